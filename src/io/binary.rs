@@ -1,0 +1,111 @@
+//! Reads binary numbers straight into their typed vector.
+
+use std::io::Read;
+
+use bytemuck::Pod;
+
+use super::file::read_error;
+use super::values::{Scalar, product, reserve, tabulate};
+use crate::data::{Values, grouped, with_numbers};
+use crate::error::{Result, refuse};
+
+/// Small enough to stay in the cache between being zeroed, filled and swapped.
+const CHUNK_BYTES: usize = 1 << 20;
+/// No deflate or LZ4 stream expands by more.
+const GREATEST_EXPANSION: u64 = 1032;
+/// Up to this expansion a header is believed, and its array allocated in one go.
+const LIKELY_EXPANSION: u64 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ByteOrder {
+    Little,
+    Big,
+}
+
+impl ByteOrder {
+    pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
+}
+
+/// How many bytes of the file stand behind a stream, which bounds what a header may claim.
+#[derive(Clone, Copy)]
+pub enum Room {
+    Plain(u64),
+    Compressed(u64),
+}
+
+impl Room {
+    pub fn check(self, claimed: u64) -> Result<()> {
+        let (most, held, unit) = match self {
+            Room::Plain(bytes) => (bytes, bytes, "remain"),
+            Room::Compressed(bytes) => (bytes.saturating_mul(GREATEST_EXPANSION), bytes, "compressed bytes remain"),
+        };
+        if claimed > most {
+            let [claimed, held] = [claimed, held].map(grouped);
+            refuse!("{claimed} bytes are needed but only {held} {unit}; the file is cut short or its header is wrong");
+        }
+        Ok(())
+    }
+
+    fn likely(self) -> u64 {
+        match self {
+            Room::Plain(bytes) => bytes,
+            Room::Compressed(bytes) => bytes.saturating_mul(LIKELY_EXPANSION),
+        }
+    }
+}
+
+pub fn read_values(source: &mut dyn Read, room: Room, scalar: Scalar, order: ByteOrder, count: u64) -> Result<Values> {
+    let mut values = scalar.no_values();
+    with_numbers!(&mut values, numbers => read_onto(numbers, source, room, order, count)?, _ => {});
+    Ok(values)
+}
+
+pub fn read_bytes(source: &mut dyn Read, room: Room, count: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    read_onto(&mut bytes, source, room, ByteOrder::NATIVE, count)?;
+    Ok(bytes)
+}
+
+/// Adds `count` numbers to the end of `numbers`.
+pub fn read_onto<T: Pod>(
+    numbers: &mut Vec<T>,
+    source: &mut dyn Read,
+    room: Room,
+    order: ByteOrder,
+    count: u64,
+) -> Result<()> {
+    let size = size_of::<T>();
+    room.check(product(&[count, size as u64])?)?;
+    reserve(numbers, count.min(room.likely() / size as u64))?;
+    let mut left = count;
+    while left > 0 {
+        let (start, chunk) = (numbers.len(), left.min((CHUNK_BYTES / size) as u64) as usize);
+        if numbers.capacity() - start < chunk {
+            reserve(numbers, left.min(start.max(chunk) as u64))?;
+        }
+        numbers.resize(start + chunk, T::zeroed());
+        source.read_exact(bytemuck::cast_slice_mut(&mut numbers[start..])).map_err(read_error)?;
+        if order != ByteOrder::NATIVE {
+            numbers[start..].iter_mut().for_each(|number| bytemuck::bytes_of_mut(number).reverse());
+        }
+        left -= chunk as u64;
+    }
+    Ok(())
+}
+
+/// One unsigned integer of up to eight bytes.
+pub fn read_unsigned(source: &mut dyn Read, size: usize, order: ByteOrder) -> Result<u64> {
+    let bytes = &mut [0; 8][..size];
+    source.read_exact(bytes).map_err(read_error)?;
+    if order == ByteOrder::Little {
+        bytes.reverse();
+    }
+    Ok(bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+}
+
+/// Bits packed from the high end of each byte, as one 0 or 1 each.
+pub fn read_bits(source: &mut dyn Read, room: Room, count: u64) -> Result<Values> {
+    let bytes = read_bytes(source, room, count.div_ceil(8))?;
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
+    tabulate(count, |bit| bytes[bit / 8] >> (7 - bit % 8) & 1).map(Values::U8)
+}

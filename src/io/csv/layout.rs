@@ -1,0 +1,207 @@
+//! Works out from the first rows how a table is laid out.
+
+use std::collections::BTreeMap;
+
+use super::cell::{is_number, is_text, is_unit};
+use super::rows::{Delimiter, Row, Rows};
+use crate::error::{Result, refuse};
+use crate::io::text::quoted;
+
+const SAMPLE_ROWS: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ColumnType {
+    Numbers,
+    Text,
+    /// It has no value in the sample.
+    Blank,
+}
+
+pub struct Layout<'a> {
+    /// Empty if there is no header.
+    pub names: Vec<String>,
+    pub types: Vec<ColumnType>,
+    /// What a row needs to be whole; more are a trailing delimiter.
+    pub fewest_cells: usize,
+    pub body: Rows<'a>,
+}
+
+/// The first rows, as one delimiter splits them.
+struct Sample<'a> {
+    rows: Vec<Row<'a>>,
+    delimiter: Delimiter,
+    /// The number of cells in the rows that hold most of the numbers.
+    width: usize,
+    /// How many bytes of those rows are numbers.
+    score: usize,
+    /// What ended the sample early.
+    fault: Result<()>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn of(text: &'a str, warnings: &mut Vec<String>) -> Result<Self> {
+        let sample = Sample::best(text);
+        let (rows, at) = (&sample.rows, |start| Rows::new(text, start, sample.delimiter));
+        let place = |row| at(0).place(row);
+        let mut types = sample.column_types();
+        let numeric: Vec<usize> = (0..types.len()).filter(|&index| types[index] == ColumnType::Numbers).collect();
+        let count = |row: &Row, test: fn(&str) -> bool| numeric.iter().filter(|&&index| test(row.cell(index))).count();
+        let is_data = |row: &Row| count(row, is_number) >= count(row, is_text).max(1);
+        let is_whole = |row: &Row| is_data(row) && count(row, str::is_empty) == 0 && row.filled() <= sample.width;
+        let Some(first_data) = rows.iter().position(is_data) else {
+            sample.fault?;
+            match rows.last() {
+                Some(last) if rows.len() > 1 => refuse!(
+                    "no column holds plain numbers ({} has {}); remove units and other text from the cells",
+                    place(last),
+                    quoted(last.cell(last.filled() - 1))
+                ),
+                _ => refuse!("there are no rows of numbers"),
+            }
+        };
+
+        // A header has text over the numbers, though the first column's name may be blank, and none is whole data.
+        let above = &rows[..rows.iter().position(is_whole).unwrap_or(first_data)];
+        let is_header = |row: &Row| {
+            let unnamed = numeric.iter().filter(|&&index| index > 0 && row.cell(index).is_empty()).count();
+            let fits = sample.delimiter != Delimiter::Blanks || row.cells.len() == sample.width;
+            fits && !is_data(row) && count(row, is_text) > unnamed && row.filled() >= sample.width.min(2)
+        };
+        let is_units = |row: &Row| row.cells.iter().all(|cell| cell.is_empty() || is_unit(cell));
+        let headers = || (0..above.len()).rev().filter(|&index| is_header(&above[index]));
+        let header = (headers().find(|&index| names_axes(&above[index])))
+            .or(headers().find(|&index| !is_units(&above[index])))
+            .or(headers().next());
+
+        // R leaves the row names out of the header.
+        let lacks_row_names =
+            |header: &Row| header.cells.len() + 1 == sample.width && text[rows[first_data].start..].starts_with('"');
+        let header = header.or(first_data.checked_sub(1).filter(|&index| lacks_row_names(&rows[index])));
+        let first = header.map_or(first_data, |header| {
+            let is_heading = |row: &&Row| is_header(row) || is_units(row);
+            header + 1 + above[header + 1..].iter().take_while(is_heading).count()
+        });
+        let mut names = match header {
+            Some(header) => names_in(&rows[header]),
+            None => commented_names(&text[..rows[first].start], &sample),
+        };
+        if header.is_some_and(|header| lacks_row_names(&rows[header])) {
+            names.insert(0, "rownames".to_owned());
+        }
+
+        let heading = header.or(first.checked_sub(1)).map(|index| &rows[index]);
+        if let Some(heading) = heading.filter(|row| sample.delimiter != Delimiter::Blanks && row.filled() > 1) {
+            let named = heading.cells.len().max(names.len());
+            if named < sample.width && rows[first].filled() > named {
+                refuse!(
+                    "{}: it has {} values under the {named} names of {}; name every column, and \
+                     if commas are decimal marks, separate the values with semicolons",
+                    place(&rows[first]),
+                    rows[first].filled(),
+                    place(heading)
+                );
+            }
+        }
+        let skipped = first - usize::from(header.is_some());
+        if skipped > 0 {
+            warnings
+                .push(format!("the data starts at {}; title or unit rows left out: {skipped}", place(&rows[first])));
+        }
+        let filled = rows[first..].iter().filter(|row| row.cells.len() == sample.width).map(Row::filled);
+        let fewest_cells = filled.fold(names.len(), usize::max);
+        types.resize(types.len().max(names.len()), ColumnType::Blank);
+        Ok(Self { names, types, fewest_cells, body: at(rows[first].start) })
+    }
+
+    pub fn column_label(&self, index: usize) -> String {
+        let name = self.names.get(index).filter(|name| !name.is_empty());
+        format!("column {}", name.map_or((index + 1).to_string(), |name| quoted(name)))
+    }
+}
+
+fn names_in(row: &Row) -> Vec<String> {
+    row.cells[..row.filled()].iter().map(|cell| cell.to_string()).collect()
+}
+
+fn names_axes(row: &Row) -> bool {
+    ["x", "y"].iter().all(|axis| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(axis)))
+}
+
+/// NumPy and others write the header as the last comment before the data.
+fn commented_names(before: &str, sample: &Sample) -> Vec<String> {
+    let line = before.trim_end().rsplit(['\n', '\r']).next().unwrap_or("").trim_start();
+    let names = line.trim_start_matches(['#', '/', '%', ' ']);
+    let mut row = Row::default();
+    let is_row = names.len() < line.len() && Rows::new(names, 0, sample.delimiter).next(&mut row) == Ok(true);
+    // Any short sentence has as many words as some table has columns.
+    let could_be_prose = sample.width <= 3 && (sample.delimiter == Delimiter::Blanks || names.contains(' '));
+    let is_header = row.cells.len() == sample.width && !row.cells.iter().any(|cell| is_number(cell));
+    if is_row && is_header && (names_axes(&row) || !could_be_prose) { names_in(&row) } else { Vec::new() }
+}
+
+impl<'a> Sample<'a> {
+    /// The right delimiter is the one that lays bare the most numbers.
+    fn best(text: &'a str) -> Self {
+        // Excel's way to state it.
+        if let [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', stated @ b'\t'..=b'~', b'\r' | b'\n', ..] = text.as_bytes()
+        {
+            return Self::new(text, 5, Delimiter::Byte(*stated));
+        }
+        let blanks = Self::new(text, 0, Delimiter::Blanks);
+        let samples = b",|;\t".map(|byte| Self::new(text, 0, Delimiter::Byte(byte)));
+        let splits =
+            |sample: &Self| sample.later_rows().filter(|row| row.cells.len() > 1).count() * 2 > sample.rows.len() / 2;
+        let delimited = samples.into_iter().filter(|sample| sample.width > 1 && splits(sample));
+        // Text has blanks in it, so they win over a real delimiter only where they leave nothing but numbers.
+        let is_all_numbers = blanks.later_rows().all(|row| row.cells.iter().all(|cell| is_number(cell)));
+        let blanks_win = |other: &Self| match other.score {
+            0 => blanks.score > 0 && (is_all_numbers || other.delimiter == Delimiter::Byte(b'\t')),
+            score => blanks.score > score && is_all_numbers && blanks.width > 1 && !other.has_header(),
+        };
+        delimited.max_by_key(|sample| sample.score).filter(|best| !blanks_win(best)).unwrap_or(blanks)
+    }
+
+    fn new(text: &'a str, start: usize, delimiter: Delimiter) -> Self {
+        let (mut reader, mut row) = (Rows::new(text, start, delimiter), Row::default());
+        let (mut rows, mut fault) = (Vec::new(), Ok(()));
+        while rows.len() < SAMPLE_ROWS && reader.next(&mut row).map_err(|error| fault = Err(error)) == Ok(true) {
+            rows.push(row.clone());
+        }
+        let mut by_width = BTreeMap::<usize, (usize, usize)>::new();
+        for row in &rows {
+            let (score, count) = by_width.entry(row.cells.len()).or_default();
+            *score += row.cells.iter().filter(|cell| is_number(cell)).map(|cell| cell.len()).sum::<usize>();
+            *count += 1;
+        }
+        // A row of one cell is a title or a sign of the wrong delimiter, so it counts for a single column only.
+        let is_single = |width: usize| width == 1 && delimiter != Delimiter::Blanks;
+        let best = by_width.into_iter().max_by_key(|&(width, tally)| (!is_single(width), tally));
+        let (width, (score, _)) = best.unwrap_or_default();
+        Self { rows, delimiter, width, score, fault }
+    }
+
+    /// Those that are past any titles.
+    fn later_rows(&self) -> impl Iterator<Item = &Row<'a>> {
+        self.rows[self.rows.len() / 2..].iter()
+    }
+
+    fn has_header(&self) -> bool {
+        let is_name = |cell: &str| is_text(cell) && cell.starts_with(char::is_alphabetic);
+        self.rows.iter().any(|row| row.cells.len() == self.width && row.cells.iter().all(|cell| is_name(cell)))
+    }
+
+    /// By a vote among the rows that have a number in them.
+    fn column_types(&self) -> Vec<ColumnType> {
+        let is_voter = |row: &&Row| row.cells.len() == self.width && row.cells.iter().any(|cell| is_number(cell));
+        let voters: Vec<&Row> = self.rows.iter().filter(is_voter).collect();
+        let column_type = |index| {
+            let count = |test: fn(&str) -> bool| voters.iter().filter(|row| test(row.cell(index))).count();
+            match (count(is_number), count(is_text)) {
+                (0, 0) => ColumnType::Blank,
+                (numbers, texts) if numbers >= texts => ColumnType::Numbers,
+                _ => ColumnType::Text,
+            }
+        };
+        (0..self.width).map(column_type).collect()
+    }
+}

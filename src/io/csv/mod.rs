@@ -1,0 +1,170 @@
+//! Delimited text as people save it. The first rows settle the delimiter, the header and each column's type.
+
+mod cell;
+mod layout;
+mod rows;
+#[cfg(test)]
+pub mod tests;
+
+use std::collections::HashSet;
+
+use cell::Mark;
+use layout::{ColumnType, Layout};
+use rows::{Delimiter, Row};
+
+use super::File;
+use super::text::{self, quoted, unique_name};
+use super::values::{push, tabulate};
+use crate::data::{Array, Table, Values};
+use crate::error::{Error, Result, refuse};
+
+pub fn read(file: &File, warnings: &mut Vec<String>) -> Result<Table> {
+    let bytes = file.head(usize::MAX)?;
+    // DOS ended its files with a control character.
+    let text = text::decode(bytes.strip_suffix(b"\x1a").unwrap_or(&bytes));
+    let layout = Layout::of(&text, warnings)?;
+    let marks = decimal_marks(&layout, warnings)?;
+    let mut columns: Vec<Column> =
+        layout.types.iter().zip(marks).map(|(&kind, mark)| Column::new(kind, mark)).collect();
+
+    let (mut rows, mut row) = (layout.body.clone(), Row::default());
+    while rows.next(&mut row)? {
+        if row.start > layout.body.position() && row.is_total() && !rows.clone().next(&mut Row::default())? {
+            warnings.push(format!("{} is a row of totals, and is left out", rows.place(&row)));
+            break;
+        }
+        add_row(&mut columns, &row, &layout).map_err(|error| error.at(rows.place(&row)))?;
+    }
+    if rows.commented_rows > 0 {
+        warnings.push(format!("rows left out as comments: {}", rows.commented_rows));
+    }
+    name_columns(columns, &layout.names)
+}
+
+fn add_row(columns: &mut [Column], row: &Row, layout: &Layout) -> Result<()> {
+    let (found, expected) = (row.cells.len(), layout.fewest_cells);
+    if found < expected {
+        refuse!("it has {found} of {expected} values; complete the row, or begin it with # if it is a note");
+    } else if row.filled() > columns.len() {
+        refuse!("it has {found} values, not {expected}; put quotes around any value that holds the separator");
+    }
+    for (index, column) in columns.iter_mut().enumerate() {
+        column.add(row.cell(index)).map_err(|error| error.at(layout.column_label(index)))?;
+    }
+    Ok(())
+}
+
+/// Each column's decimal mark: by its own numbers, else by the other columns', else by custom.
+fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Mark>> {
+    let (mut rows, mut row) = (layout.body.clone(), Row::default());
+    let (delimiter, width) = (rows.delimiter, layout.types.len());
+    let is_semicolon = delimiter == Delimiter::Byte(b';');
+    if !is_semicolon && !rows.rest().contains(if delimiter == Delimiter::Byte(b',') { '"' } else { ',' }) {
+        return Ok(vec![Mark::Point; width]);
+    }
+    let (mut marks, mut doubts) = (vec![None; width], vec![None; width]);
+    let mut open: Vec<usize> = (0..width).filter(|&index| layout.types[index] != ColumnType::Text).collect();
+    while !open.is_empty() && rows.next(&mut row)? {
+        open.retain(|&index| {
+            let cell = row.cell(index);
+            if cell.contains(['.', ',']) {
+                match (cell::number(cell, Mark::Point), cell::number(cell, Mark::Comma)) {
+                    (Some(_), None) => marks[index] = Some(Mark::Point),
+                    (None, Some(_)) => marks[index] = Some(Mark::Comma),
+                    (Some(_), Some(_)) if doubts[index].is_none() => doubts[index] = Some(row.clone()),
+                    _ => {}
+                }
+            }
+            marks[index].is_none()
+        });
+    }
+    let shared = marks.iter().flatten().next().filter(|&first| marks.iter().flatten().all(|mark| mark == first));
+    let settle = |index: usize| {
+        let (None, Some(row)) = (marks[index].or(shared.copied()), &doubts[index]) else {
+            return Ok(marks[index].or(shared.copied()).unwrap_or(Mark::Point));
+        };
+        let (cell, place) = (row.cell(index), || format!("{}: {}", rows.place(row), layout.column_label(index)));
+        match (cell.contains(','), is_semicolon) {
+            (true, true) => return Ok(Mark::Comma),
+            (true, false) => {
+                let (fraction, whole) = (cell.replace(',', "."), cell.replace(',', ""));
+                refuse!(
+                    "{}: {} could be {fraction} or {whole}; write the numbers without commas",
+                    place(),
+                    quoted(cell)
+                )
+            }
+            (false, true) => warnings.push(format!("{}: the point in {} is read as decimal", place(), quoted(cell))),
+            (false, false) => {}
+        }
+        Ok(Mark::Point)
+    };
+    (0..width).map(settle).collect()
+}
+
+enum Column {
+    /// So far it has had only this many missing values.
+    Blank(usize, Mark),
+    Numbers(Vec<f64>, Mark),
+    Text(Vec<String>),
+}
+
+impl Column {
+    fn new(kind: ColumnType, mark: Mark) -> Self {
+        match kind {
+            ColumnType::Blank => Column::Blank(0, mark),
+            ColumnType::Numbers => Column::Numbers(Vec::new(), mark),
+            ColumnType::Text => Column::Text(Vec::new()),
+        }
+    }
+
+    fn add(&mut self, cell: &str) -> Result<()> {
+        match self {
+            Column::Numbers(numbers, mark) => match cell::number(cell, *mark) {
+                Some(number) => push(numbers, number),
+                None if cell::is_missing(cell) => push(numbers, f64::NAN),
+                None => Err(Error::input(format!(
+                    "{} is not a number like the others (such as {}); correct it, or leave the cell empty",
+                    quoted(cell),
+                    if *mark == Mark::Comma { "-1,5" } else { "-1.5" }
+                ))),
+            },
+            Column::Text(strings) => push(strings, cell.to_owned()),
+            Column::Blank(count, _) if cell::is_missing(cell) => {
+                *count += 1;
+                Ok(())
+            }
+            &mut Column::Blank(count, mark) => {
+                *self = match cell::number(cell, mark) {
+                    Some(_) => Column::Numbers(tabulate(count, |_| f64::NAN)?, mark),
+                    None => Column::Text(tabulate(count, |_| String::new())?),
+                };
+                self.add(cell)
+            }
+        }
+    }
+}
+
+/// Drops the columns that have neither a name nor a value.
+fn name_columns(columns: Vec<Column>, names: &[String]) -> Result<Table> {
+    let mut kept = Vec::new();
+    for (index, column) in columns.into_iter().enumerate() {
+        let name = names.get(index).filter(|name| !name.is_empty());
+        let values = match column {
+            Column::Blank(..) if name.is_none() => continue,
+            Column::Blank(count, _) => Values::F64(tabulate(count, |_| f64::NAN)?),
+            Column::Numbers(numbers, _) => Values::F64(numbers),
+            Column::Text(strings) => Values::Text(strings),
+        };
+        kept.push(Array::new(name.cloned().unwrap_or(format!("column {}", index + 1)), 1, values));
+    }
+    let mut numeric: Vec<&mut Array> = kept.iter_mut().filter(|column| !column.values.is_text()).collect();
+    if names.is_empty() && matches!(numeric.len(), 2 | 3) {
+        numeric.iter_mut().zip(["x", "y", "z"]).for_each(|(column, axis)| column.name = axis.to_owned());
+    }
+    let mut taken = HashSet::new();
+    for column in &mut kept {
+        column.name = unique_name(&column.name, |name| taken.insert(name.to_owned()));
+    }
+    Ok(Table { columns: kept })
+}

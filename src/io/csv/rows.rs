@@ -1,0 +1,182 @@
+//! Splits text into rows of cells, passing over comments, rules and empty rows.
+
+use std::borrow::Cow;
+
+use super::cell;
+use crate::error::{Result, refuse};
+use crate::io::text::line_after;
+
+const MOST_COLUMNS: usize = 16_384;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Delimiter {
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Blanks,
+}
+
+#[derive(Clone, Default)]
+pub struct Row<'a> {
+    pub start: usize,
+    /// Trimmed and unquoted.
+    pub cells: Vec<Cow<'a, str>>,
+}
+
+impl Row<'_> {
+    pub fn cell(&self, index: usize) -> &str {
+        self.cells.get(index).map_or("", |cell| cell)
+    }
+
+    /// How many cells it has up to the last that is not empty.
+    pub fn filled(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn is_total(&self) -> bool {
+        let label = self.cells.iter().find(|cell| !cell.is_empty()).map_or("", |cell| cell.trim_end_matches(':'));
+        ["total", "totals", "grand total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(label))
+    }
+
+    /// Empty, or a line drawn with dashes or the like.
+    fn is_blank(&self) -> bool {
+        let is_rule = |cell: &str| cell.len() >= 3 && cell.bytes().all(|byte| b"-=_*`:+".contains(&byte));
+        self.cells.iter().all(|cell| cell.is_empty() || is_rule(cell))
+    }
+}
+
+#[derive(Clone)]
+pub struct Rows<'a> {
+    text: &'a str,
+    at: usize,
+    pub delimiter: Delimiter,
+    /// The comments passed so far that read like rows of numbers.
+    pub commented_rows: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, start: usize, delimiter: Delimiter) -> Self {
+        Self { text, at: start, delimiter, commented_rows: 0 }
+    }
+
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    pub fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    /// It counts lines, so it is for messages only.
+    pub fn place(&self, row: &Row) -> String {
+        format!("line {}", line_after(&self.text.as_bytes()[..row.start]))
+    }
+
+    /// Fills `row`, or returns false at the end.
+    pub fn next(&mut self, row: &mut Row<'a>) -> Result<bool> {
+        while self.at < self.text.len() {
+            row.start = self.at;
+            row.cells.clear();
+            self.skip_padding();
+            if self.is_at_comment() {
+                let comment = self.take_until(|_| false).trim_start_matches(['#', '/', '%', ' ', '-']);
+                let mut words = comment.split([',', ';', '\t', '|', ' ']);
+                self.commented_rows += usize::from(words.next().is_some_and(cell::is_number) && words.next().is_some());
+            } else {
+                self.read_cells(row).map_err(|error| error.at(self.place(row)))?;
+            }
+            self.at += if self.rest().starts_with("\r\n") { 2 } else { self.rest().len().min(1) };
+            if !row.is_blank() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    fn is_at_comment(&self) -> bool {
+        match self.peek() {
+            Some(b'#') => {
+                let first = self.clone().take_cell();
+                let is_colour = first.len() == 7 && first.bytes().skip(1).all(|byte| byte.is_ascii_hexdigit());
+                let is_column_name = first == "#" && self.delimiter != Delimiter::Blanks && self.rest().len() > 1;
+                !(is_colour || is_column_name || cell::is_missing(first))
+            }
+            Some(b'/' | b'%') => self.rest().starts_with("//") || self.rest().starts_with("% "),
+            _ => false,
+        }
+    }
+
+    fn read_cells(&mut self, row: &mut Row<'a>) -> Result<()> {
+        while row.cells.len() < MOST_COLUMNS {
+            let cell = if self.peek() == Some(b'"') { self.take_quoted()? } else { self.take_cell().trim().into() };
+            row.cells.push(cell);
+            match self.delimiter {
+                Delimiter::Byte(byte) if self.peek() == Some(byte) => self.at += 1,
+                Delimiter::Byte(_) => return Ok(()),
+                Delimiter::Blanks => {
+                    self.skip_padding();
+                    if self.is_at_comment() {
+                        self.take_until(|_| false);
+                    }
+                    if matches!(self.peek(), None | Some(b'\n' | b'\r')) {
+                        return Ok(());
+                    }
+                }
+            }
+            self.skip_padding();
+        }
+        refuse!("it has more than the limit of {MOST_COLUMNS} columns")
+    }
+
+    fn take_quoted(&mut self) -> Result<Cow<'a, str>> {
+        let (opening, mut end) = (self.at, self.at + 1);
+        loop {
+            let Some(length) = self.text[end..].find('"') else {
+                refuse!("a quote is opened and never closed; close it, or see if the file is cut short");
+            };
+            end += length + 1;
+            if !self.text[end..].starts_with('"') {
+                break;
+            }
+            end += 1;
+        }
+        self.at = end;
+        let inside = &self.text[opening + 1..end - 1];
+        if self.take_cell().trim().is_empty() {
+            return Ok(if inside.contains('"') {
+                inside.trim().replace("\"\"", "\"").into()
+            } else {
+                inside.trim().into()
+            });
+        }
+        if inside.contains(['\n', '\r']) {
+            refuse!("a quote is opened and not closed on this line; close it, or remove it");
+        }
+        // Text goes on after the quote, so the quotes are part of it.
+        Ok(self.text[opening..self.at].trim().into())
+    }
+
+    fn take_cell(&mut self) -> &'a str {
+        match self.delimiter {
+            Delimiter::Byte(delimiter) => self.take_until(|byte| byte == delimiter),
+            Delimiter::Blanks => self.take_until(|byte| byte == b' ' || byte == b'\t'),
+        }
+    }
+
+    /// Stops at the end of the line in any case.
+    fn take_until(&mut self, ends: impl Fn(u8) -> bool) -> &'a str {
+        let rest = self.rest();
+        let length = rest.bytes().position(|byte| ends(byte) || byte == b'\n' || byte == b'\r').unwrap_or(rest.len());
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn skip_padding(&mut self) {
+        while self.peek().is_some_and(|byte| matches!(byte, b' ' | b'\t') && self.delimiter != Delimiter::Byte(byte)) {
+            self.at += 1;
+        }
+    }
+}

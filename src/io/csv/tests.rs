@@ -1,0 +1,81 @@
+use crate::data::{Dataset, Table, Values};
+use crate::io::tests::{assert_refused, load, numbers};
+
+const CLEAN: &str = "x,y,z\n1.5,-2,1000\n3,4.25,6\n";
+
+#[track_caller]
+fn table(bytes: impl AsRef<[u8]>) -> Table {
+    let Dataset::Table(table) = load("a.csv", bytes).unwrap().dataset else { panic!("not a table") };
+    table
+}
+
+fn names(table: &Table) -> Vec<&str> {
+    table.columns.iter().map(|column| column.name.as_str()).collect()
+}
+
+/// The same table, as it is saved in many ways.
+pub fn samples() -> Vec<Vec<u8>> {
+    let texts = [
+        CLEAN,
+        "\u{feff}x,y,z\r\n1.5,-2,1000\r\n3,4.25,6",
+        "x,y,z\r1.5,-2,1000\r3,4.25,6\r",
+        "x;y;z\n1,5;−2;1.000\n3;4,25;6\n",
+        "sep=;\nx;y;z;\n1,5;-2;1 000;\n3;4,25;6;\n",
+        "\"x\", \"y\", \"z\"\n\"1.5\", \"-2\", \"1,000\"\n3, 4.25, 6\n",
+        "x\ty\tz\n1,5\t-2\t1000\n3\t4,25\t6\n",
+        "Seeds, May 2024\nAuthor,Ann\n\nx,y,z\n(m),(m),(m)\n1.5,-2,1000\n,,\n# a note\n3,4.25,6\nTotal,2.25,1006\n",
+        "x,y,z\n-,-,m/s\n1.5,-2,1000\n3,4.25,6\n",
+        "Seeds,,\nCount,2,\nx,y,z\n1.5,-2,1000\n3,4.25,6\n",
+        "My seed points\n  x    y     z\n---  ---  ---\n1.5   -2  1.0D3\n  3\t4.25     6 # last\n",
+        "# my seed points\n1.5 -2 1e3\n3 4.25 6\n",
+        "1,5 -2 1000\n3 4,25 6\n",
+        "1.5,-2,1000,\n3,4.25,6,\n",
+        "| x | y | z |\n|---|---|---|\n| 1.5 | -2 | 1000 |\n| 3 | 4.25 | 6 |\n",
+    ];
+    let utf16 = |encode: fn(u16) -> [u8; 2]| format!("\u{feff}{CLEAN}").encode_utf16().flat_map(encode).collect();
+    texts.map(Vec::from).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]).collect()
+}
+
+#[test]
+fn every_spelling_gives_the_same_table() {
+    for sample in samples() {
+        let (found, text) = (table(&sample), String::from_utf8_lossy(&sample));
+        assert_eq!(names(&found), ["x", "y", "z"], "{text}");
+        let columns: Vec<Vec<f64>> = found.columns.iter().map(numbers).collect();
+        assert_eq!(columns, [[1.5, 3.0], [-2.0, 4.25], [1000.0, 6.0]], "{text}");
+    }
+}
+
+#[test]
+fn text_and_gaps_are_kept() {
+    let found = table(b"name,h\xf6he,h\xf6he\n\"a, \"\"b\"\"\nc\",NA,1\nSite 1,2,\n#ff0000,#N/A,3\n");
+    assert_eq!(names(&found), ["name", "höhe", "höhe 2"]);
+    assert_eq!(found.columns[0].values, Values::Text(["a, \"b\"\nc", "Site 1", "#ff0000"].map(String::from).to_vec()));
+    assert_eq!(format!("{:?}", [1, 2].map(|i| numbers(&found.columns[i]))), "[[NaN, 2.0, NaN], [1.0, NaN, 3.0]]");
+}
+
+#[test]
+fn headers_are_found_where_tools_put_them() {
+    assert_eq!(names(&table(",a,b\n0,1,2\n")), ["column 1", "a", "b"]);
+    assert_eq!(names(&table("\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n")), ["rownames", "a", "b"]);
+    assert_eq!(names(&table("# u,v\n1,2\n")), ["u", "v"]);
+    assert_eq!(names(&table("#,u\n1,2\n")), ["#", "u"]);
+    assert_eq!(names(&table("height\n1\n2\n")), ["height"]);
+    assert_eq!(names(&table("1 2 3 4\n")), ["column 1", "column 2", "column 3", "column 4"]);
+}
+
+#[test]
+fn what_is_left_out_is_counted() {
+    let warnings = load("a.csv", "Title\nx,y\n1,2\n#3,4\n5,6\n").unwrap().warnings;
+    assert!(warnings.len() == 2 && warnings[0].contains("line 3") && warnings[1].ends_with('1'), "{warnings:?}");
+}
+
+#[test]
+fn doubts_name_the_line_and_the_value() {
+    assert_refused("a.csv", "x\ty\n1,234\t2\n", "line 2: column \"x\": \"1,234\" could be 1.234 or 1234");
+    assert_refused("a.csv", "x,y\n1,2\n3,4\n5,abc\n", "line 4: column \"y\": \"abc\" is not a number");
+    assert_refused("a.csv", "x,y,z\n1,2,3\n4,5,6\n7,8", "line 4: it has 2 of 3 values");
+    assert_refused("a.csv", "x,y\n1,5,2,5\n3,5,4,5\n", "line 2: it has 4 values under the 2 names");
+    assert_refused("a.csv", "x,y\n1,2\n3,\"4", "line 3: a quote");
+    assert_refused("a.csv", "x,y\n", "no rows");
+}

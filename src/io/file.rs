@@ -1,0 +1,212 @@
+//! A file as the readers see it, whether it lies on a disk, in memory or in a browser's Blob.
+
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::rc::Rc;
+
+use sha2::{Digest, Sha256};
+
+use super::binary::{self, Room};
+use crate::error::{At, Error, Result};
+
+/// Each read of a Blob is costly, so none is shorter than this unless the file ends first.
+const SHORTEST_READ: usize = 256 << 10;
+const LONGEST_READ: usize = 16 << 20;
+
+/// Bytes that can be read in any order without holding them all.
+pub trait Content {
+    fn size(&self) -> u64;
+
+    /// Fills `buffer` from `offset`; the caller stays within `size`.
+    /// An [`Error`] inside the failure, such as a cancellation, keeps its kind on the way out.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+}
+
+#[derive(Clone)]
+pub struct File {
+    /// What messages call it. Its extension is a hint; the content decides.
+    pub name: String,
+    pub content: Rc<dyn Content>,
+}
+
+/// Finds the files that another one names, such as the data of a detached header.
+pub trait Folder {
+    fn open(&self, name: &str) -> Result<File>;
+}
+
+impl File {
+    pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> File {
+        File { name: name.into(), content: Rc::new(Memory(bytes)) }
+    }
+
+    /// Buffered; large reads bypass the buffer.
+    pub fn reader(&self) -> impl BufRead + Seek + use<> {
+        self.reader_at(0)
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        self.head(usize::MAX).at(&self.name)
+    }
+
+    /// In lower-case hex.
+    pub fn sha256(&self) -> Result<String> {
+        let mut hash = Sha256::new();
+        self.for_each_block(|block| {
+            hash.update(block);
+            Ok(())
+        })
+        .at(&self.name)?;
+        Ok(format!("{:x}", hash.finalize()))
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.content.size()
+    }
+
+    pub(super) fn reader_at(&self, position: u64) -> Reader {
+        Reader { content: self.content.clone(), size: self.size(), position, buffer: Vec::new(), buffer_start: 0 }
+    }
+
+    /// The first `length` bytes, or all if there are fewer.
+    pub(super) fn head(&self, length: usize) -> Result<Vec<u8>> {
+        let length = self.size().min(length as u64);
+        binary::read_bytes(&mut self.window(0..length).reader(), Room::Plain(length), length)
+    }
+
+    /// A part of this file, cut to what exists. Nothing is copied.
+    pub(super) fn window(&self, range: Range<u64>) -> File {
+        let end = range.end.min(self.size());
+        let window = Window { whole: self.content.clone(), range: range.start.min(end)..end };
+        File { name: self.name.clone(), content: Rc::new(window) }
+    }
+
+    pub(super) fn for_each_block(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let mut reader = self.reader();
+        loop {
+            let block = reader.fill_buf().map_err(read_error)?;
+            let length = block.len();
+            if length == 0 {
+                return Ok(());
+            }
+            visit(block)?;
+            reader.consume(length);
+        }
+    }
+}
+
+/// In lower case, without its dot, and empty if there is none.
+pub fn extension(name: &str) -> String {
+    let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    base.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase())
+}
+
+pub fn read_error(error: io::Error) -> Error {
+    match (error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()), error.kind()) {
+        (Some(own), _) => own.clone(),
+        (None, io::ErrorKind::UnexpectedEof) => Error::input("the data ends early; the file is cut short"),
+        (None, io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData) => {
+            Error::input(format!("the data is damaged ({error})"))
+        }
+        (None, _) => Error::input(format!("reading failed: {error}")),
+    }
+}
+
+pub fn write_error(error: impl std::fmt::Display) -> Error {
+    Error::other(format!("writing failed: {error}"))
+}
+
+struct Memory(Vec<u8>);
+
+impl Content for Memory {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut rest = usize::try_from(offset).ok().and_then(|offset| self.0.get(offset..)).unwrap_or_default();
+        rest.read_exact(buffer)
+    }
+}
+
+struct Window {
+    whole: Rc<dyn Content>,
+    range: Range<u64>,
+}
+
+impl Content for Window {
+    fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.whole.read_at(self.range.start + offset, buffer)
+    }
+}
+
+/// Unlike `BufReader`, it keeps its buffer across a seek.
+pub struct Reader {
+    content: Rc<dyn Content>,
+    size: u64,
+    pub position: u64,
+    buffer: Vec<u8>,
+    buffer_start: u64,
+}
+
+impl Reader {
+    pub fn remaining(&self) -> u64 {
+        self.size.saturating_sub(self.position)
+    }
+
+    #[inline]
+    fn buffered(&self) -> &[u8] {
+        let offset = self.position.checked_sub(self.buffer_start).and_then(|offset| usize::try_from(offset).ok());
+        offset.and_then(|offset| self.buffer.get(offset..)).unwrap_or_default()
+    }
+
+    #[cold]
+    fn refill(&mut self) -> io::Result<()> {
+        self.buffer.resize(self.remaining().min(SHORTEST_READ as u64) as usize, 0);
+        self.buffer_start = self.position;
+        self.content.read_at(self.position, &mut self.buffer).inspect_err(|_| self.buffer.clear())
+    }
+}
+
+impl Read for Reader {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut length = self.remaining().min(out.len().min(LONGEST_READ) as u64) as usize;
+        if length >= SHORTEST_READ && self.buffered().is_empty() {
+            self.content.read_at(self.position, &mut out[..length])?;
+        } else if length > 0 {
+            length = self.fill_buf()?.read(out)?;
+        }
+        self.consume(length);
+        Ok(length)
+    }
+}
+
+impl BufRead for Reader {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.buffered().is_empty() && self.remaining() > 0 {
+            self.refill()?;
+        }
+        Ok(self.buffered())
+    }
+
+    #[inline]
+    fn consume(&mut self, length: usize) {
+        self.position += length as u64;
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(step) => self.size.checked_add_signed(step),
+            SeekFrom::Current(step) => self.position.checked_add_signed(step),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,80 @@
+//! Gzip, and the guard against data that unpacks without end.
+
+use std::io::{self, BufRead, Read};
+
+use flate2::bufread::GzDecoder;
+
+use super::file::{File, extension, read_error};
+use super::values::reserve;
+use crate::data::grouped;
+use crate::error::{At, Result, refuse};
+
+const MAGIC: [u8; 2] = [0x1f, 0x8b];
+const ALWAYS_ALLOWED: u64 = 512_000_000;
+const ALLOWED_EXPANSION: u64 = 250;
+
+/// Refuses to hold `unpacked` bytes that come from suspiciously few.
+pub fn check_expansion(packed: u64, unpacked: u64) -> Result<()> {
+    let limit = packed.saturating_mul(ALLOWED_EXPANSION).max(ALWAYS_ALLOWED);
+    if unpacked > limit {
+        let [packed, limit] = [packed, limit / 1_000_000].map(grouped);
+        refuse!("its {packed} bytes unpack to more than {limit} MB; if that is meant, unpack it first");
+    }
+    Ok(())
+}
+
+/// What is inside a gzip file; any other file as it is.
+pub fn unwrapped(file: &File) -> Result<File> {
+    if file.head(2)? != MAGIC {
+        return Ok(file.clone());
+    }
+    let (mut gunzip, mut bytes, mut chunk) = (Gunzip::new(file.reader()), Vec::new(), vec![0; 1 << 18]);
+    loop {
+        let length = gunzip.read(&mut chunk).map_err(read_error).at("gzip")?;
+        if length == 0 {
+            break;
+        }
+        let total = (bytes.len() + length) as u64;
+        check_expansion(file.size(), total)?;
+        if bytes.capacity() - bytes.len() < length {
+            reserve(&mut bytes, total / 2 + length as u64)?;
+        }
+        bytes.extend_from_slice(&chunk[..length]);
+    }
+    let name = if extension(&file.name) == "gz" { &file.name[..file.name.len() - ".gz".len()] } else { &file.name };
+    Ok(File::from_bytes(name, bytes))
+}
+
+/// Up to `length` bytes from the start of [`unwrapped`], without unpacking the rest.
+pub fn opening(file: &File, length: u64) -> Result<File> {
+    if file.head(2)? != MAGIC {
+        return Ok(file.window(0..length));
+    }
+    let mut bytes = Vec::new();
+    // Damage ends the opening early; reading the whole file reports it.
+    let _ = Gunzip::new(file.reader()).take(length).read_to_end(&mut bytes);
+    Ok(File::from_bytes(&file.name, bytes))
+}
+
+/// Reads one gzip member after another and, as gzip itself does, ignores padding after the last.
+pub struct Gunzip<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Gunzip<R> {
+    pub fn new(source: R) -> Self {
+        Self(Some(GzDecoder::new(source)))
+    }
+}
+
+impl<R: BufRead> Read for Gunzip<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(out)?;
+            if length > 0 || out.is_empty() {
+                return Ok(length);
+            }
+            let another_follows = member.get_mut().fill_buf()?.first() == Some(&MAGIC[0]);
+            self.0 = self.0.take().filter(|_| another_follows).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}

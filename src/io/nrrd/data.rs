@@ -1,0 +1,251 @@
+//! Finds and decodes the values of a NRRD.
+
+use std::io::{self, BufRead, Read};
+
+use super::header::Header;
+use crate::data::{Values, grouped, with_numbers};
+use crate::error::{At, Error, Result, refuse};
+use crate::io::binary::{self, ByteOrder, Room};
+use crate::io::file::{File, Folder, Reader, read_error};
+use crate::io::inflate::{self, Gunzip};
+use crate::io::scanner::{Scanner, parse};
+use crate::io::text::quoted;
+use crate::io::values::{Scalar, product, reserve};
+
+const MOST_FILES: i64 = 100_000;
+/// How far past the last value a gzip stream is followed to reach its checksum.
+const LONGEST_TAIL: u64 = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Encoding {
+    Raw,
+    Gzip,
+    Text,
+    Hex,
+}
+
+/// How each data file holds its share of the values.
+#[derive(Clone, Copy)]
+struct Storage {
+    scalar: Scalar,
+    order: ByteOrder,
+    encoding: Encoding,
+    line_skip: u64,
+    /// None if the values are the last bytes of the file.
+    byte_skip: Option<u64>,
+    count: u64,
+}
+
+pub fn read(header: &Header, file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) -> Result<Values> {
+    let names = file_names(header)?;
+    let storage = Storage::of(header, names.len().max(1) as u64)?;
+    let mut values = storage.scalar.no_values();
+    let mut has_surplus = false;
+    if names.is_empty() {
+        let Some(start) = header.end else {
+            refuse!("the header ends with neither a blank line and data nor a \"data file\"; the file is cut short");
+        };
+        has_surplus = storage.read_onto(&mut values, file, start)?;
+    }
+    let parts = names.iter().map(|name| folder.open(name).at("data file")).collect::<Result<Vec<_>>>()?;
+    let (total, held) = (storage.count * parts.len() as u64, parts.iter().map(File::size).sum::<u64>());
+    if total <= held / storage.scalar.size() {
+        with_numbers!(&mut values, numbers => reserve(numbers, total)?, _ => {});
+    }
+    for (name, part) in names.iter().zip(&parts) {
+        has_surplus |= storage.read_onto(&mut values, part, 0).at(name)?;
+    }
+    if has_surplus {
+        warnings.push("there is more data than \"sizes\" and \"type\" call for, and the rest is ignored".to_owned());
+    }
+    Ok(values)
+}
+
+/// Empty if the data is attached.
+pub fn file_names(header: &Header) -> Result<Vec<String>> {
+    let names = header.optional("data file", |text| {
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let range: Option<Vec<i32>> = words.iter().skip(1).map(|word| word.parse().ok()).collect();
+        let names = match (words.first(), range.as_deref()) {
+            (None, _) => Vec::new(),
+            (Some(&"LIST"), _) => header.listed_files.clone(),
+            (Some(pattern), Some(&[first, last, step] | &[first, last, step, _])) if pattern.contains('%') => {
+                numbered(pattern, [first, last, step].map(i64::from))?
+            }
+            _ => vec![text.to_owned()],
+        };
+        if names.is_empty() {
+            refuse!("no file is named");
+        }
+        Ok(names)
+    })?;
+    Ok(names.unwrap_or_default())
+}
+
+/// Fills in a printf pattern such as "slice%03d.raw".
+fn numbered(pattern: &str, [first, last, step]: [i64; 3]) -> Result<Vec<String>> {
+    let Some(steps @ 0..MOST_FILES) = (last - first).checked_div(step) else {
+        refuse!("{first} to {last} in steps of {step} is not a series of 1 to {MOST_FILES} files");
+    };
+    let pattern_parts = || {
+        let hidden = pattern.replace("%%", "\0");
+        let (before, rest) = hidden.split_once('%').filter(|_| pattern.len() < 1024)?;
+        let (flags, after) = rest.split_once(['d', 'i', 'u'])?;
+        let width = if flags.is_empty() { 0 } else { flags.trim_start_matches('.').parse::<u8>().ok()? };
+        Some((before.replace('\0', "%"), flags.starts_with(['0', '.']), usize::from(width), after.replace('\0', "%")))
+    };
+    let Some((before, has_zeros, width, after)) = pattern_parts() else {
+        refuse!("expected a pattern such as slice%03d.raw, found {}", quoted(pattern));
+    };
+    let name = |number: i64| match has_zeros {
+        true => format!("{before}{number:0width$}{after}"),
+        false => format!("{before}{number:width$}{after}"),
+    };
+    Ok((0..=steps).map(|index| name(first + index * step)).collect())
+}
+
+fn scalar(name: &str) -> Result<Scalar> {
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "signed char" | "char" | "int8" | "int8_t" => Scalar::I8,
+        "uchar" | "unsigned char" | "uint8" | "uint8_t" => Scalar::U8,
+        "short" | "short int" | "signed short" | "signed short int" | "int16" | "int16_t" => Scalar::I16,
+        "ushort" | "unsigned short" | "unsigned short int" | "uint16" | "uint16_t" => Scalar::U16,
+        "int" | "signed int" | "int32" | "int32_t" => Scalar::I32,
+        "uint" | "unsigned int" | "uint32" | "uint32_t" => Scalar::U32,
+        "longlong"
+        | "long long"
+        | "long long int"
+        | "signed long long"
+        | "signed long long int"
+        | "int64"
+        | "int64_t" => Scalar::I64,
+        "ulonglong" | "unsigned long long" | "unsigned long long int" | "uint64" | "uint64_t" => Scalar::U64,
+        "float" | "float32" => Scalar::F32,
+        "double" | "float64" => Scalar::F64,
+        _ => refuse!("expected a type of number such as float, double or short, found {}", quoted(name)),
+    })
+}
+
+fn encoding(name: &str) -> Result<Encoding> {
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "raw" => Encoding::Raw,
+        "gz" | "gzip" => Encoding::Gzip,
+        "txt" | "text" | "ascii" => Encoding::Text,
+        "hex" => Encoding::Hex,
+        "bz2" | "bzip2" => refuse!("bzip2 is not read; save it again with \"unu save -f nrrd -e gzip\""),
+        _ => refuse!("expected raw, gzip, text or hex, found {}", quoted(name)),
+    })
+}
+
+fn byte_order(name: &str) -> Result<ByteOrder> {
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "little" => ByteOrder::Little,
+        "big" => ByteOrder::Big,
+        _ => refuse!("expected little or big, found {}", quoted(name)),
+    })
+}
+
+impl Storage {
+    fn of(header: &Header, files: u64) -> Result<Self> {
+        let (scalar, encoding) = (header.require("type", scalar)?, header.require("encoding", encoding)?);
+        let has_order = scalar.size() > 1 && encoding != Encoding::Text;
+        let order = if has_order { header.require("endian", byte_order)? } else { ByteOrder::NATIVE };
+        let skip = |text: &str| parse(text).ok_or_else(|| Error::input(format!("{} is not a count", quoted(text))));
+        let byte_skip = header.optional("byte skip", |text| match (text, encoding) {
+            ("-1", Encoding::Raw | Encoding::Gzip) => Ok(None),
+            _ => skip(text).map(Some),
+        })?;
+        let count = product(&header.sizes)?;
+        if count % files != 0 {
+            refuse!("{} values cannot be shared equally among {files} data files", grouped(count));
+        }
+        let line_skip = header.optional("line skip", skip)?.unwrap_or(0);
+        Ok(Self { scalar, order, encoding, line_skip, byte_skip: byte_skip.unwrap_or(Some(0)), count: count / files })
+    }
+
+    /// Adds one file's values, and tells whether it holds more.
+    fn read_onto(self, values: &mut Values, file: &File, start: u64) -> Result<bool> {
+        let mut reader = file.reader_at(start);
+        for _ in 0..self.line_skip {
+            if reader.skip_until(b'\n').map_err(read_error)? == 0 {
+                refuse!("the file has fewer than the {} lines of \"line skip\"", self.line_skip);
+            }
+        }
+        let start = reader.position;
+        let after = |skip: u64| start.saturating_add(skip).min(file.size());
+        match (self.encoding, self.byte_skip) {
+            (Encoding::Text, skip) => return self.read_text(values, file, after(skip.unwrap_or(0))),
+            (Encoding::Gzip, None) => inflate::unwrapped(&file.window(start..file.size())).and_then(|unpacked| {
+                Self { encoding: Encoding::Raw, line_skip: 0, ..self }.read_onto(values, &unpacked, 0)
+            }),
+            (Encoding::Gzip, Some(skip)) => self.read_gzip(values, reader, skip),
+            (Encoding::Hex, skip) => {
+                reader.position = after(skip.unwrap_or(0));
+                let room = Room::Plain(reader.remaining() / 2);
+                self.decode(values, &mut Hex(reader), room).map(|()| false)
+            }
+            (Encoding::Raw, skip) => {
+                let spare = reader.remaining().saturating_sub(product(&[self.count, self.scalar.size()])?);
+                reader.position = after(skip.unwrap_or(spare));
+                let room = Room::Plain(reader.remaining());
+                // An editor may have added a line ending.
+                self.decode(values, &mut reader, room).map(|()| reader.remaining() > 2)
+            }
+        }
+        .at(format!("byte {start}"))
+    }
+
+    fn read_gzip(self, values: &mut Values, reader: Reader, skip: u64) -> Result<bool> {
+        let room = Room::Compressed(reader.remaining());
+        let mut stream = Gunzip::new(reader);
+        let discard = |stream: &mut Gunzip<_>, most| io::copy(&mut stream.take(most), &mut io::sink());
+        room.check(skip)?;
+        discard(&mut stream, skip).map_err(read_error)?;
+        self.decode(values, &mut stream, room)?;
+        Ok(discard(&mut stream, LONGEST_TAIL).map_err(read_error)? > 0)
+    }
+
+    fn read_text(self, values: &mut Values, file: &File, start: u64) -> Result<bool> {
+        let mut scanner = Scanner::over(file, start..file.size());
+        scanner.commas_separate = true;
+        let read = with_numbers!(values, numbers => scanner.read_onto(numbers, self.count), _ => Ok(()));
+        match read.and_then(|()| scanner.word()).map_err(|error| scanner.locate(error))? {
+            Some(word) if parse::<f64>(&word).is_some() => Err(scanner.locate(Error::input(format!(
+                "more numbers follow the {} that \"sizes\" calls for; correct it, or replace decimal commas by points",
+                grouped(self.count)
+            )))),
+            rest => Ok(rest.is_some()),
+        }
+    }
+
+    fn decode(self, values: &mut Values, source: &mut dyn Read, room: Room) -> Result<()> {
+        with_numbers!(values, numbers => binary::read_onto(numbers, source, room, self.order, self.count), _ => Ok(()))
+    }
+}
+
+/// Two hex digits a byte, with white space anywhere.
+struct Hex(Reader);
+
+impl Hex {
+    fn digit(&mut self) -> io::Result<u8> {
+        loop {
+            let letter = char::from(*self.0.fill_buf()?.first().ok_or(io::ErrorKind::UnexpectedEof)?);
+            self.0.consume(1);
+            if let Some(digit) = letter.to_digit(16) {
+                return Ok(digit as u8);
+            } else if !letter.is_ascii_whitespace() {
+                let message = format!("{letter:?} at byte {} is not a hex digit", self.0.position - 1);
+                return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+            }
+        }
+    }
+}
+
+impl Read for Hex {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        for byte in out.iter_mut() {
+            *byte = self.digit()? << 4 | self.digit()?;
+        }
+        Ok(out.len())
+    }
+}

@@ -1,0 +1,107 @@
+use glam::{DMat3, DVec3, dvec3};
+
+use crate::data::{Dataset, Values};
+use crate::error::ErrorKind;
+use crate::io::tests::{Shelf, assert_refused, gzip, load, load_field, numbers, ramp};
+use crate::io::{File, companions, read};
+
+const VECTORS: &str = "type: float\ndimension: 4\nsizes: 3 2 2 1\nspacings: NaN 1 2 4\naxis mins: NaN 10 20 30";
+
+fn nrrd(fields: &str, data: &[u8]) -> Vec<u8> {
+    [format!("NRRD0005\n# note\nkey:=a: b\n{fields}\n\n").as_bytes(), data].concat()
+}
+
+fn floats(encode: fn(f32) -> [u8; 4]) -> Vec<u8> {
+    (0..12u8).flat_map(|value| encode(value.into())).collect()
+}
+
+/// Counts up from 0 in bytes.
+fn bytes_with(fields: &str, count: u8) -> Vec<u8> {
+    nrrd(&format!("type: uchar\nencoding: raw\n{fields}"), &Vec::from_iter(0..count))
+}
+
+/// The same field in every encoding.
+pub fn samples() -> Vec<Vec<u8>> {
+    let (little, big) = (floats(f32::to_le_bytes), floats(f32::to_be_bytes));
+    let hex: String = big.iter().map(|byte| format!("{byte:02X}\n")).collect();
+    let with = |fields: &str, data: &[u8]| nrrd(&format!("{VECTORS}\n{fields}"), data);
+    let text = with("encoding: ASCII", b"0 1 2\n3,4,5\n6.0 7e0 8\n9 10 11\n");
+    let directed = "type: float\ndimension: 4\nsizes: 3 2 2 1\nspace: RAS\nspace origin: (10, 20, 30)\n\
+                    space directions: none (1,0,0) ( 0, 2, 0 ) (0,0,4)\nendian: big\nencoding: raw";
+    vec![
+        with("endian: little\nencoding: raw", &little),
+        with("endian: big\nencoding: gzip", &gzip(&big)),
+        with("endian: big\nencoding: hex", hex.as_bytes()),
+        with("endian: big\nencoding: raw\nbyte skip: -1", &[b"junk", &big[..]].concat()),
+        with("endian: big\nencoding: gz\nbyte skip: -1", &gzip(&[b"junk", &big[..]].concat())),
+        with(
+            "endian: big\nencoding: gz\nlineskip: 1\nbyteskip: 2",
+            &[b"a\n", &gzip(&[b"bc", &big[..]].concat())[..]].concat(),
+        ),
+        String::from_utf8_lossy(&text).replace('\n', "\r\n").into_bytes(),
+        String::from_utf8_lossy(&text).replace('\n', "\r").into_bytes(),
+        text,
+        nrrd(directed, &big),
+    ]
+}
+
+#[test]
+fn every_encoding_gives_the_same_field() {
+    for sample in samples() {
+        let field = load_field(&sample);
+        let (grid, array) = (field.grid, &field.point_arrays[0]);
+        assert_eq!((grid.dims.to_array(), grid.origin), ([2, 2, 1], dvec3(10.0, 20.0, 30.0)));
+        assert_eq!(grid.axes, DMat3::from_diagonal(dvec3(1.0, 2.0, 4.0)));
+        assert_eq!((array.name.as_str(), array.components, numbers(array)), ("vectors", 3, ramp(12)));
+        assert!(load("a", &sample).unwrap().warnings.is_empty());
+        assert!(load("a", &sample[..sample.len() - 6]).is_err());
+    }
+}
+
+#[test]
+fn components_may_be_on_any_axis() {
+    let last = load_field(bytes_with("dimension: 4\nsizes: 2 1 1 3", 6));
+    assert_eq!(last.point_arrays[0].values, Values::U8(vec![0, 2, 4, 1, 3, 5]));
+    let middle = load_field(bytes_with("dimension: 3\nsizes: 2 2 2\nkinds: domain 2-vector domain\ncontent: wind", 8));
+    assert_eq!(middle.point_arrays[0].values, Values::U8(vec![0, 2, 1, 3, 4, 6, 5, 7]));
+    assert_eq!((middle.grid.dims.to_array(), middle.point_arrays[0].name.as_str()), ([2, 2, 1], "wind"));
+    let scalar = load_field(bytes_with("dimension: 3\nsizes: 3 2 2\ncontent: crop(a)", 12));
+    assert_eq!((scalar.grid.dims.to_array(), scalar.point_arrays[0].name.as_str()), ([3, 2, 2], "values"));
+}
+
+#[test]
+fn centring_places_the_first_sample() {
+    let fields = "dimension: 2\nsizes: 4 3\naxis mins: 0 0\naxis maxs: 8 8\ncenters: cell node";
+    let grid = load_field(bytes_with(fields, 12)).grid;
+    assert_eq!((grid.origin, grid.spacing()), (dvec3(1.0, 0.0, 0.0), dvec3(2.0, 4.0, 2.0)));
+    let upright = load_field(bytes_with("dimension: 2\nsizes: 2 2\nspace directions: (0,3,0) (0,0,5)", 4)).grid;
+    assert_eq!(upright.axes.z_axis, DVec3::X * 3.0);
+}
+
+#[test]
+fn detached_data_is_found_by_name_list_or_pattern() {
+    let files = [("all data.raw", vec![0, 1, 2, 3]), ("s08.raw", vec![0, 1]), ("s10.raw", vec![2, 3])];
+    let shelf = Shelf(files.map(|(name, bytes)| (name.to_owned(), bytes)).to_vec());
+    let header = |names: &str| {
+        let text = format!("NRRD0004\ntype: uint8\ndimension: 2\nsizes: 2 2\nencoding: raw\ndata file: {names}\n");
+        File::from_bytes("a.nhdr", text.into_bytes())
+    };
+    for names in ["all data.raw", "LIST\ns08.raw\ns10.raw", "s%02d.raw 8 10 2"] {
+        let Dataset::Field(field) = read(&header(names), &shelf, None).unwrap().dataset else { panic!() };
+        assert_eq!(numbers(&field.point_arrays[0]), ramp(4));
+    }
+    assert_eq!(companions(&header("%d%%.raw 2 1 -1 1")).unwrap(), ["2%.raw", "1%.raw"]);
+    assert_eq!(read(&header("other.raw"), &shelf, None).err().unwrap().kind, ErrorKind::MissingFile);
+}
+
+#[test]
+fn faults_are_named() {
+    let with = |fields: &str, data: &[u8]| nrrd(&format!("{VECTORS}\n{fields}"), data);
+    assert_refused("a.nrrd", with("encoding: bzip2", b""), "line 9: encoding: bzip2 is not read");
+    assert_refused("a.nrrd", with("encoding: raw", &[0; 48]), "\"endian\"");
+    assert_refused("a.nrrd", with("encoding: text", b"0 1 2 3 4 5\n6 x 8 9 10 11"), "line 12: value 8 of 12");
+    assert_refused("a.nrrd", with("encoding: text", "0,5 ".repeat(12).as_bytes()), "decimal commas");
+    assert_refused("a.nrrd", bytes_with("dimension: 3\nsizes: 1000 1000 1000", 9), "only 9 remain");
+    assert_refused("a.nrrd", bytes_with("dimension: 5\nsizes: 3 2 2 2 2", 48), "unu slice");
+    assert!(load("a.nrrd", bytes_with("dimension: 1\nsizes: 4", 16)).unwrap().warnings[0].contains("more data"));
+}

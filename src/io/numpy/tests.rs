@@ -1,0 +1,114 @@
+use std::io::Cursor;
+
+use glam::{DMat3, DVec3, dvec3};
+
+use crate::data::{Array, Dataset, Field, Grid, Lines, Mesh, Points, Site, Table, Values};
+use crate::io::tests::{assert_refused, load, zipped};
+use crate::io::{File, Format, describe, write};
+
+fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+fn npz(arrays: &[(&str, &str, &str, &[u8])]) -> Vec<u8> {
+    let file = |&(name, descr, shape, data): &(&str, _, _, _)| {
+        File::from_bytes(format!("{name}.npy"), npy(descr, "False", shape, data))
+    };
+    zipped(&arrays.iter().map(file).collect::<Vec<_>>())
+}
+
+fn saved(dataset: &Dataset) -> (Vec<u8>, Vec<String>) {
+    let mut out = Cursor::new(Vec::new());
+    let warnings = write(dataset, Format::Npz, &mut out).unwrap();
+    (out.into_inner(), warnings)
+}
+
+fn points(bytes: Vec<u8>) -> Points {
+    let Dataset::Points(points) = load("a", bytes).unwrap().dataset else { panic!("not points") };
+    points
+}
+
+fn datasets() -> Vec<Dataset> {
+    let bytes = |name: &str, components, count: u8| Array::new(name, components, Values::U8((0..count).collect()));
+    let labels = Array::new("label", 1, Values::Text(["", "é😀", "abc"].map(String::from).to_vec()));
+    let position = vec![dvec3(512_345.001, 2.0, 0.0), DVec3::X, DVec3::Y];
+    let points = Points { position, planar: false, attributes: vec![bytes("direction", 3, 9), labels.clone()] };
+    let slanted = DMat3::from_rotation_z(0.7) * DMat3::from_diagonal(dvec3(0.1, 0.3, -0.7));
+    let field = |dims, axes, points, cells| Field {
+        grid: Grid::new(dims, dvec3(1.0, 2.0, 3.0), axes).unwrap(),
+        point_arrays: vec![bytes("v", 3, 3 * points), bytes("p", 1, points)],
+        cell_arrays: vec![bytes("v", 3, 3 * cells), bytes("c", 1, cells)],
+        active_vectors: Some((Site::Cell, "v".to_owned())),
+    };
+    vec![
+        Dataset::Points(Points { planar: true, ..points.clone() }),
+        Dataset::Points(Points::default()),
+        Dataset::Mesh(Mesh { points: points.clone(), triangles: vec![[0, 2, 1]] }),
+        Dataset::Lines(Lines { points, offsets: vec![0, 2, 2, 3], per_line: vec![bytes("stop", 1, 3)] }),
+        Dataset::Table(Table { columns: vec![Array::new("dims", 1, Values::F64(vec![0.5; 3])), labels] }),
+        Dataset::Field(field([3, 2, 1], slanted, 6, 2)),
+        Dataset::Field(field([1, 1, 1], DMat3::IDENTITY, 1, 1)),
+    ]
+}
+
+pub fn samples() -> Vec<Vec<u8>> {
+    let lone = [npy("<i2", "True", "(2, 3)", &[1; 12]), npz(&[("arr_0", "|u1", "(2, 2)", &[1; 4])])];
+    datasets().iter().map(|dataset| saved(dataset).0).chain(lone).collect()
+}
+
+#[test]
+fn every_kind_reads_back_equal() {
+    for dataset in datasets() {
+        let (bytes, warnings) = saved(&dataset);
+        assert_eq!((load("a.npz", &bytes).unwrap().dataset, warnings), (dataset.clone(), Vec::new()));
+        assert_eq!(bytes, saved(&dataset).0);
+        assert_refused("a.npz", &bytes[..bytes.len() / 2], "cut short");
+    }
+}
+
+#[test]
+fn types_and_orders_are_honoured() {
+    let wanted = [dvec3(1.0, 2.0, 3.0), dvec3(4.0, 5.0, 6.0)];
+    assert_eq!(points(npy(">i2", "True", "(2L, 3L)", &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6])).position, wanted);
+    assert_eq!(points(npy("<f8", "False", "(2, 3)", bytemuck::cast_slice(&wanted))).position, wanted);
+    let halves = points(npy(">f2", "False", "(2, 2)", &[0x3e, 0, 0xc0, 0, 0, 1, 0x7e, 0]));
+    assert_eq!((halves.position[0], halves.planar), (dvec3(1.5, -2.0, 0.0), true));
+    assert!(halves.position[1].x == 2f64.powi(-24) && halves.position[1].y.is_nan());
+}
+
+#[test]
+fn a_mesh_is_measured_and_strays_are_reported() {
+    let loaded = load(
+        "a.npz",
+        npz(&[
+            ("position", "|u1", "(3, 2)", &[0, 0, 4, 0, 0, 3]),
+            ("triangles", "|i1", "(1, 3)", &[0, 1, 2]),
+            ("scale", "|u1", "()", &[1]),
+            ("pickled", "|O", "(3,)", b"x"),
+        ]),
+    )
+    .unwrap();
+    assert_eq!((describe(&loaded.dataset)["area"].as_f64(), loaded.warnings.len()), (Some(6.0), 2));
+}
+
+#[test]
+fn an_attribute_cannot_take_a_reserved_name() {
+    let attributes = vec![Array::new("offsets", 1, Values::U8(vec![1]))];
+    let (bytes, warnings) = saved(&Dataset::Points(Points { attributes, ..Points::new(vec![DVec3::X]) }));
+    assert_eq!((points(bytes).attributes[0].name.as_str(), warnings.len()), ("offsets 2", 1));
+}
+
+#[test]
+fn faults_are_named() {
+    let position = ("position", "|u1", "(2, 2)", &[0u8; 4][..]);
+    assert_refused("a.npy", npy("<f4", "False", "(1099511627776, 3)", &[0; 192]), "only 192 remain");
+    assert_refused("a.npy", npy("|u1", "False", "(3, 5)", &[0; 15]), "transpose");
+    assert_refused("a.npy", npy("<c8", "False", "(1, 2)", &[0; 16]), "\"<c8\"");
+    assert_refused("a.npz", npz(&[position, ("triangles", "|u1", "(1, 3)", &[0, 1, 2])]), "\"triangles\": value 2");
+    assert_refused("a.npz", npz(&[position, ("offsets", "|u1", "(2,)", &[0, 1])]), "\"offsets\"");
+    assert_refused("a.npz", npz(&[("position", "<f8", "(9999999, 3)", &[0; 9])]), "\"position\"");
+    let mut damaged = saved(&datasets()[0]).0;
+    damaged[180] ^= 1;
+    assert_refused("a.npz", damaged, "checksum");
+}

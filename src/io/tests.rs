@@ -1,0 +1,248 @@
+//! Tests that cut across formats, and the helpers of each format's own.
+
+use std::cell::RefCell;
+use std::io::{Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use super::archive::{Archive, is_zip, pack};
+use super::*;
+use crate::data::{Array, Field};
+use crate::error::{Error, ErrorKind};
+
+/// Files in memory, by name.
+#[derive(Default)]
+pub struct Shelf(pub Vec<(String, Vec<u8>)>);
+
+impl Folder for Shelf {
+    fn open(&self, name: &str) -> Result<File> {
+        let found = self.0.iter().find(|(key, _)| key == name);
+        let (_, bytes) = found.ok_or(Error::new(ErrorKind::MissingFile, format!("no {name}")))?;
+        Ok(File::from_bytes(name, bytes.clone()))
+    }
+}
+
+pub fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Loaded> {
+    read(&File::from_bytes(name, bytes.as_ref().to_vec()), &Shelf::default(), None)
+}
+
+#[track_caller]
+pub fn load_field(bytes: impl AsRef<[u8]>) -> Field {
+    match load("field", bytes).unwrap().dataset {
+        Dataset::Field(field) => field,
+        other => panic!("not a field: {other:?}"),
+    }
+}
+
+#[track_caller]
+pub fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, words: &str) {
+    let error = load(name, bytes).err().expect("it should be refused");
+    assert!(error.is_bad_input() && error.message.starts_with(name) && error.message.contains(words), "{error}");
+}
+
+pub fn numbers(array: &Array) -> Vec<f64> {
+    (0..array.values.len()).map(|index| array.values.number(index)).collect()
+}
+
+/// 0, 1, 2 and so on.
+pub fn ramp(count: u16) -> Vec<f64> {
+    (0..count).map(f64::from).collect()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub fn zipped(files: &[File]) -> Vec<u8> {
+    let mut out = Cursor::new(Vec::new());
+    pack(files, &mut out).unwrap();
+    out.into_inner()
+}
+
+fn samples() -> Vec<Vec<u8>> {
+    let mut all =
+        [nrrd::tests::samples(), vtk::tests::samples(), numpy::tests::samples(), csv::tests::samples()].concat();
+    all.push(gzip(&all[0]));
+    all
+}
+
+#[test]
+fn content_decides_through_gzip_and_a_wrong_name() {
+    for sample in samples() {
+        let plain = load("sample", &sample).unwrap().dataset;
+        if sample[0] != 0x1f {
+            let (first, second) = sample.split_at(sample.len() / 2);
+            let members = [gzip(first), gzip(second), vec![0; 3]].concat();
+            assert_eq!(describe(&load("sample.txt.gz", members).unwrap().dataset), describe(&plain));
+        }
+    }
+}
+
+#[test]
+fn unknown_and_empty_files_are_refused() {
+    assert_refused("a.csv", "", "empty");
+    assert_refused("a.npy", b"\x93NU", "cut short");
+    assert_refused("a.vtk", "vtk\nASCII\nVECTORS v float\n1 2 3\n", "# vtk DataFile");
+    assert_refused("a.obj", "v 1 2 3\nv 4 5 6\n", "not read");
+    assert_refused("a.txt", "ply\nformat ascii 1.0\n1 2 3\n", "not read");
+    assert_refused("a.csv.gz", &gzip(b"1,2\n3,4\n")[..20], "cut short");
+    assert!(companions(&File::from_bytes("a.gz", vec![0x1f, 0x8b, 7])).unwrap().is_empty());
+    assert!(Format::for_name("out.ply").is_err() && Format::for_name("OUT.NPZ") == Ok(Format::Npz));
+}
+
+#[test]
+fn a_table_can_be_points_but_not_a_field() {
+    let file = File::from_bytes("a.csv", b"x,y,w\n1,2,3\n".to_vec());
+    let Dataset::Points(points) = read(&file, &Shelf::default(), Some(Kind::Points)).unwrap().dataset else { panic!() };
+    assert_eq!((points.position[0].to_array(), points.planar), ([1.0, 2.0, 0.0], true));
+    assert!(read(&file, &Shelf::default(), Some(Kind::Field)).is_err());
+    let words = File::from_bytes("a.csv", b"x,y,w\n1 m,2,3\n".to_vec());
+    assert!(read(&words, &Shelf::default(), Some(Kind::Points)).is_err());
+}
+
+#[test]
+fn archives_round_trip_and_repeat() {
+    let files = [File::from_bytes("scene.json", b"{}".to_vec()), File::from_bytes("d/é.bin", vec![7; 700_000])];
+    let bundle = File::from_bytes("a.octant", zipped(&files));
+    assert!(is_zip(&bundle) && !is_zip(&files[0]) && bundle.bytes().unwrap() == zipped(&files));
+    let archive = Archive::open(&bundle).unwrap();
+    assert_eq!(archive.names(), ["scene.json", "d/é.bin"]);
+    assert_eq!(Folder::open(&archive, "d/é.bin").unwrap().bytes(), files[1].bytes());
+    assert_eq!(Folder::open(&archive, "other").err().unwrap().kind, ErrorKind::MissingFile);
+}
+
+#[test]
+fn an_archive_that_claims_too_much_is_refused_unread() {
+    let mut bytes = zipped(&[File::from_bytes("a", vec![0; 1000])]);
+    let directory = bytes.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
+    bytes[directory + 24..][..4].copy_from_slice(&4_000_000_000u32.to_le_bytes());
+    assert!(Archive::open(&File::from_bytes("a.zip", bytes)).err().unwrap().message.contains("unpack"));
+}
+
+#[test]
+fn sha256_is_the_standard_one() {
+    let sum = File::from_bytes("a", b"abc".to_vec()).sha256().unwrap();
+    assert_eq!(sum, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+/// Zeros that note each read, and are cancelled after the third.
+#[derive(Default)]
+struct Watched(RefCell<Vec<usize>>);
+
+impl Content for Watched {
+    fn size(&self) -> u64 {
+        100 << 20
+    }
+
+    fn read_at(&self, _: u64, buffer: &mut [u8]) -> std::io::Result<()> {
+        self.0.borrow_mut().push(buffer.len());
+        if self.0.borrow().len() > 3 { Err(std::io::Error::other(Error::cancelled())) } else { Ok(()) }
+    }
+}
+
+#[test]
+fn reads_come_in_large_blocks_and_can_be_cancelled() {
+    let content = Rc::new(Watched::default());
+    let file = File { name: "large".to_owned(), content: content.clone() };
+    let mut reader = file.reader();
+    reader.read_exact(&mut [0; 10]).unwrap();
+    reader.read_exact(&mut vec![0; (20 << 20) + (256 << 10) - 10]).unwrap();
+    assert_eq!(*content.0.borrow(), [256 << 10, 16 << 20, 4 << 20]);
+    assert_eq!(read(&file, &Shelf::default(), None).err().unwrap().kind, ErrorKind::Cancelled);
+}
+
+struct Disk(PathBuf);
+
+impl Folder for Disk {
+    fn open(&self, name: &str) -> Result<File> {
+        Ok(File::from_bytes(name, std::fs::read(self.0.join(name)).map_err(Error::input)?))
+    }
+}
+
+fn agree(found: &Value, wanted: &Value) -> bool {
+    match (found, wanted) {
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| agree(a, b)),
+        (_, Value::Object(wanted)) => wanted.iter().all(|(key, value)| key == "probe" || agree(&found[key], value)),
+        _ => found.as_f64().zip(wanted.as_f64()).map_or(found == wanted, |(a, b)| (a - b).abs() <= 1e-6 * b.abs()),
+    }
+}
+
+#[test]
+fn real_files_match_their_manifest() {
+    let folder = Disk(Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data"));
+    let Ok(manifest) = folder.open("manifest.json") else {
+        return println!("skipped: ../shared/data is absent");
+    };
+    let entries: Vec<Value> = serde_json::from_slice(&manifest.bytes().unwrap()).unwrap();
+    let is_uniform = |entry: &Value| entry["kind"] == "field" && entry["expect"].get("spacing").is_some();
+    for entry in entries.iter().filter(|entry| entry["kind"] == "table" || is_uniform(entry)) {
+        let file = folder.open(entry["path"].as_str().unwrap()).unwrap();
+        let Loaded { dataset, warnings } = read(&file, &folder, None).unwrap();
+        let found = json!(describe(&dataset));
+        assert!(agree(&found, &entry["expect"]) && warnings.is_empty(), "{}: {found} {warnings:?}", file.name);
+    }
+}
+
+const SPLINTERS: [&str; 16] = [
+    "0",
+    "1",
+    "-1",
+    "4294967295",
+    "18446744073709551615",
+    "nan",
+    "1e308",
+    " ",
+    "\n",
+    "\"",
+    ",",
+    ";",
+    "#",
+    "é",
+    "<",
+    "%",
+];
+
+fn seeded() -> Config {
+    Config { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn damaged_files_never_panic(
+        sample: Index,
+        edits in prop::collection::vec((any::<Index>(), 0..4u8, any::<u8>()), 0..4),
+        cut in prop::option::weighted(0.3, any::<Index>()),
+    ) {
+        static SAMPLES: std::sync::LazyLock<Vec<Vec<u8>>> = std::sync::LazyLock::new(samples);
+        let mut bytes = sample.get(&SAMPLES).clone();
+        for (place, edit, byte) in edits {
+            let (at, splinter) = (place.index(bytes.len()), SPLINTERS[usize::from(byte) % SPLINTERS.len()].bytes());
+            match edit {
+                0 => bytes[at] = byte,
+                1 => drop(bytes.remove(at)),
+                2 => drop(bytes.splice(at..at, splinter)),
+                _ => drop(bytes.splice(at..=at, splinter)),
+            }
+        }
+        bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
+        let _ = companions(&File::from_bytes("sample", bytes.clone()));
+        match load("sample", bytes) {
+            Ok(Loaded { dataset, .. }) => {
+                describe(&dataset);
+                write(&dataset, Format::Npz, &mut Cursor::new(Vec::new())).unwrap();
+            }
+            Err(error) => prop_assert!(error.is_bad_input() && error.message.starts_with("sample: "), "{error}"),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The element tree of a VTK XML file. Array data stays in the file, and only its place is noted.
+
+use std::io::BufRead;
+use std::ops::Range;
+use std::str::FromStr;
+
+use quick_xml::events::{BytesStart, Event};
+
+use crate::error::{At, Error, Result, refuse};
+use crate::io::file::{File, read_error};
+use crate::io::scanner::parse_all;
+use crate::io::text::{self, quoted};
+
+const DEEPEST_NESTING: usize = 32;
+
+pub fn recognises(head: &[u8]) -> bool {
+    head.trim_ascii_start().starts_with(b"<") && head.windows(8).any(|window| window == b"<VTKFile")
+}
+
+pub struct Element {
+    pub name: String,
+    attributes: Vec<(String, String)>,
+    pub children: Vec<Element>,
+    /// Where its tag starts.
+    pub start: u64,
+    /// Its first text that is not blank. For `AppendedData`, the rest of the file after the underscore.
+    pub text: Range<u64>,
+}
+
+impl Element {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn require(&self, name: &str) -> Result<&str> {
+        self.get(name).ok_or_else(|| Error::input(format!("<{}> has no {name}", self.name)))
+    }
+
+    /// An attribute of exactly `N` numbers, which may be absent if there is a default.
+    pub fn numbers<T: FromStr, const N: usize>(&self, name: &str, default: Option<[T; N]>) -> Result<[T; N]> {
+        if let (None, Some(default)) = (self.get(name), default) {
+            return Ok(default);
+        }
+        let text = self.require(name)?;
+        let numbers = parse_all(text, "a number").at(name)?;
+        numbers.try_into().map_err(|_| Error::input(format!("{name}: expected {N} numbers, found {}", quoted(text))))
+    }
+
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Element> {
+        self.children.iter().filter(move |child| child.name == name)
+    }
+
+    fn new(tag: &BytesStart, start: u64) -> Result<Self> {
+        let mut attributes = Vec::new();
+        for attribute in tag.attributes().with_checks(false) {
+            let attribute = attribute.map_err(|error| xml_error(error.into()))?;
+            let raw = text::decode(&attribute.value);
+            let value = quick_xml::escape::unescape(&raw).map_or_else(|_| raw.to_string(), String::from);
+            attributes.push((text::decode(attribute.key.as_ref()).into_owned(), value));
+        }
+        let name = text::decode(tag.name().as_ref()).into_owned();
+        Ok(Self { name, attributes, children: Vec::new(), start, text: start..start })
+    }
+}
+
+/// Returns the `VTKFile` element.
+pub fn parse(file: &File) -> Result<Element> {
+    let mut xml = quick_xml::Reader::from_reader(file.reader());
+    read_tree(&mut xml, file.size()).map_err(|error| error.at(text::place(file, xml.buffer_position())))
+}
+
+fn read_tree(xml: &mut quick_xml::Reader<impl BufRead>, size: u64) -> Result<Element> {
+    let (mut open, mut buffer) = (Vec::<Element>::new(), Vec::new());
+    loop {
+        skip_while(xml, |byte| byte.is_ascii_whitespace())?;
+        let text_start = xml.buffer_position();
+        skip_while(xml, |byte| byte != b'<')?;
+        let start = xml.buffer_position();
+        if let Some(element) = open.last_mut().filter(|element| element.text.is_empty()) {
+            element.text = text_start..start;
+        }
+        buffer.clear();
+        let closed = match xml.read_event_into(&mut buffer).map_err(xml_error)? {
+            // What follows need not be XML, so the tree ends here.
+            Event::Start(tag) if tag.name().as_ref() == b"AppendedData" && open.len() == 1 => {
+                let appended = Element::new(&tag, start)?;
+                skip_while(xml, |byte| byte != b'_')?;
+                let mut root = open.remove(0);
+                root.children.push(Element { text: size.min(xml.buffer_position() + 1)..size, ..appended });
+                return Ok(root);
+            }
+            Event::Start(_) if open.len() == DEEPEST_NESTING => refuse!("elements nest over {DEEPEST_NESTING} deep"),
+            Event::Start(tag) => {
+                open.push(Element::new(&tag, start)?);
+                None
+            }
+            Event::Empty(tag) => Some(Element::new(&tag, start)?),
+            Event::End(_) => open.pop(),
+            Event::Eof => refuse!("the file ends before </VTKFile>; it is cut short"),
+            _ => None,
+        };
+        match (closed, open.last_mut()) {
+            (Some(element), Some(parent)) => parent.children.push(element),
+            (Some(root), None) => return Ok(root),
+            (None, _) => {}
+        }
+    }
+}
+
+/// Goes round the XML parser, which would hold a whole array's text in memory.
+fn skip_while(xml: &mut quick_xml::Reader<impl BufRead>, skips: impl Fn(u8) -> bool) -> Result<()> {
+    let mut stream = xml.stream();
+    loop {
+        let length = stream.fill_buf().map_err(read_error)?.iter().take_while(|&&byte| skips(byte)).count();
+        if length == 0 {
+            return Ok(());
+        }
+        stream.consume(length);
+    }
+}
+
+fn xml_error(error: quick_xml::Error) -> Error {
+    match error {
+        quick_xml::Error::Io(error) => {
+            std::sync::Arc::into_inner(error).map_or(Error::input("reading failed"), read_error)
+        }
+        other => Error::input(format!("the XML is damaged or cut short ({other})")),
+    }
+}

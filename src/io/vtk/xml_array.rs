@@ -1,0 +1,280 @@
+//! The `DataArray` of VTK XML files: text, base64 or raw; inline or appended; plain or in compressed blocks.
+
+use std::io::{self, BufRead, Cursor, Read};
+
+use super::xml::Element;
+use super::{Attributes, Item};
+use crate::data::{Array, Values, grouped};
+use crate::error::{At, Error, Result, refuse};
+use crate::io::binary::{self, ByteOrder, Room};
+use crate::io::file::{File, Reader};
+use crate::io::scanner::Scanner;
+use crate::io::text::{self, quoted};
+use crate::io::values::{Scalar, product, push, tabulate};
+
+/// How one file stores its arrays.
+pub struct Decoder<'a> {
+    file: &'a File,
+    root: &'a Element,
+    order: ByteOrder,
+    /// The bytes in each integer of the header before an array.
+    header_size: usize,
+}
+
+/// An array's bytes, after its header.
+struct Payload {
+    stream: Box<dyn Read>,
+    room: Room,
+    size: u64,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(file: &'a File, root: &'a Element) -> Result<Self> {
+        let order = match root.get("byte_order") {
+            None | Some("LittleEndian") => ByteOrder::Little,
+            Some("BigEndian") => ByteOrder::Big,
+            Some(other) => refuse!("byte_order: expected LittleEndian or BigEndian, found {}", quoted(other)),
+        };
+        let header_size = match root.get("header_type") {
+            None | Some("UInt32" | "Int32") => 4,
+            Some("UInt64" | "Int64") => 8,
+            Some(other) => refuse!("header_type: expected UInt32 or UInt64, found {}", quoted(other)),
+        };
+        Ok(Self { file, root, order, header_size })
+    }
+
+    /// Places an error at an element's tag.
+    pub fn locate(&self, element: &Element, error: Error) -> Error {
+        error.at(text::place(self.file, element.start))
+    }
+
+    /// The arrays in a piece's `PointData` or `CellData`, each of `count` tuples.
+    pub fn attributes(&self, piece: &Element, group: &str, count: u64) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
+        for group in piece.named(group) {
+            attributes.active_vectors = group.get("Vectors").map(str::to_owned);
+            for element in group.children.iter().filter(|child| child.name == "DataArray" || child.name == "Array") {
+                let name = element.get("Name").map_or(format!("array {}", attributes.arrays.len() + 1), str::to_owned);
+                let array = self.array(element, &name, count).at(quoted(&name));
+                attributes.arrays.push(array.map_err(|error| self.locate(element, error))?);
+            }
+        }
+        Ok(attributes)
+    }
+
+    fn array(&self, element: &Element, name: &str, tuples: u64) -> Result<Array> {
+        let [components] = element.numbers::<usize, 1>("NumberOfComponents", Some([1]))?;
+        if components == 0 {
+            refuse!("NumberOfComponents is 0");
+        }
+        let (item, count) = (item(element.require("type")?)?, product(&[tuples, components as u64])?);
+        let values = match element.get("format").unwrap_or("ascii") {
+            "ascii" => self.read_text(element, item, count)?,
+            "binary" => self.read_binary(self.file.window(element.text.clone()), true, item, count)?,
+            "appended" => {
+                let Some(appended) = self.root.named("AppendedData").next() else {
+                    refuse!("it is appended, but the file has no <AppendedData>");
+                };
+                let [offset] = element.numbers("offset", None)?;
+                let data = self.file.window(appended.text.start.saturating_add(offset)..appended.text.end);
+                self.read_binary(data, appended.get("encoding") == Some("base64"), item, count)?
+            }
+            other => refuse!("format: expected ascii, binary or appended, found {}", quoted(other)),
+        };
+        if values.len() as u64 != count {
+            refuse!("it has {} values where {} are needed", values.len(), grouped(count));
+        }
+        Ok(Array::new(name, components, values))
+    }
+
+    fn read_text(&self, element: &Element, item: Item, count: u64) -> Result<Values> {
+        let mut scanner = Scanner::over(self.file, element.text.clone());
+        let values = match item {
+            Item::Number(scalar) => scanner.values(scalar, count),
+            Item::Bit => scanner.values(Scalar::U8, count),
+            Item::Text => spelled_strings(&mut scanner, count),
+        };
+        let values = values.and_then(|values| match scanner.word()? {
+            Some(_) => refuse!("it has more than the {} values that are needed", grouped(count)),
+            None => Ok(values),
+        });
+        values.map_err(|error| scanner.locate(error))
+    }
+
+    fn read_binary(&self, data: File, is_base64: bool, item: Item, count: u64) -> Result<Values> {
+        let Payload { mut stream, room, size } = if is_base64 {
+            self.payload(Box::new(Base64 { text: data.reader_at(0), bits: 0, bit_count: 0 }), data.size())?
+        } else {
+            self.payload(Box::new(data.reader()), data.size())?
+        };
+        match item {
+            Item::Number(scalar) => {
+                let needed = product(&[count, scalar.size()])?;
+                if size != needed {
+                    refuse!("it has {} bytes where {} are needed", grouped(size), grouped(needed));
+                }
+                binary::read_values(&mut stream, room, scalar, self.order, count)
+            }
+            Item::Bit => binary::read_bits(&mut stream.take(size), room, count),
+            Item::Text => {
+                let (bytes, mut strings) = (binary::read_bytes(&mut stream, room, size)?, Vec::new());
+                for string in bytes.strip_suffix(&[0]).unwrap_or(&bytes).split(|&byte| byte == 0) {
+                    push(&mut strings, text::decode(string).into_owned())?;
+                }
+                Ok(Values::Text(strings))
+            }
+        }
+    }
+
+    /// Reads the header from a stream of at most `most` bytes.
+    fn payload(&self, mut stream: Box<dyn Read>, most: u64) -> Result<Payload> {
+        let mut integer = || binary::read_unsigned(&mut stream, self.header_size, self.order);
+        let compressor = match self.root.get("compressor").unwrap_or("") {
+            "" => return Ok(Payload { size: integer()?, stream, room: Room::Plain(most) }),
+            "vtkZLibDataCompressor" => Compressor::Zlib,
+            "vtkLZ4DataCompressor" => Compressor::Lz4,
+            other => refuse!("the compressor {} is not read; save it again with ZLib, LZ4 or none", quoted(other)),
+        };
+        let (count, full_size, last_size) = (integer()?, integer()?, integer()?);
+        Room::Plain(most).check(product(&[count, self.header_size as u64])?)?;
+        let (mut blocks, mut total_packed, mut total) = (Vec::new(), 0u64, 0u64);
+        for index in 1..=count {
+            let (packed, size) = (integer()?, if index == count && last_size > 0 { last_size } else { full_size });
+            Room::Compressed(packed).check(size)?;
+            (total_packed, total) = (total_packed.saturating_add(packed), total.saturating_add(size));
+            push(&mut blocks, Block { packed, size })?;
+        }
+        Room::Plain(most).check(total_packed)?;
+        let blocks = Blocks { stream, compressor, blocks: blocks.into_iter(), current: Cursor::default() };
+        Ok(Payload { stream: Box::new(blocks), room: Room::Compressed(total_packed), size: total })
+    }
+}
+
+fn item(name: &str) -> Result<Item> {
+    Ok(Item::Number(match name {
+        "Bit" => return Ok(Item::Bit),
+        "String" => return Ok(Item::Text),
+        "UInt8" => Scalar::U8,
+        "Int8" => Scalar::I8,
+        "UInt16" => Scalar::U16,
+        "Int16" => Scalar::I16,
+        "UInt32" => Scalar::U32,
+        "Int32" => Scalar::I32,
+        "UInt64" => Scalar::U64,
+        "Int64" => Scalar::I64,
+        "Float32" => Scalar::F32,
+        "Float64" => Scalar::F64,
+        _ => refuse!("type: expected one such as Float32 or Int32, found {}", quoted(name)),
+    }))
+}
+
+/// In text form a string is the numbers of its bytes, signed or not, and then a zero.
+fn spelled_strings(scanner: &mut Scanner, count: u64) -> Result<Values> {
+    let (mut strings, mut bytes) = (Vec::new(), Vec::new());
+    while (strings.len() as u64) < count {
+        match scanner.number::<i16>("the number of a character")? {
+            0 => push(&mut strings, text::decode(&std::mem::take(&mut bytes)).into_owned())?,
+            byte => bytes.push(byte as u8),
+        }
+    }
+    Ok(Values::Text(strings))
+}
+
+#[derive(Clone, Copy)]
+enum Compressor {
+    Zlib,
+    Lz4,
+}
+
+struct Block {
+    packed: u64,
+    size: u64,
+}
+
+/// Unpacks one block at a time.
+struct Blocks {
+    stream: Box<dyn Read>,
+    compressor: Compressor,
+    blocks: std::vec::IntoIter<Block>,
+    current: Cursor<Vec<u8>>,
+}
+
+impl Blocks {
+    fn unpack(&mut self, Block { packed, size }: Block) -> Result<Vec<u8>> {
+        let bytes = binary::read_bytes(&mut self.stream, Room::Plain(packed), packed)?;
+        let (unpacked, is_whole) = match self.compressor {
+            Compressor::Zlib => {
+                let mut zlib = flate2::bufread::ZlibDecoder::new(&bytes[..]);
+                let unpacked = binary::read_bytes(&mut zlib, Room::Compressed(packed), size)?;
+                // Reading on to the end checks the checksum.
+                (unpacked, matches!(zlib.read(&mut [0]), Ok(0)))
+            }
+            Compressor::Lz4 => {
+                let mut unpacked = tabulate(usize::try_from(size).unwrap_or(usize::MAX), |_| 0)?;
+                let length = lz4_flex::block::decompress_into(&bytes, &mut unpacked);
+                (unpacked, length.is_ok_and(|length| length as u64 == size))
+            }
+        };
+        if !is_whole {
+            refuse!("a compressed block is damaged");
+        }
+        Ok(unpacked)
+    }
+}
+
+impl Read for Blocks {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while self.current.fill_buf()?.is_empty() {
+            let Some(block) = self.blocks.next() else { break };
+            self.current = Cursor::new(self.unpack(block).map_err(io::Error::other)?);
+        }
+        self.current.read(out)
+    }
+}
+
+/// Accepts padding in mid-stream, since some writers encode the header and the data apart.
+struct Base64 {
+    text: Reader,
+    bits: u32,
+    bit_count: u32,
+}
+
+const NOT_BASE64: u8 = 64;
+const BASE64_DIGITS: [u8; 256] = {
+    let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let (mut digits, mut digit) = ([NOT_BASE64; 256], 0);
+    while digit < alphabet.len() {
+        digits[alphabet[digit] as usize] = digit as u8;
+        digit += 1;
+    }
+    digits
+};
+
+impl Read for Base64 {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < out.len() && self.text.remaining() > 0 {
+            let (letters, mut used) = (self.text.fill_buf()?, 0);
+            while used < letters.len() && filled < out.len() {
+                let letter = letters[used];
+                used += 1;
+                match BASE64_DIGITS[usize::from(letter)] {
+                    NOT_BASE64 if letter == b'=' => self.bit_count = 0,
+                    NOT_BASE64 if letter.is_ascii_whitespace() => {}
+                    NOT_BASE64 => {
+                        let message = format!("{:?} is not base64", char::from(letter));
+                        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+                    }
+                    digit => (self.bits, self.bit_count) = (self.bits << 6 | u32::from(digit), self.bit_count + 6),
+                }
+                if self.bit_count >= 8 {
+                    self.bit_count -= 8;
+                    out[filled] = (self.bits >> self.bit_count) as u8;
+                    filled += 1;
+                }
+            }
+            self.text.consume(used);
+        }
+        Ok(filled)
+    }
+}
