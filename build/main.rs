@@ -1,0 +1,73 @@
+//! Resolves the imports of every shader, validates it, and writes what Rust needs to know to run it.
+//!
+//! `shaders/a/b.wgsl` with an entry point `c` becomes `gpu::shaders::a::b::C`.
+
+mod reflect;
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const ROOT: &str = "shaders";
+
+#[derive(Default)]
+struct Index {
+    entry_points: Vec<String>,
+    layouts: Vec<String>,
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed={ROOT}");
+    if let Err(error) = generate() {
+        eprintln!("{error}");
+        std::process::exit(1);
+    }
+}
+
+fn generate() -> Result<()> {
+    let mut index = Index::default();
+    let mut code = folder(&[], &mut index)?;
+    writeln!(code, "pub static ALL: &[&Entry] = &[{}];", index.entry_points.join(", "))?;
+    writeln!(code, "#[cfg(test)] pub static LAYOUTS: &[crate::gpu::layout::Layout] = &[{}];", index.layouts.join(", "))?;
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("shaders.rs"), code)?)
+}
+
+fn folder(path: &[String], index: &mut Index) -> Result<String> {
+    let listing = fs::read_dir(Path::new(ROOT).join(path.join("/")))?;
+    let mut children = listing.map(|child| Ok(child?.path())).collect::<Result<Vec<_>>>()?;
+    children.sort();
+    let mut code = String::from("#[allow(unused_imports)] use crate::gpu::entry::*;\n");
+    for child in children {
+        let name = child.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let path = [path, std::slice::from_ref(&name)].concat();
+        if child.is_dir() {
+            writeln!(code, "pub mod {name} {{ {} }}", folder(&path, index)?)?;
+        } else if child.extension().is_some_and(|extension| extension == "wgsl") {
+            let text = fs::read_to_string(&child)?;
+            // A file with no entry point is a library, and is validated where it is imported.
+            if ["@compute", "@vertex", "@fragment"].iter().any(|stage| text.contains(stage)) {
+                let body = shader(&path, index).map_err(|error| format!("{}: {error}", child.display()))?;
+                writeln!(code, "pub mod {name} {{ use crate::gpu::entry::*; {body} }}")?;
+            }
+        }
+    }
+    Ok(code)
+}
+
+fn shader(path: &[String], index: &mut Index) -> Result<String> {
+    // Names are left as written, so that Rust can bind by them; a clash is a build error.
+    let root = format!("package::{}", path.join("::")).parse()?;
+    let source = wesl::Wesl::new(ROOT).set_mangler(wesl::ManglerKind::None).compile(&root)?.to_string();
+    let shader = reflect::Shader::parse(&source)?;
+    let mut code = format!("static SOURCE: &str = {source:?};\n");
+    for (name, fields) in shader.entry_points() {
+        let (label, constant) = (format!("{}:{name}", path.join("/")), name.to_uppercase());
+        writeln!(code, "pub static {constant}: Entry = Entry {{ label: {label:?}, source: SOURCE, {fields} }};")?;
+        index.entry_points.push(format!("&{}::{constant}", path.join("::")));
+    }
+    index.layouts.extend(shader.layouts());
+    Ok(code)
+}

@@ -1,0 +1,34 @@
+// A position as a cell and a fixed-point fraction of it, so that no step is lost to rounding however many are added.
+
+import package::resident::grid::grid;
+
+const TICK_BITS = 30u;
+const TICKS = 1073741824.0;
+
+struct Place {
+    cell: vec3i,
+    ticks: vec3i,
+}
+
+fn fraction(place: Place) -> vec3f {
+    return vec3f(place.ticks) * (1.0 / TICKS);
+}
+
+fn grid_index(place: Place) -> vec3f {
+    return vec3f(place.cell) + fraction(place);
+}
+
+fn moved(place: Place, cells: vec3f) -> Place {
+    let whole = trunc(cells);
+    let ticks = place.ticks + vec3i(round((cells - whole) * TICKS));
+    return Place(place.cell + vec3i(whole) + (ticks >> vec3u(TICK_BITS)), ticks & vec3i(i32(TICKS) - 1));
+}
+
+fn same_place(a: Place, b: Place) -> bool {
+    return all(a.cell == b.cell) && all(a.ticks == b.ticks);
+}
+
+// The border is inside.
+fn is_inside(place: Place) -> bool {
+    return all(place.cell >= vec3i(0)) && all(place.cell <= grid.last - min(place.ticks, vec3i(1)));
+}

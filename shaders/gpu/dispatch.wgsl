@@ -1,0 +1,15 @@
+// A large dispatch is folded into three dimensions. These unfold it; a kernel skips the numbers past its end.
+
+struct Invocation {
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+}
+
+fn group_number(invocation: Invocation) -> u32 {
+    return (invocation.group.z * invocation.groups.y + invocation.group.y) * invocation.groups.x + invocation.group.x;
+}
+
+fn invocation_number(invocation: Invocation, workgroup_size: u32) -> u32 {
+    return group_number(invocation) * workgroup_size + invocation.lane;
+}

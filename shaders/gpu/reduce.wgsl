@@ -1,0 +1,52 @@
+// One workgroup finds the extremes of a block of 8,192 values.
+
+import package::gpu::dispatch::{Invocation, group_number};
+import package::gpu::missing::{MISSING, is_missing};
+
+const WORKGROUP = 256u;
+const PER_LANE = 32u;
+
+struct Strided {
+    stride: u32,
+    offset: u32,
+}
+
+struct Extremes {
+    least: f32,
+    greatest: f32,
+    least_positive: f32,
+}
+
+@group(0) @binding(0) var<uniform> pick: Strided;
+@group(0) @binding(1) var<storage, read> values: array<f32>;
+@group(0) @binding(2) var<storage, read_write> partial: array<Extremes>;
+
+var<workgroup> found: array<Extremes, WORKGROUP>;
+
+fn united(a: Extremes, b: Extremes) -> Extremes {
+    return Extremes(min(a.least, b.least), max(a.greatest, b.greatest), min(a.least_positive, b.least_positive));
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn reduce(invocation: Invocation) {
+    let block = group_number(invocation);
+    let lane = invocation.lane;
+    var own = Extremes(MISSING, -MISSING, MISSING);
+    for (var i = 0u; i < PER_LANE; i++) {
+        let index = ((block * PER_LANE + i) * WORKGROUP + lane) * pick.stride + pick.offset;
+        if index < arrayLength(&values) && !is_missing(values[index]) {
+            let value = values[index];
+            own = united(own, Extremes(value, value, select(MISSING, value, value > 0.0)));
+        }
+    }
+    found[lane] = own;
+    for (var half = WORKGROUP / 2u; half > 0u; half /= 2u) {
+        workgroupBarrier();
+        if lane < half {
+            found[lane] = united(found[lane], found[lane + half]);
+        }
+    }
+    if lane == 0u && block < arrayLength(&partial) {
+        partial[block] = found[0];
+    }
+}

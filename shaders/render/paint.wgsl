@@ -1,0 +1,58 @@
+// From values to lit colours. Colours stay in sRGB throughout, so a surface that faces the light matches its legend.
+
+import package::gpu::missing::is_missing;
+import package::render::view::towards_camera;
+
+const STOPS = 64u;
+const NO_VALUE = vec3f(0.55);
+const LIGHT = vec3f(-0.3, 0.45, 0.841);
+
+struct Paint {
+    stops: array<vec4f, STOPS>,
+    low: f32,
+    per_unit: f32,
+    logarithmic: u32,
+    // Where a vertex's value is in `values`. With a stride of 0 all take the first stop.
+    stride: u32,
+    offset: u32,
+    // Of a line or a point, in pixels.
+    width: f32,
+    // Which part of which drawable this is, for picking.
+    part: u32,
+}
+
+@group(0) @binding(1) var<uniform> paint: Paint;
+@group(0) @binding(2) var<storage, read> values: array<f32>;
+
+fn tone_of(value: f32) -> vec2f {
+    if is_missing(value) {
+        return vec2f(0.0);
+    }
+    let scaled = select(value, log2(max(value, 1e-37)), paint.logarithmic != 0u);
+    return vec2f(clamp((scaled - paint.low) * paint.per_unit, -1e6, 1e6), 1.0);
+}
+
+fn tone_at(vertex: u32) -> vec2f {
+    if paint.stride == 0u {
+        return vec2f(0.0, 1.0);
+    }
+    return tone_of(values[vertex * paint.stride + paint.offset]);
+}
+
+fn colour_of(tone: vec2f) -> vec3f {
+    let place = saturate(tone.x) * f32(STOPS - 1u);
+    let stop = min(u32(place), STOPS - 2u);
+    return select(NO_VALUE, mix(paint.stops[stop].rgb, paint.stops[stop + 1u].rgb, place - f32(stop)), tone.y > 0.99);
+}
+
+// For rounded things: lines, arrows and points.
+fn glossy(colour: vec3f, normal: vec3f, eye: vec3f) -> vec4f {
+    let highlight = pow(saturate(dot(normal, normalize(LIGHT + towards_camera(eye)))), 28.0);
+    return vec4f(colour * (0.5 + 0.56 * saturate(dot(normal, LIGHT))) + 0.2 * highlight, 1.0);
+}
+
+// For flat things, from either side. Values must stay readable, so those are shaded only lightly.
+fn matte(colour: vec3f, normal: vec3f) -> vec4f {
+    let depth = select(0.18, 0.5, paint.stride == 0u);
+    return vec4f(colour * (1.0 - depth * (1.0 - saturate(1.15 * abs(dot(normal, LIGHT))))), 1.0);
+}

@@ -1,0 +1,9 @@
+// In place of a colour: what was drawn at this pixel, and how far away.
+
+import package::render::paint::paint;
+import package::render::view::Fragment;
+
+@fragment
+fn identify(fragment: Fragment) -> @location(0) vec4u {
+    return vec4u(paint.part, fragment.vertex, bitcast<u32>(fragment.eye.z), 0u);
+}

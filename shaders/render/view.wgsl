@@ -1,0 +1,60 @@
+// Eye space has the camera at the origin looking down -z, and the point that it orbits at z = -1.
+
+struct View {
+    to_eye: mat4x4f,
+    to_clip: mat4x4f,
+    // Turns a direction along the user's axes into eye space.
+    turn: mat4x4f,
+    half_size: vec2f,
+    // The size of a pixel at z = -1.
+    pixel: f32,
+    orthographic: u32,
+}
+
+// What every vertex stage hands on, so that one fragment stage can pick from them all.
+struct Fragment {
+    @builtin(position) clip: vec4f,
+    @location(0) eye: vec3f,
+    // A normal, a tangent or a grid index, as the shape needs.
+    @location(1) detail: vec3f,
+    // Across a line or a point, from -1 to 1.
+    @location(2) across: vec2f,
+    // The place in the colour map, and 1 if there is a value.
+    @location(3) tone: vec2f,
+    @location(4) @interpolate(flat) vertex: u32,
+}
+
+@group(0) @binding(0) var<uniform> view: View;
+
+fn to_eye(position: vec3f) -> vec3f {
+    return (view.to_eye * vec4f(position, 1.0)).xyz;
+}
+
+fn to_clip(eye: vec3f) -> vec4f {
+    return view.to_clip * vec4f(eye, 1.0);
+}
+
+fn towards_camera(eye: vec3f) -> vec3f {
+    return select(-normalize(eye), vec3f(0.0, 0.0, 1.0), view.orthographic != 0u);
+}
+
+fn pixel_at(eye: vec3f) -> f32 {
+    return view.pixel * select(-eye.z, 1.0, view.orthographic != 0u);
+}
+
+// A corner of a triangle that covers nothing.
+fn nothing() -> Fragment {
+    var fragment: Fragment;
+    fragment.clip = vec4f(2.0, 2.0, 2.0, 1.0);
+    return fragment;
+}
+
+// Corner `i` of the six that make a unit square.
+fn square_corner(i: u32) -> vec2f {
+    return vec2f(f32((0x32u >> i) & 1u), f32((0x2cu >> i) & 1u));
+}
+
+fn unit_or(v: vec3f, otherwise: vec3f) -> vec3f {
+    let size = max(max(abs(v.x), abs(v.y)), abs(v.z));
+    return select(otherwise, normalize(v / size), size > 1e-30);
+}

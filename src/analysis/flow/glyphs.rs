@@ -1,0 +1,69 @@
+//! The field's vectors, drawn at evenly spaced points of a plane.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::plane::{self, Plane};
+use super::{FIELD, channel_warnings, field, has_vectors, reference};
+use crate::analysis::{Analysis, Context, Fact, Outcome};
+use crate::data::settings::{Declared, Slider, Spec, Type, choices, settings};
+use crate::error::Result;
+use crate::resident::{Geometry, Glyphs, Resident, Shape};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "glyphs",
+    title: "Arrows",
+    help: "The direction and speed of the flow at points of a plane, as arrows or lines (glyphs).",
+    inputs: &[FIELD],
+    specs: Params::specs,
+    suits: has_vectors,
+    work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across).powi(2)),
+    run: |context| Box::pin(run(context)),
+    guide: plane::guide,
+    verify: reference::verify_values,
+};
+
+choices! { enum Style { Arrows = "arrows" "Arrows", Lines = "lines" "Lines" } }
+
+settings! {
+    struct Params {
+        /// The vectors to show. Automatic: the file's active vectors, else its first.
+        array: Option<String> = None, Spec::new("Vectors", Type::VectorArray);
+        /// Shaded arrows, or plain lines, which suit very many glyphs.
+        style: Style = Style::Arrows, Spec::new("Style", Style::CHOICE);
+        /// How many glyphs stand along the longer side of the cut.
+        across: u32 = 40, Spec::new("Glyphs across", Type::Count).range(1.0, 8192.0).slider(Slider::Logarithmic(4.0, 400.0));
+        /// The length of the longest glyph.
+        length: f64 = 1.6, Spec::new("Length", Type::Number).unit("spacings").range(0.001, 1e4).slider(Slider::Logarithmic(0.3, 12.0));
+        /// Show direction only, with every glyph as long as the longest.
+        equal_length: bool = false, Spec::new("Equal lengths", Type::Flag);
+        /// A point of the plane. Automatic: level with the fast flow.
+        centre: Option<DVec3> = None, Spec::new("Through", Type::Point).group("Plane");
+        /// The direction that the plane faces. Automatic: across the field's thinnest side.
+        normal: Option<DVec3> = None, Spec::new("Facing", Type::Direction).group("Plane");
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
+    let channel = field.vectors(params.array.as_deref())?;
+    let automatic = Plane::automatic(field, channel);
+    let plane = Plane::new(field.grid, params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
+    let spacing = plane.size().max_element() / (f64::from(params.across) * context.effort.sqrt()).ceil();
+
+    let parts = plane.parts(gpu, &plane.even_rows(spacing), false)?;
+    let (arrows, length) = (params.style == Style::Arrows, params.length * spacing);
+    let shape = Shape::Glyphs(Glyphs { attribute: channel, arrows, length, spacing, equal_length: params.equal_length });
+    let geometry = Geometry::in_field(field, shape, parts, Vec::new(), channel);
+    geometry.attributes[channel].columns(gpu, context.job, &geometry.parts).await?;
+
+    let mut automatic = plane.settings(automatic);
+    automatic.insert("array".into(), field.channels[field.vectors(None)?].name.clone().into());
+    Ok(Outcome {
+        facts: vec![Fact::count("glyphs", "Glyphs", geometry.vertex_count() as u64)],
+        warnings: channel_warnings(&field.channels[channel]).into_iter().chain(plane.warnings()).collect(),
+        result: Resident::Geometry(Rc::new(geometry)),
+        automatic,
+    })
+}

@@ -1,0 +1,63 @@
+//! A flat cut through a field, as a mesh that carries its arrays.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::plane::{self, Plane};
+use super::{FIELD, channel_warnings, field, reference};
+use crate::analysis::{Analysis, Context, Fact, Outcome};
+use crate::data::settings::{Declared, Slider, Spec, Type, settings};
+use crate::error::{Result, refuse};
+use crate::resident::{Geometry, Resident, Shape};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "slice",
+    title: "Slice",
+    help: "A flat cut through the field, coloured by any of its arrays.",
+    inputs: &[FIELD],
+    specs: Params::specs,
+    suits: |input| !input.quantities().is_empty(),
+    work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across.unwrap_or(0)).powi(2)),
+    run: |context| Box::pin(run(context)),
+    guide: plane::guide,
+    verify: reference::verify_values,
+};
+
+const MOST_ACROSS: f64 = 4096.0;
+
+settings! {
+    struct Params {
+        /// A point of the plane. Automatic: level with the fast flow.
+        centre: Option<DVec3> = None, Spec::new("Through", Type::Point).group("Plane");
+        /// The direction that the plane faces. Automatic: across the field's thinnest side.
+        normal: Option<DVec3> = None, Spec::new("Facing", Type::Direction).group("Plane");
+        /// Intervals along the longer side of the cut. Automatic: two for each cell, from 128 to 2,048.
+        across: Option<u32> = None, Spec::new("Resolution", Type::Count).range(1.0, MOST_ACROSS).slider(Slider::Logarithmic(8.0, 2048.0)).group("Plane");
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
+    let Some(channel) = field.channels.first() else { refuse!("the field has no arrays") };
+    let automatic = Plane::automatic(field, 0);
+    let plane = Plane::new(field.grid, params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
+    let cells = (plane.size().max_element() / field.grid.shortest_edge()).round().max(1.0);
+    let automatic_across = (cells * (128.0 / cells).ceil().max(2.0)).min(2048.0);
+    let across = params.across.map_or(automatic_across, f64::from);
+
+    let spacing = plane.size().max_element() / (across * context.effort.sqrt()).ceil();
+    let parts = plane.parts(gpu, &plane.stretched_rows(spacing), true)?;
+    let geometry = Geometry::in_field(field, Shape::Mesh, parts, Vec::new(), 0);
+    geometry.attributes[0].columns(gpu, context.job, &geometry.parts).await?;
+
+    let coarse = (across < cells).then(|| format!("the cut is {cells} cells across, and is sampled at {across} intervals"));
+    let mut automatic = plane.settings(automatic);
+    automatic.insert("across".into(), (automatic_across as u64).into());
+    Ok(Outcome {
+        facts: vec![Fact::count("vertices", "Vertices", geometry.vertex_count() as u64)],
+        warnings: channel_warnings(channel).into_iter().chain(plane.warnings()).chain(coarse).collect(),
+        result: Resident::Geometry(Rc::new(geometry)),
+        automatic,
+    })
+}

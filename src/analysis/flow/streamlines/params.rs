@@ -1,0 +1,96 @@
+use glam::DVec3;
+
+use crate::data::settings::{Slider, Spec, Type, choices, settings};
+
+choices! { pub enum Integrator { Euler = "euler" "Euler", Rk4 = "rk4" "RK4", Rk45 = "rk45" "RK45" } }
+choices! { pub enum StepUnit { Cell = "cell" "Cells", Length = "length" "Length", Time = "time" "Time" } }
+choices! { pub enum Direction { Forward = "forward" "Forward", Backward = "backward" "Backward", Both = "both" "Both" } }
+choices! {
+    pub enum Seeding {
+        Sphere = "sphere" "In a sphere",
+        Line = "line" "On a line",
+        Plane = "plane" "On a plane",
+        Circle = "circle" "On a circle",
+        Volume = "volume" "Throughout the field",
+    }
+}
+
+fn seeds(label: &'static str, kind: Type) -> Spec {
+    Spec::new(label, kind).group("Seeds").when("$seeds", &["none"])
+}
+
+fn tracing(label: &'static str, kind: Type) -> Spec {
+    Spec::new(label, kind).group("Tracing")
+}
+
+settings! {
+    pub struct Params {
+        /// The vectors to follow. Automatic: the file's active vectors, else its first, point data before cell data.
+        array: Option<String> = None, Spec::new("Vectors", Type::VectorArray);
+
+        /// Where the lines start, unless a `seeds` input is given.
+        seeding: Seeding = Seeding::Sphere, seeds("Place", Seeding::CHOICE);
+        /// How many seeds to place.
+        count: u32 = 400, seeds("Lines", Type::Count).range(1.0, 16_777_216.0).slider(Slider::Logarithmic(1.0, 20_000.0));
+        /// Place more seeds where the flow is fast. Off, they are spread evenly.
+        favour_fast: bool = true, seeds("Favour fast flow", Type::Flag).when("seeding", &["sphere", "volume"]);
+        /// The middle of the sphere, plane or circle. Automatic: the middle of the fast flow.
+        centre: Option<DVec3> = None, seeds("Centre", Type::Point).when("seeding", &["sphere", "plane", "circle"]);
+        /// The radius of the sphere or circle, or half the side of the plane. Automatic: the extent of the fast flow.
+        radius: Option<f64> = None,
+            seeds("Radius", Type::Number).positive().slider(Slider::Relative(0.02, 3.0)).when("seeding", &["sphere", "plane", "circle"]);
+        /// The direction that the plane or circle faces. Automatic: along the flow.
+        normal: Option<DVec3> = None, seeds("Facing", Type::Direction).when("seeding", &["plane", "circle"]);
+        /// One end of the line. Automatic: the line lies across the fast flow.
+        from: Option<DVec3> = None, seeds("From", Type::Point).when("seeding", &["line"]);
+        /// The other end of the line.
+        to: Option<DVec3> = None, seeds("To", Type::Point).when("seeding", &["line"]);
+
+        /// Follow the flow, go against it, or both.
+        direction: Direction = Direction::Both, tracing("Direction", Direction::CHOICE);
+        /// Euler is first order and RK4 fourth. RK45 (Dormand-Prince) sizes each step to keep within the tolerance.
+        integrator: Integrator = Integrator::Rk4, tracing("Method", Integrator::CHOICE);
+        /// What the step is measured in: the shortest edge of a cell, the field's unit of length, or its unit of time.
+        step_unit: StepUnit = StepUnit::Cell, tracing("Step in", StepUnit::CHOICE);
+        /// The size of a step, or for RK45 of the first. Automatic: a quarter of a cell in the fast flow.
+        step: Option<f64> = None, tracing("Step", Type::Number).positive().slider(Slider::Relative(0.04, 16.0));
+        /// The error that RK45 allows itself in each step.
+        tolerance: f64 = 1e-5,
+            tracing("Tolerance", Type::Number).unit("cells").range(1e-7, 1.0).slider(Slider::Logarithmic(1e-7, 1e-2)).when("integrator", &["rk45"]);
+        /// The most steps that a line takes each way.
+        max_steps: u32 = 600, tracing("Most steps", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(10.0, 50_000.0));
+        /// Keep one vertex in this many, counted from the seed, to save memory. A line that stops early keeps its end too.
+        keep_every: u32 = 1, tracing("Keep every", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(1.0, 256.0));
+        /// A line ends where the flow is this slow. Automatic: 0, unless seeds favour fast flow in a field that is
+        /// mostly near still; then six times the median speed.
+        min_speed: Option<f64> = None, tracing("Stop below speed", Type::Number).range(0.0, f64::INFINITY);
+    }
+}
+
+impl Params {
+    pub fn fill(&mut self, automatic: &Params) {
+        self.centre = self.centre.or(automatic.centre);
+        self.radius = self.radius.or(automatic.radius);
+        self.normal = self.normal.or(automatic.normal);
+        self.from = self.from.or(automatic.from);
+        self.to = self.to.or(automatic.to);
+        self.step = self.step.or(automatic.step);
+        self.min_speed = self.min_speed.or(automatic.min_speed);
+    }
+
+    pub fn favours_fast_flow(&self) -> bool {
+        self.favour_fast && matches!(self.seeding, Seeding::Sphere | Seeding::Volume)
+    }
+
+    /// Field samples, with a kept vertex counted as 25 for its memory and drawing.
+    pub fn work(&self) -> f64 {
+        let steps = f64::from(self.count) * f64::from(self.max_steps) * self.direction.ways() as f64;
+        steps * (4.0 + 25.0 / f64::from(self.keep_every))
+    }
+}
+
+impl Direction {
+    pub fn ways(self) -> usize {
+        if self == Direction::Both { 2 } else { 1 }
+    }
+}

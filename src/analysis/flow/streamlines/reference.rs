@@ -1,0 +1,96 @@
+//! Streamlines in f64, one step at a time.
+
+use glam::{DMat3, DVec3};
+
+use super::params::{Integrator, Params, StepUnit};
+use crate::analysis::flow::reference::Reference;
+use crate::data::Field;
+use crate::error::Result;
+
+/// The exact line is traced by RK4 in steps of at most this many cell edges.
+const FINE_STEP: f64 = 0.05;
+
+pub struct ReferenceTracer<'a> {
+    field: Reference<'a>,
+    in_plane: DMat3,
+    integrator: Integrator,
+    by_length: bool,
+    /// In the user's units of length or time.
+    pub step: f64,
+    pub edge: f64,
+}
+
+impl<'a> ReferenceTracer<'a> {
+    pub fn new(field: &'a Field, params: &Params) -> Result<Self> {
+        let (grid, edge) = (field.grid, field.grid.shortest_edge());
+        let spans = DVec3::from(grid.dims.to_array().map(|samples| f64::from(u8::from(samples > 1))));
+        Ok(Self {
+            field: Reference::new(field, params.array.as_deref())?,
+            in_plane: grid.axes * DMat3::from_diagonal(spans) * grid.axes.inverse(),
+            integrator: params.integrator,
+            by_length: params.step_unit != StepUnit::Time,
+            step: params.step.unwrap_or_default() * if params.step_unit == StepUnit::Cell { edge } else { 1.0 },
+            edge,
+        })
+    }
+
+    /// Where a line from this seed starts: in the field's plane, if the field is flat.
+    pub fn start(&self, seed: DVec3) -> DVec3 {
+        self.field.grid.origin + self.in_plane * (seed - self.field.grid.origin)
+    }
+
+    /// How many cells a position is from the nearest border; negative outside, and NaN in a blank cell.
+    pub fn clearance(&self, position: DVec3) -> f64 {
+        let (index, last) = (self.field.index(position), self.field.grid.index_bounds().max);
+        let clearances = (0..3).filter(|&axis| last[axis] > 0.0).map(|axis| index[axis].min(last[axis] - index[axis]));
+        if self.field.value(position).is_finite() { clearances.fold(f64::INFINITY, f64::min) } else { f64::NAN }
+    }
+
+    fn slope(&self, position: DVec3, by_length: bool) -> DVec3 {
+        let velocity = self.in_plane * self.field.value(position);
+        let size = velocity.abs().max_element();
+        if by_length && size > 0.0 { (velocity / size).normalize() } else { velocity }
+    }
+
+    fn runge_kutta(&self, from: DVec3, h: f64, by_length: bool) -> DVec3 {
+        let k1 = self.slope(from, by_length);
+        let k2 = self.slope(from + h / 2.0 * k1, by_length);
+        let k3 = self.slope(from + h / 2.0 * k2, by_length);
+        let k4 = self.slope(from + h * k3, by_length);
+        from + h / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
+    }
+
+    /// `steps` steps of the method asked for, which is Euler or RK4. `way` is 1 or -1.
+    pub fn by_method(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
+        let h = way * self.step;
+        (0..steps).fold(from, |at, _| match self.integrator {
+            Integrator::Euler => at + h * self.slope(at, self.by_length),
+            Integrator::Rk4 | Integrator::Rk45 => self.runge_kutta(at, h, self.by_length),
+        })
+    }
+
+    /// Where the exact line is after the length or time of `steps` steps.
+    pub fn exactly(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
+        (0..steps).fold(from, |at, _| {
+            let cells = self.step * self.slope(at, self.by_length).length() / self.edge;
+            let pieces = ((cells / FINE_STEP).ceil() as u32).clamp(4, 1000);
+            (0..pieces).fold(at, |at, _| self.runge_kutta(at, way * self.step / f64::from(pieces), self.by_length))
+        })
+    }
+
+    /// The point of the exact line that is nearest to `target`, within `cells` of length from its start.
+    pub fn nearest_on_exact(&self, from: DVec3, way: f64, cells: f64, target: DVec3) -> DVec3 {
+        let (mut at, mut nearest) = (from, from);
+        for _ in 0..(cells / FINE_STEP).ceil() as u64 {
+            at = self.runge_kutta(at, way * FINE_STEP * self.edge, true);
+            if at.distance(target) < nearest.distance(target) {
+                nearest = at;
+            }
+        }
+        let slide = |at: DVec3, _| {
+            let ahead = (target - at).dot(self.slope(at, true)).clamp(-FINE_STEP * self.edge, FINE_STEP * self.edge);
+            Some(self.runge_kutta(at, ahead, true)).filter(|moved| moved.distance(target) < at.distance(target)).unwrap_or(at)
+        };
+        (0..3).fold(nearest, slide)
+    }
+}

@@ -1,0 +1,201 @@
+//! Seeds on shapes, and the handles that move them.
+
+use std::f64::consts::TAU;
+
+use glam::DVec3;
+
+use super::params::{Params, Seeding};
+use crate::analysis::flow::{across, thinnest_normal, unit};
+use crate::analysis::{Guide, Handle, Motion};
+use crate::data::settings::Settings;
+use crate::data::{Bounds, Character, Grid, grouped};
+use crate::error::Result;
+use crate::gpu::{Gpu, Job};
+use crate::resident::{ResidentField, Samples, part_capacity};
+
+/// Multiples of this fill a cube, and a fourth number beside it, more evenly than random numbers do: its parts are
+/// the inverse powers of the root of x^5 = x + 1.
+const STRIDE: (DVec3, f64) =
+    (DVec3::new(0.856_674_883_854_502_9, 0.733_891_856_627_126, 0.628_706_721_037_808_7), 0.538_597_257_223_610_1);
+const CANDIDATES_PER_ROUND: usize = 1 << 16;
+
+/// The shapes' positions and sizes, when the user has set none.
+pub fn automatic(grid: &Grid, character: &Character, params: &Params) -> Params {
+    let Character { centre, spread, drift, .. } = *character;
+    let is_thin = grid.dims.min_element() <= 2 && grid.dims.max_element() > 2;
+    let downstream = DVec3::AXES[drift.max_position()];
+    let normal = if is_thin { thinnest_normal(grid) } else { downstream };
+    let sideways = spread * (DVec3::ONE - downstream);
+    let reach = 1.5 * sideways.max_element() * DVec3::AXES[sideways.max_position()];
+    let radius = match params.seeding {
+        Seeding::Sphere => spread.length(),
+        _ => across(normal).map(|axis| spread.dot(axis.abs())).into_iter().fold(f64::INFINITY, f64::min),
+    };
+    Params {
+        centre: Some(centre),
+        radius: Some(radius.max(grid.shortest_edge() / 4.0)),
+        normal: Some(normal),
+        from: Some(centre - reach),
+        to: Some(centre + reach),
+        ..Params::default()
+    }
+}
+
+/// The shape settings once they are all filled in.
+struct Placed {
+    centre: DVec3,
+    radius: f64,
+    normal: DVec3,
+    ends: [DVec3; 2],
+}
+
+impl Placed {
+    fn of(params: &Params) -> Self {
+        Self {
+            centre: params.centre.unwrap_or_default(),
+            radius: params.radius.unwrap_or_default(),
+            normal: unit(params.normal.unwrap_or(DVec3::Z)),
+            ends: [params.from, params.to].map(Option::unwrap_or_default),
+        }
+    }
+
+    /// A point of the plane, in radii from the centre.
+    fn on_plane(&self, u: f64, v: f64) -> DVec3 {
+        let [first, second] = across(self.normal);
+        self.centre + self.radius * (u * first + v * second)
+    }
+
+    fn on_circle(&self, turn: f64) -> DVec3 {
+        self.on_plane((TAU * turn).cos(), (TAU * turn).sin())
+    }
+}
+
+/// The `index`th of `count` even steps from 0 to 1; one alone stands in the middle.
+fn share(index: usize, count: usize) -> f64 {
+    if count > 1 { index as f64 / (count - 1) as f64 } else { 0.5 }
+}
+
+pub struct Source<'a> {
+    pub gpu: &'a Gpu,
+    pub job: &'a Job,
+    pub field: &'a ResidentField,
+    pub channel: usize,
+    pub samples: &'a Samples,
+}
+
+impl Source<'_> {
+    pub async fn place(&self, params: &Params, effort: f64, warnings: &mut Vec<String>) -> Result<Vec<DVec3>> {
+        let (count, shape) = ((f64::from(params.count) * effort).ceil() as usize, Placed::of(params));
+        Ok(match params.seeding {
+            Seeding::Line => (0..count).map(|i| shape.ends[0].lerp(shape.ends[1], share(i, count))).collect(),
+            Seeding::Circle => (0..count).map(|i| shape.on_circle(i as f64 / count as f64)).collect(),
+            Seeding::Plane => {
+                let rows = count.isqrt();
+                let row = |row| {
+                    let columns = count / rows + usize::from(row < count % rows);
+                    (0..columns).map(move |column| (2.0 * share(column, columns) - 1.0, 2.0 * share(row, rows) - 1.0))
+                };
+                (0..rows).flat_map(row).map(|(u, v)| shape.on_plane(u, v)).collect()
+            }
+            Seeding::Sphere | Seeding::Volume => {
+                let ball = (params.seeding == Seeding::Sphere).then_some((shape.centre, shape.radius));
+                let seeds = self.scatter(count, ball, params.favour_fast).await?;
+                match seeds.len() {
+                    0 => warnings.push("the seeds' region holds none of the field".into()),
+                    found if found < count => warnings.push(format!(
+                        "room was found for only {} of {} seeds",
+                        grouped(found as u64),
+                        grouped(count as u64)
+                    )),
+                    _ => {}
+                }
+                seeds
+            }
+        })
+    }
+
+    /// Takes evenly spread candidates in turn, each with a chance that grows with the speed there, if `favour_fast`.
+    /// So more seeds add to the same ones, and a region that moves a little keeps most of its own.
+    async fn scatter(&self, count: usize, ball: Option<(DVec3, f64)>, favour_fast: bool) -> Result<Vec<DVec3>> {
+        let grid = &self.field.grid;
+        let mut region = grid.index_bounds();
+        if let Some((centre, radius)) = ball {
+            let reach = DVec3::from([0, 1, 2].map(|axis| radius * grid.axes.inverse().row(axis).length()));
+            let centre = grid.to_index(centre);
+            region = Bounds { min: region.min.max(centre - reach), max: region.max.min(centre + reach) };
+        }
+        if !region.min.cmple(region.max).all() {
+            return Ok(Vec::new());
+        }
+        let in_ball = |index: DVec3| ball.is_none_or(|(centre, radius)| grid.to_world(index).distance(centre) <= radius);
+        let round = CANDIDATES_PER_ROUND.min(part_capacity(self.gpu));
+        let (mut seeds, mut high_speed) = (Vec::new(), None);
+        for first in (0..(1 << 22) + 2000 * count as u64).step_by(round) {
+            self.job.progress("Placing seeds", seeds.len() as f64 / count as f64)?;
+            let candidate = |i: u64| {
+                let spot = (0.5 + i as f64 * STRIDE.0).fract();
+                (region.min + spot * region.size(), (0.5 + i as f64 * STRIDE.1).fract())
+            };
+            let candidates = (first..first + round as u64).map(candidate).filter(|(index, _)| in_ball(*index));
+            let (indices, draws): (Vec<_>, Vec<_>) = candidates.unzip();
+            let speeds = self.samples.read_at(self.gpu, &indices, false).await?;
+            let high_speed = *high_speed.get_or_insert_with(|| self.high_speed_among(&speeds));
+            let chance = |speed: f64| if favour_fast { Character::weight(speed, high_speed) } else { 1.0 };
+            let taken = (0..indices.len()).filter(|&i| speeds[i].is_finite() && draws[i] < chance(speeds[i]));
+            seeds.extend(taken.map(|i| grid.to_world(indices[i])).take(count - seeds.len()));
+            if seeds.len() == count || (seeds.is_empty() && first >= 1 << 20) {
+                break;
+            }
+        }
+        Ok(seeds)
+    }
+
+    /// The field's own measure of fast, unless this region has nothing near it.
+    fn high_speed_among(&self, speeds: &[f64]) -> f64 {
+        let mut moving: Vec<f64> = speeds.iter().copied().filter(|speed| *speed > 0.0).collect();
+        if moving.is_empty() {
+            return 0.0;
+        }
+        let rank = moving.len() * 995 / 1000;
+        let local = *moving.select_nth_unstable_by(rank, f64::total_cmp).1;
+        local.min(self.field.channels[self.channel].character.high_speed)
+    }
+}
+
+pub fn guide(settings: &Settings) -> Guide {
+    let Ok(params) = serde_json::from_value::<Params>(settings.clone().into()) else { return Guide::default() };
+    if settings.get("$seeds").is_some_and(|seeds| seeds != "none") {
+        return Guide::default();
+    }
+    let shape = Placed::of(&params);
+    let (centre, [from, to]) = (shape.centre, shape.ends);
+    let moving = |at, points| Handle::new("Move the seeds", at, Motion::Move(points));
+    let resizing = |at| Handle::new("Resize the seeds", at, Motion::Resize("radius", centre));
+    let flat = |outline: Vec<DVec3>| {
+        let tip = centre + shape.radius * shape.normal;
+        let turning = Handle::new("Turn the seeds", tip, Motion::Turn("normal", centre));
+        let handles = vec![turning, resizing(shape.on_circle(0.0)), moving(centre, &["centre"])];
+        Guide { outlines: vec![outline, vec![centre, tip]], ball: None, handles }
+    };
+    match params.seeding {
+        Seeding::Volume => Guide::default(),
+        Seeding::Sphere => Guide {
+            outlines: Vec::new(),
+            ball: Some((centre, shape.radius)),
+            handles: vec![resizing(centre + shape.radius * DVec3::X), moving(centre, &["centre"])],
+        },
+        Seeding::Circle => flat((0..=64).map(|i| shape.on_circle(f64::from(i) / 64.0)).collect()),
+        Seeding::Plane => {
+            flat([(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0)].map(|(u, v)| shape.on_plane(u, v)).into())
+        }
+        Seeding::Line => Guide {
+            outlines: vec![vec![from, to]],
+            ball: None,
+            handles: vec![
+                Handle::new("Move the start of the seed line", from, Motion::Move(&["from"])),
+                Handle::new("Move the end of the seed line", to, Motion::Move(&["to"])),
+                moving(from.midpoint(to), &["from", "to"]),
+            ],
+        },
+    }
+}

@@ -1,0 +1,276 @@
+//! Tracing on the GPU.
+//!
+//! A line's length is not known until it is traced, and reserving `max_steps` for each would waste most of the memory.
+//! So lines advance in slices. Each slice has slots only for the lines that are still going, and at most as many
+//! as all slices before it; at the end the runs are gathered into lines of exactly their length.
+
+use glam::{DMat3, DVec3, IVec3, Vec3, Vec4};
+
+use super::params::{Direction, Integrator, Params, StepUnit};
+use crate::data::Grid;
+use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::gpu::shaders::analysis::flow::gather::GATHER;
+use crate::gpu::shaders::analysis::flow::trace::{ADVANCE, BEGIN, RELIST};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Slicer, shader_struct};
+use crate::resident::{Column, Part, Samples, part_capacity};
+
+const TICKS: f64 = (1 << 30) as f64;
+/// A seed this many cells beyond the border is on it: its coordinates may have been rounded to f32.
+const BORDER_SLACK: f64 = 1e-5;
+const MOST_TRACKS_AT_ONCE: usize = 1 << 19;
+/// Mesa's software GPU silently ends an invocation's loops after 65,535 turns.
+const MOST_ATTEMPTS: u64 = 8192;
+/// Fewer tracks than this take as long as this many, since a GPU is not filled by them.
+const TRACKS_THAT_FILL_A_GPU: u64 = 1024;
+const FIRST_SLOTS_PER_TRACK: usize = 33;
+const FIRST_SLOTS_IN_ALL: usize = 1 << 20;
+const GATHER_TEAM: usize = 16;
+
+shader_struct! {
+    pub struct Place { cell: IVec3, _pad: i32, ticks: IVec3, _end: i32 }
+}
+
+shader_struct! {
+    struct Flow { to_index: [Vec4; 3], flatten: [Vec4; 3], is_flat: u32, _pad: [u32; 3] }
+}
+
+shader_struct! {
+    struct Tracing { step: f32, tolerance: f32, least_speed: f32, max_steps: u32, keep_every: u32, direction: u32 }
+}
+
+shader_struct! {
+    struct Slice { tracks: u32, attempts: u32, slots: u32 }
+}
+
+shader_struct! {
+    struct Track {
+        cell: IVec3, steps: u32, ticks: IVec3, kept: u32, along: Vec3, speed: f32,
+        step: f32, time: f32, recent_time: f32, has_moved: u32,
+    }
+}
+
+shader_struct! {
+    struct Run { track: u32, first: u32, count: u32 }
+}
+
+shader_struct! {
+    struct Gathering { slots: u32, direction: u32, first_vertex: i32, first_line: u32 }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    StepLimit,
+    Left,
+    Stagnant,
+    Outside,
+}
+
+/// How one way of one line ended.
+#[repr(transparent)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Ending(u32);
+
+impl Ending {
+    pub fn stop(self) -> Stop {
+        [Stop::StepLimit, Stop::Left, Stop::Stagnant, Stop::Outside][self.0 as usize % 4]
+    }
+
+    pub fn steps(self) -> u32 {
+        self.0 / 4
+    }
+
+    fn vertices_after_seed(self, keep_every: u32) -> u64 {
+        let stopped_early = self.stop() != Stop::StepLimit;
+        u64::from(if stopped_early { self.steps().div_ceil(keep_every) } else { self.steps() / keep_every })
+    }
+}
+
+impl Direction {
+    /// Which of a line's vertices is its seed.
+    pub fn seed_vertex(self, ends: &[Ending], keep_every: u32) -> u64 {
+        if self == Direction::Both { ends[0].vertices_after_seed(keep_every) } else { 0 }
+    }
+}
+
+pub struct Traced {
+    pub parts: Vec<Part>,
+    pub times: Vec<Column>,
+    pub offsets: Vec<u64>,
+    /// One for each way of each line, the backward one first.
+    pub endings: Vec<Ending>,
+}
+
+impl Default for Traced {
+    fn default() -> Self {
+        Self { parts: Vec::new(), times: Vec::new(), offsets: vec![0], endings: Vec::new() }
+    }
+}
+
+/// What one slice wrote.
+struct Harvest {
+    runs: Buffer<Run>,
+    slots: Buffer<Vec4>,
+}
+
+pub struct Tracer<'a> {
+    gpu: &'a Gpu,
+    job: &'a Job,
+    grid: &'a Grid,
+    params: &'a Params,
+    shared: Bindings,
+    /// The shader's unit of time, in the user's.
+    time_scale: f64,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(gpu: &'a Gpu, job: &'a Job, grid: &'a Grid, samples: &Samples, params: &'a Params) -> Result<Self> {
+        let edge = grid.shortest_edge();
+        let time_scale = edge / samples.scale;
+        let step = params.step.unwrap_or_default()
+            / match params.step_unit {
+                StepUnit::Cell => 1.0,
+                StepUnit::Length => edge,
+                StepUnit::Time => time_scale,
+            };
+        if !(1e-30..1e30).contains(&step) {
+            refuse!("step: it is {step:e} times the size that this field calls for, too far out to compute");
+        }
+        let tracing = Tracing {
+            step: step as f32,
+            tolerance: params.tolerance as f32,
+            least_speed: (params.min_speed.unwrap_or_default() / samples.scale).min(2.0) as f32,
+            max_steps: params.max_steps,
+            keep_every: params.keep_every,
+            direction: params.direction as u32,
+        };
+        let shared = samples.bindings.clone().uniform("tracing", &tracing).uniform("flow", &flow(grid));
+        Ok(Self { gpu, job, grid, params, shared, time_scale })
+    }
+
+    pub async fn trace(&self, seeds: &[DVec3]) -> Result<Traced> {
+        let mut traced = Traced::default();
+        let batch = self.gpu.capacity::<Track>().min(MOST_TRACKS_AT_ONCE) / self.params.direction.ways();
+        let share = 1.0 / seeds.len().div_ceil(batch) as f64;
+        for (index, seeds) in seeds.chunks(batch).enumerate() {
+            let report = |done: f64| self.job.progress("Tracing", (index as f64 + done) * share);
+            self.trace_batch(&self.upload(seeds)?, &mut traced, report).await?;
+        }
+        Ok(traced)
+    }
+
+    pub fn upload(&self, seeds: &[DVec3]) -> Result<Buffer<Place>> {
+        let (to_index, last) = (self.grid.axes.inverse(), self.grid.index_bounds().max);
+        // A flat axis is as thick as its spacing.
+        let slack = DVec3::select(last.cmpeq(DVec3::ZERO), DVec3::splat(0.5), BORDER_SLACK + 1e-7 * last);
+        let place = |seed: &DVec3| {
+            let index = to_index * (*seed - self.grid.origin);
+            if !(index.cmpge(-slack).all() && index.cmple(last + slack).all()) {
+                return Place { cell: IVec3::NEG_ONE, ..Place::default() };
+            }
+            let ticks = (index.clamp(DVec3::ZERO, last) * TICKS).round().as_i64vec3();
+            Place { cell: (ticks >> 30_i64).as_ivec3(), ticks: (ticks & ((1 << 30) - 1)).as_ivec3(), ..Place::default() }
+        };
+        self.gpu.upload(&seeds.iter().map(place).collect::<Vec<_>>())
+    }
+
+    /// Traces as many seeds as one binding has room for, and adds their lines to `traced`.
+    pub async fn trace_batch(&self, seeds: &Buffer<Place>, traced: &mut Traced, report: impl Fn(f64) -> Result<()>) -> Result<()> {
+        let (harvests, endings) = self.advance(seeds, &report).await?;
+        let first_line = traced.offsets.len() - 1;
+        let base = traced.offsets[first_line];
+        let (keep_every, mut total) = (self.params.keep_every, 0);
+        let mut seed_vertices = Vec::with_capacity(seeds.len());
+        for ends in endings.chunks(self.params.direction.ways()) {
+            seed_vertices.push((total + self.params.direction.seed_vertex(ends, keep_every)) as i32);
+            if ends[0].stop() != Stop::Outside {
+                total += 1 + ends.iter().map(|end| end.vertices_after_seed(keep_every)).sum::<u64>();
+            }
+            traced.offsets.push(base + total);
+        }
+        if base + total > i32::MAX as u64 {
+            return Err(Error::new(ErrorKind::OutOfMemory, "the lines have over 2 billion vertices; raise keep_every"));
+        }
+        traced.endings.extend(endings);
+
+        let seed_vertices = self.gpu.upload(&seed_vertices)?;
+        let stride = part_capacity(self.gpu) - 1;
+        for start in (0..total as usize).step_by(stride) {
+            if start > 0 && start / stride % 4 == 0 {
+                self.gpu.finish().await?;
+                report(1.0)?;
+            }
+            let repeated = usize::from(start > 0);
+            let count = (total as usize - start).min(stride) + repeated;
+            let (vertices, times) = (self.gpu.buffer(count)?, self.gpu.buffer(count)?);
+            for Harvest { runs, slots } in &harvests {
+                let gathering = Gathering {
+                    slots: (slots.len() / runs.len()) as u32,
+                    direction: self.params.direction as u32,
+                    first_vertex: (start - repeated) as i32,
+                    first_line: first_line as u32,
+                };
+                let from = self.gpu.kernel(&GATHER).uniform("gathering", &gathering).bind("runs", runs).bind("slots", slots);
+                let to = from.bind("seed_vertices", &seed_vertices).bind("vertices", &vertices).bind("times", &times);
+                to.run(runs.len() * GATHER_TEAM)?;
+            }
+            traced.parts.push(Part { vertices, repeated, triangles: None });
+            traced.times.push(Column { values: times, stride: 1, scale: self.time_scale });
+        }
+        Ok(())
+    }
+
+    /// Runs slices until every track has stopped.
+    async fn advance(&self, seeds: &Buffer<Place>, report: &impl Fn(f64) -> Result<()>) -> Result<(Vec<Harvest>, Vec<Ending>)> {
+        let (gpu, params) = (self.gpu, self.params);
+        let count = seeds.len() * params.direction.ways();
+        let (tracks, live, endings) = (gpu.buffer::<Track>(count)?, gpu.buffer::<u32>(count)?, gpu.buffer(count)?);
+        let state = self.shared.clone().bind("seeds", seeds).bind("tracks", &tracks).bind("live", &live).bind("endings", &endings);
+        let by_length = u32::from(params.step_unit != StepUnit::Time);
+        gpu.kernel(&BEGIN).constant("BY_LENGTH", by_length).with(&state).run(count)?;
+
+        let mut slicer = Slicer::new(gpu, ["euler", "rk4", "rk45"][params.integrator as usize], 1 << 19);
+        let (mut harvests, mut going, mut attempted) = (Vec::new(), count, 0);
+        while going > 0 {
+            let through = (attempted as f64 / f64::from(params.max_steps)).min(0.99);
+            report(1.0 - going as f64 / count as f64 * (1.0 - through))?;
+            let width = (going as u64).max(TRACKS_THAT_FILL_A_GPU);
+            let slice = self.plan(going, attempted, slicer.begin() / width);
+            let harvest = Harvest { runs: gpu.buffer(going)?, slots: gpu.buffer(going * slice.slots as usize)? };
+            let goes_on = gpu.buffer::<u32>(going)?;
+            let bindings = state.clone().uniform("slice", &slice).bind("goes_on", &goes_on);
+            let bindings = bindings.bind("runs", &harvest.runs).bind("slots", &harvest.slots);
+            let advance = gpu.kernel(&ADVANCE).constant("BY_LENGTH", by_length).constant("METHOD", params.integrator as u32);
+            advance.with(&bindings).run(going)?;
+            gpu.scan(&goes_on)?;
+            gpu.kernel(&RELIST).with(&bindings).run(going)?;
+            going = gpu.last(&goes_on).await? as usize;
+            slicer.end(width * u64::from(slice.attempts));
+            attempted += u64::from(slice.attempts);
+            harvests.push(harvest);
+        }
+        Ok((harvests, gpu.read(&endings).await?))
+    }
+
+    /// As many attempts as there is time and memory for.
+    fn plan(&self, tracks: usize, attempted: u64, in_time: u64) -> Slice {
+        let (keep_every, max_steps) = (u64::from(self.params.keep_every), u64::from(self.params.max_steps));
+        let slots = FIRST_SLOTS_PER_TRACK.max(FIRST_SLOTS_IN_ALL / tracks).max((attempted / keep_every) as usize + 1);
+        // One slot is for the seed, or for an end that falls between kept vertices.
+        let in_memory = (slots.min(self.gpu.capacity::<Vec4>() / tracks) as u64 - 1) * keep_every;
+        let left = if self.params.integrator == Integrator::Rk45 { max_steps + 64 } else { max_steps.saturating_sub(attempted) };
+        let attempts = in_time.min(in_memory).min(left).clamp(1, MOST_ATTEMPTS);
+        Slice { tracks: tracks as u32, attempts: attempts as u32, slots: attempts.div_ceil(keep_every) as u32 + 1 }
+    }
+}
+
+fn flow(grid: &Grid) -> Flow {
+    let is_extended = DVec3::select(grid.dims.cmpgt(glam::UVec3::ONE), DVec3::ONE, DVec3::ZERO);
+    let to_index = DMat3::from_diagonal(is_extended) * grid.axes.inverse();
+    let columns = |matrix: DMat3| [0, 1, 2].map(|column| matrix.col(column).as_vec3().extend(0.0));
+    Flow {
+        to_index: columns(to_index * grid.shortest_edge()),
+        flatten: columns(grid.axes * to_index),
+        is_flat: u32::from(is_extended != DVec3::ONE),
+        ..Flow::default()
+    }
+}

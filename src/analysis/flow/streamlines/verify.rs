@@ -1,0 +1,171 @@
+//! Verify for streamlines.
+//!
+//! A flow can pull neighbours apart without bound, so the distance between two whole lines cannot tell a fault from
+//! rounding. The test is therefore taken from each vertex to the next; the whole-line distances are reported beside it.
+
+use glam::DVec3;
+
+use super::params::{Direction, Integrator, Params};
+use super::reference::ReferenceTracer;
+use super::trace::Stop;
+use crate::analysis::{Evidence, Fact, Verdict};
+use crate::data::{Dataset, Lines, short};
+use crate::error::{Error, Result};
+
+/// From one kept vertex to the next, in cells.
+const ALLOWED: f64 = 1e-3;
+/// RK45 only estimates its error, and the estimate is low at the kinks between cells.
+const ALLOWED_TOLERANCES: f64 = 100.0;
+/// No further line is begun after this many steps, and none is followed further.
+const STEP_BUDGET: u64 = 40_000;
+
+/// One way of one line, from its seed outwards.
+struct Track {
+    seed: DVec3,
+    way: f64,
+    vertices: Vec<DVec3>,
+    stop: Stop,
+}
+
+/// Distances in cells.
+#[derive(Default)]
+struct Tally {
+    steps: u64,
+    faults: u64,
+    worst_step: f64,
+    from_same_method: Vec<f64>,
+    from_exact: Vec<f64>,
+}
+
+pub fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let Dataset::Lines(lines) = &evidence.sample else { return Err(Error::other("Verify was not given lines")) };
+    let params: Params = serde_json::from_value(evidence.settings.clone().into()).map_err(Error::other)?;
+    let field = evidence.field()?;
+    let reference = ReferenceTracer::new(field, &params)?;
+    // Vertices are stored as f32 grid indices, and read back as f64 coordinates.
+    let extent = (field.grid.index_bounds().max * field.grid.spacing()).length();
+    let rounding = (f64::from(f32::EPSILON) * extent + f64::EPSILON * field.grid.origin.length()) / reference.edge;
+    let check = Check { reference, params: &params, rounding };
+
+    let (mut tally, mut checked) = (Tally::default(), 0);
+    for line in 0..lines.offsets.len() - 1 {
+        if tally.steps >= STEP_BUDGET {
+            break;
+        }
+        tracks(lines, line, params.direction)?.iter().for_each(|track| check.follow(track, &mut tally));
+        checked += 1;
+    }
+
+    let mut facts = vec![
+        Fact::count("lines", "Lines checked", checked),
+        Fact::count("steps", "Steps checked", tally.steps),
+        Fact::measure("step_error", "Worst error, vertex to vertex", tally.worst_step, "cells"),
+    ];
+    if tally.faults > 0 {
+        facts.push(Fact::count("faults", "Vertices out of bounds", tally.faults));
+    }
+    if params.integrator != Integrator::Rk45 {
+        let [median, worst] = median_and_worst(tally.from_same_method);
+        facts.push(Fact::measure("rounding_median", "From the f64 line, median", median, "cells"));
+        facts.push(Fact::measure("rounding_worst", "From the f64 line, worst", worst, "cells"));
+    }
+    let [median, worst] = median_and_worst(tally.from_exact);
+    facts.push(Fact::measure("error_median", "From the exact line, median", median, "cells"));
+    facts.push(Fact::measure("error_worst", "From the exact line, worst", worst, "cells"));
+    Ok(Verdict { passed: tally.faults == 0, headline: format!("typical error {} cells", short(median, 2)), facts })
+}
+
+fn median_and_worst(mut distances: Vec<f64>) -> [f64; 2] {
+    distances.sort_by(f64::total_cmp);
+    [distances.get(distances.len() / 2), distances.last()].map(|distance| distance.copied().unwrap_or(0.0))
+}
+
+fn tracks(lines: &Lines, line: usize, direction: Direction) -> Result<Vec<Track>> {
+    let array = |name: &str| {
+        lines.per_line.iter().find(|array| array.name == name).ok_or_else(|| Error::other(format!("Verify lacks {name}")))
+    };
+    let vertices = &lines.points.position[lines.offsets[line] as usize..lines.offsets[line + 1] as usize];
+    let (seeds, middle) = (array("seed")?, array("seed_vertex")?.get(line, 0) as usize);
+    let seed = DVec3::from([0, 1, 2].map(|axis| seeds.get(line, axis)));
+    let track = |way, vertices, stops: &str| {
+        let stop = [Stop::StepLimit, Stop::Left, Stop::Stagnant, Stop::Outside][array(stops)?.get(line, 0) as usize];
+        Ok(Track { seed, way, vertices, stop })
+    };
+    let mut tracks = vec![track(if direction == Direction::Backward { -1.0 } else { 1.0 }, vertices[middle..].to_vec(), "stop")?];
+    if direction == Direction::Both {
+        tracks.push(track(-1.0, vertices[..=middle].iter().rev().copied().collect(), "stop_backward")?);
+    }
+    Ok(tracks)
+}
+
+struct Check<'a> {
+    reference: ReferenceTracer<'a>,
+    params: &'a Params,
+    /// How far a stored vertex may be from where the tracer was, in cells.
+    rounding: f64,
+}
+
+impl Check<'_> {
+    fn cells(&self, a: DVec3, b: DVec3) -> f64 {
+        a.distance(b) / self.reference.edge
+    }
+
+    fn follow(&self, track: &Track, tally: &mut Tally) {
+        let (keep_every, start) = (self.params.keep_every, self.reference.start(track.seed));
+        tally.faults += u64::from(self.cells(start, track.vertices[0]) > ALLOWED + self.rounding);
+        // The end of a line that stopped early may be fewer steps from the vertex before it.
+        let irregular = usize::from(track.stop != Stop::StepLimit && keep_every > 1);
+        let pairs = (track.vertices.len() - 1).saturating_sub(irregular).min(STEP_BUDGET.div_ceil(keep_every.into()) as usize);
+        let (mut same_method, mut exact, mut worst) = (start, start, [0.0_f64; 2]);
+        for pair in track.vertices.windows(2).take(pairs) {
+            let error = self.cells(self.next(pair[0], track.way, pair[1]), pair[1]);
+            tally.worst_step = tally.worst_step.max(error);
+            tally.faults += u64::from(!self.is_allowed(error, pair[0], track.way, pair[1]));
+            tally.steps += u64::from(keep_every);
+            if self.params.integrator == Integrator::Rk45 {
+                exact = self.next(exact, track.way, pair[1]);
+            } else {
+                same_method = self.next(same_method, track.way, pair[1]);
+                exact = self.reference.exactly(exact, track.way, keep_every);
+            }
+            worst = [worst[0].max(self.cells(same_method, pair[1])), worst[1].max(self.cells(exact, pair[1]))];
+        }
+        tally.faults += u64::from(track.stop == Stop::Left && !self.leaves(track));
+        if pairs > 0 {
+            tally.from_same_method.push(worst[0]);
+            tally.from_exact.push(worst[1]);
+        }
+    }
+
+    /// Where the reference puts the vertex after `from`. RK45's steps are its own, so only its path is compared.
+    fn next(&self, from: DVec3, way: f64, found: DVec3) -> DVec3 {
+        match self.params.integrator {
+            Integrator::Rk45 => self.reference.nearest_on_exact(from, way, 1.5 * f64::from(self.params.keep_every), found),
+            _ => self.reference.by_method(from, way, self.params.keep_every),
+        }
+    }
+
+    fn is_allowed(&self, error: f64, from: DVec3, way: f64, found: DVec3) -> bool {
+        let own = match self.params.integrator {
+            Integrator::Rk45 => ALLOWED_TOLERANCES * self.params.tolerance * f64::from(self.params.keep_every),
+            _ => 0.0,
+        };
+        let allowed = ALLOWED + own + self.rounding;
+        // Near a point of still flow, rounding alone changes the outcome; then allow for how much it does.
+        let sensitivity = || {
+            let nudge = (self.rounding + own).max(1e-6) * self.reference.edge;
+            let moved = |axis: DVec3| self.cells(self.next(from + nudge * axis, way, found), self.next(from - nudge * axis, way, found));
+            DVec3::AXES.map(moved).iter().sum::<f64>()
+        };
+        error <= allowed || error <= allowed + 4.0 * sensitivity()
+    }
+
+    /// Whether one more step from a line's end would indeed cross the border, or meet a blank cell.
+    fn leaves(&self, track: &Track) -> bool {
+        let Some(&end) = track.vertices.last() else { return false };
+        let beyond = self.reference.by_method(end, track.way, 1);
+        let slack = ALLOWED + self.rounding + if self.params.integrator == Integrator::Rk45 { 1.0 } else { 0.0 };
+        let clearance = self.reference.clearance(beyond);
+        clearance.is_nan() || clearance <= slack
+    }
+}

@@ -1,0 +1,38 @@
+//! What an analysis lets the user drag in the view. The page draws it and moves it, knowing no analysis.
+
+use glam::DVec3;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Guide {
+    /// Polylines in the user's coordinates.
+    pub outlines: Vec<Vec<DVec3>>,
+    /// A ball's centre and radius. Its outline depends on the view.
+    pub ball: Option<(DVec3, f64)>,
+    pub handles: Vec<Handle>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Handle {
+    pub label: &'static str,
+    pub at: DVec3,
+    pub motion: Motion,
+}
+
+/// Which settings follow a handle, and how.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Motion {
+    /// These points move with it, across the screen.
+    Move(&'static [&'static str]),
+    /// This point moves with it, along a direction.
+    Slide(&'static str, DVec3),
+    /// This direction points at it from a pivot.
+    Turn(&'static str, DVec3),
+    /// This length is its distance from a pivot.
+    Resize(&'static str, DVec3),
+}
+
+impl Handle {
+    pub fn new(label: &'static str, at: DVec3, motion: Motion) -> Self {
+        Self { label, at, motion }
+    }
+}

@@ -1,0 +1,126 @@
+//! The command line. An analysis's flags follow from its inputs and parameters.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use glam::UVec2;
+use serde_json::Value;
+
+use crate::analysis::{self, Analysis};
+use crate::data::settings::{Spec, Type};
+use crate::{bench, examples};
+
+pub fn command() -> Command {
+    let json = flag("json", "Print JSON");
+    let subcommands = [
+        Command::new("info").about("Say what a file holds").args([operand("FILE", "A data file"), json.clone()]),
+        Command::new("convert")
+            .about("Save a file in another format, chosen by extension (.npz)")
+            .args([operand("IN", "A data file"), operand("OUT", "The file to write")]),
+        taking_scene("run", "Compute a scene, and save each layer as .npz with a summary.json")
+            .args([out("DIR", "The folder to write to"), verify()]),
+        taking_scene("render", "Draw a scene as a PNG image").arg(out("IMAGE.png", "The image to write")).args(image()),
+        taking_scene("verify", "Check a sample of each layer against the f64 reference").arg(json.clone()),
+        taking_scene("link", "Print the link to a scene").arg(
+            option("base", "URL", "Where the page is served").default_value("http://localhost:8080/"),
+        ),
+        taking_scene("bundle", "Pack a scene and its files into one").arg(out("FILE.octant", "The bundle to write")),
+        Command::new("example").about("Print a scene of the gallery").arg(
+            operand("NAME", "Which one").value_parser(PossibleValuesParser::new(examples::GALLERY.iter().map(|e| e.name))),
+        ),
+        Command::new("bench").about("Time this GPU, checking each result").args([
+            Arg::new("NAME").help(format!("One of: {}", bench::ALL.iter().map(|b| b.name).collect::<Vec<_>>().join(", "))),
+            option("runs", "N", "Timed runs to take the median of").value_parser(value_parser!(u16).range(1..)).default_value("11"),
+            json,
+        ]),
+        Command::new("schema").about("Print the scene's JSON Schema"),
+    ];
+    Command::new("octant")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("A geometry workbench on the GPU")
+        .after_help("Exit status: 0 on success, 2 for bad input or usage, 1 for anything else.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands(analysis::ALL.iter().map(|analysis| one_layer(analysis)))
+        .subcommands(subcommands)
+}
+
+/// The text of an argument that is required or has a default.
+pub fn text<'a>(matches: &'a ArgMatches, name: &str) -> &'a str {
+    matches.get_one::<String>(name).map_or("", String::as_str)
+}
+
+fn operand(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).required(true).help(help)
+}
+
+fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value).help(help)
+}
+
+fn flag(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+fn out(value: &'static str, help: &'static str) -> Arg {
+    option("out", value, help).required(true)
+}
+
+fn verify() -> Arg {
+    flag("verify", "Also check a sample of the result against the f64 reference")
+}
+
+fn image() -> [Arg; 2] {
+    let size = |text: &str| {
+        let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(width.parse().ok()?, height.parse().ok()?)));
+        sides.ok_or("expected a width and a height, such as 1600x900")
+    };
+    [
+        option("size", "WxH", "The image's size in pixels").value_parser(size).default_value("1600x900"),
+        option("theme", "THEME", "The image's background").value_parser(["light", "dark"]).default_value("light"),
+    ]
+}
+
+fn taking_scene(name: &'static str, about: &'static str) -> Command {
+    Command::new(name).about(about).args([
+        operand("SCENE", "A .json scene, a .octant bundle or a link"),
+        option("files", "DIR", "Where to find files that the scene names by hash [default: beside it, or for a link here]"),
+        flag("trust", "Let a link fetch URLs and start very heavy work"),
+    ])
+}
+
+fn one_layer(analysis: &Analysis) -> Command {
+    let inputs = analysis.inputs.iter().map(|input| option(input.name, "FILE", input.help).required(!input.optional));
+    Command::new(analysis.name)
+        .about(analysis.help.trim_end_matches('.'))
+        .args(inputs)
+        .args([out("FILE", "The result (.npz), or a picture of it (.png)"), verify()])
+        .args(image())
+        .next_help_heading("Parameters")
+        .args((analysis.specs)().into_iter().map(parameter))
+}
+
+fn parameter(spec: Spec) -> Arg {
+    let unit = if spec.unit.is_empty() { String::new() } else { format!(", in {}", spec.unit) };
+    let default = match &spec.default {
+        Value::Null => String::new(),
+        Value::String(name) => format!("; default: {name}"),
+        other => format!("; default: {other}"),
+    };
+    let help = format!("{} [{}{unit}{default}]", spec.help, spec.expects());
+    let arg = Arg::new(spec.key).long(spec.key.replace('_', "-")).help(help);
+    let arg = if spec.key.contains('_') { arg.alias(spec.key) } else { arg };
+    let arg = match spec.kind {
+        Type::Flag => arg.value_name("BOOL").num_args(0..=1).default_missing_value("true"),
+        Type::Point | Type::Direction => arg.value_name("X,Y,Z").allow_hyphen_values(true),
+        _ => arg.value_name("VALUE").allow_negative_numbers(true),
+    };
+    arg.value_parser(move |text: &str| spec.parse(text))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_flags_clash() {
+        super::command().debug_assert();
+    }
+}

@@ -1,0 +1,92 @@
+//! Where the command finds a scene's files.
+
+use std::cell::RefCell;
+use std::fs;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::progress;
+use crate::error::{Error, Result, refuse};
+use crate::io::{Content, File};
+use crate::scene::{FileRef, Place, Shelf, Store};
+
+#[derive(Default)]
+pub struct Disk {
+    /// What relative paths start from.
+    pub folder: PathBuf,
+    /// Where a file that is named by its hash is looked for, if it is not on the shelf.
+    pub search: PathBuf,
+    pub shelf: Shelf,
+}
+
+impl Store for Disk {
+    fn open(&self, file: &FileRef) -> Result<File> {
+        match &file.place {
+            Place::Path(path) => open(&self.folder.join(path)),
+            Place::Url(url) => fetch(url),
+            Place::Hash(hash) => self.shelf.get(hash).cloned().map_or_else(|| self.find(file, hash), Ok),
+            Place::Inline(_) => Err(file.missing()),
+        }
+    }
+}
+
+impl Disk {
+    fn find(&self, file: &FileRef, hash: &str) -> Result<File> {
+        let path = self.search.join(file.base_name());
+        if !path.is_file() {
+            refuse!("{}: the scene needs this file; name the folder that holds it with --files", path.display());
+        }
+        let found = open(&path)?;
+        if found.sha256()? != hash {
+            refuse!("{}: it is not the file that the scene was made with (its SHA-256 differs)", found.name);
+        }
+        Ok(found)
+    }
+}
+
+struct OnDisk {
+    file: RefCell<fs::File>,
+    size: u64,
+}
+
+impl Content for OnDisk {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        progress::show("Reading", offset as f64 / self.size as f64);
+        let mut file = self.file.borrow_mut();
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
+    }
+}
+
+pub fn open(path: &Path) -> Result<File> {
+    let name = path.display().to_string();
+    let unreadable = |cause: io::Error| Error::input(format!("{name}: it cannot be read: {}", describe(&cause)));
+    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+        refuse!("{name}: it is not a file");
+    }
+    fs::File::open(path).and_then(|file| wrap(&name, file)).map_err(unreadable)
+}
+
+fn describe(cause: &io::Error) -> String {
+    if cause.kind() == io::ErrorKind::NotFound { "there is no such file".into() } else { cause.kind().to_string() }
+}
+
+fn wrap(name: &str, file: fs::File) -> io::Result<File> {
+    Ok(File { name: name.to_owned(), content: Rc::new(OnDisk { size: file.metadata()?.len(), file: RefCell::new(file) }) })
+}
+
+#[allow(deprecated, reason = "ring lacks only post-quantum key exchange; see Cargo.toml")]
+fn fetch(url: &str) -> Result<File> {
+    let failed = |cause: &dyn std::fmt::Display| Error::input(format!("{url}: it cannot be fetched: {cause}"));
+    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config = ureq::Agent::config_builder().tls_config(tls.build()).timeout_connect(Some(std::time::Duration::from_secs(30)));
+    let response = config.build().new_agent().get(url).call().map_err(|cause| failed(&cause))?;
+    let download = |mut copy: fs::File| io::copy(&mut response.into_body().into_reader(), &mut copy).and_then(|_| wrap(url, copy));
+    tempfile::tempfile().and_then(download).map_err(|cause| failed(&cause))
+}

@@ -1,0 +1,49 @@
+//! The commands that need no GPU: `info` and `convert`.
+
+use std::path::Path;
+
+use clap::ArgMatches;
+use serde_json::Value;
+
+use super::arguments::text;
+use super::disk::Disk;
+use super::output::{print, remark, stage_dataset};
+use crate::data::{Dataset, short};
+use crate::error::Result;
+use crate::io::{self, Format};
+use crate::scene::{FileRef, Origin, Place, Recipe};
+
+pub fn recipe(path: &str) -> Recipe {
+    Recipe { origin: Origin::file(FileRef::at(Place::Path(path.to_owned()))), kind: None }
+}
+
+fn read(path: &str) -> Result<Dataset> {
+    let loaded = recipe(path).read(&Disk::default())?;
+    loaded.warnings.iter().for_each(|warning| remark("warning", warning));
+    Ok(loaded.dataset)
+}
+
+pub fn info(matches: &ArgMatches) -> Result<()> {
+    let description = io::describe(&read(text(matches, "FILE"))?);
+    if matches.get_flag("json") {
+        return print(Value::from(description).to_string());
+    }
+    description.iter().try_for_each(|(key, value)| print(format!("{key:<13} {}", in_words(value))))
+}
+
+fn in_words(value: &Value) -> String {
+    let nested = |value: &Value| if value.is_array() || value.is_object() { format!("({})", in_words(value)) } else { in_words(value) };
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.is_f64() => short(number.as_f64().unwrap_or(f64::NAN), 10),
+        Value::Array(items) => items.iter().map(nested).collect::<Vec<_>>().join(", "),
+        Value::Object(entries) => entries.iter().map(|(key, value)| format!("{key}: {}", nested(value))).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+pub fn convert(matches: &ArgMatches) -> Result<()> {
+    let out = text(matches, "OUT");
+    let dataset = read(text(matches, "IN"))?;
+    stage_dataset(Path::new(out), &dataset, Format::for_name(out)?)?.commit()
+}

@@ -1,0 +1,38 @@
+//! Sets the labels of saved images, in DejaVu Sans.
+
+use ab_glyph::{Font, FontRef, ScaleFont, point};
+use glam::UVec2;
+
+use crate::error::{Error, Result};
+use crate::render::{Coverage, Lettering};
+
+pub fn lettering() -> Result<Lettering> {
+    let font = FontRef::try_from_slice(dejavu::sans::regular()).map_err(Error::other)?;
+    Ok(Box::new(move |text, size| set(&font, text, size as f32)))
+}
+
+fn set(font: &FontRef, text: &str, size: f32) -> Coverage {
+    // ab_glyph's size is the line's height, not the em.
+    let font = font.as_scaled(1.13 * size);
+    let mut pen = point(1.0, font.ascent().round());
+    let place = |letter| {
+        let mut glyph = font.scaled_glyph(letter);
+        glyph.position = pen;
+        pen.x += font.h_advance(glyph.id);
+        font.outline_glyph(glyph)
+    };
+    let outlines: Vec<_> = text.chars().filter_map(place).collect();
+    let size = UVec2::new(pen.x.ceil() as u32 + 1, font.height().ceil() as u32 + 1);
+    let mut pixels = vec![0_u8; size.element_product() as usize];
+    for outline in outlines {
+        let corner = outline.px_bounds().min;
+        outline.draw(|x, y, coverage| {
+            let (x, y) = (x.wrapping_add_signed(corner.x as i32), y.wrapping_add_signed(corner.y as i32));
+            if x < size.x && y < size.y {
+                let pixel = &mut pixels[(y * size.x + x) as usize];
+                *pixel = pixel.saturating_add((255.0 * coverage) as u8);
+            }
+        });
+    }
+    Coverage { size, pixels }
+}

@@ -1,0 +1,52 @@
+//! The `octant` command. Results go to standard output; progress, warnings and errors to standard error.
+
+mod arguments;
+mod bench;
+mod device;
+mod disk;
+mod files;
+mod lettering;
+mod output;
+mod progress;
+mod scenes;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::ArgMatches;
+
+use crate::analysis;
+use crate::error::Result;
+use crate::scene::schema;
+
+const BAD_INPUT: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let matches = arguments::command().get_matches();
+    let Some((name, matches)) = matches.subcommand() else { return ExitCode::from(BAD_INPUT) };
+    let outcome = pollster::block_on(dispatch(name, matches));
+    progress::hide();
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::remark("error", &error.message);
+            if error.is_bad_input() { ExitCode::from(BAD_INPUT) } else { ExitCode::FAILURE }
+        }
+    }
+}
+
+async fn dispatch(name: &str, matches: &ArgMatches) -> Result<()> {
+    match name {
+        "info" => files::info(matches),
+        "convert" => files::convert(matches),
+        "run" => scenes::run(matches).await,
+        "render" => scenes::render(matches).await,
+        "verify" => scenes::verify(matches).await,
+        "link" => scenes::link(matches),
+        "bundle" => scenes::bundle(matches),
+        "example" => scenes::example(matches),
+        "bench" => bench::run(matches).await,
+        "schema" => output::print(format!("{:#}", schema::scene())),
+        name => scenes::one_layer(analysis::named(name)?, matches).await,
+    }
+}

@@ -1,0 +1,73 @@
+//! Writing results. A file appears whole or not at all.
+
+use std::fs;
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::data::Dataset;
+use crate::error::{At, Error, Result};
+use crate::io::{self, Format};
+
+/// A finished file under a temporary name. Dropping it leaves nothing behind.
+#[must_use]
+pub struct Staged {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+pub type Sink<'a> = BufWriter<&'a fs::File>;
+
+/// A path that is wrong is the user's to mend; a full disk is not.
+pub fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
+    let message = format!("{}: it cannot be written: {}", path.display(), cause.kind());
+    match cause.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => Error::input(message),
+        _ => Error::other(message),
+    }
+}
+
+pub fn stage(path: &Path, write: impl FnOnce(&mut Sink) -> Result<()>) -> Result<Staged> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // Made by `File::create`, since a temporary file's own permissions are private.
+    let created = tempfile::Builder::new().prefix(".octant").make_in(folder, |path| fs::File::create_new(path));
+    let file = created.map_err(|cause| cannot_write(path, &cause))?;
+    let mut sink = BufWriter::new(file.as_file());
+    write(&mut sink).at(path.display())?;
+    sink.flush().map_err(|cause| cannot_write(path, &cause))?;
+    drop(sink);
+    Ok(Staged { file, path: path.to_owned() })
+}
+
+pub fn stage_bytes(path: &Path, bytes: &[u8]) -> Result<Staged> {
+    stage(path, |sink| sink.write_all(bytes).map_err(Error::other))
+}
+
+pub fn stage_dataset(path: &Path, dataset: &Dataset, format: Format) -> Result<Staged> {
+    stage(path, |sink| io::write(dataset, format, sink).map(|losses| losses.iter().for_each(|loss| remark("warning", loss))))
+}
+
+impl Staged {
+    pub fn commit(self) -> Result<()> {
+        self.file.persist(&self.path).map(drop).map_err(|cause| cannot_write(&self.path, &cause.error))
+    }
+}
+
+/// Names from files and links must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' { '\u{fffd}' } else { c }).collect()
+}
+
+pub fn print(text: impl AsRef<str>) -> Result<()> {
+    super::progress::hide();
+    match writeln!(std::io::stdout(), "{}", printable(text.as_ref())) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::other(format!("standard output: {cause}"))),
+        _ => Ok(()),
+    }
+}
+
+pub fn remark(label: &str, text: &str) {
+    super::progress::hide();
+    writeln!(std::io::stderr(), "{label}: {}", printable(text)).ok();
+}

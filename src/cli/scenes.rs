@@ -1,0 +1,144 @@
+//! The commands that take a scene, or make one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::ArgMatches;
+use serde_json::Value;
+
+use super::arguments::text;
+use super::disk::{self, Disk};
+use super::files::recipe;
+use super::output::{self, cannot_write, print, remark, stage, stage_bytes, stage_dataset};
+use super::session::Session;
+use crate::analysis::Analysis;
+use crate::error::{Error, Result, refuse};
+use crate::examples::GALLERY;
+use crate::io::Format;
+use crate::render::Theme;
+use crate::scene::{Place, Scene, Section, bundle, link};
+
+fn load(matches: &ArgMatches) -> Result<(Scene, Disk)> {
+    let (operand, search) = (text(matches, "SCENE"), matches.get_one::<String>("files").map(PathBuf::from));
+    if link::is_link(operand) {
+        return Ok((link::read(operand)?, Disk { search: search.unwrap_or_default(), ..Disk::default() }));
+    }
+    let (scene, shelf) = bundle::read(&disk::open(Path::new(operand))?)?;
+    let folder = Path::new(operand).parent().map(Path::to_owned).unwrap_or_default();
+    Ok((scene, Disk { search: search.unwrap_or(folder.clone()), folder, shelf }))
+}
+
+/// As `load`, for a scene that will be acted on. A link may come from anyone.
+fn load_trusted(matches: &ArgMatches) -> Result<(Scene, Disk)> {
+    let (scene, disk) = load(matches)?;
+    if link::is_link(text(matches, "SCENE")) && !matches.get_flag("trust") {
+        let cautions = scene.cautions();
+        if let Some(path) = scene.files().find_map(|file| if let Place::Path(path) = &file.place { Some(path) } else { None }) {
+            refuse!("the link reads {path} on this machine; add --trust to allow that");
+        }
+        if !cautions.urls.is_empty() {
+            refuse!("the link fetches {}; add --trust to allow that", cautions.urls.join(" and "));
+        }
+        if cautions.is_heavy {
+            refuse!("the link asks for very heavy work; add --trust to start it");
+        }
+    }
+    Ok((scene, disk))
+}
+
+pub async fn run(matches: &ArgMatches) -> Result<()> {
+    let (scene, disk) = load_trusted(matches)?;
+    let session = Session::compute(scene, disk, matches.get_flag("verify")).await?;
+    session.require_verified()?;
+    let folder = Path::new(text(matches, "out"));
+    let is_new = !folder.exists();
+    fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
+    let saved = save_layers(&session, folder).await;
+    if saved.is_err() && is_new {
+        fs::remove_dir(folder).ok();
+    }
+    saved
+}
+
+async fn save_layers(session: &Session, folder: &Path) -> Result<()> {
+    let mut files = Vec::new();
+    for layer in &session.scene.layers {
+        let dataset = session.dataset(&layer.id).await?;
+        files.push(stage_dataset(&folder.join(format!("{}.npz", layer.id)), &dataset, Format::Npz)?);
+    }
+    files.push(stage_bytes(&folder.join("summary.json"), format!("{:#}\n", session.summary()).as_bytes())?);
+    files.into_iter().try_for_each(output::Staged::commit)
+}
+
+fn is_png(path: &str) -> bool {
+    path.to_lowercase().ends_with(".png")
+}
+
+pub async fn render(matches: &ArgMatches) -> Result<()> {
+    if !is_png(text(matches, "out")) {
+        refuse!("{}: images are saved as PNG, so the name must end in .png", text(matches, "out"));
+    }
+    let (scene, disk) = load_trusted(matches)?;
+    save_image(&Session::compute(scene, disk, false).await?, matches).await
+}
+
+async fn save_image(session: &Session, matches: &ArgMatches) -> Result<()> {
+    session.require_verified()?;
+    let theme = if text(matches, "theme") == "dark" { Theme::Dark } else { Theme::Light };
+    let png = session.png(matches.get_one("size").copied().unwrap_or_default(), theme).await?;
+    stage_bytes(Path::new(text(matches, "out")), &png)?.commit()
+}
+
+pub async fn verify(matches: &ArgMatches) -> Result<()> {
+    let (scene, disk) = load_trusted(matches)?;
+    let session = Session::compute(scene, disk, true).await?;
+    if matches.get_flag("json") {
+        print(session.summary().to_string())?;
+    } else {
+        for (id, verdict) in session.verdicts() {
+            print(format!("{id}: {} with the f64 reference", if verdict.passed { "agrees" } else { "does not agree" }))?;
+            verdict.facts.iter().try_for_each(|fact| print(format!("  {:<32}{}", fact.label, fact.text)))?;
+        }
+    }
+    session.require_verified()
+}
+
+pub fn link(matches: &ArgMatches) -> Result<()> {
+    let (scene, disk) = load_trusted(matches)?;
+    let (scene, _) = scene.portable(&disk)?;
+    for file in scene.files().filter(|file| matches!(file.place, Place::Hash(_))) {
+        remark("note", &format!("{} is too large for a link, and whoever opens it is asked for the file", file.name));
+    }
+    print(link::to(text(matches, "base"), &scene))
+}
+
+pub fn bundle(matches: &ArgMatches) -> Result<()> {
+    let (scene, disk) = load_trusted(matches)?;
+    stage(Path::new(text(matches, "out")), |sink| bundle::write(&scene, &disk, sink))?.commit()
+}
+
+pub fn example(matches: &ArgMatches) -> Result<()> {
+    let exhibit = GALLERY.iter().find(|exhibit| exhibit.name == text(matches, "NAME"));
+    print(exhibit.ok_or_else(|| Error::input("there is no such example"))?.scene.trim_end())
+}
+
+pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Result<()> {
+    let out = text(matches, "out");
+    let format = if is_png(out) { None } else { Some(Format::for_name(out)?) };
+    let mut scene = Scene::default();
+    let id = scene.add_layer(analysis, "")?;
+    for input in analysis.inputs {
+        let source = matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path))).transpose()?;
+        scene.connect(&id, input.name, source.as_deref());
+    }
+    let given = (analysis.specs)().into_iter().filter_map(|spec| Some((spec.key.to_owned(), matches.get_one::<Value>(spec.key)?.clone())));
+    scene.set(&Section::Params(id.clone()), given)?;
+
+    let session = Session::compute(scene, Disk::default(), matches.get_flag("verify")).await?;
+    session.require_verified()?;
+    match format {
+        Some(format) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, format)?.commit()?,
+        None => save_image(&session, matches).await?,
+    }
+    print(format!("{:#}", session.summary()["layers"][&id]))
+}

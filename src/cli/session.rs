@@ -1,0 +1,83 @@
+//! A scene, computed.
+
+use std::rc::Rc;
+
+use glam::UVec2;
+use serde_json::Value;
+
+use super::disk::Disk;
+use super::output::remark;
+use super::{device, lettering, progress};
+use crate::analysis::Verdict;
+use crate::data::Dataset;
+use crate::data::settings::Declared;
+use crate::engine::{Engine, Evaluation, Quality, Workshop};
+use crate::error::{At, Error, Result};
+use crate::gpu::Job;
+use crate::io::png;
+use crate::render::{Camera, Picture, Renderer, Theme, ViewOptions};
+use crate::resident::Resident;
+use crate::scene::Scene;
+
+pub struct Session {
+    pub scene: Scene,
+    engine: Engine,
+    job: Job,
+    evaluation: Evaluation,
+}
+
+impl Session {
+    /// Verifies the layers that ask for it, or all of them.
+    pub async fn compute(scene: Scene, disk: Disk, verify_all: bool) -> Result<Self> {
+        // Bad files are refused before a GPU is looked for.
+        let workshop = Rc::new(Workshop::new(disk));
+        scene.sources.iter().try_for_each(|source| workshop.dataset(&source.recipe).map(drop))?;
+        let (engine, job) = (Engine::new(device::open().await?, workshop), progress::job());
+        let evaluation = engine.evaluate(&scene, &job, Quality::Full).await;
+        evaluation.check(&scene)?;
+        for id in scene.ids() {
+            let Some(computed) = evaluation.computed(id) else { continue };
+            let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
+            computed.outcome.warnings.iter().for_each(|warning| remark("warning", &format!("{place}{warning}")));
+            if let Some(layer) = scene.layer(id).filter(|layer| layer.verify || verify_all) {
+                engine.verify(&scene, layer, computed, &job).await.at(id)?;
+            }
+        }
+        Ok(Self { scene, engine, job, evaluation })
+    }
+
+    pub fn summary(&self) -> Value {
+        let mut summary = self.evaluation.summary(&self.scene);
+        summary["device"] = self.engine.gpu.name().into();
+        summary
+    }
+
+    pub fn verdicts(&self) -> impl Iterator<Item = (&str, &Verdict)> {
+        self.scene.ids().filter_map(|id| Some((id, self.evaluation.computed(id)?.verdict.get()?)))
+    }
+
+    /// A result that Verify finds wrong is a failure, and is not saved.
+    pub fn require_verified(&self) -> Result<()> {
+        let Some((id, verdict)) = self.verdicts().find(|(_, verdict)| !verdict.passed) else { return Ok(()) };
+        let figures: Vec<_> = verdict.facts.iter().map(|fact| format!("{}: {}", fact.label, fact.text)).collect();
+        Err(Error::other(format!("layer \"{id}\" does not agree with the f64 reference ({})", figures.join("; "))))
+    }
+
+    pub async fn dataset(&self, id: &str) -> Result<Rc<Dataset>> {
+        match self.evaluation.computed(id).map(|computed| &computed.outcome.result) {
+            Some(Resident::Geometry(geometry)) => geometry.download(&self.engine.gpu, &self.job).await,
+            _ => Err(Error::other(format!("layer \"{id}\" has nothing to save"))),
+        }
+    }
+
+    pub async fn png(&self, size: UVec2, theme: Theme) -> Result<Vec<u8>> {
+        let gpu = &self.engine.gpu;
+        let drawables = self.evaluation.drawables(&self.scene, gpu, &self.job).await?;
+        for drawable in &drawables {
+            drawable.warnings.iter().for_each(|warning| remark("warning", &format!("{}: {warning}", drawable.item.id)));
+        }
+        let (camera, options) = (Camera::read(&self.scene.camera)?, ViewOptions::read(&self.scene.view)?);
+        let picture = Picture { drawables: &drawables, camera, options, theme };
+        png::encode(size.x, size.y, &Renderer::new(gpu, lettering::lettering()?).image(&self.job, &picture, size).await?)
+    }
+}

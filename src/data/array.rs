@@ -1,0 +1,83 @@
+//! Named arrays, kept in the type that their file had.
+
+use serde::{Deserialize, Serialize};
+
+/// `components` values for each point, cell, line or row, interleaved. A missing number is NaN.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Array {
+    pub name: String,
+    pub components: usize,
+    pub values: Values,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Values {
+    U8(#[serde(with = "super::bulk")] Vec<u8>),
+    I8(#[serde(with = "super::bulk")] Vec<i8>),
+    U16(#[serde(with = "super::bulk")] Vec<u16>),
+    I16(#[serde(with = "super::bulk")] Vec<i16>),
+    U32(#[serde(with = "super::bulk")] Vec<u32>),
+    I32(#[serde(with = "super::bulk")] Vec<i32>),
+    U64(#[serde(with = "super::bulk")] Vec<u64>),
+    I64(#[serde(with = "super::bulk")] Vec<i64>),
+    F32(#[serde(with = "super::bulk")] Vec<f32>),
+    F64(#[serde(with = "super::bulk")] Vec<f64>),
+    Text(Vec<String>),
+}
+
+/// Evaluates one expression for whichever numeric vector `Values` holds, and another for text.
+macro_rules! with_numbers {
+    ($values:expr, $numbers:ident => $body:expr, $text:pat => $other:expr) => {
+        match $values {
+            $crate::data::Values::U8($numbers) => $body,
+            $crate::data::Values::I8($numbers) => $body,
+            $crate::data::Values::U16($numbers) => $body,
+            $crate::data::Values::I16($numbers) => $body,
+            $crate::data::Values::U32($numbers) => $body,
+            $crate::data::Values::I32($numbers) => $body,
+            $crate::data::Values::U64($numbers) => $body,
+            $crate::data::Values::I64($numbers) => $body,
+            $crate::data::Values::F32($numbers) => $body,
+            $crate::data::Values::F64($numbers) => $body,
+            $crate::data::Values::Text($text) => $other,
+        }
+    };
+}
+pub(crate) use with_numbers;
+
+impl Values {
+    pub fn len(&self) -> usize {
+        with_numbers!(self, numbers => numbers.len(), text => text.len())
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Values::Text(_))
+    }
+
+    /// Text reads as NaN.
+    #[inline]
+    #[allow(clippy::unnecessary_cast, reason = "one arm of the macro is f64 already")]
+    pub fn number(&self, index: usize) -> f64 {
+        with_numbers!(self, numbers => numbers[index] as f64, _ => f64::NAN)
+    }
+}
+
+impl Array {
+    pub fn new(name: impl Into<String>, components: usize, values: Values) -> Self {
+        Self { name: name.into(), components, values }
+    }
+
+    /// How many points, cells, lines or rows it covers.
+    pub fn len(&self) -> usize {
+        self.values.len() / self.components
+    }
+
+    #[inline]
+    pub fn get(&self, item: usize, component: usize) -> f64 {
+        self.values.number(item * self.components + component)
+    }
+
+    pub fn magnitude(&self, item: usize) -> f64 {
+        (0..self.components).map(|component| self.get(item, component).powi(2)).sum::<f64>().sqrt()
+    }
+}

@@ -1,0 +1,153 @@
+//! A field's arrays as they are traced and coloured: one scalar or one vector at every point.
+
+use glam::{DVec3, UVec3};
+use serde::{Deserialize, Serialize};
+
+use super::{Array, Field, Grid, Site};
+
+/// What is known of a channel without its values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Channel {
+    pub name: String,
+    pub is_vector: bool,
+    pub from_cells: bool,
+    /// Of the scalar, or of the vector's length, over the points that have a value.
+    pub range: [f64; 2],
+    /// How many points have no finite value.
+    pub blank: u64,
+    pub character: Character,
+}
+
+/// Where a vector field is lively, estimated from a sample of its points. It sets defaults and nothing else.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Character {
+    pub median_speed: f64,
+    /// The 99.5th percentile, which a singular point does not move.
+    pub high_speed: f64,
+    /// The mean position of the fast flow, and its deviation along each axis.
+    pub centre: DVec3,
+    pub spread: DVec3,
+    /// The mean size of each component in the fast flow.
+    pub drift: DVec3,
+}
+
+impl Character {
+    /// How much a place of this speed counts as fast flow, from 0 to 1.
+    pub fn weight(speed: f64, high_speed: f64) -> f64 {
+        if high_speed > 0.0 { (speed / high_speed).min(1.0).powi(3) } else { 1.0 }
+    }
+}
+
+/// Reads one channel out of a field.
+pub struct ChannelSource<'a> {
+    pub name: String,
+    grid: &'a Grid,
+    site: Site,
+    array: &'a Array,
+    components: std::ops::Range<usize>,
+}
+
+impl Field {
+    /// The default vectors come first. An array of more than three components gives a scalar for each.
+    pub fn channels(&self) -> Vec<ChannelSource<'_>> {
+        let default = self.default_vectors();
+        let others = self.arrays().filter(|(_, array)| !default.is_some_and(|(_, first)| std::ptr::eq(first, *array)));
+        let mut channels: Vec<ChannelSource> = Vec::new();
+        for (site, array) in default.into_iter().chain(others).filter(|(_, array)| !array.values.is_text()) {
+            let width = if array.components > 3 { 1 } else { array.components };
+            for first in (0..array.components).step_by(width) {
+                let mut name = if array.components > 3 { format!("{} {first}", array.name) } else { array.name.clone() };
+                while channels.iter().any(|channel| channel.name == name) {
+                    name += if site == Site::Cell { " (cells)" } else { " (points)" };
+                }
+                channels.push(ChannelSource { name, grid: &self.grid, site, array, components: first..first + width });
+            }
+        }
+        channels
+    }
+
+    pub fn describe_channels(&self) -> Vec<Channel> {
+        self.channels().iter().map(ChannelSource::describe).collect()
+    }
+}
+
+impl ChannelSource<'_> {
+    pub fn is_vector(&self) -> bool {
+        self.components.len() > 1
+    }
+
+    /// The value at a point, a scalar in x. Cell data is the mean over the cells that share the point.
+    pub fn at(&self, point: usize) -> DVec3 {
+        if self.site == Site::Point {
+            return self.stored(point);
+        }
+        let (at, cells) = (self.grid.coordinates(point), self.grid.cell_dims());
+        let (low, high) = (at.saturating_sub(UVec3::ONE), at.min(cells - 1));
+        let mut sum = DVec3::ZERO;
+        for k in low.z..=high.z {
+            for j in low.y..=high.y {
+                for i in low.x..=high.x {
+                    sum += self.stored(((k * cells.y + j) * cells.x + i) as usize);
+                }
+            }
+        }
+        sum / f64::from((high - low + 1).element_product())
+    }
+
+    fn stored(&self, item: usize) -> DVec3 {
+        let mut value = DVec3::ZERO;
+        for (axis, component) in self.components.clone().enumerate() {
+            value[axis] = self.array.get(item, component);
+        }
+        value
+    }
+
+    pub fn describe(&self) -> Channel {
+        let (mut range, mut blank) = ([f64::INFINITY, f64::NEG_INFINITY], 0);
+        for point in 0..self.grid.point_count() {
+            let value = self.at(point);
+            match if self.is_vector() { value.length() } else { value.x } {
+                size if size.is_finite() => range = [range[0].min(size), range[1].max(size)],
+                _ => blank += 1,
+            }
+        }
+        Channel {
+            name: self.name.clone(),
+            is_vector: self.is_vector(),
+            from_cells: self.site == Site::Cell,
+            range: if range[0] <= range[1] { range } else { [0.0; 2] },
+            blank,
+            character: if self.is_vector() { self.character() } else { Character::default() },
+        }
+    }
+
+    fn character(&self) -> Character {
+        const SAMPLES: usize = 1 << 18;
+        const GOLDEN: f64 = 0.618_033_988_749_895;
+        let count = self.grid.point_count();
+        let pick = |i: usize| if count <= SAMPLES { i } else { ((i as f64 * GOLDEN).fract() * count as f64) as usize };
+        let offset = |point| self.grid.axes * self.grid.coordinates(point).as_dvec3();
+        let samples = (0..count.min(SAMPLES)).map(pick).map(|point| (offset(point), self.at(point)));
+        let samples: Vec<_> = samples.filter(|(_, vector)| vector.length().is_finite()).collect();
+        let mut speeds: Vec<f64> = samples.iter().map(|(_, vector)| vector.length()).collect();
+        speeds.sort_unstable_by(f64::total_cmp);
+        let Some(&top) = speeds.last() else {
+            return Character { centre: self.grid.bounds().centre(), ..Character::default() };
+        };
+        let percentile = |share: f64| speeds[(share * speeds.len() as f64) as usize];
+        let high_speed = Some(percentile(0.995)).filter(|&speed| speed > 0.0).unwrap_or(top);
+        let weight = |vector: &DVec3| Character::weight(vector.length(), high_speed);
+        let total: f64 = samples.iter().map(|(_, vector)| weight(vector)).sum();
+        let mean = |of: &dyn Fn(DVec3, DVec3) -> DVec3| {
+            samples.iter().map(|(at, vector)| of(*at, *vector) * weight(vector)).sum::<DVec3>() / total
+        };
+        let centre = mean(&|at, _| at);
+        Character {
+            median_speed: percentile(0.5),
+            high_speed,
+            centre: self.grid.origin + centre,
+            spread: mean(&|at, _| (at - centre) * (at - centre)).map(f64::sqrt),
+            drift: mean(&|_, vector| vector.abs()),
+        }
+    }
+}

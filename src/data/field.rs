@@ -1,0 +1,123 @@
+//! Fields sampled on a uniform grid.
+
+use glam::{DAffine3, DMat3, DVec3, UVec3};
+use serde::{Deserialize, Serialize};
+
+use super::{Array, Bounds};
+use crate::error::{Result, refuse};
+
+/// Sample (i, j, k) stands at `origin + axes * (i, j, k)`; i runs fastest in every array.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    pub dims: UVec3,
+    pub origin: DVec3,
+    /// Each column is the step from one sample to the next. They place samples and do not turn vectors.
+    pub axes: DMat3,
+}
+
+/// Where an array's values stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Site {
+    Point,
+    Cell,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub grid: Grid,
+    pub point_arrays: Vec<Array>,
+    pub cell_arrays: Vec<Array>,
+    /// The array that the file marks as its vectors.
+    pub active_vectors: Option<(Site, String)>,
+}
+
+impl Grid {
+    /// Shaders number samples with 32 bits.
+    const MOST_POINTS: u64 = 1 << 31;
+
+    /// Refuses a grid that is empty, too large to index, or has no inverse.
+    pub fn new(dims: [u64; 3], origin: DVec3, axes: DMat3) -> Result<Self> {
+        let [nx, ny, nz] = dims;
+        match nx.checked_mul(ny).and_then(|n| n.checked_mul(nz)) {
+            Some(0) => refuse!("a grid of {nx} x {ny} x {nz} has no points"),
+            Some(1..Self::MOST_POINTS) => {}
+            _ => refuse!("a grid of {nx} x {ny} x {nz} is over the limit of {} points", Self::MOST_POINTS - 1),
+        }
+        if !origin.is_finite() || !axes.is_finite() {
+            refuse!("the grid's origin or spacing is not a finite number");
+        }
+        let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(DVec3::normalize_or_zero);
+        if x.cross(y).dot(z).abs() < 1e-9 || !axes.inverse().is_finite() {
+            refuse!("the grid has a spacing of zero, or two axes in the same direction");
+        }
+        Ok(Self { dims: UVec3::new(nx as u32, ny as u32, nz as u32), origin, axes })
+    }
+
+    pub fn point_count(&self) -> usize {
+        self.dims.element_product() as usize
+    }
+
+    /// An axis with one sample counts as one cell thick.
+    pub fn cell_dims(&self) -> UVec3 {
+        self.dims.max(UVec3::splat(2)) - 1
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.cell_dims().element_product() as usize
+    }
+
+    /// The (i, j, k) of the sample with this number.
+    pub fn coordinates(&self, point: usize) -> UVec3 {
+        let point = point as u32;
+        UVec3::new(point % self.dims.x, point / self.dims.x % self.dims.y, point / self.dims.x / self.dims.y)
+    }
+
+    pub fn spacing(&self) -> DVec3 {
+        DVec3::new(self.axes.x_axis.length(), self.axes.y_axis.length(), self.axes.z_axis.length())
+    }
+
+    /// The shortest edge of a cell. A flat axis has no edges.
+    pub fn shortest_edge(&self) -> f64 {
+        let spacing = self.spacing();
+        (0..3).filter(|&axis| self.dims[axis] > 1).map(|axis| spacing[axis]).reduce(f64::min).unwrap_or(spacing.x)
+    }
+
+    pub fn index_to_world(&self) -> DAffine3 {
+        DAffine3::from_mat3_translation(self.axes, self.origin)
+    }
+
+    pub fn to_world(self, index: DVec3) -> DVec3 {
+        self.origin + self.axes * index
+    }
+
+    /// Subtracts before it multiplies, so that a far origin costs no digits.
+    pub fn to_index(self, world: DVec3) -> DVec3 {
+        self.axes.inverse() * (world - self.origin)
+    }
+
+    pub fn index_bounds(&self) -> Bounds {
+        Bounds { min: DVec3::ZERO, max: (self.dims - 1).as_dvec3() }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        let corners = self.index_bounds().corners().map(|corner| self.to_world(corner));
+        Bounds::around(corners).unwrap_or(Bounds { min: self.origin, max: self.origin })
+    }
+}
+
+impl Field {
+    /// Point arrays first.
+    pub fn arrays(&self) -> impl Iterator<Item = (Site, &Array)> {
+        let points = self.point_arrays.iter().map(|array| (Site::Point, array));
+        points.chain(self.cell_arrays.iter().map(|array| (Site::Cell, array)))
+    }
+
+    /// The file's active vectors, else its first 3-vector, else its first 2-vector.
+    pub fn default_vectors(&self) -> Option<(Site, &Array)> {
+        let with = |components| self.arrays().filter(move |(_, a)| a.components == components && !a.values.is_text());
+        let active = self.active_vectors.as_ref().and_then(|(site, name)| {
+            with(3).chain(with(2)).find(|(at, array)| at == site && array.name == *name)
+        });
+        active.or_else(|| with(3).chain(with(2)).next())
+    }
+}

@@ -1,0 +1,37 @@
+//! Numbers as people read them.
+
+/// `value` to `digits` significant digits, with an exponent only where it is shorter.
+pub fn short(value: f64, digits: usize) -> String {
+    if value == 0.0 || !value.is_finite() {
+        return (value + 0.0).to_string();
+    }
+    let scientific = format!("{value:.*e}", digits.max(1) - 1);
+    let rounded: f64 = scientific.parse().unwrap_or(value);
+    let plain_up_to = 10f64.powi(digits.max(6) as i32 + 1);
+    if (1e-4..plain_up_to).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+/// A count with its thousands set apart.
+pub fn grouped(count: u64) -> String {
+    let digits = count.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// The power of two at or just above `size`, or 1 if it has none. Dividing by it loses no digit.
+pub fn power_of_two_near(size: f64) -> f64 {
+    if size.is_normal() { 2f64.powi((size.abs().log2().ceil() as i32).clamp(-1000, 1000)) } else { 1.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_well() {
+        let shown = [0.0, -0.0, 22.694927, 0.00012345, 1.5e-9, 123456.0, 3.0e12].map(|value| short(value, 3));
+        assert_eq!(shown, ["0", "0", "22.7", "0.000123", "1.5e-9", "123000", "3e12"]);
+        assert_eq!([7, 1000, 13_000_000].map(grouped), ["7", "1,000", "13,000,000"]);
+        assert_eq!([0.0, 3.0, 0.25].map(power_of_two_near), [1.0, 4.0, 0.25]);
+    }
+}

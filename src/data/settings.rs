@@ -1,0 +1,284 @@
+//! Settings declared once. The typed struct, validation, the panel, the flags, the schema and the docs follow.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::short;
+use crate::error::{At, Error, Result, refuse, unknown};
+
+/// Settings as a scene holds them: only those that differ from their defaults.
+pub type Settings = serde_json::Map<String, Value>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Type {
+    Number,
+    Count,
+    Flag,
+    /// Each option's name in a scene, and its label.
+    Choice(&'static [(&'static str, &'static str)]),
+    /// The name of one of the input field's vector arrays.
+    VectorArray,
+    /// The name of one of the result's attributes, or "" for none.
+    Attribute,
+    Point,
+    Direction,
+    Interval,
+    Colour,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Slider {
+    Linear(f64, f64),
+    Logarithmic(f64, f64),
+    /// Logarithmic, between these multiples of the automatic value.
+    Relative(f64, f64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub help: String,
+    pub kind: Type,
+    /// Null stands for automatic: the value is then chosen from the data.
+    pub default: Value,
+    pub unit: &'static str,
+    /// Both ends are allowed, except a least value of 0 where `positive` is set.
+    pub range: [f64; 2],
+    pub positive: bool,
+    pub slider: Option<Slider>,
+    /// The heading that it stands under in the panel.
+    pub group: &'static str,
+    /// It matters only while each of these settings, or facts named with a `$`, has one of the listed values.
+    pub conditions: Vec<(&'static str, &'static [&'static str])>,
+}
+
+impl Spec {
+    pub fn new(label: &'static str, kind: Type) -> Self {
+        Self {
+            key: "",
+            label,
+            help: String::new(),
+            kind,
+            default: Value::Null,
+            unit: "",
+            range: [f64::NEG_INFINITY, f64::INFINITY],
+            positive: false,
+            slider: None,
+            group: "",
+            conditions: Vec::new(),
+        }
+    }
+
+    pub fn range(self, least: f64, most: f64) -> Self {
+        Self { range: [least, most], ..self }
+    }
+
+    pub fn positive(self) -> Self {
+        Self { positive: true, ..self }
+    }
+
+    pub fn unit(self, unit: &'static str) -> Self {
+        Self { unit, ..self }
+    }
+
+    pub fn slider(self, slider: Slider) -> Self {
+        Self { slider: Some(slider), ..self }
+    }
+
+    pub fn group(self, group: &'static str) -> Self {
+        Self { group, ..self }
+    }
+
+    pub fn when(mut self, key: &'static str, values: &'static [&'static str]) -> Self {
+        self.conditions.push((key, values));
+        self
+    }
+
+    /// What it accepts, in words.
+    pub fn expects(&self) -> String {
+        let bounded = |noun: &str| match self.range.map(|end| end.is_finite().then(|| short(end, 9))) {
+            [Some(least), Some(most)] => format!("{noun} from {least} to {most}"),
+            [Some(least), None] => format!("{noun} of at least {least}"),
+            _ if self.positive => format!("{noun} above 0"),
+            _ => noun.to_owned(),
+        };
+        match self.kind {
+            Type::Number => bounded("a number"),
+            Type::Count => bounded("a whole number"),
+            Type::Flag => "true or false".into(),
+            Type::Choice(options) => options.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "),
+            Type::VectorArray | Type::Attribute => "an array's name".into(),
+            Type::Point => "three numbers".into(),
+            Type::Direction => "three numbers, not all 0".into(),
+            Type::Interval => "two numbers, the lower first".into(),
+            Type::Colour => "a colour as #rrggbb".into(),
+        }
+    }
+
+    /// The value in its one normal form, if it is allowed.
+    pub fn check(&self, value: &Value) -> Result<Value> {
+        let in_range = |n: &f64| (self.range[0]..=self.range[1]).contains(n) && (*n > 0.0 || !self.positive);
+        let list = |length| {
+            let numbers: Vec<f64> = value.as_array()?.iter().map(Value::as_f64).collect::<Option<_>>()?;
+            (numbers.len() == length).then_some(numbers)
+        };
+        let is_colour = |text: &&str| {
+            text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()))
+        };
+        let normal = match self.kind {
+            _ if value.is_null() => Some(self.default.clone()),
+            Type::Number => value.as_f64().filter(in_range).map(Value::from),
+            Type::Count => value.as_f64().filter(in_range).filter(|n| n.fract() == 0.0).map(|n| (n as u64).into()),
+            Type::Flag => value.as_bool().map(Value::from),
+            Type::Choice(options) => match value.as_str() {
+                Some(name) if options.iter().any(|(known, _)| *known == name) => Some(value.clone()),
+                Some(name) => return Err(unknown("choice", name, options.iter().map(|(known, _)| *known))),
+                None => None,
+            },
+            Type::VectorArray | Type::Attribute => value.as_str().map(Value::from),
+            Type::Point => list(3).map(Value::from),
+            Type::Direction => list(3).filter(|parts| parts.iter().any(|part| *part != 0.0)).map(Value::from),
+            Type::Interval => list(2).filter(|ends| ends[0] < ends[1]).map(Value::from),
+            Type::Colour => value.as_str().filter(is_colour).map(|text| text.to_lowercase().into()),
+        };
+        let Some(normal) = normal else {
+            let found: String = value.to_string().chars().take(60).collect();
+            refuse!("expected {}, found {found}", self.expects());
+        };
+        Ok(normal)
+    }
+
+    /// Reads a value as it is typed after a flag or into a box.
+    pub fn parse(&self, text: &str) -> Result<Value> {
+        let number = |word: &str| word.parse::<f64>().ok().filter(|number| number.is_finite());
+        let value = match self.kind {
+            Type::Number | Type::Count => number(text.trim()).map(Value::from),
+            Type::Flag => text.parse::<bool>().ok().map(Value::from),
+            Type::Point | Type::Direction | Type::Interval => {
+                let words = text.split([',', ' ', '[', ']']).filter(|word| !word.is_empty());
+                words.map(number).collect::<Option<Vec<_>>>().map(Value::from)
+            }
+            _ => None,
+        };
+        self.check(&value.unwrap_or_else(|| text.into()))
+    }
+}
+
+/// Checks every setting, and gives them in the order declared with the defaults left out.
+pub fn normalise(specs: &[Spec], settings: &Settings) -> Result<Settings> {
+    if let Some(stray) = settings.keys().find(|key| specs.iter().all(|spec| spec.key != *key)) {
+        return Err(unknown("key", stray, specs.iter().map(|spec| spec.key)));
+    }
+    let mut normal = Settings::new();
+    for spec in specs {
+        let value = spec.check(settings.get(spec.key).unwrap_or(&Value::Null)).at(spec.key)?;
+        if value != spec.default {
+            normal.insert(spec.key.into(), value);
+        }
+    }
+    Ok(normal)
+}
+
+pub trait Declared: DeserializeOwned {
+    fn specs() -> Vec<Spec>;
+
+    fn read(settings: &Settings) -> Result<Self> {
+        serde_json::from_value(normalise(&Self::specs(), settings)?.into()).map_err(Error::input)
+    }
+}
+
+/// Declares a struct of settings: `/// help`, then `key: Type = default, spec;` for each.
+macro_rules! settings {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident {
+        $($(#[doc = $help:literal])+ $key:ident: $type:ty = $default:expr, $spec:expr;)*
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(default)]
+        $vis struct $name { $($(#[doc = $help])+ pub $key: $type),* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default),* }
+            }
+        }
+
+        impl $crate::data::settings::Declared for $name {
+            fn specs() -> Vec<$crate::data::settings::Spec> {
+                let defaults = Self::default();
+                vec![$($crate::data::settings::Spec {
+                    key: stringify!($key),
+                    help: concat!($($help),+).trim().to_owned(),
+                    default: serde_json::json!(defaults.$key),
+                    ..$spec
+                }),*]
+            }
+        }
+    };
+}
+pub(crate) use settings;
+
+/// Declares an enum for a `Type::Choice`: `Variant = "name" "Label"` for each option.
+macro_rules! choices {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($variant:ident = $key:literal $label:literal),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+        $vis enum $name { $(#[serde(rename = $key)] $variant),* }
+
+        impl $name {
+            pub const CHOICE: $crate::data::settings::Type = $crate::data::settings::Type::Choice(&[$(($key, $label)),*]);
+        }
+    };
+}
+pub(crate) use choices;
+
+/// The settings in a JSON object.
+pub fn object(value: Value) -> Settings {
+    if let Value::Object(settings) = value { settings } else { Settings::new() }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    choices! { enum Pace { Slow = "slow" "Slow", Brisk = "brisk" "Brisk" } }
+
+    settings! {
+        struct Walk {
+            /// How many.
+            steps: u32 = 10, Spec::new("Steps", Type::Count).range(1.0, 100.0);
+            /// How long
+            /// each is.
+            stride: Option<f64> = None, Spec::new("Stride", Type::Number).positive();
+            /// How fast.
+            pace: Pace = Pace::Slow, Spec::new("Pace", Pace::CHOICE);
+        }
+    }
+
+    #[test]
+    fn defaults_are_left_out_and_numbers_have_one_form() {
+        let given = object(json!({"pace": "slow", "stride": 2, "steps": 20.0}));
+        assert_eq!(Value::from(normalise(&Walk::specs(), &given).unwrap()).to_string(), r#"{"steps":20,"stride":2.0}"#);
+        assert_eq!(Walk::read(&given).unwrap(), Walk { steps: 20, stride: Some(2.0), pace: Pace::Slow });
+        assert_eq!(Walk::specs()[1].help, "How long each is.");
+    }
+
+    #[test]
+    fn a_bad_setting_names_its_key_and_what_was_expected() {
+        let refusal = |given| Walk::read(&object(given)).unwrap_err().message;
+        assert_eq!(refusal(json!({"step": 1})), r#"unknown key "step"; did you mean "steps"?"#);
+        assert_eq!(refusal(json!({"steps": 1.5})), "steps: expected a whole number from 1 to 100, found 1.5");
+        assert_eq!(refusal(json!({"stride": 0})), "stride: expected a number above 0, found 0");
+        assert_eq!(refusal(json!({"pace": "brsk"})), r#"pace: unknown choice "brsk"; did you mean "brisk"?"#);
+    }
+
+    #[test]
+    fn typed_text_is_read_by_its_type() {
+        assert_eq!(Spec::new("", Type::Point).parse("1, -2 3e2").unwrap(), json!([1.0, -2.0, 300.0]));
+        assert!(Spec::new("", Type::Direction).parse("0,0,0").is_err());
+        assert!(Spec::new("", Type::Number).parse("NaN").is_err());
+    }
+}

@@ -1,0 +1,115 @@
+//! What came of a scene, and what can be made of that: a summary, a picture, a dataset to save.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use crate::analysis::{Fact, Outcome, Verdict};
+use crate::data::settings::{Declared, Settings, object};
+use crate::error::{At, Result};
+use crate::gpu::{Gpu, Job};
+use crate::render::{Display, Drawable, Item};
+use crate::scene::Scene;
+
+pub struct Computed {
+    pub outcome: Outcome,
+    pub seconds: f64,
+    /// Below 1 for a draft.
+    pub effort: f64,
+    pub verdict: OnceCell<Verdict>,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub id: String,
+    pub key: u64,
+    pub result: Result<Rc<Computed>>,
+}
+
+/// Sources, then layers, as in the scene.
+#[derive(Clone, Default)]
+pub struct Evaluation {
+    pub nodes: Vec<Node>,
+}
+
+impl Computed {
+    pub(super) fn new(mut outcome: Outcome, seconds: f64, effort: f64) -> Self {
+        if effort < 1.0 {
+            outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
+        }
+        Self { outcome, seconds, effort, verdict: OnceCell::new() }
+    }
+
+    /// `params` with the automatic ones filled in.
+    pub fn effective(&self, params: &Settings) -> Settings {
+        self.outcome.automatic.clone().into_iter().chain(params.clone()).collect()
+    }
+
+    fn summary(&self) -> Settings {
+        let numbers = |facts: &[Fact]| facts.iter().map(|fact| (fact.key.clone(), fact.value.clone())).collect::<Settings>();
+        let mut summary = object(json!({ "seconds": self.seconds, "warnings": self.outcome.warnings }));
+        summary.extend(numbers(&self.outcome.facts));
+        if let Some(verdict) = self.verdict.get() {
+            let mut figures = object(json!({ "passed": verdict.passed }));
+            figures.extend(numbers(&verdict.facts));
+            summary.insert("verify".into(), figures.into());
+        }
+        summary
+    }
+}
+
+impl Evaluation {
+    pub fn node(&self, id: &str) -> Option<&Node> {
+        self.nodes.iter().find(|node| node.id == id)
+    }
+
+    pub fn computed(&self, id: &str) -> Option<&Rc<Computed>> {
+        self.node(id)?.result.as_ref().ok()
+    }
+
+    /// The first failure, which is never one that merely follows from another.
+    pub fn check(&self, scene: &Scene) -> Result<()> {
+        for node in &self.nodes {
+            // A source's errors name its file.
+            match (node.result.clone(), scene.layer(&node.id)) {
+                (result, Some(_)) => result.at(format!("layer \"{}\"", node.id))?,
+                (result, None) => result?,
+            };
+        }
+        Ok(())
+    }
+
+    pub fn summary(&self, scene: &Scene) -> Value {
+        let entries = |of_layers: bool| {
+            let nodes = self.nodes.iter().filter(|node| scene.layer(&node.id).is_some() == of_layers);
+            let entry = |node: &Node| match &node.result {
+                Ok(computed) => computed.summary().into(),
+                Err(error) => json!({ "error": error.message }),
+            };
+            nodes.map(|node| (node.id.clone(), entry(node))).collect::<Value>()
+        };
+        json!({ "sources": entries(false), "layers": entries(true) })
+    }
+
+    /// Everything that is visible and did not fail, ready to draw.
+    pub async fn drawables(&self, scene: &Scene, gpu: &Gpu, job: &Job) -> Result<Vec<Drawable>> {
+        let mut drawables = Vec::new();
+        for Node { id, result, .. } in &self.nodes {
+            let (Ok(computed), Some(display)) = (result, scene.display(id)) else { continue };
+            let verdict = computed.verdict.get().filter(|_| scene.layer(id).is_some_and(|layer| layer.verify));
+            let item = Item {
+                id: id.clone(),
+                name: scene.name(id),
+                resident: computed.outcome.result.clone(),
+                display: Display::read(display)?,
+                in_use: scene.is_in_use(id),
+                note: verdict.map(|verdict| verdict.headline.clone()),
+            };
+            if item.display.visible {
+                drawables.push(Drawable::prepare(gpu, job, item).await?);
+            }
+        }
+        Ok(drawables)
+    }
+}

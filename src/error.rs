@@ -1,0 +1,93 @@
+//! The one error type. Its message is written for the user; its kind decides what the page and the command do next.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not be done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Error {
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum ErrorKind {
+    /// A file, a scene or a setting is at fault.
+    Input,
+    /// The scene names a file that is not at hand.
+    MissingFile,
+    /// An input of this layer failed, and has the error that matters.
+    Blocked,
+    Cancelled,
+    OutOfMemory,
+    DeviceLost,
+    Other,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    pub(crate) fn input(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Input, message)
+    }
+
+    pub(crate) fn other(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Other, message)
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "cancelled")
+    }
+
+    /// Says where it happened: a file, a line, a key. Outer places go in front.
+    pub(crate) fn at(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+
+    /// Whether a file, a scene or a setting is at fault, rather than the machine.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self.kind, ErrorKind::Input | ErrorKind::MissingFile)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub(crate) trait At<T> {
+    fn at(self, place: impl fmt::Display) -> Result<T>;
+}
+
+impl<T> At<T> for Result<T> {
+    fn at(self, place: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| error.at(place))
+    }
+}
+
+/// Returns a bad-input error with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err($crate::error::Error::input(format!($($message)*))) };
+}
+pub(crate) use refuse;
+
+/// The message for a name that is not among `known`: it suggests the nearest, or lists them.
+pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+    let known: Vec<&str> = known.into_iter().collect();
+    let shown: String = name.chars().take(60).collect();
+    let likeness = |other: &str| strsim::jaro_winkler(&shown.to_lowercase(), &other.to_lowercase());
+    let hint = match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        None => "there are none".to_owned(),
+        Some(nearest) if likeness(nearest) > 0.7 => format!("did you mean \"{nearest}\"?"),
+        Some(_) => format!("expected one of: {}", known.join(", ")),
+    };
+    Error::input(format!("unknown {what} \"{shown}\"; {hint}"))
+}

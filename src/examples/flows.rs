@@ -1,0 +1,43 @@
+//! Flows given by a formula.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3};
+
+use super::{core_factor, sampled};
+use crate::data::{Bounds, Dataset};
+use crate::error::Result;
+
+/// The Arnold-Beltrami-Childress flow, with A² = 3, B² = 2 and C² = 1, over one period.
+pub fn abc() -> Result<Dataset> {
+    let (a, b, c) = (3f64.sqrt(), 2f64.sqrt(), 1.0);
+    let flow = |p: DVec3| DVec3::new(a * p.z.sin() + c * p.y.cos(), b * p.x.sin() + a * p.z.cos(), c * p.y.sin() + b * p.x.cos());
+    sampled(Bounds { min: DVec3::ZERO, max: DVec3::splat(TAU) }, [64; 3], flow).map(Dataset::Field)
+}
+
+/// A swirl about a bent axis that widens with height, fed along the ground. It is a sketch, and solves no equation.
+pub fn tornado() -> Result<Dataset> {
+    let axis = |z: f64| 0.16 * DVec2::new((2.6 * z).sin(), 0.6 * (1.0 - (2.1 * z).cos()));
+    let core = |z: f64| 0.07 + 0.05 * z + 0.075 * z * z * z;
+    let slope = |of: &dyn Fn(f64) -> DVec2, z: f64| (of(z + 1e-4) - of(z - 1e-4)) / 2e-4;
+    let flow = |p: DVec3| {
+        let offset = p.truncate() - axis(p.z);
+        let (distance_squared, core_here) = (offset.length_squared().max(1e-12), core(p.z));
+        let swirl = 0.16 * core_factor(distance_squared, core_here) / distance_squared * offset.perp();
+        let inflow = -0.11 * (-p.z / 0.07).exp() * core_factor(distance_squared, 1.6 * core_here) / distance_squared * offset;
+        let rise = 0.012 + 0.3 * (1.0 - (-p.z / 0.12).exp()) * (-distance_squared / (2.2 * core_here).powi(2)).exp();
+        // What rises keeps its place relative to the axis and the core.
+        let lean = slope(&|z| axis(z) + offset * core(z) / core_here, p.z);
+        (swirl + inflow + rise * lean).extend(rise)
+    };
+    sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.7) }, [104, 104, 72], flow).map(Dataset::Field)
+}
+
+/// A straight vortex in a steady updraft. Its exact streamlines are helices.
+pub fn vortex() -> Result<Dataset> {
+    let flow = |p: DVec3| {
+        let distance_squared = p.truncate().length_squared().max(1e-12);
+        (0.5 * core_factor(distance_squared, 0.5) / distance_squared * p.truncate().perp()).extend(0.035)
+    };
+    sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.6) }, [65, 65, 17], flow).map(Dataset::Field)
+}

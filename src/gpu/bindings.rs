@@ -1,0 +1,93 @@
+//! Resources by the names that the shader gives them.
+
+use bytemuck::Pod;
+
+use super::entry::{Slot, SlotKind};
+use super::pipelines::Layout;
+use super::{Buffer, Gpu, Texture};
+use crate::error::{Error, Result};
+
+#[derive(Clone)]
+enum Resource {
+    Uniform(Vec<u8>),
+    Storage { buffer: wgpu::Buffer, stride: usize, len: usize },
+    Texture(wgpu::TextureView),
+}
+
+/// Names that an entry point does not use are ignored, so one set can serve several.
+#[derive(Clone, Default)]
+pub struct Bindings(Vec<(&'static str, Resource)>);
+
+/// Something that takes resources: a kernel call, or a draw.
+pub trait Bind: Sized {
+    fn bindings(&mut self) -> &mut Bindings;
+
+    fn uniform<T: Pod>(mut self, name: &'static str, value: &T) -> Self {
+        self.bindings().0.push((name, Resource::Uniform(bytemuck::bytes_of(value).to_vec())));
+        self
+    }
+
+    fn bind<T>(mut self, name: &'static str, buffer: &Buffer<T>) -> Self {
+        let (buffer, stride, len) = (buffer.memory.raw.clone(), size_of::<T>(), buffer.len());
+        self.bindings().0.push((name, Resource::Storage { buffer, stride, len }));
+        self
+    }
+
+    fn texture(mut self, name: &'static str, texture: &Texture) -> Self {
+        self.bindings().0.push((name, Resource::Texture(texture.view.clone())));
+        self
+    }
+
+    fn with(mut self, shared: &Bindings) -> Self {
+        self.bindings().0.extend_from_slice(&shared.0);
+        self
+    }
+}
+
+impl Bind for Bindings {
+    fn bindings(&mut self) -> &mut Bindings {
+        self
+    }
+}
+
+impl Bindings {
+    /// The command that uses these groups must be recorded before anything else is submitted.
+    pub(super) fn groups(&self, gpu: &Gpu, layout: &Layout) -> Result<Vec<wgpu::BindGroup>> {
+        let uniform_buffer = gpu.pending.borrow().uniform_buffer.clone();
+        let group = |(index, group_layout): (usize, &wgpu::BindGroupLayout)| {
+            let slots = layout.slots.iter().filter(|slot| slot.group as usize == index);
+            let entries = slots.map(|slot| self.entry(gpu, slot, &uniform_buffer)).collect::<Result<Vec<_>>>()?;
+            let descriptor = wgpu::BindGroupDescriptor { label: None, layout: group_layout, entries: &entries };
+            Ok(gpu.raw.create_bind_group(&descriptor))
+        };
+        layout.groups.iter().enumerate().map(group).collect()
+    }
+
+    pub(super) fn uniforms(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.iter().filter_map(|(_, resource)| match resource {
+            Resource::Uniform(bytes) => Some(&bytes[..]),
+            _ => None,
+        })
+    }
+
+    fn entry<'a>(&'a self, gpu: &Gpu, slot: &Slot, uniforms: &'a wgpu::Buffer) -> Result<wgpu::BindGroupEntry<'a>> {
+        let window = |buffer, offset, bytes: usize| {
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(bytes as u64) })
+        };
+        let given = self.0.iter().rfind(|(name, _)| *name == slot.name).map(|(_, resource)| resource);
+        let resource = match (slot.kind, given) {
+            (SlotKind::Uniform { size }, Some(Resource::Uniform(bytes))) if bytes.len() == size => {
+                window(uniforms, gpu.pending.borrow_mut().add_uniform(bytes), size)
+            }
+            // The window ends with the values, so `arrayLength` is their number. It may not be empty.
+            (SlotKind::Storage { stride: wanted, .. }, Some(Resource::Storage { buffer, stride, len }))
+                if *stride == wanted =>
+            {
+                window(buffer, 0, stride * len.max(&1))
+            }
+            (SlotKind::Texture(_), Some(Resource::Texture(view))) => wgpu::BindingResource::TextureView(view),
+            _ => return Err(Error::other(format!("`{}` is unbound or of the wrong type, a bug in Octant", slot.name))),
+        };
+        Ok(wgpu::BindGroupEntry { binding: slot.binding, resource })
+    }
+}

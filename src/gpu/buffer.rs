@@ -1,0 +1,122 @@
+//! Typed storage buffers. A dropped one goes back to a pool, because allocating costs more than most kernels.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use bytemuck::Pod;
+
+use super::Gpu;
+use crate::error::{Error, ErrorKind, Result};
+
+const STORAGE: wgpu::BufferUsages =
+    wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC).union(wgpu::BufferUsages::COPY_DST);
+const MOST_SPARE_BYTES: u64 = 1 << 30;
+
+/// `len` values of `T`, within one binding.
+pub struct Buffer<T> {
+    pub(super) memory: Allocation,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T> Buffer<T> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+}
+
+pub(super) struct Allocation {
+    pub raw: wgpu::Buffer,
+    pool: Rc<RefCell<Pool>>,
+    generation: u32,
+}
+
+#[derive(Default)]
+pub struct Pool {
+    spare: Vec<wgpu::Buffer>,
+    /// Recorded commands may still name these, so they are destroyed after the next submission.
+    retired: Vec<wgpu::Buffer>,
+    pub(super) retired_textures: Vec<wgpu::Texture>,
+    generation: u32,
+    used_bytes: u64,
+}
+
+impl Pool {
+    pub(super) fn destroy_retired(&mut self) {
+        self.retired.drain(..).for_each(|buffer| buffer.destroy());
+        self.retired_textures.drain(..).for_each(|texture| texture.destroy());
+    }
+
+    /// After an error any buffer made so far may be invalid, and none is handed out again.
+    pub(super) fn distrust(&mut self) {
+        self.generation += 1;
+        self.retired.append(&mut self.spare);
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let pool = &mut *self.pool.borrow_mut();
+        pool.used_bytes -= self.raw.size();
+        let trusted = self.generation == pool.generation;
+        if trusted { &mut pool.spare } else { &mut pool.retired }.push(self.raw.clone());
+        while pool.spare.iter().map(wgpu::Buffer::size).sum::<u64>() > MOST_SPARE_BYTES {
+            pool.retired.push(pool.spare.remove(0));
+        }
+    }
+}
+
+/// Sizes are rounded up by at most an eighth, so that a slightly different request finds a spare buffer.
+fn size_class(bytes: u64) -> u64 {
+    bytes.max(1).next_multiple_of((bytes.next_power_of_two() / 16).max(256))
+}
+
+impl Gpu {
+    /// How many values of `T` one binding holds.
+    pub fn capacity<T>(&self) -> usize {
+        self.limits.binding_bytes as usize / size_of::<T>()
+    }
+
+    /// A buffer with arbitrary contents, for a kernel to fill.
+    pub fn buffer<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+        if bytes > self.limits.binding_bytes {
+            let limit = self.limits.binding_bytes;
+            let message = format!("a buffer of {bytes} bytes is needed, and this GPU allows {limit}");
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        Ok(Buffer { memory: self.allocate(bytes, STORAGE), len, element: PhantomData })
+    }
+
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = self.buffer(values.len())?;
+        self.submit_before_writing();
+        self.queue.write_buffer(&buffer.memory.raw, 0, bytemuck::cast_slice(values));
+        Ok(buffer)
+    }
+
+    pub(super) fn allocate(&self, bytes: u64, usage: wgpu::BufferUsages) -> Allocation {
+        let size = size_class(bytes);
+        let mut pool = self.pool.borrow_mut();
+        let raw = match pool.spare.iter().rposition(|spare| spare.size() == size && spare.usage() == usage) {
+            Some(index) => pool.spare.remove(index),
+            None => self.raw.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }),
+        };
+        pool.used_bytes += size;
+        Allocation { raw, pool: self.pool.clone(), generation: pool.generation }
+    }
+
+    /// Gives the pool's spare buffers back to the system.
+    pub fn trim(&self) {
+        let spare = std::mem::take(&mut self.pool.borrow_mut().spare);
+        self.pool.borrow_mut().retired.extend(spare);
+        self.submit();
+    }
+
+    /// Bytes in buffers that are in use.
+    #[cfg(test)]
+    pub fn used_bytes(&self) -> u64 {
+        self.pool.borrow().used_bytes
+    }
+}

@@ -1,0 +1,126 @@
+//! Opening a device.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::buffer::Pool;
+use super::faults::Faults;
+use super::job::Paces;
+use super::pipelines::Pipelines;
+use super::queue::Pending;
+use super::timing::Profiler;
+use crate::error::{Error, Result};
+
+/// The sizes that decide how work is split.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub binding_bytes: u64,
+    pub workgroups_per_dimension: u32,
+    pub texture_2d: u32,
+    pub texture_3d: u32,
+}
+
+impl Limits {
+    /// As much as the adapter offers, short of sizes at which 32-bit offsets and allocators give trouble.
+    pub const LARGEST: Self =
+        Self { binding_bytes: 1 << 30, workgroups_per_dimension: 65_535, texture_2d: 16_384, texture_3d: 4096 };
+    /// What every WebGPU device has.
+    pub const DEFAULT: Self =
+        Self { binding_bytes: 128 << 20, workgroups_per_dimension: 65_535, texture_2d: 8192, texture_3d: 2048 };
+
+    fn within(self, adapter: &wgpu::Limits) -> Self {
+        Self {
+            binding_bytes: self.binding_bytes.min(adapter.max_storage_buffer_binding_size).min(adapter.max_buffer_size),
+            workgroups_per_dimension: self.workgroups_per_dimension.min(adapter.max_compute_workgroups_per_dimension),
+            texture_2d: self.texture_2d.min(adapter.max_texture_dimension_2d),
+            texture_3d: self.texture_3d.min(adapter.max_texture_dimension_3d),
+        }
+    }
+
+    /// The device enforces these, so a test at small limits fails if any code oversteps them.
+    fn required(self) -> wgpu::Limits {
+        let default = wgpu::Limits::default();
+        wgpu::Limits {
+            max_storage_buffer_binding_size: self.binding_bytes,
+            max_buffer_size: self.binding_bytes.max(default.max_buffer_size),
+            max_compute_workgroups_per_dimension: self.workgroups_per_dimension,
+            max_texture_dimension_2d: self.texture_2d,
+            max_texture_dimension_3d: self.texture_3d,
+            ..default
+        }
+    }
+}
+
+/// A cheap handle to one device.
+#[derive(Clone)]
+pub struct Gpu(Rc<Device>);
+
+pub struct Device {
+    pub adapter: wgpu::Adapter,
+    pub raw: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub limits: Limits,
+    pub(super) faults: Faults,
+    pub(super) pending: RefCell<Pending>,
+    pub(super) pipelines: Pipelines,
+    pub(super) pool: Rc<RefCell<Pool>>,
+    pub(super) paces: Paces,
+    pub(super) profiler: RefCell<Option<Profiler>>,
+}
+
+impl Deref for Gpu {
+    type Target = Device;
+
+    fn deref(&self) -> &Device {
+        &self.0
+    }
+}
+
+impl Gpu {
+    pub fn instance() -> wgpu::Instance {
+        let descriptor = wgpu::InstanceDescriptor {
+            flags: wgpu::InstanceFlags::empty(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        };
+        wgpu::Instance::new(descriptor.with_env())
+    }
+
+    /// Opens the fastest adapter, which is a software one if there is no other.
+    pub async fn open(instance: &wgpu::Instance, limits: Limits) -> Result<Self> {
+        let wish = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+            ..Default::default()
+        };
+        let adapter = instance.request_adapter(&wish).await.map_err(|_| Error::other("no GPU was found"))?;
+        let limits = limits.within(&adapter.limits());
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_limits: limits.required(),
+            ..Default::default()
+        };
+        let opened = adapter.request_device(&descriptor).await;
+        let (raw, queue) = opened.map_err(|cause| Error::other(format!("the GPU could not be opened: {cause}")))?;
+        Ok(Self(Rc::new(Device {
+            faults: Faults::watch(&raw),
+            pending: RefCell::new(Pending::new(&raw)),
+            pipelines: Pipelines::default(),
+            pool: Rc::default(),
+            paces: Paces::default(),
+            profiler: RefCell::default(),
+            adapter,
+            raw,
+            queue,
+            limits,
+        })))
+    }
+
+    pub fn name(&self) -> String {
+        let name = self.adapter.get_info().name;
+        if name.is_empty() { "this browser's GPU".to_owned() } else { name }
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+}

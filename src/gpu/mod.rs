@@ -1,0 +1,43 @@
+//! The device, and everything needed to run a kernel on it without touching a bind group.
+//!
+//! ```text
+//! gpu.kernel(&shaders::gpu::scan::SCAN_BLOCKS).uniform("span", &span).bind("values", &values).run(count)?;
+//! ```
+//!
+//! Commands are queued in order and sent when something is read or awaited. That is also when errors surface.
+
+mod bindings;
+mod buffer;
+mod device;
+mod draw;
+pub mod entry;
+mod faults;
+mod job;
+mod kernel;
+pub mod layout;
+mod pipelines;
+mod queue;
+mod readback;
+mod reduce;
+mod scan;
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod texture;
+mod timing;
+
+/// Every entry point under `shaders/`, listed by the build script.
+pub mod shaders {
+    include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
+}
+
+pub use bindings::{Bind, Bindings};
+pub use buffer::Buffer;
+pub use device::{Gpu, Limits};
+pub use draw::{Canvas, Drawing};
+pub use job::{Job, Slicer};
+pub(crate) use layout::shader_struct;
+pub use pipelines::Target;
+pub use reduce::{Extremes, MISSING, Strided};
+pub use texture::Texture;

@@ -1,0 +1,140 @@
+//! Pipelines, compiled when first used and then kept.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::entry::{Entry, Slot, SlotKind, Stage};
+use super::Gpu;
+
+/// Values for a shader's `override` constants. Each combination is its own pipeline.
+pub type Constants = Vec<(&'static str, u32)>;
+
+/// What a draw writes to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub format: wgpu::TextureFormat,
+    pub samples: u32,
+    /// Blended over what is there, with no regard to depth.
+    pub overlay: bool,
+}
+
+impl Target {
+    /// Depth is reversed: 1 is nearest.
+    pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+}
+
+pub struct Layout {
+    pub slots: Vec<&'static Slot>,
+    pub groups: Vec<wgpu::BindGroupLayout>,
+    raw: wgpu::PipelineLayout,
+}
+
+type Cache<K, P> = RefCell<HashMap<K, Rc<(P, Layout)>>>;
+
+#[derive(Default)]
+pub struct Pipelines {
+    modules: RefCell<HashMap<&'static str, wgpu::ShaderModule>>,
+    compute: Cache<(&'static str, Constants), wgpu::ComputePipeline>,
+    render: Cache<([&'static str; 2], Target), wgpu::RenderPipeline>,
+}
+
+impl Gpu {
+    pub fn compute_pipeline(&self, entry: &'static Entry, constants: Constants) -> Rc<(wgpu::ComputePipeline, Layout)> {
+        let mut cache = self.pipelines.compute.borrow_mut();
+        let create = |(_, constants): &(_, Constants)| {
+            let layout = self.layout(&[entry]);
+            let constants: Vec<_> = constants.iter().map(|&(name, value)| (name, f64::from(value))).collect();
+            let pipeline = self.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry.label),
+                layout: Some(&layout.raw),
+                module: &self.module(entry),
+                entry_point: Some(entry.name),
+                compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
+                cache: None,
+            });
+            Rc::new((pipeline, layout))
+        };
+        cache.entry((entry.label, constants)).or_insert_with_key(create).clone()
+    }
+
+    pub fn render_pipeline(&self, stages: [&'static Entry; 2], target: Target) -> Rc<(wgpu::RenderPipeline, Layout)> {
+        let [vertex, fragment] = stages;
+        let create = || {
+            let layout = self.layout(&stages);
+            let blend = target.overlay.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+            let compare = if target.overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
+            let pipeline = self.raw.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: Some(fragment.label),
+                layout: Some(&layout.raw),
+                vertex: wgpu::VertexState {
+                    module: &self.module(vertex),
+                    entry_point: Some(vertex.name),
+                    compilation_options: Default::default(),
+                    buffers: &[],
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module: &self.module(fragment),
+                    entry_point: Some(fragment.name),
+                    compilation_options: Default::default(),
+                    targets: &[Some(wgpu::ColorTargetState { blend, ..target.format.into() })],
+                }),
+                primitive: Default::default(),
+                depth_stencil: Some(wgpu::DepthStencilState {
+                    format: Target::DEPTH,
+                    depth_write_enabled: Some(!target.overlay),
+                    depth_compare: Some(compare),
+                    stencil: Default::default(),
+                    bias: Default::default(),
+                }),
+                multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
+                multiview_mask: None,
+                cache: None,
+            });
+            Rc::new((pipeline, layout))
+        };
+        self.pipelines.render.borrow_mut().entry(([vertex.label, fragment.label], target)).or_insert_with(create).clone()
+    }
+
+    fn module(&self, entry: &'static Entry) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(entry.source.into());
+        let create = || self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry.label), source });
+        self.pipelines.modules.borrow_mut().entry(entry.source).or_insert_with(create).clone()
+    }
+
+    /// Spelled out rather than inferred, since an inferred layout asks for float textures that can be filtered.
+    fn layout(&self, stages: &[&'static Entry]) -> Layout {
+        let mut slots: Vec<&Slot> = stages.iter().flat_map(|entry| entry.slots).collect();
+        slots.sort_by_key(|slot| (slot.group, slot.binding));
+        slots.dedup_by_key(|slot| (slot.group, slot.binding));
+        let group = |index| {
+            let entries = slots.iter().filter(|slot| slot.group == index).map(|slot| layout_entry(slot, stages));
+            let entries: Vec<_> = entries.collect();
+            self.raw.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+        };
+        let groups: Vec<_> = (0..slots.last().map_or(0, |slot| slot.group + 1)).map(group).collect();
+        let bind_group_layouts: Vec<_> = groups.iter().map(Some).collect();
+        let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &bind_group_layouts, ..Default::default() };
+        Layout { raw: self.raw.create_pipeline_layout(&descriptor), slots, groups }
+    }
+}
+
+fn layout_entry(slot: &Slot, stages: &[&Entry]) -> wgpu::BindGroupLayoutEntry {
+    let users = stages.iter().filter(|entry| entry.slots.iter().any(|used| used.name == slot.name));
+    let visibility = users.map(|entry| match entry.stage {
+        Stage::Compute { .. } => wgpu::ShaderStages::COMPUTE,
+        Stage::Vertex => wgpu::ShaderStages::VERTEX,
+        Stage::Fragment => wgpu::ShaderStages::FRAGMENT,
+    });
+    let buffer = |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+    let ty = match slot.kind {
+        SlotKind::Uniform { .. } => buffer(wgpu::BufferBindingType::Uniform),
+        SlotKind::Storage { writable, .. } => buffer(wgpu::BufferBindingType::Storage { read_only: !writable }),
+        SlotKind::Texture(view_dimension) => wgpu::BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable: false },
+            view_dimension,
+            multisampled: false,
+        },
+    };
+    wgpu::BindGroupLayoutEntry { binding: slot.binding, visibility: visibility.fold(wgpu::ShaderStages::NONE, |all, one| all | one), ty, count: None }
+}

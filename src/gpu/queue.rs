@@ -1,0 +1,95 @@
+//! One command encoder that everything records into, and waiting for it.
+
+use futures::channel::oneshot;
+
+use super::Gpu;
+use crate::error::{Error, Result};
+
+const UNIFORM_BYTES: usize = 1 << 18;
+const UNIFORM_ALIGNMENT: usize = 256;
+
+/// Commands that are recorded but not yet sent, and the uniforms that they read.
+pub struct Pending {
+    encoder: Option<wgpu::CommandEncoder>,
+    uniforms: Vec<u8>,
+    pub(super) uniform_buffer: wgpu::Buffer,
+}
+
+impl Pending {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let uniform_buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("uniforms"),
+            size: UNIFORM_BYTES as u64,
+            usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        Self { encoder: None, uniforms: Vec::new(), uniform_buffer }
+    }
+
+    /// Returns the offset at which the next submission will find these bytes.
+    pub(super) fn add_uniform(&mut self, bytes: &[u8]) -> u64 {
+        let offset = self.uniforms.len();
+        self.uniforms.extend_from_slice(bytes);
+        self.uniforms.resize(offset + padded(bytes), 0);
+        offset as u64
+    }
+}
+
+fn padded(uniform: &[u8]) -> usize {
+    uniform.len().next_multiple_of(UNIFORM_ALIGNMENT)
+}
+
+impl Gpu {
+    pub fn record<T>(&self, commands: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
+        let mut pending = self.pending.borrow_mut();
+        commands(pending.encoder.get_or_insert_with(|| self.raw.create_command_encoder(&Default::default())))
+    }
+
+    /// Submits now unless all of these fit beside the pending ones: a command and its uniforms go together.
+    pub(super) fn make_room<'a>(&self, uniforms: impl Iterator<Item = &'a [u8]>) {
+        if self.pending.borrow().uniforms.len() + uniforms.map(padded).sum::<usize>() > UNIFORM_BYTES {
+            self.submit();
+        }
+    }
+
+    pub fn submit(&self) {
+        let mut pending = self.pending.borrow_mut();
+        if !pending.uniforms.is_empty() {
+            self.queue.write_buffer(&pending.uniform_buffer, 0, &pending.uniforms);
+            pending.uniforms.clear();
+        }
+        self.queue.submit(pending.encoder.take().map(wgpu::CommandEncoder::finish));
+        self.pool.borrow_mut().destroy_retired();
+    }
+
+    /// Queue writes overtake recorded commands, so those are sent first.
+    pub(super) fn submit_before_writing(&self) {
+        if self.pending.borrow().encoder.is_some() {
+            self.submit();
+        }
+    }
+
+    /// Waits until all that was queued is done, and reports what went wrong on the way.
+    pub async fn finish(&self) -> Result<()> {
+        self.submit();
+        let (sender, done) = oneshot::channel();
+        self.queue.on_submitted_work_done(move || sender.send(()).unwrap_or(()));
+        self.wait_for(done).await
+    }
+
+    pub(super) async fn wait_for<T>(&self, signal: oneshot::Receiver<T>) -> Result<T> {
+        // A browser polls by itself, and this returns at once there.
+        let polled = self.raw.poll(wgpu::PollType::wait_indefinitely());
+        if let Err(error) = self.faults.check(&self.raw).await {
+            self.pool.borrow_mut().distrust();
+            return Err(error);
+        }
+        polled.map_err(|cause| Error::other(format!("the GPU did not answer: {cause}")))?;
+        signal.await.map_err(|_| Error::other("the GPU dropped its work"))
+    }
+
+    /// Resolves when the device is lost. It does not keep the device alive.
+    pub fn lost(&self) -> impl Future<Output = Error> + use<> {
+        self.faults.lost()
+    }
+}

@@ -1,0 +1,42 @@
+//! The range of a buffer of floats.
+
+use super::shaders::gpu::reduce::REDUCE;
+use super::{Bind, Buffer, Gpu, shader_struct};
+use crate::error::Result;
+
+/// Stands for "no value" on the GPU, where NaN is not dependable. It is `MISSING` in `gpu/missing.wgsl`.
+pub const MISSING: f32 = 3.0e38;
+
+const WORKGROUP: usize = 256;
+const BLOCK: usize = 32 * WORKGROUP;
+
+shader_struct! {
+    /// Picks one float out of every `stride`.
+    pub struct Strided { stride: u32, offset: u32 }
+}
+
+shader_struct! {
+    pub struct Extremes { least: f32, greatest: f32, least_positive: f32 }
+}
+
+impl Extremes {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            least: self.least.min(other.least),
+            greatest: self.greatest.max(other.greatest),
+            least_positive: self.least_positive.min(other.least_positive),
+        }
+    }
+}
+
+impl Gpu {
+    /// Of the values that are not missing, if any.
+    pub async fn extremes(&self, values: &Buffer<f32>, pick: Strided) -> Result<Option<Extremes>> {
+        let blocks = (values.len() / pick.stride as usize).div_ceil(BLOCK);
+        let partial = self.buffer::<Extremes>(blocks)?;
+        let call = self.kernel(&REDUCE).uniform("pick", &pick).bind("values", values).bind("partial", &partial);
+        call.run(blocks * WORKGROUP)?;
+        let all = self.read(&partial).await?.into_iter().reduce(Extremes::union);
+        Ok(all.filter(|all| all.least <= all.greatest))
+    }
+}

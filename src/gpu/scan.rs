@@ -1,0 +1,28 @@
+//! Prefix sums. Blocks are summed, the sums scanned, and the blocks finished from them: no workgroup waits for
+//! another, since WebGPU does not promise that the other runs.
+
+use super::shaders::gpu::scan::{SCAN_BLOCKS, SUM_BLOCKS};
+use super::{Bind, Buffer, Gpu};
+use crate::error::Result;
+
+const WORKGROUP: usize = 256;
+const BLOCK: usize = 4 * WORKGROUP;
+
+impl Gpu {
+    /// Replaces each value by the sum of itself and all before it, modulo 2^32.
+    pub fn scan(&self, values: &Buffer<u32>) -> Result<()> {
+        let blocks = values.len().div_ceil(BLOCK);
+        let sums = self.buffer::<u32>(blocks)?;
+        if blocks > 1 {
+            self.kernel(&SUM_BLOCKS).bind("values", values).bind("block_sums", &sums).run(blocks * WORKGROUP)?;
+            self.scan(&sums)?;
+        }
+        self.kernel(&SCAN_BLOCKS).bind("values", values).bind("block_sums", &sums).run(blocks * WORKGROUP)
+    }
+
+    /// The last value, which after a scan is the total. 0 if there is none.
+    pub async fn last(&self, values: &Buffer<u32>) -> Result<u32> {
+        let last = self.read_range(values, values.len().saturating_sub(1)..values.len()).await?;
+        Ok(last.first().copied().unwrap_or(0))
+    }
+}

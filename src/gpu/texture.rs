@@ -1,0 +1,85 @@
+//! Textures that are destroyed when dropped; a browser would otherwise keep their memory until it collects garbage.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use glam::UVec3;
+
+use super::Gpu;
+use super::buffer::Pool;
+
+pub struct Texture {
+    pub(super) raw: wgpu::Texture,
+    pub view: wgpu::TextureView,
+    pool: Rc<RefCell<Pool>>,
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        self.pool.borrow_mut().retired_textures.push(self.raw.clone());
+    }
+}
+
+impl Texture {
+    pub fn size(&self) -> UVec3 {
+        UVec3::new(self.raw.width(), self.raw.height(), self.raw.depth_or_array_layers())
+    }
+
+    pub(super) fn texel_bytes(&self) -> u32 {
+        self.raw.format().block_copy_size(None).unwrap_or(4)
+    }
+}
+
+fn extent(size: UVec3) -> wgpu::Extent3d {
+    wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: size.z }
+}
+
+impl Gpu {
+    /// A texture that the host fills and shaders read.
+    pub fn texture(&self, size: UVec3, dimension: wgpu::TextureDimension, format: wgpu::TextureFormat) -> Texture {
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        self.create_texture(size, dimension, format, 1, usage)
+    }
+
+    /// A texture to draw into. One with a single sample can be read back.
+    pub fn attachment(&self, size: glam::UVec2, format: wgpu::TextureFormat, samples: u32) -> Texture {
+        let mut usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+        usage.set(wgpu::TextureUsages::COPY_SRC, samples == 1);
+        self.create_texture(size.extend(1), wgpu::TextureDimension::D2, format, samples, usage)
+    }
+
+    fn create_texture(
+        &self,
+        size: UVec3,
+        dimension: wgpu::TextureDimension,
+        format: wgpu::TextureFormat,
+        sample_count: u32,
+        usage: wgpu::TextureUsages,
+    ) -> Texture {
+        let raw = self.raw.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: extent(size),
+            mip_level_count: 1,
+            sample_count,
+            dimension,
+            format,
+            usage,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        });
+        Texture { view: raw.create_view(&Default::default()), raw, pool: self.pool.clone() }
+    }
+
+    /// Fills the box of `size` at `corner` from tightly packed texels.
+    pub fn write_texels(&self, texture: &Texture, corner: UVec3, size: UVec3, texels: &[u8]) {
+        let origin = wgpu::Origin3d { x: corner.x, y: corner.y, z: corner.z };
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(size.x * texture.texel_bytes()),
+            rows_per_image: Some(size.y),
+        };
+        self.submit_before_writing();
+        let target = wgpu::TexelCopyTextureInfo { origin, ..texture.raw.as_image_copy() };
+        self.queue.write_texture(target, texels, layout, extent(size));
+    }
+}

@@ -1,0 +1,107 @@
+//! Scales along three edges of the data's box, and the directions of the axes in a corner.
+
+use glam::{DVec2, DVec3};
+
+use super::camera::Viewpoint;
+use super::colour::rgb;
+use super::overlay::Overlay;
+use crate::data::short;
+use crate::error::Result;
+
+const NAMES: [&str; 3] = ["x", "y", "z"];
+const COLOURS: [u32; 3] = [0xe5534b, 0x46a758, 0x4a8fe7];
+const PIXELS_PER_TICK: f64 = 85.0;
+
+pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint) -> Result<()> {
+    let mut taken = Vec::new();
+    for axis in 0..3 {
+        if let Some((edge, outwards)) = outermost_edge(viewpoint, axis) {
+            draw_scale(overlay, viewpoint, axis, edge, outwards, &mut taken)?;
+        }
+    }
+    draw_directions(overlay, viewpoint)
+}
+
+/// Of the four edges along `axis`, the one on the box's outline that is lowest or leftmost, and the way out from it.
+fn outermost_edge(viewpoint: &Viewpoint, axis: usize) -> Option<([DVec3; 2], DVec2)> {
+    let middle = viewpoint.project(viewpoint.bounds.centre())?;
+    let score = |edge: [DVec3; 2]| {
+        let (from, to) = (viewpoint.project(edge[0])?, viewpoint.project(edge[1])?);
+        let side = (to - from).try_normalize()?.perp();
+        let outwards = side * side.dot(DVec2::new(-0.25, 1.0)).signum();
+        Some(((from - middle).dot(outwards), edge, outwards, from.distance(to)))
+    };
+    let edges = viewpoint.bounds.edges().skip(4 * axis).take(4).map(score).collect::<Option<Vec<_>>>()?;
+    let (_, edge, outwards, length) = edges.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    // An edge that points at the viewer has no room for a scale.
+    let is_end_on = viewpoint.basis().z_axis[axis].abs() > 0.97;
+    (length > 40.0 * viewpoint.viewport.scale && !is_end_on).then_some((edge, outwards))
+}
+
+fn draw_scale(
+    overlay: &mut Overlay,
+    viewpoint: &Viewpoint,
+    axis: usize,
+    [start, end]: [DVec3; 2],
+    outwards: DVec2,
+    taken: &mut Vec<[DVec2; 2]>,
+) -> Result<()> {
+    let (Some(from), Some(to)) = (viewpoint.project(start), viewpoint.project(end)) else { return Ok(()) };
+    let (scale, ink, faint_ink) = (viewpoint.viewport.scale, overlay.theme.ink(), overlay.theme.faint_ink());
+    let anchor = 0.5 - 0.5 * outwards / outwards.abs().max_element();
+    overlay.stroke(from, to, 1.0, faint_ink);
+    let mut reach: f64 = 0.0;
+    for (value, text) in ticks(start[axis], end[axis], (from.distance(to) / (PIXELS_PER_TICK * scale)).clamp(2.0, 200.0)) {
+        let point = start + DVec3::AXES[axis] * (value - start[axis]);
+        let Some(at) = viewpoint.project(point).filter(|at| at.cmpge(DVec2::ZERO).all() && at.cmple(viewpoint.viewport.size).all())
+        else {
+            continue;
+        };
+        overlay.stroke(at, at + 5.0 * scale * outwards, 1.0, faint_ink);
+        let (at, size) = (at + 8.0 * scale * outwards, overlay.measure(&text)?);
+        let [low, high] = [at - anchor * size - 2.0 * scale, at + (1.0 - anchor) * size + 2.0 * scale];
+        if taken.iter().all(|other| high.cmplt(other[0]).any() || low.cmpgt(other[1]).any()) {
+            taken.push([low, high]);
+            reach = reach.max(size.dot(outwards.abs()));
+            overlay.label(&text, at, anchor, ink)?;
+        }
+    }
+    overlay.label(NAMES[axis], from.midpoint(to) + (reach + 12.0 * scale) * outwards, anchor, rgb(COLOURS[axis]))
+}
+
+/// About `count` round values from `low` to `high`, each with its text.
+fn ticks(low: f64, high: f64, count: f64) -> Vec<(f64, String)> {
+    let rough = (high - low) / count;
+    let decade = 10f64.powf(rough.log10().floor());
+    let step = decade * [(1.5, 1.0), (3.5, 2.0), (7.5, 5.0)].iter().find(|(below, _)| rough / decade < *below).map_or(10.0, |s| s.1);
+    let digits = ((low.abs().max(high.abs()) / step).log10().max(0.0) as usize + 2).min(17);
+    let first = (low / step - 1e-9).ceil();
+    let values = (0..=2 * count as u32 + 2).map(|index| (first + f64::from(index)) * step);
+    values.take_while(|value| *value <= high + 1e-9 * step).map(|value| (value, short(value, digits))).collect()
+}
+
+fn draw_directions(overlay: &mut Overlay, viewpoint: &Viewpoint) -> Result<()> {
+    let (scale, [low, high]) = (viewpoint.viewport.scale, viewpoint.viewport.clear);
+    let origin = DVec2::new(low.x + 52.0 * scale, high.y - 52.0 * scale);
+    for axis in 0..3 {
+        let seen = viewpoint.basis().row(axis);
+        let way = DVec2::new(seen.x, -seen.y);
+        if let Some(heading) = way.try_normalize().filter(|_| way.length() > 0.1) {
+            let tip = origin + 26.0 * scale * way;
+            overlay.stroke(origin, tip, 2.0, rgb(COLOURS[axis]));
+            overlay.label(NAMES[axis], tip + 8.0 * scale * heading, DVec2::splat(0.5), rgb(COLOURS[axis]))?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ticks_are_round_and_keep_the_digits_that_differ() {
+        let texts = |low, high| super::ticks(low, high, 3.0).into_iter().map(|(_, text)| text).collect::<Vec<_>>();
+        assert_eq!(texts(-0.3, 0.3), ["-0.2", "0", "0.2"]);
+        assert_eq!(texts(5_000_000.4, 5_000_002.0), ["5000000.5", "5000001", "5000001.5", "5000002"]);
+        assert_eq!(texts(0.0, 6e-9), ["0", "2e-9", "4e-9", "6e-9"]);
+    }
+}

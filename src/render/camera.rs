@@ -1,0 +1,226 @@
+//! The camera: an orbit about a target, with z up. All of it is f64; shaders get only offsets from the eye.
+
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat4, Vec2};
+
+use crate::data::Bounds;
+use crate::data::settings::{Spec, Type, settings};
+use crate::gpu::shader_struct;
+
+/// Half the angle of view across the shorter side, in degrees.
+const HALF_ANGLE: f64 = 15.0;
+/// The share of the view that fitted data fills.
+const FILL: f64 = 0.84;
+/// In distances to the target.
+const NEAR: f64 = 1e-3;
+
+settings! {
+    pub struct Camera {
+        /// The point that the camera orbits. Automatic: the middle of the data.
+        target: Option<DVec3> = None, Spec::new("Target", Type::Point);
+        /// From the target. Automatic: so that all the data is in view.
+        distance: Option<f64> = None, Spec::new("Distance", Type::Number).positive();
+        /// About z. At 0 the camera looks along +y, and at 90 along -x. Automatic: face on to flat data.
+        azimuth: Option<f64> = None, Spec::new("Azimuth", Type::Number).unit("degrees");
+        /// Above the horizon.
+        elevation: Option<f64> = None, Spec::new("Elevation", Type::Number).unit("degrees").range(-90.0, 90.0);
+        /// Draw with no perspective.
+        orthographic: bool = false, Spec::new("Orthographic", Type::Flag);
+    }
+}
+
+shader_struct! {
+    pub struct View { to_eye: Mat4, to_clip: Mat4, turn: Mat4, half_size: Vec2, pixel: f32, orthographic: u32 }
+}
+
+/// In device pixels from the top left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewport {
+    pub size: DVec2,
+    /// The corners of the part that no panel covers. The data is framed in it.
+    pub clear: [DVec2; 2],
+    /// Device pixels for each pixel of line width and type size.
+    pub scale: f64,
+}
+
+impl Viewport {
+    /// A whole image, whose lines and type grow with it.
+    pub fn image(size: DVec2) -> Self {
+        Self { size, clear: [DVec2::ZERO, size], scale: (size.min_element() / 800.0).max(0.75) }
+    }
+}
+
+/// A camera with nothing left automatic, looking through a viewport.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewpoint {
+    pub target: DVec3,
+    pub distance: f64,
+    pub azimuth: f64,
+    pub elevation: f64,
+    pub orthographic: bool,
+    pub viewport: Viewport,
+    pub bounds: Bounds,
+}
+
+impl Viewpoint {
+    pub fn new(camera: &Camera, bounds: Option<Bounds>, viewport: Viewport) -> Self {
+        let bounds = bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
+        let size = bounds.size();
+        let is_flat = size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
+        let (azimuth, elevation) = if is_flat { [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][size.min_position()] } else { (32.0, 24.0) };
+        let mut viewpoint = Self {
+            target: camera.target.unwrap_or(bounds.centre()),
+            distance: 1.0,
+            azimuth: camera.azimuth.unwrap_or(azimuth),
+            elevation: camera.elevation.unwrap_or(elevation),
+            orthographic: camera.orthographic,
+            viewport,
+            bounds,
+        };
+        viewpoint.distance = camera.distance.unwrap_or_else(|| viewpoint.fitting_distance());
+        viewpoint
+    }
+
+    fn fitting_distance(&self) -> f64 {
+        let room = FILL * self.clear_size() / 2.0;
+        let needed = |corner: DVec3| {
+            let seen = self.basis().transpose() * (corner - self.target);
+            (self.focal_length() * seen.truncate().abs() / room).max_element() + if self.orthographic { 0.0 } else { seen.z }
+        };
+        let distance = self.bounds.corners().map(needed).into_iter().fold(0.0, f64::max);
+        if distance > 0.0 { distance } else { self.target.length().max(1.0) }
+    }
+
+    pub fn camera(&self) -> Camera {
+        Camera {
+            target: Some(self.target),
+            distance: Some(self.distance),
+            azimuth: Some(self.azimuth),
+            elevation: Some(self.elevation),
+            orthographic: self.orthographic,
+        }
+    }
+
+    /// Its columns point right, up and at the viewer.
+    pub fn basis(&self) -> DMat3 {
+        DMat3::from_rotation_z(self.azimuth.to_radians()) * DMat3::from_rotation_x((90.0 - self.elevation).to_radians())
+    }
+
+    fn clear_size(&self) -> DVec2 {
+        (self.viewport.clear[1] - self.viewport.clear[0]).max(DVec2::ONE)
+    }
+
+    fn centre(&self) -> DVec2 {
+        self.viewport.clear[0].midpoint(self.viewport.clear[1])
+    }
+
+    /// In pixels.
+    fn focal_length(&self) -> f64 {
+        self.clear_size().min_element() / 2.0 / HALF_ANGLE.to_radians().tan()
+    }
+
+    /// How far in front of the camera a point is, in distances to the target.
+    pub fn depth(&self, point: DVec3) -> f64 {
+        1.0 - self.basis().z_axis.dot(point - self.target) / self.distance
+    }
+
+    /// The size of a pixel at a depth, in the user's units.
+    pub fn pixel_size(&self, depth: f64) -> f64 {
+        self.distance / self.focal_length() * if self.orthographic { 1.0 } else { depth }
+    }
+
+    /// The pixel at which a point is seen, unless it is behind the camera.
+    pub fn project(&self, point: DVec3) -> Option<DVec2> {
+        let (seen, depth) = (self.basis().transpose() * (point - self.target), self.depth(point));
+        (self.orthographic || depth > NEAR).then(|| self.centre() + DVec2::new(seen.x, -seen.y) / self.pixel_size(depth))
+    }
+
+    pub fn unproject(&self, pixel: DVec2, depth: f64) -> DVec3 {
+        let offset = (pixel - self.centre()) * self.pixel_size(depth);
+        self.target + self.basis() * DVec3::new(offset.x, -offset.y, (1.0 - depth) * self.distance)
+    }
+
+    pub fn orbited(self, degrees: DVec2) -> Self {
+        let azimuth = (self.azimuth - degrees.x + 180.0).rem_euclid(360.0) - 180.0;
+        Self { azimuth, elevation: (self.elevation + degrees.y).clamp(-90.0, 90.0), ..self }
+    }
+
+    /// The data follows a drag of this many pixels.
+    pub fn panned(self, pixels: DVec2) -> Self {
+        Self { target: self.unproject(self.centre() - pixels, 1.0), ..self }
+    }
+
+    /// Comes nearer by `factor`, keeping what is at `pixel` in place.
+    pub fn zoomed(self, factor: f64, pixel: Option<DVec2>) -> Self {
+        let size = self.bounds.size().length();
+        let distance = if size > 0.0 { (self.distance / factor).clamp(1e-5 * size, 1e3 * size) } else { self.distance / factor };
+        let fixed = self.unproject(pixel.unwrap_or(self.centre()), 1.0);
+        Self { target: fixed.lerp(self.target, distance / self.distance), distance, ..self }
+    }
+
+    /// For drawing vertices that `placement` places, into the tile of `size` at `corner` of the viewport.
+    pub fn view(&self, placement: DAffine3, corner: DVec2, size: DVec2) -> View {
+        let turn = self.basis().transpose();
+        let translation = turn * (placement.translation - self.target) / self.distance - DVec3::Z;
+        let to_eye = DAffine3::from_mat3_translation(turn * placement.matrix3 / self.distance, translation);
+        let (zoom, shift) = (2.0 * self.focal_length() / size, (2.0 * (self.centre() - corner) / size - 1.0) * DVec2::new(1.0, -1.0));
+        let [z, w] = if self.orthographic {
+            let reach = (self.bounds.size().length() + self.bounds.centre().distance(self.target)) / self.distance + 1.0;
+            [DVec4::Z * 0.5 / reach, DVec4::new(shift.x, shift.y, 0.5 + 0.5 / reach, 1.0)]
+        } else {
+            [DVec4::new(-shift.x, -shift.y, 0.0, -1.0), DVec4::Z * NEAR]
+        };
+        View {
+            to_eye: DMat4::from(to_eye).as_mat4(),
+            to_clip: DMat4::from_cols(DVec4::X * zoom.x, DVec4::Y * zoom.y, z, w).as_mat4(),
+            turn: DMat4::from_mat3(turn).as_mat4(),
+            half_size: (size / 2.0).as_vec2(),
+            pixel: self.focal_length().recip() as f32,
+            orthographic: self.orthographic.into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn viewpoints() -> impl Iterator<Item = Viewpoint> {
+        let viewport = Viewport { size: DVec2::new(900.0, 500.0), clear: [DVec2::new(200.0, 50.0), DVec2::new(850.0, 500.0)], scale: 1.0 };
+        let boxes = [(DVec3::new(5e5, 5e6, 300.0), 10.0), (DVec3::ZERO, 1e-9), (DVec3::ZERO, 3e16)];
+        boxes.into_iter().flat_map(move |(min, size)| {
+            let bounds = Bounds { min, max: min + size * DVec3::new(3.0, 2.0, 1.0) };
+            [false, true].map(|orthographic| Viewpoint::new(&Camera { orthographic, ..Camera::default() }, Some(bounds), viewport))
+        })
+    }
+
+    #[test]
+    fn data_of_any_size_is_framed_between_the_panels() {
+        for viewpoint in viewpoints() {
+            let pixels = viewpoint.bounds.corners().map(|corner| viewpoint.project(corner).unwrap());
+            let [low, high] = viewpoint.viewport.clear;
+            assert!(pixels.iter().all(|pixel| pixel.cmpgt(low).all() && pixel.cmplt(high).all()));
+            assert!(pixels.iter().any(|pixel| pixel.distance(low.midpoint(high)) > 180.0));
+        }
+    }
+
+    #[test]
+    fn shaders_and_the_host_agree_on_where_a_point_is() {
+        for viewpoint in viewpoints() {
+            let (point, corner, size) = (viewpoint.bounds.max, DVec2::new(300.0, 100.0), DVec2::new(256.0, 128.0));
+            let view = viewpoint.view(DAffine3::from_translation(point), corner, size);
+            let clip = (view.to_clip * view.to_eye).project_point3(glam::Vec3::ZERO).as_dvec3();
+            let pixel = corner + DVec2::new(clip.x + 1.0, 1.0 - clip.y) * size / 2.0;
+            assert!(pixel.distance(viewpoint.project(point).unwrap()) < 0.01 && (0.0..1.0).contains(&clip.z));
+            assert!(viewpoint.unproject(pixel, viewpoint.depth(point)).distance(point) < 0.01 * viewpoint.pixel_size(1.0));
+        }
+    }
+
+    #[test]
+    fn zooming_keeps_the_point_under_the_pointer() {
+        for viewpoint in viewpoints() {
+            let pixel = DVec2::new(300.0, 400.0);
+            let seen = viewpoint.zoomed(3.0, Some(pixel)).project(viewpoint.unproject(pixel, 1.0)).unwrap();
+            assert!(seen.distance(pixel) < 1e-3);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Colour maps and themes, in sRGB.
+
+use glam::Vec3;
+
+use crate::data::settings::choices;
+
+choices! {
+    /// All but turbo are perceptually uniform.
+    pub enum ColourMap {
+        Viridis = "viridis" "Viridis",
+        Plasma = "plasma" "Plasma",
+        Inferno = "inferno" "Inferno",
+        Magma = "magma" "Magma",
+        Cividis = "cividis" "Cividis",
+        Turbo = "turbo" "Turbo",
+        BlueRed = "blue_red" "Blue to red",
+    }
+}
+
+impl ColourMap {
+    /// The colour at `place`, from 0 to 1.
+    pub fn at(self, place: f64) -> Vec3 {
+        let (gradient, place) = match self {
+            ColourMap::Viridis => (colorous::VIRIDIS, place),
+            ColourMap::Plasma => (colorous::PLASMA, place),
+            ColourMap::Inferno => (colorous::INFERNO, place),
+            ColourMap::Magma => (colorous::MAGMA, place),
+            ColourMap::Cividis => (colorous::CIVIDIS, place),
+            ColourMap::Turbo => (colorous::TURBO, place),
+            ColourMap::BlueRed => (colorous::RED_BLUE, 1.0 - place),
+        };
+        Vec3::from(gradient.eval_continuous(place).into_array().map(f32::from)) / 255.0
+    }
+}
+
+choices! { pub enum Theme { Light = "light" "Light", Dark = "dark" "Dark" } }
+
+impl Theme {
+    /// The page's style sheet has the same.
+    pub fn background(self) -> Vec3 {
+        rgb(if self == Theme::Dark { 0x14171c } else { 0xffffff })
+    }
+
+    pub fn ink(self) -> Vec3 {
+        rgb(if self == Theme::Dark { 0xb4bcc8 } else { 0x3d4654 })
+    }
+
+    pub fn faint_ink(self) -> Vec3 {
+        rgb(if self == Theme::Dark { 0x49515e } else { 0xbcc3cd })
+    }
+}
+
+pub fn rgb(hex: u32) -> Vec3 {
+    Vec3::from([16, 8, 0].map(|shift| (hex >> shift & 255) as f32 / 255.0))
+}
+
+/// Of text in the form `#rrggbb`.
+pub fn parse(text: &str) -> Option<Vec3> {
+    u32::from_str_radix(text.strip_prefix('#')?, 16).ok().map(rgb)
+}
+
+pub fn hex(colour: Vec3) -> String {
+    let [r, g, b] = (colour * 255.0).round().as_u8vec3().to_array();
+    format!("#{r:02x}{g:02x}{b:02x}")
+}

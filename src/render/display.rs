@@ -1,0 +1,44 @@
+//! How a source or layer is shown, and the options of the view as a whole.
+
+use super::ColourMap;
+use crate::data::settings::{Slider, Spec, Type, choices, settings};
+
+choices! { pub enum Component { Length = "length" "Length", X = "x" "x", Y = "y" "y", Z = "z" "z" } }
+choices! { pub enum Surface { Boundary = "boundary" "Boundary", Outline = "outline" "Outline" } }
+
+fn of_values(label: &'static str, kind: Type) -> Spec {
+    Spec::new(label, kind).when("$colouring", &["scalar", "vector"])
+}
+
+settings! {
+    pub struct Display {
+        /// Whether it is drawn.
+        visible: bool = true, Spec::new("Visible", Type::Flag).when("$never", &[]);
+        /// A field's coloured faces, or its edges alone. Automatic: the edges once a layer uses the field.
+        surface: Option<Surface> = None, Spec::new("Show", Surface::CHOICE).when("$shape", &["field"]);
+        /// The array that gives the colours, or "" for one colour. Automatic: the speed, or a field's vectors.
+        colour_by: Option<String> = None, Spec::new("Colour by", Type::Attribute).when("$colouring", &["solid", "scalar", "vector"]);
+        /// Which part of a vector gives the colours.
+        component: Component = Component::Length, Spec::new("Part", Component::CHOICE).when("$colouring", &["vector"]);
+        /// Automatic: blue to red about 0 for values of both signs, else viridis.
+        colour_map: Option<ColourMap> = None, of_values("Colours", ColourMap::CHOICE);
+        /// The values at the two ends of the colour map. Automatic: those of the data.
+        range: Option<[f64; 2]> = None, of_values("Range", Type::Interval);
+        /// Spread the colours by ratio rather than by difference.
+        logarithmic: bool = false, of_values("Logarithmic", Type::Flag);
+        /// The one colour, when no array gives it.
+        colour: Option<String> = None, Spec::new("Colour", Type::Colour).when("$colouring", &["solid"]);
+        /// Of lines and points on the screen. Automatic: 2.5 for lines and 6 for points.
+        width: Option<f64> = None,
+            Spec::new("Width", Type::Number).unit("px").range(0.25, 64.0).slider(Slider::Linear(0.5, 12.0)).when("$shape", &["lines", "points"]);
+    }
+}
+
+settings! {
+    pub struct ViewOptions {
+        /// Scales along the data's box, and the directions of x, y and z.
+        axes: bool = true, Spec::new("Axes", Type::Flag);
+        /// What the colours mean.
+        legend: bool = true, Spec::new("Legend", Type::Flag);
+    }
+}

@@ -1,0 +1,88 @@
+//! What the colours mean. The page shows it as controls; a saved image has it drawn in.
+
+use glam::{DVec2, Vec3};
+
+use super::colour::{self, ColourMap};
+use super::overlay::Overlay;
+use crate::data::short;
+use crate::error::Result;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Legend {
+    /// Of the source or layer.
+    pub id: String,
+    pub title: String,
+    pub note: Option<String>,
+    pub key: Key,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Key {
+    Ramp { map: ColourMap, range: [f64; 2], logarithmic: bool },
+    Swatch(Vec3),
+}
+
+impl Key {
+    /// Its colours from low to high, as `#rrggbb`.
+    pub fn stops(&self) -> Vec<String> {
+        match self {
+            Key::Ramp { map, .. } => (0..=16).map(|stop| colour::hex(map.at(f64::from(stop) / 16.0))).collect(),
+            Key::Swatch(colour) => vec![colour::hex(*colour); 2],
+        }
+    }
+
+    /// The values at the low end, the middle and the high end, with enough digits to tell them apart.
+    pub fn labels(&self) -> Option<[String; 3]> {
+        let &Key::Ramp { range: [low, high], logarithmic, .. } = self else { return None };
+        let middle = if logarithmic { low.sqrt() * high.sqrt() } else { low.midpoint(high) };
+        let shared_digits = if high > low { (low.abs().max(high.abs()) / (high - low)).log10().clamp(0.0, 6.0) } else { 0.0 };
+        Some([low, middle, high].map(|value| short(value, 3 + shared_digits as usize)))
+    }
+}
+
+const BAR: DVec2 = DVec2::new(210.0, 10.0);
+const LINE: f64 = 17.0;
+const PADDING: f64 = 10.0;
+
+/// Stacks the legends in the bottom right corner.
+pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
+    let (viewport, theme) = (overlay.viewport, overlay.theme);
+    let scale = viewport.scale;
+    let mut width = BAR.x * scale;
+    for legend in legends {
+        for text in [Some(&legend.title), legend.note.as_ref()].into_iter().flatten() {
+            width = width.max(overlay.measure(text)?.x + 18.0 * scale);
+        }
+    }
+    let height_of = |legend: &Legend| {
+        let bar = if legend.key.labels().is_some() { BAR.y + LINE + 4.0 } else { 0.0 };
+        (LINE + bar + if legend.note.is_some() { LINE } else { 0.0 } + PADDING / 2.0) * scale
+    };
+    let size = DVec2::new(width, legends.iter().map(height_of).sum());
+    let mut at = viewport.clear[1] - size - 2.0 * PADDING * scale;
+    if !legends.is_empty() {
+        overlay.rectangle(at - PADDING * scale, size + DVec2::new(2.0, 1.5) * PADDING * scale, theme.background().extend(0.85));
+    }
+    for legend in legends {
+        let mut row = at + DVec2::Y * LINE * scale / 2.0;
+        if let Key::Swatch(colour) = legend.key {
+            overlay.rectangle(row - DVec2::Y * 2.0 * scale, DVec2::new(12.0, 4.0) * scale, colour.extend(1.0));
+            row.x += 18.0 * scale;
+        }
+        overlay.label(&legend.title, row, DVec2::new(0.0, 0.5), theme.ink())?;
+        row.y += LINE * scale;
+        if let (Key::Ramp { map, .. }, Some(labels)) = (legend.key, legend.key.labels()) {
+            overlay.ramp(row - DVec2::Y * 6.0 * scale, DVec2::new(width, BAR.y * scale), map);
+            row.y += (BAR.y + 4.0) * scale;
+            for (label, share) in labels.iter().zip([0.0, 0.5, 1.0]) {
+                overlay.label(label, row + DVec2::X * share * width, DVec2::new(share, 0.5), theme.ink())?;
+            }
+            row.y += LINE * scale;
+        }
+        if let Some(note) = &legend.note {
+            overlay.label(note, row, DVec2::new(0.0, 0.5), theme.ink())?;
+        }
+        at.y += height_of(legend);
+    }
+    Ok(())
+}

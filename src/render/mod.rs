@@ -1,0 +1,21 @@
+//! Draws resident datasets, straight from the buffers that compute wrote. It knows no analysis.
+
+mod axes;
+mod camera;
+mod colour;
+mod display;
+mod drawable;
+mod legend;
+mod overlay;
+mod pick;
+mod picture;
+mod shapes;
+
+pub use camera::{Camera, Viewpoint, Viewport};
+pub use colour::{ColourMap, Theme};
+pub use display::{Display, ViewOptions};
+pub use drawable::{Drawable, Item};
+pub use legend::{Key, Legend};
+pub use overlay::{Coverage, Lettering};
+pub use pick::Picked;
+pub use picture::{Picture, Renderer};

@@ -1,0 +1,145 @@
+//! Flat things over the picture: strokes, labels and colour bars.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use glam::{DVec2, UVec2, Vec2, Vec3, Vec4};
+
+use super::camera::{View, Viewport};
+use super::colour::{ColourMap, Theme};
+use super::shapes::Paint;
+use crate::error::Result;
+use crate::gpu::entry::Entry;
+use crate::gpu::shaders::render::sprite::{FILL, LETTER, PLACE, RAMP};
+use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, shader_struct};
+
+const TYPE_SIZE: f64 = 12.0;
+const MOST_KEPT_LABELS: usize = 512;
+const LONGEST_LABEL: usize = 80;
+
+/// A line of text as one byte of coverage for each pixel.
+pub struct Coverage {
+    pub size: UVec2,
+    pub pixels: Vec<u8>,
+}
+
+/// Sets text at a size in pixels. The page has the browser do it, and so downloads no font.
+pub type Lettering = Box<dyn Fn(&str, f64) -> Coverage>;
+
+shader_struct! {
+    struct Sprite { colour: Vec4, corner: Vec2, across: Vec2, down: Vec2, _pad: Vec2 }
+}
+
+struct Label {
+    size: DVec2,
+    coverage: Buffer<u32>,
+}
+
+/// Labels that have been set, by text and size.
+pub struct Typecase {
+    lettering: Lettering,
+    labels: HashMap<(String, u64), Rc<Label>>,
+}
+
+impl Typecase {
+    pub fn new(lettering: Lettering) -> Self {
+        Self { lettering, labels: HashMap::new() }
+    }
+}
+
+struct Mark {
+    /// Its corner is still in the whole picture's pixels, which f32 holds exactly.
+    sprite: Sprite,
+    shade: &'static Entry,
+    bindings: Bindings,
+    /// Keeps the buffer that `bindings` names.
+    _label: Option<Rc<Label>>,
+}
+
+/// Marks in the pixels of a whole picture, which may then be drawn in tiles.
+pub struct Overlay<'a> {
+    gpu: &'a Gpu,
+    typecase: &'a mut Typecase,
+    pub viewport: Viewport,
+    pub theme: Theme,
+    marks: Vec<Mark>,
+}
+
+pub struct Marks(Vec<Mark>);
+
+impl<'a> Overlay<'a> {
+    pub fn new(gpu: &'a Gpu, typecase: &'a mut Typecase, viewport: Viewport, theme: Theme) -> Self {
+        if typecase.labels.len() > MOST_KEPT_LABELS {
+            typecase.labels.clear();
+        }
+        Self { gpu, typecase, viewport, theme, marks: Vec::new() }
+    }
+
+    fn add(&mut self, shade: &'static Entry, colour: Vec4, [corner, across, down]: [DVec2; 3]) -> &mut Mark {
+        let sprite = Sprite { colour, corner: corner.as_vec2(), across: across.as_vec2(), down: down.as_vec2(), _pad: Vec2::ZERO };
+        self.marks.push(Mark { sprite, shade, bindings: Bindings::default(), _label: None });
+        let last = self.marks.len() - 1;
+        &mut self.marks[last]
+    }
+
+    pub fn rectangle(&mut self, corner: DVec2, size: DVec2, colour: Vec4) {
+        self.add(&FILL, colour, upright(corner, size));
+    }
+
+    pub fn ramp(&mut self, corner: DVec2, size: DVec2, map: ColourMap) {
+        self.add(&RAMP, Vec4::ONE, upright(corner, size)).bindings = Bindings::default().uniform("paint", &Paint::ramp(map));
+    }
+
+    pub fn stroke(&mut self, from: DVec2, to: DVec2, width: f64, colour: Vec3) {
+        let side = (to - from).normalize_or_zero().perp() * width * self.viewport.scale;
+        self.add(&FILL, colour.extend(1.0), [from - side / 2.0, to - from, side]);
+    }
+
+    fn set(&mut self, text: &str) -> Result<Rc<Label>> {
+        let mut shown: String = text.chars().take(LONGEST_LABEL).collect();
+        if shown.len() < text.len() {
+            shown.push('…');
+        }
+        let size = TYPE_SIZE * self.viewport.scale;
+        let key = (shown, size.to_bits());
+        if let Some(label) = self.typecase.labels.get(&key) {
+            return Ok(label.clone());
+        }
+        let Coverage { size, mut pixels } = (self.typecase.lettering)(&key.0, size);
+        pixels.resize(pixels.len().next_multiple_of(4), 0);
+        let coverage = self.gpu.upload(&bytemuck::pod_collect_to_vec(&pixels))?;
+        Ok(self.typecase.labels.entry(key).or_insert(Rc::new(Label { size: size.as_dvec2(), coverage })).clone())
+    }
+
+    pub fn measure(&mut self, text: &str) -> Result<DVec2> {
+        Ok(self.set(text)?.size)
+    }
+
+    /// `anchor` is the point of the label that stands at `at`, from (0, 0) at its top left to (1, 1).
+    pub fn label(&mut self, text: &str, at: DVec2, anchor: DVec2, colour: Vec3) -> Result<()> {
+        let label = self.set(text)?;
+        let mark = self.add(&LETTER, colour.extend(1.0), upright(at - anchor * label.size, label.size));
+        mark.bindings = Bindings::default().bind("coverage", &label.coverage);
+        mark._label = Some(label);
+        Ok(())
+    }
+
+    pub fn finish(self) -> Marks {
+        Marks(self.marks)
+    }
+}
+
+/// On whole pixels, so that its edges are sharp.
+fn upright(corner: DVec2, size: DVec2) -> [DVec2; 3] {
+    [corner.round(), size.round() * DVec2::X, size.round() * DVec2::Y]
+}
+
+impl Marks {
+    pub fn drawings(&self, view: &View, tile_corner: DVec2) -> impl Iterator<Item = Drawing> {
+        self.0.iter().map(move |mark| {
+            let sprite = Sprite { corner: mark.sprite.corner - tile_corner.as_vec2(), ..mark.sprite };
+            let bindings = mark.bindings.clone().uniform("view", view).uniform("sprite", &sprite);
+            Drawing { stages: [&PLACE, mark.shade], bindings, vertices: 6, overlay: true }
+        })
+    }
+}

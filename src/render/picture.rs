@@ -1,0 +1,144 @@
+//! Whole pictures: a frame for a window, or an image of any size, drawn in tiles.
+
+use std::cell::RefCell;
+
+use glam::{DAffine3, UVec2};
+
+use super::camera::{Camera, Viewpoint, Viewport};
+use super::colour::Theme;
+use super::display::ViewOptions;
+use super::drawable::Drawable;
+use super::overlay::{Lettering, Marks, Overlay, Typecase};
+use super::shapes::Calls;
+use super::{axes, legend};
+use crate::data::Bounds;
+use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::gpu::{Canvas, Gpu, Job, Target, Texture};
+
+const SAMPLES: u32 = 4;
+const TILE: u32 = 2048;
+const LONGEST_SIDE: u32 = 32_768;
+const IMAGE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+pub struct Picture<'a> {
+    pub drawables: &'a [Drawable],
+    pub camera: Camera,
+    pub options: ViewOptions,
+    pub theme: Theme,
+}
+
+impl Picture<'_> {
+    fn bounds(&self) -> Option<Bounds> {
+        self.drawables.iter().filter_map(|drawable| drawable.item.resident.bounds()).reduce(Bounds::union)
+    }
+
+    pub fn viewpoint(&self, viewport: Viewport) -> Viewpoint {
+        Viewpoint::new(&self.camera, self.bounds(), viewport)
+    }
+}
+
+/// The multisampled colour and depth that a tile is drawn in.
+struct Attachments {
+    size: UVec2,
+    format: wgpu::TextureFormat,
+    colour: Texture,
+    depth: Texture,
+}
+
+impl Attachments {
+    fn new(gpu: &Gpu, size: UVec2, format: wgpu::TextureFormat) -> Self {
+        let (colour, depth) = (gpu.attachment(size, format, SAMPLES), gpu.attachment(size, Target::DEPTH, SAMPLES));
+        Self { size, format, colour, depth }
+    }
+}
+
+/// What is the same for every tile.
+struct Sketch<'a> {
+    viewpoint: &'a Viewpoint,
+    theme: Theme,
+    calls: Calls<'a>,
+    marks: Marks,
+}
+
+pub struct Renderer {
+    gpu: Gpu,
+    typecase: RefCell<Typecase>,
+    window: RefCell<Option<Attachments>>,
+}
+
+impl Renderer {
+    pub fn new(gpu: &Gpu, lettering: Lettering) -> Self {
+        Self { gpu: gpu.clone(), typecase: Typecase::new(lettering).into(), window: None.into() }
+    }
+
+    /// Draws into a window's texture, which is as large as the viewport. The window shows the legend itself.
+    pub fn frame(&self, picture: &Picture, viewport: Viewport, texture: &wgpu::Texture) -> Result<()> {
+        let (size, format) = (UVec2::new(texture.width(), texture.height()), texture.format());
+        let mut window = self.window.borrow_mut();
+        window.take_if(|kept| (kept.size, kept.format) != (size, format));
+        let attachments = window.get_or_insert_with(|| Attachments::new(&self.gpu, size, format));
+        let viewpoint = picture.viewpoint(viewport);
+        let sketch = self.sketch(picture, &viewpoint, false)?;
+        self.tile(&sketch, UVec2::ZERO, attachments, &texture.create_view(&Default::default()))?;
+        self.gpu.submit();
+        Ok(())
+    }
+
+    /// 8-bit RGB, row after row.
+    pub async fn image(&self, job: &Job, picture: &Picture<'_>, size: UVec2) -> Result<Vec<u8>> {
+        if size.min_element() == 0 || size.max_element() > LONGEST_SIDE {
+            refuse!("an image's sides must be from 1 to {LONGEST_SIDE} pixels, not {} x {}", size.x, size.y);
+        }
+        let mut pixels = Vec::new();
+        let bytes = 3 * size.x as usize * size.y as usize;
+        let refused = |_| Error::new(ErrorKind::OutOfMemory, "there is not enough memory for an image of this size");
+        pixels.try_reserve_exact(bytes).map_err(refused)?;
+        pixels.resize(bytes, 0);
+
+        let viewpoint = picture.viewpoint(Viewport::image(size.as_dvec2()));
+        let sketch = self.sketch(picture, &viewpoint, picture.options.legend)?;
+        let tile = size.min(UVec2::splat(TILE.min(self.gpu.limits.texture_2d)));
+        let (attachments, resolved) = (Attachments::new(&self.gpu, tile, IMAGE_FORMAT), self.gpu.attachment(tile, IMAGE_FORMAT, 1));
+        let tiles = (size + tile - 1) / tile;
+        for number in 0..tiles.element_product() {
+            job.progress("Drawing", f64::from(number) / f64::from(tiles.element_product()))?;
+            let corner = UVec2::new(number % tiles.x, number / tiles.x) * tile;
+            self.tile(&sketch, corner, &attachments, &resolved.view)?;
+            let drawn = self.gpu.read_texture(&resolved).await?;
+            let image_rows = pixels.chunks_mut(3 * size.x as usize).skip(corner.y as usize);
+            for (image_row, tile_row) in image_rows.zip(drawn.chunks(4 * tile.x as usize)) {
+                let pairs = image_row.chunks_mut(3).skip(corner.x as usize).zip(tile_row.chunks(4));
+                pairs.for_each(|(rgb, rgba)| rgb.copy_from_slice(&rgba[..3]));
+            }
+        }
+        Ok(pixels)
+    }
+
+    fn sketch<'a>(&'a self, picture: &Picture, viewpoint: &'a Viewpoint, with_legend: bool) -> Result<Sketch<'a>> {
+        let mut typecase = self.typecase.borrow_mut();
+        let mut overlay = Overlay::new(&self.gpu, &mut typecase, viewpoint.viewport, picture.theme);
+        if picture.options.axes && picture.bounds().is_some() {
+            axes::draw(&mut overlay, viewpoint)?;
+        }
+        if with_legend {
+            legend::draw(&mut overlay, &picture.drawables.iter().filter_map(Drawable::legend).collect::<Vec<_>>())?;
+        }
+        let calls = Calls::new(&self.gpu, picture.drawables, viewpoint, picture.theme)?;
+        Ok(Sketch { viewpoint, theme: picture.theme, calls, marks: overlay.finish() })
+    }
+
+    fn tile(&self, sketch: &Sketch, corner: UVec2, attachments: &Attachments, resolved: &wgpu::TextureView) -> Result<()> {
+        let (corner, size) = (corner.as_dvec2(), attachments.size.as_dvec2());
+        let view = |placement| sketch.viewpoint.view(placement, corner, size);
+        let flat = view(DAffine3::IDENTITY);
+        let drawings = sketch.calls.list.iter().map(|call| call.drawing(view)).chain(sketch.marks.drawings(&flat, corner));
+        let target = Target { format: attachments.format, samples: SAMPLES, overlay: false };
+        let canvas = Canvas {
+            colour: &attachments.colour.view,
+            resolved: Some(resolved),
+            depth: &attachments.depth.view,
+            background: sketch.theme.background().extend(1.0),
+        };
+        self.gpu.draw(&canvas, target, &drawings.collect::<Vec<_>>())
+    }
+}

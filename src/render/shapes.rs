@@ -1,0 +1,161 @@
+//! The draw calls for each kind of dataset.
+
+use bytemuck::Zeroable;
+use glam::{DAffine3, Vec3, Vec4};
+
+use super::camera::{View, Viewpoint};
+use super::colour::{ColourMap, Theme};
+use super::display::Surface;
+use super::drawable::{Drawable, Values};
+use crate::error::Result;
+use crate::gpu::entry::Entry;
+use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, points};
+use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, shader_struct};
+use crate::resident::{Geometry, Glyphs, Resident, ResidentField, Shape, Vertex};
+
+const STOPS: usize = 64;
+/// `SIDES * CORNERS_PER_SIDE` in `glyphs.wgsl`.
+const ARROW_CORNERS: usize = 120;
+
+/// A newtype, since arrays this long have no `Default`.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Stops([Vec4; STOPS]);
+
+impl Default for Stops {
+    fn default() -> Self {
+        Self::zeroed()
+    }
+}
+
+shader_struct! {
+    pub struct Paint {
+        stops: Stops, low: f32, per_unit: f32, logarithmic: u32, stride: u32, offset: u32, width: f32, part: u32, _pad: u32,
+    }
+}
+
+shader_struct! {
+    struct GlyphSize { fixed_length: f32, per_speed: f32, thickest: f32 }
+}
+
+impl Paint {
+    pub fn ramp(map: ColourMap) -> Self {
+        Self { stops: Stops(std::array::from_fn(|stop| map.at(stop as f64 / (STOPS - 1) as f64).extend(1.0))), ..Self::default() }
+    }
+
+    fn solid(colour: Vec3) -> Self {
+        Self { stops: Stops([colour.extend(1.0); STOPS]), ..Self::default() }
+    }
+
+    fn of(drawable: &Drawable) -> Self {
+        let Some(colouring) = &drawable.colouring else { return Self::solid(drawable.solid_colour()) };
+        let [low, high] = colouring.range.map(|end| end / colouring.scale).map(|end| if colouring.logarithmic { end.log2() } else { end });
+        // Values that are all the same, to within f32, take the middle colour.
+        let is_spread = high - low > 4e-7 * low.abs().max(high.abs());
+        let [low, high] = if is_spread { [low, high] } else { [low - 1.0, low + 1.0] };
+        Self {
+            low: low.clamp(-1e30, 1e30) as f32,
+            per_unit: (high - low).recip().min(1e30) as f32,
+            logarithmic: colouring.logarithmic.into(),
+            stride: 1,
+            offset: colouring.offset,
+            ..Self::ramp(colouring.map)
+        }
+    }
+}
+
+/// What is drawn, to be completed by a `View` for each tile.
+pub struct Call {
+    placement: DAffine3,
+    stages: [&'static Entry; 2],
+    bindings: Bindings,
+    vertices: usize,
+    /// The drawable and the part of it that a pick finds here.
+    pub owner: Option<(usize, usize)>,
+}
+
+impl Call {
+    pub fn drawing(&self, view: impl Fn(DAffine3) -> View) -> Drawing {
+        let bindings = self.bindings.clone().uniform("view", &view(self.placement));
+        Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, overlay: false }
+    }
+}
+
+/// The calls of one picture. Call `i` writes `i + 1` when it is picked.
+pub struct Calls<'a> {
+    gpu: &'a Gpu,
+    viewpoint: &'a Viewpoint,
+    pub list: Vec<Call>,
+    no_values: Buffer<f32>,
+    outlines: Vec<Buffer<Vertex>>,
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(gpu: &'a Gpu, drawables: &[Drawable], viewpoint: &'a Viewpoint, theme: Theme) -> Result<Self> {
+        let mut calls = Self { gpu, viewpoint, list: Vec::new(), no_values: gpu.buffer(1)?, outlines: Vec::new() };
+        for (index, drawable) in drawables.iter().enumerate() {
+            match &drawable.item.resident {
+                Resident::Field(field) => calls.add_field(index, drawable, field, theme)?,
+                Resident::Geometry(geometry) => calls.add_geometry(index, drawable, geometry),
+            }
+        }
+        Ok(calls)
+    }
+
+    fn painted(&self, paint: Paint, width: f64) -> Bindings {
+        let paint = Paint { width: (width * self.viewpoint.viewport.scale) as f32, part: self.list.len() as u32 + 1, ..paint };
+        Bindings::default().uniform("paint", &paint).bind("values", &self.no_values)
+    }
+
+    fn add_field(&mut self, index: usize, drawable: &Drawable, field: &ResidentField, theme: Theme) -> Result<()> {
+        let placement = field.grid.index_to_world();
+        if let (Surface::Boundary, Values::InField(samples)) = (drawable.surface(), &drawable.values) {
+            let bindings = self.painted(Paint::of(drawable), 0.0).with(&samples.bindings);
+            let stages = [&boundary::PLACE, &boundary::SHADE];
+            self.list.push(Call { placement, stages, bindings, vertices: 36, owner: Some((index, 0)) });
+        }
+        let edges = field.grid.index_bounds().edges().zip(0..);
+        let ends: Vec<_> = edges.flat_map(|(ends, line)| ends.map(|end| Vertex { position: end.as_vec3(), line })).collect();
+        let outline = self.gpu.upload(&ends)?;
+        let bindings = self.painted(Paint::solid(theme.faint_ink()), 1.0).bind("vertices", &outline);
+        let stages = [&lines::EXPAND, &lines::PLAIN];
+        self.list.push(Call { placement, stages, bindings, vertices: 6 * (ends.len() - 1), owner: None });
+        self.outlines.push(outline);
+        Ok(())
+    }
+
+    fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry) {
+        let paint = Paint::of(drawable);
+        for (number, part) in geometry.parts.iter().enumerate() {
+            let mut bindings = match &drawable.values {
+                Values::AtVertices(columns) => {
+                    let column = &columns[number];
+                    self.painted(Paint { stride: column.stride, ..paint }, drawable.width()).bind("values", &column.values)
+                }
+                _ => self.painted(paint, drawable.width()),
+            };
+            if let Some(triangles) = &part.triangles {
+                bindings = bindings.bind("triangles", triangles);
+            }
+            if let (Shape::Glyphs(glyphs), Some((vectors, longest))) = (&geometry.shape, &drawable.vectors) {
+                bindings = bindings.bind("vectors", &vectors[number].values).uniform("size", &self.glyph_size(glyphs, *longest));
+            }
+            let count = part.vertices.len();
+            let (stages, vertices) = match geometry.shape {
+                Shape::Points => ([&points::EXPAND, &points::SHADE], 6 * count),
+                Shape::Lines { .. } => ([&lines::EXPAND, &lines::SHADE], 6 * count.saturating_sub(1)),
+                Shape::Mesh => ([&mesh::PLACE, &mesh::SHADE], part.triangles.as_ref().map_or(0, Buffer::len)),
+                Shape::Glyphs(Glyphs { arrows: true, .. }) => ([&glyphs::EXPAND_ARROW, &glyphs::SHADE_ARROW], ARROW_CORNERS * count),
+                Shape::Glyphs(_) => ([&glyphs::EXPAND_LINE, &glyphs::SHADE_LINE], 6 * count),
+            };
+            let bindings = bindings.bind("vertices", &part.vertices);
+            self.list.push(Call { placement: geometry.placement, stages, bindings, vertices, owner: Some((index, number)) });
+        }
+    }
+
+    fn glyph_size(&self, glyphs: &Glyphs, longest: f32) -> GlyphSize {
+        let length = (glyphs.length / self.viewpoint.distance) as f32;
+        let (fixed_length, per_speed) = if glyphs.equal_length { (length, 0.0) } else { (0.0, length / longest.max(1e-30)) };
+        GlyphSize { fixed_length, per_speed, thickest: length.min((2.0 * glyphs.spacing / self.viewpoint.distance) as f32) }
+    }
+}

@@ -1,0 +1,137 @@
+//! From the GPU back to datasets in the user's coordinates: all of a result to save it, or some to verify it.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{Geometry, Shape};
+use crate::data::{Array, Dataset, Lines, Mesh, Points, Values};
+use crate::error::{Error, ErrorKind, Result};
+use crate::gpu::{Gpu, Job};
+
+/// Read at a time, so that the page stays responsive between reads.
+const PIECE: usize = 1 << 20;
+const SAMPLED_LINES: usize = 64;
+const SAMPLED_RUNS: usize = 32;
+const SAMPLED_RUN_LENGTH: usize = 64;
+
+impl Geometry {
+    pub async fn download(&self, gpu: &Gpu, job: &Job) -> Result<Rc<Dataset>> {
+        if let Some(original) = &self.original {
+            return Ok(original.clone());
+        }
+        let everything = 0..self.vertex_count();
+        let points = self.points(gpu, job, &[everything], |_| true).await?;
+        Ok(Rc::new(match &self.shape {
+            Shape::Points | Shape::Glyphs(_) => Dataset::Points(points),
+            Shape::Mesh => Dataset::Mesh(Mesh { points, triangles: self.triangles(gpu).await? }),
+            Shape::Lines { offsets, per_line } => {
+                Dataset::Lines(Lines { points, offsets: offsets.clone(), per_line: per_line.clone() })
+            }
+        }))
+    }
+
+    /// Whole lines with no attributes, or else vertices with the main attribute, picked from all over the result.
+    pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
+        let Shape::Lines { offsets, per_line } = &self.shape else {
+            let (count, length) = (self.vertex_count(), SAMPLED_RUN_LENGTH);
+            let runs = spread(count.div_ceil(length), SAMPLED_RUNS).map(|run| run * length..count.min((run + 1) * length));
+            let runs: Vec<_> = runs.collect();
+            return self.points(gpu, job, &runs, |index| Some(index) == self.main_attribute).await.map(Dataset::Points);
+        };
+        let span = |line: usize| offsets[line] as usize..offsets[line + 1] as usize;
+        let filled: Vec<usize> = (0..offsets.len() - 1).filter(|&line| !span(line).is_empty()).collect();
+        let chosen: Vec<usize> = spread(filled.len(), SAMPLED_LINES).map(|index| filled[index]).collect();
+        let spans: Vec<_> = chosen.iter().map(|&line| span(line)).collect();
+        let ends = spans.iter().scan(0, |end, span| {
+            *end += span.len() as u64;
+            Some(*end)
+        });
+        let of_chosen = |array: &Array| {
+            let numbers = chosen.iter().flat_map(|&line| (0..array.components).map(move |c| array.get(line, c)));
+            Array::new(&array.name, array.components, Values::F64(numbers.collect()))
+        };
+        Ok(Dataset::Lines(Lines {
+            points: self.points(gpu, job, &spans, |_| false).await?,
+            offsets: [0].into_iter().chain(ends).collect(),
+            per_line: per_line.iter().map(of_chosen).collect(),
+        }))
+    }
+
+    async fn points(&self, gpu: &Gpu, job: &Job, spans: &[Range<usize>], wanted: impl Fn(usize) -> bool) -> Result<Points> {
+        let pieces: Vec<_> = spans.iter().flat_map(|span| self.pieces(span)).collect();
+        let attributes: Vec<_> = (0..self.attributes.len()).filter(|&index| wanted(index)).collect();
+        let count = spans.iter().map(Range::len).sum();
+        let mut reads = (0..).map(|done| f64::from(done) / (pieces.len() * (attributes.len() + 1)) as f64);
+        let mut report = || job.progress("Reading back", reads.next().unwrap_or(1.0));
+
+        let mut points = Points::new(room_for(count)?);
+        for (part, range) in &pieces {
+            report()?;
+            let vertices = gpu.read_range(&self.parts[*part].vertices, range.clone()).await?;
+            points.position.extend(vertices.iter().map(|v| self.placement.transform_point3(v.position.as_dvec3())));
+        }
+        for attribute in attributes.iter().map(|&index| &self.attributes[index]) {
+            let columns = attribute.columns_once(gpu, job, &self.parts).await?;
+            let components = if attribute.is_vector { 3 } else { 1 };
+            // f32 loses nothing of what the GPU holds, unless the scale takes it out of range.
+            let mut values = match columns.first().is_none_or(|column| (1e-20..1e20).contains(&column.scale)) {
+                true => Values::F32(room_for(count * components)?),
+                false => Values::F64(room_for(count * components)?),
+            };
+            for (part, range) in &pieces {
+                report()?;
+                match (&mut values, columns[*part].read(gpu, range.clone()).await?) {
+                    (Values::F32(values), read) => values.extend(read.iter().map(|&value| value as f32)),
+                    (Values::F64(values), read) => values.extend(read),
+                    _ => {}
+                }
+            }
+            points.attributes.push(Array::new(&attribute.name, components, values));
+        }
+        Ok(points)
+    }
+
+    /// Where a span of the whole geometry's vertices lies: in which parts, and where in each.
+    fn pieces(&self, span: &Range<usize>) -> Vec<(usize, Range<usize>)> {
+        let (mut pieces, mut first) = (Vec::new(), 0);
+        for (index, part) in self.parts.iter().enumerate() {
+            let end = first + part.vertices.len() - part.repeated;
+            let [from, to] = [span.start, span.end].map(|vertex| vertex.clamp(first, end) - first + part.repeated);
+            pieces.extend((from..to).step_by(PIECE).map(|start| (index, start..to.min(start + PIECE))));
+            first = end;
+        }
+        pieces
+    }
+
+    async fn triangles(&self, gpu: &Gpu) -> Result<Vec<[u32; 3]>> {
+        let (mut triangles, mut first) = (Vec::new(), 0);
+        for part in &self.parts {
+            first -= part.repeated as u32;
+            if let Some(indices) = &part.triangles {
+                let indices = gpu.read(indices).await?;
+                triangles.extend(indices.as_chunks::<3>().0.iter().map(|corners| corners.map(|corner| first + corner)));
+            }
+            first += part.vertices.len() as u32;
+        }
+        Ok(triangles)
+    }
+}
+
+fn room_for<T>(count: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let refused = |_| Error::new(ErrorKind::OutOfMemory, "the result is too large to read back; keep fewer vertices");
+    values.try_reserve_exact(count).map_err(refused)?;
+    Ok(values)
+}
+
+/// One pseudo-random number from each of `wanted` equal stretches of `0..count`, in an order that also jumps about,
+/// so that a check which stops early has still looked everywhere.
+fn spread(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
+    let mut order: Vec<u32> = (0..wanted.min(count) as u32).collect();
+    order.sort_by_key(|stretch| stretch.reverse_bits());
+    let stretches = order.len() as u64;
+    order.into_iter().map(move |stretch| {
+        let [start, end] = [stretch, stretch + 1].map(|stretch| u64::from(stretch) * count as u64 / stretches);
+        (start + u64::from((stretch + 1).wrapping_mul(2_654_435_761) >> 8) % (end - start)) as usize
+    })
+}

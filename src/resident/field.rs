@@ -1,0 +1,148 @@
+//! A field on the GPU: one 3D texture for each channel, uploaded when it is first needed.
+//!
+//! Textures, unlike buffers, have no 128 MiB default limit, so a large field has no seam and the tracer needs no
+//! second binding. A grid too long for one side of a texture is folded into a cube.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::future::LocalBoxFuture;
+use glam::{DVec3, IVec3, UVec3, Vec3};
+
+use super::{Column, Vertex};
+use crate::data::{Channel, ChannelSource, Grid, power_of_two_near};
+use crate::error::{Error, ErrorKind, Result, refuse, unknown};
+use crate::gpu::shaders::resident::probe::PROBE;
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, MISSING, Texture, shader_struct};
+
+const TEXELS_PER_UPLOAD: u32 = 1 << 19;
+
+/// Fetches the `texels` of a channel at a range of points from wherever the field is held.
+pub type Feed = Box<dyn Fn(usize, f64, Range<usize>) -> LocalBoxFuture<'static, Result<Vec<u8>>>>;
+
+pub struct ResidentField {
+    pub grid: Grid,
+    pub channels: Vec<Channel>,
+    loaded: RefCell<Vec<Option<Rc<Samples>>>>,
+    feed: Feed,
+}
+
+/// One channel, divided by `scale` so that f32 neither overflows nor underflows on it.
+pub struct Samples {
+    pub scale: f64,
+    pub is_vector: bool,
+    /// For a shader that imports `resident/grid.wgsl`.
+    pub bindings: Bindings,
+    texture: Texture,
+}
+
+shader_struct! {
+    struct GridShape { last: IVec3, fold_bits: u32 }
+}
+
+shader_struct! {
+    struct Probing { is_vector: u32, stride: u32 }
+}
+
+/// A channel's values at `points` as the texture holds them.
+pub fn texels(source: &ChannelSource, scale: f64, points: Range<usize>) -> Vec<u8> {
+    let width = if source.is_vector() { 4 } else { 1 };
+    let mut bytes = Vec::with_capacity(4 * width * points.len());
+    for point in points {
+        let value = source.at(point) / scale;
+        let value = if value.is_finite() { value.as_vec3() } else { Vec3::new(MISSING, 0.0, 0.0) };
+        bytes.extend_from_slice(&bytemuck::bytes_of(&value.extend(0.0))[..4 * width]);
+    }
+    bytes
+}
+
+impl ResidentField {
+    pub fn new(grid: Grid, channels: Vec<Channel>, feed: Feed) -> Self {
+        Self { loaded: RefCell::new(vec![None; channels.len()]), grid, channels, feed }
+    }
+
+    /// The vector channel of this name, or the default one.
+    pub fn vectors(&self, name: Option<&str>) -> Result<usize> {
+        let vectors = || self.channels.iter().enumerate().filter(|(_, channel)| channel.is_vector);
+        match (vectors().find(|(_, channel)| name.is_none_or(|name| channel.name == name)), name) {
+            (Some((index, _)), _) => Ok(index),
+            (None, Some(name)) => Err(unknown("vector array", name, vectors().map(|(_, c)| c.name.as_str())).at("array")),
+            (None, None) => refuse!("the field has no array of vectors"),
+        }
+    }
+
+    /// A channel's value at one grid index. None if that would upload a large channel for one number.
+    pub async fn value_at(&self, gpu: &Gpu, channel: usize, index: DVec3, whole_vector: bool) -> Result<Option<Vec<f64>>> {
+        if self.loaded.borrow()[channel].is_none() && self.grid.point_count() > 4 * TEXELS_PER_UPLOAD as usize {
+            return Ok(None);
+        }
+        self.samples(gpu, &Job::default(), channel).await?.read_at(gpu, &[index], whole_vector).await.map(Some)
+    }
+
+    pub async fn samples(&self, gpu: &Gpu, job: &Job, channel: usize) -> Result<Rc<Samples>> {
+        if let Some(samples) = &self.loaded.borrow()[channel] {
+            return Ok(samples.clone());
+        }
+        let samples = self.allocate(gpu, &self.channels[channel])?;
+        self.fill(gpu, job, channel, &samples).await?;
+        Ok(self.loaded.borrow_mut()[channel].insert(Rc::new(samples)).clone())
+    }
+
+    fn allocate(&self, gpu: &Gpu, channel: &Channel) -> Result<Samples> {
+        let (points, longest) = (self.grid.dims.element_product(), gpu.limits.texture_3d);
+        let fold_bits = if self.grid.dims.max_element() > longest { (points.ilog2() / 3 + 1).min(longest.ilog2()) } else { 0 };
+        let size = match 1 << fold_bits {
+            1 => self.grid.dims,
+            side => UVec3::new(side, side, points.div_ceil(side * side)),
+        };
+        if size.z > longest {
+            return Err(Error::new(ErrorKind::OutOfMemory, "the field has more points than this GPU's textures hold"));
+        }
+        let format = if channel.is_vector { wgpu::TextureFormat::Rgba32Float } else { wgpu::TextureFormat::R32Float };
+        let texture = gpu.texture(size, wgpu::TextureDimension::D3, format);
+        let shape = GridShape { last: self.grid.dims.as_ivec3() - 1, fold_bits };
+        Ok(Samples {
+            scale: power_of_two_near(channel.range[0].abs().max(channel.range[1].abs())),
+            is_vector: channel.is_vector,
+            bindings: Bindings::default().uniform("grid", &shape).texture("grid_samples", &texture),
+            texture,
+        })
+    }
+
+    /// Streams whole layers, or rows of a layer that is large by itself.
+    async fn fill(&self, gpu: &Gpu, job: &Job, channel: usize, samples: &Samples) -> Result<()> {
+        let (size, points) = (samples.texture.size(), self.grid.point_count());
+        let rows = (TEXELS_PER_UPLOAD / size.x).clamp(1, size.y);
+        let layers = (TEXELS_PER_UPLOAD / (size.x * size.y)).max(1);
+        for z in (0..size.z).step_by(layers as usize) {
+            for y in (0..size.y).step_by(rows as usize) {
+                let piece = UVec3::new(size.x, rows.min(size.y - y), layers.min(size.z - z));
+                let (first, count) = (((z * size.y + y) * size.x) as usize, piece.element_product() as usize);
+                job.progress("Uploading", first as f64 / points as f64)?;
+                let mut bytes = (self.feed)(channel, samples.scale, first.min(points)..(first + count).min(points)).await?;
+                bytes.resize(count * if samples.is_vector { 16 } else { 4 }, 0);
+                gpu.write_texels(&samples.texture, UVec3::new(0, y, z), piece, &bytes);
+                gpu.finish().await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Samples {
+    /// The values at `vertices`, which are grid indices; of a vector only the length, if `whole_vector` is false.
+    pub fn probe(&self, gpu: &Gpu, vertices: &Buffer<Vertex>, whole_vector: bool) -> Result<Column> {
+        let stride = if self.is_vector && whole_vector { 4 } else { 1 };
+        let values = gpu.buffer::<f32>(vertices.len() * stride as usize)?;
+        let call = gpu.kernel(&PROBE).with(&self.bindings).bind("vertices", vertices).bind("values", &values);
+        call.uniform("probing", &Probing { is_vector: self.is_vector.into(), stride }).run(vertices.len())?;
+        Ok(Column { values, stride, scale: self.scale })
+    }
+
+    /// The same for a few grid indices, read back: `Column::read` says in what form.
+    pub async fn read_at(&self, gpu: &Gpu, indices: &[DVec3], whole_vector: bool) -> Result<Vec<f64>> {
+        let vertices: Vec<Vertex> = indices.iter().map(|index| Vertex::at(index.as_vec3())).collect();
+        self.probe(gpu, &gpu.upload(&vertices)?, whole_vector)?.read(gpu, 0..indices.len()).await
+    }
+}

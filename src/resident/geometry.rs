@@ -1,0 +1,97 @@
+//! Points, lines and meshes on the GPU, in parts that each fit one binding.
+
+use std::rc::Rc;
+
+use glam::{DAffine3, Vec3};
+
+use super::{Attribute, ResidentField};
+use crate::data::{Array, Bounds, Dataset};
+use crate::gpu::{Buffer, Gpu, shader_struct};
+
+shader_struct! {
+    pub struct Vertex {
+        position: Vec3,
+        /// Neighbours in a buffer of lines are joined if this is the same for both.
+        line: u32,
+    }
+}
+
+impl Vertex {
+    /// The `line` of a point that has no position.
+    pub const ABSENT: u32 = u32::MAX;
+
+    pub fn at(position: Vec3) -> Self {
+        Self { position, line: 0 }
+    }
+}
+
+pub struct Geometry {
+    pub shape: Shape,
+    /// From the vertices' f32 coordinates to the user's. What an analysis makes of a field is in grid indices.
+    pub placement: DAffine3,
+    /// Holds every vertex, but may be larger.
+    pub bounds: Option<Bounds>,
+    pub parts: Vec<Part>,
+    pub attributes: Vec<Attribute>,
+    /// The attribute that it is coloured by unless the user says otherwise.
+    pub main_attribute: Option<usize>,
+    /// What was uploaded, for a source. It has the full precision and every array.
+    pub original: Option<Rc<Dataset>>,
+}
+
+pub enum Shape {
+    Points,
+    Glyphs(Glyphs),
+    Lines { offsets: Vec<u64>, per_line: Vec<Array> },
+    Mesh,
+}
+
+/// Points drawn as the vectors of one attribute.
+#[derive(Clone, Copy)]
+pub struct Glyphs {
+    pub attribute: usize,
+    pub arrows: bool,
+    /// The length of the longest glyph, and the distance between neighbours, in the user's units.
+    pub length: f64,
+    pub spacing: f64,
+    pub equal_length: bool,
+}
+
+pub struct Part {
+    pub vertices: Buffer<Vertex>,
+    /// How many of the first vertices repeat the last of the part before, so that nothing gapes between them.
+    pub repeated: usize,
+    /// Three indices each, into this part's vertices.
+    pub triangles: Option<Buffer<u32>>,
+}
+
+/// The most vertices in a part. The cap keeps a draw's vertex count within 32 bits, whatever each expands to.
+pub fn part_capacity(gpu: &Gpu) -> usize {
+    gpu.capacity::<Vertex>().min(1 << 23)
+}
+
+impl Part {
+    pub fn of(vertices: Buffer<Vertex>) -> Self {
+        Self { vertices, repeated: 0, triangles: None }
+    }
+}
+
+impl Geometry {
+    /// Geometry in a field's grid indices, which carries every array of the field after its `own` attributes.
+    pub fn in_field(field: &Rc<ResidentField>, shape: Shape, parts: Vec<Part>, own: Vec<Attribute>, main: usize) -> Self {
+        let mut attributes = own;
+        for channel in 0..field.channels.len() {
+            let mut attribute = Attribute::probed(field, channel);
+            while attributes.iter().any(|other| other.name == attribute.name) {
+                attribute.name += " (field)";
+            }
+            attributes.push(attribute);
+        }
+        let (placement, bounds) = (field.grid.index_to_world(), Some(field.grid.bounds()));
+        Self { shape, placement, bounds, parts, attributes, main_attribute: Some(main), original: None }
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.parts.iter().map(|part| part.vertices.len() - part.repeated).sum()
+    }
+}

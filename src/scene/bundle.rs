@@ -1,0 +1,64 @@
+//! Scene files, and `.octant` bundles: a zip of `scene.json` and the files that it names by path.
+
+use std::io::{Seek, Write};
+
+use super::read::MOST_SCENE_BYTES;
+use super::{FileRef, Origin, Place, Scene, Shelf, Store};
+use crate::error::{At, Error, Result, refuse};
+use crate::io::archive::{self, Archive};
+use crate::io::{File, Folder};
+
+const SCENE: &str = "scene.json";
+
+struct Inside(Archive);
+
+impl Store for Inside {
+    fn open(&self, file: &FileRef) -> Result<File> {
+        let Place::Path(path) = &file.place else { return Err(file.missing()) };
+        let found = Folder::open(&self.0, path.trim_start_matches("./")).map_err(|error| Error::input(error.message))?;
+        Ok(File { name: file.name.clone(), ..found })
+    }
+}
+
+/// Whether a file is meant as a scene or a bundle rather than as data.
+pub fn is_scene(file: &File) -> bool {
+    let name = file.name.to_lowercase();
+    let holds_scene = || Archive::open(file).is_ok_and(|archive| archive.names().iter().any(|name| name == SCENE));
+    name.ends_with(".json") || name.ends_with(".octant") || (archive::is_zip(file) && holds_scene())
+}
+
+/// Reads a scene file, whose paths stay as they are, or a bundle, whose files go on the shelf.
+pub fn read(file: &File) -> Result<(Scene, Shelf)> {
+    if !archive::is_zip(file) {
+        return Ok((parse(file).at(&file.name)?, Shelf::new()));
+    }
+    let inside = Inside(Archive::open(file)?);
+    let scene = inside.open(&FileRef::at(Place::Path(SCENE.into())))?;
+    parse(&scene).at(SCENE).and_then(|scene| scene.portable(&inside)).at(&file.name)
+}
+
+fn parse(file: &File) -> Result<Scene> {
+    if file.content.size() > MOST_SCENE_BYTES {
+        refuse!("it is larger than {} MB, which is too large for a scene", MOST_SCENE_BYTES >> 20);
+    }
+    Scene::parse(&file.bytes()?)
+}
+
+pub fn write(scene: &Scene, store: &dyn Store, out: &mut (impl Write + Seek)) -> Result<()> {
+    let (mut scene, mut entries) = (scene.clone(), Vec::new());
+    for source in &mut scene.sources {
+        let mut companions = Vec::new();
+        for (name, file) in source.recipe.origin.gather(store)? {
+            // Names are the user's text, and must not steer where an entry is unzipped to.
+            let plain = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
+            let path = format!("files/{}-{}", entries.len() + 1, name.chars().map(plain).collect::<String>());
+            entries.push(File { name: path.clone(), ..file });
+            companions.push(FileRef { name, place: Place::Path(path) });
+        }
+        if !companions.is_empty() {
+            source.recipe.origin = Origin::File { file: companions.remove(0), companions };
+        }
+    }
+    entries.insert(0, File::from_bytes(SCENE, scene.to_text().into_bytes()));
+    archive::pack(&entries, out)
+}

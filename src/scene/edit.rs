@@ -1,0 +1,106 @@
+//! Changes that keep a scene valid.
+
+use serde_json::Value;
+
+use super::read::LONGEST_ID;
+use super::{Layer, Recipe, Scene, Source};
+use crate::analysis::Analysis;
+use crate::data::settings::{Declared, Settings, Spec, normalise};
+use crate::error::Result;
+use crate::render::{Camera, Display, ViewOptions};
+
+/// One of a scene's groups of settings.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Section {
+    Params(String),
+    Display(String),
+    Camera,
+    View,
+}
+
+impl Scene {
+    pub fn specs(&self, section: &Section) -> Vec<Spec> {
+        match section {
+            Section::Params(id) => self.layer(id).map_or(Vec::new(), |layer| (layer.analysis.specs)()),
+            Section::Display(_) => Display::specs(),
+            Section::Camera => Camera::specs(),
+            Section::View => ViewOptions::specs(),
+        }
+    }
+
+    pub fn settings(&self, section: &Section) -> Option<&Settings> {
+        match section {
+            Section::Params(id) => self.layer(id).map(|layer| &layer.params),
+            Section::Display(id) => self.display(id),
+            Section::Camera => Some(&self.camera),
+            Section::View => Some(&self.view),
+        }
+    }
+
+    /// Null restores a setting's default.
+    pub fn set(&mut self, section: &Section, changes: impl IntoIterator<Item = (String, Value)>) -> Result<()> {
+        let specs = self.specs(section);
+        let settings = match section {
+            Section::Params(id) => self.layer_mut(id).map(|layer| &mut layer.params),
+            Section::Display(id) => match self.sources.iter_mut().find(|source| source.id == *id) {
+                Some(source) => Some(&mut source.display),
+                None => self.layers.iter_mut().find(|layer| layer.id == *id).map(|layer| &mut layer.display),
+            },
+            Section::Camera => Some(&mut self.camera),
+            Section::View => Some(&mut self.view),
+        };
+        if let Some(settings) = settings {
+            *settings = normalise(&specs, &settings.clone().into_iter().chain(changes).collect())?;
+        }
+        Ok(())
+    }
+
+    pub fn layer_mut(&mut self, id: &str) -> Option<&mut Layer> {
+        self.layers.iter_mut().find(|layer| layer.id == id)
+    }
+
+    /// Returns the new source's id.
+    pub fn add_source(&mut self, recipe: Recipe) -> Result<String> {
+        let id = self.unused_id(recipe.origin.name().split('.').next().unwrap_or_default())?;
+        self.sources.push(Source { id: id.clone(), recipe, display: Settings::new() });
+        Ok(id)
+    }
+
+    /// Returns the id of a new layer whose first input is `input`.
+    pub fn add_layer(&mut self, analysis: &'static Analysis, input: &str) -> Result<String> {
+        let id = self.unused_id(analysis.name)?;
+        let (params, display) = Default::default();
+        let inputs = vec![(analysis.inputs[0].name, input.to_owned())];
+        self.layers.push(Layer { id: id.clone(), name: None, analysis, inputs, params, display, verify: false });
+        Ok(id)
+    }
+
+    /// `from` is a source or an earlier layer.
+    pub fn connect(&mut self, id: &str, input: &'static str, from: Option<&str>) {
+        let Some(layer) = self.layer_mut(id) else { return };
+        layer.inputs.retain(|(name, _)| *name != input);
+        layer.inputs.extend(from.map(|from| (input, from.to_owned())));
+        let declared = layer.analysis.inputs;
+        layer.inputs.sort_by_key(|(name, _)| declared.iter().position(|input| input.name == *name));
+    }
+
+    /// Also removes the layers that cannot do without it.
+    pub fn remove(&mut self, id: &str) {
+        self.sources.retain(|source| source.id != id);
+        self.layers.retain(|layer| layer.id != id);
+        self.layers.iter_mut().for_each(|layer| layer.inputs.retain(|(_, from)| from != id));
+        let lacks_input = |layer: &&Layer| layer.analysis.inputs.iter().any(|input| !input.optional && layer.input(input.name).is_none());
+        if let Some(orphan) = self.layers.iter().find(lacks_input).map(|layer| layer.id.clone()) {
+            self.remove(&orphan);
+            self.remove(id);
+        }
+    }
+
+    fn unused_id(&self, wish: &str) -> Result<String> {
+        self.check_room()?;
+        let stem: String = wish.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(LONGEST_ID - 4).collect();
+        let stem = if stem.is_empty() { "source".into() } else { stem };
+        let mut candidates = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+        Ok(candidates.find(|id| self.ids().all(|taken| taken != id)).unwrap_or_default())
+    }
+}

@@ -1,0 +1,183 @@
+//! Where a source's data comes from.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Scene;
+use crate::data::Kind;
+use crate::error::{At, Error, ErrorKind, Result};
+use crate::examples;
+use crate::io::{self, File, Folder, Loaded};
+
+/// A file of up to this many bytes travels inside the scene.
+const MOST_INLINE_BYTES: u64 = 16 << 10;
+
+/// All that decides what a source holds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Recipe {
+    pub origin: Origin,
+    /// What to read an ambiguous file as.
+    pub kind: Option<Kind>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Origin {
+    Example(String),
+    /// `companions` are the files that `file` names. One that is not listed is looked for beside it.
+    File { file: FileRef, companions: Vec<FileRef> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileRef {
+    pub name: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Place {
+    Path(String),
+    Url(String),
+    Inline(Rc<[u8]>),
+    /// Known only by its SHA-256: whoever opens the scene is asked for it.
+    Hash(String),
+}
+
+/// Finds files that are not inline: on the disk, in a bundle, or among those dropped on the page.
+pub trait Store {
+    fn open(&self, file: &FileRef) -> Result<File>;
+}
+
+/// Files by their SHA-256.
+pub type Shelf = HashMap<String, File>;
+
+impl FileRef {
+    /// Named after the last part of its path or URL.
+    pub fn at(place: Place) -> Self {
+        let name = match &place {
+            Place::Path(path) => base_name(path),
+            Place::Url(url) => base_name(url.split(['?', '#']).next().unwrap_or(url)),
+            Place::Inline(_) | Place::Hash(_) => "data",
+        };
+        Self { name: name.to_owned(), place }
+    }
+
+    pub fn base_name(&self) -> &str {
+        base_name(&self.name)
+    }
+
+    pub fn missing(&self) -> Error {
+        Error::new(ErrorKind::MissingFile, format!("{}: the file is not at hand", self.name))
+    }
+
+    fn open(&self, store: &dyn Store) -> Result<File> {
+        match &self.place {
+            Place::Inline(bytes) => Ok(File::from_bytes(&self.name, bytes.to_vec())),
+            _ => store.open(self),
+        }
+    }
+
+    fn sibling(&self, name: &str) -> Option<Self> {
+        let beside = |path: &str| {
+            let folder = if name.starts_with('/') { "" } else { &path[..path.len() - base_name(path).len()] };
+            format!("{folder}{name}")
+        };
+        let place = match &self.place {
+            Place::Path(path) => Place::Path(beside(path)),
+            Place::Url(url) if !name.starts_with('/') => Place::Url(beside(url.split(['?', '#']).next()?)),
+            _ => return None,
+        };
+        Some(Self { name: name.to_owned(), place })
+    }
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+impl Origin {
+    pub fn file(file: FileRef) -> Self {
+        Origin::File { file, companions: Vec::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Origin::Example(name) => name,
+            Origin::File { file, .. } => &file.name,
+        }
+    }
+
+    pub fn files(&self) -> Vec<&FileRef> {
+        match self {
+            Origin::Example(_) => Vec::new(),
+            Origin::File { file, companions } => [file].into_iter().chain(companions).collect(),
+        }
+    }
+
+    pub fn files_mut(&mut self) -> Vec<&mut FileRef> {
+        match self {
+            Origin::Example(_) => Vec::new(),
+            Origin::File { file, companions } => [file].into_iter().chain(companions).collect(),
+        }
+    }
+
+    /// Its file and those that it names, each with the name by which the scene knows it.
+    pub(super) fn gather(&self, store: &dyn Store) -> Result<Vec<(String, File)>> {
+        let Origin::File { file, companions } = self else { return Ok(Vec::new()) };
+        let (main, beside) = (file.open(store)?, Beside { file, companions, store });
+        let named = io::companions(&main)?.into_iter().map(|name| Ok((name.clone(), beside.open(&name).at(&file.name)?)));
+        [Ok((file.name.clone(), main.clone()))].into_iter().chain(named).collect()
+    }
+}
+
+struct Beside<'a> {
+    file: &'a FileRef,
+    companions: &'a [FileRef],
+    store: &'a dyn Store,
+}
+
+impl Folder for Beside<'_> {
+    fn open(&self, name: &str) -> Result<File> {
+        let listed = self.companions.iter().find(|companion| companion.name == name).cloned();
+        let Some(companion) = listed.or_else(|| self.file.sibling(name)) else {
+            return Err(Error::input(format!("it keeps its data in {name}; open the two files together")));
+        };
+        companion.open(self.store)
+    }
+}
+
+impl Recipe {
+    pub fn read(&self, store: &dyn Store) -> Result<Loaded> {
+        match &self.origin {
+            Origin::Example(name) => Ok(Loaded { dataset: examples::generate(name)?, warnings: Vec::new() }),
+            Origin::File { file, companions } => io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind),
+        }
+    }
+}
+
+/// A file in the form in which it travels: inline if it is small, else by its hash, under which it goes on `shelf`.
+pub fn adopt(name: String, file: File, shelf: &mut Shelf) -> Result<FileRef> {
+    if file.content.size() <= MOST_INLINE_BYTES {
+        return Ok(FileRef { name, place: Place::Inline(file.bytes()?.into()) });
+    }
+    let hash = file.sha256()?;
+    shelf.insert(hash.clone(), file);
+    Ok(FileRef { name, place: Place::Hash(hash) })
+}
+
+impl Scene {
+    /// The same scene with no paths, which mean nothing on another machine, and the files that it now names by hash.
+    pub fn portable(&self, store: &dyn Store) -> Result<(Scene, Shelf)> {
+        let (mut scene, mut shelf) = (self.clone(), Shelf::new());
+        for source in &mut scene.sources {
+            let origin = &mut source.recipe.origin;
+            if origin.files().iter().any(|file| matches!(file.place, Place::Path(_))) {
+                let files = origin.gather(store)?.into_iter().map(|(name, file)| adopt(name, file, &mut shelf));
+                let mut companions = files.collect::<Result<Vec<_>>>()?;
+                *origin = Origin::File { file: companions.remove(0), companions };
+            }
+        }
+        Ok((scene, shelf))
+    }
+}

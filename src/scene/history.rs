@@ -1,0 +1,56 @@
+//! Undo and redo, over whole scenes.
+
+use super::Scene;
+
+const MOST_STEPS: usize = 200;
+
+#[derive(Default)]
+pub struct History {
+    past: Vec<Scene>,
+    future: Vec<Scene>,
+    /// A drag is under way, and its first change is already recorded.
+    in_gesture: bool,
+}
+
+impl History {
+    /// Call with the scene as it was before a change. Changes that are `part_of_gesture` undo as one.
+    pub fn record(&mut self, before: &Scene, part_of_gesture: bool) {
+        if !(part_of_gesture && self.in_gesture) {
+            self.past.drain(..(self.past.len() + 1).saturating_sub(MOST_STEPS));
+            self.past.push(before.clone());
+        }
+        self.future.clear();
+        self.in_gesture = part_of_gesture;
+    }
+
+    pub fn end_gesture(&mut self) {
+        self.in_gesture = false;
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.past.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.future.is_empty()
+    }
+
+    pub fn undo(&mut self, current: &Scene) -> Option<Scene> {
+        self.in_gesture = false;
+        step(&mut self.past, &mut self.future, current)
+    }
+
+    pub fn redo(&mut self, current: &Scene) -> Option<Scene> {
+        step(&mut self.future, &mut self.past, current)
+    }
+}
+
+/// Looking around is not a change, so the camera stays where it is unless the data changes under it.
+fn step(from: &mut Vec<Scene>, to: &mut Vec<Scene>, current: &Scene) -> Option<Scene> {
+    let mut scene = from.pop()?;
+    to.push(current.clone());
+    if scene.sources.iter().map(|source| &source.recipe).eq(current.sources.iter().map(|source| &source.recipe)) {
+        scene.camera = current.camera.clone();
+    }
+    Some(scene)
+}

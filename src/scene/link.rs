@@ -1,0 +1,66 @@
+//! A scene as a URL's fragment: `v1.`, then its JSON, packed by zlib and written in base64url.
+//! A fragment is never sent to a server, and zlib's checksum finds a link that was cut short or mangled.
+
+use std::io::{Read, Write};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use flate2::Compression;
+use flate2::bufread::ZlibDecoder;
+use flate2::write::ZlibEncoder;
+
+use super::read::MOST_SCENE_BYTES;
+use super::{Place, Scene};
+use crate::error::{At, Error, Result, refuse};
+
+const PREFIX: &str = "v1.";
+/// Field samples: about a second on a laptop's GPU.
+const HEAVY_WORK: f64 = 2e9;
+
+pub fn fragment(scene: &Scene) -> String {
+    let mut packer = ZlibEncoder::new(Vec::new(), Compression::best());
+    let packed = packer.write_all(scene.to_json().to_string().as_bytes()).and_then(|()| packer.finish());
+    format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(packed.expect("writing to memory cannot fail")))
+}
+
+pub fn to(base: &str, scene: &Scene) -> String {
+    format!("{}#{}", base.split('#').next().unwrap_or(base), fragment(scene))
+}
+
+pub fn is_link(text: &str) -> bool {
+    text.contains("://") || text.starts_with('#')
+}
+
+/// The scene in a whole link, or in its fragment.
+pub fn read(link: &str) -> Result<Scene> {
+    let damaged = || Error::input("the link is damaged or was cut short; ask for it again, or for the scene's file");
+    let fragment = link.trim().rsplit('#').next().unwrap_or(link);
+    let Some(encoded) = fragment.strip_prefix(PREFIX) else {
+        let version = fragment.strip_prefix('v').and_then(|rest| rest.split_once('.')?.0.parse::<u32>().ok());
+        match version {
+            Some(2..) => refuse!("the link was made by a newer Octant; update this one"),
+            _ => refuse!("the link holds no scene: one follows \"#{PREFIX}\""),
+        }
+    };
+    let (packed, mut json) = (URL_SAFE_NO_PAD.decode(encoded).map_err(|_| damaged())?, Vec::new());
+    let mut unpacker = ZlibDecoder::new(&packed[..]).take(MOST_SCENE_BYTES + 1);
+    unpacker.read_to_end(&mut json).map_err(|_| damaged())?;
+    if json.len() as u64 > MOST_SCENE_BYTES {
+        refuse!("the link unpacks to more than {} MB, which is too large for a scene", MOST_SCENE_BYTES >> 20);
+    }
+    Scene::parse(&json).at("the link")
+}
+
+/// What a scene from someone else should not do unasked.
+pub struct Cautions<'a> {
+    pub urls: Vec<&'a str>,
+    pub is_heavy: bool,
+}
+
+impl Scene {
+    pub fn cautions(&self) -> Cautions<'_> {
+        let urls = self.files().filter_map(|file| if let Place::Url(url) = &file.place { Some(url.as_str()) } else { None });
+        let work: f64 = self.layers.iter().map(|layer| (layer.analysis.work)(&layer.params)).sum();
+        Cautions { urls: urls.collect(), is_heavy: work > HEAVY_WORK }
+    }
+}

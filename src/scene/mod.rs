@@ -1,0 +1,100 @@
+//! The scene: the one document that the panel edits, and that a link, a file, undo and a script all are.
+
+pub mod bundle;
+mod edit;
+mod files;
+mod history;
+pub mod link;
+mod read;
+pub mod schema;
+#[cfg(test)]
+mod tests;
+mod write;
+
+pub use edit::Section;
+pub use files::{FileRef, Origin, Place, Recipe, Shelf, Store, adopt};
+pub use history::History;
+
+use crate::analysis::Analysis;
+use crate::data::settings::Settings;
+
+/// The format's version. A change that an older scene would not survive raises it, and adds a migration to `read`.
+pub const VERSION: u64 = 1;
+
+/// Settings are kept in normal form, so that equal scenes compare equal.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scene {
+    pub title: Option<String>,
+    pub sources: Vec<Source>,
+    /// Each takes its inputs from the sources and the layers before it.
+    pub layers: Vec<Layer>,
+    pub camera: Settings,
+    pub view: Settings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub id: String,
+    pub recipe: Recipe,
+    pub display: Settings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    pub id: String,
+    pub name: Option<String>,
+    pub analysis: &'static Analysis,
+    /// Each input's name and the id that it is taken from, in the order of the analysis's inputs.
+    pub inputs: Vec<(&'static str, String)>,
+    pub params: Settings,
+    pub display: Settings,
+    /// Run Verify after each change, and show its figure in the legend.
+    pub verify: bool,
+}
+
+impl Layer {
+    pub fn input(&self, name: &str) -> Option<&str> {
+        self.inputs.iter().find(|(known, _)| *known == name).map(|(_, id)| id.as_str())
+    }
+}
+
+impl Scene {
+    pub fn source(&self, id: &str) -> Option<&Source> {
+        self.sources.iter().find(|source| source.id == id)
+    }
+
+    pub fn layer(&self, id: &str) -> Option<&Layer> {
+        self.layers.iter().find(|layer| layer.id == id)
+    }
+
+    /// Sources, then layers.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().map(|source| source.id.as_str()).chain(self.layers.iter().map(|layer| layer.id.as_str()))
+    }
+
+    pub fn display(&self, id: &str) -> Option<&Settings> {
+        self.source(id).map(|source| &source.display).or(self.layer(id).map(|layer| &layer.display))
+    }
+
+    /// What the user knows a source or layer as.
+    pub fn name(&self, id: &str) -> String {
+        match (self.source(id), self.layer(id)) {
+            (Some(source), _) => source.recipe.origin.name().to_owned(),
+            (_, Some(Layer { name: Some(name), .. })) => name.clone(),
+            (_, Some(layer)) => match id.strip_prefix(layer.analysis.name) {
+                Some(suffix) => format!("{}{}", layer.analysis.title, suffix.replace('-', " ")),
+                None => id.to_owned(),
+            },
+            (None, None) => id.to_owned(),
+        }
+    }
+
+    pub fn is_in_use(&self, id: &str) -> bool {
+        self.layers.iter().any(|layer| layer.inputs.iter().any(|(_, from)| from == id))
+    }
+
+    /// Every file that the sources name.
+    pub fn files(&self) -> impl Iterator<Item = &FileRef> {
+        self.sources.iter().flat_map(|source| source.recipe.origin.files())
+    }
+}

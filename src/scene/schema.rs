@@ -1,0 +1,104 @@
+//! The scene's JSON Schema, from the same declarations that validate it.
+
+use serde_json::{Value, json};
+
+use super::VERSION;
+use super::read::LONGEST_ID;
+use crate::analysis::{self, Analysis};
+use crate::data::Kind;
+use crate::data::settings::{Declared, Settings, Spec, Type, object};
+use crate::examples;
+use crate::render::{Camera, Display, ViewOptions};
+
+pub fn scene() -> Value {
+    let layers: Vec<Value> = analysis::ALL.iter().map(|analysis| layer(analysis)).collect();
+    let properties = json!({
+        "$schema": { "type": "string" },
+        "version": { "const": VERSION },
+        "title": { "type": "string" },
+        "sources": { "type": "array", "items": source() },
+        "layers": { "type": "array", "items": { "oneOf": layers } },
+        "camera": settings(&Camera::specs()),
+        "view": settings(&ViewOptions::specs()),
+    });
+    let mut schema = object(json!({ "$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Octant scene" }));
+    schema.extend(object(closed(properties, &["version"])));
+    let id = json!({ "type": "string", "minLength": 1, "maxLength": LONGEST_ID });
+    schema.insert("$defs".into(), json!({ "id": id, "display": settings(&Display::specs()) }));
+    schema.into()
+}
+
+fn closed(properties: Value, required: &[&str]) -> Value {
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+}
+
+fn text(description: &str) -> Value {
+    json!({ "type": "string", "description": description })
+}
+
+fn source() -> Value {
+    let file = object(json!({
+        "name": text("The file's name, if the path or URL does not give it."),
+        "path": text("Relative to the scene file, or absolute."),
+        "url": text("Where to fetch the file."),
+        "text": text("The file itself, as text."),
+        "base64": text("The file itself, in base64."),
+        "sha256": text("The file's hash. Whoever opens the scene is asked for the file."),
+    }));
+    let mut properties = object(json!({
+        "id": { "$ref": "#/$defs/id" },
+        "example": { "enum": examples::names().collect::<Vec<_>>() },
+        "companions": { "type": "array", "items": closed(file.clone().into(), &["name"]) },
+        "as": { "enum": Kind::ALL.map(Kind::name) },
+        "display": { "$ref": "#/$defs/display" },
+    }));
+    properties.extend(file);
+    let mut source = closed(properties.into(), &["id"]);
+    source["oneOf"] = ["example", "path", "url", "text", "base64", "sha256"].map(|key| json!({ "required": [key] })).into();
+    source
+}
+
+fn layer(analysis: &Analysis) -> Value {
+    let inputs = analysis.inputs.iter().map(|input| (input.name, text(input.help))).collect();
+    let required: Vec<&str> = analysis.inputs.iter().filter(|input| !input.optional).map(|input| input.name).collect();
+    let properties = json!({
+        "id": { "$ref": "#/$defs/id" },
+        "name": text("What the page and the legend call it."),
+        "analysis": { "const": analysis.name, "description": analysis.help },
+        "inputs": closed(inputs, &required),
+        "params": settings(&(analysis.specs)()),
+        "display": { "$ref": "#/$defs/display" },
+        "verify": { "type": "boolean", "description": "Run Verify, and show its figure in the legend." },
+    });
+    closed(properties, &["id", "analysis", "inputs"])
+}
+
+fn settings(specs: &[Spec]) -> Value {
+    closed(specs.iter().map(|spec| (spec.key, setting(spec))).collect(), &[])
+}
+
+fn setting(spec: &Spec) -> Settings {
+    let numbers = |count| json!({ "type": "array", "items": { "type": "number" }, "minItems": count, "maxItems": count });
+    let mut schema = object(match spec.kind {
+        Type::Number => json!({ "type": "number" }),
+        Type::Count => json!({ "type": "integer" }),
+        Type::Flag => json!({ "type": "boolean" }),
+        Type::Choice(options) => json!({ "enum": options.iter().map(|(name, _)| name).collect::<Vec<_>>() }),
+        Type::VectorArray | Type::Attribute => json!({ "type": "string" }),
+        Type::Point | Type::Direction => numbers(3),
+        Type::Interval => numbers(2),
+        Type::Colour => json!({ "type": "string", "pattern": "^#[0-9a-fA-F]{6}$" }),
+    });
+    let unit = if spec.unit.is_empty() { String::new() } else { format!(" In {}.", spec.unit) };
+    let [least, most] = spec.range.map(|end| end.is_finite().then_some(end));
+    schema.extend(object(json!({
+        "title": spec.label,
+        "description": format!("{}{unit}", spec.help),
+        "default": spec.default,
+        "minimum": least,
+        "maximum": most,
+        "exclusiveMinimum": spec.positive.then_some(0),
+    })));
+    schema.retain(|_, value| !value.is_null());
+    schema
+}
