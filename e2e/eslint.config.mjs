@@ -1,0 +1,22 @@
+// Paths start at the repository's root, where `npm run lint` runs ESLint so that it reaches public/.
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  globalIgnores(["e2e/test-results"]),
+  js.configs.recommended,
+  {
+    files: ["e2e/**/*.{ts,mjs}"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: {
+      globals: globals.node,
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    },
+  },
+  {
+    files: ["public/*.js"],
+    languageOptions: { globals: { ...globals.browser, ...globals.worker } },
+  },
+);
