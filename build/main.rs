@@ -13,12 +13,6 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const ROOT: &str = "shaders";
 
-#[derive(Default)]
-struct Index {
-    entry_points: Vec<String>,
-    layouts: Vec<String>,
-}
-
 fn main() {
     println!("cargo::rerun-if-changed={ROOT}");
     if let Err(error) = generate() {
@@ -28,14 +22,13 @@ fn main() {
 }
 
 fn generate() -> Result<()> {
-    let mut index = Index::default();
-    let mut code = folder(&[], &mut index)?;
-    writeln!(code, "pub static ALL: &[&Entry] = &[{}];", index.entry_points.join(", "))?;
-    writeln!(code, "#[cfg(test)] pub static LAYOUTS: &[crate::gpu::layout::Layout] = &[{}];", index.layouts.join(", "))?;
+    let mut layouts = Vec::new();
+    let mut code = folder(&[], &mut layouts)?;
+    writeln!(code, "#[cfg(test)] pub static LAYOUTS: &[crate::gpu::layout::Layout] = &[{}];", layouts.join(", "))?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("shaders.rs"), code)?)
 }
 
-fn folder(path: &[String], index: &mut Index) -> Result<String> {
+fn folder(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
     let listing = fs::read_dir(Path::new(ROOT).join(path.join("/")))?;
     let mut children = listing.map(|child| Ok(child?.path())).collect::<Result<Vec<_>>>()?;
     children.sort();
@@ -44,12 +37,12 @@ fn folder(path: &[String], index: &mut Index) -> Result<String> {
         let name = child.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let path = [path, std::slice::from_ref(&name)].concat();
         if child.is_dir() {
-            writeln!(code, "pub mod {name} {{ {} }}", folder(&path, index)?)?;
+            writeln!(code, "pub mod {name} {{ {} }}", folder(&path, layouts)?)?;
         } else if child.extension().is_some_and(|extension| extension == "wgsl") {
             let text = fs::read_to_string(&child)?;
             // A file with no entry point is a library, and is validated where it is imported.
             if ["@compute", "@vertex", "@fragment"].iter().any(|stage| text.contains(stage)) {
-                let body = shader(&path, index).map_err(|error| format!("{}: {error}", child.display()))?;
+                let body = shader(&path, layouts).map_err(|error| format!("{}: {error}", child.display()))?;
                 writeln!(code, "pub mod {name} {{ use crate::gpu::entry::*; {body} }}")?;
             }
         }
@@ -57,7 +50,7 @@ fn folder(path: &[String], index: &mut Index) -> Result<String> {
     Ok(code)
 }
 
-fn shader(path: &[String], index: &mut Index) -> Result<String> {
+fn shader(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
     // Names are left as written, so that Rust can bind by them; a clash is a build error.
     let root = format!("package::{}", path.join("::")).parse()?;
     let source = wesl::Wesl::new(ROOT).set_mangler(wesl::ManglerKind::None).compile(&root)?.to_string();
@@ -66,8 +59,7 @@ fn shader(path: &[String], index: &mut Index) -> Result<String> {
     for (name, fields) in shader.entry_points() {
         let (label, constant) = (format!("{}:{name}", path.join("/")), name.to_uppercase());
         writeln!(code, "pub static {constant}: Entry = Entry {{ label: {label:?}, source: SOURCE, {fields} }};")?;
-        index.entry_points.push(format!("&{}::{constant}", path.join("::")));
     }
-    index.layouts.extend(shader.layouts());
+    layouts.extend(shader.layouts());
     Ok(code)
 }

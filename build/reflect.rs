@@ -53,7 +53,8 @@ impl Shader {
     pub fn layouts(&self) -> impl Iterator<Item = String> {
         self.module.types.iter().filter_map(|(_, ty)| {
             let TypeInner::Struct { members, span } = &ty.inner else { return None };
-            let fields: Vec<_> = members.iter().filter_map(|m| Some((m.name.as_ref()?, m.offset, self.size(m.ty)))).collect();
+            let fields: Vec<_> =
+                members.iter().filter_map(|m| Some((m.name.as_ref()?, m.offset, self.size(m.ty)))).collect();
             let name = ty.name.as_ref()?;
             Some(format!("crate::gpu::layout::Layout {{ name: {name:?}, size: {span}, fields: &{fields:?} }}"))
         })

@@ -29,8 +29,7 @@ Floats = NDArray[np.float64]
 def flow(points: Floats) -> Floats:
     angle = np.moveaxis(np.pi * np.array([4, 2, 1]) * points / SIZE, -1, 0)
     (sx, sy, sz), (cx, cy, cz) = np.sin(angle), np.cos(angle)
-    cells = np.stack([sx * cy, 0.6 * sy * cz - cx * sy, -0.45 * cy * sz], axis=-1)
-    return np.asarray(cells + 0.2 * (np.exp(-points) - np.exp(points - SIZE)))
+    return np.stack([sx * cy, 0.6 * sy * cz - cx * sy, -0.45 * cy * sz], axis=-1)
 
 
 def first_kept_vertex(seeds: Floats) -> Floats:

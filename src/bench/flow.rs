@@ -31,17 +31,16 @@ pub const GLYPHS: Benchmark = Benchmark {
     prepare: |_| Box::pin(async { glyphs() }),
 };
 
-/// Cells of vortices about two axes, which mix the lines through the whole box. A layer along the walls blows inwards,
+/// Cells of vortices about two axes, which mix the lines through the whole box. The flow runs along the walls,
 /// so no line leaves.
 fn field() -> Result<(Rc<Dataset>, Resident)> {
     let flow = |p: DVec3| {
         let angle = PI * DVec3::new(4.0, 2.0, 1.0) * p / SIZE;
         let (sin, cos) = (angle.map(f64::sin), angle.map(f64::cos));
-        let cells = DVec3::new(sin.x * cos.y, 0.6 * sin.y * cos.z - cos.x * sin.y, -0.45 * cos.y * sin.z);
-        cells + 0.2 * ((-p).exp() - (p - SIZE).exp())
+        DVec3::new(sin.x * cos.y, 0.6 * sin.y * cos.z - cos.x * sin.y, -0.45 * cos.y * sin.z)
     };
-    let dataset = Rc::new(Dataset::Field(sampled(Bounds { min: DVec3::ZERO, max: SIZE }, [400, 200, 150], flow)?));
-    Ok((dataset.clone(), Resident::Field(ResidentField::holding(dataset)?)))
+    let field = sampled(Bounds { min: DVec3::ZERO, max: SIZE }, [400, 200, 150], flow)?;
+    Ok((Rc::new(Dataset::Field(field.clone())), Resident::Field(Rc::new(ResidentField::holding(Rc::new(field))))))
 }
 
 fn streamlines(gpu: &Gpu) -> Result<Trial> {

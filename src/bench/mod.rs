@@ -53,7 +53,8 @@ impl Benchmark {
     pub async fn measure(&self, gpu: &Gpu, job: &Job, runs: usize) -> Result<Measurement> {
         job.progress(self.name, 0.0)?;
         let trial = (self.prepare)(gpu).await?;
-        let context = Context { gpu, job: &Job::default(), inputs: trial.inputs.clone(), settings: &trial.settings, effort: 1.0 };
+        let context =
+            Context { gpu, job: &Job::default(), inputs: trial.inputs.clone(), settings: &trial.settings, effort: 1.0 };
         let run = || (trial.analysis.run)(&context);
         // The first runs upload, compile, and learn how large a slice this device takes.
         let warm_ups = runs.min(2);
@@ -76,7 +77,10 @@ impl Benchmark {
             name: self.name,
             work: self.work,
             median_ms: sorted[sorted.len() / 2],
-            kernels_ms: kernels.into_iter().map(|(label, seconds)| (label.to_owned(), (1e3 * seconds).into())).collect(),
+            kernels_ms: kernels
+                .into_iter()
+                .map(|(label, seconds)| (label.to_owned(), (1e3 * seconds).into()))
+                .collect(),
             runs_ms,
             result,
             verify,
@@ -87,7 +91,8 @@ impl Benchmark {
 impl Trial {
     async fn check(&self, gpu: &Gpu, job: &Job, outcome: &Outcome) -> Result<Settings> {
         let (key, least) = self.must_reach;
-        let reached = outcome.facts.iter().find(|fact| fact.key == key).and_then(|fact| fact.value.as_u64()).unwrap_or(0);
+        let reached =
+            outcome.facts.iter().find(|fact| fact.key == key).and_then(|fact| fact.value.as_u64()).unwrap_or(0);
         let Resident::Geometry(geometry) = &outcome.result else { return Err(Error::other("it made no geometry")) };
         if reached < least {
             return Err(Error::other(format!("only {reached} of {least} {key} were made")));

@@ -20,16 +20,19 @@ pub fn command() -> Command {
             .args([out("DIR", "The folder to write to"), verify()]),
         taking_scene("render", "Draw a scene as a PNG image").arg(out("IMAGE.png", "The image to write")).args(image()),
         taking_scene("verify", "Check a sample of each layer against the f64 reference").arg(json.clone()),
-        taking_scene("link", "Print the link to a scene").arg(
-            option("base", "URL", "Where the page is served").default_value("http://localhost:8080/"),
-        ),
+        taking_scene("link", "Print the link to a scene")
+            .arg(option("base", "URL", "Where the page is served").default_value("http://localhost:8080/")),
         taking_scene("bundle", "Pack a scene and its files into one").arg(out("FILE.octant", "The bundle to write")),
         Command::new("example").about("Print a scene of the gallery").arg(
-            operand("NAME", "Which one").value_parser(PossibleValuesParser::new(examples::GALLERY.iter().map(|e| e.name))),
+            operand("NAME", "Which one")
+                .value_parser(PossibleValuesParser::new(examples::GALLERY.iter().map(|e| e.name))),
         ),
         Command::new("bench").about("Time this GPU, checking each result").args([
-            Arg::new("NAME").help(format!("One of: {}", bench::ALL.iter().map(|b| b.name).collect::<Vec<_>>().join(", "))),
-            option("runs", "N", "Timed runs to take the median of").value_parser(value_parser!(u16).range(1..)).default_value("11"),
+            Arg::new("NAME")
+                .help(format!("One of: {}", bench::ALL.iter().map(|b| b.name).collect::<Vec<_>>().join(", "))),
+            option("runs", "N", "Timed runs to take the median of")
+                .value_parser(value_parser!(u16).range(1..))
+                .default_value("11"),
             json,
         ]),
         Command::new("schema").about("Print the scene's JSON Schema"),
@@ -71,7 +74,9 @@ fn verify() -> Arg {
 
 fn image() -> [Arg; 2] {
     let size = |text: &str| {
-        let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some(UVec2::new(width.parse().ok()?, height.parse().ok()?)));
+        let sides = text
+            .split_once(['x', 'X'])
+            .and_then(|(width, height)| Some(UVec2::new(width.parse().ok()?, height.parse().ok()?)));
         sides.ok_or("expected a width and a height, such as 1600x900")
     };
     [
@@ -83,7 +88,11 @@ fn image() -> [Arg; 2] {
 fn taking_scene(name: &'static str, about: &'static str) -> Command {
     Command::new(name).about(about).args([
         operand("SCENE", "A .json scene, a .octant bundle or a link"),
-        option("files", "DIR", "Where to find files that the scene names by hash [default: beside it, or for a link here]"),
+        option(
+            "files",
+            "DIR",
+            "Where to find files that the scene names by hash [default: beside it, or for a link here]",
+        ),
         flag("trust", "Let a link fetch URLs and start very heavy work"),
     ])
 }

@@ -16,7 +16,11 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
     let (gpu, as_json) = (device::open().await?, matches.get_flag("json"));
     let runs = matches.get_one::<u16>("runs").copied().unwrap_or(1);
     if !as_json {
-        print(format!("{}{}", gpu.name(), if gpu.is_software() { " (software: these are not a GPU's times)" } else { "" }))?;
+        print(format!(
+            "{}{}",
+            gpu.name(),
+            if gpu.is_software() { " (software: these are not a GPU's times)" } else { "" }
+        ))?;
     }
     let mut measurements = Vec::new();
     for benchmark in chosen {
@@ -34,5 +38,8 @@ fn in_words(measurement: &Measurement) -> String {
     let Measurement { name, work, median_ms, runs_ms, kernels_ms, .. } = measurement;
     let kernels = kernels_ms.iter().map(|(kernel, ms)| format!("\n  {:>9.3} ms  {kernel}", ms.as_f64().unwrap_or(0.0)));
     let kernels: String = kernels.collect();
-    format!("\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, agreeing with the f64 reference{kernels}", runs_ms.len())
+    format!(
+        "\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, agreeing with the f64 reference{kernels}",
+        runs_ms.len()
+    )
 }

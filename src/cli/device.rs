@@ -10,13 +10,28 @@ use crate::gpu::{Gpu, Limits};
 
 const SWIFTSHADER: &str = "vk_swiftshader_icd.json";
 
+/// With no desktop session, a layer of Mesa's prints errors that are none of ours. Call before any thread starts.
+#[allow(unsafe_code)]
+pub fn quieten_mesa() {
+    if cfg!(target_os = "linux") && env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread exists yet that could read the environment.
+        unsafe { env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 pub async fn open() -> Result<Gpu> {
-    let limits = if env::var("OCTANT_LIMITS").is_ok_and(|limits| limits == "default") { Limits::DEFAULT } else { Limits::LARGEST };
+    let limits = if env::var("OCTANT_LIMITS").is_ok_and(|limits| limits == "default") {
+        Limits::DEFAULT
+    } else {
+        Limits::LARGEST
+    };
     let gpu = match Gpu::open(&Gpu::instance(), limits).await {
         Ok(gpu) => gpu,
         Err(error) => {
             rerun_on_swiftshader();
-            return Err(Error::other(format!("{error}; install its driver, or a software one (Debian: mesa-vulkan-drivers)")));
+            return Err(Error::other(format!(
+                "{error}; install its driver, or a software one (Debian: mesa-vulkan-drivers; scripts/test fetches one)"
+            )));
         }
     };
     if gpu.is_software() {
@@ -31,7 +46,9 @@ fn rerun_on_swiftshader() {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
     let unpacked = cache.map(|cache| cache.join("octant/system/usr/lib/chromium"));
     let installed = ["/usr/lib/chromium", "/usr/lib64/chromium-browser", "/opt/google/chrome"].map(PathBuf::from);
-    let Some(folder) = installed.into_iter().chain(unpacked).find(|folder| folder.join(SWIFTSHADER).is_file()) else { return };
+    let Some(folder) = installed.into_iter().chain(unpacked).find(|folder| folder.join(SWIFTSHADER).is_file()) else {
+        return;
+    };
     let driver = folder.join(SWIFTSHADER);
     if env::var_os("VK_ICD_FILENAMES").is_some_and(|tried| tried == driver) {
         return;

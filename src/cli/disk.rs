@@ -78,15 +78,21 @@ fn describe(cause: &io::Error) -> String {
 }
 
 fn wrap(name: &str, file: fs::File) -> io::Result<File> {
-    Ok(File { name: name.to_owned(), content: Rc::new(OnDisk { size: file.metadata()?.len(), file: RefCell::new(file) }) })
+    Ok(File {
+        name: name.to_owned(),
+        content: Rc::new(OnDisk { size: file.metadata()?.len(), file: RefCell::new(file) }),
+    })
 }
 
 #[allow(deprecated, reason = "ring lacks only post-quantum key exchange; see Cargo.toml")]
 fn fetch(url: &str) -> Result<File> {
     let failed = |cause: &dyn std::fmt::Display| Error::input(format!("{url}: it cannot be fetched: {cause}"));
-    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = ureq::Agent::config_builder().tls_config(tls.build()).timeout_connect(Some(std::time::Duration::from_secs(30)));
+    let tls = ureq::tls::TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let config =
+        ureq::Agent::config_builder().tls_config(tls.build()).timeout_connect(Some(std::time::Duration::from_secs(30)));
     let response = config.build().new_agent().get(url).call().map_err(|cause| failed(&cause))?;
-    let download = |mut copy: fs::File| io::copy(&mut response.into_body().into_reader(), &mut copy).and_then(|_| wrap(url, copy));
+    let download =
+        |mut copy: fs::File| io::copy(&mut response.into_body().into_reader(), &mut copy).and_then(|_| wrap(url, copy));
     tempfile::tempfile().and_then(download).map_err(|cause| failed(&cause))
 }

@@ -14,7 +14,10 @@ use crate::io::{self, Format};
 use crate::scene::{FileRef, Origin, Place, Recipe};
 
 pub fn recipe(path: &str) -> Recipe {
-    Recipe { origin: Origin::file(FileRef::at(Place::Path(path.to_owned()))), kind: None }
+    Recipe {
+        origin: Origin::File { file: FileRef::at(Place::Path(path.to_owned())), companions: Vec::new() },
+        kind: None,
+    }
 }
 
 fn read(path: &str) -> Result<Dataset> {
@@ -32,12 +35,16 @@ pub fn info(matches: &ArgMatches) -> Result<()> {
 }
 
 fn in_words(value: &Value) -> String {
-    let nested = |value: &Value| if value.is_array() || value.is_object() { format!("({})", in_words(value)) } else { in_words(value) };
+    let nested = |value: &Value| {
+        if value.is_array() || value.is_object() { format!("({})", in_words(value)) } else { in_words(value) }
+    };
     match value {
         Value::String(text) => text.clone(),
         Value::Number(number) if number.is_f64() => short(number.as_f64().unwrap_or(f64::NAN), 10),
         Value::Array(items) => items.iter().map(nested).collect::<Vec<_>>().join(", "),
-        Value::Object(entries) => entries.iter().map(|(key, value)| format!("{key}: {}", nested(value))).collect::<Vec<_>>().join(", "),
+        Value::Object(entries) => {
+            entries.iter().map(|(key, value)| format!("{key}: {}", nested(value))).collect::<Vec<_>>().join(", ")
+        }
         other => other.to_string(),
     }
 }

@@ -4,11 +4,11 @@ use ab_glyph::{Font, FontRef, ScaleFont, point};
 use glam::UVec2;
 
 use crate::error::{Error, Result};
-use crate::render::{Coverage, Lettering};
+use crate::render::Coverage;
 
-pub fn lettering() -> Result<Lettering> {
+pub fn lettering() -> Result<impl Fn(&str, f64) -> Coverage> {
     let font = FontRef::try_from_slice(dejavu::sans::regular()).map_err(Error::other)?;
-    Ok(Box::new(move |text, size| set(&font, text, size as f32)))
+    Ok(move |text: &str, size| set(&font, text, size as f32))
 }
 
 fn set(font: &FontRef, text: &str, size: f32) -> Coverage {

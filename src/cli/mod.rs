@@ -22,6 +22,7 @@ use crate::scene::schema;
 const BAD_INPUT: u8 = 2;
 
 pub fn main() -> ExitCode {
+    device::quieten_mesa();
     let matches = arguments::command().get_matches();
     let Some((name, matches)) = matches.subcommand() else { return ExitCode::from(BAD_INPUT) };
     let outcome = pollster::block_on(dispatch(name, matches));

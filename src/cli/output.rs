@@ -23,7 +23,9 @@ pub type Sink<'a> = BufWriter<&'a fs::File>;
 pub fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
     let message = format!("{}: it cannot be written: {}", path.display(), cause.kind());
     match cause.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => Error::input(message),
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
+            Error::input(message)
+        }
         _ => Error::other(message),
     }
 }
@@ -45,7 +47,9 @@ pub fn stage_bytes(path: &Path, bytes: &[u8]) -> Result<Staged> {
 }
 
 pub fn stage_dataset(path: &Path, dataset: &Dataset, format: Format) -> Result<Staged> {
-    stage(path, |sink| io::write(dataset, format, sink).map(|losses| losses.iter().for_each(|loss| remark("warning", loss))))
+    stage(path, |sink| {
+        io::write(dataset, format, sink).map(|losses| losses.iter().for_each(|loss| remark("warning", loss)))
+    })
 }
 
 impl Staged {

@@ -22,7 +22,9 @@ pub fn show(activity: &str, done: f64) {
         return;
     }
     BAR.with_borrow_mut(|bar| {
-        let style = || ProgressStyle::with_template("{msg:16} [{bar:40}] {percent:>3}%").unwrap_or(ProgressStyle::default_bar());
+        let style = || {
+            ProgressStyle::with_template("{msg:16} [{bar:40}] {percent:>3}%").unwrap_or(ProgressStyle::default_bar())
+        };
         let bar = bar.get_or_insert_with(|| ProgressBar::new(LENGTH).with_style(style().progress_chars("=> ")));
         bar.set_message(activity.to_owned());
         bar.set_position((done * LENGTH as f64) as u64);

@@ -33,7 +33,9 @@ fn load_trusted(matches: &ArgMatches) -> Result<(Scene, Disk)> {
     let (scene, disk) = load(matches)?;
     if link::is_link(text(matches, "SCENE")) && !matches.get_flag("trust") {
         let cautions = scene.cautions();
-        if let Some(path) = scene.files().find_map(|file| if let Place::Path(path) = &file.place { Some(path) } else { None }) {
+        if let Some(path) =
+            scene.files().find_map(|file| if let Place::Path(path) = &file.place { Some(path) } else { None })
+        {
             refuse!("the link reads {path} on this machine; add --trust to allow that");
         }
         if !cautions.urls.is_empty() {
@@ -96,7 +98,10 @@ pub async fn verify(matches: &ArgMatches) -> Result<()> {
         print(session.summary().to_string())?;
     } else {
         for (id, verdict) in session.verdicts() {
-            print(format!("{id}: {} with the f64 reference", if verdict.passed { "agrees" } else { "does not agree" }))?;
+            print(format!(
+                "{id}: {} with the f64 reference",
+                if verdict.passed { "agrees" } else { "does not agree" }
+            ))?;
             verdict.facts.iter().try_for_each(|fact| print(format!("  {:<32}{}", fact.label, fact.text)))?;
         }
     }
@@ -131,7 +136,9 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
         let source = matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path))).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
     }
-    let given = (analysis.specs)().into_iter().filter_map(|spec| Some((spec.key.to_owned(), matches.get_one::<Value>(spec.key)?.clone())));
+    let given = (analysis.specs)()
+        .into_iter()
+        .filter_map(|spec| Some((spec.key.to_owned(), matches.get_one::<Value>(spec.key)?.clone())));
     scene.set(&Section::Params(id.clone()), given)?;
 
     let session = Session::compute(scene, Disk::default(), matches.get_flag("verify")).await?;

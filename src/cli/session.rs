@@ -78,6 +78,10 @@ impl Session {
         }
         let (camera, options) = (Camera::read(&self.scene.camera)?, ViewOptions::read(&self.scene.view)?);
         let picture = Picture { drawables: &drawables, camera, options, theme };
-        png::encode(size.x, size.y, &Renderer::new(gpu, lettering::lettering()?).image(&self.job, &picture, size).await?)
+        png::encode(
+            size.x,
+            size.y,
+            &Renderer::new(gpu, Box::new(lettering::lettering()?)).image(&self.job, &picture, size).await?,
+        )
     }
 }

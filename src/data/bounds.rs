@@ -11,7 +11,11 @@ pub struct Bounds {
 impl Bounds {
     /// The box around those of the points that are finite, if any are.
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Option<Self> {
-        points.into_iter().filter(|point| point.is_finite()).map(|point| Self { min: point, max: point }).reduce(Self::union)
+        points
+            .into_iter()
+            .filter(|point| point.is_finite())
+            .map(|point| Self { min: point, max: point })
+            .reduce(Self::union)
     }
 
     pub fn union(self, other: Self) -> Self {

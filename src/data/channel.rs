@@ -56,7 +56,8 @@ impl Field {
         for (site, array) in default.into_iter().chain(others).filter(|(_, array)| !array.values.is_text()) {
             let width = if array.components > 3 { 1 } else { array.components };
             for first in (0..array.components).step_by(width) {
-                let mut name = if array.components > 3 { format!("{} {first}", array.name) } else { array.name.clone() };
+                let mut name =
+                    if array.components > 3 { format!("{} {first}", array.name) } else { array.name.clone() };
                 while channels.iter().any(|channel| channel.name == name) {
                     name += if site == Site::Cell { " (cells)" } else { " (points)" };
                 }

@@ -115,9 +115,10 @@ impl Field {
     /// The file's active vectors, else its first 3-vector, else its first 2-vector.
     pub fn default_vectors(&self) -> Option<(Site, &Array)> {
         let with = |components| self.arrays().filter(move |(_, a)| a.components == components && !a.values.is_text());
-        let active = self.active_vectors.as_ref().and_then(|(site, name)| {
-            with(3).chain(with(2)).find(|(at, array)| at == site && array.name == *name)
-        });
+        let active = self
+            .active_vectors
+            .as_ref()
+            .and_then(|(site, name)| with(3).chain(with(2)).find(|(at, array)| at == site && array.name == *name));
         active.or_else(|| with(3).chain(with(2)).next())
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::analysis::{Fact, Outcome, Verdict};
 use crate::data::settings::{Declared, Settings, object};
-use crate::error::{At, Result};
+use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::render::{Display, Drawable, Item};
 use crate::scene::Scene;
@@ -15,8 +15,6 @@ use crate::scene::Scene;
 pub struct Computed {
     pub outcome: Outcome,
     pub seconds: f64,
-    /// Below 1 for a draft.
-    pub effort: f64,
     pub verdict: OnceCell<Verdict>,
 }
 
@@ -38,7 +36,7 @@ impl Computed {
         if effort < 1.0 {
             outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
         }
-        Self { outcome, seconds, effort, verdict: OnceCell::new() }
+        Self { outcome, seconds, verdict: OnceCell::new() }
     }
 
     /// `params` with the automatic ones filled in.
@@ -47,7 +45,8 @@ impl Computed {
     }
 
     fn summary(&self) -> Settings {
-        let numbers = |facts: &[Fact]| facts.iter().map(|fact| (fact.key.clone(), fact.value.clone())).collect::<Settings>();
+        let numbers =
+            |facts: &[Fact]| facts.iter().map(|fact| (fact.key.clone(), fact.value.clone())).collect::<Settings>();
         let mut summary = object(json!({ "seconds": self.seconds, "warnings": self.outcome.warnings }));
         summary.extend(numbers(&self.outcome.facts));
         if let Some(verdict) = self.verdict.get() {
@@ -69,15 +68,14 @@ impl Evaluation {
     }
 
     /// The first failure, which is never one that merely follows from another.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn check(&self, scene: &Scene) -> Result<()> {
-        for node in &self.nodes {
+        match self.nodes.iter().find_map(|node| Some((&node.id, node.result.clone().err()?))) {
+            Some((id, error)) if scene.layer(id).is_some() => Err(error.at(format!("layer \"{id}\""))),
             // A source's errors name its file.
-            match (node.result.clone(), scene.layer(&node.id)) {
-                (result, Some(_)) => result.at(format!("layer \"{}\"", node.id))?,
-                (result, None) => result?,
-            };
+            Some((_, error)) => Err(error),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     pub fn summary(&self, scene: &Scene) -> Value {

@@ -73,7 +73,12 @@ impl Engine {
         self.results.borrow_mut().retain(|_, result| !result.as_ref().is_err_and(&matching));
     }
 
-    async fn cached(&self, key: u64, compute: impl Future<Output = Result<(Outcome, f64)>>, effort: f64) -> Result<Rc<Computed>> {
+    async fn cached(
+        &self,
+        key: u64,
+        compute: impl Future<Output = Result<(Outcome, f64)>>,
+        effort: f64,
+    ) -> Result<Rc<Computed>> {
         if let Some(known) = self.results.borrow().get(&key) {
             return known.clone();
         }
@@ -88,10 +93,13 @@ impl Engine {
             job.progress("Reading", 0.0)?;
             let Opened { contents, facts, warnings } = self.backend.open(recipe.clone(), job.clone()).await?;
             let result = match contents {
-                Contents::Whole(dataset) => Resident::Geometry(Rc::new(Geometry::upload(&self.gpu, dataset).at(recipe.origin.name())?)),
+                Contents::Whole(dataset) => {
+                    Resident::Geometry(Rc::new(Geometry::upload(&self.gpu, dataset).at(recipe.origin.name())?))
+                }
                 Contents::Field { grid, channels } => {
                     let (backend, recipe) = (self.backend.clone(), recipe.clone());
-                    let feed = move |channel, scale, points| backend.clone().texels(recipe.clone(), channel, scale, points);
+                    let feed =
+                        move |channel, scale, points| backend.clone().texels(recipe.clone(), channel, scale, points);
                     Resident::Field(Rc::new(ResidentField::new(grid, channels, Box::new(feed))))
                 }
             };
@@ -101,12 +109,15 @@ impl Engine {
     }
 
     async fn layer(&self, layer: &Layer, before: &Evaluation, job: &Job, quality: Quality) -> Node {
-        let inputs: Vec<_> = layer.inputs.iter().map(|(name, id)| (name, before.node(id).map(|node| node.key))).collect();
+        let inputs: Vec<_> =
+            layer.inputs.iter().map(|(name, id)| (name, before.node(id).map(|node| node.key))).collect();
         let full = key((layer.analysis.name, serde_json::to_string(&layer.params).ok(), inputs));
         let is_known = self.results.borrow().contains_key(&full);
         let slow = self.seconds.borrow().get(&layer.id).copied().filter(|seconds| *seconds > 2.0 * DRAFT_SECONDS);
         let (key, effort) = match slow {
-            Some(seconds) if quality == Quality::Draft && !is_known => (key((full, "draft")), (DRAFT_SECONDS / seconds).max(1e-3)),
+            Some(seconds) if quality == Quality::Draft && !is_known => {
+                (key((full, "draft")), (DRAFT_SECONDS / seconds).max(1e-3))
+            }
             _ => (full, 1.0),
         };
         let run = async |inputs| {
@@ -141,7 +152,8 @@ impl Engine {
         let sample = geometry.sample(&self.gpu, job).await?;
         job.progress("Verifying", 0.0)?;
         let (analysis, settings) = (layer.analysis.name.to_owned(), computed.effective(&layer.params));
-        let verdict = self.backend.verify(Question { analysis, input: source.recipe.clone(), settings, sample }).await?;
+        let verdict =
+            self.backend.verify(Question { analysis, input: source.recipe.clone(), settings, sample }).await?;
         Ok(computed.verdict.get_or_init(|| verdict).clone())
     }
 }

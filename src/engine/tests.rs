@@ -1,0 +1,156 @@
+use glam::{DVec2, UVec2};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::data::settings::Declared;
+use crate::examples::GALLERY;
+use crate::gpu::Limits;
+use crate::gpu::testing::{TINY, on, open};
+use crate::io::File;
+use crate::render::{Camera, Coverage, Picture, Renderer, Theme, ViewOptions, Viewport};
+use crate::scene::{FileRef, Section, Store};
+
+struct NoFiles;
+
+impl Store for NoFiles {
+    fn open(&self, file: &FileRef) -> Result<File> {
+        Err(file.missing())
+    }
+}
+
+fn engine(gpu: Gpu) -> Engine {
+    Engine::new(gpu, Rc::new(Workshop::new(NoFiles)))
+}
+
+/// Arrows in a vortex, lines that start from the arrows, and a slice.
+fn chain() -> Scene {
+    let layers = json!([
+        { "id": "arrows", "analysis": "glyphs", "inputs": { "field": "f" }, "params": { "across": 6 } },
+        { "id": "lines", "analysis": "streamlines", "inputs": { "field": "f", "seeds": "arrows" }, "params": { "max_steps": 40 } },
+        { "id": "cut", "analysis": "slice", "inputs": { "field": "f" }, "params": { "centre": [0, 0, 0.1], "across": 40 } },
+    ]);
+    Scene::from_json(&json!({ "version": 1, "sources": [{ "id": "f", "example": "vortex" }], "layers": layers })).unwrap()
+}
+
+fn set(scene: &mut Scene, section: Section, key: &str, value: Value) {
+    scene.set(&section, [(key.to_owned(), value)]).unwrap();
+}
+
+fn fact(evaluation: &Evaluation, scene: &Scene, id: &str, key: &str) -> Value {
+    evaluation.summary(scene)["layers"][id][key].clone()
+}
+
+#[test]
+fn only_what_is_stale_runs_again() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (engine, job, mut scene) = (engine(gpu.clone()), Job::default(), chain());
+        let mut before = engine.evaluate(&scene, &job, Quality::Full).await;
+        let changes = [
+            (Section::Display("lines".into()), "width", &[][..]),
+            (Section::Params("lines".into()), "max_steps", &["lines"]),
+            (Section::Params("arrows".into()), "across", &["arrows", "lines"]),
+        ];
+        for (section, key, stale) in changes {
+            set(&mut scene, section, key, json!(5));
+            let after = engine.evaluate(&scene, &job, Quality::Full).await;
+            let rerun = scene.ids().filter(|id| !Rc::ptr_eq(before.computed(id).unwrap(), after.computed(id).unwrap()));
+            assert_eq!(rerun.collect::<Vec<_>>(), stale);
+            before = after;
+        }
+        assert_eq!(fact(&before, &scene, "lines", "lines"), 25);
+        drop(before);
+        engine.evaluate(&Scene::default(), &job, Quality::Full).await;
+        assert_eq!(gpu.used_bytes(), 0);
+    });
+}
+
+#[test]
+fn a_failure_stops_only_what_depends_on_it() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut scene = chain();
+        set(&mut scene, Section::Params("arrows".into()), "array", json!("wind"));
+        let evaluation = engine(gpu).evaluate(&scene, &Job::default(), Quality::Full).await;
+        let kinds: Vec<_> = evaluation.nodes.iter().map(|node| node.result.as_ref().err().map(|error| error.kind)).collect();
+        assert_eq!(kinds, [None, Some(ErrorKind::Input), Some(ErrorKind::Blocked), None]);
+        assert!(evaluation.check(&scene).unwrap_err().message.starts_with("layer \"arrows\": array: unknown"));
+    });
+}
+
+#[test]
+fn a_slow_layer_drafts_says_so_and_is_then_done_in_full() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (engine, job, scene) = (engine(gpu), Job::default(), chain());
+        engine.seconds.borrow_mut().insert("lines".into(), 4.0 * DRAFT_SECONDS);
+        let draft = engine.evaluate(&scene, &job, Quality::Draft).await;
+        assert_eq!(fact(&draft, &scene, "lines", "lines"), 9);
+        assert_eq!(fact(&draft, &scene, "lines", "warnings"), json!(["this is a coarse preview while you drag"]));
+        assert_eq!(fact(&engine.evaluate(&scene, &job, Quality::Full).await, &scene, "lines", "lines"), 36);
+    });
+}
+
+#[test]
+fn cancelled_work_waits_to_be_asked_for_again() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (engine, cancelled, scene) = (engine(gpu), Job::default(), chain());
+        cancelled.cancel();
+        for job in [&cancelled, &Job::default()] {
+            assert_eq!(engine.evaluate(&scene, job, Quality::Full).await.check(&scene).unwrap_err().kind, ErrorKind::Cancelled);
+        }
+        engine.forget_failures(|_| true);
+        assert!(engine.evaluate(&scene, &Job::default(), Quality::Full).await.check(&scene).is_ok());
+    });
+}
+
+#[test]
+fn every_layer_of_the_gallery_verifies_and_euler_is_far_worse_than_rk4() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (engine, job, mut errors) = (engine(gpu), Job::default(), HashMap::new());
+        for exhibit in GALLERY {
+            let scene = Scene::parse(exhibit.scene.as_bytes()).unwrap();
+            let evaluation = engine.evaluate(&scene, &job, Quality::Full).await;
+            for layer in &scene.layers {
+                let computed = evaluation.computed(&layer.id).unwrap();
+                let verdict = engine.verify(&scene, layer, computed, &job).await.unwrap();
+                assert!(verdict.passed && computed.outcome.warnings.is_empty(), "{}: {:?}", exhibit.name, verdict.facts);
+                errors.insert(layer.id.clone(), fact(&evaluation, &scene, &layer.id, "verify")["error_worst"].as_f64());
+            }
+        }
+        assert!(errors["rk4"] < Some(0.05) && errors["euler"] > Some(10.0), "{errors:?}");
+    });
+}
+
+/// Every label is a solid block.
+fn blocks(text: &str, size: f64) -> Coverage {
+    let size = UVec2::new(text.len() as u32 * 5, size as u32);
+    Coverage { size, pixels: vec![255; size.element_product() as usize] }
+}
+
+#[test]
+fn tiles_and_parts_leave_no_seams_in_a_picture() {
+    let (scene, job) = (chain(), Job::default());
+    let draw = async |gpu: Gpu| {
+        let drawables = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await.drawables(&scene, &gpu, &job).await.unwrap();
+        let picture = Picture { drawables: &drawables, camera: Camera::default(), options: ViewOptions::default(), theme: Theme::Light };
+        Renderer::new(&gpu, Box::new(blocks)).image(&job, &picture, UVec2::new(601, 403)).await.unwrap()
+    };
+    let [whole, tiled] = [Limits::DEFAULT, Limits { texture_3d: 64, ..TINY }].map(|limits| pollster::block_on(draw(open(limits))));
+    let drawn = whole.iter().filter(|channel| **channel < 250).count();
+    let different = whole.iter().zip(&tiled).filter(|(a, b)| a.abs_diff(**b) > 24).count();
+    assert!(drawn > whole.len() / 20 && different < drawn / 200, "{different} of {drawn}");
+}
+
+#[test]
+fn a_pick_reads_the_values_where_the_pointer_is() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (mut scene, job) = (chain(), Job::default());
+        scene.remove("lines");
+        scene.remove("arrows");
+        let drawables = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await.drawables(&scene, &gpu, &job).await.unwrap();
+        let picture = Picture { drawables: &drawables, camera: Camera::read(&scene.camera).unwrap(), options: ViewOptions::default(), theme: Theme::Dark };
+        let (viewport, point) = (Viewport::image(DVec2::new(1600.0, 1200.0)), glam::DVec3::new(0.5, 0.0, 0.1));
+        let picked = picture.pick(&gpu, viewport, picture.viewpoint(viewport).project(point).unwrap()).await.unwrap().unwrap();
+        assert!(picked.name == "cut" && picked.position.distance(point) < 0.01, "{picked:?}");
+        assert!((picked.values[0].1[1] - (1.0 - (-1.0_f64).exp())).abs() < 0.01, "{picked:?}");
+        assert_eq!(picture.pick(&gpu, viewport, DVec2::splat(3.0)).await.unwrap(), None);
+    });
+}

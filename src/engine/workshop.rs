@@ -21,7 +21,13 @@ pub trait Backend {
     fn open(&self, recipe: Recipe, job: Job) -> LocalBoxFuture<'_, Result<Opened>>;
 
     /// Part of a field's channel, as `resident::texels` packs it.
-    fn texels(self: Rc<Self>, recipe: Recipe, channel: usize, scale: f64, points: Range<usize>) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
+    fn texels(
+        self: Rc<Self>,
+        recipe: Recipe,
+        channel: usize,
+        scale: f64,
+        points: Range<usize>,
+    ) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>>;
 
@@ -39,7 +45,10 @@ pub struct Opened {
 #[derive(Serialize, Deserialize)]
 pub enum Contents {
     /// Its values follow on request.
-    Field { grid: Grid, channels: Vec<Channel> },
+    Field {
+        grid: Grid,
+        channels: Vec<Channel>,
+    },
     Whole(Rc<Dataset>),
 }
 
@@ -87,16 +96,20 @@ impl<S: Store + 'static> Backend for Workshop<S> {
         Box::pin(lazy(move |_| {
             let Held { dataset, warnings } = self.hold(&recipe)?;
             let contents = match &*dataset {
-                Dataset::Field(field) => {
-                    Contents::Field { grid: field.grid, channels: field.describe_channels() }
-                }
+                Dataset::Field(field) => Contents::Field { grid: field.grid, channels: field.describe_channels() },
                 _ => Contents::Whole(dataset.clone()),
             };
             Ok(Opened { contents, facts: facts(&dataset), warnings })
         }))
     }
 
-    fn texels(self: Rc<Self>, recipe: Recipe, channel: usize, scale: f64, points: Range<usize>) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
+    fn texels(
+        self: Rc<Self>,
+        recipe: Recipe,
+        channel: usize,
+        scale: f64,
+        points: Range<usize>,
+    ) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
         Box::pin(lazy(move |_| match &*self.dataset(&recipe)? {
             Dataset::Field(field) if channel < field.channels().len() && points.end <= field.grid.point_count() => {
                 Ok(texels(&field.channels()[channel], scale, points))
@@ -107,7 +120,9 @@ impl<S: Store + 'static> Backend for Workshop<S> {
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
         let Question { analysis, input, settings, sample } = question;
-        Box::pin(lazy(move |_| (analysis::named(&analysis)?.verify)(&Evidence { input: self.dataset(&input)?, settings, sample })))
+        Box::pin(lazy(move |_| {
+            (analysis::named(&analysis)?.verify)(&Evidence { input: self.dataset(&input)?, settings, sample })
+        }))
     }
 
     fn keep_only(&self, recipes: Vec<Recipe>) {
@@ -123,17 +138,26 @@ fn facts(dataset: &Dataset) -> Vec<Fact> {
     };
     match dataset {
         Dataset::Field(field) => vec![
-            Fact { value: field.grid.dims.to_array().into(), ..triple("dims", "Grid", field.grid.dims.as_dvec3().into(), 10, " × ") },
+            Fact {
+                value: field.grid.dims.to_array().into(),
+                ..triple("dims", "Grid", field.grid.dims.as_dvec3().into(), 10, " × ")
+            },
             triple("spacing", "Spacing", field.grid.spacing().into(), 4, ", "),
             triple("origin", "Origin", field.grid.origin.into(), 7, ", "),
         ],
         Dataset::Points(points) => vec![count("points", "Points", points.position.len())],
         Dataset::Table(table) => vec![count("points", "Rows", table.rows())],
         Dataset::Mesh(mesh) => {
-            vec![count("points", "Vertices", mesh.points.position.len()), count("triangles", "Triangles", mesh.triangles.len())]
+            vec![
+                count("points", "Vertices", mesh.points.position.len()),
+                count("triangles", "Triangles", mesh.triangles.len()),
+            ]
         }
         Dataset::Lines(lines) => {
-            vec![count("lines", "Lines", lines.offsets.len().saturating_sub(1)), count("points", "Vertices", lines.points.position.len())]
+            vec![
+                count("lines", "Lines", lines.offsets.len().saturating_sub(1)),
+                count("points", "Vertices", lines.points.position.len()),
+            ]
         }
     }
 }

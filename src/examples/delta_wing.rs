@@ -25,7 +25,8 @@ pub fn wing() -> Result<Dataset> {
 
 pub fn flow() -> Result<Dataset> {
     let bounds = Bounds { min: DVec3::new(-0.15, -0.55, -0.15), max: DVec3::new(1.65, 0.55, 0.45) };
-    sampled(bounds, [97, 133, 81], |p| velocity(p.with_y(p.y.abs())) * DVec3::new(1.0, p.y.signum(), 1.0)).map(Dataset::Field)
+    sampled(bounds, [97, 133, 81], |p| velocity(p.with_y(p.y.abs())) * DVec3::new(1.0, p.y.signum(), 1.0))
+        .map(Dataset::Field)
 }
 
 /// On the side of positive y.

@@ -11,7 +11,9 @@ use crate::error::Result;
 /// The Arnold-Beltrami-Childress flow, with A² = 3, B² = 2 and C² = 1, over one period.
 pub fn abc() -> Result<Dataset> {
     let (a, b, c) = (3f64.sqrt(), 2f64.sqrt(), 1.0);
-    let flow = |p: DVec3| DVec3::new(a * p.z.sin() + c * p.y.cos(), b * p.x.sin() + a * p.z.cos(), c * p.y.sin() + b * p.x.cos());
+    let flow = |p: DVec3| {
+        DVec3::new(a * p.z.sin() + c * p.y.cos(), b * p.x.sin() + a * p.z.cos(), c * p.y.sin() + b * p.x.cos())
+    };
     sampled(Bounds { min: DVec3::ZERO, max: DVec3::splat(TAU) }, [64; 3], flow).map(Dataset::Field)
 }
 
@@ -24,13 +26,15 @@ pub fn tornado() -> Result<Dataset> {
         let offset = p.truncate() - axis(p.z);
         let (distance_squared, core_here) = (offset.length_squared().max(1e-12), core(p.z));
         let swirl = 0.16 * core_factor(distance_squared, core_here) / distance_squared * offset.perp();
-        let inflow = -0.11 * (-p.z / 0.07).exp() * core_factor(distance_squared, 1.6 * core_here) / distance_squared * offset;
+        let inflow =
+            -0.11 * (-p.z / 0.07).exp() * core_factor(distance_squared, 1.6 * core_here) / distance_squared * offset;
         let rise = 0.012 + 0.3 * (1.0 - (-p.z / 0.12).exp()) * (-distance_squared / (2.2 * core_here).powi(2)).exp();
         // What rises keeps its place relative to the axis and the core.
         let lean = slope(&|z| axis(z) + offset * core(z) / core_here, p.z);
         (swirl + inflow + rise * lean).extend(rise)
     };
-    sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.7) }, [104, 104, 72], flow).map(Dataset::Field)
+    sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.7) }, [104, 104, 72], flow)
+        .map(Dataset::Field)
 }
 
 /// A straight vortex in a steady updraft. Its exact streamlines are helices.
@@ -39,5 +43,6 @@ pub fn vortex() -> Result<Dataset> {
         let distance_squared = p.truncate().length_squared().max(1e-12);
         (0.5 * core_factor(distance_squared, 0.5) / distance_squared * p.truncate().perp()).extend(0.035)
     };
-    sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.6) }, [65, 65, 17], flow).map(Dataset::Field)
+    sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.6) }, [65, 65, 17], flow)
+        .map(Dataset::Field)
 }

@@ -72,7 +72,11 @@ impl Bindings {
 
     fn entry<'a>(&'a self, gpu: &Gpu, slot: &Slot, uniforms: &'a wgpu::Buffer) -> Result<wgpu::BindGroupEntry<'a>> {
         let window = |buffer, offset, bytes: usize| {
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(bytes as u64) })
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset,
+                size: wgpu::BufferSize::new(bytes as u64),
+            })
         };
         let given = self.0.iter().rfind(|(name, _)| *name == slot.name).map(|(_, resource)| resource);
         let resource = match (slot.kind, given) {

@@ -101,7 +101,9 @@ impl Gpu {
         let mut pool = self.pool.borrow_mut();
         let raw = match pool.spare.iter().rposition(|spare| spare.size() == size && spare.usage() == usage) {
             Some(index) => pool.spare.remove(index),
-            None => self.raw.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }),
+            None => {
+                self.raw.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+            }
         };
         pool.used_bytes += size;
         Allocation { raw, pool: self.pool.clone(), generation: pool.generation }

@@ -26,6 +26,7 @@ impl Limits {
     pub const LARGEST: Self =
         Self { binding_bytes: 1 << 30, workgroups_per_dimension: 65_535, texture_2d: 16_384, texture_3d: 4096 };
     /// What every WebGPU device has.
+    #[cfg(not(target_arch = "wasm32"))]
     pub const DEFAULT: Self =
         Self { binding_bytes: 128 << 20, workgroups_per_dimension: 65_535, texture_2d: 8192, texture_3d: 2048 };
 
@@ -115,11 +116,13 @@ impl Gpu {
         })))
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn name(&self) -> String {
         let name = self.adapter.get_info().name;
         if name.is_empty() { "this browser's GPU".to_owned() } else { name }
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }

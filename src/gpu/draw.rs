@@ -39,7 +39,8 @@ impl Gpu {
             let pipeline = self.render_pipeline(drawing.stages, Target { overlay: drawing.overlay, ..target });
             Ok((drawing.bindings.groups(self, &pipeline.1)?, pipeline, drawing.vertices))
         };
-        let prepared = drawings.iter().filter(|drawing| drawing.vertices > 0).map(prepare).collect::<Result<Vec<_>>>()?;
+        let prepared =
+            drawings.iter().filter(|drawing| drawing.vertices > 0).map(prepare).collect::<Result<Vec<_>>>()?;
         let [r, g, b, a] = canvas.background.as_dvec4().to_array();
         let descriptor = wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {

@@ -26,8 +26,13 @@ pub struct Slot {
 
 #[derive(Clone, Copy)]
 pub enum SlotKind {
-    Uniform { size: usize },
-    Storage { stride: usize, writable: bool },
+    Uniform {
+        size: usize,
+    },
+    Storage {
+        stride: usize,
+        writable: bool,
+    },
     /// Of floats, read with `textureLoad` only.
     Texture(wgpu::TextureViewDimension),
 }

@@ -45,7 +45,9 @@ impl Faults {
         match (self.lost().now_or_never(), first) {
             (Some(lost), _) => Err(lost),
             (None, Some(wgpu::Error::OutOfMemory { .. })) => Err(out_of_memory()),
-            (None, Some(fault)) => Err(Error::other(format!("the GPU refused a command, which is a bug in Octant: {fault}"))),
+            (None, Some(fault)) => {
+                Err(Error::other(format!("the GPU refused a command, which is a bug in Octant: {fault}")))
+            }
             (None, None) => Ok(()),
         }
     }

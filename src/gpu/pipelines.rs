@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::entry::{Entry, Slot, SlotKind, Stage};
 use super::Gpu;
+use super::entry::{Entry, Slot, SlotKind, Stage};
 
 /// Values for a shader's `override` constants. Each combination is its own pipeline.
 pub type Constants = Vec<(&'static str, u32)>;
@@ -63,7 +63,8 @@ impl Gpu {
         let create = || {
             let layout = self.layout(&stages);
             let blend = target.overlay.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-            let compare = if target.overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
+            let compare =
+                if target.overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
             let pipeline = self.raw.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(fragment.label),
                 layout: Some(&layout.raw),
@@ -93,12 +94,18 @@ impl Gpu {
             });
             Rc::new((pipeline, layout))
         };
-        self.pipelines.render.borrow_mut().entry(([vertex.label, fragment.label], target)).or_insert_with(create).clone()
+        self.pipelines
+            .render
+            .borrow_mut()
+            .entry(([vertex.label, fragment.label], target))
+            .or_insert_with(create)
+            .clone()
     }
 
     fn module(&self, entry: &'static Entry) -> wgpu::ShaderModule {
         let source = wgpu::ShaderSource::Wgsl(entry.source.into());
-        let create = || self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry.label), source });
+        let create =
+            || self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry.label), source });
         self.pipelines.modules.borrow_mut().entry(entry.source).or_insert_with(create).clone()
     }
 
@@ -114,7 +121,8 @@ impl Gpu {
         };
         let groups: Vec<_> = (0..slots.last().map_or(0, |slot| slot.group + 1)).map(group).collect();
         let bind_group_layouts: Vec<_> = groups.iter().map(Some).collect();
-        let descriptor = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &bind_group_layouts, ..Default::default() };
+        let descriptor =
+            wgpu::PipelineLayoutDescriptor { bind_group_layouts: &bind_group_layouts, ..Default::default() };
         Layout { raw: self.raw.create_pipeline_layout(&descriptor), slots, groups }
     }
 }
@@ -136,5 +144,10 @@ fn layout_entry(slot: &Slot, stages: &[&Entry]) -> wgpu::BindGroupLayoutEntry {
             multisampled: false,
         },
     };
-    wgpu::BindGroupLayoutEntry { binding: slot.binding, visibility: visibility.fold(wgpu::ShaderStages::NONE, |all, one| all | one), ty, count: None }
+    wgpu::BindGroupLayoutEntry {
+        binding: slot.binding,
+        visibility: visibility.fold(wgpu::ShaderStages::NONE, |all, one| all | one),
+        ty,
+        count: None,
+    }
 }

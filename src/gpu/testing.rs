@@ -3,10 +3,12 @@
 use super::{Gpu, Limits};
 
 /// So small that ordinary test data crosses every seam between bindings, dispatch rows and texture layers.
-pub const TINY: Limits = Limits { binding_bytes: 32 << 10, workgroups_per_dimension: 7, texture_2d: 256, texture_3d: 32 };
+pub const TINY: Limits =
+    Limits { binding_bytes: 32 << 10, workgroups_per_dimension: 7, texture_2d: 256, texture_3d: 32 };
 
 pub fn open(limits: Limits) -> Gpu {
-    pollster::block_on(Gpu::open(&Gpu::instance(), limits)).expect("tests need a GPU; scripts/test fetches a software one")
+    pollster::block_on(Gpu::open(&Gpu::instance(), limits))
+        .expect("tests need a GPU; scripts/test fetches a software one")
 }
 
 pub fn on(limits: Limits, test: impl AsyncFn(Gpu)) {

@@ -43,7 +43,10 @@ fn extremes_skip_missing_values_and_other_components() {
 fn folded_dispatches_cover_all_groups_within_the_limit() {
     for (groups, limit) in [(1, 7), (7, 7), (8, 7), (49, 7), (50, 7), (343, 7), (65_536, 65_535), (1 << 26, 65_535)] {
         let sides = kernel::fold(groups, limit);
-        assert!(sides.iter().all(|&side| side <= limit) && sides.iter().product::<u32>() >= groups, "{groups}: {sides:?}");
+        assert!(
+            sides.iter().all(|&side| side <= limit) && sides.iter().product::<u32>() >= groups,
+            "{groups}: {sides:?}"
+        );
     }
 }
 

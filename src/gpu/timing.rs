@@ -35,12 +35,14 @@ impl Gpu {
     }
 
     /// Seconds in each kernel during `work`. Empty if the device has no timestamps or there were too many calls.
+    #[cfg(not(target_arch = "wasm32"))]
     pub async fn profile<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Vec<(&'static str, f64)>> {
         if !self.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return Ok(Vec::new());
         }
         let count = 2 * MOST_STAMPED_KERNELS;
-        let queries = self.raw.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count });
+        let queries =
+            self.raw.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count });
         self.profiler.replace(Some(Profiler { queries, labels: Vec::new() }));
         let outcome = work.await;
         let profiler = self.profiler.take();

@@ -3,6 +3,7 @@
 pub mod archive;
 mod binary;
 mod csv;
+#[cfg(not(target_arch = "wasm32"))]
 mod describe;
 mod detect;
 mod file;
@@ -20,6 +21,7 @@ mod vtk;
 
 use std::io::{Seek, Write};
 
+#[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
 pub use file::{Content, File, Folder};
 use serde::{Deserialize, Serialize};
@@ -39,6 +41,7 @@ pub enum Format {
     Npz,
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 impl Format {
     pub fn for_name(file_name: &str) -> Result<Format> {
         match file::extension(file_name).as_str() {

@@ -51,9 +51,13 @@ fn draw_scale(
     let anchor = 0.5 - 0.5 * outwards / outwards.abs().max_element();
     overlay.stroke(from, to, 1.0, faint_ink);
     let mut reach: f64 = 0.0;
-    for (value, text) in ticks(start[axis], end[axis], (from.distance(to) / (PIXELS_PER_TICK * scale)).clamp(2.0, 200.0)) {
+    for (value, text) in
+        ticks(start[axis], end[axis], (from.distance(to) / (PIXELS_PER_TICK * scale)).clamp(2.0, 200.0))
+    {
         let point = start + DVec3::AXES[axis] * (value - start[axis]);
-        let Some(at) = viewpoint.project(point).filter(|at| at.cmpge(DVec2::ZERO).all() && at.cmple(viewpoint.viewport.size).all())
+        let Some(at) = viewpoint
+            .project(point)
+            .filter(|at| at.cmpge(DVec2::ZERO).all() && at.cmple(viewpoint.viewport.size).all())
         else {
             continue;
         };
@@ -73,7 +77,8 @@ fn draw_scale(
 fn ticks(low: f64, high: f64, count: f64) -> Vec<(f64, String)> {
     let rough = (high - low) / count;
     let decade = 10f64.powf(rough.log10().floor());
-    let step = decade * [(1.5, 1.0), (3.5, 2.0), (7.5, 5.0)].iter().find(|(below, _)| rough / decade < *below).map_or(10.0, |s| s.1);
+    let step = decade
+        * [(1.5, 1.0), (3.5, 2.0), (7.5, 5.0)].iter().find(|(below, _)| rough / decade < *below).map_or(10.0, |s| s.1);
     let digits = ((low.abs().max(high.abs()) / step).log10().max(0.0) as usize + 2).min(17);
     let first = (low / step - 1e-9).ceil();
     let values = (0..=2 * count as u32 + 2).map(|index| (first + f64::from(index)) * step);

@@ -66,7 +66,8 @@ impl Viewpoint {
         let bounds = bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
         let size = bounds.size();
         let is_flat = size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
-        let (azimuth, elevation) = if is_flat { [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][size.min_position()] } else { (32.0, 24.0) };
+        let (azimuth, elevation) =
+            if is_flat { [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][size.min_position()] } else { (32.0, 24.0) };
         let mut viewpoint = Self {
             target: camera.target.unwrap_or(bounds.centre()),
             distance: 1.0,
@@ -84,7 +85,8 @@ impl Viewpoint {
         let room = FILL * self.clear_size() / 2.0;
         let needed = |corner: DVec3| {
             let seen = self.basis().transpose() * (corner - self.target);
-            (self.focal_length() * seen.truncate().abs() / room).max_element() + if self.orthographic { 0.0 } else { seen.z }
+            (self.focal_length() * seen.truncate().abs() / room).max_element()
+                + if self.orthographic { 0.0 } else { seen.z }
         };
         let distance = self.bounds.corners().map(needed).into_iter().fold(0.0, f64::max);
         if distance > 0.0 { distance } else { self.target.length().max(1.0) }
@@ -131,7 +133,8 @@ impl Viewpoint {
     /// The pixel at which a point is seen, unless it is behind the camera.
     pub fn project(&self, point: DVec3) -> Option<DVec2> {
         let (seen, depth) = (self.basis().transpose() * (point - self.target), self.depth(point));
-        (self.orthographic || depth > NEAR).then(|| self.centre() + DVec2::new(seen.x, -seen.y) / self.pixel_size(depth))
+        (self.orthographic || depth > NEAR)
+            .then(|| self.centre() + DVec2::new(seen.x, -seen.y) / self.pixel_size(depth))
     }
 
     pub fn unproject(&self, pixel: DVec2, depth: f64) -> DVec3 {
@@ -152,7 +155,8 @@ impl Viewpoint {
     /// Comes nearer by `factor`, keeping what is at `pixel` in place.
     pub fn zoomed(self, factor: f64, pixel: Option<DVec2>) -> Self {
         let size = self.bounds.size().length();
-        let distance = if size > 0.0 { (self.distance / factor).clamp(1e-5 * size, 1e3 * size) } else { self.distance / factor };
+        let distance =
+            if size > 0.0 { (self.distance / factor).clamp(1e-5 * size, 1e3 * size) } else { self.distance / factor };
         let fixed = self.unproject(pixel.unwrap_or(self.centre()), 1.0);
         Self { target: fixed.lerp(self.target, distance / self.distance), distance, ..self }
     }
@@ -162,9 +166,11 @@ impl Viewpoint {
         let turn = self.basis().transpose();
         let translation = turn * (placement.translation - self.target) / self.distance - DVec3::Z;
         let to_eye = DAffine3::from_mat3_translation(turn * placement.matrix3 / self.distance, translation);
-        let (zoom, shift) = (2.0 * self.focal_length() / size, (2.0 * (self.centre() - corner) / size - 1.0) * DVec2::new(1.0, -1.0));
+        let (zoom, shift) =
+            (2.0 * self.focal_length() / size, (2.0 * (self.centre() - corner) / size - 1.0) * DVec2::new(1.0, -1.0));
         let [z, w] = if self.orthographic {
-            let reach = (self.bounds.size().length() + self.bounds.centre().distance(self.target)) / self.distance + 1.0;
+            let reach =
+                (self.bounds.size().length() + self.bounds.centre().distance(self.target)) / self.distance + 1.0;
             [DVec4::Z * 0.5 / reach, DVec4::new(shift.x, shift.y, 0.5 + 0.5 / reach, 1.0)]
         } else {
             [DVec4::new(-shift.x, -shift.y, 0.0, -1.0), DVec4::Z * NEAR]
@@ -185,11 +191,17 @@ mod tests {
     use super::*;
 
     fn viewpoints() -> impl Iterator<Item = Viewpoint> {
-        let viewport = Viewport { size: DVec2::new(900.0, 500.0), clear: [DVec2::new(200.0, 50.0), DVec2::new(850.0, 500.0)], scale: 1.0 };
+        let viewport = Viewport {
+            size: DVec2::new(900.0, 500.0),
+            clear: [DVec2::new(200.0, 50.0), DVec2::new(850.0, 500.0)],
+            scale: 1.0,
+        };
         let boxes = [(DVec3::new(5e5, 5e6, 300.0), 10.0), (DVec3::ZERO, 1e-9), (DVec3::ZERO, 3e16)];
         boxes.into_iter().flat_map(move |(min, size)| {
             let bounds = Bounds { min, max: min + size * DVec3::new(3.0, 2.0, 1.0) };
-            [false, true].map(|orthographic| Viewpoint::new(&Camera { orthographic, ..Camera::default() }, Some(bounds), viewport))
+            [false, true].map(|orthographic| {
+                Viewpoint::new(&Camera { orthographic, ..Camera::default() }, Some(bounds), viewport)
+            })
         })
     }
 
@@ -211,7 +223,9 @@ mod tests {
             let clip = (view.to_clip * view.to_eye).project_point3(glam::Vec3::ZERO).as_dvec3();
             let pixel = corner + DVec2::new(clip.x + 1.0, 1.0 - clip.y) * size / 2.0;
             assert!(pixel.distance(viewpoint.project(point).unwrap()) < 0.01 && (0.0..1.0).contains(&clip.z));
-            assert!(viewpoint.unproject(pixel, viewpoint.depth(point)).distance(point) < 0.01 * viewpoint.pixel_size(1.0));
+            assert!(
+                viewpoint.unproject(pixel, viewpoint.depth(point)).distance(point) < 0.01 * viewpoint.pixel_size(1.0)
+            );
         }
     }
 

@@ -33,7 +33,12 @@ impl ColourMap {
     }
 }
 
-choices! { pub enum Theme { Light = "light" "Light", Dark = "dark" "Dark" } }
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Theme {
+    Light,
+    Dark,
+}
 
 impl Theme {
     /// The page's style sheet has the same.

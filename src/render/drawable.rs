@@ -85,7 +85,13 @@ impl Drawable {
         }
     }
 
-    async fn prepare_field(&mut self, gpu: &Gpu, job: &Job, field: &ResidentField, channel: Option<usize>) -> Result<()> {
+    async fn prepare_field(
+        &mut self,
+        gpu: &Gpu,
+        job: &Job,
+        field: &ResidentField,
+        channel: Option<usize>,
+    ) -> Result<()> {
         if field.channels.is_empty() {
             return Ok(());
         }
@@ -101,12 +107,20 @@ impl Drawable {
         Ok(())
     }
 
-    async fn prepare_geometry(&mut self, gpu: &Gpu, job: &Job, geometry: &Geometry, attribute: Option<usize>) -> Result<()> {
+    async fn prepare_geometry(
+        &mut self,
+        gpu: &Gpu,
+        job: &Job,
+        geometry: &Geometry,
+        attribute: Option<usize>,
+    ) -> Result<()> {
         if let Some(attribute) = attribute.map(|attribute| &geometry.attributes[attribute]) {
             let columns = attribute.columns(gpu, job, &geometry.parts).await?;
             let scale = columns.first().map_or(1.0, |column| column.scale);
-            let extremes = attribute.extremes(gpu, &columns, self.offset(attribute.is_vector)).await?.unwrap_or_default();
-            let extremes = [extremes.least, extremes.greatest, extremes.least_positive].map(|value| f64::from(value) * scale);
+            let extremes =
+                attribute.extremes(gpu, &columns, self.offset(attribute.is_vector)).await?.unwrap_or_default();
+            let extremes =
+                [extremes.least, extremes.greatest, extremes.least_positive].map(|value| f64::from(value) * scale);
             self.colour(&attribute.name, attribute.is_vector, scale, extremes);
             self.values = Values::AtVertices(columns);
         }

@@ -35,7 +35,8 @@ impl Key {
     pub fn labels(&self) -> Option<[String; 3]> {
         let &Key::Ramp { range: [low, high], logarithmic, .. } = self else { return None };
         let middle = if logarithmic { low.sqrt() * high.sqrt() } else { low.midpoint(high) };
-        let shared_digits = if high > low { (low.abs().max(high.abs()) / (high - low)).log10().clamp(0.0, 6.0) } else { 0.0 };
+        let shared_digits =
+            if high > low { (low.abs().max(high.abs()) / (high - low)).log10().clamp(0.0, 6.0) } else { 0.0 };
         Some([low, middle, high].map(|value| short(value, 3 + shared_digits as usize)))
     }
 }
@@ -61,7 +62,11 @@ pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
     let size = DVec2::new(width, legends.iter().map(height_of).sum());
     let mut at = viewport.clear[1] - size - 2.0 * PADDING * scale;
     if !legends.is_empty() {
-        overlay.rectangle(at - PADDING * scale, size + DVec2::new(2.0, 1.5) * PADDING * scale, theme.background().extend(0.85));
+        overlay.rectangle(
+            at - PADDING * scale,
+            size + DVec2::new(2.0, 1.5) * PADDING * scale,
+            theme.background().extend(0.85),
+        );
     }
     for legend in legends {
         let mut row = at + DVec2::Y * LINE * scale / 2.0;

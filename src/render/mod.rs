@@ -16,6 +16,6 @@ pub use colour::{ColourMap, Theme};
 pub use display::{Display, ViewOptions};
 pub use drawable::{Drawable, Item};
 pub use legend::{Key, Legend};
-pub use overlay::{Coverage, Lettering};
+pub use overlay::Coverage;
 pub use pick::Picked;
 pub use picture::{Picture, Renderer};

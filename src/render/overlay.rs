@@ -76,7 +76,13 @@ impl<'a> Overlay<'a> {
     }
 
     fn add(&mut self, shade: &'static Entry, colour: Vec4, [corner, across, down]: [DVec2; 3]) -> &mut Mark {
-        let sprite = Sprite { colour, corner: corner.as_vec2(), across: across.as_vec2(), down: down.as_vec2(), _pad: Vec2::ZERO };
+        let sprite = Sprite {
+            colour,
+            corner: corner.as_vec2(),
+            across: across.as_vec2(),
+            down: down.as_vec2(),
+            _pad: Vec2::ZERO,
+        };
         self.marks.push(Mark { sprite, shade, bindings: Bindings::default(), _label: None });
         let last = self.marks.len() - 1;
         &mut self.marks[last]
@@ -87,7 +93,8 @@ impl<'a> Overlay<'a> {
     }
 
     pub fn ramp(&mut self, corner: DVec2, size: DVec2, map: ColourMap) {
-        self.add(&RAMP, Vec4::ONE, upright(corner, size)).bindings = Bindings::default().uniform("paint", &Paint::ramp(map));
+        self.add(&RAMP, Vec4::ONE, upright(corner, size)).bindings =
+            Bindings::default().uniform("paint", &Paint::ramp(map));
     }
 
     pub fn stroke(&mut self, from: DVec2, to: DVec2, width: f64, colour: Vec3) {

@@ -43,7 +43,9 @@ impl Picture<'_> {
         let hits = texels.into_iter().zip(centres).filter(|([call, ..], _)| *call > 0);
         let nearest = hits.min_by(|a, b| a.1.distance(pixel).total_cmp(&b.1.distance(pixel)));
         let Some(([call, vertex, eye_z, _], at)) = nearest else { return Ok(None) };
-        let Some((drawable, part)) = calls.list.get(call as usize - 1).and_then(|call| call.owner) else { return Ok(None) };
+        let Some((drawable, part)) = calls.list.get(call as usize - 1).and_then(|call| call.owner) else {
+            return Ok(None);
+        };
 
         let item = &self.drawables[drawable].item;
         let on_surface = viewpoint.unproject(at, -f64::from(f32::from_bits(eye_z)));

@@ -98,7 +98,8 @@ impl Renderer {
         let viewpoint = picture.viewpoint(Viewport::image(size.as_dvec2()));
         let sketch = self.sketch(picture, &viewpoint, picture.options.legend)?;
         let tile = size.min(UVec2::splat(TILE.min(self.gpu.limits.texture_2d)));
-        let (attachments, resolved) = (Attachments::new(&self.gpu, tile, IMAGE_FORMAT), self.gpu.attachment(tile, IMAGE_FORMAT, 1));
+        let (attachments, resolved) =
+            (Attachments::new(&self.gpu, tile, IMAGE_FORMAT), self.gpu.attachment(tile, IMAGE_FORMAT, 1));
         let tiles = (size + tile - 1) / tile;
         for number in 0..tiles.element_product() {
             job.progress("Drawing", f64::from(number) / f64::from(tiles.element_product()))?;
@@ -127,11 +128,18 @@ impl Renderer {
         Ok(Sketch { viewpoint, theme: picture.theme, calls, marks: overlay.finish() })
     }
 
-    fn tile(&self, sketch: &Sketch, corner: UVec2, attachments: &Attachments, resolved: &wgpu::TextureView) -> Result<()> {
+    fn tile(
+        &self,
+        sketch: &Sketch,
+        corner: UVec2,
+        attachments: &Attachments,
+        resolved: &wgpu::TextureView,
+    ) -> Result<()> {
         let (corner, size) = (corner.as_dvec2(), attachments.size.as_dvec2());
         let view = |placement| sketch.viewpoint.view(placement, corner, size);
         let flat = view(DAffine3::IDENTITY);
-        let drawings = sketch.calls.list.iter().map(|call| call.drawing(view)).chain(sketch.marks.drawings(&flat, corner));
+        let drawings =
+            sketch.calls.list.iter().map(|call| call.drawing(view)).chain(sketch.marks.drawings(&flat, corner));
         let target = Target { format: attachments.format, samples: SAMPLES, overlay: false };
         let canvas = Canvas {
             colour: &attachments.colour.view,

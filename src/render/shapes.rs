@@ -40,7 +40,10 @@ shader_struct! {
 
 impl Paint {
     pub fn ramp(map: ColourMap) -> Self {
-        Self { stops: Stops(std::array::from_fn(|stop| map.at(stop as f64 / (STOPS - 1) as f64).extend(1.0))), ..Self::default() }
+        Self {
+            stops: Stops(std::array::from_fn(|stop| map.at(stop as f64 / (STOPS - 1) as f64).extend(1.0))),
+            ..Self::default()
+        }
     }
 
     fn solid(colour: Vec3) -> Self {
@@ -49,7 +52,10 @@ impl Paint {
 
     fn of(drawable: &Drawable) -> Self {
         let Some(colouring) = &drawable.colouring else { return Self::solid(drawable.solid_colour()) };
-        let [low, high] = colouring.range.map(|end| end / colouring.scale).map(|end| if colouring.logarithmic { end.log2() } else { end });
+        let [low, high] = colouring
+            .range
+            .map(|end| end / colouring.scale)
+            .map(|end| if colouring.logarithmic { end.log2() } else { end });
         // Values that are all the same, to within f32, take the middle colour.
         let is_spread = high - low > 4e-7 * low.abs().max(high.abs());
         let [low, high] = if is_spread { [low, high] } else { [low - 1.0, low + 1.0] };
@@ -103,7 +109,8 @@ impl<'a> Calls<'a> {
     }
 
     fn painted(&self, paint: Paint, width: f64) -> Bindings {
-        let paint = Paint { width: (width * self.viewpoint.viewport.scale) as f32, part: self.list.len() as u32 + 1, ..paint };
+        let paint =
+            Paint { width: (width * self.viewpoint.viewport.scale) as f32, part: self.list.len() as u32 + 1, ..paint };
         Bindings::default().uniform("paint", &paint).bind("values", &self.no_values)
     }
 
@@ -115,7 +122,8 @@ impl<'a> Calls<'a> {
             self.list.push(Call { placement, stages, bindings, vertices: 36, owner: Some((index, 0)) });
         }
         let edges = field.grid.index_bounds().edges().zip(0..);
-        let ends: Vec<_> = edges.flat_map(|(ends, line)| ends.map(|end| Vertex { position: end.as_vec3(), line })).collect();
+        let ends: Vec<_> =
+            edges.flat_map(|(ends, line)| ends.map(|end| Vertex { position: end.as_vec3(), line })).collect();
         let outline = self.gpu.upload(&ends)?;
         let bindings = self.painted(Paint::solid(theme.faint_ink()), 1.0).bind("vertices", &outline);
         let stages = [&lines::EXPAND, &lines::PLAIN];
@@ -130,7 +138,8 @@ impl<'a> Calls<'a> {
             let mut bindings = match &drawable.values {
                 Values::AtVertices(columns) => {
                     let column = &columns[number];
-                    self.painted(Paint { stride: column.stride, ..paint }, drawable.width()).bind("values", &column.values)
+                    self.painted(Paint { stride: column.stride, ..paint }, drawable.width())
+                        .bind("values", &column.values)
                 }
                 _ => self.painted(paint, drawable.width()),
             };
@@ -138,24 +147,39 @@ impl<'a> Calls<'a> {
                 bindings = bindings.bind("triangles", triangles);
             }
             if let (Shape::Glyphs(glyphs), Some((vectors, longest))) = (&geometry.shape, &drawable.vectors) {
-                bindings = bindings.bind("vectors", &vectors[number].values).uniform("size", &self.glyph_size(glyphs, *longest));
+                bindings = bindings
+                    .bind("vectors", &vectors[number].values)
+                    .uniform("size", &self.glyph_size(glyphs, *longest));
             }
             let count = part.vertices.len();
             let (stages, vertices) = match geometry.shape {
                 Shape::Points => ([&points::EXPAND, &points::SHADE], 6 * count),
                 Shape::Lines { .. } => ([&lines::EXPAND, &lines::SHADE], 6 * count.saturating_sub(1)),
                 Shape::Mesh => ([&mesh::PLACE, &mesh::SHADE], part.triangles.as_ref().map_or(0, Buffer::len)),
-                Shape::Glyphs(Glyphs { arrows: true, .. }) => ([&glyphs::EXPAND_ARROW, &glyphs::SHADE_ARROW], ARROW_CORNERS * count),
+                Shape::Glyphs(Glyphs { arrows: true, .. }) => {
+                    ([&glyphs::EXPAND_ARROW, &glyphs::SHADE_ARROW], ARROW_CORNERS * count)
+                }
                 Shape::Glyphs(_) => ([&glyphs::EXPAND_LINE, &glyphs::SHADE_LINE], 6 * count),
             };
             let bindings = bindings.bind("vertices", &part.vertices);
-            self.list.push(Call { placement: geometry.placement, stages, bindings, vertices, owner: Some((index, number)) });
+            self.list.push(Call {
+                placement: geometry.placement,
+                stages,
+                bindings,
+                vertices,
+                owner: Some((index, number)),
+            });
         }
     }
 
     fn glyph_size(&self, glyphs: &Glyphs, longest: f32) -> GlyphSize {
         let length = (glyphs.length / self.viewpoint.distance) as f32;
-        let (fixed_length, per_speed) = if glyphs.equal_length { (length, 0.0) } else { (0.0, length / longest.max(1e-30)) };
-        GlyphSize { fixed_length, per_speed, thickest: length.min((2.0 * glyphs.spacing / self.viewpoint.distance) as f32) }
+        let (fixed_length, per_speed) =
+            if glyphs.equal_length { (length, 0.0) } else { (0.0, length / longest.max(1e-30)) };
+        GlyphSize {
+            fixed_length,
+            per_speed,
+            thickest: length.min((2.0 * glyphs.spacing / self.viewpoint.distance) as f32),
+        }
     }
 }

@@ -34,7 +34,8 @@ impl Geometry {
     pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
         let Shape::Lines { offsets, per_line } = &self.shape else {
             let (count, length) = (self.vertex_count(), SAMPLED_RUN_LENGTH);
-            let runs = spread(count.div_ceil(length), SAMPLED_RUNS).map(|run| run * length..count.min((run + 1) * length));
+            let runs =
+                spread(count.div_ceil(length), SAMPLED_RUNS).map(|run| run * length..count.min((run + 1) * length));
             let runs: Vec<_> = runs.collect();
             return self.points(gpu, job, &runs, |index| Some(index) == self.main_attribute).await.map(Dataset::Points);
         };
@@ -57,7 +58,13 @@ impl Geometry {
         }))
     }
 
-    async fn points(&self, gpu: &Gpu, job: &Job, spans: &[Range<usize>], wanted: impl Fn(usize) -> bool) -> Result<Points> {
+    async fn points(
+        &self,
+        gpu: &Gpu,
+        job: &Job,
+        spans: &[Range<usize>],
+        wanted: impl Fn(usize) -> bool,
+    ) -> Result<Points> {
         let pieces: Vec<_> = spans.iter().flat_map(|span| self.pieces(span)).collect();
         let attributes: Vec<_> = (0..self.attributes.len()).filter(|&index| wanted(index)).collect();
         let count = spans.iter().map(Range::len).sum();

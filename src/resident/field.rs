@@ -62,18 +62,36 @@ impl ResidentField {
         Self { loaded: RefCell::new(vec![None; channels.len()]), grid, channels, feed }
     }
 
+    /// A field that this process holds, with no engine between.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn holding(field: Rc<crate::data::Field>) -> Self {
+        let (grid, channels) = (field.grid, field.describe_channels());
+        let feed = move |channel: usize, scale, points| {
+            Box::pin(std::future::ready(Ok(texels(&field.channels()[channel], scale, points)))) as _
+        };
+        Self::new(grid, channels, Box::new(feed))
+    }
+
     /// The vector channel of this name, or the default one.
     pub fn vectors(&self, name: Option<&str>) -> Result<usize> {
         let vectors = || self.channels.iter().enumerate().filter(|(_, channel)| channel.is_vector);
         match (vectors().find(|(_, channel)| name.is_none_or(|name| channel.name == name)), name) {
             (Some((index, _)), _) => Ok(index),
-            (None, Some(name)) => Err(unknown("vector array", name, vectors().map(|(_, c)| c.name.as_str())).at("array")),
+            (None, Some(name)) => {
+                Err(unknown("vector array", name, vectors().map(|(_, c)| c.name.as_str())).at("array"))
+            }
             (None, None) => refuse!("the field has no array of vectors"),
         }
     }
 
     /// A channel's value at one grid index. None if that would upload a large channel for one number.
-    pub async fn value_at(&self, gpu: &Gpu, channel: usize, index: DVec3, whole_vector: bool) -> Result<Option<Vec<f64>>> {
+    pub async fn value_at(
+        &self,
+        gpu: &Gpu,
+        channel: usize,
+        index: DVec3,
+        whole_vector: bool,
+    ) -> Result<Option<Vec<f64>>> {
         if self.loaded.borrow()[channel].is_none() && self.grid.point_count() > 4 * TEXELS_PER_UPLOAD as usize {
             return Ok(None);
         }
@@ -91,7 +109,8 @@ impl ResidentField {
 
     fn allocate(&self, gpu: &Gpu, channel: &Channel) -> Result<Samples> {
         let (points, longest) = (self.grid.dims.element_product(), gpu.limits.texture_3d);
-        let fold_bits = if self.grid.dims.max_element() > longest { (points.ilog2() / 3 + 1).min(longest.ilog2()) } else { 0 };
+        let fold_bits =
+            if self.grid.dims.max_element() > longest { (points.ilog2() / 3 + 1).min(longest.ilog2()) } else { 0 };
         let size = match 1 << fold_bits {
             1 => self.grid.dims,
             side => UVec3::new(side, side, points.div_ceil(side * side)),
@@ -120,7 +139,8 @@ impl ResidentField {
                 let piece = UVec3::new(size.x, rows.min(size.y - y), layers.min(size.z - z));
                 let (first, count) = (((z * size.y + y) * size.x) as usize, piece.element_product() as usize);
                 job.progress("Uploading", first as f64 / points as f64)?;
-                let mut bytes = (self.feed)(channel, samples.scale, first.min(points)..(first + count).min(points)).await?;
+                let mut bytes =
+                    (self.feed)(channel, samples.scale, first.min(points)..(first + count).min(points)).await?;
                 bytes.resize(count * if samples.is_vector { 16 } else { 4 }, 0);
                 gpu.write_texels(&samples.texture, UVec3::new(0, y, z), piece, &bytes);
                 gpu.finish().await?;

@@ -78,7 +78,13 @@ impl Part {
 
 impl Geometry {
     /// Geometry in a field's grid indices, which carries every array of the field after its `own` attributes.
-    pub fn in_field(field: &Rc<ResidentField>, shape: Shape, parts: Vec<Part>, own: Vec<Attribute>, main: usize) -> Self {
+    pub fn in_field(
+        field: &Rc<ResidentField>,
+        shape: Shape,
+        parts: Vec<Part>,
+        own: Vec<Attribute>,
+        main: usize,
+    ) -> Self {
         let mut attributes = own;
         for channel in 0..field.channels.len() {
             let mut attribute = Attribute::probed(field, channel);

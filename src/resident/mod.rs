@@ -43,7 +43,9 @@ impl Resident {
     pub fn quantities(&self) -> Vec<(&str, bool)> {
         match self {
             Resident::Field(field) => field.channels.iter().map(|c| (c.name.as_str(), c.is_vector)).collect(),
-            Resident::Geometry(geometry) => geometry.attributes.iter().map(|a| (a.name.as_str(), a.is_vector)).collect(),
+            Resident::Geometry(geometry) => {
+                geometry.attributes.iter().map(|a| (a.name.as_str(), a.is_vector)).collect()
+            }
         }
     }
 }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use glam::{DAffine3, DVec3};
 
-use super::{Attribute, Column, Geometry, Part, ResidentField, Shape, Vertex, part_capacity, texels};
-use crate::data::{Array, Dataset, Field, Points, power_of_two_near};
+use super::{Attribute, Column, Geometry, Part, Shape, Vertex, part_capacity};
+use crate::data::{Array, Dataset, Points, power_of_two_near};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, MISSING};
 
@@ -103,18 +103,4 @@ fn attribute(gpu: &Gpu, array: &Array, selections: &[Selection]) -> Result<Attri
         Ok(Column { values, stride, scale })
     };
     Ok(Attribute::stored(&array.name, is_vector, selections.iter().map(column).collect::<Result<_>>()?))
-}
-
-impl ResidentField {
-    /// A field that this process holds, with no engine between.
-    pub fn holding(dataset: Rc<Dataset>) -> Result<Rc<Self>> {
-        fn field(dataset: &Dataset) -> Result<&Field> {
-            if let Dataset::Field(field) = dataset { Ok(field) } else { Err(Error::other("it is not a field")) }
-        }
-        let (grid, channels) = field(&dataset).map(|field| (field.grid, field.describe_channels()))?;
-        let feed = move |channel: usize, scale, points| {
-            Box::pin(std::future::ready(field(&dataset).map(|field| texels(&field.channels()[channel], scale, points)))) as _
-        };
-        Ok(Rc::new(Self::new(grid, channels, Box::new(feed))))
-    }
 }

@@ -15,7 +15,8 @@ struct Inside(Archive);
 impl Store for Inside {
     fn open(&self, file: &FileRef) -> Result<File> {
         let Place::Path(path) = &file.place else { return Err(file.missing()) };
-        let found = Folder::open(&self.0, path.trim_start_matches("./")).map_err(|error| Error::input(error.message))?;
+        let found =
+            Folder::open(&self.0, path.trim_start_matches("./")).map_err(|error| Error::input(error.message))?;
         Ok(File { name: file.name.clone(), ..found })
     }
 }

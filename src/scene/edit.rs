@@ -89,7 +89,9 @@ impl Scene {
         self.sources.retain(|source| source.id != id);
         self.layers.retain(|layer| layer.id != id);
         self.layers.iter_mut().for_each(|layer| layer.inputs.retain(|(_, from)| from != id));
-        let lacks_input = |layer: &&Layer| layer.analysis.inputs.iter().any(|input| !input.optional && layer.input(input.name).is_none());
+        let lacks_input = |layer: &&Layer| {
+            layer.analysis.inputs.iter().any(|input| !input.optional && layer.input(input.name).is_none())
+        };
         if let Some(orphan) = self.layers.iter().find(lacks_input).map(|layer| layer.id.clone()) {
             self.remove(&orphan);
             self.remove(id);
@@ -98,7 +100,8 @@ impl Scene {
 
     fn unused_id(&self, wish: &str) -> Result<String> {
         self.check_room()?;
-        let stem: String = wish.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(LONGEST_ID - 4).collect();
+        let stem: String =
+            wish.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).take(LONGEST_ID - 4).collect();
         let stem = if stem.is_empty() { "source".into() } else { stem };
         let mut candidates = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
         Ok(candidates.find(|id| self.ids().all(|taken| taken != id)).unwrap_or_default())

@@ -1,7 +1,7 @@
 //! Where a source's data comes from.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,10 @@ pub struct Recipe {
 pub enum Origin {
     Example(String),
     /// `companions` are the files that `file` names. One that is not listed is looked for beside it.
-    File { file: FileRef, companions: Vec<FileRef> },
+    File {
+        file: FileRef,
+        companions: Vec<FileRef>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,7 +42,7 @@ pub struct FileRef {
 pub enum Place {
     Path(String),
     Url(String),
-    Inline(Rc<[u8]>),
+    Inline(Arc<[u8]>),
     /// Known only by its SHA-256: whoever opens the scene is asked for it.
     Hash(String),
 }
@@ -97,10 +100,6 @@ fn base_name(path: &str) -> &str {
 }
 
 impl Origin {
-    pub fn file(file: FileRef) -> Self {
-        Origin::File { file, companions: Vec::new() }
-    }
-
     pub fn name(&self) -> &str {
         match self {
             Origin::Example(name) => name,
@@ -115,18 +114,12 @@ impl Origin {
         }
     }
 
-    pub fn files_mut(&mut self) -> Vec<&mut FileRef> {
-        match self {
-            Origin::Example(_) => Vec::new(),
-            Origin::File { file, companions } => [file].into_iter().chain(companions).collect(),
-        }
-    }
-
     /// Its file and those that it names, each with the name by which the scene knows it.
     pub(super) fn gather(&self, store: &dyn Store) -> Result<Vec<(String, File)>> {
         let Origin::File { file, companions } = self else { return Ok(Vec::new()) };
         let (main, beside) = (file.open(store)?, Beside { file, companions, store });
-        let named = io::companions(&main)?.into_iter().map(|name| Ok((name.clone(), beside.open(&name).at(&file.name)?)));
+        let named =
+            io::companions(&main)?.into_iter().map(|name| Ok((name.clone(), beside.open(&name).at(&file.name)?)));
         [Ok((file.name.clone(), main.clone()))].into_iter().chain(named).collect()
     }
 }
@@ -151,7 +144,9 @@ impl Recipe {
     pub fn read(&self, store: &dyn Store) -> Result<Loaded> {
         match &self.origin {
             Origin::Example(name) => Ok(Loaded { dataset: examples::generate(name)?, warnings: Vec::new() }),
-            Origin::File { file, companions } => io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind),
+            Origin::File { file, companions } => {
+                io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind)
+            }
         }
     }
 }

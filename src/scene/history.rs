@@ -49,7 +49,7 @@ impl History {
 fn step(from: &mut Vec<Scene>, to: &mut Vec<Scene>, current: &Scene) -> Option<Scene> {
     let mut scene = from.pop()?;
     to.push(current.clone());
-    if scene.sources.iter().map(|source| &source.recipe).eq(current.sources.iter().map(|source| &source.recipe)) {
+    if scene.has_sources_of(current) {
         scene.camera = current.camera.clone();
     }
     Some(scene)

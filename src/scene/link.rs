@@ -27,6 +27,7 @@ pub fn to(base: &str, scene: &Scene) -> String {
     format!("{}#{}", base.split('#').next().unwrap_or(base), fragment(scene))
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 pub fn is_link(text: &str) -> bool {
     text.contains("://") || text.starts_with('#')
 }
@@ -59,7 +60,8 @@ pub struct Cautions<'a> {
 
 impl Scene {
     pub fn cautions(&self) -> Cautions<'_> {
-        let urls = self.files().filter_map(|file| if let Place::Url(url) = &file.place { Some(url.as_str()) } else { None });
+        let urls =
+            self.files().filter_map(|file| if let Place::Url(url) = &file.place { Some(url.as_str()) } else { None });
         let work: f64 = self.layers.iter().map(|layer| (layer.analysis.work)(&layer.params)).sum();
         Cautions { urls: urls.collect(), is_heavy: work > HEAVY_WORK }
     }

@@ -6,6 +6,7 @@ mod files;
 mod history;
 pub mod link;
 mod read;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod schema;
 #[cfg(test)]
 mod tests;
@@ -91,6 +92,18 @@ impl Scene {
 
     pub fn is_in_use(&self, id: &str) -> bool {
         self.layers.iter().any(|layer| layer.inputs.iter().any(|(_, from)| from == id))
+    }
+
+    /// Whether the two differ only in how they are shown.
+    pub fn computes_like(&self, other: &Scene) -> bool {
+        fn work(layer: &Layer) -> impl PartialEq {
+            (layer.analysis, &layer.inputs, &layer.params)
+        }
+        self.has_sources_of(other) && self.layers.iter().map(work).eq(other.layers.iter().map(work))
+    }
+
+    fn has_sources_of(&self, other: &Scene) -> bool {
+        self.sources.iter().map(|source| &source.recipe).eq(other.sources.iter().map(|source| &source.recipe))
     }
 
     /// Every file that the sources name.

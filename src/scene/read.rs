@@ -49,7 +49,8 @@ impl<'a> Object<'a> {
     }
 
     fn settings(&self, key: &str, specs: &[Spec]) -> Result<Settings> {
-        self.get(key, "an object", Value::as_object)?.map_or(Ok(Settings::new()), |given| normalise(specs, given).at(key))
+        self.get(key, "an object", Value::as_object)?
+            .map_or(Ok(Settings::new()), |given| normalise(specs, given).at(key))
     }
 }
 
@@ -60,7 +61,8 @@ fn mistyped(expected: &str, found: &Value) -> Error {
 impl Scene {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-        let json = serde_json::from_slice(bytes).map_err(|cause| Error::input(format!("it is not valid JSON: {cause}")))?;
+        let json =
+            serde_json::from_slice(bytes).map_err(|cause| Error::input(format!("it is not valid JSON: {cause}")))?;
         Self::from_json(&json)
     }
 
@@ -113,7 +115,8 @@ impl Scene {
     }
 
     fn read_source(&self, json: &Value) -> Result<Source> {
-        let object = Object::new(json, &[&["id", "example", "name", "companions", "as", "display"][..], &PLACES].concat())?;
+        let object =
+            Object::new(json, &[&["id", "example", "name", "companions", "as", "display"][..], &PLACES].concat())?;
         let id = self.read_id(&object, ".")?;
         let origin = match object.text("example")? {
             Some(_) if PLACES.iter().chain(&["name", "companions"]).any(|key| object.0.contains_key(*key)) => {
@@ -121,7 +124,8 @@ impl Scene {
             }
             Some(name) => Origin::Example(examples::check_name(name).at("example")?.to_owned()),
             None => {
-                let companion = |(json, place)| read_file(&Object::new(json, &[&["name"][..], &PLACES].concat())?).at(place);
+                let companion =
+                    |(json, place)| read_file(&Object::new(json, &[&["name"][..], &PLACES].concat())?).at(place);
                 let companions = object.list("companions")?.map(companion).collect::<Result<_>>()?;
                 Origin::File { file: read_file(&object)?, companions }
             }
@@ -173,7 +177,9 @@ fn read_file(object: &Object) -> Result<FileRef> {
         "url" => Place::Url(text.to_owned()),
         "text" => Place::Inline(text.as_bytes().into()),
         "base64" => Place::Inline(STANDARD.decode(text).map_err(|cause| Error::input(cause).at(key))?.into()),
-        _ if text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit()) => Place::Hash(text.to_lowercase()),
+        _ if text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
+            Place::Hash(text.to_lowercase())
+        }
         _ => return Err(mistyped("64 hexadecimal digits", &text.into()).at(key)),
     };
     let file = FileRef::at(place);

@@ -21,7 +21,8 @@ pub fn scene() -> Value {
         "camera": settings(&Camera::specs()),
         "view": settings(&ViewOptions::specs()),
     });
-    let mut schema = object(json!({ "$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Octant scene" }));
+    let mut schema =
+        object(json!({ "$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Octant scene" }));
     schema.extend(object(closed(properties, &["version"])));
     let id = json!({ "type": "string", "minLength": 1, "maxLength": LONGEST_ID });
     schema.insert("$defs".into(), json!({ "id": id, "display": settings(&Display::specs()) }));
@@ -54,7 +55,8 @@ fn source() -> Value {
     }));
     properties.extend(file);
     let mut source = closed(properties.into(), &["id"]);
-    source["oneOf"] = ["example", "path", "url", "text", "base64", "sha256"].map(|key| json!({ "required": [key] })).into();
+    source["oneOf"] =
+        ["example", "path", "url", "text", "base64", "sha256"].map(|key| json!({ "required": [key] })).into();
     source
 }
 
@@ -78,7 +80,8 @@ fn settings(specs: &[Spec]) -> Value {
 }
 
 fn setting(spec: &Spec) -> Settings {
-    let numbers = |count| json!({ "type": "array", "items": { "type": "number" }, "minItems": count, "maxItems": count });
+    let numbers =
+        |count| json!({ "type": "array", "items": { "type": "number" }, "minItems": count, "maxItems": count });
     let mut schema = object(match spec.kind {
         Type::Number => json!({ "type": "number" }),
         Type::Count => json!({ "type": "integer" }),

@@ -54,7 +54,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 
     let parts = plane.parts(gpu, &plane.even_rows(spacing), false)?;
     let (arrows, length) = (params.style == Style::Arrows, params.length * spacing);
-    let shape = Shape::Glyphs(Glyphs { attribute: channel, arrows, length, spacing, equal_length: params.equal_length });
+    let shape =
+        Shape::Glyphs(Glyphs { attribute: channel, arrows, length, spacing, equal_length: params.equal_length });
     let geometry = Geometry::in_field(field, shape, parts, Vec::new(), channel);
     geometry.attributes[channel].columns(gpu, context.job, &geometry.parts).await?;
 

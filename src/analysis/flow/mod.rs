@@ -36,7 +36,10 @@ fn channel_warnings(channel: &Channel) -> Vec<String> {
     let name = &channel.name;
     let averaged = channel.from_cells.then(|| format!("\"{name}\" is cell data, and was averaged to the points"));
     let blank = (channel.blank > 0).then(|| {
-        format!("\"{name}\" has no finite value at {} points; the cells around them count as outside", grouped(channel.blank))
+        format!(
+            "\"{name}\" has no finite value at {} points; the cells around them count as outside",
+            grouped(channel.blank)
+        )
     });
     averaged.into_iter().chain(blank).collect()
 }

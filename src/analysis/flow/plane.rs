@@ -50,7 +50,8 @@ impl Plane {
         let mut polygon = Vec::new();
         for edge in grid.index_bounds().edges() {
             let [a, b] = edge.map(|index| grid.origin - centre + grid.axes * index);
-            let [from, to] = [a, b].map(|end| end.dot(normal)).map(|height| if height.abs() < slack { 0.0 } else { height });
+            let [from, to] =
+                [a, b].map(|end| end.dot(normal)).map(|height| if height.abs() < slack { 0.0 } else { height });
             let crossing = (from.signum() != to.signum() && from != to).then(|| a.lerp(b, from / (from - to)));
             let points = [(from == 0.0).then_some(a), (to == 0.0).then_some(b), crossing];
             polygon.extend(points.into_iter().flatten().map(|point| DVec2::from(axes.map(|axis| point.dot(axis)))));
@@ -93,7 +94,9 @@ impl Plane {
         let sides = self.polygon.iter().zip(self.polygon.iter().cycle().skip(1));
         let crossings = sides.filter_map(|(a, b)| match (a.y - y, b.y - y) {
             (from, _) if from.abs() <= slack => Some(a.x),
-            (from, to) if (from < 0.0) != (to < 0.0) && to.abs() > slack => Some(a.x + (b.x - a.x) * from / (from - to)),
+            (from, to) if (from < 0.0) != (to < 0.0) && to.abs() > slack => {
+                Some(a.x + (b.x - a.x) * from / (from - to))
+            }
             _ => None,
         });
         crossings.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| [low.min(x), high.max(x)])
@@ -118,7 +121,8 @@ impl Plane {
     pub fn stretched_rows(&self, spacing: f64) -> Vec<Span> {
         let Some([low, high]) = self.corners() else { return Vec::new() };
         let squares = ((high - low) / spacing - 1e-6).ceil().max(DVec2::ONE);
-        let mut heights: Vec<f64> = (0..=squares.y as usize).map(|row| low.y + (high.y - low.y) * row as f64 / squares.y).collect();
+        let mut heights: Vec<f64> =
+            (0..=squares.y as usize).map(|row| low.y + (high.y - low.y) * row as f64 / squares.y).collect();
         heights.extend(self.polygon.iter().map(|corner| corner.y));
         heights.sort_by(f64::total_cmp);
         heights.dedup_by(|a, b| (*a - *b).abs() < 1e-6 * spacing);
@@ -140,7 +144,10 @@ impl Plane {
             let rows = self.rows(spans);
             let vertices = gpu.buffer(spans.iter().map(|span| span.count).sum())?;
             let call = |entry| gpu.kernel(entry).uniform("lattice", &Lattice { widest: widest as u32 });
-            call(&PLACE_POINTS).bind("rows", &gpu.upload(&rows)?).bind("vertices", &vertices).run(rows.len() * widest)?;
+            call(&PLACE_POINTS)
+                .bind("rows", &gpu.upload(&rows)?)
+                .bind("vertices", &vertices)
+                .run(rows.len() * widest)?;
             if !joined {
                 return Ok(Part::of(vertices));
             }

@@ -49,7 +49,8 @@ pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
     let [least, most] = reference.channel.describe().range;
     let size = least.abs().max(most.abs()).max(f64::MIN_POSITIVE);
     // A position exactly on a cell's face can round into the blank cell next door.
-    let nudges = reference.grid.index_bounds().corners().map(|corner| corner.map(|c| if c > 0.0 { 1e-6 } else { -1e-6 }));
+    let nudges =
+        reference.grid.index_bounds().corners().map(|corner| corner.map(|c| if c > 0.0 { 1e-6 } else { -1e-6 }));
     let error = |(vertex, &position): (usize, &DVec3)| {
         let found = DVec3::from([0, 1, 2].map(|c| if c < values.components { values.get(vertex, c) } else { 0.0 }));
         let gap = |wanted: DVec3| match (found.is_finite(), wanted.is_finite()) {
@@ -58,7 +59,10 @@ pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
             _ => 1.0,
         };
         match gap(reference.value(position)) {
-            1.0 => nudges.iter().map(|nudge| gap(reference.value(position + reference.grid.axes * *nudge))).fold(1.0, f64::min),
+            1.0 => nudges
+                .iter()
+                .map(|nudge| gap(reference.value(position + reference.grid.axes * *nudge)))
+                .fold(1.0, f64::min),
             gap => gap,
         }
     };

@@ -51,7 +51,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let geometry = Geometry::in_field(field, Shape::Mesh, parts, Vec::new(), 0);
     geometry.attributes[0].columns(gpu, context.job, &geometry.parts).await?;
 
-    let coarse = (across < cells).then(|| format!("the cut is {cells} cells across, and is sampled at {across} intervals"));
+    let coarse =
+        (across < cells).then(|| format!("the cut is {cells} cells across, and is sampled at {across} intervals"));
     let mut automatic = plane.settings(automatic);
     automatic.insert("across".into(), (automatic_across as u64).into());
     Ok(Outcome {

@@ -1,0 +1,64 @@
+//! Runs a flow analysis on a field made for a test.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+use serde_json::Value;
+
+use crate::analysis::{Analysis, Context, Evidence, Outcome, Verdict};
+use crate::data::settings::{Settings, object};
+use crate::data::{Bounds, Dataset, Field, Points};
+use crate::error::Result;
+use crate::examples::sampled;
+use crate::gpu::{Gpu, Job};
+use crate::resident::{Geometry, Resident, ResidentField};
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub dataset: Rc<Dataset>,
+    pub evidence: Evidence,
+    analysis: &'static Analysis,
+}
+
+pub fn field(low: f64, high: f64, dims: [u64; 3], flow: impl Fn(DVec3) -> DVec3) -> Field {
+    let max = DVec3::from(dims.map(|samples| if samples > 1 { high } else { low }));
+    sampled(Bounds { min: DVec3::splat(low), max }, dims, flow).unwrap()
+}
+
+/// Swirls in all three directions, and is nowhere still.
+pub fn swirl(p: DVec3) -> DVec3 {
+    DVec3::new(1.7 * p.z.sin() + p.y.cos(), 1.4 * p.x.sin() + 1.7 * p.z.cos(), p.y.sin() + 1.4 * p.x.cos())
+}
+
+pub async fn run_in(gpu: &Gpu, job: &Job, analysis: &'static Analysis, field: &Field, seeds: Option<&[DVec3]>, settings: Value) -> Result<Run> {
+    let mut inputs = vec![("field", Resident::Field(Rc::new(ResidentField::holding(Rc::new(field.clone())))))];
+    if let Some(seeds) = seeds {
+        let points = Geometry::upload(gpu, Rc::new(Dataset::Points(Points::new(seeds.to_vec()))))?;
+        inputs.push(("seeds", Resident::Geometry(Rc::new(points))));
+    }
+    let settings = object(settings);
+    let outcome = (analysis.run)(&Context { gpu, job, inputs, settings: &settings, effort: 1.0 }).await?;
+    let Resident::Geometry(geometry) = &outcome.result else { panic!("it made no geometry") };
+    let evidence = Evidence {
+        input: Rc::new(Dataset::Field(field.clone())),
+        settings: outcome.automatic.clone().into_iter().chain(settings).collect::<Settings>(),
+        sample: geometry.sample(gpu, job).await?,
+    };
+    Ok(Run { dataset: geometry.download(gpu, job).await?, outcome, evidence, analysis })
+}
+
+pub async fn run(gpu: &Gpu, analysis: &'static Analysis, field: &Field, seeds: Option<&[DVec3]>, settings: Value) -> Run {
+    run_in(gpu, &Job::default(), analysis, field, seeds, settings).await.unwrap()
+}
+
+impl Run {
+    pub fn verdict(&self) -> Verdict {
+        (self.analysis.verify)(&self.evidence).unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert_verified(&self) {
+        let verdict = self.verdict();
+        assert!(verdict.passed, "{:?} with {:?}", verdict.facts, self.evidence.settings);
+    }
+}

@@ -5,15 +5,15 @@ mod reference;
 mod seeds;
 #[cfg(test)]
 mod tests;
-pub mod trace;
+mod trace;
 mod verify;
 
 use std::rc::Rc;
 
 use glam::DVec3;
-pub use params::{Direction, Integrator, Params, StepUnit};
 use serde_json::json;
 
+use self::params::{Direction, Params, StepUnit};
 use self::seeds::Source;
 use self::trace::{Ending, Stop, Traced, Tracer};
 use super::{FIELD, channel_warnings, field, has_vectors};
@@ -56,7 +56,9 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     params.fill(&automatic);
     let seeds = match given {
         Some(seeds) => seeds,
-        None => Source { gpu, job, field, channel, samples: &samples }.place(&params, context.effort, &mut warnings).await?,
+        None => {
+            Source { gpu, job, field, channel, samples: &samples }.place(&params, context.effort, &mut warnings).await?
+        }
     };
 
     let traced = Tracer::new(gpu, job, &field.grid, &samples, &params)?.trace(&seeds).await?;

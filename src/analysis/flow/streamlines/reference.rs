@@ -89,7 +89,9 @@ impl<'a> ReferenceTracer<'a> {
         }
         let slide = |at: DVec3, _| {
             let ahead = (target - at).dot(self.slope(at, true)).clamp(-FINE_STEP * self.edge, FINE_STEP * self.edge);
-            Some(self.runge_kutta(at, ahead, true)).filter(|moved| moved.distance(target) < at.distance(target)).unwrap_or(at)
+            Some(self.runge_kutta(at, ahead, true))
+                .filter(|moved| moved.distance(target) < at.distance(target))
+                .unwrap_or(at)
         };
         (0..3).fold(nearest, slide)
     }

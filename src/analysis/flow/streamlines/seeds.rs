@@ -127,7 +127,8 @@ impl Source<'_> {
         if !region.min.cmple(region.max).all() {
             return Ok(Vec::new());
         }
-        let in_ball = |index: DVec3| ball.is_none_or(|(centre, radius)| grid.to_world(index).distance(centre) <= radius);
+        let in_ball =
+            |index: DVec3| ball.is_none_or(|(centre, radius)| grid.to_world(index).distance(centre) <= radius);
         let round = CANDIDATES_PER_ROUND.min(part_capacity(self.gpu));
         let (mut seeds, mut high_speed) = (Vec::new(), None);
         for first in (0..(1 << 22) + 2000 * count as u64).step_by(round) {
@@ -185,9 +186,11 @@ pub fn guide(settings: &Settings) -> Guide {
             handles: vec![resizing(centre + shape.radius * DVec3::X), moving(centre, &["centre"])],
         },
         Seeding::Circle => flat((0..=64).map(|i| shape.on_circle(f64::from(i) / 64.0)).collect()),
-        Seeding::Plane => {
-            flat([(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0)].map(|(u, v)| shape.on_plane(u, v)).into())
-        }
+        Seeding::Plane => flat(
+            [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0)]
+                .map(|(u, v)| shape.on_plane(u, v))
+                .into(),
+        ),
         Seeding::Line => Guide {
             outlines: vec![vec![from, to]],
             ball: None,

@@ -168,13 +168,22 @@ impl<'a> Tracer<'a> {
                 return Place { cell: IVec3::NEG_ONE, ..Place::default() };
             }
             let ticks = (index.clamp(DVec3::ZERO, last) * TICKS).round().as_i64vec3();
-            Place { cell: (ticks >> 30_i64).as_ivec3(), ticks: (ticks & ((1 << 30) - 1)).as_ivec3(), ..Place::default() }
+            Place {
+                cell: (ticks >> 30_i64).as_ivec3(),
+                ticks: (ticks & ((1 << 30) - 1)).as_ivec3(),
+                ..Place::default()
+            }
         };
         self.gpu.upload(&seeds.iter().map(place).collect::<Vec<_>>())
     }
 
     /// Traces as many seeds as one binding has room for, and adds their lines to `traced`.
-    pub async fn trace_batch(&self, seeds: &Buffer<Place>, traced: &mut Traced, report: impl Fn(f64) -> Result<()>) -> Result<()> {
+    pub async fn trace_batch(
+        &self,
+        seeds: &Buffer<Place>,
+        traced: &mut Traced,
+        report: impl Fn(f64) -> Result<()>,
+    ) -> Result<()> {
         let (harvests, endings) = self.advance(seeds, &report).await?;
         let first_line = traced.offsets.len() - 1;
         let base = traced.offsets[first_line];
@@ -209,7 +218,8 @@ impl<'a> Tracer<'a> {
                     first_vertex: (start - repeated) as i32,
                     first_line: first_line as u32,
                 };
-                let from = self.gpu.kernel(&GATHER).uniform("gathering", &gathering).bind("runs", runs).bind("slots", slots);
+                let from =
+                    self.gpu.kernel(&GATHER).uniform("gathering", &gathering).bind("runs", runs).bind("slots", slots);
                 let to = from.bind("seed_vertices", &seed_vertices).bind("vertices", &vertices).bind("times", &times);
                 to.run(runs.len() * GATHER_TEAM)?;
             }
@@ -220,11 +230,21 @@ impl<'a> Tracer<'a> {
     }
 
     /// Runs slices until every track has stopped.
-    async fn advance(&self, seeds: &Buffer<Place>, report: &impl Fn(f64) -> Result<()>) -> Result<(Vec<Harvest>, Vec<Ending>)> {
+    async fn advance(
+        &self,
+        seeds: &Buffer<Place>,
+        report: &impl Fn(f64) -> Result<()>,
+    ) -> Result<(Vec<Harvest>, Vec<Ending>)> {
         let (gpu, params) = (self.gpu, self.params);
         let count = seeds.len() * params.direction.ways();
         let (tracks, live, endings) = (gpu.buffer::<Track>(count)?, gpu.buffer::<u32>(count)?, gpu.buffer(count)?);
-        let state = self.shared.clone().bind("seeds", seeds).bind("tracks", &tracks).bind("live", &live).bind("endings", &endings);
+        let state = self
+            .shared
+            .clone()
+            .bind("seeds", seeds)
+            .bind("tracks", &tracks)
+            .bind("live", &live)
+            .bind("endings", &endings);
         let by_length = u32::from(params.step_unit != StepUnit::Time);
         gpu.kernel(&BEGIN).constant("BY_LENGTH", by_length).with(&state).run(count)?;
 
@@ -239,7 +259,8 @@ impl<'a> Tracer<'a> {
             let goes_on = gpu.buffer::<u32>(going)?;
             let bindings = state.clone().uniform("slice", &slice).bind("goes_on", &goes_on);
             let bindings = bindings.bind("runs", &harvest.runs).bind("slots", &harvest.slots);
-            let advance = gpu.kernel(&ADVANCE).constant("BY_LENGTH", by_length).constant("METHOD", params.integrator as u32);
+            let advance =
+                gpu.kernel(&ADVANCE).constant("BY_LENGTH", by_length).constant("METHOD", params.integrator as u32);
             advance.with(&bindings).run(going)?;
             gpu.scan(&goes_on)?;
             gpu.kernel(&RELIST).with(&bindings).run(going)?;
@@ -257,7 +278,11 @@ impl<'a> Tracer<'a> {
         let slots = FIRST_SLOTS_PER_TRACK.max(FIRST_SLOTS_IN_ALL / tracks).max((attempted / keep_every) as usize + 1);
         // One slot is for the seed, or for an end that falls between kept vertices.
         let in_memory = (slots.min(self.gpu.capacity::<Vec4>() / tracks) as u64 - 1) * keep_every;
-        let left = if self.params.integrator == Integrator::Rk45 { max_steps + 64 } else { max_steps.saturating_sub(attempted) };
+        let left = if self.params.integrator == Integrator::Rk45 {
+            max_steps + 64
+        } else {
+            max_steps.saturating_sub(attempted)
+        };
         let attempts = in_time.min(in_memory).min(left).clamp(1, MOST_ATTEMPTS);
         Slice { tracks: tracks as u32, attempts: attempts as u32, slots: attempts.div_ceil(keep_every) as u32 + 1 }
     }

@@ -82,7 +82,11 @@ fn median_and_worst(mut distances: Vec<f64>) -> [f64; 2] {
 
 fn tracks(lines: &Lines, line: usize, direction: Direction) -> Result<Vec<Track>> {
     let array = |name: &str| {
-        lines.per_line.iter().find(|array| array.name == name).ok_or_else(|| Error::other(format!("Verify lacks {name}")))
+        lines
+            .per_line
+            .iter()
+            .find(|array| array.name == name)
+            .ok_or_else(|| Error::other(format!("Verify lacks {name}")))
     };
     let vertices = &lines.points.position[lines.offsets[line] as usize..lines.offsets[line + 1] as usize];
     let (seeds, middle) = (array("seed")?, array("seed_vertex")?.get(line, 0) as usize);
@@ -91,7 +95,8 @@ fn tracks(lines: &Lines, line: usize, direction: Direction) -> Result<Vec<Track>
         let stop = [Stop::StepLimit, Stop::Left, Stop::Stagnant, Stop::Outside][array(stops)?.get(line, 0) as usize];
         Ok(Track { seed, way, vertices, stop })
     };
-    let mut tracks = vec![track(if direction == Direction::Backward { -1.0 } else { 1.0 }, vertices[middle..].to_vec(), "stop")?];
+    let mut tracks =
+        vec![track(if direction == Direction::Backward { -1.0 } else { 1.0 }, vertices[middle..].to_vec(), "stop")?];
     if direction == Direction::Both {
         tracks.push(track(-1.0, vertices[..=middle].iter().rev().copied().collect(), "stop_backward")?);
     }
@@ -115,7 +120,8 @@ impl Check<'_> {
         tally.faults += u64::from(self.cells(start, track.vertices[0]) > ALLOWED + self.rounding);
         // The end of a line that stopped early may be fewer steps from the vertex before it.
         let irregular = usize::from(track.stop != Stop::StepLimit && keep_every > 1);
-        let pairs = (track.vertices.len() - 1).saturating_sub(irregular).min(STEP_BUDGET.div_ceil(keep_every.into()) as usize);
+        let pairs =
+            (track.vertices.len() - 1).saturating_sub(irregular).min(STEP_BUDGET.div_ceil(keep_every.into()) as usize);
         let (mut same_method, mut exact, mut worst) = (start, start, [0.0_f64; 2]);
         for pair in track.vertices.windows(2).take(pairs) {
             let error = self.cells(self.next(pair[0], track.way, pair[1]), pair[1]);
@@ -140,7 +146,9 @@ impl Check<'_> {
     /// Where the reference puts the vertex after `from`. RK45's steps are its own, so only its path is compared.
     fn next(&self, from: DVec3, way: f64, found: DVec3) -> DVec3 {
         match self.params.integrator {
-            Integrator::Rk45 => self.reference.nearest_on_exact(from, way, 1.5 * f64::from(self.params.keep_every), found),
+            Integrator::Rk45 => {
+                self.reference.nearest_on_exact(from, way, 1.5 * f64::from(self.params.keep_every), found)
+            }
             _ => self.reference.by_method(from, way, self.params.keep_every),
         }
     }
@@ -154,7 +162,9 @@ impl Check<'_> {
         // Near a point of still flow, rounding alone changes the outcome; then allow for how much it does.
         let sensitivity = || {
             let nudge = (self.rounding + own).max(1e-6) * self.reference.edge;
-            let moved = |axis: DVec3| self.cells(self.next(from + nudge * axis, way, found), self.next(from - nudge * axis, way, found));
+            let moved = |axis: DVec3| {
+                self.cells(self.next(from + nudge * axis, way, found), self.next(from - nudge * axis, way, found))
+            };
             DVec3::AXES.map(moved).iter().sum::<f64>()
         };
         error <= allowed || error <= allowed + 4.0 * sensitivity()

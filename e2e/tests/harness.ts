@@ -1,0 +1,155 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { PNG } from "pngjs";
+
+type Settings = Record<string, unknown>;
+
+export interface Scene {
+  version: number;
+  title?: string;
+  sources?: Settings[];
+  layers?: { id: string; analysis: string; inputs: Settings; params?: Settings; display?: Settings }[];
+  camera?: Settings;
+  view?: Settings;
+}
+
+declare global {
+  interface Window {
+    octant: {
+      load(scene: Scene | string): Promise<void>;
+      scene(): Promise<Scene>;
+      summary(): Promise<Record<"sources" | "layers", Record<string, Settings>>>;
+      array(layer: string, name: string): Promise<Iterable<number>>;
+      link(): Promise<string>;
+      idle(): Promise<void>;
+    };
+  }
+}
+
+export interface Dropped {
+  name: string;
+  bytes: Buffer;
+}
+
+export const ROOT = join(import.meta.dirname, "../..");
+
+/** Every test fails on an error or a warning in the console of any of its pages, unless it expects that one. */
+export const test = base.extend<{ expectedErrors: RegExp[] }>({
+  expectedErrors: [
+    async ({ context }, use) => {
+      const [expected, seen]: [RegExp[], string[]] = [[], []];
+      context.on("console", (message) => {
+        if (["error", "warning"].includes(message.type())) seen.push(message.text());
+      });
+      context.on("weberror", (error) => seen.push(String(error.error())));
+      await use(expected);
+      expect(seen.filter((text) => !expected.some((pattern) => pattern.test(text)))).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export const idle = (page: Page) => page.evaluate(() => window.octant.idle());
+export const scene = (page: Page) => page.evaluate(() => window.octant.scene());
+export const link = (page: Page) => page.evaluate(() => window.octant.link());
+export const load = (page: Page, scene: Scene) => page.evaluate((scene) => window.octant.load(scene), scene);
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+export async function open(page: Page, address = "./") {
+  await page.goto(address);
+  await idle(page);
+}
+
+export async function summary(page: Page, layer: string) {
+  return (await page.evaluate(() => window.octant.summary())).layers[layer] ?? {};
+}
+
+export function array(page: Page, layer: string, name: string) {
+  return page.evaluate(async ({ layer, name }) => [...(await window.octant.array(layer, name))], { layer, name });
+}
+
+export async function drop(page: Page, ...files: Dropped[]) {
+  const encoded = files.map(({ name, bytes }) => ({ name, base64: bytes.toString("base64") }));
+  const dataTransfer = await page.evaluateHandle((files) => {
+    const transfer = new DataTransfer();
+    for (const { name, base64 } of files) {
+      transfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
+    }
+    return transfer;
+  }, encoded);
+  await page.dispatchEvent("#canvas", "drop", { dataTransfer });
+  await idle(page);
+}
+
+export async function type(page: Page, label: string, text: string) {
+  const box = page.getByRole("textbox", { name: label, exact: true });
+  await box.fill(text);
+  await box.blur();
+  await idle(page);
+}
+
+export async function middle(locator: Locator) {
+  const box = await locator.boundingBox();
+  if (!box) throw new Error("it is not on the page");
+  return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+}
+
+export async function drag(page: Page, from: Locator, dx: number, dy: number, whileHeld?: () => Promise<void>) {
+  const { x, y } = await middle(from);
+  await page.mouse.move(x, y);
+  await page.mouse.down();
+  await page.mouse.move(x + dx, y + dy, { steps: 3 });
+  await whileHeld?.();
+  await page.mouse.up();
+  await idle(page);
+}
+
+export async function save(page: Page, format: string): Promise<Dropped> {
+  const download = page.waitForEvent("download");
+  await button(page, format).click();
+  return { name: (await download).suggestedFilename(), bytes: readFileSync(await (await download).path()) };
+}
+
+/** The canvas alone, with nothing that lies over it. */
+export async function picture(page: Page) {
+  await idle(page);
+  return PNG.sync.read(await page.screenshot({ style: ".layout, .guide { opacity: 0; } canvas { outline: none; }" }));
+}
+
+export function share(image: PNG, matches: (r: number, g: number, b: number) => boolean) {
+  let count = 0;
+  for (let at = 0; at < image.data.length; at += 4) {
+    if (matches(image.data.readUInt8(at), image.data.readUInt8(at + 1), image.data.readUInt8(at + 2))) count++;
+  }
+  return count / (image.width * image.height);
+}
+
+export const isColourful = (r: number, g: number, b: number) => Math.max(r, g, b) - Math.min(r, g, b) > 40;
+
+export function realFile(path: string): Dropped | undefined {
+  const file = join(ROOT, "../shared/data", path);
+  return existsSync(file) ? { name: path.split("/").at(-1) ?? path, bytes: readFileSync(file) } : undefined;
+}
+
+/** A rigid rotation about z, one turn in 2 pi, on a grid of unequal spacing from (-1, -1, 0) to (1, 1, 1). */
+export function rotation(): { header: string; data: Buffer; file: Dropped } {
+  const [nx, ny, nz] = [21, 41, 6];
+  const vectors = Array.from({ length: nx * ny * nz }, (_, at) => [1 - (Math.floor(at / nx) % ny) / 20, (at % nx) / 10 - 1, 0]);
+  const data = Buffer.from(new Float32Array(vectors.flat()).buffer);
+  const header =
+    "NRRD0004\ntype: float\ndimension: 4\nsizes: 3 21 41 6\nspacings: NaN 0.1 0.05 0.2\naxis mins: NaN -1 -1 0\n" +
+    "endian: little\nencoding: raw\n";
+  return { header, data, file: { name: "rotation.nrrd", bytes: Buffer.concat([Buffer.from(`${header}\n`), data]) } };
+}
+
+/** A few lines in one of the generated fields. */
+export function vortex(params: Settings = {}): Scene {
+  const layer = { id: "streamlines", analysis: "streamlines", inputs: { field: "flow" } };
+  return {
+    version: 1,
+    sources: [{ id: "flow", example: "vortex" }],
+    layers: [{ ...layer, params: { count: 20, max_steps: 200, ...params } }],
+  };
+}

@@ -1,0 +1,172 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { expect, type Page } from "@playwright/test";
+import { PNG } from "pngjs";
+
+import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, scene, share, summary, test, type, vortex } from "./harness.js";
+
+async function camera(page: Page) {
+  return (await scene(page)).camera as { azimuth: number; elevation: number; distance: number; target: number[] };
+}
+
+test("the mouse and the keys orbit, pan and zoom", async ({ page }) => {
+  await open(page);
+  await load(page, vortex({ seeding: "volume" }));
+  await drag(page, page.locator("#clear"), 100, 40);
+  const orbited = await camera(page);
+  expect(orbited).toMatchObject({ azimuth: expect.closeTo(32 - 35), elevation: expect.closeTo(24 + 14), target: [0, 0, 0.8] });
+  await page.mouse.wheel(0, -300);
+  await expect.poll(async () => (await camera(page)).distance).toBeLessThan(0.7 * orbited.distance);
+
+  await page.keyboard.press("1");
+  await page.keyboard.press("Shift+ArrowRight");
+  expect((await camera(page)).target[0]).toBeLessThan(-0.01);
+  await page.keyboard.press("ArrowLeft");
+  expect((await camera(page)).azimuth).toBeGreaterThan(5);
+  await expect(button(page, "Undo")).toBeEnabled();
+});
+
+test.describe("on a dense touch screen", () => {
+  test.use({ hasTouch: true, deviceScaleFactor: 2, viewport: { width: 820, height: 700 } });
+
+  test("every device pixel is drawn, one finger orbits and two zoom", async ({ page, context }) => {
+    await open(page);
+    await load(page, vortex({ seeding: "volume" }));
+    expect(await page.locator("#canvas").evaluate((canvas: HTMLCanvasElement) => [canvas.width, canvas.height])).toEqual([1640, 1400]);
+    const [{ x, y }, screen] = [await middle(page.locator("#clear")), await context.newCDPSession(page)];
+    const swipe = async (...frames: number[][]) => {
+      for (const [at, offsets] of [...frames, []].entries()) {
+        const touchPoints = offsets.map((offset, id) => ({ x: x + offset, y, id }));
+        await screen.send("Input.dispatchTouchEvent", { type: at ? (offsets.length ? "touchMove" : "touchEnd") : "touchStart", touchPoints });
+      }
+      await idle(page);
+    };
+    await swipe([0], [40], [80]);
+    const orbited = await camera(page);
+    expect(orbited.azimuth).toBeCloseTo(32 - 28);
+    await swipe([-50, 50], [-75, 75], [-100, 100]);
+    expect(await camera(page)).toMatchObject({ azimuth: orbited.azimuth, distance: expect.closeTo(orbited.distance / 2) });
+  });
+});
+
+test("a drag undoes in one step, and redoes", async ({ page }) => {
+  await open(page);
+  await load(page, vortex());
+  const before = await array(page, "streamlines", "position");
+  await drag(page, page.getByRole("slider", { name: "Lines slider" }), -40, 0);
+  const { lines } = await summary(page, "streamlines");
+  expect(lines).not.toBe(20);
+  await page.keyboard.press("Control+z");
+  expect(await array(page, "streamlines", "position")).toEqual(before);
+  await button(page, "Redo").click();
+  expect(await summary(page, "streamlines")).toMatchObject({ lines });
+
+  await button(page, "Remove vortex").click();
+  await expect(page.getByText("Drop a flow field anywhere")).toBeVisible();
+  await button(page, "Undo").click();
+  expect(await summary(page, "streamlines")).toMatchObject({ lines });
+});
+
+test("nothing is drawn while nothing changes, and the theme changes the picture", async ({ page }) => {
+  await page.addInitScript(`
+    const submit = GPUQueue.prototype.submit;
+    window.submissions = 0;
+    GPUQueue.prototype.submit = function (commands) {
+      window.submissions += [...commands].length;
+      return submit.call(this, commands);
+    };
+  `);
+  await open(page);
+  await load(page, vortex());
+  expect(share(await picture(page), (r, g, b) => r + g + b === 765)).toBeGreaterThan(0.8);
+  const submissions = await page.evaluate("window.submissions");
+  await page.waitForTimeout(1000);
+  expect(await page.evaluate("window.submissions")).toBe(submissions);
+
+  await button(page, "Switch between light and dark").click();
+  await page.reload();
+  expect(share(await picture(page), (r, g, b) => r === 0x14 && g === 0x17 && b === 0x1c)).toBeGreaterThan(0.8);
+});
+
+test("an image of any size, the arrays, the scene and a bundle are saved, and open again", async ({ page, context }) => {
+  const { file } = rotation();
+  await open(page);
+  await page.locator("#picker").setInputFiles({ name: file.name, mimeType: "application/octet-stream", buffer: file.bytes });
+  await button(page, "Add Streamlines").click();
+  await type(page, "Lines", "30");
+  const positions = await array(page, "streamlines", "position");
+
+  await button(page, "Save").click();
+  await page.getByLabel("Width", { exact: true }).last().fill("2501");
+  await page.getByLabel("Height").fill("700");
+  const image = PNG.sync.read((await save(page, "PNG")).bytes);
+  expect([image.width, image.height]).toEqual([2501, 700]);
+  expect(share(image, isColourful)).toBeGreaterThan(0.005);
+
+  const saved = async (format: string) => button(page, "Save").click().then(() => save(page, format));
+  const [arrays, json, bundle] = [await saved("NPZ"), await saved("JSON"), await saved(".octant")];
+  for (const [files, layer] of [[[bundle], "streamlines"], [[json, file], "streamlines"], [[{ ...arrays, name: "old.npz" }], "old"]] as const) {
+    const other = await context.newPage();
+    await open(other);
+    await drop(other, ...files);
+    expect((await array(other, layer, "position")).every((value, at) => value === positions[at])).toBe(true);
+    await other.close();
+  }
+});
+
+test("every pipeline is created", async ({ page }) => {
+  await page.addInitScript(`
+    window.entryPoints = new Set();
+    for (const name of ["createComputePipeline", "createRenderPipeline"]) {
+      const create = GPUDevice.prototype[name];
+      GPUDevice.prototype[name] = function (descriptor) {
+        for (const stage of [descriptor.compute, descriptor.vertex, descriptor.fragment].filter(Boolean)) {
+          window.entryPoints.add(stage.module.label.split(":")[0] + ":" + stage.entryPoint);
+        }
+        return create.call(this, descriptor);
+      };
+    }
+  `);
+  const layer = (id: string, analysis: string, params: Record<string, unknown>) => ({ id, analysis, inputs: { field: "flow" }, params });
+  const tracers = ["euler", "rk4", "rk45"].flatMap((integrator) =>
+    ["time", "cell"].map((step_unit) => layer(integrator + step_unit, "streamlines", { integrator, step_unit, count: 600, max_steps: 2 })),
+  );
+  await open(page);
+  await load(page, {
+    version: 1,
+    sources: [
+      { id: "flow", example: "vortex", display: { surface: "boundary" } },
+      { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
+    ],
+    layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],
+  });
+  const { x, y } = await middle(page.locator("#clear"));
+  await page.mouse.move(x - 60, y + 60);
+  await expect(page.locator(".readout")).toBeVisible();
+  await button(page, "Save").click();
+  await save(page, "PNG");
+
+  const shaders = readdirSync(join(ROOT, "shaders"), { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".wgsl"));
+  const declared = shaders.flatMap((path) =>
+    [...readFileSync(join(ROOT, "shaders", path), "utf8").matchAll(/@(?:compute|vertex|fragment)[^{]*?fn (\w+)/g)].map(
+      ([, name = ""]) => `${path.replace(".wgsl", "").replaceAll("\\", "/")}:${name}`,
+    ),
+  );
+  expect(declared.length).toBeGreaterThan(20);
+  expect(await page.evaluate("[...window.entryPoints].sort()")).toEqual(declared.sort());
+});
+
+test("the first picture takes under 1.5 MB, gzipped", async ({ page, context }) => {
+  const requested = new Set<string>();
+  context.on("request", (request) => requested.add(new URL(request.url()).pathname.replace("/octant/", "") || "index.html"));
+  await open(page);
+  expect([...requested].filter((path) => path.includes("worker"))).toEqual([]);
+  await page.getByRole("button", { name: "Delta wing" }).click();
+  await idle(page);
+  expect(requested).toContain("worker_bg.wasm");
+  const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
+  console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
+  expect(bytes).toBeLessThan(1.5e6);
+});

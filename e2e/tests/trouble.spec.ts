@@ -1,0 +1,127 @@
+import { deflateSync } from "node:zlib";
+
+import { expect } from "@playwright/test";
+
+import { array, button, drop, idle, link, load, open, picture, rotation, scene, summary, test, type, vortex, type Scene } from "./harness.js";
+
+const fragment = (json: string | Buffer) => `./#v1.${deflateSync(json).toString("base64url")}`;
+
+const KEEP_DEVICE = `
+  const request = GPUAdapter.prototype.requestDevice;
+  GPUAdapter.prototype.requestDevice = async function (descriptor) {
+    return (window.device = await request.call(this, descriptor));
+  };
+`;
+
+test("a browser without WebGPU is told what to do", async ({ page }) => {
+  await page.addInitScript("delete Navigator.prototype.gpu");
+  await page.goto("./");
+  await expect(page.getByRole("heading", { name: "Octant needs WebGPU" })).toBeVisible();
+  await expect(page.getByText("Use a current browser")).toBeVisible();
+  await expect(idle(page)).rejects.toThrow("no WebGPU");
+});
+
+test("after a lost device the scene comes back, dropped file and all", async ({ page }) => {
+  await page.addInitScript(KEEP_DEVICE);
+  await open(page);
+  await drop(page, rotation().file);
+  await button(page, "Add Arrows").click();
+  const before = await picture(page);
+  await page.evaluate("window.device.destroy()");
+  await expect(page.getByText("The GPU was lost and has been started again")).toBeVisible();
+  expect((await picture(page)).data.equals(before.data)).toBe(true);
+  await type(page, "Glyphs across", "10");
+  expect(await summary(page, "glyphs")).toMatchObject({ glyphs: 100 });
+});
+
+test("running out of memory and a refused command reach the user, and the page works on", async ({ page }) => {
+  await page.addInitScript(KEEP_DEVICE);
+  await open(page);
+  await load(page, vortex());
+  const faults = [
+    ["ran out of memory", `{ size: [2048, 2048, 2048], dimension: "3d", format: "rgba32float", usage: GPUTextureUsage.TEXTURE_BINDING }`],
+    ["refused a command", `{ size: [0, 0], format: "rgba32float", usage: GPUTextureUsage.TEXTURE_BINDING }`],
+  ] as const;
+  for (const [index, [message, texture]] of faults.entries()) {
+    await page.evaluate(`void window.device.createTexture(${texture})`);
+    await type(page, "Lines", String(5 + index));
+    await expect(page.getByText(message)).toBeVisible();
+    await button(page, "Run again").click();
+    expect(await summary(page, "streamlines")).toMatchObject({ lines: 5 + index });
+  }
+});
+
+test("a damaged or huge link gets a message and a working page", async ({ page }) => {
+  const links = [
+    [fragment(JSON.stringify(vortex())).slice(0, -9), "the link is damaged or was cut short"],
+    [fragment(Buffer.alloc(200e6, " ")), "too large for a scene"],
+    [fragment(JSON.stringify(vortex({ stepp: 1 }))), 'unknown key "stepp"; did you mean "step"?'],
+  ] as const;
+  for (const [address, message] of links) {
+    await open(page, address);
+    await expect(page.getByRole("alert")).toContainText(message);
+    await button(page, "Dismiss").click();
+  }
+  await load(page, vortex());
+  expect(await summary(page, "streamlines")).toMatchObject({ lines: 20 });
+});
+
+test("a link asks before it fetches from another site, and its strings stay text", async ({ page, context }) => {
+  // The same server under another name is another origin.
+  const url = "http://localhost:8137/elsewhere/field.nrrd";
+  let fetches = 0;
+  await context.route(url, (route) => {
+    fetches++;
+    return route.fulfill({ body: rotation().file.bytes, headers: { "access-control-allow-origin": "*" } });
+  });
+  const markup = "<img src=x onerror=alert(1)>";
+  const sent: Scene = { ...vortex(), title: markup, sources: [{ id: "flow", url, name: markup }] };
+  await open(page, fragment(JSON.stringify(sent)));
+  await expect(page.getByRole("dialog")).toContainText(`It fetches ${url}`);
+  expect(fetches).toBe(0);
+  await page.getByRole("dialog").getByRole("button", { name: "Open" }).click();
+  expect(await summary(page, "streamlines")).toMatchObject({ lines: 20 });
+  await expect(page.locator(".top .title")).toHaveText(markup);
+  await expect(page.locator("img[src=x]")).toHaveCount(0);
+});
+
+test("heavy work asks first, shows progress, and can be cancelled", async ({ page }) => {
+  await open(page, fragment(JSON.stringify(vortex({ count: 4000, step: 1e-4, max_steps: 1e8, keep_every: 1e6 }))));
+  await expect(page.getByRole("dialog")).toContainText("very heavy work");
+  await page.getByRole("dialog").getByRole("button", { name: "Open" }).click();
+  await expect(page.locator(".progress")).toContainText("Tracing");
+  await button(page, "Cancel").click();
+  expect(await summary(page, "streamlines")).toEqual({ error: "cancelled" });
+  await type(page, "Most steps", "3");
+  expect(await summary(page, "streamlines")).toMatchObject({ steps: 4000 * 2 * 3 });
+});
+
+test("a bad file is named with its fault, and the scene stays as it was", async ({ page }) => {
+  await open(page);
+  await load(page, vortex());
+  const [before, { header, file }] = [await link(page), rotation()];
+  const files = [
+    [{ name: "cut.nrrd", bytes: file.bytes.subarray(0, 30_000) }, /^cut\.nrrd: /],
+    [{ name: "alone.nhdr", bytes: Buffer.from(`${header}data file: f.raw\n`) }, /f\.raw; open the two files together/],
+    [{ name: "scene.json", bytes: Buffer.from("{") }, /^scene\.json: it is not valid JSON/],
+  ] as const;
+  for (const [bad, message] of files) {
+    await drop(page, bad);
+    await expect(page.getByRole("alert")).toHaveText(message);
+    await button(page, "Dismiss").click();
+  }
+  await expect(load(page, { version: 1, layers: [{ id: "a", analysis: "slise", inputs: {} }] })).rejects.toThrow('did you mean "slice"?');
+  await expect(array(page, "streamlines", "sped")).rejects.toThrow('did you mean "speed"?');
+  expect(await link(page)).toBe(before);
+});
+
+test("another file of the same name is used only when the user agrees", async ({ page }) => {
+  const { file } = rotation();
+  await open(page);
+  await load(page, { ...vortex(), sources: [{ id: "flow", name: file.name, sha256: "0".repeat(64) }] });
+  await drop(page, file);
+  await expect(page.getByRole("dialog")).toContainText("is not the one that the scene was made with");
+  await button(page, "Use it").click();
+  expect(await summary(page, "streamlines")).toMatchObject({ lines: 20 });
+  expect((await scene(page)).sources).toHaveLength(1);
+});

@@ -1,0 +1,210 @@
+//! The page's state. The scene is the document; the rest follows from it or is gone on reload.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use gloo::storage::{LocalStorage, Storage};
+use gloo::timers::callback::Timeout;
+use gloo::utils::window;
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::report::Report;
+use super::runner::Runner;
+use super::view::Stage;
+use super::worker::Client;
+use super::{address, runner};
+use crate::error::{Error, ErrorKind, Result};
+use crate::render::{Legend, Picked, Theme, Viewpoint};
+use crate::scene::{History, Scene, Section};
+
+const THEME_KEY: &str = "octant.theme";
+const REMARK_MS: u32 = 6000;
+
+/// Stands for the one `State`. Views must be `Send`, and can hold this where they could not hold that.
+pub struct App;
+
+pub struct State {
+    pub scene: RwSignal<Scene>,
+    pub history: RwSignal<History>,
+    pub selected: RwSignal<Option<String>>,
+    pub reports: RwSignal<HashMap<String, Report>>,
+    pub legends: RwSignal<Vec<Legend>>,
+    /// Of the last frame.
+    pub viewpoint: RwSignal<Option<Viewpoint>>,
+    pub picked: RwSignal<Option<Picked>>,
+    pub activity: RwSignal<Option<(String, f64)>>,
+    pub notices: RwSignal<Vec<Notice>>,
+    pub dialog: RwSignal<Option<Dialog>>,
+    pub theme: RwSignal<Theme>,
+    pub runner: Runner,
+    pub stage: Stage,
+    pub worker: Rc<Client>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Dialog {
+    Gallery,
+    Share,
+    Save,
+    Help,
+    /// Asks before this scene takes the place of the open one.
+    Confirm {
+        title: String,
+        reasons: Vec<String>,
+        action: &'static str,
+        scene: Scene,
+    },
+}
+
+/// Whether a change stands alone, or is one of many while a control is dragged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    Done,
+    Dragging,
+}
+
+pub fn app() -> &'static App {
+    &App
+}
+
+impl std::ops::Deref for App {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        thread_local! {
+            static STATE: &'static State = Box::leak(Box::new(State::new()));
+        }
+        STATE.with(|state| *state)
+    }
+}
+
+impl State {
+    fn new() -> Self {
+        let prefers_dark =
+            window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
+        let stored = has_storage().then(|| LocalStorage::get(THEME_KEY).ok()).flatten();
+        Self {
+            scene: RwSignal::default(),
+            history: RwSignal::default(),
+            selected: RwSignal::default(),
+            reports: RwSignal::default(),
+            legends: RwSignal::default(),
+            viewpoint: RwSignal::default(),
+            picked: RwSignal::default(),
+            activity: RwSignal::default(),
+            notices: RwSignal::default(),
+            dialog: RwSignal::default(),
+            theme: RwSignal::new(stored.unwrap_or(if prefers_dark { Theme::Dark } else { Theme::Light })),
+            runner: Runner::default(),
+            stage: Stage::default(),
+            worker: Rc::default(),
+        }
+    }
+
+    /// Changes the scene, so that it can be undone. If `edit` fails, nothing changes.
+    pub fn edit<T>(&self, change: Change, edit: impl FnOnce(&mut Scene) -> Result<T>) -> Result<T> {
+        let before = self.scene.get_untracked();
+        let mut after = before.clone();
+        let outcome = edit(&mut after)?;
+        if after != before {
+            self.history.write().record(&before, change == Change::Dragging);
+            self.runner.is_dragging.set(change == Change::Dragging);
+            self.show(after);
+        }
+        Ok(outcome)
+    }
+
+    pub fn set(&self, section: &Section, key: &str, value: Value, change: Change) -> Result<()> {
+        self.edit(change, |scene| scene.set(section, [(key.to_owned(), value)]))
+    }
+
+    /// The full result now replaces any draft.
+    pub fn end_drag(&self) {
+        self.history.write().end_gesture();
+        if self.runner.is_dragging.replace(false) {
+            runner::refresh();
+        }
+    }
+
+    pub fn replace(&self, scene: Scene) {
+        let last = scene.ids().last().map(str::to_owned);
+        self.attempt(self.edit(Change::Done, |open| {
+            *open = scene;
+            Ok(())
+        }));
+        self.selected.set(last);
+        self.dialog.set(None);
+    }
+
+    pub fn undo(&self) {
+        self.travel(History::undo);
+    }
+
+    pub fn redo(&self) {
+        self.travel(History::redo);
+    }
+
+    fn travel(&self, step: fn(&mut History, &Scene) -> Option<Scene>) {
+        let scene = step(&mut self.history.write(), &self.scene.read_untracked());
+        if let Some(scene) = scene {
+            self.show(scene);
+        }
+    }
+
+    fn show(&self, scene: Scene) {
+        if !self.selected.read_untracked().as_deref().is_some_and(|selected| scene.ids().any(|id| id == selected)) {
+            self.selected.set(scene.ids().last().map(str::to_owned));
+        }
+        self.scene.set(scene);
+        self.picked.set(None);
+        address::update();
+        runner::refresh();
+    }
+
+    pub fn set_theme(&self, theme: Theme) {
+        self.theme.set(theme);
+        if has_storage() {
+            LocalStorage::set(THEME_KEY, theme).ok();
+        }
+        self.stage.redraw();
+    }
+
+    /// Tells the user if it failed.
+    pub fn attempt<T>(&self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.complain(&error)).ok()
+    }
+
+    /// Stays until it is dismissed. A lost device has its own notice.
+    pub fn complain(&self, error: &Error) {
+        if !matches!(error.kind, ErrorKind::Cancelled | ErrorKind::DeviceLost) {
+            self.post(Notice { text: error.message.clone(), is_error: true });
+        }
+    }
+
+    pub fn remark(&self, text: impl Into<String>) {
+        let notice = Notice { text: text.into(), is_error: false };
+        self.post(notice.clone());
+        Timeout::new(REMARK_MS, move || app().dismiss(&notice)).forget();
+    }
+
+    fn post(&self, notice: Notice) {
+        self.dismiss(&notice);
+        self.notices.write().push(notice);
+    }
+
+    pub fn dismiss(&self, notice: &Notice) {
+        self.notices.write().retain(|other| other != notice);
+    }
+}
+
+/// A browser can refuse storage, as it does in some frames, and gloo would then throw.
+fn has_storage() -> bool {
+    matches!(window().local_storage(), Ok(Some(_)))
+}

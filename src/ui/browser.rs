@@ -1,0 +1,80 @@
+//! Small things that the browser does for us.
+
+use futures::channel::oneshot;
+use futures::future::select;
+use glam::UVec2;
+use gloo::timers::callback::Timeout;
+use gloo::timers::future::TimeoutFuture;
+use gloo::utils::{document, window};
+use js_sys::Reflect;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, HtmlAnchorElement, OffscreenCanvas, OffscreenCanvasRenderingContext2d, Url};
+
+use crate::error::{Error, Result};
+use crate::render::Coverage;
+
+/// A hidden tab gets no animation frames, and a script may still be waiting on it.
+const LONGEST_FRAME_MS: u32 = 250;
+
+pub fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
+}
+
+pub fn has_webgpu() -> bool {
+    property(&window().navigator(), "gpu").is_truthy()
+}
+
+pub fn property(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+pub fn object(entries: &[(&str, JsValue)]) -> js_sys::Object {
+    let object = js_sys::Object::new();
+    for (name, value) in entries {
+        Reflect::set(&object, &(*name).into(), value).ok();
+    }
+    object
+}
+
+/// The message of something thrown.
+pub fn thrown(value: JsValue) -> Error {
+    Error::other(
+        property(&value, "message").as_string().or(value.as_string()).unwrap_or_else(|| "the browser refused".into()),
+    )
+}
+
+pub async fn next_frame() {
+    let (sender, frame) = oneshot::channel();
+    let _request = gloo::render::request_animation_frame(move |_| sender.send(()).unwrap_or(()));
+    select(frame, TimeoutFuture::new(LONGEST_FRAME_MS)).await;
+}
+
+pub fn download(name: &str, blob: &Blob) -> Result<()> {
+    let url = Url::create_object_url_with_blob(blob).map_err(thrown)?;
+    let anchor: HtmlAnchorElement = document().create_element("a").map_err(thrown)?.unchecked_into();
+    anchor.set_href(&url);
+    anchor.set_download(name);
+    anchor.click();
+    Timeout::new(60_000, move || Url::revoke_object_url(&url).unwrap_or(())).forget();
+    Ok(())
+}
+
+/// Sets the labels in the view with the page's own font.
+pub fn set_text(text: &str, size: f64) -> Coverage {
+    let set = || -> Result<Coverage, JsValue> {
+        let canvas = OffscreenCanvas::new(1, 1)?;
+        let context = canvas.get_context_with_context_options("2d", &object(&[("willReadFrequently", true.into())]))?;
+        let context: OffscreenCanvasRenderingContext2d = context.ok_or(JsValue::NULL)?.unchecked_into();
+        let font = format!("{size}px Inter, system-ui, sans-serif");
+        context.set_font(&font);
+        let extent = UVec2::new(context.measure_text(text)?.width().ceil() as u32 + 2, (1.3 * size).ceil() as u32);
+        // Resizing a canvas resets its font.
+        canvas.set_width(extent.x);
+        canvas.set_height(extent.y);
+        context.set_font(&font);
+        context.fill_text(text, 1.0, size.round())?;
+        let image = context.get_image_data(0.0, 0.0, extent.x.into(), extent.y.into())?;
+        Ok(Coverage { size: extent, pixels: image.data().iter().skip(3).step_by(4).copied().collect() })
+    };
+    set().unwrap_or(Coverage { size: UVec2::ONE, pixels: vec![0] })
+}

@@ -1,0 +1,45 @@
+//! The page and its worker.
+
+mod address;
+mod api;
+mod app;
+mod browser;
+mod open;
+mod panels;
+mod report;
+mod runner;
+mod save;
+mod view;
+mod worker;
+
+use gloo::utils::document;
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+pub use worker::main as worker_main;
+
+use crate::gpu::{Gpu, Limits};
+
+pub fn page_main() {
+    browser::report_panics();
+    spawn_local(async {
+        let opened = match browser::has_webgpu() {
+            true => Gpu::open(&Gpu::instance(), Limits::LARGEST).await.map_err(|error| error.message),
+            false => Err("this browser has no WebGPU".to_owned()),
+        };
+        if let Some(loading) = document().get_element_by_id("loading") {
+            loading.remove();
+        }
+        match opened {
+            Ok(gpu) => {
+                mount_to_body(panels::page);
+                runner::start(gpu);
+                address::follow();
+                api::offer(None);
+            }
+            Err(cause) => {
+                api::offer(Some(cause.clone()));
+                mount_to_body(move || panels::unsupported(&cause));
+            }
+        }
+    });
+}

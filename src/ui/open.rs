@@ -1,0 +1,131 @@
+//! Bringing things in: dropped files, scenes from others, and the gallery.
+
+use gloo::utils::window;
+use leptos::prelude::*;
+use web_sys::{FileList, Url};
+
+use super::app::{Change, Dialog, app};
+use super::runner::{self, spawn, with_progress};
+use super::worker::Sorted;
+use crate::data::Kind;
+use crate::error::Result;
+use crate::examples::Exhibit;
+use crate::gpu::Job;
+use crate::scene::{FileRef, Origin, Place, Recipe, Scene};
+
+pub fn example(exhibit: &Exhibit) {
+    if let Some(scene) = app().attempt(Scene::parse(exhibit.scene.as_bytes())) {
+        app().replace(scene);
+    }
+}
+
+/// Opens a scene that someone else may have made, asking first if it would reach out or work very hard.
+pub fn untrusted(scene: Scene) {
+    let (cautions, location) = (scene.cautions(), window().location());
+    let (here, origin) = (location.href().unwrap_or_default(), location.origin().unwrap_or_default());
+    let is_foreign = |url: &&&str| Url::new_with_base(url, &here).map_or(true, |url| url.origin() != origin);
+    let mut reasons: Vec<String> =
+        cautions.urls.iter().filter(is_foreign).map(|url| format!("It fetches {url}")).collect();
+    reasons.extend(
+        cautions.is_heavy.then(|| "It asks for very heavy work, which may keep your GPU busy for long.".to_owned()),
+    );
+    if reasons.is_empty() {
+        return app().replace(scene);
+    }
+    app().dialog.set(Some(Dialog::Confirm { title: "Open this scene?".into(), reasons, action: "Open", scene }));
+}
+
+pub fn files(list: Option<FileList>) {
+    let files: Vec<_> = list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect();
+    if !files.is_empty() {
+        spawn(with_progress(async |job| take_in(files, job).await));
+    }
+}
+
+async fn take_in(files: Vec<web_sys::File>, job: &Job) -> Result<()> {
+    let app = app();
+    let wanted: Vec<FileRef> =
+        app.scene.read_untracked().files().filter(|file| app.worker.lacks(file)).cloned().collect();
+    let Sorted { scene, mut origins, errors } = app.worker.sort(files, job).await?;
+    errors.iter().for_each(|error| app.complain(error));
+    if let Some(text) = scene {
+        let mut scene = Scene::parse(text.as_bytes())?;
+        for origin in &origins {
+            supply(&mut scene, origin, |file| matches!(file.place, Place::Path(_)));
+        }
+        untrusted(scene);
+        runner::retry();
+        return Ok(());
+    }
+    // Files that the scene was waiting for are now on the worker's shelf, and make no new source.
+    origins.retain(|origin| !wanted.iter().any(|file| origin.files()[0].place == file.place));
+    runner::retry();
+    for origin in origins {
+        app.attempt(add(origin, job).await);
+    }
+    Ok(())
+}
+
+/// Puts `origin` in place of each source whose file has its name and `is_open` to that. Says if there was one.
+fn supply(scene: &mut Scene, origin: &Origin, is_open: impl Fn(&FileRef) -> bool) -> bool {
+    let mut supplied = false;
+    for source in &mut scene.sources {
+        if source.recipe.origin.files().first().is_some_and(|file| is_open(file) && file.base_name() == origin.name()) {
+            source.recipe.origin = origin.clone();
+            supplied = true;
+        }
+    }
+    supplied
+}
+
+async fn add(origin: Origin, job: &Job) -> Result<()> {
+    let app = app();
+    // It is read first, so that a bad file leaves the scene as it was.
+    let recipe = Recipe { origin, kind: None };
+    let kind = app.runner.engine()?.source(&recipe, job).await?.outcome.result.kind();
+
+    let mut scene = app.scene.get_untracked();
+    if supply(&mut scene, &recipe.origin, |file| matches!(file.place, Place::Path(_))) {
+        app.replace(scene);
+    } else if supply(&mut scene, &recipe.origin, |file| app.worker.lacks(file)) {
+        let reasons = vec![format!(
+            "This {} is not the one that the scene was made with, so the results may differ.",
+            recipe.origin.name()
+        )];
+        app.dialog.set(Some(Dialog::Confirm {
+            title: "Use a different file?".into(),
+            reasons,
+            action: "Use it",
+            scene,
+        }));
+    } else {
+        let name = recipe.origin.name().to_owned();
+        let (id, fed) = app.edit(Change::Done, |scene| add_source(scene, recipe, kind))?;
+        if let Some(layer) = &fed {
+            app.remark(format!("{} now takes its points from {name}.", app.scene.read_untracked().name(layer)));
+        }
+        app.selected.set(fed.or(Some(id)));
+        app.dialog.set(None);
+    }
+    Ok(())
+}
+
+/// Points that are dropped while a layer with room for them is selected are meant for it. Returns that layer too.
+fn add_source(scene: &mut Scene, recipe: Recipe, kind: Kind) -> Result<(String, Option<String>)> {
+    let id = scene.add_source(recipe)?;
+    let selected =
+        app().selected.get_untracked().and_then(|selected| scene.layer(&selected)).filter(|_| kind == Kind::Points);
+    let vacancy = selected.and_then(|layer| {
+        let input = layer
+            .analysis
+            .inputs
+            .iter()
+            .find(|input| input.kinds.contains(&kind) && layer.input(input.name).is_none())?;
+        Some((layer.id.clone(), input.name))
+    });
+    match &vacancy {
+        Some((layer, input)) => scene.connect(layer, input, Some(&id)),
+        None => scene.camera.clear(),
+    }
+    Ok((id, vacancy.map(|(layer, _)| layer)))
+}

@@ -1,0 +1,243 @@
+//! Controls, generated from the settings' declarations.
+
+use leptos::prelude::*;
+use serde_json::Value;
+use web_sys::Event;
+
+use super::widgets::{icon, icons};
+use crate::data::settings::{Settings, Slider, Spec, Type};
+use crate::data::short;
+use crate::error::Result;
+use crate::scene::Section;
+use crate::ui::app::{Change, app};
+use crate::ui::report::fallbacks;
+
+const SLIDER_STEPS: f64 = 200.0;
+/// A choice of up to this many options is a row of buttons.
+const MOST_SEGMENTS: usize = 3;
+
+/// One setting of the scene, as a control sees it.
+#[derive(Clone, Copy)]
+struct Setting {
+    section: StoredValue<Section>,
+    spec: StoredValue<Spec>,
+    /// What it is when it is not set, and what it is now.
+    fallback: Memo<Value>,
+    value: Memo<Value>,
+    is_set: Memo<bool>,
+    refusal: RwSignal<Option<String>>,
+}
+
+/// `heading` is for the settings that are declared in no group.
+pub fn controls(section: Section, heading: &'static str) -> AnyView {
+    let app = app();
+    let specs = app.scene.read_untracked().specs(&section);
+    let section = StoredValue::new(section);
+    let given = Memo::new(move |_| app.scene.read().settings(&section.read_value()).cloned().unwrap_or_default());
+    let fallbacks = Memo::new(move |_| fallbacks(&app.scene.read(), &app.reports.read(), &section.read_value()));
+    let group = |specs: &[Spec]| {
+        let rows: Vec<_> = specs.iter().map(|spec| Setting::new(section, spec, given, fallbacks)).collect();
+        let shown: Vec<_> = rows.iter().map(|row| row.shown(given, fallbacks)).collect();
+        let rows =
+            rows.into_iter().zip(shown.clone()).map(|(row, shown)| move || shown.get().then(|| untrack(|| row.view())));
+        let heading = if specs[0].group.is_empty() { heading } else { specs[0].group };
+        view! {
+            <section class="group" hidden=move || !shown.iter().any(Memo::get)>
+                {(!heading.is_empty()).then(|| view! { <h3>{heading}</h3> })}
+                {rows.collect_view()}
+            </section>
+        }
+    };
+    specs.chunk_by(|a, b| a.group == b.group).map(group).collect_view().into_any()
+}
+
+/// Each is a value and its label.
+pub fn options(options: Signal<Vec<(String, String)>>, current: Signal<String>) -> AnyView {
+    let option = move |(value, label): (String, String)| {
+        let own = value.clone();
+        view! { <option value=value prop:selected=move || *current.read() == own>{label}</option> }
+    };
+    (move || options.get().into_iter().map(option).collect_view()).into_any()
+}
+
+fn lookup(key: &str, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Value {
+    given.read().get(key).or(fallbacks.read().get(key)).cloned().unwrap_or_default()
+}
+
+impl Setting {
+    fn new(section: StoredValue<Section>, spec: &Spec, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Self {
+        let key = spec.key;
+        Self {
+            section,
+            spec: StoredValue::new(spec.clone()),
+            fallback: Memo::new(move |_| fallbacks.read().get(key).cloned().unwrap_or_default()),
+            value: Memo::new(move |_| lookup(key, given, fallbacks)),
+            is_set: Memo::new(move |_| given.read().contains_key(key)),
+            refusal: RwSignal::new(None),
+        }
+    }
+
+    fn shown(self, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Memo<bool> {
+        Memo::new(move |_| {
+            let spec = self.spec.read_value();
+            let holds = |(key, values): &(&str, &[&str])| {
+                lookup(key, given, fallbacks).as_str().is_some_and(|value| values.contains(&value))
+            };
+            let has_choice = spec.kind != Type::VectorArray || self.is_set.get() || self.choices().len() > 1;
+            has_choice && spec.conditions.iter().all(holds)
+        })
+    }
+
+    fn set(self, value: Result<Value>, change: Change) {
+        let (section, key) = (self.section.get_value(), self.spec.read_value().key);
+        let outcome = value.and_then(|value| app().set(&section, key, value, change));
+        self.refusal.try_set(outcome.err().map(|error| error.message));
+    }
+
+    fn choices(self) -> Vec<(String, String)> {
+        let (scene, reports) = (app().scene.read(), app().reports.read());
+        let names = |id: &str, only_vectors: bool| {
+            let quantities = reports.get(id).into_iter().flat_map(|report| &report.quantities);
+            quantities
+                .filter(|(_, is_vector)| *is_vector || !only_vectors)
+                .map(|(name, _)| (name.clone(), name.clone()))
+                .collect::<Vec<_>>()
+        };
+        match (self.spec.read_value().kind, &*self.section.read_value()) {
+            (Type::Choice(options), _) => {
+                options.iter().map(|&(name, label)| (name.to_owned(), label.to_owned())).collect()
+            }
+            (Type::VectorArray, Section::Params(id)) => scene
+                .layer(id)
+                .and_then(|layer| layer.inputs.first())
+                .map_or(Vec::new(), |(_, input)| names(input, true)),
+            (Type::Attribute, Section::Display(id)) => {
+                [names(id, false), vec![(String::new(), "One colour".to_owned())]].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn text(self) -> String {
+        self.value.read().as_str().unwrap_or_default().to_owned()
+    }
+
+    fn view(self) -> AnyView {
+        let Spec { label, help, unit, kind, default, slider, .. } = self.spec.get_value();
+        let input = match kind {
+            Type::Flag => self.checkbox(label),
+            Type::Choice(options) if options.len() <= MOST_SEGMENTS => self.segments(label, options),
+            Type::Choice(_) | Type::VectorArray | Type::Attribute => self.select(label),
+            Type::Number | Type::Count => {
+                (slider.map(|slider| self.slider(label, slider)), self.number(label.to_owned(), None)).into_any()
+            }
+            Type::Point | Type::Direction => self.numbers(label, &["x", "y", "z"]),
+            Type::Interval => self.numbers(label, &["from", "to"]),
+            Type::Colour => self.colour(label),
+        };
+        let can_be_automatic = default.is_null();
+        let reset = view! {
+            <button class="reset quiet" aria-label=format!("Make {label} automatic") title="Back to automatic" hidden=move || !(can_be_automatic && self.is_set.get()) on:click=move |_| self.set(Ok(Value::Null), Change::Done)>
+                {icon(icons::RESET)}
+            </button>
+        };
+        view! {
+            <div class="control" class:automatic=move || can_be_automatic && !self.is_set.get() title=help>
+                <span class="label">{label}{(!unit.is_empty()).then(|| view! { " " <small>{unit}</small> })}{reset}</span>
+                <div class="inputs">{input}</div>
+                {move || self.refusal.get().map(|refusal| view! { <p class="refusal" role="alert">{refusal}</p> })}
+            </div>
+        }
+        .into_any()
+    }
+
+    fn checkbox(self, label: &'static str) -> AnyView {
+        let on_change = move |event| self.set(Ok(event_target_checked(&event).into()), Change::Done);
+        view! { <input type="checkbox" aria-label=label prop:checked=move || *self.value.read() == true on:change=on_change /> }.into_any()
+    }
+
+    fn segments(self, label: &'static str, options: &'static [(&'static str, &'static str)]) -> AnyView {
+        let segment = move |&(name, label): &(&'static str, &'static str)| {
+            let choose = move |_| self.set(Ok(name.into()), Change::Done);
+            view! { <button aria-pressed=move || (self.text() == name).to_string() on:click=choose>{label}</button> }
+        };
+        view! { <div class="segments" role="group" aria-label=label>{options.iter().map(segment).collect_view()}</div> }
+            .into_any()
+    }
+
+    fn select(self, label: &'static str) -> AnyView {
+        let (choices, current) = (Memo::new(move |_| self.choices()), Memo::new(move |_| self.text()));
+        let on_change = move |event| self.set(Ok(event_target_value(&event).into()), Change::Done);
+        view! { <select aria-label=label on:change=on_change>{options(choices.into(), current.into())}</select> }
+            .into_any()
+    }
+
+    fn colour(self, label: &'static str) -> AnyView {
+        let on_input = move |event| self.set(Ok(event_target_value(&event).into()), Change::Dragging);
+        view! { <input type="color" aria-label=label prop:value=move || self.text() on:input=on_input on:change=|_| app().end_drag() /> }.into_any()
+    }
+
+    fn numbers(self, label: &'static str, parts: &[&str]) -> AnyView {
+        (0..)
+            .zip(parts)
+            .map(|(index, part)| self.number(format!("{label} {part}"), Some(index)))
+            .collect_view()
+            .into_any()
+    }
+
+    /// A box for the number, or for one `part` of a list. Emptying it restores the default.
+    fn number(self, label: String, part: Option<usize>) -> AnyView {
+        let shown = move || {
+            let value = self.value.read();
+            let number = part.map_or(&*value, |part| &value[part]).as_f64();
+            // An automatic value needs only the digits that tell it from its neighbours.
+            let digits = |number: f64| {
+                if self.is_set.get() { 15 } else { (number.abs().log10().max(0.0) as usize + 2).clamp(3, 15) }
+            };
+            number.map_or(String::new(), |number| short(number, digits(number)))
+        };
+        let on_change = move |event: Event| {
+            let (text, spec) = (event_target_value(&event), self.spec.get_value());
+            let value = match (part, self.value.get_untracked()) {
+                _ if text.trim().is_empty() => Ok(Value::Null),
+                (Some(part), Value::Array(mut parts)) => Spec::new("", Type::Number).parse(&text).and_then(|number| {
+                    parts[part] = number;
+                    spec.check(&parts.into())
+                }),
+                _ => spec.parse(&text),
+            };
+            self.set(value, Change::Done);
+        };
+        view! { <input type="text" class="number" spellcheck="false" autocomplete="off" aria-label=label prop:value=shown on:change=on_change /> }.into_any()
+    }
+
+    fn slider(self, label: &'static str, slider: Slider) -> AnyView {
+        let is_linear = matches!(slider, Slider::Linear(..));
+        let warp = move |value: f64| if is_linear { value } else { value.ln() };
+        let ends = move |automatic: Value| match slider {
+            Slider::Linear(low, high) | Slider::Logarithmic(low, high) => [low, high].map(warp),
+            Slider::Relative(low, high) => [low, high].map(|end| warp(end * automatic.as_f64().unwrap_or(1.0))),
+        };
+        let place = move || {
+            let [low, high] = ends(self.fallback.get());
+            self.value
+                .read()
+                .as_f64()
+                .map_or(0.0, |value| SLIDER_STEPS * (warp(value) - low) / (high - low))
+                .clamp(0.0, SLIDER_STEPS)
+        };
+        let on_input = move |event: Event| {
+            let [low, high] = ends(self.fallback.get_untracked());
+            let warped = low + (high - low) * event_target_value(&event).parse().unwrap_or(0.0) / SLIDER_STEPS;
+            let (value, spec) = (if is_linear { warped } else { warped.exp() }, self.spec.get_value());
+            self.set(
+                spec.parse(&short(if spec.kind == Type::Count { value.round() } else { value }, 3)),
+                Change::Dragging,
+            );
+        };
+        view! {
+            <input type="range" min="0" max=SLIDER_STEPS aria-label=format!("{label} slider") prop:value=place on:input=on_input on:change=|_| app().end_drag() on:pointerup=|_| app().end_drag() />
+        }
+        .into_any()
+    }
+}

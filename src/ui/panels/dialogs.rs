@@ -1,0 +1,147 @@
+//! The one modal dialog, and what it can hold.
+
+use glam::UVec2;
+use gloo::utils::window;
+use leptos::html;
+use leptos::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{FocusEvent, HtmlInputElement};
+
+use super::welcome::gallery;
+use super::widgets::{button, callout, icon_button, icons};
+use crate::error::{Error, Result};
+use crate::scene::{Place, Scene};
+use crate::ui::app::{Dialog, app};
+use crate::ui::browser::property;
+use crate::ui::{address, runner, save};
+
+pub fn dialog() -> AnyView {
+    let (shown, element) = (app().dialog, NodeRef::<html::Dialog>::new());
+    Effect::new(move || match (element.get(), shown.read().is_some()) {
+        (Some(element), true) if !element.open() => element.show_modal().unwrap_or(()),
+        (Some(element), false) => element.close(),
+        _ => {}
+    });
+    let contents = move |dialog| {
+        let (title, body) = match dialog {
+            Dialog::Gallery => ("Examples".into(), gallery()),
+            Dialog::Share => ("Share".into(), share()),
+            Dialog::Save => ("Save".into(), saving()),
+            Dialog::Help => ("Getting around".into(), help()),
+            Dialog::Confirm { title, reasons, action, scene } => (title, confirm(reasons, action, scene)),
+        };
+        view! { <header><h2 id="dialog-title">{title}</h2>{icon_button(icons::CLOSE, "Close", move || shown.set(None))}</header>{body} }
+    };
+    // The event comes late, by when another dialog may be open.
+    let on_close = move |_| {
+        if element.get_untracked().is_some_and(|element| !element.open()) {
+            shown.set(None);
+        }
+    };
+    view! {
+        <dialog class="card" node_ref=element aria-labelledby="dialog-title" closedby="any" on:close=on_close>
+            {move || shown.get().map(|dialog| untrack(|| contents(dialog)))}
+        </dialog>
+    }
+    .into_any()
+}
+
+fn confirm(reasons: Vec<String>, action: &'static str, scene: Scene) -> AnyView {
+    view! {
+        {reasons.into_iter().map(|reason| callout("warning", icons::ALERT, reason)).collect_view()}
+        <div class="actions">
+            <button on:click=|_| app().dialog.set(None)>"Cancel"</button>
+            {button("primary", icons::CHECK, action, move || app().replace(scene.clone()))}
+        </div>
+    }
+    .into_any()
+}
+
+fn share() -> AnyView {
+    let scene = app().scene.get_untracked();
+    let left_out: Vec<&str> = scene
+        .files()
+        .filter(|file| matches!(file.place, Place::Hash(_) | Place::Path(_)))
+        .map(|file| file.base_name())
+        .collect();
+    let note = match &left_out[..] {
+        [] => callout("good", icons::CHECK, "The link holds the whole scene.".into()),
+        names => {
+            let text = format!(
+                "Too large for a link: {}. Whoever opens it is asked for that. A bundle holds everything.",
+                names.join(", ")
+            );
+            callout("warning", icons::ALERT, text)
+        }
+    };
+    let bundle = (!left_out.is_empty()).then(|| button("", icons::SAVE, "Save a bundle", save::bundle));
+    let select_all = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
+    view! {
+        <input type="text" class="link" readonly aria-label="Link" value=address::current_link() on:focus=select_all />
+        {note}
+        <div class="actions">{bundle}{button("primary", icons::SHARE, "Copy link", || runner::spawn(copy_link()))}</div>
+    }
+    .into_any()
+}
+
+async fn copy_link() -> Result<()> {
+    let navigator = window().navigator();
+    let is_copied = property(&navigator, "clipboard").is_truthy()
+        && JsFuture::from(navigator.clipboard().write_text(&address::current_link())).await.is_ok();
+    app().dialog.set(None);
+    if !is_copied {
+        return Err(Error::other("the browser did not allow copying; the same link is in the address bar"));
+    }
+    app().remark("Link copied.");
+    Ok(())
+}
+
+fn saving() -> AnyView {
+    let (app, size) = (app(), RwSignal::new(UVec2::new(1920, 1080)));
+    let side = move |axis: usize, label: &'static str| {
+        let on_input = move |event| size.write()[axis] = event_target_value(&event).parse().unwrap_or(0);
+        view! { <input type="number" class="number" min="1" aria-label=label value=size.get_untracked()[axis] on:input=on_input /> }
+    };
+    let choice = |title: String, about: &'static str, actions: AnyView| {
+        view! { <div class="choice"><div><strong>{title}</strong><p class="muted">{about}</p></div>{actions}</div> }
+    };
+    let image = (
+        side(0, "Width"),
+        "×",
+        side(1, "Height"),
+        button("", icons::SAVE, "PNG", move || save::image(size.get_untracked())),
+    );
+    let data = app.selected.get_untracked().map(|id| {
+        let name = app.scene.read_untracked().name(&id);
+        choice(name, "Its arrays, for NumPy.", button("", icons::SAVE, "NPZ", move || save::data(id.clone())))
+    });
+    view! {
+        {choice("Image".into(), "The view and its legend.", image.into_any())}
+        {data}
+        {choice("Bundle".into(), "The scene and all its files, in one.", button("", icons::SAVE, ".octant", save::bundle))}
+        {choice("Scene".into(), "The settings as text, for scripts.", button("", icons::SAVE, "JSON", save::scene))}
+    }
+    .into_any()
+}
+
+fn help() -> AnyView {
+    let rows = [
+        ["Orbit", "Drag", "One finger", "Arrows"],
+        ["Pan", "Right-drag or Shift-drag", "Two fingers", "Shift + arrows"],
+        ["Zoom", "Wheel", "Pinch", "+ and −"],
+        ["Fit", "Double-click", "Double-tap", "F"],
+        ["Front, side, top, 3D", "", "", "1, 2, 3, 4"],
+        ["Read values", "Point", "Tap", ""],
+        ["Move seeds and planes", "Drag a handle", "Drag a handle", "Tab to it, then arrows"],
+        ["Undo, redo", "", "", "Ctrl+Z, Ctrl+Shift+Z"],
+    ];
+    let row = |[action, mouse, touch, keys]: [&'static str; 4]| view! { <tr><th scope="row">{action}</th><td>{mouse}</td><td>{touch}</td><td>{keys}</td></tr> };
+    view! {
+        <table>
+            <thead><tr><td></td><th>"Mouse"</th><th>"Touch"</th><th>"Keys"</th></tr></thead>
+            <tbody>{rows.map(row).collect_view()}</tbody>
+        </table>
+        <p class="muted">"Grey values are chosen from your data. Type over one to fix it; empty the box to let go again."</p>
+    }
+    .into_any()
+}

@@ -1,0 +1,138 @@
+//! The right panel: the selected source's or layer's controls and results.
+
+use leptos::prelude::*;
+
+use super::controls::{controls, options};
+use super::widgets::{button, callout, facts, icons};
+use crate::analysis::{Analysis, Fact, Input};
+use crate::error::ErrorKind;
+use crate::scene::Section;
+use crate::ui::app::{Change, app};
+use crate::ui::report::Report;
+use crate::ui::runner;
+
+pub fn inspector() -> AnyView {
+    let app = app();
+    // Only this rebuilds the panel, so a control keeps its focus while the scene changes under it.
+    let subject =
+        Memo::new(move |_| app.selected.get().map(|id| (app.scene.read().layer(&id).map(|layer| layer.analysis), id)));
+    view! {
+        <aside class="inspector card needs-scene" aria-label="Settings and results">
+            {move || subject.get().map(|(analysis, id)| untrack(|| contents(id, analysis)))}
+        </aside>
+    }
+    .into_any()
+}
+
+fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
+    let (app, id) = (app(), StoredValue::new(id));
+    let report = Memo::new(move |_| app.reports.read().get(&*id.read_value()).cloned().unwrap_or_default());
+    let has_result = Memo::new(move |_| report.read().kind.is_some());
+    let about = move || {
+        analysis
+            .map(|analysis| analysis.help.to_owned())
+            .or(report.read().kind.map(|kind| format!("Source: {}", kind.name())))
+    };
+    let results = move || {
+        let Report { facts: mut rows, seconds, .. } = report.get();
+        rows.push(Fact::measure(
+            "seconds",
+            if analysis.is_some() { "Computed in" } else { "Read in" },
+            1e3 * seconds,
+            "ms",
+        ));
+        facts(rows)
+    };
+    let inputs = analysis.map(|analysis| analysis.inputs.iter().map(|input| connection(id, input)).collect_view());
+    view! {
+        <header>
+            <h2>{move || app.scene.read().name(&id.read_value())}</h2>
+            <p class="muted">{about}</p>
+        </header>
+        <div class="scroll">
+            <div class="callouts">{move || problems(&report.read())}</div>
+            <div class="group">{inputs}</div>
+            {analysis.map(|_| controls(Section::Params(id.get_value()), ""))}
+            <div hidden=move || !has_result.get()>
+                {controls(Section::Display(id.get_value()), "Look")}
+                <section class="group"><h3>{if analysis.is_some() { "Result" } else { "Contents" }}</h3>{results}</section>
+            </div>
+        </div>
+        {move || (analysis.is_some() && has_result.get()).then(|| verification(id, report))}
+    }
+    .into_any()
+}
+
+fn problems(report: &Report) -> AnyView {
+    let error = report.error.as_ref().map(|error| {
+        let again = (!matches!(error.kind, ErrorKind::Blocked | ErrorKind::MissingFile))
+            .then(|| button("", icons::RESET, "Run again", runner::retry));
+        (callout("error", icons::ALERT, error.message.clone()), again)
+    });
+    let warnings = report.warnings.iter().map(|warning| callout("warning", icons::ALERT, warning.clone()));
+    (error, warnings.collect_view()).into_any()
+}
+
+/// Chooses what one input is taken from. It is left out while there is no choice.
+fn connection(id: StoredValue<String>, input: &'static Input) -> AnyView {
+    let app = app();
+    let current = Memo::new(move |_| {
+        app.scene.read().layer(&id.read_value()).and_then(|layer| layer.input(input.name)).unwrap_or("").to_owned()
+    });
+    let choices = Memo::new(move |_| {
+        let (scene, reports) = (app.scene.read(), app.reports.read());
+        let fits = |from: &&str| {
+            *from == *current.read()
+                || reports.get(*from).and_then(|report| report.kind).is_some_and(|kind| input.kinds.contains(&kind))
+        };
+        let earlier = scene.ids().take_while(|other| **other != *id.read_value()).filter(fits);
+        let none = input.optional.then(|| (String::new(), "None".to_owned()));
+        none.into_iter().chain(earlier.map(|from| (from.to_owned(), scene.name(from)))).collect::<Vec<_>>()
+    });
+    let on_change = move |event| {
+        let from = event_target_value(&event);
+        app.attempt(app.edit(Change::Done, |scene| {
+            scene.connect(&id.get_value(), input.name, Some(from.as_str()).filter(|from| !from.is_empty()));
+            Ok(())
+        }));
+    };
+    view! {
+        <label class="control" title=input.help hidden=move || choices.read().len() < 2>
+            <span class="label">{input.label}</span>
+            <select on:change=on_change>{options(choices.into(), current.into())}</select>
+        </label>
+    }
+    .into_any()
+}
+
+fn verification(id: StoredValue<String>, report: Memo<Report>) -> AnyView {
+    let app = app();
+    let verdict = Memo::new(move |_| report.read().verdict.clone());
+    let always = move || app.scene.read().layer(&id.read_value()).is_some_and(|layer| layer.verify);
+    let set_always = move |event| {
+        app.attempt(app.edit(Change::Done, |scene| {
+            scene.layer_mut(&id.get_value()).into_iter().for_each(|layer| layer.verify = event_target_checked(&event));
+            Ok(())
+        }));
+    };
+    let outcome = move || match verdict.get() {
+        None => button("wide", icons::CHECK, "Verify", move || runner::verify(id.get_value())),
+        Some(verdict) => {
+            let headline = match verdict.passed {
+                true => callout("good", icons::CHECK, "Agrees with the f64 reference".into()),
+                false => callout("error", icons::ALERT, "Does not agree with the f64 reference".into()),
+            };
+            (headline, facts(verdict.facts)).into_any()
+        }
+    };
+    view! {
+        <footer class="verify" role="status" title="Recomputes a sample of the result on the CPU in double precision, and measures the difference.">
+            {outcome}
+            <label class="check" hidden=move || verdict.read().is_none() && !always()>
+                <input type="checkbox" prop:checked=always on:change=set_always />
+                "Verify each change, and show it in the legend"
+            </label>
+        </footer>
+    }
+    .into_any()
+}

@@ -1,0 +1,102 @@
+//! The page's layout, and everything on it but the canvas.
+
+mod bars;
+mod controls;
+mod dialogs;
+mod inspector;
+mod legend;
+mod outline;
+mod status;
+mod unsupported;
+mod welcome;
+mod widgets;
+
+use gloo::utils::{document, document_element};
+use leptos::ev;
+use leptos::prelude::*;
+pub use unsupported::unsupported;
+use wasm_bindgen::JsCast;
+use web_sys::{DragEvent, HtmlInputElement, KeyboardEvent};
+
+use super::app::app;
+use super::{open, view};
+use crate::render::Theme;
+
+pub fn page() -> AnyView {
+    let app = app();
+    let is_empty = Memo::new(move |_| app.scene.read().sources.is_empty());
+    let title = Memo::new(move |_| {
+        let scene = app.scene.read();
+        scene.title.clone().or_else(|| scene.sources.first().map(|source| scene.name(&source.id)))
+    });
+    Effect::new(move || {
+        document().set_title(&title.get().map_or("Octant".into(), |title| format!("{title} · Octant")))
+    });
+    Effect::new(move |_| {
+        document_element()
+            .set_attribute("data-theme", if app.theme.get() == Theme::Dark { "dark" } else { "light" })
+            .unwrap_or(())
+    });
+    window_event_listener(ev::keydown, on_shortcut);
+    let is_dropping = accept_drops();
+    view! {
+        {view::canvas()}
+        {view::handles()}
+        <div class="layout" class:empty=is_empty>
+            {bars::top(title)}
+            {outline::outline()}
+            <main id="clear">
+                {move || is_empty.get().then(welcome::welcome)}
+                {bars::views()}
+                {status::missing_files()}
+                {status::readout()}
+                {legend::legends()}
+                <div class="messages">{status::notices()} {status::progress()}</div>
+            </main>
+            {inspector::inspector()}
+        </div>
+        <div class="drop-veil" class:shown=is_dropping aria-hidden="true">"Drop to open"</div>
+        {widgets::file_picker()}
+        {dialogs::dialog()}
+    }
+    .into_any()
+}
+
+/// Whether files are being dragged over the page.
+fn accept_drops() -> RwSignal<bool> {
+    let is_dropping = RwSignal::new(false);
+    let has_files =
+        |event: &DragEvent| event.data_transfer().is_some_and(|data| data.types().includes(&"Files".into(), 0));
+    window_event_listener(ev::dragover, move |event| {
+        if has_files(&event) {
+            event.prevent_default();
+            is_dropping.set(true);
+        }
+    });
+    window_event_listener(ev::dragleave, move |event| {
+        is_dropping.set(is_dropping.get_untracked() && event.related_target().is_some())
+    });
+    window_event_listener(ev::drop, move |event| {
+        if has_files(&event) {
+            event.prevent_default();
+            is_dropping.set(false);
+            open::files(event.data_transfer().and_then(|data| data.files()));
+        }
+    });
+    is_dropping
+}
+
+fn on_shortcut(event: KeyboardEvent) {
+    let is_typing = event
+        .target()
+        .and_then(|target| target.dyn_into::<HtmlInputElement>().ok())
+        .is_some_and(|input| input.type_() == "text");
+    match event.key().to_lowercase().as_str() {
+        _ if is_typing || !(event.ctrl_key() || event.meta_key()) => return,
+        "z" if !event.shift_key() => app().undo(),
+        "z" | "y" => app().redo(),
+        "o" => widgets::choose_files(),
+        _ => return,
+    }
+    event.prevent_default();
+}

@@ -1,0 +1,82 @@
+//! The left panel: sources and layers, and the analyses that suit each.
+
+use leptos::prelude::*;
+
+use super::widgets::{icon, icon_button, icons};
+use crate::analysis::Analysis;
+use crate::data::Kind;
+use crate::scene::Section;
+use crate::ui::app::{Change, app};
+
+pub fn outline() -> AnyView {
+    let app = app();
+    let sources =
+        Memo::new(move |_| app.scene.read().sources.iter().map(|source| source.id.clone()).collect::<Vec<_>>());
+    let layers = Memo::new(move |_| app.scene.read().layers.iter().map(|layer| layer.id.clone()).collect::<Vec<_>>());
+    view! {
+        <nav class="outline card needs-scene" aria-label="Sources and layers">
+            <h2>"Sources"</h2>
+            <ul>{move || sources.get().into_iter().map(row).collect_view()}</ul>
+            <h2 hidden=move || layers.read().is_empty()>"Layers"</h2>
+            <ul>{move || layers.get().into_iter().map(row).collect_view()}</ul>
+        </nav>
+    }
+    .into_any()
+}
+
+fn row(id: String) -> AnyView {
+    let (app, id) = (app(), StoredValue::new(id));
+    let name = Memo::new(move |_| app.scene.read().name(&id.read_value()));
+    let report = Memo::new(move |_| app.reports.read().get(&*id.read_value()).cloned().unwrap_or_default());
+    let analyses = Memo::new(move |_| report.read().analyses.clone());
+    let symbol = Memo::new(move |_| match report.read().kind {
+        _ if report.read().error.is_some() => icons::ALERT,
+        Some(Kind::Field) | None => icons::FIELD,
+        Some(Kind::Points | Kind::Table) => icons::POINTS,
+        Some(Kind::Mesh) => icons::MESH,
+        Some(Kind::Lines) => icons::LINES,
+    });
+    let is_selected = move || app.selected.read().as_ref() == Some(&*id.read_value());
+    let is_visible = Memo::new(move |_| {
+        app.scene.read().display(&id.read_value()).is_none_or(|display| !display.contains_key("visible"))
+    });
+    let flip = move |_| {
+        app.attempt(app.set(
+            &Section::Display(id.get_value()),
+            "visible",
+            (!is_visible.get_untracked()).into(),
+            Change::Done,
+        ));
+    };
+    let remove = move || {
+        let id = id.get_value();
+        app.attempt(app.edit(Change::Done, |scene| {
+            scene.remove(&id);
+            Ok(())
+        }));
+    };
+    let offer = move |analysis: &'static Analysis| {
+        let add = move |_| {
+            if let Some(layer) = app.attempt(app.edit(Change::Done, |scene| scene.add_layer(analysis, &id.get_value())))
+            {
+                app.selected.set(Some(layer));
+            }
+        };
+        view! { <button class="offer" title=analysis.help aria-label=format!("Add {}", analysis.title) on:click=add>{icon(icons::PLUS)}{analysis.title}</button> }
+    };
+    view! {
+        <li>
+            <div class="row" class:selected=is_selected class:failed=move || report.read().error.is_some() class:dimmed=move || !is_visible.get()>
+                <button class="name" title=name aria-current=move || is_selected().to_string() on:click=move |_| app.selected.set(Some(id.get_value()))>
+                    {move || icon(symbol.get())}<span>{name}</span>
+                </button>
+                <button class="quiet" aria-label=move || format!("Show {}", name.get()) title="Show or hide" aria-pressed=move || is_visible.get().to_string() on:click=flip>
+                    {move || icon(if is_visible.get() { icons::SHOWN } else { icons::HIDDEN })}
+                </button>
+                {move || icon_button(icons::CLOSE, format!("Remove {}", name.get()), remove)}
+            </div>
+            <div class="offers">{move || analyses.get().into_iter().map(offer).collect_view()}</div>
+        </li>
+    }
+    .into_any()
+}

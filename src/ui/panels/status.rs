@@ -1,0 +1,88 @@
+//! What floats over the view: progress, notices, the values under the pointer, and a request for files.
+
+use glam::DVec3;
+use leptos::prelude::*;
+
+use super::widgets::{button, choose_files, facts, icon, icon_button, icons};
+use crate::analysis::Fact;
+use crate::data::short;
+use crate::error::ErrorKind;
+use crate::render::Picked;
+use crate::ui::app::{Notice, app};
+use crate::ui::runner;
+
+pub fn progress() -> AnyView {
+    let activity = app().activity;
+    let is_busy = Memo::new(move |_| activity.read().is_some());
+    let card = move || {
+        view! {
+            <div class="progress card" role="status">
+                <span>{move || activity.get().map(|(name, _)| name)}</span>
+                <progress aria-label="Progress" value=move || activity.get().map(|(_, done)| done).filter(|done| *done > 0.0)></progress>
+                <button on:click=|_| runner::cancel()>"Cancel"</button>
+            </div>
+        }
+    };
+    (move || is_busy.get().then(card)).into_any()
+}
+
+pub fn notices() -> AnyView {
+    let notice = |notice: Notice| {
+        let Notice { text, is_error } = notice.clone();
+        view! {
+            <div class="notice card" class:error=is_error role=if is_error { "alert" } else { "status" }>
+                {icon(if is_error { icons::ALERT } else { icons::CHECK })}
+                <span>{text}</span>
+                {icon_button(icons::CLOSE, "Dismiss", move || app().dismiss(&notice))}
+            </div>
+        }
+    };
+    (move || app().notices.get().into_iter().map(notice).collect_view()).into_any()
+}
+
+pub fn readout() -> AnyView {
+    let card = |Picked { name, position, values }| {
+        let list = |numbers: &[f64], digits| {
+            numbers.iter().map(|number| short(*number, digits)).collect::<Vec<_>>().join(", ")
+        };
+        let row =
+            |label: &str, text| Fact { key: String::new(), label: label.to_owned(), value: Default::default(), text };
+        // A position far from the origin needs more digits.
+        let size = app().viewpoint.get_untracked().map_or(1.0, |viewpoint| viewpoint.bounds.size().length());
+        let digits = 4 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;
+        let values = values.iter().map(|(name, numbers): &(String, Vec<f64>)| row(name, list(numbers, 4)));
+        let rows = [row("position", list(&position.to_array(), digits))].into_iter().chain(values).collect();
+        view! { <div class="readout card"><h3>{name}</h3>{facts(rows)}</div> }
+    };
+    (move || app().picked.get().map(card)).into_any()
+}
+
+pub fn missing_files() -> AnyView {
+    let app = app();
+    let names = Memo::new(move |_| {
+        let (scene, reports) = (app.scene.read(), app.reports.read());
+        let is_missing = |id: &str| {
+            reports
+                .get(id)
+                .and_then(|report| report.error.as_ref())
+                .is_some_and(|error| error.kind == ErrorKind::MissingFile)
+        };
+        let origins = scene.sources.iter().filter(|source| is_missing(&source.id)).map(|source| &source.recipe.origin);
+        origins
+            .flat_map(|origin| origin.files())
+            .filter(|file| app.worker.lacks(file))
+            .map(|file| file.base_name().to_owned())
+            .collect::<Vec<_>>()
+    });
+    let card = move || {
+        view! {
+            <div class="wanted card" role="alert">
+                {icon(icons::DROP)}
+                <h2>"Drop "{names.get().join(" and ")}" here"</h2>
+                <p class="muted">"This scene was made with data that is too large for a link. It stays on your computer."</p>
+                {button("primary", icons::OPEN, "Choose file", choose_files)}
+            </div>
+        }
+    };
+    (move || (!names.read().is_empty()).then(card)).into_any()
+}

@@ -1,0 +1,38 @@
+//! The empty page: a drop zone and the gallery.
+
+use leptos::prelude::*;
+
+use super::widgets::{button, choose_files, icon, icons};
+use crate::examples::{Exhibit, GALLERY};
+use crate::ui::open;
+
+pub fn welcome() -> AnyView {
+    view! {
+        <div class="welcome">
+            <h1>"See the flow in your data"</h1>
+            <p class="lead">"Computed on your own GPU while you drag, checked against the exact answer, and shared as a link."</p>
+            <div class="drop-zone">
+                {icon(icons::DROP)}
+                <strong>"Drop a flow field anywhere"</strong>
+                <span class="muted">"NRRD, VTK, VTI or NPZ. Seeds as NPY or CSV. Nothing is uploaded."</span>
+                {button("primary", icons::OPEN, "Choose files", choose_files)}
+            </div>
+            <h2>"Or start from an example"</h2>
+            {gallery()}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn gallery() -> AnyView {
+    let card = |exhibit: &'static Exhibit| {
+        view! {
+            <button class="exhibit" on:click=move |_| open::example(exhibit)>
+                <img src=format!("gallery/{}.png", exhibit.name) alt="" width="480" height="320" />
+                <strong>{exhibit.title}</strong>
+                <span class="muted">{exhibit.caption}</span>
+            </button>
+        }
+    };
+    view! { <div class="gallery">{GALLERY.iter().map(card).collect_view()}</div> }.into_any()
+}

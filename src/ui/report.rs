@@ -1,0 +1,96 @@
+//! What the panels say of each source and layer.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::analysis::{self, Analysis, Fact, Verdict};
+use crate::data::Kind;
+use crate::data::settings::Settings;
+use crate::engine::{Computed, Evaluation};
+use crate::error::Error;
+use crate::render::Drawable;
+use crate::scene::{Scene, Section};
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Report {
+    pub error: Option<Error>,
+    pub kind: Option<Kind>,
+    pub seconds: f64,
+    pub facts: Vec<Fact>,
+    pub warnings: Vec<String>,
+    pub verdict: Option<Verdict>,
+    /// Each name that it can be coloured by, and whether that is a vector.
+    pub quantities: Vec<(String, bool)>,
+    pub analyses: Vec<&'static Analysis>,
+    automatic_params: Settings,
+    automatic_display: Settings,
+}
+
+pub type Reports = HashMap<String, Report>;
+
+pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports) -> Reports {
+    let mut reports = Reports::new();
+    for node in &evaluation.nodes {
+        // The controls keep what they last knew, so that a setting that failed can be mended.
+        let Report { automatic_params, automatic_display, .. } = before.get(&node.id).cloned().unwrap_or_default();
+        let mut report = match &node.result {
+            Ok(computed) => Report { automatic_display, ..Report::of(computed) },
+            Err(error) => Report { error: Some(error.clone()), automatic_params, ..Report::default() },
+        };
+        if let Some(drawable) = drawables.iter().find(|drawable| drawable.item.id == node.id) {
+            report.automatic_display = drawable.automatic();
+            report.warnings.extend(drawable.warnings.iter().cloned());
+        }
+        reports.insert(node.id.clone(), report);
+    }
+    reports
+}
+
+impl Report {
+    fn of(computed: &Computed) -> Self {
+        let result = &computed.outcome.result;
+        let suits =
+            |analysis: &&Analysis| analysis.inputs[0].kinds.contains(&result.kind()) && (analysis.suits)(result);
+        Self {
+            kind: Some(result.kind()),
+            seconds: computed.seconds,
+            facts: computed.outcome.facts.clone(),
+            warnings: computed.outcome.warnings.clone(),
+            verdict: computed.verdict.get().cloned(),
+            quantities: result.quantities().into_iter().map(|(name, is_vector)| (name.to_owned(), is_vector)).collect(),
+            analyses: analysis::ALL.iter().copied().filter(suits).collect(),
+            automatic_params: computed.outcome.automatic.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+/// What each setting of a section is when it is not set, and the `$` facts that conditions and guides ask about.
+pub fn fallbacks(scene: &Scene, reports: &Reports, section: &Section) -> Settings {
+    let mut values: Settings =
+        scene.specs(section).into_iter().map(|spec| (spec.key.to_owned(), spec.default)).collect();
+    match section {
+        Section::Params(id) => {
+            values.extend(reports.get(id).map(|report| report.automatic_params.clone()).unwrap_or_default());
+            for (layer, input) in
+                scene.layer(id).into_iter().flat_map(|layer| layer.analysis.inputs.iter().map(move |i| (layer, i)))
+            {
+                values.insert(
+                    format!("${}", input.name),
+                    Value::from(layer.input(input.name).map_or("none", |_| "given")),
+                );
+            }
+        }
+        Section::Display(id) => {
+            values.extend(reports.get(id).map(|report| report.automatic_display.clone()).unwrap_or_default())
+        }
+        Section::Camera | Section::View => {}
+    }
+    values
+}
+
+/// The same, with what is set on top.
+pub fn effective(scene: &Scene, reports: &Reports, section: &Section) -> Settings {
+    fallbacks(scene, reports, section).into_iter().chain(scene.settings(section).cloned().unwrap_or_default()).collect()
+}

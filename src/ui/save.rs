@@ -1,0 +1,70 @@
+//! Taking things out: images, scenes, bundles and data.
+
+use std::rc::Rc;
+
+use glam::UVec2;
+use leptos::prelude::*;
+
+use super::app::app;
+use super::browser::download;
+use super::runner::{spawn, with_progress};
+use super::worker::{Saving, blob_of};
+use crate::data::Dataset;
+use crate::error::{Error, Result, unknown};
+use crate::gpu::Job;
+use crate::io::Format;
+use crate::resident::Resident;
+
+/// The scene's title or its first source's name, as part of a file name.
+fn stem() -> String {
+    let scene = app().scene.read_untracked();
+    let name = scene.title.clone().or(scene.sources.first().map(|source| source.id.clone())).unwrap_or_default();
+    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(8).collect();
+    if words.is_empty() { "scene".into() } else { words.join("-").to_lowercase() }
+}
+
+fn save(name: String, prepare: impl AsyncFnOnce(&Job) -> Result<Saving> + 'static) {
+    app().dialog.set(None);
+    spawn(with_progress(async move |job| {
+        let (blob, losses) = app().worker.save(prepare(job).await?, job).await?;
+        losses.into_iter().for_each(|loss| app().remark(loss));
+        download(&name, &blob)
+    }));
+}
+
+pub fn image(size: UVec2) {
+    save(format!("{}.png", stem()), async move |job| {
+        Ok(Saving::Image { size, rgb: app().stage.image(job, size).await? })
+    });
+}
+
+pub fn scene() {
+    app().dialog.set(None);
+    let text = app().scene.read_untracked().to_text();
+    app().attempt(blob_of(text.as_bytes()).and_then(|blob| download(&format!("{}.json", stem()), &blob)));
+}
+
+pub fn bundle() {
+    save(format!("{}.octant", stem()), async |_| Ok(Saving::Bundle { scene: app().scene.read_untracked().to_text() }));
+}
+
+pub fn data(id: String) {
+    save(format!("{id}.npz"), async move |job| {
+        let recipe = app().scene.read_untracked().source(&id).map(|source| source.recipe.clone());
+        match recipe {
+            Some(recipe) => Ok(Saving::Source { recipe, format: Format::Npz }),
+            None => Ok(Saving::Dataset { dataset: geometry(&id, job).await?, format: Format::Npz }),
+        }
+    });
+}
+
+/// A source or layer that is geometry, read back from the GPU.
+pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
+    let runner = &app().runner;
+    let node = runner.evaluation.borrow().node(id).cloned();
+    let node = node.ok_or_else(|| unknown("layer", id, app().scene.read_untracked().ids()))?;
+    match &node.result?.outcome.result {
+        Resident::Geometry(geometry) => geometry.download(&runner.engine()?.gpu, job).await,
+        Resident::Field(_) => Err(Error::input(format!("\"{id}\" is a field, whose arrays stay in its file"))),
+    }
+}

@@ -1,0 +1,197 @@
+//! The selected layer's guide: outlines, and handles to drag. They are elements, so they take focus and keys too.
+
+use glam::{DVec2, DVec3};
+use leptos::prelude::*;
+use serde_json::{Value, json};
+use web_sys::{KeyboardEvent, PointerEvent};
+
+use super::navigate::{arrow, capture, position};
+use crate::analysis::{Guide, Handle, Motion};
+use crate::data::settings::Settings;
+use crate::data::short;
+use crate::render::Viewpoint;
+use crate::scene::Section;
+use crate::ui::app::{Change, app};
+use crate::ui::report::effective;
+
+const PIXELS_PER_KEY: f64 = 8.0;
+/// A direction within about three degrees of an axis snaps to it.
+const SNAP: f64 = 0.9986;
+
+/// A handle as it was when it was taken hold of.
+#[derive(Clone)]
+struct Grip {
+    section: Section,
+    handle: Handle,
+    settings: Settings,
+    viewpoint: Viewpoint,
+    pointer: DVec2,
+}
+
+impl Grip {
+    fn take(handle: Handle, pointer: DVec2) -> Option<Self> {
+        let app = app();
+        let section = Section::Params(app.selected.get_untracked()?);
+        let settings = effective(&app.scene.read_untracked(), &app.reports.read_untracked(), &section);
+        Some(Self { section, handle, settings, viewpoint: app.stage.viewpoint()?, pointer })
+    }
+
+    fn drag_to(&self, pointer: DVec2, change: Change) {
+        let changes = self.changes((pointer - self.pointer) * self.viewpoint.viewport.scale);
+        let changes = changes.into_iter().map(|(key, value)| (key.to_owned(), value));
+        // A radius or a direction that is dragged through zero is refused, and stays as it was.
+        app().edit(change, |scene| scene.set(&self.section, changes)).ok();
+    }
+
+    fn changes(&self, pixels: DVec2) -> Vec<(&'static str, Value)> {
+        let (viewpoint, at) = (&self.viewpoint, self.handle.at);
+        let (basis, pixel) = (viewpoint.basis(), viewpoint.pixel_size(viewpoint.depth(at)));
+        let shift = basis * DVec3::new(pixels.x, -pixels.y, 0.0) * pixel;
+        let shifted = |key: &'static str, shift: DVec3| {
+            let point: DVec3 = serde_json::from_value(self.settings.get(key)?.clone()).ok()?;
+            // What has not moved keeps its digits: a plane may lie exactly in a flat field.
+            let tidy = |axis: usize| {
+                if shift[axis].abs() < 1e-6 * pixel { point[axis] } else { rounded(point[axis] + shift[axis], pixel) }
+            };
+            Some((key, json!([0, 1, 2].map(tidy))))
+        };
+        match self.handle.motion {
+            Motion::Move(keys) => keys.iter().filter_map(|key| shifted(key, shift)).collect(),
+            Motion::Slide(key, axis) => {
+                // Seen end on, it follows the pointer up and down instead.
+                let seen = axis.reject_from_normalized(basis.z_axis);
+                let along =
+                    if seen.length() > 0.2 { shift.dot(seen) / seen.length_squared() } else { shift.dot(basis.y_axis) };
+                shifted(key, along * axis).into_iter().collect()
+            }
+            Motion::Turn(key, pivot) => {
+                let direction = (at + shift - pivot).normalize_or_zero();
+                let snapped = if direction.abs().max_element() > SNAP {
+                    direction.round() + 0.0
+                } else {
+                    direction.map(|part| rounded(part, 0.01))
+                };
+                vec![(key, json!(snapped))]
+            }
+            Motion::Resize(key, pivot) => vec![(key, json!(rounded((at + shift).distance(pivot), pixel)))],
+        }
+    }
+}
+
+/// To a tenth of `step` or so, in few decimal digits.
+fn rounded(value: f64, step: f64) -> f64 {
+    let digits = (value.abs().log10().floor() - step.log10().floor() + 2.0).clamp(1.0, 17.0);
+    short(value, digits as usize).parse().unwrap_or(value)
+}
+
+fn selected_guide() -> Guide {
+    let (app, scene) = (app(), app().scene.read());
+    let is_visible =
+        |id: &String| scene.display(id).is_some_and(|display| display.get("visible") != Some(&false.into()));
+    let Some(layer) = app.selected.get().filter(is_visible).and_then(|id| scene.layer(&id)) else {
+        return Guide::default();
+    };
+    let reports = app.reports.read();
+    if reports.get(&layer.id).is_none_or(|report| report.kind.is_none()) {
+        return Guide::default();
+    }
+    (layer.analysis.guide)(&effective(&scene, &reports, &Section::Params(layer.id.clone())))
+}
+
+/// In CSS pixels.
+fn on_screen(viewpoint: &Viewpoint, point: DVec3) -> Option<DVec2> {
+    Some(viewpoint.project(point)? / viewpoint.viewport.scale)
+}
+
+fn path(guide: &Guide, viewpoint: &Viewpoint) -> String {
+    let basis = viewpoint.basis();
+    let ring = guide.ball.map(|(centre, radius)| {
+        let around = |step: i32| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 96.0).extend(0.0);
+        (0..=96).map(|step| centre + radius * (basis * around(step))).collect()
+    });
+    let mut path = String::new();
+    for outline in guide.outlines.iter().chain(&ring) {
+        let mut pen_is_down = false;
+        for pixel in outline.iter().map(|point| on_screen(viewpoint, *point)) {
+            path.extend(
+                pixel.map(|pixel| format!("{}{:.1} {:.1}", if pen_is_down { 'L' } else { 'M' }, pixel.x, pixel.y)),
+            );
+            pen_is_down = pixel.is_some();
+        }
+    }
+    path
+}
+
+pub fn handles() -> AnyView {
+    let guide = Memo::new(|_| selected_guide());
+    let count = Memo::new(move |_| guide.read().handles.len());
+    let outline = move || app().viewpoint.get().map(|viewpoint| path(&guide.read(), &viewpoint)).unwrap_or_default();
+    view! {
+        <div class="guide">
+            <svg aria-hidden="true"><path d=outline /></svg>
+            {move || (0..count.get()).map(|index| handle(guide, index)).collect_view()}
+        </div>
+    }
+    .into_any()
+}
+
+fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
+    let grip = StoredValue::new(None::<Grip>);
+    let handle = Memo::new(move |_| {
+        let guide = guide.read();
+        let mut handle = guide.handles.get(index)?.clone();
+        // A ball is resized at its outline.
+        if let (Motion::Resize(..), Some((centre, radius))) = (handle.motion, guide.ball) {
+            handle.at = centre + radius * app().viewpoint.get()?.basis().x_axis;
+        }
+        Some(handle)
+    });
+    let place = move || match app()
+        .viewpoint
+        .get()
+        .zip(handle.get())
+        .and_then(|(viewpoint, handle)| on_screen(&viewpoint, handle.at))
+    {
+        Some(pixel) => format!("{:.1}px {:.1}px", pixel.x, pixel.y),
+        None => "-100px -100px".to_owned(),
+    };
+    let label = move || handle.get().map(|handle| handle.label);
+    let is_main =
+        move || handle.get().is_some_and(|handle| matches!(handle.motion, Motion::Move(_) | Motion::Slide(..)));
+    let on_down = move |event: PointerEvent| {
+        capture(&event);
+        grip.set_value(handle.get_untracked().and_then(|handle| Grip::take(handle, position(&event))));
+    };
+    let on_move = move |event: PointerEvent| {
+        if let Some(grip) = grip.get_value() {
+            grip.drag_to(position(&event), Change::Dragging);
+        }
+    };
+    let on_up = move |_| {
+        grip.set_value(None);
+        app().end_drag();
+    };
+    let on_key = move |event: KeyboardEvent| {
+        if let (Some(way), Some(grip)) =
+            (arrow(&event), handle.get_untracked().and_then(|handle| Grip::take(handle, DVec2::ZERO)))
+        {
+            event.prevent_default();
+            grip.drag_to(way * if event.shift_key() { 1.0 } else { PIXELS_PER_KEY }, Change::Done);
+        }
+    };
+    view! {
+        <button
+            class="handle"
+            class:main=is_main
+            style:translate=place
+            aria-label=label
+            title=label
+            on:pointerdown=on_down
+            on:pointermove=on_move
+            on:pointerup=on_up
+            on:pointercancel=on_up
+            on:keydown=on_key
+        ></button>
+    }
+    .into_any()
+}

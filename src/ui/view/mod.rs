@@ -1,0 +1,9 @@
+//! The canvas, and what the user does on it.
+
+mod handles;
+mod navigate;
+mod stage;
+
+pub use handles::handles;
+pub use navigate::{StandardView, canvas, look};
+pub use stage::Stage;

@@ -1,0 +1,56 @@
+//! Holds the source to the order in docs/architecture.md: a folder uses only the folders before it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const ORDER: [&str; 13] =
+    ["error", "data", "io", "gpu", "resident", "spatial", "render", "analysis", "examples", "scene", "engine", "bench", "front"];
+
+/// The page and the command are both last, and neither uses the other.
+fn rank(folder: &str) -> usize {
+    let folder = if matches!(folder, "ui" | "cli") { "front" } else { folder };
+    ORDER.iter().position(|known| *known == folder).unwrap_or_else(|| panic!("{folder} has no place in the order"))
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let children = fs::read_dir(folder).unwrap().map(|child| child.unwrap().path());
+    children.flat_map(|child| if child.is_dir() { files(&child) } else { vec![child] }).collect()
+}
+
+fn check(root: &str, prefix: &str) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(root);
+    let mut imports = 0;
+    for file in files(&root) {
+        let own = Path::new(file.strip_prefix(&root).unwrap().iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
+        if matches!(own, "lib" | "bin") {
+            continue;
+        }
+        let text = fs::read_to_string(&file).unwrap();
+        assert!(!text.contains("super::super::super"), "{} must name folders by {prefix}", file.display());
+        for after in text.split(prefix).skip(1) {
+            let used: String = after.chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
+            assert!(!used.is_empty(), "{} must import one folder at a time", file.display());
+            assert!(used == own || rank(&used) < rank(own), "{} uses {used}, which comes after it", file.display());
+            imports += 1;
+        }
+    }
+    assert!(imports > 20);
+}
+
+#[test]
+fn rust_folders_use_only_those_before_them() {
+    check("src", "crate::");
+}
+
+#[test]
+fn shader_folders_use_only_those_before_them() {
+    check("shaders", "package::");
+}
+
+#[test]
+fn readers_know_neither_the_gpu_nor_the_browser() {
+    for file in ["src/io", "src/data"].iter().flat_map(|folder| files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))) {
+        let text = fs::read_to_string(&file).unwrap();
+        assert!(["wgpu", "web_sys", "js_sys"].iter().all(|name| !text.contains(name)), "{}", file.display());
+    }
+}

@@ -1,0 +1,159 @@
+//! The `octant` command, from outside.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// A folder with a rotation about z in `field.nrrd`, too large for a link; seeds; and a scene of both.
+fn folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let mut nrrd = b"NRRD0001\ntype: float\ndimension: 4\nsizes: 3 21 21 11\nspacings: NaN 0.1 0.1 0.2\naxis mins: NaN -1 -1 0\n\
+        endian: little\nencoding: raw\n\n"
+        .to_vec();
+    for point in 0..21 * 21 * 11 {
+        let [x, y] = [point % 21, point / 21 % 21].map(|index| index as f32 / 10.0 - 1.0);
+        nrrd.extend([-y, x, 0.0].map(f32::to_le_bytes).as_flattened());
+    }
+    fs::write(folder.path().join("field.nrrd"), nrrd).unwrap();
+    fs::write(folder.path().join("seeds.csv"), "x;y;z\r\n0,5;0;1\r\n0;0,25;1\r\n7;7;7\r\n").unwrap();
+    write_scene(&folder, json!({ "id": "field", "path": "field.nrrd" }));
+    folder
+}
+
+fn write_scene(folder: &TempDir, field: Value) {
+    let layer = json!({
+        "id": "lines", "analysis": "streamlines", "inputs": { "field": "field", "seeds": "seeds" },
+        "params": { "max_steps": 50, "direction": "forward" },
+    });
+    let scene = json!({ "version": 1, "sources": [field, { "id": "seeds", "path": "seeds.csv" }], "layers": [layer] });
+    fs::write(folder.path().join("scene.json"), scene.to_string()).unwrap();
+}
+
+fn octant(folder: impl AsRef<Path>, arguments: &str) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_octant")).current_dir(folder).args(arguments.split(' ')).output().unwrap()
+}
+
+#[track_caller]
+fn succeed(folder: impl AsRef<Path>, arguments: &str) -> String {
+    let output = octant(folder, arguments);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+#[track_caller]
+fn refused(folder: impl AsRef<Path>, arguments: &str, cause: &str) {
+    let names = || fs::read_dir(&folder).unwrap().count();
+    let (before, output) = (names(), octant(&folder, arguments));
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(2) && message.contains(cause), "{arguments}: {:?}, {message}", output.status);
+    assert!(output.stdout.is_empty() && names() == before, "{arguments} left something behind");
+}
+
+fn parsed(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn a_scene_its_link_its_bundle_and_flags_give_the_same_lines() {
+    let (here, elsewhere) = (folder(), tempfile::tempdir().unwrap());
+    succeed(&here, "run scene.json --out out --verify");
+    let lines = fs::read(here.path().join("out/lines.npz")).unwrap();
+    let summary = &parsed(&fs::read_to_string(here.path().join("out/summary.json")).unwrap())["layers"]["lines"];
+    assert_eq!((&summary["vertices"], &summary["verify"]["passed"]), (&json!(102), &json!(true)));
+    assert_eq!(summary["warnings"], json!(["1 of 3 seeds are outside the field"]));
+
+    succeed(&here, "streamlines --field field.nrrd --seeds seeds.csv --max_steps 50 --direction forward --out flags.npz");
+    assert!(fs::read(here.path().join("flags.npz")).unwrap() == lines);
+
+    let link = succeed(&here, "link scene.json --base https://example.org/octant/");
+    assert!(link.starts_with("https://example.org/octant/#v1.") && link.len() < 600);
+    refused(&elsewhere, &format!("run {link} --out link"), "field.nrrd: the scene needs this file");
+    fs::write(elsewhere.path().join("field.nrrd"), "another").unwrap();
+    refused(&elsewhere, &format!("run {link} --out link"), "SHA-256 differs");
+    succeed(&here, &format!("run {link} --out link"));
+    assert!(fs::read(here.path().join("link/lines.npz")).unwrap() == lines);
+
+    succeed(&here, "bundle scene.json --out all.octant");
+    fs::rename(here.path().join("all.octant"), elsewhere.path().join("all.octant")).unwrap();
+    succeed(&elsewhere, "run all.octant --out bundle");
+    assert!(fs::read(elsewhere.path().join("bundle/lines.npz")).unwrap() == lines);
+}
+
+#[test]
+fn a_link_fetches_a_url_only_when_trusted() {
+    let (folder, server) = (folder(), TcpListener::bind("127.0.0.1:0").unwrap());
+    write_scene(&folder, json!({ "id": "field", "url": format!("http://{}/field.nrrd", server.local_addr().unwrap()) }));
+    let link = succeed(&folder, "link scene.json");
+    refused(&folder, &format!("verify {link}"), "add --trust");
+
+    let body = fs::read(folder.path().join("field.nrrd")).unwrap();
+    std::thread::spawn(move || {
+        let (mut client, _) = server.accept().unwrap();
+        assert!(client.read(&mut [0; 4096]).unwrap() > 0);
+        write!(client, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+        client.write_all(&body).unwrap();
+    });
+    assert!(succeed(&folder, &format!("verify {link} --trust")).starts_with("lines: agrees with the f64 reference"));
+}
+
+#[test]
+fn info_describes_a_file_and_its_converted_copy_alike() {
+    let folder = folder();
+    let info = parsed(&succeed(&folder, "info field.nrrd --json"));
+    assert_eq!((&info["kind"], &info["dims"], &info["origin"]), (&json!("field"), &json!([21, 21, 11]), &json!([-1.0, -1.0, 0.0])));
+    succeed(&folder, "convert field.nrrd copy.npz");
+    assert_eq!(parsed(&succeed(&folder, "info copy.npz --json")), info);
+    assert!(succeed(&folder, "info field.nrrd").contains("21, 21, 11"));
+}
+
+#[test]
+fn render_draws_at_the_size_asked_for() {
+    let folder = folder();
+    succeed(&folder, "render scene.json --out a.png --size 2100x333 --theme dark");
+    let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(folder.path().join("a.png")).unwrap())).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut pixels).unwrap();
+    assert_eq!((frame.width, frame.height, &pixels[..3]), (2100, 333, &[0x14, 0x17, 0x1c][..]));
+    let yellow = |row: &[u8]| row.chunks(3).skip(800).take(500).filter(|rgb| rgb[0] > 130 && rgb[1] > 130 && rgb[2] < 90).count();
+    assert!(pixels.chunks(3 * 2100).map(yellow).sum::<usize>() > 50, "the faster line is not there");
+}
+
+#[test]
+fn bad_input_exits_2_names_its_cause_and_leaves_nothing() {
+    let folder = folder();
+    fs::write(folder.path().join("cut.nrrd"), &fs::read(folder.path().join("field.nrrd")).unwrap()[..5000]).unwrap();
+    fs::write(folder.path().join("broken.json"), "{\n  \"version\": 1,,\n}").unwrap();
+    for (arguments, cause) in [
+        ("info nowhere.vtk", "nowhere.vtk: it cannot be read: there is no such file"),
+        ("convert cut.nrrd copy.npz", "cut.nrrd: "),
+        ("convert field.nrrd copy.xyzzy", "copy.xyzzy: "),
+        ("convert field.nrrd no/copy.npz", "copy.npz: it cannot be written"),
+        ("run broken.json --out out", "broken.json: it is not valid JSON: key must be a string at line 2"),
+        ("run http://localhost/#v1.AAAA --out out", "the link is damaged"),
+        ("render scene.json --out a.png --size 0x5", "an image's sides must be from 1"),
+        ("streamlines --field seeds.csv --out a.npz", "field: expected field, but \"seeds\" holds points"),
+        ("streamlines --field field.nrrd --integrator rk5 --out a.npz", "did you mean \"rk45\""),
+        ("glyphs --field field.nrrd --normal 0,0,0 --out a.npz", "not all 0"),
+        ("bench glyph", "did you mean \"glyphs\""),
+    ] {
+        refused(&folder, arguments, cause);
+    }
+}
+
+#[test]
+fn every_parameter_is_in_the_schema_and_in_the_help() {
+    let schema = parsed(&succeed(".", "schema"));
+    let layers = schema["properties"]["layers"]["items"]["oneOf"].as_array().unwrap();
+    assert_eq!(layers[0]["properties"]["params"]["properties"]["keep_every"]["default"], 1);
+    for layer in layers.iter().map(|layer| &layer["properties"]) {
+        let help = succeed(".", &format!("{} --help", layer["analysis"]["const"].as_str().unwrap()));
+        for key in layer["params"]["properties"].as_object().unwrap().keys() {
+            assert!(help.contains(&format!("--{}", key.replace('_', "-"))), "{key}");
+        }
+    }
+}
