@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ORDER: [&str; 13] =
-    ["error", "data", "io", "gpu", "resident", "spatial", "render", "analysis", "examples", "scene", "engine", "bench", "front"];
+const ORDER: [&str; 13] = [
+    "error", "data", "io", "gpu", "resident", "spatial", "render", "analysis", "examples", "scene", "engine", "bench",
+    "front",
+];
 
 /// The page and the command are both last, and neither uses the other.
 fn rank(folder: &str) -> usize {
@@ -21,7 +23,8 @@ fn check(root: &str, prefix: &str) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(root);
     let mut imports = 0;
     for file in files(&root) {
-        let own = Path::new(file.strip_prefix(&root).unwrap().iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
+        let own =
+            Path::new(file.strip_prefix(&root).unwrap().iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
         if matches!(own, "lib" | "bin") {
             continue;
         }
@@ -49,7 +52,9 @@ fn shader_folders_use_only_those_before_them() {
 
 #[test]
 fn readers_know_neither_the_gpu_nor_the_browser() {
-    for file in ["src/io", "src/data"].iter().flat_map(|folder| files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))) {
+    for file in
+        ["src/io", "src/data"].iter().flat_map(|folder| files(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)))
+    {
         let text = fs::read_to_string(&file).unwrap();
         assert!(["wgpu", "web_sys", "js_sys"].iter().all(|name| !text.contains(name)), "{}", file.display());
     }

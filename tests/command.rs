@@ -12,9 +12,10 @@ use tempfile::TempDir;
 /// A folder with a rotation about z in `field.nrrd`, too large for a link; seeds; and a scene of both.
 fn folder() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let mut nrrd = b"NRRD0001\ntype: float\ndimension: 4\nsizes: 3 21 21 11\nspacings: NaN 0.1 0.1 0.2\naxis mins: NaN -1 -1 0\n\
+    let mut nrrd =
+        b"NRRD0001\ntype: float\ndimension: 4\nsizes: 3 21 21 11\nspacings: NaN 0.1 0.1 0.2\naxis mins: NaN -1 -1 0\n\
         endian: little\nencoding: raw\n\n"
-        .to_vec();
+            .to_vec();
     for point in 0..21 * 21 * 11 {
         let [x, y] = [point % 21, point / 21 % 21].map(|index| index as f32 / 10.0 - 1.0);
         nrrd.extend([-y, x, 0.0].map(f32::to_le_bytes).as_flattened());
@@ -67,7 +68,10 @@ fn a_scene_its_link_its_bundle_and_flags_give_the_same_lines() {
     assert_eq!((&summary["vertices"], &summary["verify"]["passed"]), (&json!(102), &json!(true)));
     assert_eq!(summary["warnings"], json!(["1 of 3 seeds are outside the field"]));
 
-    succeed(&here, "streamlines --field field.nrrd --seeds seeds.csv --max_steps 50 --direction forward --out flags.npz");
+    succeed(
+        &here,
+        "streamlines --field field.nrrd --seeds seeds.csv --max_steps 50 --direction forward --out flags.npz",
+    );
     assert!(fs::read(here.path().join("flags.npz")).unwrap() == lines);
 
     let link = succeed(&here, "link scene.json --base https://example.org/octant/");
@@ -87,7 +91,10 @@ fn a_scene_its_link_its_bundle_and_flags_give_the_same_lines() {
 #[test]
 fn a_link_fetches_a_url_only_when_trusted() {
     let (folder, server) = (folder(), TcpListener::bind("127.0.0.1:0").unwrap());
-    write_scene(&folder, json!({ "id": "field", "url": format!("http://{}/field.nrrd", server.local_addr().unwrap()) }));
+    write_scene(
+        &folder,
+        json!({ "id": "field", "url": format!("http://{}/field.nrrd", server.local_addr().unwrap()) }),
+    );
     let link = succeed(&folder, "link scene.json");
     refused(&folder, &format!("verify {link}"), "add --trust");
 
@@ -105,7 +112,10 @@ fn a_link_fetches_a_url_only_when_trusted() {
 fn info_describes_a_file_and_its_converted_copy_alike() {
     let folder = folder();
     let info = parsed(&succeed(&folder, "info field.nrrd --json"));
-    assert_eq!((&info["kind"], &info["dims"], &info["origin"]), (&json!("field"), &json!([21, 21, 11]), &json!([-1.0, -1.0, 0.0])));
+    assert_eq!(
+        (&info["kind"], &info["dims"], &info["origin"]),
+        (&json!("field"), &json!([21, 21, 11]), &json!([-1.0, -1.0, 0.0]))
+    );
     succeed(&folder, "convert field.nrrd copy.npz");
     assert_eq!(parsed(&succeed(&folder, "info copy.npz --json")), info);
     assert!(succeed(&folder, "info field.nrrd").contains("21, 21, 11"));
@@ -114,12 +124,15 @@ fn info_describes_a_file_and_its_converted_copy_alike() {
 #[test]
 fn render_draws_at_the_size_asked_for() {
     let folder = folder();
-    succeed(&folder, "render scene.json --out a.png --size 2100x333 --theme dark");
-    let mut reader = png::Decoder::new(std::io::Cursor::new(fs::read(folder.path().join("a.png")).unwrap())).read_info().unwrap();
+    succeed(&folder, "render scene.json --out a.png --size 2100x633 --theme dark");
+    let mut reader =
+        png::Decoder::new(std::io::Cursor::new(fs::read(folder.path().join("a.png")).unwrap())).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
     let frame = reader.next_frame(&mut pixels).unwrap();
-    assert_eq!((frame.width, frame.height, &pixels[..3]), (2100, 333, &[0x14, 0x17, 0x1c][..]));
-    let yellow = |row: &[u8]| row.chunks(3).skip(800).take(500).filter(|rgb| rgb[0] > 130 && rgb[1] > 130 && rgb[2] < 90).count();
+    assert_eq!((frame.width, frame.height, &pixels[..3]), (2100, 633, &[0x14, 0x17, 0x1c][..]));
+    let yellow = |row: &[u8]| {
+        row.chunks(3).skip(800).take(500).filter(|rgb| rgb[0] > 130 && rgb[1] > 130 && rgb[2] < 90).count()
+    };
     assert!(pixels.chunks(3 * 2100).map(yellow).sum::<usize>() > 50, "the faster line is not there");
 }
 

@@ -138,6 +138,7 @@ test("every pipeline is created", async ({ page }) => {
     version: 1,
     sources: [
       { id: "flow", example: "vortex", display: { surface: "boundary" } },
+      { id: "peaks", example: "vortex", display: { surface: "peaks" } },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
     layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],

@@ -1,8 +1,11 @@
-// The six faces of a grid, with the field interpolated at every pixel.
+// The six faces of a grid, showing the field on them or the peaks of the field behind them.
 
+import package::gpu::missing::is_missing;
 import package::render::paint::{colour_of, matte, paint, tone_of};
-import package::render::view::{Fragment, square_corner, to_clip, to_eye, unit_or};
-import package::resident::grid::{grid, value_at};
+import package::render::view::{Fragment, square_corner, to_clip, to_eye, towards_camera, unit_or, view};
+import package::resident::grid::{grid, nearest_sample, value_at};
+
+const MOST_SAMPLES = 400.0;
 
 @vertex
 fn place(@builtin(vertex_index) number: u32) -> Fragment {
@@ -21,4 +24,32 @@ fn shade(fragment: Fragment) -> @location(0) vec4f {
     let normal = unit_or(cross(dpdx(fragment.eye), dpdy(fragment.eye)), vec3f(0.0, 0.0, 1.0));
     let tone = select(tone_of(value_at(fragment.detail)[paint.offset]), vec2f(0.0, 1.0), paint.stride == 0u);
     return matte(colour_of(tone), normal);
+}
+
+// How far one can go from `start` along `way` and stay in the grid.
+fn room(start: vec3f, way: vec3f) -> f32 {
+    let wall = select(vec3f(0.0), vec3f(grid.last), way > vec3f(0.0));
+    let distances = select(vec3f(1e30), (wall - start) / way, abs(way) > vec3f(1e-6));
+    return max(min(min(distances.x, distances.y), distances.z), 0.0);
+}
+
+// The value of greatest size along the line of sight. It is a sketch, from about one sample a cell.
+@fragment
+fn see_through(fragment: Fragment) -> @location(0) vec4f {
+    let way = unit_or(-(view.from_eye * vec4f(towards_camera(fragment.eye), 0.0)).xyz, vec3f(0.0, 0.0, 1.0));
+    let depth = room(fragment.detail, way);
+    let samples = clamp(ceil(depth), 1.0, MOST_SAMPLES);
+    var peak = fragment.detail;
+    var greatest = -1.0;
+    for (var i = 0.0; i <= samples; i += 1.0) {
+        let index = fragment.detail + way * (depth * i / samples);
+        let value = nearest_sample(index);
+        let size = select(abs(value[min(paint.offset, 2u)]), dot(value, value), paint.offset == 3u);
+        if size > greatest && !is_missing(value.x) {
+            greatest = size;
+            peak = index;
+        }
+    }
+    let tone = select(tone_of(value_at(peak)[paint.offset]), vec2f(0.0, 1.0), paint.stride == 0u);
+    return vec4f(colour_of(tone), 1.0);
 }

@@ -2,6 +2,7 @@
 
 struct View {
     to_eye: mat4x4f,
+    from_eye: mat4x4f,
     to_clip: mat4x4f,
     // Turns a direction along the user's axes into eye space.
     turn: mat4x4f,

@@ -24,33 +24,38 @@ struct Corners {
 @group(1) @binding(0) var<uniform> grid: GridShape;
 @group(1) @binding(1) var grid_samples: texture_3d<f32>;
 
-fn plain_sample(x: i32, y: i32, z: i32) -> vec3f {
-    return textureLoad(grid_samples, vec3i(x, y, z), 0).xyz;
+fn folded(at: vec3i) -> vec3i {
+    let number = (at.z * (grid.last.y + 1) + at.y) * (grid.last.x + 1) + at.x;
+    let mask = (1 << grid.fold_bits) - 1;
+    return vec3i(number & mask, (number >> grid.fold_bits) & mask, number >> (2u * grid.fold_bits));
 }
 
-fn folded_sample(x: i32, y: i32, z: i32) -> vec3f {
-    let number = (z * (grid.last.y + 1) + y) * (grid.last.x + 1) + x;
-    let mask = (1 << grid.fold_bits) - 1;
-    return plain_sample(number & mask, (number >> grid.fold_bits) & mask, number >> (2u * grid.fold_bits));
+fn texel(at: vec3i) -> vec3f {
+    return textureLoad(grid_samples, at, 0).xyz;
+}
+
+fn nearest_sample(index: vec3f) -> vec3f {
+    let at = clamp(vec3i(index + 0.5), vec3i(0), grid.last);
+    return texel(select(folded(at), at, grid.fold_bits == 0u));
 }
 
 // Beyond the border the field keeps the border's values.
 fn corners_of(cell: vec3i) -> Corners {
     let a = clamp(cell, vec3i(0), grid.last);
     let b = clamp(cell + 1, vec3i(0), grid.last);
-    if grid.fold_bits == 0u {
-        return Corners(
-            plain_sample(a.x, a.y, a.z), plain_sample(b.x, a.y, a.z),
-            plain_sample(a.x, b.y, a.z), plain_sample(b.x, b.y, a.z),
-            plain_sample(a.x, a.y, b.z), plain_sample(b.x, a.y, b.z),
-            plain_sample(a.x, b.y, b.z), plain_sample(b.x, b.y, b.z),
+    var at = array(
+        a, vec3i(b.x, a.yz), vec3i(a.x, b.y, a.z), vec3i(b.xy, a.z),
+        vec3i(a.xy, b.z), vec3i(b.x, a.y, b.z), vec3i(a.x, b.yz), b,
+    );
+    // The loads stay outside the branch: a compiler that flattens it would otherwise do them twice.
+    if grid.fold_bits != 0u {
+        at = array(
+            folded(at[0]), folded(at[1]), folded(at[2]), folded(at[3]),
+            folded(at[4]), folded(at[5]), folded(at[6]), folded(at[7]),
         );
     }
     return Corners(
-        folded_sample(a.x, a.y, a.z), folded_sample(b.x, a.y, a.z),
-        folded_sample(a.x, b.y, a.z), folded_sample(b.x, b.y, a.z),
-        folded_sample(a.x, a.y, b.z), folded_sample(b.x, a.y, b.z),
-        folded_sample(a.x, b.y, b.z), folded_sample(b.x, b.y, b.z),
+        texel(at[0]), texel(at[1]), texel(at[2]), texel(at[3]), texel(at[4]), texel(at[5]), texel(at[6]), texel(at[7]),
     );
 }
 

@@ -2,31 +2,29 @@
 
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::resident::grid::value_at;
-import package::resident::vertex::Vertex;
+import package::resident::vertex::{PackedVertex, position_of};
 
-struct Probing {
-    is_vector: u32,
-    // 4 for a whole vector with its length; 1 for a scalar or a length alone.
-    stride: u32,
+// Whether the scalar is a vector's length.
+override OF_VECTOR: bool = false;
+
+@group(0) @binding(0) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(1) var<storage, read_write> scalars: array<f32>;
+// With the length in w.
+@group(0) @binding(2) var<storage, read_write> vectors: array<vec4f>;
+
+@compute @workgroup_size(256)
+fn probe_scalar(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&vertices) {
+        let value = value_at(position_of(vertices[i]));
+        scalars[i] = select(value.x, value.w, OF_VECTOR);
+    }
 }
 
-@group(0) @binding(0) var<uniform> probing: Probing;
-@group(0) @binding(1) var<storage, read> vertices: array<Vertex>;
-@group(0) @binding(2) var<storage, read_write> values: array<f32>;
-
-@compute @workgroup_size(128)
-fn probe(invocation: Invocation) {
-    let i = invocation_number(invocation, 128u);
-    if i >= arrayLength(&vertices) {
-        return;
+@compute @workgroup_size(256)
+fn probe_vector(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&vertices) {
+        vectors[i] = value_at(position_of(vertices[i]));
     }
-    let value = value_at(vertices[i].position);
-    if probing.stride == 1u {
-        values[i] = select(value.x, value.w, probing.is_vector != 0u);
-        return;
-    }
-    values[4u * i] = value.x;
-    values[4u * i + 1u] = value.y;
-    values[4u * i + 2u] = value.z;
-    values[4u * i + 3u] = value.w;
 }

@@ -6,8 +6,9 @@ use glam::UVec2;
 use serde_json::Value;
 
 use crate::analysis::{self, Analysis};
+use crate::bench;
 use crate::data::settings::{Spec, Type};
-use crate::{bench, examples};
+use crate::examples::GALLERY;
 
 pub fn command() -> Command {
     let json = flag("json", "Print JSON");
@@ -23,10 +24,9 @@ pub fn command() -> Command {
         taking_scene("link", "Print the link to a scene")
             .arg(option("base", "URL", "Where the page is served").default_value("http://localhost:8080/")),
         taking_scene("bundle", "Pack a scene and its files into one").arg(out("FILE.octant", "The bundle to write")),
-        Command::new("example").about("Print a scene of the gallery").arg(
-            operand("NAME", "Which one")
-                .value_parser(PossibleValuesParser::new(examples::GALLERY.iter().map(|e| e.name))),
-        ),
+        Command::new("example")
+            .about("Print a scene of the gallery")
+            .arg(operand("NAME", "Which one").value_parser(PossibleValuesParser::new(GALLERY.iter().map(|e| e.name)))),
         Command::new("bench").about("Time this GPU, checking each result").args([
             Arg::new("NAME")
                 .help(format!("One of: {}", bench::ALL.iter().map(|b| b.name).collect::<Vec<_>>().join(", "))),

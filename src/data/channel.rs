@@ -32,6 +32,11 @@ pub struct Character {
 }
 
 impl Character {
+    /// Whether most of the field is far slower than its fast flow, as around a vessel.
+    pub fn is_mostly_still(&self) -> bool {
+        self.median_speed < 0.05 * self.high_speed
+    }
+
     /// How much a place of this speed counts as fast flow, from 0 to 1.
     pub fn weight(speed: f64, high_speed: f64) -> f64 {
         if high_speed > 0.0 { (speed / high_speed).min(1.0).powi(3) } else { 1.0 }

@@ -29,7 +29,8 @@ fn chain() -> Scene {
         { "id": "lines", "analysis": "streamlines", "inputs": { "field": "f", "seeds": "arrows" }, "params": { "max_steps": 40 } },
         { "id": "cut", "analysis": "slice", "inputs": { "field": "f" }, "params": { "centre": [0, 0, 0.1], "across": 40 } },
     ]);
-    Scene::from_json(&json!({ "version": 1, "sources": [{ "id": "f", "example": "vortex" }], "layers": layers })).unwrap()
+    Scene::from_json(&json!({ "version": 1, "sources": [{ "id": "f", "example": "vortex" }], "layers": layers }))
+        .unwrap()
 }
 
 fn set(scene: &mut Scene, section: Section, key: &str, value: Value) {
@@ -70,7 +71,8 @@ fn a_failure_stops_only_what_depends_on_it() {
         let mut scene = chain();
         set(&mut scene, Section::Params("arrows".into()), "array", json!("wind"));
         let evaluation = engine(gpu).evaluate(&scene, &Job::default(), Quality::Full).await;
-        let kinds: Vec<_> = evaluation.nodes.iter().map(|node| node.result.as_ref().err().map(|error| error.kind)).collect();
+        let kinds: Vec<_> =
+            evaluation.nodes.iter().map(|node| node.result.as_ref().err().map(|error| error.kind)).collect();
         assert_eq!(kinds, [None, Some(ErrorKind::Input), Some(ErrorKind::Blocked), None]);
         assert!(evaluation.check(&scene).unwrap_err().message.starts_with("layer \"arrows\": array: unknown"));
     });
@@ -94,7 +96,10 @@ fn cancelled_work_waits_to_be_asked_for_again() {
         let (engine, cancelled, scene) = (engine(gpu), Job::default(), chain());
         cancelled.cancel();
         for job in [&cancelled, &Job::default()] {
-            assert_eq!(engine.evaluate(&scene, job, Quality::Full).await.check(&scene).unwrap_err().kind, ErrorKind::Cancelled);
+            assert_eq!(
+                engine.evaluate(&scene, job, Quality::Full).await.check(&scene).unwrap_err().kind,
+                ErrorKind::Cancelled
+            );
         }
         engine.forget_failures(|_| true);
         assert!(engine.evaluate(&scene, &Job::default(), Quality::Full).await.check(&scene).is_ok());
@@ -111,7 +116,12 @@ fn every_layer_of_the_gallery_verifies_and_euler_is_far_worse_than_rk4() {
             for layer in &scene.layers {
                 let computed = evaluation.computed(&layer.id).unwrap();
                 let verdict = engine.verify(&scene, layer, computed, &job).await.unwrap();
-                assert!(verdict.passed && computed.outcome.warnings.is_empty(), "{}: {:?}", exhibit.name, verdict.facts);
+                assert!(
+                    verdict.passed && computed.outcome.warnings.is_empty(),
+                    "{}: {:?}",
+                    exhibit.name,
+                    verdict.facts
+                );
                 errors.insert(layer.id.clone(), fact(&evaluation, &scene, &layer.id, "verify")["error_worst"].as_f64());
             }
         }
@@ -129,11 +139,22 @@ fn blocks(text: &str, size: f64) -> Coverage {
 fn tiles_and_parts_leave_no_seams_in_a_picture() {
     let (scene, job) = (chain(), Job::default());
     let draw = async |gpu: Gpu| {
-        let drawables = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await.drawables(&scene, &gpu, &job).await.unwrap();
-        let picture = Picture { drawables: &drawables, camera: Camera::default(), options: ViewOptions::default(), theme: Theme::Light };
+        let drawables = engine(gpu.clone())
+            .evaluate(&scene, &job, Quality::Full)
+            .await
+            .drawables(&scene, &gpu, &job)
+            .await
+            .unwrap();
+        let picture = Picture {
+            drawables: &drawables,
+            camera: Camera::default(),
+            options: ViewOptions::default(),
+            theme: Theme::Light,
+        };
         Renderer::new(&gpu, Box::new(blocks)).image(&job, &picture, UVec2::new(601, 403)).await.unwrap()
     };
-    let [whole, tiled] = [Limits::DEFAULT, Limits { texture_3d: 64, ..TINY }].map(|limits| pollster::block_on(draw(open(limits))));
+    let [whole, tiled] =
+        [Limits::DEFAULT, Limits { texture_3d: 64, ..TINY }].map(|limits| pollster::block_on(draw(open(limits))));
     let drawn = whole.iter().filter(|channel| **channel < 250).count();
     let different = whole.iter().zip(&tiled).filter(|(a, b)| a.abs_diff(**b) > 24).count();
     assert!(drawn > whole.len() / 20 && different < drawn / 200, "{different} of {drawn}");
@@ -145,10 +166,21 @@ fn a_pick_reads_the_values_where_the_pointer_is() {
         let (mut scene, job) = (chain(), Job::default());
         scene.remove("lines");
         scene.remove("arrows");
-        let drawables = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await.drawables(&scene, &gpu, &job).await.unwrap();
-        let picture = Picture { drawables: &drawables, camera: Camera::read(&scene.camera).unwrap(), options: ViewOptions::default(), theme: Theme::Dark };
+        let drawables = engine(gpu.clone())
+            .evaluate(&scene, &job, Quality::Full)
+            .await
+            .drawables(&scene, &gpu, &job)
+            .await
+            .unwrap();
+        let picture = Picture {
+            drawables: &drawables,
+            camera: Camera::read(&scene.camera).unwrap(),
+            options: ViewOptions::default(),
+            theme: Theme::Dark,
+        };
         let (viewport, point) = (Viewport::image(DVec2::new(1600.0, 1200.0)), glam::DVec3::new(0.5, 0.0, 0.1));
-        let picked = picture.pick(&gpu, viewport, picture.viewpoint(viewport).project(point).unwrap()).await.unwrap().unwrap();
+        let picked =
+            picture.pick(&gpu, viewport, picture.viewpoint(viewport).project(point).unwrap()).await.unwrap().unwrap();
         assert!(picked.name == "cut" && picked.position.distance(point) < 0.01, "{picked:?}");
         assert!((picked.values[0].1[1] - (1.0 - (-1.0_f64).exp())).abs() < 0.01, "{picked:?}");
         assert_eq!(picture.pick(&gpu, viewport, DVec2::splat(3.0)).await.unwrap(), None);

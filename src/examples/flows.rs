@@ -20,7 +20,7 @@ pub fn abc() -> Result<Dataset> {
 /// A swirl about a bent axis that widens with height, fed along the ground. It is a sketch, and solves no equation.
 pub fn tornado() -> Result<Dataset> {
     let axis = |z: f64| 0.16 * DVec2::new((2.6 * z).sin(), 0.6 * (1.0 - (2.1 * z).cos()));
-    let core = |z: f64| 0.07 + 0.05 * z + 0.075 * z * z * z;
+    let core = |z: f64| 0.06 + 0.06 * z + 0.05 * z * z * z;
     let slope = |of: &dyn Fn(f64) -> DVec2, z: f64| (of(z + 1e-4) - of(z - 1e-4)) / 2e-4;
     let flow = |p: DVec3| {
         let offset = p.truncate() - axis(p.z);
@@ -28,7 +28,8 @@ pub fn tornado() -> Result<Dataset> {
         let swirl = 0.16 * core_factor(distance_squared, core_here) / distance_squared * offset.perp();
         let inflow =
             -0.11 * (-p.z / 0.07).exp() * core_factor(distance_squared, 1.6 * core_here) / distance_squared * offset;
-        let rise = 0.012 + 0.3 * (1.0 - (-p.z / 0.12).exp()) * (-distance_squared / (2.2 * core_here).powi(2)).exp();
+        let in_core = (-distance_squared / (2.2 * core_here).powi(2)).exp();
+        let rise = (0.012 + 0.16 * (1.0 - (-p.z / 0.12).exp()) * in_core) * 0.1 / core_here;
         // What rises keeps its place relative to the axis and the core.
         let lean = slope(&|z| axis(z) + offset * core(z) / core_here, p.z);
         (swirl + inflow + rise * lean).extend(rise)

@@ -24,6 +24,11 @@ impl<T> Buffer<T> {
     pub fn len(&self) -> usize {
         self.len
     }
+
+    /// The same bytes, as smaller values.
+    pub fn cast<U>(self) -> Buffer<U> {
+        Buffer { memory: self.memory, len: self.len * (size_of::<T>() / size_of::<U>()), element: PhantomData }
+    }
 }
 
 pub(super) struct Allocation {

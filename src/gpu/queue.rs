@@ -78,8 +78,10 @@ impl Gpu {
     }
 
     pub(super) async fn wait_for<T>(&self, signal: oneshot::Receiver<T>) -> Result<T> {
-        // A browser polls by itself, and this returns at once there.
-        let polled = self.raw.poll(wgpu::PollType::wait_indefinitely());
+        // A browser polls by itself, and may not be blocked.
+        let wait =
+            if cfg!(target_arch = "wasm32") { wgpu::PollType::Poll } else { wgpu::PollType::wait_indefinitely() };
+        let polled = self.raw.poll(wait);
         if let Err(error) = self.faults.check(&self.raw).await {
             self.pool.borrow_mut().distrust();
             return Err(error);

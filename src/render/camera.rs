@@ -29,7 +29,7 @@ settings! {
 }
 
 shader_struct! {
-    pub struct View { to_eye: Mat4, to_clip: Mat4, turn: Mat4, half_size: Vec2, pixel: f32, orthographic: u32 }
+    pub struct View { to_eye: Mat4, from_eye: Mat4, to_clip: Mat4, turn: Mat4, half_size: Vec2, pixel: f32, orthographic: u32 }
 }
 
 /// In device pixels from the top left.
@@ -177,6 +177,7 @@ impl Viewpoint {
         };
         View {
             to_eye: DMat4::from(to_eye).as_mat4(),
+            from_eye: DMat4::from(to_eye.inverse()).as_mat4(),
             to_clip: DMat4::from_cols(DVec4::X * zoom.x, DVec4::Y * zoom.y, z, w).as_mat4(),
             turn: DMat4::from_mat3(turn).as_mat4(),
             half_size: (size / 2.0).as_vec2(),

@@ -4,7 +4,7 @@ use super::ColourMap;
 use crate::data::settings::{Slider, Spec, Type, choices, settings};
 
 choices! { pub enum Component { Length = "length" "Length", X = "x" "x", Y = "y" "y", Z = "z" "z" } }
-choices! { pub enum Surface { Boundary = "boundary" "Boundary", Outline = "outline" "Outline" } }
+choices! { pub enum Surface { Boundary = "boundary" "Faces", Peaks = "peaks" "Peaks", Outline = "outline" "Outline" } }
 
 fn of_values(label: &'static str, kind: Type) -> Spec {
     Spec::new(label, kind).when("$colouring", &["scalar", "vector"])
@@ -14,7 +14,8 @@ settings! {
     pub struct Display {
         /// Whether it is drawn.
         visible: bool = true, Spec::new("Visible", Type::Flag).when("$never", &[]);
-        /// A field's coloured faces, or its edges alone. Automatic: the edges once a layer uses the field.
+        /// A field's coloured faces, a sketch of the greatest value along each line of sight, or its edges alone.
+        /// Automatic: the edges once a layer uses the field; before that, the peaks if it is mostly near still.
         surface: Option<Surface> = None, Spec::new("Show", Surface::CHOICE).when("$shape", &["field"]);
         /// The array that gives the colours, or "" for one colour. Automatic: the speed, or a field's vectors.
         colour_by: Option<String> = None, Spec::new("Colour by", Type::Attribute).when("$colouring", &["solid", "scalar", "vector"]);

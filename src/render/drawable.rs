@@ -165,7 +165,13 @@ impl Drawable {
     }
 
     fn automatic_surface(&self) -> Surface {
-        if self.item.in_use { Surface::Outline } else { Surface::Boundary }
+        match &self.item.resident {
+            _ if self.item.in_use => Surface::Outline,
+            Resident::Field(field) if field.channels.first().is_some_and(|first| first.character.is_mostly_still()) => {
+                Surface::Peaks
+            }
+            _ => Surface::Boundary,
+        }
     }
 
     /// What it is drawn as, in the words of the display settings' conditions.

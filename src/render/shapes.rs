@@ -116,10 +116,14 @@ impl<'a> Calls<'a> {
 
     fn add_field(&mut self, index: usize, drawable: &Drawable, field: &ResidentField, theme: Theme) -> Result<()> {
         let placement = field.grid.index_to_world();
-        if let (Surface::Boundary, Values::InField(samples)) = (drawable.surface(), &drawable.values) {
+        if let Values::InField(samples) = &drawable.values {
             let bindings = self.painted(Paint::of(drawable), 0.0).with(&samples.bindings);
-            let stages = [&boundary::PLACE, &boundary::SHADE];
-            self.list.push(Call { placement, stages, bindings, vertices: 36, owner: Some((index, 0)) });
+            // A pick finds the face, which is not where a peak is.
+            let (shade, owner) = match drawable.surface() {
+                Surface::Peaks => (&boundary::SEE_THROUGH, None),
+                _ => (&boundary::SHADE, Some((index, 0))),
+            };
+            self.list.push(Call { placement, stages: [&boundary::PLACE, shade], bindings, vertices: 36, owner });
         }
         let edges = field.grid.index_bounds().edges().zip(0..);
         let ends: Vec<_> =

@@ -8,12 +8,12 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
-use glam::{DVec3, IVec3, UVec3, Vec3};
+use glam::{DVec3, IVec3, UVec3, Vec3, Vec4};
 
 use super::{Column, Vertex};
 use crate::data::{Channel, ChannelSource, Grid, power_of_two_near};
 use crate::error::{Error, ErrorKind, Result, refuse, unknown};
-use crate::gpu::shaders::resident::probe::PROBE;
+use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, MISSING, Texture, shader_struct};
 
 const TEXELS_PER_UPLOAD: u32 = 1 << 19;
@@ -39,10 +39,6 @@ pub struct Samples {
 
 shader_struct! {
     struct GridShape { last: IVec3, fold_bits: u32 }
-}
-
-shader_struct! {
-    struct Probing { is_vector: u32, stride: u32 }
 }
 
 /// A channel's values at `points` as the texture holds them.
@@ -153,11 +149,17 @@ impl ResidentField {
 impl Samples {
     /// The values at `vertices`, which are grid indices; of a vector only the length, if `whole_vector` is false.
     pub fn probe(&self, gpu: &Gpu, vertices: &Buffer<Vertex>, whole_vector: bool) -> Result<Column> {
-        let stride = if self.is_vector && whole_vector { 4 } else { 1 };
-        let values = gpu.buffer::<f32>(vertices.len() * stride as usize)?;
-        let call = gpu.kernel(&PROBE).with(&self.bindings).bind("vertices", vertices).bind("values", &values);
-        call.uniform("probing", &Probing { is_vector: self.is_vector.into(), stride }).run(vertices.len())?;
-        Ok(Column { values, stride, scale: self.scale })
+        let (count, scale) = (vertices.len(), self.scale);
+        let inputs = self.bindings.clone().bind("vertices", vertices);
+        if self.is_vector && whole_vector {
+            let vectors = gpu.buffer::<Vec4>(count)?;
+            gpu.kernel(&PROBE_VECTOR).with(&inputs).bind("vectors", &vectors).run(count)?;
+            return Ok(Column { values: vectors.cast(), stride: 4, scale });
+        }
+        let values = gpu.buffer(count)?;
+        let call = gpu.kernel(&PROBE_SCALAR).constant("OF_VECTOR", self.is_vector.into());
+        call.with(&inputs).bind("scalars", &values).run(count)?;
+        Ok(Column { values, stride: 1, scale })
     }
 
     /// The same for a few grid indices, read back: `Column::read` says in what form.

@@ -21,7 +21,10 @@ fn table(specs: &[Spec]) -> String {
         };
         format!("| `{}` | {}{unit} | {default} | {} |\n", spec.key, spec.expects(), spec.help)
     };
-    format!("| Key | Takes | Default | Meaning |\n| --- | --- | --- | --- |\n{}", specs.iter().map(row).collect::<String>())
+    format!(
+        "| Key | Takes | Default | Meaning |\n| --- | --- | --- | --- |\n{}",
+        specs.iter().map(row).collect::<String>()
+    )
 }
 
 #[test]
@@ -32,7 +35,8 @@ fn the_manual_has_a_current_table_of_all_settings() {
     let pages: Vec<_> = docs.map(|page| page.unwrap().path()).filter(|page| page.is_file()).collect();
     for (name, specs) in tables {
         let marker = format!("<!-- settings: {name} -->\n");
-        let found = pages.iter().map(|page| (page, fs::read_to_string(page).unwrap())).find(|(_, text)| text.contains(&marker));
+        let found =
+            pages.iter().map(|page| (page, fs::read_to_string(page).unwrap())).find(|(_, text)| text.contains(&marker));
         let (page, text) = found.unwrap_or_else(|| panic!("no page of docs/ has {marker}"));
         let (before, rest) = text.split_once(&marker).unwrap();
         let current = format!("{before}{marker}{}{END}{}", table(&specs), rest.split_once(END).unwrap().1);

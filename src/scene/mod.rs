@@ -5,6 +5,8 @@ mod edit;
 mod files;
 mod history;
 pub mod link;
+#[cfg(test)]
+mod manual;
 mod read;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod schema;

@@ -35,7 +35,8 @@ fn any_value(spec: &Spec) -> BoxedStrategy<Value> {
 fn any_settings(specs: Vec<Spec>) -> impl Strategy<Value = Settings> {
     let values: Vec<_> = specs.iter().map(|spec| prop::option::of(any_value(spec))).collect();
     values.prop_map(move |values| {
-        let allowed = specs.iter().zip(values).filter_map(|(spec, value)| Some((spec.key.to_owned(), spec.check(&value?).ok()?)));
+        let allowed =
+            specs.iter().zip(values).filter_map(|(spec, value)| Some((spec.key.to_owned(), spec.check(&value?).ok()?)));
         normalise(&specs, &allowed.collect()).unwrap()
     })
 }
@@ -54,28 +55,36 @@ fn any_file() -> impl Strategy<Value = FileRef> {
 fn any_scene() -> impl Strategy<Value = Scene> {
     let origin = prop_oneof![
         prop::sample::select(examples::names().collect::<Vec<_>>()).prop_map(|name| Origin::Example(name.into())),
-        (any_file(), prop::collection::vec(any_file(), 0..3)).prop_map(|(file, companions)| Origin::File { file, companions }),
+        (any_file(), prop::collection::vec(any_file(), 0..3))
+            .prop_map(|(file, companions)| Origin::File { file, companions }),
     ];
     let source = (origin, prop::option::of(prop::sample::select(&Kind::ALL[..])), any_settings(Display::specs()));
     let layer = prop::sample::select(analysis::ALL).prop_flat_map(|analysis| {
-        (Just(analysis), any_settings((analysis.specs)()), any_settings(Display::specs()), any::<(Option<String>, bool, usize)>())
+        (
+            Just(analysis),
+            any_settings((analysis.specs)()),
+            any_settings(Display::specs()),
+            any::<(Option<String>, bool, usize)>(),
+        )
     });
     let frame = (any::<Option<String>>(), any_settings(Camera::specs()), any_settings(ViewOptions::specs()));
-    (prop::collection::vec(source, 1..4), prop::collection::vec(layer, 0..4), frame).prop_map(|(sources, layers, (title, camera, view))| {
-        let mut scene = Scene { title, camera, view, ..Scene::default() };
-        for (origin, kind, display) in sources {
-            let id = scene.add_source(Recipe { origin, kind }).unwrap();
-            scene.set(&Section::Display(id), display).unwrap();
-        }
-        for (analysis, params, display, (name, verify, pick)) in layers {
-            let from = scene.ids().nth(pick % scene.ids().count()).unwrap().to_owned();
-            let id = scene.add_layer(analysis, &from).unwrap();
-            analysis.inputs.iter().take(1 + pick % 2).for_each(|input| scene.connect(&id, input.name, Some(&from)));
-            let layer = scene.layer_mut(&id).unwrap();
-            (layer.name, layer.params, layer.display, layer.verify) = (name, params, display, verify);
-        }
-        scene
-    })
+    (prop::collection::vec(source, 1..4), prop::collection::vec(layer, 0..4), frame).prop_map(
+        |(sources, layers, (title, camera, view))| {
+            let mut scene = Scene { title, camera, view, ..Scene::default() };
+            for (origin, kind, display) in sources {
+                let id = scene.add_source(Recipe { origin, kind }).unwrap();
+                scene.set(&Section::Display(id), display).unwrap();
+            }
+            for (analysis, params, display, (name, verify, pick)) in layers {
+                let from = scene.ids().nth(pick % scene.ids().count()).unwrap().to_owned();
+                let id = scene.add_layer(analysis, &from).unwrap();
+                analysis.inputs.iter().take(1 + pick % 2).for_each(|input| scene.connect(&id, input.name, Some(&from)));
+                let layer = scene.layer_mut(&id).unwrap();
+                (layer.name, layer.params, layer.display, layer.verify) = (name, params, display, verify);
+            }
+            scene
+        },
+    )
 }
 
 proptest! {
@@ -123,18 +132,33 @@ fn a_link_that_unpacks_without_end_is_refused() {
 
 #[test]
 fn a_mistake_is_named_with_its_place() {
-    let with_layer = |layer: Value| json!({ "version": 1, "sources": [{ "id": "wing", "path": "w.nrrd" }], "layers": [layer] });
-    let lines = |key: &str, value: Value| with_layer(json!({ "id": "a", "analysis": "streamlines", "inputs": { "field": "wing" }, key: value }));
+    let with_layer =
+        |layer: Value| json!({ "version": 1, "sources": [{ "id": "wing", "path": "w.nrrd" }], "layers": [layer] });
+    let lines = |key: &str, value: Value| {
+        with_layer(json!({ "id": "a", "analysis": "streamlines", "inputs": { "field": "wing" }, key: value }))
+    };
     let mistakes = [
         (json!({ "version": 1, "layer": [] }), r#"unknown key "layer"; did you mean "layers"?"#),
         (json!({ "version": 2, "novelty": 1 }), "the scene is of version 2, and this Octant reads up to 1; update it"),
-        (json!({ "version": 1, "sources": [{ "id": "a" }] }), "sources[0]: exactly one of example, path, url, text, base64, sha256 is needed"),
-        (lines("params", json!({ "max_step": 5 })), r#"layers[0]: params: unknown key "max_step"; did you mean "max_steps"?"#),
+        (
+            json!({ "version": 1, "sources": [{ "id": "a" }] }),
+            "sources[0]: exactly one of example, path, url, text, base64, sha256 is needed",
+        ),
+        (
+            lines("params", json!({ "max_step": 5 })),
+            r#"layers[0]: params: unknown key "max_step"; did you mean "max_steps"?"#,
+        ),
         (lines("params", json!({ "step": -1 })), "layers[0]: params: step: expected a number above 0, found -1"),
-        (lines("inputs", json!({ "field": "wnig" })), r#"layers[0]: inputs: field: unknown source or earlier layer "wnig"; did you mean "wing"?"#),
+        (
+            lines("inputs", json!({ "field": "wnig" })),
+            r#"layers[0]: inputs: field: unknown source or earlier layer "wnig"; did you mean "wing"?"#,
+        ),
         (lines("inputs", json!({})), r#"layers[0]: inputs: "field" is missing"#),
         (lines("id", json!("wing")), r#"layers[0]: id: "wing" is used twice"#),
-        (lines("id", json!("../a")), r#"layers[0]: id: expected 1 to 64 letters, digits, spaces, - or _, found "../a""#),
+        (
+            lines("id", json!("../a")),
+            r#"layers[0]: id: expected 1 to 64 letters, digits, spaces, - or _, found "../a""#,
+        ),
     ];
     for (json, message) in mistakes {
         assert_eq!(Scene::from_json(&json).unwrap_err().message, message);
@@ -160,12 +184,16 @@ impl Store for Shelf {
 #[test]
 fn a_detached_header_and_its_data_travel_in_a_bundle_and_by_hash() {
     let header = "NRRD0004\ntype: uchar\ndimension: 4\nsizes: 3 20 20 20\nencoding: raw\ndata file: raw/f.bin\n";
-    let files = Files(vec![("in/f.nhdr", header.into()), ("in/raw/f.bin", (0..24_000).map(|i| (i % 251) as u8).collect())]);
+    let files =
+        Files(vec![("in/f.nhdr", header.into()), ("in/raw/f.bin", (0..24_000).map(|i| (i % 251) as u8).collect())]);
     let scene = Scene::from_json(&json!({ "version": 1, "sources": [{ "id": "f", "path": "in/f.nhdr" }] })).unwrap();
     let original = scene.sources[0].recipe.read(&files).unwrap().dataset;
 
     let (portable, shelf) = scene.portable(&files).unwrap();
-    assert!(matches!(portable.files().map(|file| &file.place).collect::<Vec<_>>()[..], [Place::Inline(_), Place::Hash(_)]));
+    assert!(matches!(
+        portable.files().map(|file| &file.place).collect::<Vec<_>>()[..],
+        [Place::Inline(_), Place::Hash(_)]
+    ));
     assert_eq!(portable.sources[0].recipe.read(&shelf).unwrap().dataset, original);
 
     let mut zip = Cursor::new(Vec::new());

@@ -2,7 +2,7 @@
 
 import package::analysis::flow::track::{BOTH, Run, line_of, runs_backward};
 import package::gpu::dispatch::{Invocation, invocation_number};
-import package::resident::vertex::Vertex;
+import package::resident::vertex::{PackedVertex, packed_vertex};
 
 const TEAM = 16u;
 
@@ -19,7 +19,7 @@ struct Gathering {
 @group(0) @binding(2) var<storage, read> slots: array<vec4f>;
 // For each line, the number of the vertex that is its seed.
 @group(0) @binding(3) var<storage, read> seed_vertices: array<i32>;
-@group(0) @binding(4) var<storage, read_write> vertices: array<Vertex>;
+@group(0) @binding(4) var<storage, read_write> vertices: array<PackedVertex>;
 @group(0) @binding(5) var<storage, read_write> times: array<f32>;
 
 @compute @workgroup_size(128)
@@ -43,7 +43,7 @@ fn gather(invocation: Invocation) {
         let place = start + way * i32(i);
         if place >= 0 && place < size {
             let slot = slots[lane * gathering.slots + i];
-            vertices[place] = Vertex(slot.xyz, gathering.first_line + line);
+            vertices[place] = packed_vertex(slot.xyz, gathering.first_line + line);
             times[place] = slot.w;
         }
     }

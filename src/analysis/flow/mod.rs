@@ -7,6 +7,8 @@ pub mod slice;
 pub mod streamlines;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 

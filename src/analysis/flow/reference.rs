@@ -26,6 +26,9 @@ impl<'a> Reference<'a> {
 
     /// The trilinear value; beyond the border, the border's. Not finite in a blank cell.
     pub fn value(&self, position: DVec3) -> DVec3 {
+        if !position.is_finite() {
+            return DVec3::NAN;
+        }
         let (dims, last) = (self.grid.dims, self.grid.dims - 1);
         let index = self.index(position).clamp(DVec3::ZERO, last.as_dvec3());
         let (low, t) = (index.floor().as_uvec3(), index - index.floor());

@@ -30,7 +30,14 @@ pub fn swirl(p: DVec3) -> DVec3 {
     DVec3::new(1.7 * p.z.sin() + p.y.cos(), 1.4 * p.x.sin() + 1.7 * p.z.cos(), p.y.sin() + 1.4 * p.x.cos())
 }
 
-pub async fn run_in(gpu: &Gpu, job: &Job, analysis: &'static Analysis, field: &Field, seeds: Option<&[DVec3]>, settings: Value) -> Result<Run> {
+pub async fn run_in(
+    gpu: &Gpu,
+    job: &Job,
+    analysis: &'static Analysis,
+    field: &Field,
+    seeds: Option<&[DVec3]>,
+    settings: Value,
+) -> Result<Run> {
     let mut inputs = vec![("field", Resident::Field(Rc::new(ResidentField::holding(Rc::new(field.clone())))))];
     if let Some(seeds) = seeds {
         let points = Geometry::upload(gpu, Rc::new(Dataset::Points(Points::new(seeds.to_vec()))))?;
@@ -47,7 +54,13 @@ pub async fn run_in(gpu: &Gpu, job: &Job, analysis: &'static Analysis, field: &F
     Ok(Run { dataset: geometry.download(gpu, job).await?, outcome, evidence, analysis })
 }
 
-pub async fn run(gpu: &Gpu, analysis: &'static Analysis, field: &Field, seeds: Option<&[DVec3]>, settings: Value) -> Run {
+pub async fn run(
+    gpu: &Gpu,
+    analysis: &'static Analysis,
+    field: &Field,
+    seeds: Option<&[DVec3]>,
+    settings: Value,
+) -> Run {
     run_in(gpu, &Job::default(), analysis, field, seeds, settings).await.unwrap()
 }
 

@@ -28,10 +28,14 @@ fn a_slice_fills_its_cut_exactly() {
     ];
     on_both(async |gpu| {
         for (centre, normal, wanted) in cuts {
-            let run = run(&gpu, &slice::ANALYSIS, &field, None, json!({ "centre": centre, "normal": normal, "across": 70 })).await;
+            let run =
+                run(&gpu, &slice::ANALYSIS, &field, None, json!({ "centre": centre, "normal": normal, "across": 70 }))
+                    .await;
             let Dataset::Mesh(mesh) = &*run.dataset else { panic!("it made no mesh") };
             assert!((area(mesh) / wanted - 1.0).abs() < 1e-5, "{normal:?}: {} for {wanted}", area(mesh));
-            assert!(mesh.points.position.iter().all(|point| (*point - DVec3::from(centre)).dot(normal.into()).abs() < 1e-5));
+            assert!(
+                mesh.points.position.iter().all(|point| (*point - DVec3::from(centre)).dot(normal.into()).abs() < 1e-5)
+            );
             run.assert_verified();
         }
     });
@@ -53,7 +57,9 @@ fn glyphs_stand_evenly_inside_the_field_and_carry_its_arrays() {
                 let vector = DVec3::from([0, 1, 2].map(|axis| points.attributes[0].get(index, axis)));
                 assert!(vector.distance(DVec3::new(p.y, 2.0 * p.z, -p.x)) < 1e-5);
                 let layer = p.z / TAU * 39.0;
-                assert!(!(1.0..38.0).contains(&layer) || (points.attributes[1].get(index, 0) - (layer - 0.5)).abs() < 1e-4);
+                assert!(
+                    !(1.0..38.0).contains(&layer) || (points.attributes[1].get(index, 0) - (layer - 0.5)).abs() < 1e-4
+                );
             }
             run.assert_verified();
         }
@@ -67,7 +73,12 @@ fn a_flat_field_is_cut_in_its_own_plane_and_blanks_stay_blank() {
         let run = run(&gpu, &slice::ANALYSIS, &field, None, json!({})).await;
         let Dataset::Mesh(mesh) = &*run.dataset else { panic!("it made no mesh") };
         assert!((area(mesh) - 1.0).abs() < 1e-6);
-        let mut blanks = mesh.points.position.iter().enumerate().map(|(index, p)| (p.x, mesh.points.attributes[0].get(index, 0).is_nan()));
+        let mut blanks = mesh
+            .points
+            .position
+            .iter()
+            .enumerate()
+            .map(|(index, p)| (p.x, mesh.points.attributes[0].get(index, 0).is_nan()));
         assert!(blanks.all(|(x, is_blank)| is_blank == (x > 0.7) || (x - 0.7).abs() < 1e-5));
         run.assert_verified();
     });

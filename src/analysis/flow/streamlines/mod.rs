@@ -64,7 +64,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let traced = Tracer::new(gpu, job, &field.grid, &samples, &params)?.trace(&seeds).await?;
     let facts = facts(&traced, &params, &mut warnings);
     let mut automatic = object(json!(automatic));
-    automatic.retain(|key, _| Params::specs().iter().any(|spec| spec.key == key && spec.default.is_null()));
+    let specs = Params::specs();
+    automatic.retain(|key, _| specs.iter().any(|spec| spec.key == key && spec.default.is_null()));
     let geometry = geometry(field, channel, traced, &seeds, &params);
     geometry.attributes[0].columns(gpu, job, &geometry.parts).await?;
     Ok(Outcome { result: Resident::Geometry(Rc::new(geometry)), facts, warnings, automatic })
@@ -95,8 +96,8 @@ fn automatic(field: &ResidentField, channel: &Channel, params: &Params, seeds_gi
         StepUnit::Time if character.high_speed > 0.0 => CELLS_PER_STEP * edge / character.high_speed,
         StepUnit::Time => 1.0,
     };
-    // Where most of a field is far slower than its fast flow, as around a vessel, the slow part is noise.
-    let is_sparse = character.median_speed < 0.05 * character.high_speed;
+    // The slow part of such a field is noise, in which a line would wander without end.
+    let is_sparse = character.is_mostly_still();
     let follows_fast_flow = !seeds_given && params.favours_fast_flow();
     Ok(Params {
         array: Some(field.channels[field.vectors(None)?].name.clone()),

@@ -15,7 +15,7 @@ fn rotation(p: DVec3) -> DVec3 {
 }
 
 fn scattered(count: usize, low: f64, high: f64) -> Vec<DVec3> {
-    (0..count).map(|i| low + (high - low) * (0.5 + i as f64 * DVec3::new(0.8192, 0.6710, 0.5497)).fract()).collect()
+    (1..=count).map(|i| low + (high - low) * (0.5 + i as f64 * DVec3::new(0.8192, 0.6710, 0.5497)).fract()).collect()
 }
 
 async fn trace(gpu: &Gpu, field: &Field, seeds: &[DVec3], settings: Value) -> Run {
@@ -34,7 +34,13 @@ impl Run {
     }
 
     fn array(&self, name: &str) -> Vec<f64> {
-        let array = self.lines().per_line.iter().chain(&self.lines().points.attributes).find(|array| array.name == name).unwrap();
+        let array = self
+            .lines()
+            .per_line
+            .iter()
+            .chain(&self.lines().points.attributes)
+            .find(|array| array.name == name)
+            .unwrap();
         (0..array.values.len()).map(|index| array.values.number(index)).collect()
     }
 }
@@ -44,7 +50,9 @@ fn every_method_unit_and_direction_agrees_with_the_reference() {
     let (field, seeds) = (field(0.0, TAU, [15, 41, 24], swirl), scattered(40, -0.1, TAU));
     on_both(async |gpu| {
         for integrator in ["euler", "rk4", "rk45"] {
-            for (unit, step, direction, keep_every) in [("time", 0.02, "forward", 1), ("length", 0.05, "backward", 3), ("cell", 0.4, "both", 7)] {
+            for (unit, step, direction, keep_every) in
+                [("time", 0.02, "forward", 1), ("length", 0.05, "backward", 3), ("cell", 0.4, "both", 7)]
+            {
                 let settings = json!({
                     "integrator": integrator, "step_unit": unit, "step": step, "direction": direction,
                     "keep_every": keep_every, "max_steps": 80,
@@ -59,7 +67,8 @@ fn every_method_unit_and_direction_agrees_with_the_reference() {
 fn a_rigid_rotation_closes_and_reports_its_time_and_speed() {
     let (field, seeds) = (field(-1.0, 1.0, [9, 11, 13], rotation), scattered(20, -0.4, 0.4));
     on(Limits::DEFAULT, async |gpu| {
-        let run = trace(&gpu, &field, &seeds, json!({ "step_unit": "time", "step": TAU / 200.0, "max_steps": 200 })).await;
+        let run =
+            trace(&gpu, &field, &seeds, json!({ "step_unit": "time", "step": TAU / 200.0, "max_steps": 200 })).await;
         for (index, seed) in seeds.iter().enumerate() {
             let line = run.line(index);
             assert_eq!(line.len(), 401);
@@ -72,7 +81,8 @@ fn a_rigid_rotation_closes_and_reports_its_time_and_speed() {
 
         // By length, a turn takes the same time at any radius.
         let circumference = TAU * rotation(seeds[3]).length();
-        let settings = json!({ "step_unit": "length", "step": circumference / 300.0, "max_steps": 300, "direction": "forward" });
+        let settings =
+            json!({ "step_unit": "length", "step": circumference / 300.0, "max_steps": 300, "direction": "forward" });
         assert!((trace(&gpu, &field, &seeds[3..4], settings).await.array("time")[300] - TAU).abs() < 1e-3);
     });
 }
@@ -81,10 +91,13 @@ fn a_rigid_rotation_closes_and_reports_its_time_and_speed() {
 fn limits_and_slices_change_no_bit_of_the_result() {
     // More seeds than a tiny binding has tracks, a line longer than it has vertices, and a field that must be folded.
     let (swirling, circling) = (field(0.0, TAU, [40, 9, 35], swirl), field(-1.0, 1.0, [5, 5, 5], rotation));
-    for (field, seeds, max_steps) in [(&swirling, scattered(700, -0.1, TAU), 90), (&circling, scattered(2, -0.4, 0.4), 3000)] {
+    for (field, seeds, max_steps) in
+        [(&swirling, scattered(700, -0.1, TAU), 90), (&circling, scattered(2, -0.4, 0.4), 3000)]
+    {
         for integrator in ["rk4", "rk45"] {
             let settings = json!({ "integrator": integrator, "max_steps": max_steps });
-            let [usual, tiny] = [Limits::DEFAULT, TINY].map(|limits| pollster::block_on(trace(&open(limits), field, &seeds, settings.clone())));
+            let [usual, tiny] = [Limits::DEFAULT, TINY]
+                .map(|limits| pollster::block_on(trace(&open(limits), field, &seeds, settings.clone())));
             assert!(usual.lines().points.position.len() > 5000 && usual.dataset == tiny.dataset, "{integrator}");
         }
     }
@@ -105,11 +118,22 @@ fn a_hundred_thousand_tiny_steps_are_not_lost_to_rounding() {
 fn each_line_says_why_it_stopped() {
     // A wind along x below z = 5, still air above, and a hole in the wind.
     let hole = DVec3::new(5.0, 8.0, 2.0);
-    let field = field(0.0, 10.0, [11; 3], |p| if p == hole { DVec3::NAN } else { DVec3::X * f64::from(u8::from(p.z < 5.0)) });
-    let seeds = [[1.0, 5.0, 2.0], [-0.2, 5.0, 2.0], [8.1, 5.0, 2.0], [5.0, 5.0, 8.0], [2.1, 8.0, 2.0], [4.5, 8.0, 2.0], [0.0; 3], [f64::NAN; 3]];
+    let field =
+        field(0.0, 10.0, [11; 3], |p| if p == hole { DVec3::NAN } else { DVec3::X * f64::from(u8::from(p.z < 5.0)) });
+    let seeds = [
+        [1.0, 5.0, 2.0],
+        [-0.2, 5.0, 2.0],
+        [8.1, 5.0, 2.0],
+        [5.0, 5.0, 8.0],
+        [2.1, 8.0, 2.0],
+        [4.5, 8.0, 2.0],
+        [0.0; 3],
+        [f64::NAN; 3],
+    ];
     on_both(async |gpu| {
         for unit in ["time", "length"] {
-            let settings = json!({ "step": 0.25, "step_unit": unit, "max_steps": 20, "direction": "forward", "keep_every": 4 });
+            let settings =
+                json!({ "step": 0.25, "step_unit": unit, "max_steps": 20, "direction": "forward", "keep_every": 4 });
             let run = trace(&gpu, &field, &seeds.map(DVec3::from), settings).await;
             assert_eq!(run.array("stop"), [0.0, 3.0, 1.0, 2.0, 1.0, 3.0, 0.0, 3.0]);
             assert_eq!((0..8).map(|line| run.line(line).len()).collect::<Vec<_>>(), [6, 0, 3, 1, 3, 0, 6, 0]);
@@ -129,7 +153,9 @@ fn a_line_ends_at_a_sink_by_any_method() {
             let settings = json!({ "integrator": integrator, "direction": "forward", "max_steps": 5000 });
             let run = trace(&gpu, &field, &scattered(10, -0.9, 0.9), settings).await;
             assert_eq!(run.array("stop"), [2.0; 10], "{integrator}");
-            assert!((0..10).all(|line| run.line(line).len() < 100 && run.line(line).last().unwrap().distance(sink) < 0.07));
+            assert!(
+                (0..10).all(|line| run.line(line).len() < 100 && run.line(line).last().unwrap().distance(sink) < 0.07)
+            );
         }
     });
 }
@@ -138,7 +164,8 @@ fn a_line_ends_at_a_sink_by_any_method() {
 fn a_line_that_stops_early_costs_no_memory() {
     let field = field(0.0, 10.0, [11; 3], |_| DVec3::X);
     on(Limits::DEFAULT, async |gpu| {
-        let run = trace(&gpu, &field, &scattered(5000, 0.0, 10.0), json!({ "max_steps": 1_000_000_000, "step": 1.0 })).await;
+        let run =
+            trace(&gpu, &field, &scattered(5000, 0.0, 10.0), json!({ "max_steps": 1_000_000_000, "step": 1.0 })).await;
         // Position, line, time and speed, and a buffer's rounding up.
         let needed = run.lines().points.position.len() as u64 * (12 + 4 + 4 + 4);
         assert!(needed > 1 << 20 && gpu.used_bytes() < needed * 9 / 8, "{} bytes for {needed}", gpu.used_bytes());
@@ -150,8 +177,11 @@ fn results_scale_with_the_data_from_nanometres_to_parsecs() {
     let (unit, seeds) = (field(0.0, TAU, [12, 17, 20], swirl), scattered(10, 2.0, 4.0));
     on(Limits::DEFAULT, async |gpu| {
         let plain = trace(&gpu, &unit, &seeds, json!({ "max_steps": 40 })).await;
-        for (size, speed, origin) in [(1e-9, 1e-60, DVec3::ZERO), (3e16, 1e60, DVec3::ZERO), (1.0, 1.0, DVec3::new(5e5, 5e6, 300.0))] {
-            let vectors = (0..unit.point_arrays[0].values.len()).map(|index| speed * unit.point_arrays[0].values.number(index));
+        for (size, speed, origin) in
+            [(1e-9, 1e-60, DVec3::ZERO), (3e16, 1e60, DVec3::ZERO), (1.0, 1.0, DVec3::new(5e5, 5e6, 300.0))]
+        {
+            let vectors =
+                (0..unit.point_arrays[0].values.len()).map(|index| speed * unit.point_arrays[0].values.number(index));
             let scaled = Field {
                 grid: Grid { origin, axes: unit.grid.axes * size, ..unit.grid },
                 point_arrays: vec![Array::new("velocity", 3, Values::F64(vectors.collect()))],
@@ -171,10 +201,18 @@ fn results_scale_with_the_data_from_nanometres_to_parsecs() {
 #[test]
 fn a_turned_grid_places_its_samples_and_does_not_turn_its_vectors() {
     let mut field = field(0.0, 1.0, [8, 9, 10], |_| DVec3::X);
-    field.grid.axes = DMat3::from_euler(glam::EulerRot::XYZ, 0.3, 0.5, 0.7) * field.grid.axes * DMat3::from_diagonal(DVec3::new(1.0, -1.0, 1.0));
+    field.grid.axes = DMat3::from_euler(glam::EulerRot::XYZ, 0.3, 0.5, 0.7)
+        * field.grid.axes
+        * DMat3::from_diagonal(DVec3::new(1.0, -1.0, 1.0));
     let seed = field.grid.bounds().centre();
     on(Limits::DEFAULT, async |gpu| {
-        let run = trace(&gpu, &field, &[seed], json!({ "step_unit": "length", "step": 0.01, "max_steps": 20, "direction": "forward" })).await;
+        let run = trace(
+            &gpu,
+            &field,
+            &[seed],
+            json!({ "step_unit": "length", "step": 0.01, "max_steps": 20, "direction": "forward" }),
+        )
+        .await;
         assert!(run.line(0)[20].distance(seed + 0.2 * DVec3::X) < 1e-6);
     });
 }
@@ -183,7 +221,8 @@ fn a_turned_grid_places_its_samples_and_does_not_turn_its_vectors() {
 fn lines_stay_in_a_flat_field() {
     let field = field(-1.0, 1.0, [21, 21, 1], |p| DVec3::new(-p.y, p.x, 5.0));
     on_both(async |gpu| {
-        let settings = json!({ "step_unit": "length", "step": TAU * 0.5 / 100.0, "max_steps": 100, "direction": "forward" });
+        let settings =
+            json!({ "step_unit": "length", "step": TAU * 0.5 / 100.0, "max_steps": 100, "direction": "forward" });
         let run = trace(&gpu, &field, &[DVec3::new(0.5, 0.0, -1.0)], settings).await;
         assert!(run.line(0)[100].distance(run.line(0)[0]) < 1e-5 && run.line(0).iter().all(|vertex| vertex.z == -1.0));
         run.assert_verified();
@@ -208,7 +247,12 @@ fn seeds_lie_on_their_shapes() {
                 "seeding": seeding, "count": 50, "centre": centre, "radius": 1.5, "normal": normal,
                 "from": [1, 1, 1], "to": [2, 2, 1], "max_steps": 1,
             });
-            let seeds: Vec<DVec3> = run(&gpu, &ANALYSIS, &field, None, settings).await.array("seed").chunks(3).map(DVec3::from_slice).collect();
+            let seeds: Vec<DVec3> = run(&gpu, &ANALYSIS, &field, None, settings)
+                .await
+                .array("seed")
+                .chunks(3)
+                .map(DVec3::from_slice)
+                .collect();
             assert!(seeds.len() == 50 && seeds.iter().all(|seed| holds(*seed)), "{seeding}");
             assert!((1..50).all(|later| !seeds[..later].contains(&seeds[later])), "{seeding}");
         }
@@ -231,7 +275,10 @@ fn verify_notices_a_wrong_vertex_and_a_false_ending() {
     let field = field(0.0, TAU, [20; 3], swirl);
     on(Limits::DEFAULT, async |gpu| {
         let settings = json!({ "max_steps": 10, "direction": "forward" });
-        for damage in [|lines: &mut Lines| lines.points.position[5].x += 0.002, |lines: &mut Lines| lines.per_line[0].values = Values::U8(vec![1])] {
+        for damage in [
+            |lines: &mut Lines| lines.points.position[5].x += 0.002,
+            |lines: &mut Lines| lines.per_line[0].values = Values::U8(vec![1]),
+        ] {
             let mut run = trace(&gpu, &field, &[DVec3::splat(3.0)], settings.clone()).await;
             run.assert_verified();
             let Dataset::Lines(sample) = &mut run.evidence.sample else { panic!("the sample is not lines") };
@@ -253,7 +300,8 @@ fn cancelling_stops_endless_work_and_frees_its_memory() {
             }
         };
         let job = handle.get_or_init(|| Job::reporting_to(cancel_once_under_way));
-        let endless = run_in(&gpu, job, &ANALYSIS, &field, Some(&scattered(100, -0.3, 0.3)), json!({ "max_steps": 1e9 })).await;
+        let endless =
+            run_in(&gpu, job, &ANALYSIS, &field, Some(&scattered(100, -0.3, 0.3)), json!({ "max_steps": 1e9 })).await;
         assert_eq!(endless.err().map(|error| error.kind), Some(ErrorKind::Cancelled));
         assert_eq!(gpu.used_bytes(), 0);
     });
@@ -262,6 +310,13 @@ fn cancelling_stops_endless_work_and_frees_its_memory() {
 #[test]
 fn an_unknown_array_is_refused_with_the_nearest() {
     let field = field(0.0, 1.0, [2; 3], swirl);
-    let refused = pollster::block_on(run_in(&open(TINY), &Job::default(), &ANALYSIS, &field, None, json!({ "array": "velocty" })));
+    let refused = pollster::block_on(run_in(
+        &open(TINY),
+        &Job::default(),
+        &ANALYSIS,
+        &field,
+        None,
+        json!({ "array": "velocty" }),
+    ));
     assert_eq!(refused.err().unwrap().message, "array: unknown vector array \"velocty\"; did you mean \"velocity\"?");
 }

@@ -167,7 +167,7 @@ impl<'a> Tracer<'a> {
             if !(index.cmpge(-slack).all() && index.cmple(last + slack).all()) {
                 return Place { cell: IVec3::NEG_ONE, ..Place::default() };
             }
-            let ticks = (index.clamp(DVec3::ZERO, last) * TICKS).round().as_i64vec3();
+            let ticks = (index.clamp(DVec3::ZERO, last) * TICKS + 0.5).as_i64vec3();
             Place {
                 cell: (ticks >> 30_i64).as_ivec3(),
                 ticks: (ticks & ((1 << 30) - 1)).as_ivec3(),
