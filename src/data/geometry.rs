@@ -3,7 +3,7 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds};
+use super::{Array, Bounds, Crs};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -12,14 +12,39 @@ pub struct Points {
     pub position: Vec<DVec3>,
     /// The source gave x and y only; z is 0.
     pub planar: bool,
+    /// Colours are `red`, `green` and `blue`, in sRGB, over the whole range of a u8 or u16, or from 0 to 1 as floats.
+    /// Normals are `normal`.
     pub attributes: Vec<Array>,
+    /// How many points of a scan were left out on reading, for having no finite position.
+    pub dropped: u64,
+    pub crs: Option<Crs>,
+    /// Where the file kept its coordinates as integers. Saving on the same lattice changes none of them.
+    pub lattice: Option<Lattice>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lattice {
+    pub scale: DVec3,
+    pub offset: DVec3,
+}
+
+/// Colours are linear RGB.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Material {
+    pub name: String,
+    pub albedo: DVec3,
+    /// Radiance.
+    pub emission: DVec3,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mesh {
     pub points: Points,
     #[serde(with = "super::bulk")]
     pub triangles: Vec<[u32; 3]>,
+    /// "material" is a u32 that numbers `materials`. Colours are named as those of points are.
+    pub per_triangle: Vec<Array>,
+    pub materials: Vec<Material>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

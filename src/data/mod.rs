@@ -3,19 +3,27 @@
 mod array;
 mod bounds;
 pub mod bulk;
+mod cells;
 mod channel;
+mod crs;
 mod field;
 mod geometry;
 mod number;
+mod plan;
 pub mod settings;
 mod table;
+mod terrain;
 
 pub(crate) use array::with_numbers;
 pub use array::{Array, Values};
 pub use bounds::Bounds;
+pub use cells::{CellField, Cells, Unstructured};
+pub use crs::{Crs, GeoKeys};
+pub use plan::Plan;
+pub use terrain::Terrain;
 pub use channel::{Channel, ChannelSource, Character};
 pub use field::{Field, Grid, Site};
-pub use geometry::{Lines, Mesh, Points};
+pub use geometry::{Lattice, Lines, Material, Mesh, Points};
 pub use number::{grouped, power_of_two_near, short};
 use serde::{Deserialize, Serialize};
 pub use table::Table;
@@ -27,6 +35,9 @@ pub enum Dataset {
     Mesh(Mesh),
     Lines(Lines),
     Table(Table),
+    Cells(CellField),
+    Terrain(Terrain),
+    Plan(Plan),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -37,10 +48,12 @@ pub enum Kind {
     Mesh,
     Lines,
     Table,
+    Terrain,
+    Plan,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 5] = [Kind::Field, Kind::Points, Kind::Mesh, Kind::Lines, Kind::Table];
+    pub const ALL: [Kind; 7] = [Kind::Field, Kind::Points, Kind::Mesh, Kind::Lines, Kind::Table, Kind::Terrain, Kind::Plan];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -49,6 +62,8 @@ impl Kind {
             Kind::Mesh => "mesh",
             Kind::Lines => "lines",
             Kind::Table => "table",
+            Kind::Terrain => "terrain",
+            Kind::Plan => "plan",
         }
     }
 }
@@ -56,7 +71,9 @@ impl Kind {
 impl Dataset {
     pub fn kind(&self) -> Kind {
         match self {
-            Dataset::Field(_) => Kind::Field,
+            Dataset::Field(_) | Dataset::Cells(_) => Kind::Field,
+            Dataset::Terrain(_) => Kind::Terrain,
+            Dataset::Plan(_) => Kind::Plan,
             Dataset::Points(_) => Kind::Points,
             Dataset::Mesh(_) => Kind::Mesh,
             Dataset::Lines(_) => Kind::Lines,

@@ -14,6 +14,7 @@ pub enum Type {
     Number,
     Count,
     Flag,
+    Text,
     /// Each option's name in a scene, and its label.
     Choice(&'static [(&'static str, &'static str)]),
     /// The name of one of the input field's vector arrays.
@@ -108,6 +109,7 @@ impl Spec {
             Type::Count => bounded("a whole number"),
             Type::Flag => "true or false".into(),
             Type::Choice(options) => options.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "),
+            Type::Text => "text".into(),
             Type::VectorArray | Type::Attribute => "an array's name".into(),
             Type::Point => "three numbers".into(),
             Type::Direction => "three numbers, not all 0".into(),
@@ -136,7 +138,7 @@ impl Spec {
                 Some(name) => return Err(unknown("choice", name, options.iter().map(|(known, _)| *known))),
                 None => None,
             },
-            Type::VectorArray | Type::Attribute => value.as_str().map(Value::from),
+            Type::Text | Type::VectorArray | Type::Attribute => value.as_str().map(Value::from),
             Type::Point => list(3).map(Value::from),
             Type::Direction => list(3).filter(|parts| parts.iter().any(|part| *part != 0.0)).map(Value::from),
             Type::Interval => list(2).filter(|ends| ends[0] < ends[1]).map(Value::from),

@@ -24,6 +24,7 @@ impl Table {
             position: (0..self.rows()).map(|row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis)))).collect(),
             planar: axes.len() == 2,
             attributes: others.map(|(_, column)| column.clone()).collect(),
+            ..Points::default()
         })
     }
 

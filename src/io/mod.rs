@@ -7,7 +7,13 @@ mod csv;
 mod describe;
 mod detect;
 mod file;
+mod format;
 mod grid;
+mod mesh;
+mod options;
+mod plan;
+mod scan;
+mod terrain;
 mod inflate;
 mod nrrd;
 mod numpy;
@@ -24,6 +30,8 @@ use std::io::{Seek, Write};
 #[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
 pub use file::{Content, File, Folder};
+pub use format::{Companion, Sink, Writer};
+pub use options::Options;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Kind};

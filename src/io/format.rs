@@ -1,0 +1,52 @@
+//! What each format supplies: a reader, a writer, or both.
+
+use std::io::{Seek, Write};
+
+use super::{File, Folder, Options};
+use crate::data::{Dataset, Kind};
+use crate::error::Result;
+
+pub struct Reader {
+    pub name: &'static str,
+    /// Tried when no format recognises a file, so it must cope with one that is cut short or is something else.
+    pub extensions: &'static [&'static str],
+    /// Whether the content is surely of this format, from the file and its first few thousand bytes.
+    pub recognises: fn(&File, &[u8]) -> bool,
+    pub read: fn(&mut Reading) -> Result<Dataset>,
+    pub companions: fn(&File) -> Result<Vec<Companion>>,
+}
+
+pub struct Reading<'a> {
+    /// Unzipped if it was gzipped, and in UTF-8 if it was UTF-16.
+    pub file: &'a File,
+    pub folder: &'a dyn Folder,
+    pub options: &'a Options,
+    /// What was guessed or left out.
+    pub warnings: Vec<String>,
+}
+
+/// Another file that goes with one, named as that one names it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Companion {
+    pub name: String,
+    /// The file can be read without it, as a mesh can without its materials.
+    pub is_optional: bool,
+}
+
+pub fn no_companions(_: &File) -> Result<Vec<Companion>> {
+    Ok(Vec::new())
+}
+
+pub trait Sink: Write + Seek {}
+
+impl<T: Write + Seek> Sink for T {}
+
+pub struct Writer {
+    pub name: &'static str,
+    /// The first is the usual one.
+    pub extensions: &'static [&'static str],
+    /// What it takes as it is. Other kinds are converted to one of these first, where they can be.
+    pub kinds: &'static [Kind],
+    /// Returns warnings on what the format could not hold.
+    pub write: fn(&Dataset, &mut dyn Sink) -> Result<Vec<String>>,
+}

@@ -1,0 +1,29 @@
+//! What a user can say about a file that does not say it itself.
+
+use glam::DVec3;
+
+use crate::data::settings::{Spec, Type, choices, settings};
+
+choices! { pub enum Decimal { Point = "point" "Point", Comma = "comma" "Comma" } }
+
+fn reading(label: &'static str, kind: Type, of: &'static [&'static str]) -> Spec {
+    Spec::new(label, kind).group("Reading").when("$reads", of)
+}
+
+settings! {
+    pub struct Options {
+        /// What stands before the fraction in a table's numbers. Automatic: what the numbers show.
+        decimal: Option<Decimal> = None, reading("Decimal mark", Decimal::CHOICE, &["table"]);
+        /// The name of a workbook's sheet. Automatic: the first that has data.
+        sheet: Option<String> = None, reading("Sheet", Type::Text, &["table"]);
+        /// The two or three columns that are the position, with commas between them. Automatic: x, y and z, else the
+        /// first two that hold numbers.
+        columns: Option<String> = None, reading("Position", Type::Text, &["table"]);
+        /// The distance between the samples of a field in a NumPy file, along x, y and z. Automatic: 1.
+        spacing: Option<DVec3> = None, reading("Spacing", Type::Point, &["array"]);
+        /// Where the first sample of such a field stands. Automatic: at 0.
+        origin: Option<DVec3> = None, reading("Origin", Type::Point, &["array"]);
+        /// The side of one pixel of an image. Automatic: 1.
+        pixel_size: Option<f64> = None, reading("Pixel size", Type::Number, &["image"]).positive().unit("m");
+    }
+}
