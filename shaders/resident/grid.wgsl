@@ -83,13 +83,12 @@ fn careful_length(v: vec3f) -> f32 {
     return size * length(v / size);
 }
 
-// The value at a grid index, and its length in w.
+// The value within a cell, and its length in w.
+fn value_within(corners: Corners, t: vec3f) -> vec4f {
+    let value = interpolate(corners, t);
+    return select(vec4f(value, careful_length(value)), vec4f(MISSING), is_blank(corners));
+}
+
 fn value_at(index: vec3f) -> vec4f {
-    let cell = floor(index);
-    let corners = corners_of(vec3i(cell));
-    if is_blank(corners) {
-        return vec4f(MISSING);
-    }
-    let value = interpolate(corners, index - cell);
-    return vec4f(value, careful_length(value));
+    return value_within(corners_of(vec3i(floor(index))), index - floor(index));
 }

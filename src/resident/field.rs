@@ -16,6 +16,8 @@ use crate::error::{Error, ErrorKind, Result, refuse, unknown};
 use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, MISSING, Texture, shader_struct};
 
+/// `RUN` in `probe.wgsl`.
+const PROBED_PER_INVOCATION: usize = 4;
 const TEXELS_PER_UPLOAD: u32 = 1 << 19;
 
 /// Fetches the `texels` of a channel at a range of points from wherever the field is held.
@@ -153,12 +155,15 @@ impl Samples {
         let inputs = self.bindings.clone().bind("vertices", vertices);
         if self.is_vector && whole_vector {
             let vectors = gpu.buffer::<Vec4>(count)?;
-            gpu.kernel(&PROBE_VECTOR).with(&inputs).bind("vectors", &vectors).run(count)?;
+            gpu.kernel(&PROBE_VECTOR)
+                .with(&inputs)
+                .bind("vectors", &vectors)
+                .run(count.div_ceil(PROBED_PER_INVOCATION))?;
             return Ok(Column { values: vectors.cast(), stride: 4, scale });
         }
         let values = gpu.buffer(count)?;
         let call = gpu.kernel(&PROBE_SCALAR).constant("OF_VECTOR", self.is_vector.into());
-        call.with(&inputs).bind("scalars", &values).run(count)?;
+        call.with(&inputs).bind("scalars", &values).run(count.div_ceil(PROBED_PER_INVOCATION))?;
         Ok(Column { values, stride: 1, scale })
     }
 

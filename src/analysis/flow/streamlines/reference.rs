@@ -7,8 +7,11 @@ use crate::analysis::flow::reference::Reference;
 use crate::data::Field;
 use crate::error::Result;
 
-/// The exact line is traced by RK4 in steps of at most this many cell edges.
-const FINE_STEP: f64 = 0.05;
+/// The exact line is traced by RK4 in steps of at most this many cell edges, each halved until that changes it by
+/// less than `FINE_ERROR` of them.
+const FINE_STEP: f64 = 0.2;
+const FINE_ERROR: f64 = 1e-7;
+const MOST_HALVINGS: u32 = 8;
 
 pub struct ReferenceTracer<'a> {
     field: Reference<'a>,
@@ -60,6 +63,20 @@ impl<'a> ReferenceTracer<'a> {
         from + h / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
     }
 
+    fn finely(&self, from: DVec3, h: f64, by_length: bool) -> DVec3 {
+        self.refine(from, self.runge_kutta(from, h, by_length), h, by_length, MOST_HALVINGS)
+    }
+
+    fn refine(&self, from: DVec3, in_one: DVec3, h: f64, by_length: bool, halvings: u32) -> DVec3 {
+        let middle = self.runge_kutta(from, h / 2.0, by_length);
+        let in_two = self.runge_kutta(middle, h / 2.0, by_length);
+        if halvings == 0 || !in_two.is_finite() || in_two.distance(in_one) < FINE_ERROR * self.edge {
+            return in_two;
+        }
+        let middle = self.refine(from, middle, h / 2.0, by_length, halvings - 1);
+        self.refine(middle, self.runge_kutta(middle, h / 2.0, by_length), h / 2.0, by_length, halvings - 1)
+    }
+
     /// `steps` steps of the method asked for, which is Euler or RK4. `way` is 1 or -1.
     pub fn by_method(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
         let h = way * self.step;
@@ -73,8 +90,8 @@ impl<'a> ReferenceTracer<'a> {
     pub fn exactly(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
         (0..steps).fold(from, |at, _| {
             let cells = self.step * self.slope(at, self.by_length).length() / self.edge;
-            let pieces = ((cells / FINE_STEP).ceil() as u32).clamp(4, 1000);
-            (0..pieces).fold(at, |at, _| self.runge_kutta(at, way * self.step / f64::from(pieces), self.by_length))
+            let pieces = ((cells / FINE_STEP).ceil() as u32).clamp(1, 1000);
+            (0..pieces).fold(at, |at, _| self.finely(at, way * self.step / f64::from(pieces), self.by_length))
         })
     }
 
@@ -82,17 +99,17 @@ impl<'a> ReferenceTracer<'a> {
     pub fn nearest_on_exact(&self, from: DVec3, way: f64, cells: f64, target: DVec3) -> DVec3 {
         let (mut at, mut nearest) = (from, from);
         for _ in 0..(cells / FINE_STEP).ceil() as u64 {
-            at = self.runge_kutta(at, way * FINE_STEP * self.edge, true);
+            at = self.finely(at, way * FINE_STEP * self.edge, true);
             if at.distance(target) < nearest.distance(target) {
                 nearest = at;
             }
         }
         let slide = |at: DVec3, _| {
             let ahead = (target - at).dot(self.slope(at, true)).clamp(-FINE_STEP * self.edge, FINE_STEP * self.edge);
-            Some(self.runge_kutta(at, ahead, true))
+            Some(self.finely(at, ahead, true))
                 .filter(|moved| moved.distance(target) < at.distance(target))
                 .unwrap_or(at)
         };
-        (0..3).fold(nearest, slide)
+        (0..6).fold(nearest, slide)
     }
 }
