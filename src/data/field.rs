@@ -107,18 +107,26 @@ impl Grid {
 
 impl Field {
     /// Point arrays first.
-    pub fn arrays(&self) -> impl Iterator<Item = (Site, &Array)> {
-        let points = self.point_arrays.iter().map(|array| (Site::Point, array));
-        points.chain(self.cell_arrays.iter().map(|array| (Site::Cell, array)))
+    pub fn arrays(&self) -> impl Iterator<Item = (Site, &Array)> + Clone {
+        sited(&self.point_arrays, &self.cell_arrays)
     }
 
     /// The file's active vectors, else its first 3-vector, else its first 2-vector.
     pub fn default_vectors(&self) -> Option<(Site, &Array)> {
-        let with = |components| self.arrays().filter(move |(_, a)| a.components == components && !a.values.is_text());
-        let active = self
-            .active_vectors
-            .as_ref()
-            .and_then(|(site, name)| with(3).chain(with(2)).find(|(at, array)| at == site && array.name == *name));
-        active.or_else(|| with(3).chain(with(2)).next())
+        default_vectors(self.arrays(), self.active_vectors.as_ref())
     }
+}
+
+pub(super) fn sited<'a>(points: &'a [Array], cells: &'a [Array]) -> impl Iterator<Item = (Site, &'a Array)> + Clone {
+    points.iter().map(|array| (Site::Point, array)).chain(cells.iter().map(|array| (Site::Cell, array)))
+}
+
+pub(super) fn default_vectors<'a>(
+    arrays: impl Iterator<Item = (Site, &'a Array)> + Clone,
+    active: Option<&(Site, String)>,
+) -> Option<(Site, &'a Array)> {
+    let with = |components| arrays.clone().filter(move |(_, a)| a.components == components && !a.values.is_text());
+    let vectors = || with(3).chain(with(2));
+    let active = active.and_then(|(site, name)| vectors().find(|(at, array)| at == site && array.name == *name));
+    active.or_else(|| vectors().next())
 }

@@ -1,6 +1,6 @@
 //! The sections of a legacy file that every type of dataset has: POINT_DATA, CELL_DATA, FIELD and their arrays.
 
-use super::{Attributes, Item};
+use super::{Attributes, Item, warn_of_field_data};
 use crate::data::{Array, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::{self, ByteOrder, Room};
@@ -11,13 +11,15 @@ use crate::io::values::{Scalar, product, push, tabulate};
 pub struct Sections<'a> {
     pub scanner: &'a mut Scanner,
     pub is_binary: bool,
+    pub warnings: &'a mut Vec<String>,
 }
 
 impl Sections<'_> {
-    /// The next keyword in upper case, until the attributes begin. Field data of the whole dataset is passed over.
+    /// The next keyword in upper case, until the attributes begin.
     pub fn geometry_keyword(&mut self) -> Result<Option<String>> {
         while self.scanner.accept("FIELD")? {
-            self.field_arrays()?;
+            let arrays = self.field_arrays()?;
+            warn_of_field_data(arrays.iter().map(|array| array.name.as_str()), self.warnings);
         }
         let start = self.scanner.reader.position;
         let keyword = self.keyword()?.filter(|keyword| keyword != "POINT_DATA" && keyword != "CELL_DATA");
@@ -28,7 +30,7 @@ impl Sections<'_> {
     }
 
     /// Reads to the end of the file: the points' arrays and the cells'.
-    pub fn attributes(&mut self, points: u64, cells: u64, warnings: &mut Vec<String>) -> Result<[Attributes; 2]> {
+    pub fn attributes(&mut self, points: u64, cells: u64) -> Result<[Attributes; 2]> {
         let mut sites = [Attributes::default(), Attributes::default()];
         let mut site = 0;
         while let Some(keyword) = self.keyword()? {
@@ -46,8 +48,8 @@ impl Sections<'_> {
                         if array.len() as u64 == count {
                             attributes.arrays.push(array);
                         } else {
-                            let name = quoted(&array.name);
-                            warnings.push(format!("{name} is left out: it has {} values, not {count}", array.len()));
+                            let (name, held) = (quoted(&array.name), array.len());
+                            self.warnings.push(format!("{name} is left out: it has {held} values, not {count}"));
                         }
                     }
                 }
@@ -58,14 +60,27 @@ impl Sections<'_> {
                 }
                 _ => {
                     let array = self.attribute(&keyword, count)?;
-                    if keyword == "VECTORS" {
-                        attributes.active_vectors.get_or_insert_with(|| array.name.clone());
-                    }
+                    let role = match keyword.as_str() {
+                        "VECTORS" => &mut attributes.active_vectors,
+                        "NORMALS" => &mut attributes.active_normals,
+                        "COLOR_SCALARS" => &mut attributes.active_scalars,
+                        _ => &mut None,
+                    };
+                    role.get_or_insert_with(|| array.name.clone());
                     attributes.arrays.push(array);
                 }
             }
         }
         Ok(sites)
+    }
+
+    /// An array of the geometry, after its count. Its type comes next in the file, unless it is `implied`.
+    pub fn geometry(&mut self, name: &str, implied: Option<Scalar>, components: usize, count: u64) -> Result<Array> {
+        let item = implied.map_or_else(|| self.item(), |scalar| Ok(Item::Number(scalar)))?;
+        if self.is_binary {
+            self.scanner.line()?;
+        }
+        self.array(name.to_owned(), item, components, count)
     }
 
     fn attribute(&mut self, keyword: &str, count: u64) -> Result<Array> {
@@ -173,7 +188,7 @@ impl Sections<'_> {
         Ok(())
     }
 
-    fn keyword(&mut self) -> Result<Option<String>> {
+    pub fn keyword(&mut self) -> Result<Option<String>> {
         loop {
             match self.scanner.word()? {
                 Some(comment) if comment.starts_with('#') => self.scanner.line()?,

@@ -1,38 +1,57 @@
 //! Legacy `.vtk` files: a preamble, the geometry, then the attributes.
 
-use glam::DVec3;
+use glam::{DVec3, UVec3};
 
 use super::attributes::Sections;
-use super::{Extent, field, unread_dataset};
-use crate::data::{Field, Grid, Site};
-use crate::error::{Result, refuse};
+use super::topology::{self, Lists};
+use super::{Extent, cell_field, checked_dims, field, polydata};
+use crate::data::{CellField, Cells, Dataset, Site, Unstructured, grouped};
+use crate::error::{At, Result, refuse};
+use crate::io::format::Reading;
+use crate::io::grid;
 use crate::io::scanner::Scanner;
 use crate::io::text::quoted;
-use crate::io::{File, grid};
+use crate::io::values::Scalar;
+
+const AXES: [&str; 3] = ["X_COORDINATES", "Y_COORDINATES", "Z_COORDINATES"];
+const POLYDATA_GROUPS: [&str; 4] = ["VERTICES", "LINES", "POLYGONS", "TRIANGLE_STRIPS"];
 
 pub fn recognises(head: &[u8]) -> bool {
     head.trim_ascii_start().get(..14).is_some_and(|start| start.eq_ignore_ascii_case(b"# vtk DataFile"))
 }
 
-pub fn read(file: &File, warnings: &mut Vec<String>) -> Result<Field> {
+pub fn read(Reading { file, warnings, .. }: &mut Reading) -> Result<Dataset> {
+    if !recognises(&file.head(4096)?) {
+        refuse!(
+            "byte 0: legacy VTK opens with \"# vtk DataFile\" and this does not; it is cut short or of another format"
+        );
+    }
     let mut scanner = Scanner::new(file);
     read_dataset(&mut scanner, warnings).map_err(|error| scanner.locate(error))
 }
 
-fn read_dataset(scanner: &mut Scanner, warnings: &mut Vec<String>) -> Result<Field> {
+fn read_dataset(scanner: &mut Scanner, warnings: &mut Vec<String>) -> Result<Dataset> {
     let is_binary = read_preamble(scanner)?;
-    let mut sections = Sections { scanner, is_binary };
-    let dataset = match sections.scanner.expect("DATASET")? {
-        word if word.eq_ignore_ascii_case("DATASET") => sections.scanner.expect("the dataset's type")?,
-        word if word.eq_ignore_ascii_case("FIELD") => word,
-        word => refuse!("expected DATASET, found {}", quoted(&word)),
-    };
-    if !dataset.eq_ignore_ascii_case("STRUCTURED_POINTS") {
-        return Err(unread_dataset(&dataset, "STRUCTURED_POINTS"));
+    let sections = &mut Sections { scanner, is_binary, warnings };
+    match sections.keyword()?.as_deref() {
+        Some("DATASET") => {}
+        Some("FIELD") => refuse!("it has field data and no geometry; in ParaView, save it as .csv"),
+        Some(word) => refuse!("expected DATASET, found {}", quoted(word)),
+        None => refuse!("the file ends where DATASET should be; it is cut short"),
     }
-    let grid = read_structured_points(&mut sections)?;
-    let [points, cells] = sections.attributes(grid.point_count() as u64, grid.cell_count() as u64, warnings)?;
-    field(grid, points, cells)
+    let cells = match sections.scanner.expect("the dataset's type")?.to_ascii_uppercase().as_str() {
+        "STRUCTURED_POINTS" => return read_structured_points(sections),
+        "POLYDATA" => return read_polydata(sections),
+        "RECTILINEAR_GRID" => read_rectilinear(sections)?,
+        "STRUCTURED_GRID" => read_curvilinear(sections)?,
+        "UNSTRUCTURED_GRID" => Cells::Unstructured(read_unstructured(sections)?),
+        other => {
+            refuse!("the dataset type {} is not read; in ParaView, apply Merge Blocks and save as .vtu", quoted(other))
+        }
+    };
+    let bare = CellField { cells, point_arrays: Vec::new(), cell_arrays: Vec::new(), active_vectors: None };
+    let attributes = sections.attributes(bare.point_count() as u64, bare.cell_count() as u64)?;
+    cell_field(bare.cells, attributes, sections.warnings)
 }
 
 /// Tells whether the arrays are binary.
@@ -47,7 +66,7 @@ fn read_preamble(scanner: &mut Scanner) -> Result<bool> {
     }
 }
 
-fn read_structured_points(sections: &mut Sections) -> Result<Grid> {
+fn read_structured_points(sections: &mut Sections) -> Result<Dataset> {
     let (mut dims, mut first, mut direction) = (None, DVec3::ZERO, grid::UNTURNED);
     let (mut origin, mut spacing) = (DVec3::ZERO, DVec3::ONE);
     while let Some(keyword) = sections.geometry_keyword()? {
@@ -65,5 +84,120 @@ fn read_structured_points(sections: &mut Sections) -> Result<Grid> {
         }
     }
     let Some(dims) = dims else { refuse!("the dataset has no DIMENSIONS") };
-    grid::oriented(dims, first, origin, spacing, direction)
+    let grid = grid::oriented(dims, first, origin, spacing, direction)?;
+    field(grid, sections.attributes(grid.point_count() as u64, grid.cell_count() as u64)?)
+}
+
+fn read_rectilinear(sections: &mut Sections) -> Result<Cells> {
+    let (mut dims, mut coordinates) = (None, [const { Vec::new() }; 3]);
+    while let Some(keyword) = sections.geometry_keyword()? {
+        if let Some(axis) = AXES.iter().position(|&name| name == keyword) {
+            let count = sections.scanner.number("a count")?;
+            coordinates[axis] = topology::coordinates(&sections.geometry(&keyword, None, 1, count)?)?;
+        } else {
+            dims = Some(read_dims(sections, &keyword, "X_COORDINATES")?);
+        }
+    }
+    let Some(dims) = dims else { refuse!("the dataset has no DIMENSIONS") };
+    for (axis, name) in AXES.into_iter().enumerate() {
+        check_count(name, coordinates[axis].len(), dims[axis] as usize, "DIMENSIONS")?;
+    }
+    Ok(Cells::Rectilinear { coordinates })
+}
+
+fn read_curvilinear(sections: &mut Sections) -> Result<Cells> {
+    let (mut dims, mut position) = (None, Vec::new());
+    while let Some(keyword) = sections.geometry_keyword()? {
+        match keyword.as_str() {
+            "POINTS" => position = read_points(sections)?,
+            "BLANKING" => {
+                let count = sections.scanner.number("a count")?;
+                sections.geometry(&keyword, None, 1, count)?;
+                sections.warnings.push("BLANKING is left out: every point is shown".to_owned());
+            }
+            _ => dims = Some(read_dims(sections, &keyword, "POINTS")?),
+        }
+    }
+    let Some(dims) = dims else { refuse!("the dataset has no DIMENSIONS") };
+    check_count("POINTS", position.len(), dims.element_product() as usize, "DIMENSIONS")?;
+    Ok(Cells::Curvilinear { dims, position })
+}
+
+fn read_unstructured(sections: &mut Sections) -> Result<Unstructured> {
+    let (mut position, mut cells, mut types) = (Vec::new(), Lists::default(), Vec::new());
+    while let Some(keyword) = sections.geometry_keyword()? {
+        match keyword.as_str() {
+            "POINTS" => position = read_points(sections)?,
+            "CELLS" => cells = read_cells(sections, &keyword)?,
+            "CELL_TYPES" => {
+                let count = sections.scanner.number("a count")?;
+                types = read_indices(sections, &keyword, Some(Scalar::I32), count)?;
+            }
+            _ => refuse!("expected POINTS, CELLS, CELL_TYPES, POINT_DATA or CELL_DATA, found {}", quoted(&keyword)),
+        }
+    }
+    check_count("CELL_TYPES", types.len(), cells.len(), "CELLS")?;
+    let (cells, polyhedra) = topology::separate_faces(cells, &types)?;
+    topology::grid(position, cells, types, polyhedra)
+}
+
+fn read_polydata(sections: &mut Sections) -> Result<Dataset> {
+    let (mut position, mut groups) = (Vec::new(), <[Lists; 4]>::default());
+    while let Some(keyword) = sections.geometry_keyword()? {
+        match POLYDATA_GROUPS.iter().position(|&name| name == keyword) {
+            Some(group) => groups[group] = read_cells(sections, &keyword)?,
+            None if keyword == "POINTS" => position = read_points(sections)?,
+            None => refuse!("expected a section such as POINTS, POLYGONS or POINT_DATA, found {}", quoted(&keyword)),
+        }
+    }
+    let cells = topology::polydata(position, groups)?;
+    let attributes = sections.attributes(cells.position.len() as u64, cells.types.len() as u64)?;
+    polydata::dataset(cells, attributes, sections.warnings)
+}
+
+/// `alternative` is another keyword that could have stood here.
+fn read_dims(sections: &mut Sections, keyword: &str, alternative: &str) -> Result<UVec3> {
+    checked_dims(match keyword {
+        "DIMENSIONS" => sections.scanner.numbers("a dimension")?,
+        "EXTENT" => Extent::new(sections.scanner.numbers("an index")?).dims(Site::Point),
+        _ => refuse!("expected a section such as DIMENSIONS, {alternative} or POINT_DATA, found {}", quoted(keyword)),
+    })
+}
+
+fn read_points(sections: &mut Sections) -> Result<Vec<DVec3>> {
+    let count = sections.scanner.number("a count")?;
+    topology::positions(&sections.geometry("POINTS", None, 3, count)?)
+}
+
+/// Since version 5 there are offsets and indices; before it, each cell's indices follow their count.
+fn read_cells(sections: &mut Sections, keyword: &str) -> Result<Lists> {
+    let [count, size] = sections.scanner.numbers("a count")?;
+    if !sections.scanner.accept("OFFSETS")? {
+        return Lists::from_counted(&read_indices(sections, keyword, Some(Scalar::I32), size)?, count).at(keyword);
+    }
+    let mut offsets = read_indices(sections, "OFFSETS", None, count)?;
+    if !offsets.is_empty() && offsets.remove(0) != 0 {
+        refuse!("the OFFSETS of {keyword} do not start at 0");
+    }
+    if !sections.scanner.accept("CONNECTIVITY")? {
+        refuse!("expected CONNECTIVITY after the OFFSETS of {keyword}; the file may be cut short");
+    }
+    Lists::new(offsets, read_indices(sections, "CONNECTIVITY", None, size)?).at(keyword)
+}
+
+fn read_indices<T: TryFrom<u64>>(
+    sections: &mut Sections,
+    name: &str,
+    implied: Option<Scalar>,
+    count: u64,
+) -> Result<Vec<T>> {
+    topology::indices(&sections.geometry(name, implied, 1, count)?.values).at(name)
+}
+
+fn check_count(name: &str, found: usize, needed: usize, by: &str) -> Result<()> {
+    if found != needed {
+        let [found, needed] = [found as u64, needed as u64].map(grouped);
+        refuse!("{name} has {found} entries where {by} needs {needed}; the file is cut short or its header is wrong");
+    }
+    Ok(())
 }

@@ -1,19 +1,70 @@
-//! VTK's two families of formats. `attributes`, `xml` and `xml_array` serve any type of dataset.
+//! VTK's two families of formats, legacy and XML. Both end in the same few functions that make a dataset.
 
 mod attributes;
-pub mod image;
-pub mod legacy;
+mod legacy;
+mod polydata;
+mod structured;
 #[cfg(test)]
 pub mod tests;
-pub mod xml;
+mod topology;
+mod unstructured;
+mod write;
+mod xml;
 mod xml_array;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3, UVec3};
 
+use self::xml_array::Decoder;
+use super::format::{Reader, Reading, Writer, no_companions};
 use super::text::quoted;
-use super::values::Scalar;
-use crate::data::{Array, Field, Grid, Site};
-use crate::error::{Error, Result, refuse};
+use super::values::{Scalar, append};
+use crate::data::{Array, CellField, Cells, Dataset, Field, Grid, Kind, Site, Unstructured, grouped};
+use crate::error::{At, Result, refuse};
+
+pub const READERS: &[Reader] = &[
+    Reader {
+        name: "legacy VTK",
+        extensions: &["vtk"],
+        recognises: |_, head| legacy::recognises(head),
+        read: legacy::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "VTK XML",
+        extensions: &["vti", "vtp", "vtr", "vts", "vtu"],
+        recognises: |_, head| xml::recognises(head),
+        read: read_xml,
+        companions: no_companions,
+    },
+];
+
+pub const WRITERS: &[Writer] = &[
+    Writer { name: "VTP", extensions: &["vtp"], kinds: &[Kind::Mesh, Kind::Lines, Kind::Points], write: write::vtp },
+    Writer { name: "VTI", extensions: &["vti"], kinds: &[Kind::Field], write: write::vti },
+];
+
+fn read_xml(Reading { file, warnings, .. }: &mut Reading) -> Result<Dataset> {
+    let root = xml::parse(file)?;
+    let kind = root.require("type")?;
+    if !["ImageData", "RectilinearGrid", "StructuredGrid", "UnstructuredGrid", "PolyData"].contains(&kind) {
+        refuse!(
+            "its type, {}, is not read; if it lists other files, open one of those, \
+             or in ParaView apply Merge Blocks and save as .vtu",
+            quoted(kind)
+        );
+    }
+    let decoder = Decoder::new(file, &root)?;
+    let dataset = decoder.child(&root, kind)?;
+    let field_data = dataset.named("FieldData").flat_map(xml::Element::arrays);
+    warn_of_field_data(field_data.map(|array| array.get("Name").unwrap_or_default()), warnings);
+    if !matches!(kind, "UnstructuredGrid" | "PolyData") {
+        return structured::read(&decoder, dataset, warnings);
+    }
+    match unstructured::read(&decoder, dataset)? {
+        (cells, attributes) if kind == "PolyData" => polydata::dataset(cells, attributes, warnings),
+        (cells, attributes) => cell_field(Cells::Unstructured(cells), attributes, warnings),
+    }
+}
 
 /// What an array is made of.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,6 +79,8 @@ enum Item {
 struct Attributes {
     arrays: Vec<Array>,
     active_vectors: Option<String>,
+    active_normals: Option<String>,
+    active_scalars: Option<String>,
 }
 
 /// The first and the last index along each axis.
@@ -59,19 +112,62 @@ impl Extent {
     }
 }
 
-fn field(grid: Grid, points: Attributes, cells: Attributes) -> Result<Field> {
+/// Refuses sizes that are empty or too large to index.
+fn checked_dims(dims: [u64; 3]) -> Result<UVec3> {
+    Ok(Grid::new(dims, DVec3::ZERO, DMat3::IDENTITY)?.dims)
+}
+
+/// Puts the pieces' arrays end to end.
+fn concatenate(pieces: Vec<Attributes>) -> Result<Attributes> {
+    let mut pieces = pieces.into_iter();
+    let mut joined = pieces.next().unwrap_or_default();
+    for mut piece in pieces {
+        for array in &mut joined.arrays {
+            let same = piece.arrays.iter().position(|a| a.name == array.name && a.components == array.components);
+            let Some(same) = same else { refuse!("{} is missing from one of the pieces", quoted(&array.name)) };
+            append(&mut array.values, piece.arrays.remove(same).values).at(quoted(&array.name))?;
+        }
+        if let Some(extra) = piece.arrays.first() {
+            refuse!("{} is missing from the first piece", quoted(&extra.name));
+        }
+    }
+    Ok(joined)
+}
+
+fn field(grid: Grid, [points, cells]: [Attributes; 2]) -> Result<Dataset> {
     if points.arrays.is_empty() && cells.arrays.is_empty() {
         refuse!("the grid has no point data and no cell data; the file may be cut short");
     }
-    let active_vectors = points.active_vectors.map(|name| (Site::Point, name));
-    let active_vectors = active_vectors.or(cells.active_vectors.map(|name| (Site::Cell, name)));
-    Ok(Field { grid, point_arrays: points.arrays, cell_arrays: cells.arrays, active_vectors })
+    let active_vectors = active_vectors(&points, &cells);
+    Ok(Dataset::Field(Field { grid, point_arrays: points.arrays, cell_arrays: cells.arrays, active_vectors }))
 }
 
-fn unread_dataset(found: &str, wanted: &str) -> Error {
-    Error::input(format!(
-        "its dataset type is {}, and only {wanted} is read; \
-         in ParaView, apply Resample To Image and save as .vti",
-        quoted(found)
-    ))
+fn cell_field(cells: Cells, [points, on_cells]: [Attributes; 2], warnings: &mut Vec<String>) -> Result<Dataset> {
+    if let Cells::Unstructured(Unstructured { position, types, .. }) = &cells {
+        if position.is_empty() {
+            refuse!("it has no points");
+        }
+        let mut unknown = types.iter().filter(|&&vtk_type| !Unstructured::is_known_type(vtk_type));
+        if let Some(first) = unknown.next() {
+            let count = grouped(1 + unknown.count() as u64);
+            warnings.push(format!(
+                "cells of an unknown type, such as {first}, are not drawn: {count}; in ParaView, apply Tetrahedralize"
+            ));
+        }
+    }
+    let active_vectors = active_vectors(&points, &on_cells);
+    Ok(Dataset::Cells(CellField { cells, point_arrays: points.arrays, cell_arrays: on_cells.arrays, active_vectors }))
+}
+
+fn active_vectors(points: &Attributes, cells: &Attributes) -> Option<(Site, String)> {
+    let on_points = points.active_vectors.clone().map(|name| (Site::Point, name));
+    on_points.or_else(|| cells.active_vectors.clone().map(|name| (Site::Cell, name)))
+}
+
+fn warn_of_field_data<'a>(mut names: impl Iterator<Item = &'a str>, warnings: &mut Vec<String>) {
+    let shown: Vec<String> = names.by_ref().take(5).map(quoted).collect();
+    if !shown.is_empty() {
+        let more = if names.next().is_some() { " and more" } else { "" };
+        warnings.push(format!("arrays on neither points nor cells are left out: {}{more}", shown.join(", ")));
+    }
 }

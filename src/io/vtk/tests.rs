@@ -1,11 +1,65 @@
-use std::io::Write;
+mod cells;
+mod polydata;
+
+use std::io::{Cursor, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use glam::dvec3;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed};
 
-use crate::data::{Site, Values};
-use crate::io::tests::{assert_refused, load, load_field, numbers, ramp};
+use super::{READERS, WRITERS};
+use crate::data::{Array, CellField, Dataset, Field, Site, Values};
+use crate::error::{Error, Result};
+use crate::io::format::Reading;
+use crate::io::{File, Folder, Options};
+
+struct Alone;
+
+impl Folder for Alone {
+    fn open(&self, name: &str) -> Result<File> {
+        Err(Error::input(name))
+    }
+}
+
+fn load(bytes: impl AsRef<[u8]>) -> Result<(Dataset, Vec<String>)> {
+    let file = &File::from_bytes("sample", bytes.as_ref().to_vec());
+    let reader = READERS.iter().find(|reader| (reader.recognises)(file, bytes.as_ref())).unwrap_or(&READERS[1]);
+    let mut reading = Reading { file, folder: &Alone, options: &Options::default(), warnings: Vec::new() };
+    Ok(((reader.read)(&mut reading)?, reading.warnings))
+}
+
+#[track_caller]
+fn load_field(bytes: impl AsRef<[u8]>) -> Field {
+    let Dataset::Field(field) = load(bytes).unwrap().0 else { panic!("not a uniform field") };
+    field
+}
+
+#[track_caller]
+fn load_cells(bytes: impl AsRef<[u8]>) -> CellField {
+    let Dataset::Cells(field) = load(bytes).unwrap().0 else { panic!("not cells") };
+    field
+}
+
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, words: &str) {
+    let error = load(bytes).unwrap_err();
+    assert!(error.is_bad_input() && error.message.contains(words), "{error}");
+}
+
+fn numbers(array: &Array) -> Vec<f64> {
+    (0..array.values.len()).map(|index| array.values.number(index)).collect()
+}
+
+fn ramp(count: u16) -> Vec<f64> {
+    (0..count).map(f64::from).collect()
+}
+
+fn text(body: &str) -> String {
+    format!("# vtk DataFile Version 3.0\ntitle\nASCII\n{body}")
+}
 
 const GEOMETRY: &str = "DATASET STRUCTURED_POINTS\nDIMENSIONS 2 1 1\nASPECT_RATIO 2 0 1\nORIGIN 1 2 3\n";
 
@@ -101,7 +155,7 @@ fn pieces(second_extent: &str) -> Vec<u8> {
 }
 
 pub fn samples() -> Vec<Vec<u8>> {
-    [vec![legacy(false), legacy(true), pieces("1 2 0 1 0 0")], images()].concat()
+    [vec![legacy(false), legacy(true), pieces("1 2 0 1 0 0")], images(), cells::samples(), polydata::samples()].concat()
 }
 
 #[test]
@@ -121,11 +175,10 @@ fn legacy_sections_are_all_read() {
 
 #[test]
 fn legacy_faults_are_named() {
-    let text = |body: &str| format!("# vtk DataFile Version 3.0\ntitle\nASCII\n{body}");
-    assert_refused("a.vtk", text("DATASET POLYDATA\n"), "line 4: its dataset type is \"POLYDATA\"");
-    assert_refused("a.vtk", text(&format!("{GEOMETRY}POINT_DATA 3\n")), "line 8: POINT_DATA is 3");
-    assert_refused("a.vtk", text(&format!("{GEOMETRY}POINT_DATA 2\nVECTORS v float\n1 2 3 4 5   ")), "5 of 6");
-    assert_refused("a.vtk", text(GEOMETRY), "no point data");
+    assert_refused(text("DATASET MULTIBLOCK\n"), "line 4: the dataset type \"MULTIBLOCK\"");
+    assert_refused(text(&format!("{GEOMETRY}POINT_DATA 3\n")), "line 8: POINT_DATA is 3");
+    assert_refused(text(&format!("{GEOMETRY}POINT_DATA 2\nVECTORS v float\n1 2 3 4 5   ")), "5 of 6");
+    assert_refused(text(GEOMETRY), "no point data");
 }
 
 #[test]
@@ -135,7 +188,7 @@ fn every_xml_encoding_gives_the_same_field() {
         assert_eq!((field.grid.origin, field.grid.axes.y_axis), (dvec3(10.0, 22.0, 30.0), dvec3(-3.0, 0.0, 0.0)));
         assert_eq!(field.active_vectors, Some((Site::Point, "u & v".to_owned())));
         assert_eq!(numbers(&field.point_arrays[0]), ramp(12));
-        assert!(load("a.vti", &sample[..sample.len() - 45]).is_err());
+        assert!(load(&sample[..sample.len() - 45]).is_err());
     }
 }
 
@@ -143,13 +196,47 @@ fn every_xml_encoding_gives_the_same_field() {
 fn pieces_are_joined_if_they_cover_the_grid() {
     let field = load_field(pieces("1 2 0 1 0 0"));
     assert_eq!((numbers(&field.point_arrays[0]), numbers(&field.cell_arrays[0])), (ramp(6), ramp(2)));
-    assert_refused("a.vti", pieces("3 4 0 1 0 0"), "without values");
+    assert_refused(pieces("3 4 0 1 0 0"), "without values");
 }
 
 #[test]
 fn xml_faults_are_named() {
-    assert_refused("a.vtu", "<VTKFile type='UnstructuredGrid'/>", "\"UnstructuredGrid\"");
-    assert_refused("a.vti", image("raw", "vtkLZMADataCompressor", false), "line 5: \"u & v\": the compressor");
-    assert_refused("a.vti", format!("<VTKFile>{}", "<a>".repeat(100)), "nest");
-    assert_refused("a.vti", pieces("1 9999 0 9999 0 0"), "cannot fit");
+    assert_refused("<VTKFile type='PUnstructuredGrid'/>", "\"PUnstructuredGrid\", is not read");
+    assert_refused(image("raw", "vtkLZMADataCompressor", false), "line 5: \"u & v\": the compressor");
+    assert_refused(format!("<VTKFile>{}", "<a>".repeat(100)), "nest");
+    assert_refused(pieces("1 9999 0 9999 0 0"), "cannot fit");
+}
+
+fn saved(dataset: &Dataset) -> Result<(Vec<u8>, Vec<String>)> {
+    let writer = WRITERS.iter().find(|writer| writer.kinds.contains(&dataset.kind())).unwrap();
+    let mut out = Cursor::new(Vec::new());
+    let warnings = (writer.write)(dataset, &mut out)?;
+    Ok((out.into_inner(), warnings))
+}
+
+#[test]
+fn a_uniform_field_survives_saving_and_another_is_refused() {
+    for sample in [legacy(true), image("ascii", "", false)] {
+        let field = load(sample).unwrap().0;
+        assert_eq!(load(saved(&field).unwrap().0).unwrap(), (field, Vec::new()));
+    }
+    assert!(saved(&load(&cells::samples()[0]).unwrap().0).unwrap_err().message.contains("uniform grid"));
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    let samples = samples();
+    let byte = prop_oneof![any::<u8>(), b'0'..=b'9', Just(b'-'), Just(b' ')];
+    let edits = prop::collection::vec((any::<Index>(), byte), 1..4);
+    let config = Config { cases: 4000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() };
+    proptest!(config, |(sample: Index, edits in edits, cut in prop::option::weighted(0.2, any::<Index>()))| {
+        let mut bytes = sample.get(&samples).clone();
+        edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        match load(&bytes) {
+            Ok((Dataset::Cells(field), _)) => drop(field.boundary()),
+            Ok((dataset, _)) => prop_assert!(saved(&dataset).is_ok()),
+            Err(error) => prop_assert!(error.is_bad_input()),
+        }
+    });
 }

@@ -50,6 +50,10 @@ impl Element {
         self.children.iter().filter(move |child| child.name == name)
     }
 
+    pub fn arrays(&self) -> impl Iterator<Item = &Element> {
+        self.children.iter().filter(|child| child.name == "DataArray" || child.name == "Array")
+    }
+
     fn new(tag: &BytesStart, start: u64) -> Result<Self> {
         let mut attributes = Vec::new();
         for attribute in tag.attributes().with_checks(false) {
@@ -65,6 +69,9 @@ impl Element {
 
 /// Returns the `VTKFile` element.
 pub fn parse(file: &File) -> Result<Element> {
+    if !file.head(4096)?.trim_ascii_start().starts_with(b"<") {
+        refuse!("byte 0: VTK XML opens with \"<VTKFile\" and this does not; it is cut short or of another format");
+    }
     let mut xml = quick_xml::Reader::from_reader(file.reader());
     read_tree(&mut xml, file.size()).map_err(|error| error.at(text::place(file, xml.buffer_position())))
 }

@@ -48,28 +48,55 @@ impl<'a> Decoder<'a> {
         error.at(text::place(self.file, element.start))
     }
 
+    pub fn child<'e>(&self, parent: &'e Element, name: &'e str) -> Result<&'e Element> {
+        let missing = || self.locate(parent, Error::input(format!("<{}> has no <{name}>", parent.name)));
+        parent.named(name).next().ok_or_else(missing)
+    }
+
+    /// Zero if the piece does not state it.
+    pub fn count(&self, piece: &Element, name: &str) -> Result<u64> {
+        piece.numbers(name, Some([0])).map(|[count]| count).map_err(|error| self.locate(piece, error))
+    }
+
+    pub fn points(&self, piece: &Element, count: u64) -> Result<Array> {
+        if count == 0 {
+            return Ok(Array::new("Points", 3, Scalar::F64.no_values()));
+        }
+        self.array(self.child(self.child(piece, "Points")?, "DataArray")?, "Points", Some(count))
+    }
+
     /// The arrays in a piece's `PointData` or `CellData`, each of `count` tuples.
     pub fn attributes(&self, piece: &Element, group: &str, count: u64) -> Result<Attributes> {
         let mut attributes = Attributes::default();
         for group in piece.named(group) {
             attributes.active_vectors = group.get("Vectors").map(str::to_owned);
-            for element in group.children.iter().filter(|child| child.name == "DataArray" || child.name == "Array") {
+            attributes.active_normals = group.get("Normals").map(str::to_owned);
+            attributes.active_scalars = group.get("Scalars").map(str::to_owned);
+            for element in group.arrays() {
                 let name = element.get("Name").map_or(format!("array {}", attributes.arrays.len() + 1), str::to_owned);
-                let array = self.array(element, &name, count).at(quoted(&name));
-                attributes.arrays.push(array.map_err(|error| self.locate(element, error))?);
+                attributes.arrays.push(self.array(element, &name, Some(count))?);
             }
         }
         Ok(attributes)
     }
 
-    fn array(&self, element: &Element, name: &str, tuples: u64) -> Result<Array> {
+    /// With no number of `tuples`, as many numbers as the array holds.
+    pub fn array(&self, element: &Element, name: &str, tuples: Option<u64>) -> Result<Array> {
+        self.decode(element, name, tuples).at(quoted(name)).map_err(|error| self.locate(element, error))
+    }
+
+    fn decode(&self, element: &Element, name: &str, tuples: Option<u64>) -> Result<Array> {
         let [components] = element.numbers::<usize, 1>("NumberOfComponents", Some([1]))?;
         if components == 0 {
             refuse!("NumberOfComponents is 0");
         }
-        let (item, count) = (item(element.require("type")?)?, product(&[tuples, components as u64])?);
+        let item = item(element.require("type")?)?;
+        let count = tuples.map(|tuples| product(&[tuples, components as u64])).transpose()?;
+        if count.is_none() && !matches!(item, Item::Number(_)) {
+            refuse!("expected whole numbers, found bits or strings");
+        }
         let values = match element.get("format").unwrap_or("ascii") {
-            "ascii" => self.read_text(element, item, count)?,
+            "ascii" => self.read_text(element, item, count.map_or_else(|| self.count_words(element), Ok)?)?,
             "binary" => self.read_binary(self.file.window(element.text.clone()), true, item, count)?,
             "appended" => {
                 let Some(appended) = self.root.named("AppendedData").next() else {
@@ -81,10 +108,21 @@ impl<'a> Decoder<'a> {
             }
             other => refuse!("format: expected ascii, binary or appended, found {}", quoted(other)),
         };
-        if values.len() as u64 != count {
+        if let Some(count) = count.filter(|&count| values.len() as u64 != count) {
             refuse!("it has {} values where {} are needed", values.len(), grouped(count));
         }
         Ok(Array::new(name, components, values))
+    }
+
+    fn count_words(&self, element: &Element) -> Result<u64> {
+        let (mut count, mut was_blank) = (0, true);
+        self.file.window(element.text.clone()).for_each_block(|block| {
+            for is_blank in block.iter().map(u8::is_ascii_whitespace) {
+                (count, was_blank) = (count + u64::from(was_blank && !is_blank), is_blank);
+            }
+            Ok(())
+        })?;
+        Ok(count)
     }
 
     fn read_text(&self, element: &Element, item: Item, count: u64) -> Result<Values> {
@@ -101,7 +139,7 @@ impl<'a> Decoder<'a> {
         values.map_err(|error| scanner.locate(error))
     }
 
-    fn read_binary(&self, data: File, is_base64: bool, item: Item, count: u64) -> Result<Values> {
+    fn read_binary(&self, data: File, is_base64: bool, item: Item, count: Option<u64>) -> Result<Values> {
         let Payload { mut stream, room, size } = if is_base64 {
             self.payload(Box::new(Base64 { text: data.reader_at(0), bits: 0, bit_count: 0 }), data.size())?
         } else {
@@ -109,13 +147,14 @@ impl<'a> Decoder<'a> {
         };
         match item {
             Item::Number(scalar) => {
+                let count = count.unwrap_or(size / scalar.size());
                 let needed = product(&[count, scalar.size()])?;
                 if size != needed {
                     refuse!("it has {} bytes where {} are needed", grouped(size), grouped(needed));
                 }
                 binary::read_values(&mut stream, room, scalar, self.order, count)
             }
-            Item::Bit => binary::read_bits(&mut stream.take(size), room, count),
+            Item::Bit => binary::read_bits(&mut stream.take(size), room, count.unwrap_or(0)),
             Item::Text => {
                 let (bytes, mut strings) = (binary::read_bytes(&mut stream, room, size)?, Vec::new());
                 for string in bytes.strip_suffix(&[0]).unwrap_or(&bytes).split(|&byte| byte == 0) {

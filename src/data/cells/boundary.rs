@@ -1,0 +1,257 @@
+//! The outer faces of a field's cells, as a mesh that carries the field's arrays.
+
+use std::collections::{HashMap, TryReserveError};
+
+use glam::{DVec3, UVec3};
+
+use super::shape::{PIXEL, Shape, VOXEL};
+use super::{CellField, Cells, Unstructured, cell_dims, grid_corners};
+use crate::data::{Array, Mesh, Points, Site, Values};
+use crate::error::{Error, Result};
+
+impl CellField {
+    /// The outer faces, with only the points that they use; if no cell has a face, every point and no triangle.
+    /// It carries the point arrays, and the numeric cell arrays averaged to the points, the default vectors first.
+    pub fn boundary(&self) -> Result<Mesh> {
+        let mut surface = Surface { field: self, triangles: Vec::new() };
+        match &self.cells {
+            Cells::Unstructured(cells) => surface.add_unstructured(cells)?,
+            _ => surface.add_grid(self.dims().unwrap_or(UVec3::ONE))?,
+        }
+        let mut triangles = surface.triangles;
+        let used = match triangles.is_empty() {
+            true => collect((0..self.point_count()).map(|point| point as u32))?,
+            false => renumber(&mut triangles)?,
+        };
+        let position = collect(used.iter().map(|&point| self.position(point as usize)))?;
+        let points = Points { attributes: self.arrays_at(&used)?, ..Points::new(position) };
+        Ok(Mesh { points, triangles, ..Mesh::default() })
+    }
+
+    fn arrays_at(&self, used: &[u32]) -> Result<Vec<Array>> {
+        let mut arrays: Vec<Array> = self.point_arrays.iter().map(|array| array.select(used)).collect::<Result<_>>()?;
+        let is_carried = |&(site, array): &(Site, &Array)| site == Site::Point || !array.values.is_text();
+        if self.cell_arrays.iter().any(|array| !array.values.is_text()) {
+            let touches = self.touches(used)?;
+            for array in self.cell_arrays.iter().filter(|array| !array.values.is_text()) {
+                let mut averaged = average(array, &touches, used.len())?;
+                while arrays.iter().any(|other| other.name == averaged.name) {
+                    averaged.name.push_str(" (cells)");
+                }
+                arrays.push(averaged);
+            }
+        }
+        let vectors = self.default_vectors().map(|(_, vectors)| std::ptr::from_ref(vectors));
+        if let Some(place) = self.arrays().filter(is_carried).position(|(_, array)| vectors == Some(array)) {
+            arrays[..=place].rotate_right(1);
+        }
+        Ok(arrays)
+    }
+
+    /// Each place in `used`, paired with each cell that has that point.
+    fn touches(&self, used: &[u32]) -> Result<Vec<(u32, u32)>> {
+        let mut places = collect(std::iter::repeat_n(u32::MAX, self.point_count()))?;
+        used.iter().zip(0..).for_each(|(&point, place)| places[point as usize] = place);
+        let (mut touches, mut corners, dims) = (Vec::new(), Vec::new(), self.dims().unwrap_or(UVec3::ONE));
+        for cell in 0..self.cell_count() {
+            let points = match &self.cells {
+                Cells::Unstructured(cells) => cells.points_of(cell),
+                _ => {
+                    let (cell, size) = (cell as u32, cell_dims(dims));
+                    let first = UVec3::new(cell % size.x, cell / size.x % size.y, cell / size.x / size.y);
+                    grid_corners(dims, first, &mut corners);
+                    &corners
+                }
+            };
+            touches.try_reserve(points.len()).map_err(too_large)?;
+            let found = points.iter().map(|&point| places[point as usize]).filter(|&place| place != u32::MAX);
+            touches.extend(found.map(|place| (place, cell as u32)));
+        }
+        Ok(touches)
+    }
+}
+
+impl Array {
+    /// The tuples with these numbers, in this order.
+    pub fn select(&self, items: &[u32]) -> Result<Array> {
+        fn pick<T: Clone>(values: &[T], width: usize, items: &[u32]) -> Result<Vec<T>> {
+            let mut picked = Vec::new();
+            picked.try_reserve_exact(items.len().saturating_mul(width)).map_err(too_large)?;
+            items.iter().for_each(|&item| picked.extend_from_slice(&values[item as usize * width..][..width]));
+            Ok(picked)
+        }
+        macro_rules! pick_among {
+            ($($variant:ident)*) => {
+                match &self.values {
+                    $(Values::$variant(values) => Values::$variant(pick(values, self.components, items)?),)*
+                }
+            };
+        }
+        Ok(Array::new(&self.name, self.components, pick_among!(U8 I8 U16 I16 U32 I32 U64 I64 F32 F64 Text)))
+    }
+}
+
+/// A missing value takes no part, and a point with none is NaN.
+fn average(array: &Array, touches: &[(u32, u32)], point_count: usize) -> Result<Array> {
+    let width = array.components;
+    let mut sums = collect(std::iter::repeat_n((0.0, 0u32), point_count.saturating_mul(width)))?;
+    for &(place, cell) in touches {
+        for (component, (sum, count)) in sums[place as usize * width..][..width].iter_mut().enumerate() {
+            let value = array.get(cell as usize, component);
+            if !value.is_nan() {
+                (*sum, *count) = (*sum + value, *count + 1);
+            }
+        }
+    }
+    let means = sums.iter().map(|&(sum, count)| sum / f64::from(count));
+    let values = match array.values {
+        Values::F32(_) => Values::F32(collect(means.map(|mean| mean as f32))?),
+        _ => Values::F64(collect(means)?),
+    };
+    Ok(Array::new(&array.name, width, values))
+}
+
+/// Numbers the points that are used from 0, in their old order, and returns their old numbers.
+fn renumber(triangles: &mut [[u32; 3]]) -> Result<Vec<u32>> {
+    let corners = triangles.as_flattened_mut();
+    let mut used = collect(corners.iter().copied())?;
+    used.sort_unstable();
+    used.dedup();
+    corners.iter_mut().for_each(|corner| *corner = used.partition_point(|point| point < corner) as u32);
+    Ok(used)
+}
+
+struct Surface<'a> {
+    field: &'a CellField,
+    triangles: Vec<[u32; 3]>,
+}
+
+impl Surface<'_> {
+    fn add_grid(&mut self, dims: UVec3) -> Result<()> {
+        let (size, mut corners, mut face) = (cell_dims(dims), Vec::new(), Vec::new());
+        let is_solid = dims.min_element() > 1;
+        for (side, places) in VOXEL.iter().enumerate() {
+            let [axis, across, along] = [0, 1, 2].map(|ahead| (side / 2 + ahead) % 3);
+            let is_high = side % 2 == 1;
+            if dims[across] == 1 || dims[along] == 1 || is_high && !is_solid {
+                continue;
+            }
+            self.triangles.try_reserve(2 * size[across] as usize * size[along] as usize).map_err(too_large)?;
+            for (u, v) in (0..size[along]).flat_map(|v| (0..size[across]).map(move |u| (u, v))) {
+                let mut first = UVec3::ZERO;
+                (first[axis], first[across], first[along]) = (if is_high { size[axis] - 1 } else { 0 }, u, v);
+                grid_corners(dims, first, &mut corners);
+                gather(&corners, if is_solid { places } else { PIXEL }, &mut face);
+                if is_solid {
+                    self.turn_outward(&mut face, &corners);
+                }
+                self.add_fan(&face)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_unstructured(&mut self, cells: &Unstructured) -> Result<()> {
+        let mut face = Vec::new();
+        for (cell, &vtk_type) in cells.types.iter().enumerate() {
+            let points = cells.points_of(cell);
+            match Shape::of(vtk_type) {
+                Shape::Flat(places) => {
+                    gather(points, places, &mut face);
+                    self.add_fan(&face)?;
+                }
+                Shape::Polygon => self.add_fan(points)?,
+                Shape::QuadraticPolygon => self.add_fan(&points[..points.len() / 2])?,
+                Shape::Strip => Unstructured::strip(points).try_for_each(|triangle| self.add_fan(&triangle))?,
+                _ => {}
+            }
+        }
+        for (owner, number) in unshared_faces(cells)? {
+            match owner {
+                Owner::Polyhedron(index) => self.add_fan(&cells.polyhedra[index as usize].1[number as usize])?,
+                Owner::Cell(cell) => {
+                    let (shape, points) = (Shape::of(cells.types[cell as usize]), cells.points_of(cell as usize));
+                    let Shape::Solid(faces) = shape else { continue };
+                    gather(points, faces[number as usize], &mut face);
+                    self.turn_outward(&mut face, &points[..shape.corner_count()]);
+                    self.add_fan(&face)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// By geometry, since grids may be left-handed and programs disagree on the order of a wedge's corners.
+    fn turn_outward(&self, face: &mut [u32], corners: &[u32]) {
+        let origin = self.field.position(face[0] as usize);
+        let at = |point: &u32| self.field.position(*point as usize) - origin;
+        let normal: DVec3 = face[1..].windows(2).map(|edge| at(&edge[0]).cross(at(&edge[1]))).sum();
+        let centre = |points: &[u32]| points.iter().map(at).sum::<DVec3>() / points.len() as f64;
+        if normal.dot(centre(face) - centre(corners)) < 0.0 {
+            face[1..].reverse();
+        }
+    }
+
+    /// Leaves out the triangles that a collapsed edge makes.
+    fn add_fan(&mut self, face: &[u32]) -> Result<()> {
+        self.triangles.try_reserve(face.len().saturating_sub(2)).map_err(too_large)?;
+        self.triangles.extend(Unstructured::fan(face).filter(|[a, b, c]| a != b && b != c && c != a));
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    Cell(u32),
+    /// Its place in `polyhedra`.
+    Polyhedron(u32),
+}
+
+/// A face is forgotten when its twin is met, so memory follows the front between visited cells and the rest.
+fn unshared_faces(cells: &Unstructured) -> Result<Vec<(Owner, u32)>> {
+    let (mut open, mut face) = (HashMap::new(), Vec::new());
+    let mut meet = |face: &mut Vec<u32>, owner: Owner, number: u32| -> Result<()> {
+        face.sort_unstable();
+        face.dedup();
+        // Exact up to five corners. Larger faces of a valid grid do not agree in all of these.
+        let lowest: [u32; 4] = std::array::from_fn(|place| face.get(place).copied().unwrap_or(u32::MAX));
+        let key = (lowest, face.iter().fold(0u32, |sum, &point| sum.wrapping_add(point)));
+        if face.len() >= 3 && open.remove(&key).is_none() {
+            open.try_reserve(1).map_err(too_large)?;
+            open.insert(key, (owner, number));
+        }
+        Ok(())
+    };
+    for (&vtk_type, cell) in cells.types.iter().zip(0..) {
+        let Shape::Solid(faces) = Shape::of(vtk_type) else { continue };
+        for (places, number) in faces.iter().zip(0..) {
+            gather(cells.points_of(cell as usize), places, &mut face);
+            meet(&mut face, Owner::Cell(cell), number)?;
+        }
+    }
+    for ((_, faces), index) in cells.polyhedra.iter().zip(0..) {
+        for (points, number) in faces.iter().zip(0..) {
+            face.clone_from(points);
+            meet(&mut face, Owner::Polyhedron(index), number)?;
+        }
+    }
+    let mut unshared = collect(open.into_values())?;
+    unshared.sort_unstable();
+    Ok(unshared)
+}
+
+fn gather(points: &[u32], places: &[u8], face: &mut Vec<u32>) {
+    face.clear();
+    face.extend(places.iter().map(|&place| points[usize::from(place)]));
+}
+
+fn collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    all.try_reserve_exact(items.len()).map_err(too_large)?;
+    all.extend(items);
+    Ok(all)
+}
+
+fn too_large(_: TryReserveError) -> Error {
+    Error::input("its surface needs more memory than is available here")
+}

@@ -1,0 +1,71 @@
+//! VTK's types of cell, by their corners. A higher-order cell lists its corners first, so it has the linear one's shape.
+
+/// Each face as places in the cell's list of points, in order round the face.
+pub type Faces = &'static [&'static [u8]];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// Nothing, vertices or a line.
+    Faceless,
+    /// One face.
+    Flat(&'static [u8]),
+    Polygon,
+    /// Its corners, then as many mid-points.
+    QuadraticPolygon,
+    Strip,
+    Solid(Faces),
+    Polyhedron,
+    Unknown,
+}
+
+const TETRAHEDRON: Faces = &[&[0, 1, 3], &[1, 2, 3], &[2, 0, 3], &[0, 2, 1]];
+/// The low and the high face along x, then y, then z.
+pub const VOXEL: Faces = &[&[0, 4, 6, 2], &[1, 3, 7, 5], &[0, 1, 5, 4], &[2, 6, 7, 3], &[0, 2, 3, 1], &[4, 5, 7, 6]];
+pub const PIXEL: &[u8] = &[0, 1, 3, 2];
+const HEXAHEDRON: Faces = &[&[0, 4, 7, 3], &[1, 2, 6, 5], &[0, 1, 5, 4], &[3, 7, 6, 2], &[0, 3, 2, 1], &[4, 5, 6, 7]];
+const WEDGE: Faces = &[&[0, 1, 2], &[3, 5, 4], &[0, 3, 4, 1], &[1, 4, 5, 2], &[2, 5, 3, 0]];
+const PYRAMID: Faces = &[&[0, 3, 2, 1], &[0, 1, 4], &[1, 2, 4], &[2, 3, 4], &[3, 0, 4]];
+const PENTAGONAL_PRISM: Faces =
+    &[&[0, 4, 3, 2, 1], &[5, 6, 7, 8, 9], &[0, 1, 6, 5], &[1, 2, 7, 6], &[2, 3, 8, 7], &[3, 4, 9, 8], &[4, 0, 5, 9]];
+const HEXAGONAL_PRISM: Faces = &[
+    &[0, 5, 4, 3, 2, 1],
+    &[6, 7, 8, 9, 10, 11],
+    &[0, 1, 7, 6],
+    &[1, 2, 8, 7],
+    &[2, 3, 9, 8],
+    &[3, 4, 10, 9],
+    &[4, 5, 11, 10],
+    &[5, 0, 6, 11],
+];
+
+impl Shape {
+    pub fn of(vtk_type: u8) -> Self {
+        match vtk_type {
+            0..=4 | 21 | 35 | 68 | 75 => Self::Faceless,
+            5 | 22 | 34 | 69 | 76 => Self::Flat(&[0, 1, 2]),
+            6 => Self::Strip,
+            7 => Self::Polygon,
+            8 => Self::Flat(PIXEL),
+            9 | 23 | 28 | 30 | 70 | 77 => Self::Flat(&[0, 1, 2, 3]),
+            10 | 24 | 71 | 78 => Self::Solid(TETRAHEDRON),
+            11 => Self::Solid(VOXEL),
+            12 | 25 | 29 | 33 | 72 | 79 => Self::Solid(HEXAHEDRON),
+            13 | 26 | 31 | 32 | 73 | 80 => Self::Solid(WEDGE),
+            14 | 27 | 37 | 74 | 81 => Self::Solid(PYRAMID),
+            15 => Self::Solid(PENTAGONAL_PRISM),
+            16 => Self::Solid(HEXAGONAL_PRISM),
+            36 => Self::QuadraticPolygon,
+            42 => Self::Polyhedron,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// Zero where the shape does not fix it.
+    pub fn corner_count(self) -> usize {
+        match self {
+            Self::Flat(face) => face.len(),
+            Self::Solid(faces) => faces.iter().copied().flatten().max().map_or(0, |&last| usize::from(last) + 1),
+            _ => 0,
+        }
+    }
+}

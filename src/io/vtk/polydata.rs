@@ -1,0 +1,137 @@
+//! Polydata is a mesh if it has polygons or strips, else lines if it has those, else points.
+
+use super::Attributes;
+use crate::data::{Array, Dataset, Lines, Mesh, Points, Unstructured, Values, grouped};
+use crate::error::{Result, refuse};
+use crate::io::text::{quoted, unique_name};
+use crate::io::values::{push, reserve, tabulate};
+
+pub fn dataset(
+    cells: Unstructured,
+    [points, on_cells]: [Attributes; 2],
+    warnings: &mut Vec<String>,
+) -> Result<Dataset> {
+    let (triangles, owners) = triangulate(&cells)?;
+    let has_lines = cells.types.contains(&Unstructured::POLY_LINE);
+    if cells.position.is_empty() && !has_lines {
+        refuse!("it has no points");
+    }
+    let (points, on_cells) = (with_usual_names(points)?, with_usual_names(on_cells)?);
+    let is_left_out = |cell: &usize| match cells.types[*cell] {
+        Unstructured::POLY_VERTEX => has_lines || !triangles.is_empty(),
+        Unstructured::POLY_LINE => !triangles.is_empty(),
+        _ => cells.points_of(*cell).len() < 3,
+    };
+    for (vtk_type, what) in [
+        (Unstructured::POLY_VERTEX, "vertex cells beside lines or polygons"),
+        (Unstructured::POLY_LINE, "lines beside polygons"),
+        (Unstructured::POLYGON, "polygons of under three points"),
+        (Unstructured::STRIP, "strips of under three points"),
+    ] {
+        let count = of_type(&cells, vtk_type).filter(is_left_out).count();
+        if count > 0 {
+            warnings.push(format!("{what} are left out: {}", grouped(count as u64)));
+        }
+    }
+    Ok(if !triangles.is_empty() {
+        let points = Points { attributes: points, ..Points::new(cells.position) };
+        Dataset::Mesh(Mesh { points, triangles, per_triangle: select(&on_cells, &owners)?, materials: Vec::new() })
+    } else if has_lines {
+        Dataset::Lines(lines(&cells, &points, &on_cells, warnings)?)
+    } else {
+        Dataset::Points(cloud(cells, points, &on_cells, warnings)?)
+    })
+}
+
+/// The triangles, and the cell that each comes from.
+fn triangulate(cells: &Unstructured) -> Result<(Vec<[u32; 3]>, Vec<u32>)> {
+    let (mut triangles, mut owners) = (Vec::new(), Vec::new());
+    let faces = || (0..cells.types.len()).filter(|&cell| cells.types[cell] >= Unstructured::STRIP);
+    let count = faces().map(|cell| cells.points_of(cell).len().saturating_sub(2) as u64).sum();
+    reserve(&mut triangles, count)?;
+    reserve(&mut owners, count)?;
+    for cell in faces() {
+        match cells.types[cell] {
+            Unstructured::STRIP => triangles.extend(Unstructured::strip(cells.points_of(cell))),
+            _ => triangles.extend(Unstructured::fan(cells.points_of(cell))),
+        }
+        owners.resize(triangles.len(), cell as u32);
+    }
+    Ok((triangles, owners))
+}
+
+/// A point that lines share is repeated.
+fn lines(cells: &Unstructured, points: &[Array], on_cells: &[Array], warnings: &mut Vec<String>) -> Result<Lines> {
+    let (mut order, mut offsets, mut owners) = (Vec::new(), vec![0], Vec::new());
+    let mut is_used = tabulate(cells.position.len(), |_| false)?;
+    reserve(&mut order, cells.connectivity.len() as u64)?;
+    for cell in of_type(cells, Unstructured::POLY_LINE) {
+        order.extend_from_slice(cells.points_of(cell));
+        push(&mut offsets, order.len() as u64)?;
+        push(&mut owners, cell as u32)?;
+    }
+    order.iter().for_each(|&point| is_used[point as usize] = true);
+    let unused = is_used.iter().filter(|&&is_used| !is_used).count();
+    if unused > 0 {
+        warnings.push(format!("points on no line are left out: {}", grouped(unused as u64)));
+    }
+    let position = tabulate(order.len(), |place| cells.position[order[place] as usize])?;
+    let points = Points { attributes: select(points, &order)?, ..Points::new(position) };
+    Ok(Lines { points, offsets, per_line: select(on_cells, &owners)? })
+}
+
+/// A vertex cell's data goes to its points.
+fn cloud(
+    cells: Unstructured,
+    mut arrays: Vec<Array>,
+    on_cells: &[Array],
+    warnings: &mut Vec<String>,
+) -> Result<Points> {
+    let mut owners = tabulate(cells.position.len(), |_| u32::MAX)?;
+    for cell in of_type(&cells, Unstructured::POLY_VERTEX) {
+        cells.points_of(cell).iter().for_each(|&point| owners[point as usize] = cell as u32);
+    }
+    let is_one_each = !owners.contains(&u32::MAX) && cells.connectivity.len() == owners.len();
+    for array in on_cells {
+        if is_one_each {
+            let name = unique_name(&array.name, |name| arrays.iter().all(|other| other.name != name));
+            arrays.push(Array { name, ..array.select(&owners)? });
+        } else {
+            warnings
+                .push(format!("the cell array {} is left out: points do not have one cell each", quoted(&array.name)));
+        }
+    }
+    Ok(Points { attributes: arrays, ..Points::new(cells.position) })
+}
+
+fn of_type(cells: &Unstructured, vtk_type: u8) -> impl Iterator<Item = usize> {
+    (0..cells.types.len()).filter(move |&cell| cells.types[cell] == vtk_type)
+}
+
+fn select(arrays: &[Array], items: &[u32]) -> Result<Vec<Array>> {
+    arrays.iter().map(|array| array.select(items)).collect()
+}
+
+/// Adds the file's normals and colours under the names that shading looks for. They keep their own names too.
+fn with_usual_names(Attributes { mut arrays, active_normals, active_scalars, .. }: Attributes) -> Result<Vec<Array>> {
+    let named = |name: &str| arrays.iter().find(|array| array.name == name);
+    let mut added = Vec::new();
+    let normals = active_normals.as_deref().and_then(named).filter(|array| array.components == 3);
+    if let Some(normals) = normals.filter(|array| !array.values.is_text() && named("normal").is_none()) {
+        added.push(Array::new("normal", 3, normals.values.clone()));
+    }
+    let channels = ["red", "green", "blue"];
+    let candidates = active_scalars.as_deref().into_iter().chain(["RGB", "RGBA"]);
+    let colours = candidates.filter_map(named).find_map(|array| match (&array.values, array.components) {
+        (Values::U8(bytes), width @ (3 | 4)) => Some((bytes, width)),
+        _ => None,
+    });
+    if let Some((bytes, width)) = colours.filter(|_| channels.into_iter().all(|name| named(name).is_none())) {
+        for (channel, name) in channels.into_iter().enumerate() {
+            let values = tabulate(bytes.len() / width, |item| bytes[item * width + channel])?;
+            added.push(Array::new(name, 1, Values::U8(values)));
+        }
+    }
+    arrays.append(&mut added);
+    Ok(arrays)
+}

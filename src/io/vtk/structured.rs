@@ -1,0 +1,116 @@
+//! VTI, VTR and VTS: grids that are indexed by extents, in one piece or several.
+
+use super::xml::Element;
+use super::xml_array::Decoder;
+use super::{Attributes, Extent, cell_field, checked_dims, concatenate, field, topology};
+use crate::data::{Cells, Dataset, Grid, Site};
+use crate::error::{Error, Result, refuse};
+use crate::io::grid;
+use crate::io::values::{product, rearrange, tabulate};
+
+const GAPS: &str = "the pieces leave part of the grid without values";
+
+pub fn read(decoder: &Decoder, dataset: &Element, warnings: &mut Vec<String>) -> Result<Dataset> {
+    let mut pieces = Vec::new();
+    for piece in dataset.named("Piece") {
+        let extent = Extent::new(piece.numbers("Extent", None).map_err(|error| decoder.locate(piece, error))?);
+        if !extent.dims(Site::Point).contains(&0) {
+            pieces.push((extent, piece));
+        }
+    }
+    // Not WholeExtent, which in one part of a parallel run is more than the file holds.
+    let Some(whole) = pieces.iter().map(|&(extent, _)| extent).reduce(Extent::union) else {
+        refuse!("<{}> has no <Piece> with points in it", dataset.name);
+    };
+    let locate = |error| decoder.locate(dataset, error);
+    let dims = checked_dims(whole.dims(Site::Point)).map_err(locate)?;
+    let gather = |site, read: &dyn Fn(&Element, u64) -> Result<Attributes>| {
+        let read = |&(extent, piece): &(Extent, _)| Ok((extent, read(piece, product(&extent.dims(site))?)?));
+        join(pieces.iter().map(read).collect::<Result<_>>()?, whole, site)
+    };
+    let attributes = [
+        gather(Site::Point, &|piece, count| decoder.attributes(piece, "PointData", count))?,
+        gather(Site::Cell, &|piece, count| decoder.attributes(piece, "CellData", count))?,
+    ];
+    let cells = match dataset.name.as_str() {
+        "ImageData" => return field(read_grid(dataset, whole).map_err(locate)?, attributes),
+        "RectilinearGrid" => {
+            let [x, y, z] = [0, 1, 2].map(|axis| read_axis(decoder, &pieces, whole, axis));
+            Cells::Rectilinear { coordinates: [x?, y?, z?] }
+        }
+        _ => {
+            let points = gather(Site::Point, &|piece, count| {
+                Ok(Attributes { arrays: vec![decoder.points(piece, count)?], ..Attributes::default() })
+            })?;
+            Cells::Curvilinear { dims, position: topology::positions(&points.arrays[0]).map_err(locate)? }
+        }
+    };
+    cell_field(cells, attributes, warnings)
+}
+
+fn read_axis(decoder: &Decoder, pieces: &[(Extent, &Element)], whole: Extent, axis: usize) -> Result<Vec<f64>> {
+    let (name, mut parts) = (["x", "y", "z"][axis], Vec::new());
+    for &(extent, piece) in pieces {
+        let group = decoder.child(piece, "Coordinates")?;
+        let Some(element) = group.arrays().nth(axis) else {
+            return Err(decoder.locate(group, Error::input(format!("<Coordinates> has no array for {name}"))));
+        };
+        let array = decoder.array(element, name, Some(extent.dims(Site::Point)[axis]))?;
+        let part = topology::coordinates(&array).map_err(|error| decoder.locate(element, error))?;
+        parts.push((extent.low[axis].abs_diff(whole.low[axis]) as usize, part));
+    }
+    parts.sort_by_key(|&(start, _)| start);
+    let mut coordinates = Vec::new();
+    for (start, part) in parts {
+        let Some(overlap) = coordinates.len().checked_sub(start) else { refuse!("{GAPS}") };
+        coordinates.extend(part.into_iter().skip(overlap));
+    }
+    Ok(coordinates)
+}
+
+fn read_grid(image: &Element, extent: Extent) -> Result<Grid> {
+    let (origin, spacing) = (image.numbers("Origin", Some([0.0; 3]))?, image.numbers("Spacing", Some([1.0; 3]))?);
+    let direction = image.numbers("Direction", Some(grid::UNTURNED))?;
+    grid::oriented(extent.dims(Site::Point), extent.first(), origin.into(), spacing.into(), direction)
+}
+
+/// Puts the pieces' arrays end to end, then into the order of the whole grid.
+fn join(pieces: Vec<(Extent, Attributes)>, whole: Extent, site: Site) -> Result<Attributes> {
+    let (extents, pieces): (Vec<Extent>, Vec<Attributes>) = pieces.into_iter().unzip();
+    let mut joined = concatenate(pieces)?;
+    if let Some(held) = joined.arrays.first().map(|array| array.len()).filter(|_| extents.len() > 1) {
+        let Some(sources) = sources(&extents, whole, site, held)? else {
+            refuse!("{GAPS}");
+        };
+        for array in &mut joined.arrays {
+            let width = array.components;
+            rearrange(&mut array.values, sources.len() * width, |i| sources[i / width] * width + i % width)?;
+        }
+    }
+    Ok(joined)
+}
+
+/// For each point or cell of the grid, which of the pieces' `held` tuples it gets; nothing if there are gaps.
+fn sources(extents: &[Extent], whole: Extent, site: Site, held: usize) -> Result<Option<Vec<usize>>> {
+    let [nx, ny, nz] = whole.dims(site);
+    if nx * ny * nz > held as u64 {
+        return Ok(None);
+    }
+    let (mut sources, mut source) = (tabulate((nx * ny * nz) as usize, |_| usize::MAX)?, 0);
+    for extent in extents {
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let start = extent.low[axis].abs_diff(whole.low[axis]);
+            start..start + extent.dims(site)[axis]
+        });
+        for (z, y) in zs.flat_map(|z| ys.clone().map(move |y| (z, y))) {
+            for x in xs.clone() {
+                // The cells of a flat piece on the far face lie outside the grid.
+                if x < nx && y < ny && z < nz {
+                    sources[((z * ny + y) * nx + x) as usize] = source;
+                }
+                source += 1;
+            }
+        }
+    }
+    Ok((!sources.contains(&usize::MAX)).then_some(sources))
+}

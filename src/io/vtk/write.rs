@@ -1,0 +1,210 @@
+//! Writes VTP and VTI, with the arrays appended raw so that they go out as they lie in memory.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use glam::DVec3;
+
+use crate::data::{Array, Dataset, Field, Points, Site, Values};
+use crate::error::{Result, refuse};
+use crate::io::binary::ByteOrder;
+use crate::io::file::write_error;
+use crate::io::format::Sink;
+use crate::io::text::{quoted, unique_name};
+use crate::io::values::as_bytes;
+
+pub fn vtp(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let mut document = Document::default();
+    match dataset {
+        Dataset::Mesh(mesh) => {
+            let corners = Block::Bytes(bytemuck::cast_slice(&mesh.triangles).into());
+            let ends = Block::Ramp { first: 3, step: 3, count: mesh.triangles.len() as u64 };
+            let cells = Cells { group: "Polys", count: mesh.triangles.len(), index_type: "UInt32", corners, ends };
+            document.polydata(&mesh.points, cells, &mesh.per_triangle);
+            if !mesh.materials.is_empty() {
+                document.warnings.push("VTP has no materials: their names and colours are left out".to_owned());
+            }
+        }
+        Dataset::Lines(lines) => {
+            let ends = lines.offsets.get(1..).unwrap_or_default();
+            let corners = Block::Ramp { first: 0, step: 1, count: ends.last().copied().unwrap_or(0) };
+            let (count, ends) = (ends.len(), Block::Bytes(bytemuck::cast_slice(ends).into()));
+            let cells = Cells { group: "Lines", count, index_type: "Int64", corners, ends };
+            document.polydata(&lines.points, cells, &lines.per_line);
+        }
+        // ParaView draws only cells, so each point gets one.
+        Dataset::Points(points) => {
+            let count = points.position.len();
+            let [corners, ends] = [0, 1].map(|first| Block::Ramp { first, step: 1, count: count as u64 });
+            document.polydata(points, Cells { group: "Verts", count, index_type: "Int64", corners, ends }, &[]);
+        }
+        other => refuse!("VTP holds a mesh, lines or points, not a {}", other.kind().name()),
+    }
+    document.finish("PolyData", out)
+}
+
+pub fn vti(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let mut document = Document::default();
+    match dataset {
+        Dataset::Field(field) => document.image(field),
+        Dataset::Cells(_) => refuse!(
+            "VTI holds only a uniform grid, and this field's grid is not one; in ParaView, apply Resample To Image"
+        ),
+        other => refuse!("VTI holds a field, not this {} dataset", other.kind().name()),
+    }
+    document.finish("ImageData", out)
+}
+
+enum Block<'a> {
+    Bytes(Cow<'a, [u8]>),
+    /// Evenly spaced 64-bit integers.
+    Ramp {
+        first: u64,
+        step: u64,
+        count: u64,
+    },
+}
+
+impl Block<'_> {
+    fn size(&self) -> u64 {
+        match self {
+            Block::Bytes(bytes) => bytes.len() as u64,
+            Block::Ramp { count, .. } => 8 * count,
+        }
+    }
+
+    fn write(&self, out: &mut dyn Sink) -> std::io::Result<()> {
+        const CHUNK: usize = 1 << 15;
+        out.write_all(&self.size().to_ne_bytes())?;
+        match *self {
+            Block::Bytes(ref bytes) => out.write_all(bytes),
+            Block::Ramp { first, step, count } => (0..count).step_by(CHUNK).try_for_each(|start| {
+                let chunk: Vec<u64> = (start..count).take(CHUNK).map(|index| first + step * index).collect();
+                out.write_all(bytemuck::cast_slice(&chunk))
+            }),
+        }
+    }
+}
+
+struct Cells<'a> {
+    group: &'static str,
+    count: usize,
+    index_type: &'static str,
+    corners: Block<'a>,
+    ends: Block<'a>,
+}
+
+#[derive(Default)]
+struct Document<'a> {
+    xml: String,
+    blocks: Vec<Block<'a>>,
+    appended_size: u64,
+    warnings: Vec<String>,
+}
+
+impl<'a> Document<'a> {
+    fn polydata(&mut self, points: &'a Points, cells: Cells<'a>, cell_arrays: &'a [Array]) {
+        let Cells { group, count, index_type, corners, ends } = cells;
+        let point_count = points.position.len();
+        self.xml += &format!("<PolyData>\n<Piece NumberOfPoints=\"{point_count}\" NumberOf{group}=\"{count}\">\n");
+        self.attributes("PointData", &points.attributes, "Normals", Some("normal"));
+        self.attributes("CellData", cell_arrays, "Normals", Some("normal"));
+        self.xml += "<Points>\n";
+        self.array("Points", "Float64", 3, Block::Bytes(bytemuck::cast_slice(&points.position).into()));
+        self.xml += &format!("</Points>\n<{group}>\n");
+        self.array("connectivity", index_type, 1, corners);
+        self.array("offsets", "Int64", 1, ends);
+        self.xml += &format!("</{group}>\n");
+        if points.crs.is_some() {
+            self.warnings.push("VTP has no coordinate reference system: it is left out".to_owned());
+        }
+    }
+
+    fn image(&mut self, field: &'a Field) {
+        let (grid, spacing) = (field.grid, field.grid.spacing());
+        let extent = grid.dims.to_array().map(|count| format!("0 {}", count - 1)).join(" ");
+        let triple = |vector: DVec3| format!("{:?} {:?} {:?}", vector.x, vector.y, vector.z);
+        let direction = [0, 1, 2].map(|row| triple(grid.axes.row(row) / spacing)).join(" ");
+        let (origin, spacing) = (triple(grid.origin), triple(spacing));
+        self.xml += &format!(
+            "<ImageData WholeExtent=\"{extent}\" Origin=\"{origin}\" Spacing=\"{spacing}\" Direction=\"{direction}\">\n\
+             <Piece Extent=\"{extent}\">\n"
+        );
+        let vectors = |site| field.default_vectors().filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
+        self.attributes("PointData", &field.point_arrays, "Vectors", vectors(Site::Point));
+        self.attributes("CellData", &field.cell_arrays, "Vectors", vectors(Site::Cell));
+    }
+
+    /// The array named `active` is given the `role` if it has three numbers, as VTK demands.
+    fn attributes(&mut self, group: &str, arrays: &'a [Array], role: &str, active: Option<&str>) {
+        let mut taken = HashSet::new();
+        let names: Vec<String> = arrays.iter().map(|array| self.name(&array.name, &mut taken)).collect();
+        let is_active =
+            |array: &Array| Some(&*array.name) == active && array.components == 3 && !array.values.is_text();
+        let role = arrays.iter().position(is_active).map(|index| format!(" {role}=\"{}\"", names[index]));
+        self.xml += &format!("<{group}{}>\n", role.unwrap_or_default());
+        for (array, name) in arrays.iter().zip(&names) {
+            let bytes = match &array.values {
+                Values::Text(strings) => {
+                    if strings.iter().any(|string| string.contains('\0')) {
+                        self.warnings.push(format!("null characters in {} are left out", quoted(&array.name)));
+                    }
+                    strings.iter().flat_map(|string| string.bytes().filter(|&byte| byte != 0).chain([0])).collect()
+                }
+                numbers => Cow::Borrowed(as_bytes(numbers)),
+            };
+            self.array(name, type_name(&array.values), array.components, Block::Bytes(bytes));
+        }
+        self.xml += &format!("</{group}>\n");
+    }
+
+    /// Escaped for XML. VTK keeps only one array of each name, and none without a name.
+    fn name(&mut self, name: &str, taken: &mut HashSet<String>) -> String {
+        let plain = name.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ");
+        let unique = unique_name(if plain.is_empty() { "array" } else { &plain }, |name| taken.insert(name.to_owned()));
+        if unique != name {
+            self.warnings.push(format!("the array {} is saved as {}", quoted(name), quoted(&unique)));
+        }
+        quick_xml::escape::escape(unique).into_owned()
+    }
+
+    fn array(&mut self, name: &str, type_name: &str, components: usize, block: Block<'a>) {
+        let (tag, offset) = (if type_name == "String" { "Array" } else { "DataArray" }, self.appended_size);
+        self.xml += &format!(
+            "<{tag} type=\"{type_name}\" Name=\"{name}\" NumberOfComponents=\"{components}\" \
+             format=\"appended\" offset=\"{offset}\"/>\n"
+        );
+        self.appended_size += 8 + block.size();
+        self.blocks.push(block);
+    }
+
+    fn finish(self, dataset: &str, out: &mut dyn Sink) -> Result<Vec<String>> {
+        let order = if ByteOrder::NATIVE == ByteOrder::Little { "LittleEndian" } else { "BigEndian" };
+        let head = format!(
+            "<?xml version=\"1.0\"?>\n\
+             <VTKFile type=\"{dataset}\" version=\"1.0\" byte_order=\"{order}\" header_type=\"UInt64\">\n\
+             {}</Piece>\n</{dataset}>\n<AppendedData encoding=\"raw\">\n_",
+            self.xml
+        );
+        out.write_all(head.as_bytes()).map_err(write_error)?;
+        self.blocks.iter().try_for_each(|block| block.write(out)).map_err(write_error)?;
+        out.write_all(b"\n</AppendedData>\n</VTKFile>\n").map_err(write_error)?;
+        Ok(self.warnings)
+    }
+}
+
+fn type_name(values: &Values) -> &'static str {
+    match values {
+        Values::U8(_) => "UInt8",
+        Values::I8(_) => "Int8",
+        Values::U16(_) => "UInt16",
+        Values::I16(_) => "Int16",
+        Values::U32(_) => "UInt32",
+        Values::I32(_) => "Int32",
+        Values::U64(_) => "UInt64",
+        Values::I64(_) => "Int64",
+        Values::F32(_) => "Float32",
+        Values::F64(_) => "Float64",
+        Values::Text(_) => "String",
+    }
+}
