@@ -30,10 +30,11 @@ impl CellField {
 
     fn arrays_at(&self, used: &[u32]) -> Result<Vec<Array>> {
         let mut arrays: Vec<Array> = self.point_arrays.iter().map(|array| array.select(used)).collect::<Result<_>>()?;
-        let is_carried = |&(site, array): &(Site, &Array)| site == Site::Point || !array.values.is_text();
-        if self.cell_arrays.iter().any(|array| !array.values.is_text()) {
+        let can_average = |array: &Array| !array.values.is_text() && self.cell_count() > 0;
+        let is_carried = |&(site, array): &(Site, &Array)| site == Site::Point || can_average(array);
+        if self.cell_arrays.iter().any(can_average) {
             let touches = self.touches(used)?;
-            for array in self.cell_arrays.iter().filter(|array| !array.values.is_text()) {
+            for array in self.cell_arrays.iter().filter(|array| can_average(array)) {
                 let mut averaged = average(array, &touches, used.len())?;
                 while arrays.iter().any(|other| other.name == averaged.name) {
                     averaged.name.push_str(" (cells)");

@@ -5,7 +5,7 @@ mod legacy;
 mod polydata;
 mod structured;
 #[cfg(test)]
-pub mod tests;
+mod tests;
 mod topology;
 mod unstructured;
 mod write;

@@ -154,7 +154,7 @@ fn pieces(second_extent: &str) -> Vec<u8> {
     format!("<VTKFile type='ImageData'><ImageData>{right}{left}</ImageData></VTKFile>").into_bytes()
 }
 
-pub fn samples() -> Vec<Vec<u8>> {
+fn samples() -> Vec<Vec<u8>> {
     [vec![legacy(false), legacy(true), pieces("1 2 0 1 0 0")], images(), cells::samples(), polydata::samples()].concat()
 }
 
