@@ -1,9 +1,11 @@
 //! Floor plans and maps: walls as segments, or as an image.
 
-use glam::DVec2;
+use std::collections::HashMap;
+
+use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Crs, Field};
+use super::{Array, Bounds, Crs, Field, Lines, Points, Values, with_numbers};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -18,4 +20,101 @@ pub struct Plan {
     /// If the file says.
     pub metres_per_unit: Option<f64>,
     pub crs: Option<Crs>,
+}
+
+impl Plan {
+    pub const LAYER: &str = "layer";
+    /// Lines have no list of layers, so they carry each line's layer as text under this name too.
+    pub const LAYER_NAME: &str = "layer_name";
+
+    /// Around the segments and the outer edges of the image.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let corners = self.image.iter().flat_map(|Field { grid, .. }| {
+            let half = DVec3::new(0.5, 0.5, 0.0);
+            Bounds { min: -half, max: grid.index_bounds().max + half }.corners().map(|corner| grid.to_world(corner))
+        });
+        Bounds::around(self.segments.iter().flatten().map(|end| end.extend(0.0)).chain(corners))
+    }
+
+    /// Consecutive segments that join and have equal attributes become one line. The image is left out.
+    pub fn to_lines(&self) -> Lines {
+        let (mut position, mut offsets, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, [from, to]) in self.segments.iter().enumerate() {
+            let joins = index > 0 && self.segments[index - 1][1] == *from;
+            if !joins || !self.attributes.iter().all(|array| repeats(array, index)) {
+                offsets.push(position.len() as u64);
+                firsts.push(index);
+                position.push(from.extend(0.0));
+            }
+            position.push(to.extend(0.0));
+        }
+        offsets.push(position.len() as u64);
+        let mut per_line: Vec<Array> = self.attributes.iter().map(|array| picked(array, &firsts)).collect();
+        if let Some(layer) = per_line.iter().find(|array| array.name == Self::LAYER)
+            && !self.layers.is_empty()
+            && per_line.iter().all(|array| array.name != Self::LAYER_NAME)
+        {
+            let name = |line| self.layers.get(layer.get(line, 0) as usize).cloned().unwrap_or_default();
+            per_line.push(Array::new(Self::LAYER_NAME, 1, Values::Text((0..layer.len()).map(name).collect())));
+        }
+        let points = Points { position, planar: true, crs: self.crs.clone(), ..Points::default() };
+        Lines { points, offsets, per_line }
+    }
+
+    /// Seen from above. Each segment has the attributes of its line; those of the points are left out.
+    pub fn from_lines(lines: &Lines) -> Plan {
+        let (mut segments, mut owners) = (Vec::new(), Vec::new());
+        for (line, ends) in lines.offsets.windows(2).enumerate() {
+            for pair in lines.points.position[ends[0] as usize..ends[1] as usize].windows(2) {
+                if pair[0].is_finite() && pair[1].is_finite() {
+                    segments.push([pair[0].truncate(), pair[1].truncate()]);
+                    owners.push(line);
+                }
+            }
+        }
+        let attributes = lines.per_line.iter().map(|array| picked(array, &owners)).collect();
+        let mut plan = Plan { segments, attributes, crs: lines.points.crs.clone(), ..Plan::default() };
+        if plan.attributes.iter().any(|array| array.name == Self::LAYER && matches!(array.values, Values::U32(_))) {
+            plan.take_layers_from(Self::LAYER_NAME);
+        }
+        plan
+    }
+
+    /// Turns the text attribute of this name, if there is one, into `layers` and the attribute that numbers them.
+    pub fn take_layers_from(&mut self, attribute: &str) {
+        let found = self.attributes.iter().position(|array| array.name == attribute && array.components == 1);
+        let Some(found) = found else { return };
+        let Values::Text(names) = &self.attributes[found].values else { return };
+        let (mut known, mut layers) = (HashMap::new(), Vec::new());
+        let numbers = names.iter().map(|name| {
+            *known.entry(name).or_insert_with(|| {
+                layers.push(name.clone());
+                layers.len() as u32 - 1
+            })
+        });
+        let numbered = Array::new(Self::LAYER, 1, Values::U32(numbers.collect()));
+        self.layers = layers;
+        self.attributes.remove(found);
+        self.attributes.retain(|array| array.name != Self::LAYER);
+        self.attributes.insert(0, numbered);
+    }
+}
+
+/// Whether an item is the same as the one before it. Two missing numbers are the same.
+fn repeats(array: &Array, item: usize) -> bool {
+    let [before, here] = [item - 1, item].map(|item| item * array.components..(item + 1) * array.components);
+    with_numbers!(&array.values,
+        numbers => bytemuck::cast_slice::<_, u8>(&numbers[before]) == bytemuck::cast_slice::<_, u8>(&numbers[here]),
+        text => text[before] == text[here])
+}
+
+fn picked(array: &Array, items: &[usize]) -> Array {
+    fn pick<T: Clone>(values: &[T], items: &[usize], width: usize) -> Vec<T> {
+        items.iter().flat_map(|item| &values[item * width..][..width]).cloned().collect()
+    }
+    let mut values = array.values.clone();
+    with_numbers!(&mut values,
+        numbers => *numbers = pick(numbers, items, array.components),
+        text => *text = pick(text, items, array.components));
+    Array::new(&array.name, array.components, values)
 }
