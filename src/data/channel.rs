@@ -46,10 +46,16 @@ impl Character {
 /// Reads one channel out of a field.
 pub struct ChannelSource<'a> {
     pub name: String,
-    grid: &'a Grid,
+    pub grid: &'a Grid,
     site: Site,
-    array: &'a Array,
+    store: Store<'a>,
     components: std::ops::Range<usize>,
+}
+
+enum Store<'a> {
+    Held(&'a Array),
+    /// Gives the value at a point, a scalar in x.
+    Fetched(Box<dyn Fn(usize) -> DVec3 + 'a>),
 }
 
 impl Field {
@@ -66,7 +72,8 @@ impl Field {
                 while channels.iter().any(|channel| channel.name == name) {
                     name += if site == Site::Cell { " (cells)" } else { " (points)" };
                 }
-                channels.push(ChannelSource { name, grid: &self.grid, site, array, components: first..first + width });
+                let (store, components) = (Store::Held(array), first..first + width);
+                channels.push(ChannelSource { name, grid: &self.grid, site, store, components });
             }
         }
         channels
@@ -77,7 +84,12 @@ impl Field {
     }
 }
 
-impl ChannelSource<'_> {
+impl<'a> ChannelSource<'a> {
+    /// A channel of up to three components whose values are not held, but fetched point by point.
+    pub fn fetched(name: String, grid: &'a Grid, components: usize, fetch: impl Fn(usize) -> DVec3 + 'a) -> Self {
+        Self { name, grid, site: Site::Point, store: Store::Fetched(Box::new(fetch)), components: 0..components }
+    }
+
     pub fn is_vector(&self) -> bool {
         self.components.len() > 1
     }
@@ -101,17 +113,26 @@ impl ChannelSource<'_> {
     }
 
     fn stored(&self, item: usize) -> DVec3 {
+        let array = match &self.store {
+            Store::Held(array) => array,
+            Store::Fetched(fetch) => return fetch(item),
+        };
         let mut value = DVec3::ZERO;
         for (axis, component) in self.components.clone().enumerate() {
-            value[axis] = self.array.get(item, component);
+            value[axis] = array.get(item, component);
         }
         value
     }
 
+    /// Makes one pass over the points, in order, since they may come from a file.
     pub fn describe(&self) -> Channel {
         let (mut range, mut blank) = ([f64::INFINITY, f64::NEG_INFINITY], 0);
+        let (picks, mut samples) = (if self.is_vector() { self.picks() } else { Vec::new() }, Vec::new());
         for point in 0..self.grid.point_count() {
             let value = self.at(point);
+            while picks.get(samples.len()) == Some(&point) {
+                samples.push((self.grid.axes * self.grid.coordinates(point).as_dvec3(), value));
+            }
             match if self.is_vector() { value.length() } else { value.x } {
                 size if size.is_finite() => range = [range[0].min(size), range[1].max(size)],
                 _ => blank += 1,
@@ -123,18 +144,24 @@ impl ChannelSource<'_> {
             from_cells: self.site == Site::Cell,
             range: if range[0] <= range[1] { range } else { [0.0; 2] },
             blank,
-            character: if self.is_vector() { self.character() } else { Character::default() },
+            character: if self.is_vector() { self.character(samples) } else { Character::default() },
         }
     }
 
-    fn character(&self) -> Character {
+    /// The points that its character is estimated from, in order.
+    fn picks(&self) -> Vec<usize> {
         const SAMPLES: usize = 1 << 18;
         const GOLDEN: f64 = 0.618_033_988_749_895;
         let count = self.grid.point_count();
         let pick = |i: usize| if count <= SAMPLES { i } else { ((i as f64 * GOLDEN).fract() * count as f64) as usize };
-        let offset = |point| self.grid.axes * self.grid.coordinates(point).as_dvec3();
-        let samples = (0..count.min(SAMPLES)).map(pick).map(|point| (offset(point), self.at(point)));
-        let samples: Vec<_> = samples.filter(|(_, vector)| vector.length().is_finite()).collect();
+        let mut picks: Vec<usize> = (0..count.min(SAMPLES)).map(pick).collect();
+        picks.sort_unstable();
+        picks
+    }
+
+    /// `samples` are offsets from the origin, and the vectors there.
+    fn character(&self, mut samples: Vec<(DVec3, DVec3)>) -> Character {
+        samples.retain(|(_, vector)| vector.length().is_finite());
         let mut speeds: Vec<f64> = samples.iter().map(|(_, vector)| vector.length()).collect();
         speeds.sort_unstable_by(f64::total_cmp);
         let Some(&top) = speeds.last() else {

@@ -1,4 +1,4 @@
-//! Zip archives, the container of NPZ files and of bundles.
+//! Zip archives, the container of NPZ files, workbooks and bundles.
 
 use std::io::{self, Read, Seek, Write};
 
@@ -49,6 +49,10 @@ impl Archive {
         self.entries.iter().map(|entry| entry.name.clone()).collect()
     }
 
+    pub(super) fn entry(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name == name)
+    }
+
     /// Like `open`, but its errors leave out the file's name.
     pub(super) fn list(file: &File) -> Result<Archive> {
         let mut zip = ZipArchive::new(file.reader()).map_err(zip_error)?;
@@ -77,19 +81,23 @@ impl Archive {
 
 impl Folder for Archive {
     fn open(&self, name: &str) -> Result<File> {
-        let named = |name: &str| self.entries.iter().find(|entry| entry.name == name);
-        let Some(entry) = named(name).or_else(|| named(name.trim_start_matches("./"))) else {
+        let Some(entry) = self.entry(name).or_else(|| self.entry(name.trim_start_matches("./"))) else {
             return Err(Error::new(ErrorKind::MissingFile, format!("{} holds no file \"{name}\"", self.name)));
         };
-        if !entry.is_deflated {
-            return Ok(entry.stored.clone());
-        }
-        let bytes = entry.read(|stream, room| binary::read_bytes(stream, room, entry.size));
-        Ok(File::from_bytes(&entry.name, bytes.at(name).at(&self.name)?))
+        entry.file().at(name).at(&self.name)
     }
 }
 
 impl Entry {
+    /// It is held in memory only if it was deflated.
+    pub fn file(&self) -> Result<File> {
+        if !self.is_deflated {
+            return Ok(self.stored.clone());
+        }
+        let bytes = self.read(|stream, room| binary::read_bytes(stream, room, self.size))?;
+        Ok(File::from_bytes(&self.name, bytes))
+    }
+
     /// Lets `decode` stream the entry, then checks its length and checksum.
     pub fn read<T>(&self, decode: impl FnOnce(&mut dyn Read, Room) -> Result<T>) -> Result<T> {
         let (stream, room): (Box<dyn Read>, _) = if self.is_deflated {

@@ -76,6 +76,13 @@ pub fn read_onto<T: Pod>(
 ) -> Result<()> {
     let size = size_of::<T>();
     room.check(product(&[count, size as u64])?)?;
+    // A large block comes from the system zeroed, so the file's bytes are the first and only ones written to it.
+    if let (Room::Plain(_), 0, Ok(length)) = (room, numbers.capacity(), usize::try_from(count))
+        && let Ok(zeroed) = bytemuck::allocation::try_zeroed_vec(length)
+    {
+        *numbers = zeroed;
+        return numbers.chunks_mut(CHUNK_BYTES / size).try_for_each(|chunk| fill(chunk, source, order));
+    }
     reserve(numbers, count.min(room.likely() / size as u64))?;
     let mut left = count;
     while left > 0 {
@@ -84,11 +91,16 @@ pub fn read_onto<T: Pod>(
             reserve(numbers, left.min(start.max(chunk) as u64))?;
         }
         numbers.resize(start + chunk, T::zeroed());
-        source.read_exact(bytemuck::cast_slice_mut(&mut numbers[start..])).map_err(read_error)?;
-        if order != ByteOrder::NATIVE {
-            numbers[start..].iter_mut().for_each(|number| bytemuck::bytes_of_mut(number).reverse());
-        }
+        fill(&mut numbers[start..], source, order)?;
         left -= chunk as u64;
+    }
+    Ok(())
+}
+
+fn fill<T: Pod>(numbers: &mut [T], source: &mut dyn Read, order: ByteOrder) -> Result<()> {
+    source.read_exact(bytemuck::cast_slice_mut(numbers)).map_err(read_error)?;
+    if order != ByteOrder::NATIVE {
+        numbers.iter_mut().for_each(|number| bytemuck::bytes_of_mut(number).reverse());
     }
     Ok(())
 }

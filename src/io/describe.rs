@@ -1,8 +1,9 @@
 //! What `octant info` says of a dataset.
 
+use glam::DVec3;
 use serde_json::{Map, Value, json};
 
-use crate::data::{Array, Bounds, Dataset, Field, Mesh, Points, Table};
+use crate::data::{Array, Bounds, CellField, Crs, Dataset, Field, Mesh, Plan, Points, Site, Table, Terrain};
 
 type Facts = Vec<(&'static str, Value)>;
 
@@ -18,6 +19,9 @@ pub fn describe(dataset: &Dataset) -> Map<String, Value> {
             [of_points(&lines.points), vec![("lines", json!(lines.offsets.len().saturating_sub(1)))]].concat()
         }
         Dataset::Table(table) => of_table(table),
+        Dataset::Cells(field) => of_cells(field),
+        Dataset::Terrain(terrain) => of_terrain(terrain),
+        Dataset::Plan(plan) => of_plan(plan),
     };
     let facts = std::iter::once(("kind", json!(dataset.kind().name()))).chain(facts);
     facts.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value)).collect()
@@ -25,31 +29,94 @@ pub fn describe(dataset: &Dataset) -> Map<String, Value> {
 
 fn of_field(field: &Field) -> Facts {
     let grid = field.grid;
-    let mut facts = vec![
+    let facts = vec![
         ("points", json!(grid.point_count())),
         ("dims", json!(grid.dims.to_array())),
         ("spacing", json!(grid.spacing().to_array())),
         ("origin", json!(grid.origin.to_array())),
         ("bounds", corners(grid.bounds())),
-        ("arrays", names(field.arrays().map(|(_, array)| array))),
     ];
-    if let Some((_, array)) = field.default_vectors().or(field.arrays().find(|(_, array)| !array.values.is_text())) {
-        let summary = Summary::of(array);
-        facts.extend([
-            ("array", json!(array.name)),
-            ("value_range", json!(summary.range)),
-            ("mean", json!(summary.sum / (array.len() - summary.missing) as f64)),
-            ("nodata_count", json!(summary.missing)),
-        ]);
+    [facts, of_arrays(field.arrays().collect(), field.default_vectors())].concat()
+}
+
+fn of_cells(field: &CellField) -> Facts {
+    let facts = vec![
+        ("points", json!(field.point_count())),
+        ("cells", json!(field.cell_count())),
+        ("dims", json!(field.dims().map(|dims| dims.to_array()))),
+        ("bounds", field.bounds().map_or(Value::Null, corners)),
+    ];
+    [facts, of_arrays(field.arrays().collect(), field.default_vectors())].concat()
+}
+
+fn of_arrays(arrays: Vec<(Site, &Array)>, vectors: Option<(Site, &Array)>) -> Facts {
+    let mut facts = vec![("arrays", names(arrays.iter().map(|&(_, array)| array)))];
+    if let Some((_, array)) = vectors.or(arrays.into_iter().find(|(_, array)| !array.values.is_text())) {
+        facts.push(("array", json!(array.name)));
+        facts.extend(of_values(array));
     }
     facts
 }
 
+fn of_values(array: &Array) -> Facts {
+    let summary = Summary::of(array);
+    vec![
+        ("value_range", json!(summary.range)),
+        ("mean", json!(summary.sum / (array.len() - summary.missing) as f64)),
+        ("nodata_count", json!(summary.missing)),
+    ]
+}
+
+fn of_terrain(terrain: &Terrain) -> Facts {
+    let grid = terrain.raster.grid;
+    let facts = vec![
+        ("dims", json!(grid.dims.truncate().to_array())),
+        ("spacing", json!(grid.spacing().truncate().to_array())),
+        ("origin", json!(grid.origin.truncate().to_array())),
+        ("bounds", corners(terrain.bounds())),
+        epsg(terrain.crs.as_ref()),
+        ("arrays", names(&terrain.raster.point_arrays)),
+    ];
+    [facts, of_values(terrain.heights())].concat()
+}
+
+fn of_plan(plan: &Plan) -> Facts {
+    let bounds = plan.bounds();
+    let mut facts = vec![
+        ("segments", json!(plan.segments.len())),
+        ("wall_length", json!(plan.segments.iter().fold(0.0, |sum, [from, to]| sum + from.distance(*to)))),
+        ("bounds", bounds.map_or(Value::Null, corners)),
+        ("layers", json!((!plan.layers.is_empty()).then_some(&plan.layers))),
+        ("metres_per_unit", json!(plan.metres_per_unit)),
+        epsg(plan.crs.as_ref()),
+        ("arrays", names(plan.attributes.iter().chain(plan.image.iter().flat_map(|image| &image.point_arrays)))),
+    ];
+    let Some(Field { grid, point_arrays, .. }) = &plan.image else { return facts };
+    // As in ROS, an image's origin is the outer corner of its lower left pixel.
+    let corner = grid.to_world(DVec3::new(-0.5, f64::from(grid.dims.y) - 0.5, 0.0));
+    facts.extend([
+        ("dims", json!(grid.dims.truncate().to_array())),
+        ("spacing", json!(grid.spacing().truncate().to_array())),
+        ("origin", json!(corner.truncate().to_array())),
+    ]);
+    if let Some(occupancy) = point_arrays.iter().find(|array| array.name == "occupancy") {
+        let count = |state| json!((0..occupancy.len()).filter(|&cell| occupancy.get(cell, 0) == state).count());
+        facts.extend([("free_count", count(0.0)), ("nodata_count", count(1.0)), ("occupied_count", count(2.0))]);
+    }
+    facts
+}
+
+fn epsg(crs: Option<&Crs>) -> (&'static str, Value) {
+    ("epsg", json!(crs.and_then(|crs| crs.epsg)))
+}
+
 fn of_points(points: &Points) -> Facts {
+    let unplaced = points.position.iter().filter(|position| !position.is_finite()).count();
     vec![
         ("points", json!(points.position.len())),
         ("bounds", points.bounds().map_or(Value::Null, corners)),
-        ("nodata_count", json!(points.position.iter().filter(|position| !position.is_finite()).count())),
+        ("nodata_count", json!(unplaced as u64 + points.dropped)),
+        epsg(points.crs.as_ref()),
         ("arrays", names(&points.attributes)),
     ]
 }

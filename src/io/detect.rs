@@ -1,73 +1,123 @@
-//! Tells formats apart by their first bytes, and hands a file to its reader.
+//! Finds a file's reader: by its content, else by its extension, else as a table.
 
 use super::file::extension;
-use super::{File, Folder, archive, csv, inflate, nrrd, numpy, text, vtk};
+use super::format::Reader;
+use super::{Companion, File, Folder, Loaded, Options, Reading};
+use super::{archive, csv, inflate, mesh, nrrd, numpy, plan, scan, terrain, text, unzip, vtk, xlsx};
 use crate::data::Dataset;
 use crate::error::{Error, Result, refuse};
 
 const HEAD_BYTES: usize = 4096;
-const READABLE: &str = "NRRD, VTK structured points, VTI, NPY, NPZ, CSV and TSV";
-const TABLE_EXTENSIONS: [&str; 7] = ["csv", "tsv", "tab", "txt", "dat", "xyz", ""];
-/// Text formats whose rows of numbers would pass for a table.
-const FOREIGN_EXTENSIONS: [&str; 10] = ["asc", "dxf", "mtl", "obj", "off", "pcd", "ply", "pts", "stl", "yaml"];
-const FOREIGN_OPENINGS: [&str; 8] = ["ply\n", "ply\r", "OFF\n", "OFF\r", "solid ", "# .PCD", "{", "<"];
+/// Programs give these to anything.
+const LOOSE_EXTENSIONS: [&str; 2] = ["txt", "dat"];
+/// Formats that are not read, and what to do with each.
+const FOREIGN: [(&[&str], &str); 9] = [
+    (&["xls", "xlsb", "ods", "numbers"], "save it as .xlsx or .csv"),
+    (&["dwg", "dgn"], "save it as .dxf"),
+    (&["shp", "gpkg", "kml", "kmz"], "convert it to GeoJSON, with ogr2ogr or QGIS"),
+    (&["fbx", "dae", "3ds", "blend", "3mf", "usd", "usdz"], "export it as .glb, .obj or .ply, with Blender"),
+    (&["step", "stp", "iges", "igs"], "export it as .stl, with FreeCAD"),
+    (&["h5", "hdf5", "nc", "mat", "cgns", "vtkhdf"], "save its arrays as .npz, or export it from ParaView as .vtu"),
+    (&["nii", "mha", "mhd", "dcm"], "save it as .nrrd, with 3D Slicer"),
+    (&["7z", "rar", "tar", "tgz", "bz2", "xz", "zst"], "unpack it first"),
+    (&["pdf"], "export it as .svg or .dxf, with Inkscape"),
+];
 
-pub fn read(file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) -> Result<Dataset> {
-    let file = &text::as_utf8(&inflate::unwrapped(file)?)?;
-    let head = file.head(HEAD_BYTES)?;
-    if head.is_empty() {
+/// Those with the surest signatures come first.
+fn readers() -> impl Iterator<Item = &'static Reader> {
+    const OWN: &[Reader] = &[nrrd::READER, xlsx::READER, csv::READER];
+    [numpy::READERS, OWN, vtk::READERS, scan::READERS, mesh::READERS, terrain::READERS, plan::READERS]
+        .into_iter()
+        .flatten()
+}
+
+pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {
+    let file = &prepared(inflate::unwrapped(file)?)?;
+    if file.size() == 0 {
         refuse!("the file is empty");
-    } else if nrrd::recognises(&head) {
-        nrrd::read(file, folder, warnings).map(Dataset::Field)
-    } else if vtk::legacy::recognises(&head) {
-        vtk::legacy::read(file, warnings).map(Dataset::Field)
-    } else if vtk::xml::recognises(&head) {
-        vtk::image::read(file).map(Dataset::Field)
-    } else if numpy::recognises(&head) {
-        numpy::read_npy(file).map(Dataset::Points)
-    } else if archive::recognises(&head) {
-        numpy::read_npz(file, warnings)
-    } else {
-        read_table(file, &head, warnings)
     }
+    let reader = match recognised(file)? {
+        None if archive::is_zip(file) => return unzip::read(file, options),
+        reader => reader.or_else(|| by_extension(file)),
+    };
+    let mut reading = Reading { file, folder, options, warnings: Vec::new() };
+    let dataset = match reader {
+        Some(reader) if reader.name != csv::READER.name => (reader.read)(&mut reading)?,
+        _ => read_table(&mut reading, reader.is_some())?,
+    };
+    let is_numpy = reader.is_some_and(|reader| numpy::READERS.iter().any(|own| own.name == reader.name));
+    let reads = match &dataset {
+        Dataset::Table(_) => "table",
+        Dataset::Field(_) if is_numpy => "array",
+        // A ROS map, which has a second array, states its own scale.
+        Dataset::Plan(plan) if !is_numpy && plan.image.as_ref().is_some_and(|it| it.point_arrays.len() == 1) => "image",
+        _ => "",
+    };
+    Ok(Loaded { dataset, warnings: reading.warnings, reads })
 }
 
-pub fn companions(file: &File) -> Result<Vec<String>> {
-    let opening = |length| text::as_utf8(&inflate::opening(file, length)?);
-    if !nrrd::recognises(&opening(16)?.bytes()?) {
-        return Ok(Vec::new());
+pub fn companions(file: &File) -> Result<Vec<Companion>> {
+    let named_in = |file: File| {
+        let file = prepared(file)?;
+        claimant(&file)?.map_or(Ok(Vec::new()), |reader| (reader.companions)(&file))
+    };
+    if !inflate::is_gzip(file)? {
+        return named_in(file.clone());
     }
-    nrrd::data_files(&opening(nrrd::LONGEST_HEADER)?)
+    // The opening nearly always names them, and saves unpacking the file twice.
+    named_in(inflate::opening(file, nrrd::LONGEST_HEADER)?).or_else(|_| named_in(inflate::unwrapped(file)?))
 }
 
-/// A table has no signature, so it is what remains.
-fn read_table(file: &File, head: &[u8], warnings: &mut Vec<String>) -> Result<Dataset> {
+/// Whether some reader claims it, or it is a `.zip`. A `.txt` or `.dat` must begin as a table does.
+pub fn is_known(file: &File) -> bool {
+    let claim = || -> Result<bool> {
+        let file = prepared(if inflate::is_gzip(file)? { inflate::opening(file, 64 << 10)? } else { file.clone() })?;
+        let extension = extension(&file.name);
+        Ok(match recognised(&file)? {
+            Some(_) => true,
+            None if LOOSE_EXTENSIONS.contains(&extension.as_str()) => csv::opens_as_table(&file),
+            None => by_extension(&file).is_some() || extension == "zip",
+        })
+    };
+    claim().unwrap_or_else(|_| by_extension(file).is_some())
+}
+
+pub fn recognised(file: &File) -> Result<Option<&'static Reader>> {
+    let head = file.head(HEAD_BYTES)?;
+    Ok(readers().find(|reader| (reader.recognises)(file, &head)))
+}
+
+fn by_extension(file: &File) -> Option<&'static Reader> {
     let extension = extension(&file.name);
-    let is_foreign = FOREIGN_EXTENSIONS.contains(&extension.as_str())
-        || FOREIGN_OPENINGS.iter().any(|opening| head.trim_ascii_start().starts_with(opening.as_bytes()));
-    if is_foreign || text::is_binary(head) {
+    readers().find(|reader| reader.extensions.contains(&extension.as_str()))
+}
+
+fn claimant(file: &File) -> Result<Option<&'static Reader>> {
+    Ok(recognised(file)?.or_else(|| by_extension(file).filter(|_| !archive::is_zip(file))))
+}
+
+/// Text in UTF-8. Low heights in an HGT file, or the free header of an STL, only look like UTF-16.
+fn prepared(file: File) -> Result<File> {
+    let is_data =
+        extension(&file.name) == "hgt" || text::is_binary(&file.head(HEAD_BYTES)?) && recognised(&file)?.is_some();
+    if is_data { Ok(file) } else { text::as_utf8(&file) }
+}
+
+fn read_table(reading: &mut Reading, is_named_so: bool) -> Result<Dataset> {
+    let (head, extension) = (reading.file.head(HEAD_BYTES)?, extension(&reading.file.name));
+    if text::is_binary(&head) || matches!(head.trim_ascii_start(), [b'{' | b'<', ..]) {
         return Err(unrecognised(&extension));
     }
-    let table = csv::read(file, warnings);
+    let table = (csv::READER.read)(reading);
     // Under any other name it must be a table throughout, or a damaged header would pass for title rows.
-    let is_doubtful = table.as_ref().map_or_else(Error::is_bad_input, |_| !warnings.is_empty());
-    if is_doubtful && !TABLE_EXTENSIONS.contains(&extension.as_str()) {
-        return Err(unrecognised(&extension));
-    }
-    table.map(Dataset::Table)
+    let is_doubtful = table.as_ref().map_or_else(Error::is_bad_input, |_| !reading.warnings.is_empty());
+    if is_doubtful && !is_named_so && !extension.is_empty() { Err(unrecognised(&extension)) } else { table }
 }
 
 fn unrecognised(extension: &str) -> Error {
-    let signature = match extension {
-        "nrrd" | "nhdr" => "NRRD",
-        "vtk" => "# vtk DataFile",
-        "vti" => "<VTKFile",
-        "npy" => "\\x93NUMPY",
-        "npz" => "PK",
-        _ => return Error::input(format!("this format is not read; those that are: {READABLE} (as .csv or .txt)")),
-    };
-    Error::input(format!(
-        "byte 0: a .{extension} file opens with \"{signature}\" and this one does not; \
-         it is cut short, damaged or of another format"
-    ))
+    if let Some((_, advice)) = FOREIGN.iter().find(|(extensions, _)| extensions.contains(&extension)) {
+        return Error::input(format!(".{extension} files are not read; {advice}"));
+    }
+    let names: Vec<&str> = readers().map(|reader| reader.name).collect();
+    Error::input(format!("this format is not read; those that are: {}. Name a table .csv or .txt", names.join(", ")))
 }

@@ -25,7 +25,7 @@ pub fn check_expansion(packed: u64, unpacked: u64) -> Result<()> {
 
 /// What is inside a gzip file; any other file as it is.
 pub fn unwrapped(file: &File) -> Result<File> {
-    if file.head(2)? != MAGIC {
+    if !is_gzip(file)? {
         return Ok(file.clone());
     }
     let (mut gunzip, mut bytes, mut chunk) = (Gunzip::new(file.reader()), Vec::new(), vec![0; 1 << 18]);
@@ -41,19 +41,26 @@ pub fn unwrapped(file: &File) -> Result<File> {
         }
         bytes.extend_from_slice(&chunk[..length]);
     }
-    let name = if extension(&file.name) == "gz" { &file.name[..file.name.len() - ".gz".len()] } else { &file.name };
-    Ok(File::from_bytes(name, bytes))
+    Ok(File::from_bytes(inner_name(&file.name), bytes))
+}
+
+pub fn is_gzip(file: &File) -> Result<bool> {
+    Ok(file.head(2)? == MAGIC)
+}
+
+fn inner_name(name: &str) -> &str {
+    if extension(name) == "gz" { &name[..name.len() - ".gz".len()] } else { name }
 }
 
 /// Up to `length` bytes from the start of [`unwrapped`], without unpacking the rest.
 pub fn opening(file: &File, length: u64) -> Result<File> {
-    if file.head(2)? != MAGIC {
+    if !is_gzip(file)? {
         return Ok(file.window(0..length));
     }
     let mut bytes = Vec::new();
     // Damage ends the opening early; reading the whole file reports it.
     let _ = Gunzip::new(file.reader()).take(length).read_to_end(&mut bytes);
-    Ok(File::from_bytes(&file.name, bytes))
+    Ok(File::from_bytes(inner_name(&file.name), bytes))
 }
 
 /// Reads one gzip member after another and, as gzip itself does, ignores padding after the last.

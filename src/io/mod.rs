@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod binary;
+mod convert;
 mod csv;
 #[cfg(not(target_arch = "wasm32"))]
 mod describe;
@@ -9,83 +10,121 @@ mod detect;
 mod file;
 mod format;
 mod grid;
-mod mesh;
-mod options;
-mod plan;
-mod scan;
-mod terrain;
 mod inflate;
+mod mesh;
 mod nrrd;
 mod numpy;
+mod options;
+mod plan;
 pub mod png;
+mod scan;
 mod scanner;
+mod terrain;
 #[cfg(test)]
 mod tests;
 mod text;
+mod unzip;
 mod values;
 mod vtk;
+mod xlsx;
 
-use std::io::{Seek, Write};
+use std::borrow::Cow;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
+pub use detect::is_known;
 pub use file::{Content, File, Folder};
+use format::Reading;
 pub use format::{Companion, Sink, Writer};
+pub use nrrd::{LargeField, open_large};
 pub use options::Options;
-use serde::{Deserialize, Serialize};
+pub use scan::Pieces;
 
 use crate::data::{Dataset, Kind};
-use crate::error::{At, Result, refuse};
+use crate::error::{At, Error, Result, refuse};
 
 pub struct Loaded {
     pub dataset: Dataset,
     /// What was guessed or left out. Each begins with the file's name.
     pub warnings: Vec<String>,
-}
-
-/// A format that can be written.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Format {
-    Npz,
-}
-
-#[cfg(not(target_arch = "wasm32"))]
-impl Format {
-    pub fn for_name(file_name: &str) -> Result<Format> {
-        match file::extension(file_name).as_str() {
-            "npz" => Ok(Format::Npz),
-            _ => refuse!("{file_name}: this format cannot be written; end the name with .npz"),
-        }
-    }
+    /// Which [`Options`] bear on this file: "table", "array", "image" or "".
+    pub reads: &'static str,
 }
 
 /// Reads a file of any known format. `folder` supplies its [`companions`].
-pub fn read(file: &File, folder: &dyn Folder, as_kind: Option<Kind>) -> Result<Loaded> {
-    let mut warnings = Vec::new();
-    let dataset = detect::read(file, folder, &mut warnings).and_then(|found| convert(found, as_kind)).at(&file.name)?;
-    Ok(Loaded { dataset, warnings: warnings.iter().map(|warning| format!("{}: {warning}", file.name)).collect() })
+pub fn read(file: &File, folder: &dyn Folder, as_kind: Option<Kind>, options: &Options) -> Result<Loaded> {
+    let loaded = detect::read(file, folder, options).and_then(|found| shaped(found, as_kind, options));
+    loaded.map(|loaded| loaded.at(&file.name)).at(&file.name)
 }
 
-/// The other files that this one needs, named as it names them.
-pub fn companions(file: &File) -> Result<Vec<String>> {
+/// The other files that go with this one, named as it names them.
+pub fn companions(file: &File) -> Result<Vec<Companion>> {
     detect::companions(file).at(&file.name)
 }
 
+/// The files in a zip, under their paths in it. None for any other file, and for a zip that is a format of its own.
+pub fn unzipped(file: &File) -> Result<Option<Vec<File>>> {
+    let is_plain_zip = archive::is_zip(file) && detect::recognised(file).at(&file.name)?.is_none();
+    if is_plain_zip { unzip::entries(file).at(&file.name) } else { Ok(None) }
+}
+
+pub fn writers() -> impl Iterator<Item = &'static Writer> {
+    [mesh::WRITERS, scan::WRITERS, vtk::WRITERS, terrain::WRITERS, plan::WRITERS, csv::WRITERS, numpy::WRITERS]
+        .into_iter()
+        .flatten()
+}
+
 /// Returns warnings on what the format could not hold.
-pub fn write(dataset: &Dataset, format: Format, out: &mut (impl Write + Seek)) -> Result<Vec<String>> {
-    match format {
-        Format::Npz => numpy::write_npz(dataset, out),
+pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let kind = dataset.kind();
+    let Some(written) = writer.written_as(kind) else {
+        let others = endings(writers().filter(|other| other.accepts(kind)));
+        refuse!("its kind is \"{}\", which {} cannot hold; these can: {others}", kind.name(), writer.name);
+    };
+    let mut warnings = Vec::new();
+    let converted = convert::to_kind(Cow::Borrowed(dataset), written, &mut warnings)?;
+    warnings.extend((writer.write)(&converted, out)?);
+    out.flush().map_err(file::write_error)?;
+    Ok(warnings)
+}
+
+impl Writer {
+    pub fn for_name(file_name: &str) -> Result<&'static Writer> {
+        let extension = file::extension(file_name);
+        writers().find(|writer| writer.extensions.contains(&extension.as_str())).ok_or_else(|| {
+            let known = endings(writers());
+            Error::input(format!("{file_name}: this format cannot be written; end the name with one of {known}"))
+        })
+    }
+
+    /// As it is, or once it is converted.
+    pub fn accepts(&self, kind: Kind) -> bool {
+        self.written_as(kind).is_some()
+    }
+
+    fn written_as(&self, kind: Kind) -> Option<Kind> {
+        [kind].iter().chain(convert::targets(kind)).copied().find(|kind| self.kinds.contains(kind))
     }
 }
 
-fn convert(dataset: Dataset, kind: Option<Kind>) -> Result<Dataset> {
-    Ok(match (dataset, kind) {
-        (Dataset::Table(table), Some(Kind::Points)) => Dataset::Points(table.to_points()?),
-        (Dataset::Mesh(mesh), Some(Kind::Points)) => Dataset::Points(mesh.points),
-        (Dataset::Lines(lines), Some(Kind::Points)) => Dataset::Points(lines.points),
-        (dataset, Some(kind)) if dataset.kind() != kind => {
-            refuse!("its kind is \"{}\", and it cannot be read as \"{}\"", dataset.kind().name(), kind.name())
-        }
-        (dataset, _) => dataset,
-    })
+fn endings(writers: impl Iterator<Item = &'static Writer>) -> String {
+    writers.map(|writer| format!(".{}", writer.extensions[0])).collect::<Vec<_>>().join(", ")
+}
+
+impl Loaded {
+    /// Puts a file's name before each warning.
+    fn at(self, name: &str) -> Self {
+        Self { warnings: self.warnings.iter().map(|warning| format!("{name}: {warning}")).collect(), ..self }
+    }
+}
+
+fn shaped(mut loaded: Loaded, as_kind: Option<Kind>, options: &Options) -> Result<Loaded> {
+    let columns = options.columns.as_deref().filter(|names| !names.trim().is_empty());
+    if let (Dataset::Table(table), Some(_)) = (&loaded.dataset, columns) {
+        loaded.dataset = Dataset::Points(table.to_points(columns)?);
+    }
+    if let Some(kind) = as_kind {
+        loaded.dataset = convert::to_kind(Cow::Owned(loaded.dataset), kind, &mut loaded.warnings)?.into_owned();
+    }
+    Ok(loaded)
 }

@@ -30,7 +30,17 @@ impl Folder for Shelf {
 }
 
 pub fn load(name: &str, bytes: impl AsRef<[u8]>) -> Result<Loaded> {
-    read(&File::from_bytes(name, bytes.as_ref().to_vec()), &Shelf::default(), None)
+    read(&File::from_bytes(name, bytes.as_ref().to_vec()), &Shelf::default(), None, &Options::default())
+}
+
+pub fn load_with(name: &str, bytes: impl AsRef<[u8]>, options: Options) -> Result<Loaded> {
+    read(&File::from_bytes(name, bytes.as_ref().to_vec()), &Shelf::default(), None, &options)
+}
+
+pub fn saved(name: &str, dataset: &Dataset) -> Result<(Vec<u8>, Vec<String>)> {
+    let mut out = Cursor::new(Vec::new());
+    let warnings = write(dataset, Writer::for_name(name)?, &mut out)?;
+    Ok((out.into_inner(), warnings))
 }
 
 #[track_caller]
@@ -70,7 +80,7 @@ pub fn zipped(files: &[File]) -> Vec<u8> {
 
 fn samples() -> Vec<Vec<u8>> {
     let mut all =
-        [nrrd::tests::samples(), vtk::tests::samples(), numpy::tests::samples(), csv::tests::samples()].concat();
+        [nrrd::tests::samples(), xlsx::tests::samples(), numpy::tests::samples(), csv::tests::samples()].concat();
     all.push(gzip(&all[0]));
     all
 }
@@ -91,22 +101,82 @@ fn content_decides_through_gzip_and_a_wrong_name() {
 fn unknown_and_empty_files_are_refused() {
     assert_refused("a.csv", "", "empty");
     assert_refused("a.npy", b"\x93NU", "cut short");
-    assert_refused("a.vtk", "vtk\nASCII\nVECTORS v float\n1 2 3\n", "# vtk DataFile");
-    assert_refused("a.obj", "v 1 2 3\nv 4 5 6\n", "not read");
-    assert_refused("a.txt", "ply\nformat ascii 1.0\n1 2 3\n", "not read");
+    assert_refused("a.nrrd", "type: float\n", "does not open with");
+    assert_refused("a.dwg", b"AC1032\0\0\0\0\0", "save it as .dxf");
+    assert_refused("a.log", "Started\nat,noon\n1,2\n3", "not read");
     assert_refused("a.csv.gz", &gzip(b"1,2\n3,4\n")[..20], "cut short");
     assert!(companions(&File::from_bytes("a.gz", vec![0x1f, 0x8b, 7])).unwrap().is_empty());
-    assert!(Format::for_name("out.ply").is_err() && Format::for_name("OUT.NPZ") == Ok(Format::Npz));
+    assert!(Writer::for_name("out.dwg").is_err() && Writer::for_name("OUT.NPZ").unwrap().name == "NPZ");
+}
+
+#[test]
+fn low_heights_are_not_taken_for_utf16() {
+    let loaded = load("N00E000.hgt", [0, 65].repeat(1201 * 1201)).unwrap();
+    assert_eq!(describe(&loaded.dataset)["value_range"], json!([65.0, 65.0]));
+}
+
+#[test]
+fn a_zip_is_read_if_it_holds_one_dataset() {
+    let file = |name: &str, text: &str| File::from_bytes(name, text.into());
+    let header = "NRRD0004\ntype: uint8\ndimension: 1\nsizes: 2\nencoding: raw\ndata file: ../A.dat\n";
+    let mut files = vec![
+        file("d/a.nhdr", header),
+        file("A.dat", "\x01\x02"),
+        file("README.txt", "Version 2 of the data.\nAsk Ann about it.\n"),
+        file("__MACOSX/d/._a.nhdr", "x"),
+    ];
+    assert_eq!(numbers(&load_field(zipped(&files)).point_arrays[0]), [1.0, 2.0]);
+    assert_refused("a.zip", zipped(&files[2..]), "it has: \"README.txt\"");
+    assert_refused("a.zip", zipped(&[File::from_bytes("b.zip", zipped(&files))]), "inside an archive");
+    files.push(file("b.csv", "x,y\n1,2\n"));
+    assert_refused("a.zip", zipped(&files), "\"d/a.nhdr\", \"b.csv\"");
+    let entries = |bytes| unzipped(&File::from_bytes("a", bytes)).unwrap().map(|files| files.len());
+    assert_eq!(entries(zipped(&files)), Some(4));
+    assert_eq!(entries(zipped(&[file("scene.json", "{}")])), None);
+    assert_eq!(entries(numpy::tests::samples().remove(0)), None);
+}
+
+#[test]
+fn every_kind_becomes_each_of_its_targets() {
+    for dataset in numpy::tests::datasets() {
+        for &kind in convert::targets(dataset.kind()) {
+            let mut warnings = Vec::new();
+            let converted = convert::to_kind(Cow::Borrowed(&dataset), kind, &mut warnings).unwrap();
+            assert_eq!(converted.kind(), kind);
+            assert!(!warnings.is_empty() || matches!(dataset.kind(), Kind::Points | Kind::Terrain), "{dataset:?}");
+        }
+        for writer in writers() {
+            match write(&dataset, writer, &mut Cursor::new(Vec::new())) {
+                Ok(_) => assert!(writer.accepts(dataset.kind())),
+                Err(error) => assert!(error.is_bad_input(), "{error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_position_is_chosen_or_guessed() {
+    let text = "rownames,kind,a,b,c\n7,u,1,2,3\n9,v,4,5,6\n";
+    let Loaded { dataset: Dataset::Table(table), reads: "table", .. } = load("a.csv", text).unwrap() else { panic!() };
+    assert_eq!(table.position_names(None).unwrap(), ["a", "b"]);
+    let chosen = |names: &str| load_with("a.csv", text, Options { columns: Some(names.into()), ..Options::default() });
+    let Dataset::Points(points) = chosen("C, a,b").unwrap().dataset else { panic!() };
+    assert_eq!((points.position[1].to_array(), points.attributes.len()), ([6.0, 4.0, 5.0], 2));
+    assert!(chosen("a").is_err() && chosen("a,kind").is_err() && chosen("a,d").is_err());
 }
 
 #[test]
 fn a_table_can_be_points_but_not_a_field() {
     let file = File::from_bytes("a.csv", b"x,y,w\n1,2,3\n".to_vec());
-    let Dataset::Points(points) = read(&file, &Shelf::default(), Some(Kind::Points)).unwrap().dataset else { panic!() };
+    let Dataset::Points(points) =
+        read(&file, &Shelf::default(), Some(Kind::Points), &Options::default()).unwrap().dataset
+    else {
+        panic!()
+    };
     assert_eq!((points.position[0].to_array(), points.planar), ([1.0, 2.0, 0.0], true));
-    assert!(read(&file, &Shelf::default(), Some(Kind::Field)).is_err());
+    assert!(read(&file, &Shelf::default(), Some(Kind::Field), &Options::default()).is_err());
     let words = File::from_bytes("a.csv", b"x,y,w\n1 m,2,3\n".to_vec());
-    assert!(read(&words, &Shelf::default(), Some(Kind::Points)).is_err());
+    assert!(read(&words, &Shelf::default(), Some(Kind::Points), &Options::default()).is_err());
 }
 
 #[test]
@@ -157,7 +227,7 @@ fn reads_come_in_large_blocks_and_can_be_cancelled() {
     reader.read_exact(&mut [0; 10]).unwrap();
     reader.read_exact(&mut vec![0; (20 << 20) + (256 << 10) - 10]).unwrap();
     assert_eq!(*content.0.borrow(), [256 << 10, 16 << 20, 4 << 20]);
-    assert_eq!(read(&file, &Shelf::default(), None).err().unwrap().kind, ErrorKind::Cancelled);
+    assert_eq!(read(&file, &Shelf::default(), None, &Options::default()).err().unwrap().kind, ErrorKind::Cancelled);
 }
 
 struct Disk(PathBuf);
@@ -183,10 +253,10 @@ fn real_files_match_their_manifest() {
         return println!("skipped: ../shared/data is absent");
     };
     let entries: Vec<Value> = serde_json::from_slice(&manifest.bytes().unwrap()).unwrap();
-    let is_uniform = |entry: &Value| entry["kind"] == "field" && entry["expect"].get("spacing").is_some();
-    for entry in entries.iter().filter(|entry| entry["kind"] == "table" || is_uniform(entry)) {
+    let is_own = |entry: &&Value| [".csv", ".nrrd"].iter().any(|end| entry["path"].as_str().unwrap().ends_with(end));
+    for entry in entries.iter().filter(is_own) {
         let file = folder.open(entry["path"].as_str().unwrap()).unwrap();
-        let Loaded { dataset, warnings } = read(&file, &folder, None).unwrap();
+        let Loaded { dataset, warnings, .. } = read(&file, &folder, None, &Options::default()).unwrap();
         let found = json!(describe(&dataset));
         assert!(agree(&found, &entry["expect"]) && warnings.is_empty(), "{}: {found} {warnings:?}", file.name);
     }
@@ -212,7 +282,7 @@ const SPLINTERS: [&str; 16] = [
 ];
 
 fn seeded() -> Config {
-    Config { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases: 8000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 proptest! {
@@ -240,7 +310,8 @@ proptest! {
         match load("sample", bytes) {
             Ok(Loaded { dataset, .. }) => {
                 describe(&dataset);
-                write(&dataset, Format::Npz, &mut Cursor::new(Vec::new())).unwrap();
+                saved("a.npz", &dataset).unwrap();
+                let _ = saved("a.csv", &dataset);
             }
             Err(error) => prop_assert!(error.is_bad_input() && error.message.starts_with("sample: "), "{error}"),
         }

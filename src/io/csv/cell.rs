@@ -1,13 +1,7 @@
 //! What one cell says: a number in some country's spelling, a gap, or text.
 
+use crate::io::options::Decimal;
 use crate::io::scanner;
-
-/// What stands between a number's whole part and its fraction.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mark {
-    Point,
-    Comma,
-}
 
 const MISSING: [&str; 12] = ["", "na", "n/a", "n.a.", "<na>", "null", "none", "missing", "-", "–", "—", "?"];
 const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"];
@@ -17,7 +11,7 @@ pub fn is_missing(cell: &str) -> bool {
 }
 
 pub fn is_number(cell: &str) -> bool {
-    number(cell, Mark::Point).or_else(|| number(cell, Mark::Comma)).is_some()
+    number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some()
 }
 
 pub fn is_text(cell: &str) -> bool {
@@ -25,14 +19,42 @@ pub fn is_text(cell: &str) -> bool {
 }
 
 #[inline]
-pub fn number(cell: &str, mark: Mark) -> Option<f64> {
-    let plain = if mark == Mark::Point || !cell.contains(['.', ',']) { cell.parse().ok() } else { None };
+pub fn number(cell: &str, mark: Decimal) -> Option<f64> {
+    let plain = if mark == Decimal::Point || !cell.contains(['.', ',']) { cell.parse().ok() } else { None };
     plain.or_else(|| spelled_number(cell, mark))
 }
 
+/// The number that `text` opens with, if it is spelled as programs do, and its length.
+#[inline]
+pub fn leading_number(text: &str) -> Option<(f64, usize)> {
+    const POWERS: [f64; 16] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    let bytes = text.as_bytes();
+    let sign_length = usize::from(bytes.first() == Some(&b'-'));
+    let (mut end, mut digits) = (sign_length, 0u64);
+    let mut take_digits = |end: &mut usize| {
+        let start = *end;
+        while let Some(byte) = bytes.get(*end).filter(|byte| byte.is_ascii_digit()) {
+            digits = digits.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+            *end += 1;
+        }
+        *end - start
+    };
+    let whole = take_digits(&mut end);
+    end += usize::from(bytes.get(end) == Some(&b'.'));
+    let decimals = take_digits(&mut end);
+    if matches!(bytes.get(end), Some(b'e' | b'E')) {
+        end += 1 + bytes[end + 1..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+')).count();
+    } else if (1..POWERS.len()).contains(&(whole + decimals)) {
+        // Both are exact, so the quotient is rounded correctly.
+        let size = digits as f64 / POWERS[decimals];
+        return Some((if sign_length == 1 { -size } else { size }, end));
+    }
+    Some((text[..end].parse().ok()?, end))
+}
+
 /// Allows a decimal comma, a typographic minus, and thousands set apart in threes.
-fn spelled_number(cell: &str, mark: Mark) -> Option<f64> {
-    let (decimal, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
+fn spelled_number(cell: &str, mark: Decimal) -> Option<f64> {
+    let (decimal, grouping) = if mark == Decimal::Point { ('.', ',') } else { (',', '.') };
     let (sign, unsigned) = match cell.strip_prefix(['-', '−', '–']) {
         Some(rest) => (-1.0, rest),
         None => (1.0, cell.strip_prefix('+').unwrap_or(cell)),

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::Dialect;
 use super::cell::{is_number, is_text, is_unit};
 use super::rows::{Delimiter, Row, Rows};
 use crate::error::{Result, refuse};
+use crate::io::options::Decimal;
 use crate::io::text::quoted;
 
 const SAMPLE_ROWS: usize = 200;
@@ -39,8 +41,8 @@ struct Sample<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn of(text: &'a str, warnings: &mut Vec<String>) -> Result<Self> {
-        let sample = Sample::best(text);
+    pub fn of(text: &'a str, dialect: Dialect, warnings: &mut Vec<String>) -> Result<Self> {
+        let sample = Sample::best(text, dialect);
         let (rows, at) = (&sample.rows, |start| Rows::new(text, start, sample.delimiter));
         let place = |row| at(0).place(row);
         let mut types = sample.column_types();
@@ -141,17 +143,22 @@ fn commented_names(before: &str, sample: &Sample) -> Vec<String> {
 
 impl<'a> Sample<'a> {
     /// The right delimiter is the one that lays bare the most numbers.
-    fn best(text: &'a str) -> Self {
+    fn best(text: &'a str, dialect: Dialect) -> Self {
+        if let Some(separator) = dialect.separator {
+            return Self::new(text, 0, Delimiter::Byte(separator));
+        }
         // Excel's way to state it.
         if let [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', stated @ b'\t'..=b'~', b'\r' | b'\n', ..] = text.as_bytes()
         {
             return Self::new(text, 5, Delimiter::Byte(*stated));
         }
         let blanks = Self::new(text, 0, Delimiter::Blanks);
-        let samples = b",|;\t".map(|byte| Self::new(text, 0, Delimiter::Byte(byte)));
+        let commas_are_marks = dialect.decimal == Some(Decimal::Comma) && !text.contains('"');
+        let separators = b",|;\t".iter().filter(|&&byte| byte != b',' || !commas_are_marks);
+        let samples = separators.map(|&byte| Self::new(text, 0, Delimiter::Byte(byte)));
         let splits =
             |sample: &Self| sample.later_rows().filter(|row| row.cells.len() > 1).count() * 2 > sample.rows.len() / 2;
-        let delimited = samples.into_iter().filter(|sample| sample.width > 1 && splits(sample));
+        let delimited = samples.filter(|sample| sample.width > 1 && splits(sample));
         // Text has blanks in it, so they win over a real delimiter only where they leave nothing but numbers.
         let is_all_numbers = blanks.later_rows().all(|row| row.cells.iter().all(|cell| is_number(cell)));
         let blanks_win = |other: &Self| match other.score {

@@ -5,31 +5,71 @@ mod layout;
 mod rows;
 #[cfg(test)]
 pub mod tests;
+mod write;
 
 use std::collections::HashSet;
 
-use cell::Mark;
 use layout::{ColumnType, Layout};
-use rows::{Delimiter, Row};
+use rows::{Delimiter, Row, Rows};
+pub use write::WRITERS;
 
 use super::File;
+use super::format::{Reader, Reading, no_companions};
+use super::options::Decimal;
 use super::text::{self, quoted, unique_name};
 use super::values::{push, tabulate};
-use crate::data::{Array, Table, Values};
+use crate::data::{Array, Dataset, Table, Values};
 use crate::error::{Error, Result, refuse};
 
-pub fn read(file: &File, warnings: &mut Vec<String>) -> Result<Table> {
-    let bytes = file.head(usize::MAX)?;
+/// A table has no signature.
+pub const READER: Reader = Reader {
+    name: "CSV",
+    extensions: &["csv", "tsv", "tab", "txt", "dat"],
+    recognises: |_, _| false,
+    read,
+    companions: no_companions,
+};
+
+/// What is known of a table's spelling. The rest is worked out.
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    pub separator: Option<u8>,
+    pub decimal: Option<Decimal>,
+}
+
+fn read(reading: &mut Reading) -> Result<Dataset> {
+    let bytes = reading.file.head(usize::MAX)?;
     // DOS ended its files with a control character.
     let text = text::decode(bytes.strip_suffix(b"\x1a").unwrap_or(&bytes));
-    let layout = Layout::of(&text, warnings)?;
-    let marks = decimal_marks(&layout, warnings)?;
+    let dialect = Dialect { separator: None, decimal: reading.options.decimal };
+    parse(&text, dialect, &mut reading.warnings).map(Dataset::Table)
+}
+
+/// Whether its first lines are rows of a table rather than prose.
+pub fn opens_as_table(file: &File) -> bool {
+    const OPENING_BYTES: usize = 16 << 10;
+    let bytes = file.head(OPENING_BYTES).unwrap_or_default();
+    let text = text::decode(&bytes);
+    let whole_lines = text.rsplit_once(['\n', '\r']).filter(|_| bytes.len() == OPENING_BYTES);
+    let table = parse(whole_lines.map_or(&text, |(lines, _)| lines), Dialect::default(), &mut Vec::new());
+    table.is_ok_and(|table| table.rows() > 1)
+}
+
+pub fn parse(text: &str, dialect: Dialect, warnings: &mut Vec<String>) -> Result<Table> {
+    let layout = Layout::of(text, dialect, warnings)?;
+    let marks = match dialect.decimal {
+        Some(mark) => vec![mark; layout.types.len()],
+        None => decimal_marks(&layout, warnings)?,
+    };
     let mut columns: Vec<Column> =
         layout.types.iter().zip(marks).map(|(&kind, mark)| Column::new(kind, mark)).collect();
 
     let (mut rows, mut row) = (layout.body.clone(), Row::default());
-    while rows.next(&mut row)? {
-        if row.start > layout.body.position() && row.is_total() && !rows.clone().next(&mut Row::default())? {
+    loop {
+        add_plain_rows(&mut columns, &mut rows)?;
+        if !rows.next(&mut row)? {
+            break;
+        } else if row.start > layout.body.position() && row.is_total() && !rows.clone().next(&mut Row::default())? {
             warnings.push(format!("{} is a row of totals, and is left out", rows.place(&row)));
             break;
         }
@@ -39,6 +79,24 @@ pub fn read(file: &File, warnings: &mut Vec<String>) -> Result<Table> {
         warnings.push(format!("rows left out as comments: {}", rows.commented_rows));
     }
     name_columns(columns, &layout.names)
+}
+
+/// The quick way, for as long as the rows hold nothing but numbers with decimal points.
+fn add_plain_rows(columns: &mut [Column], rows: &mut Rows) -> Result<()> {
+    const MOST_COLUMNS: usize = 64;
+    let is_plain = |column: &Column| matches!(column, Column::Numbers(_, Decimal::Point));
+    if columns.len() > MOST_COLUMNS || !columns.iter().all(is_plain) {
+        return Ok(());
+    }
+    let row = &mut [0.0; MOST_COLUMNS][..columns.len()];
+    while rows.next_plain(row) {
+        for (column, &number) in columns.iter_mut().zip(&*row) {
+            if let Column::Numbers(numbers, _) = column {
+                push(numbers, number)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn add_row(columns: &mut [Column], row: &Row, layout: &Layout) -> Result<()> {
@@ -55,12 +113,12 @@ fn add_row(columns: &mut [Column], row: &Row, layout: &Layout) -> Result<()> {
 }
 
 /// Each column's decimal mark: by its own numbers, else by the other columns', else by custom.
-fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Mark>> {
+fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Decimal>> {
     let (mut rows, mut row) = (layout.body.clone(), Row::default());
     let (delimiter, width) = (rows.delimiter, layout.types.len());
     let is_semicolon = delimiter == Delimiter::Byte(b';');
     if !is_semicolon && !rows.rest().contains(if delimiter == Delimiter::Byte(b',') { '"' } else { ',' }) {
-        return Ok(vec![Mark::Point; width]);
+        return Ok(vec![Decimal::Point; width]);
     }
     let (mut marks, mut doubts) = (vec![None; width], vec![None; width]);
     let mut open: Vec<usize> = (0..width).filter(|&index| layout.types[index] != ColumnType::Text).collect();
@@ -68,9 +126,9 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Mark
         open.retain(|&index| {
             let cell = row.cell(index);
             if cell.contains(['.', ',']) {
-                match (cell::number(cell, Mark::Point), cell::number(cell, Mark::Comma)) {
-                    (Some(_), None) => marks[index] = Some(Mark::Point),
-                    (None, Some(_)) => marks[index] = Some(Mark::Comma),
+                match (cell::number(cell, Decimal::Point), cell::number(cell, Decimal::Comma)) {
+                    (Some(_), None) => marks[index] = Some(Decimal::Point),
+                    (None, Some(_)) => marks[index] = Some(Decimal::Comma),
                     (Some(_), Some(_)) if doubts[index].is_none() => doubts[index] = Some(row.clone()),
                     _ => {}
                 }
@@ -81,36 +139,40 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Mark
     let shared = marks.iter().flatten().next().filter(|&first| marks.iter().flatten().all(|mark| mark == first));
     let settle = |index: usize| {
         let (None, Some(row)) = (marks[index].or(shared.copied()), &doubts[index]) else {
-            return Ok(marks[index].or(shared.copied()).unwrap_or(Mark::Point));
+            return Ok(marks[index].or(shared.copied()).unwrap_or(Decimal::Point));
         };
         let (cell, place) = (row.cell(index), || format!("{}: {}", rows.place(row), layout.column_label(index)));
         match (cell.contains(','), is_semicolon) {
-            (true, true) => return Ok(Mark::Comma),
+            (true, true) => return Ok(Decimal::Comma),
             (true, false) => {
                 let (fraction, whole) = (cell.replace(',', "."), cell.replace(',', ""));
                 refuse!(
-                    "{}: {} could be {fraction} or {whole}; write the numbers without commas",
+                    "{}: {} could be {fraction} or {whole}; set \"decimal\" to comma or point to say which",
                     place(),
                     quoted(cell)
                 )
             }
-            (false, true) => warnings.push(format!("{}: the point in {} is read as decimal", place(), quoted(cell))),
+            (false, true) => warnings.push(format!(
+                "{}: the point in {} is read as decimal; if it sets thousands apart, set \"decimal\" to comma",
+                place(),
+                quoted(cell)
+            )),
             (false, false) => {}
         }
-        Ok(Mark::Point)
+        Ok(Decimal::Point)
     };
     (0..width).map(settle).collect()
 }
 
 enum Column {
     /// So far it has had only this many missing values.
-    Blank(usize, Mark),
-    Numbers(Vec<f64>, Mark),
+    Blank(usize, Decimal),
+    Numbers(Vec<f64>, Decimal),
     Text(Vec<String>),
 }
 
 impl Column {
-    fn new(kind: ColumnType, mark: Mark) -> Self {
+    fn new(kind: ColumnType, mark: Decimal) -> Self {
         match kind {
             ColumnType::Blank => Column::Blank(0, mark),
             ColumnType::Numbers => Column::Numbers(Vec::new(), mark),
@@ -126,7 +188,7 @@ impl Column {
                 None => Err(Error::input(format!(
                     "{} is not a number like the others (such as {}); correct it, or leave the cell empty",
                     quoted(cell),
-                    if *mark == Mark::Comma { "-1,5" } else { "-1.5" }
+                    if *mark == Decimal::Comma { "-1,5" } else { "-1.5" }
                 ))),
             },
             Column::Text(strings) => push(strings, cell.to_owned()),

@@ -92,6 +92,38 @@ impl<'a> Rows<'a> {
         Ok(false)
     }
 
+    /// Takes the next line if it is just so many plain numbers, as nearly every line of a large table is.
+    pub fn next_plain(&mut self, numbers: &mut [f64]) -> bool {
+        let start = self.at;
+        let is_plain = self.take_plain(numbers).is_some();
+        if !is_plain {
+            self.at = start;
+        }
+        is_plain
+    }
+
+    fn take_plain(&mut self, numbers: &mut [f64]) -> Option<()> {
+        for (index, number) in numbers.iter_mut().enumerate() {
+            match (self.delimiter, self.peek()?) {
+                _ if index == 0 => {}
+                (Delimiter::Byte(delimiter), byte) if byte == delimiter => self.at += 1,
+                (Delimiter::Blanks, b' ' | b'\t') => {}
+                _ => return None,
+            }
+            self.skip_padding();
+            let (value, length) = cell::leading_number(self.rest())?;
+            *number = value;
+            self.at += length;
+        }
+        self.skip_padding();
+        self.at += match self.text.as_bytes()[self.at..] {
+            [b'\n', ..] => 1,
+            [b'\r', b'\n', ..] => 2,
+            _ => return None,
+        };
+        Some(())
+    }
+
     fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }

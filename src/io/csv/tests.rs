@@ -1,5 +1,7 @@
-use crate::data::{Dataset, Table, Values};
-use crate::io::tests::{assert_refused, load, numbers};
+use super::cell::leading_number;
+use crate::data::{Array, Dataset, Points, Table, Values};
+use crate::io::options::{Decimal, Options};
+use crate::io::tests::{assert_refused, load, load_with, numbers, saved};
 
 const CLEAN: &str = "x,y,z\n1.5,-2,1000\n3,4.25,6\n";
 
@@ -78,4 +80,45 @@ fn doubts_name_the_line_and_the_value() {
     assert_refused("a.csv", "x,y\n1,5,2,5\n3,5,4,5\n", "line 2: it has 4 values under the 2 names");
     assert_refused("a.csv", "x,y\n1,2\n3,\"4", "line 3: a quote");
     assert_refused("a.csv", "x,y\n", "no rows");
+}
+
+#[test]
+fn a_stated_decimal_mark_settles_a_doubt() {
+    let first = |text: &str, mark| {
+        let loaded = load_with("a.csv", text, Options { decimal: Some(mark), ..Options::default() }).unwrap();
+        let Dataset::Table(table) = loaded.dataset else { panic!("not a table") };
+        table.columns[0].get(0, 0)
+    };
+    assert_eq!([Decimal::Comma, Decimal::Point].map(|mark| first("x\ty\n1,234\t2\n", mark)), [1.234, 1234.0]);
+    assert_eq!(first("1,5\n2,5\n", Decimal::Comma), 1.5);
+}
+
+#[test]
+fn the_quick_parser_agrees_with_the_standard_one() {
+    let words = ["0", "-0", "1.", "-.5", "0.1", "512345.678", "0.30000000000000004", "1e-7", "99999999999999999999999"];
+    for word in words {
+        let (number, length) = leading_number(&format!("{word},")).unwrap();
+        assert_eq!((number.to_bits(), length), (word.parse::<f64>().unwrap().to_bits(), word.len()));
+    }
+    assert!(["", "-", ".", "e5", "1e", "é"].iter().all(|word| leading_number(word).is_none()));
+}
+
+#[test]
+fn written_text_is_never_a_formula() {
+    let labels = Values::Text(["=1+1", " @a", "b;-c", "say \"d\", e"].map(String::from).to_vec());
+    let sizes = Values::F32(vec![0.1, f32::NAN, -2.0, 1e-30]);
+    let attributes = vec![Array::new("+label", 1, labels), Array::new("size", 1, sizes)];
+    let points = Points { attributes, planar: true, ..Points::new(vec![glam::dvec3(512_345.001, -1.0, 0.0); 4]) };
+    for name in ["a.csv", "a.tsv"] {
+        let (bytes, warnings) = saved(name, &Dataset::Points(points.clone())).unwrap();
+        let found = table(bytes);
+        assert_eq!(names(&found), ["x", "y", "'+label", "size"]);
+        let defused = ["'=1+1", "' @a", "b;'-c", "say \"d\", e"].map(String::from);
+        assert_eq!(
+            (&found.columns[2].values, found.columns[0].get(3, 0)),
+            (&Values::Text(defused.to_vec()), 512_345.001)
+        );
+        assert_eq!(format!("{:?}", numbers(&found.columns[3])), "[0.1, NaN, -2.0, 1e-30]");
+        assert!(warnings.len() == 1 && warnings[0].ends_with('4'), "{warnings:?}");
+    }
 }

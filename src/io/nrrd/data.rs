@@ -15,6 +15,9 @@ use crate::io::values::{Scalar, product, reserve};
 const MOST_FILES: i64 = 100_000;
 /// How far past the last value a gzip stream is followed to reach its checksum.
 const LONGEST_TAIL: u64 = 1 << 20;
+/// An editor may have added a line ending.
+const HARMLESS_TAIL: u64 = 2;
+const SURPLUS: &str = "there is more data than \"sizes\" and \"type\" call for, and the rest is ignored";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Encoding {
@@ -49,16 +52,38 @@ pub fn read(header: &Header, file: &File, folder: &dyn Folder, warnings: &mut Ve
     }
     let parts = names.iter().map(|name| folder.open(name).at("data file")).collect::<Result<Vec<_>>>()?;
     let (total, held) = (storage.count * parts.len() as u64, parts.iter().map(File::size).sum::<u64>());
-    if total <= held / storage.scalar.size() {
+    if parts.len() > 1 && total <= held / storage.scalar.size() {
         with_numbers!(&mut values, numbers => reserve(numbers, total)?, _ => {});
     }
     for (name, part) in names.iter().zip(&parts) {
         has_surplus |= storage.read_onto(&mut values, part, 0).at(name)?;
     }
     if has_surplus {
-        warnings.push("there is more data than \"sizes\" and \"type\" call for, and the rest is ignored".to_owned());
+        warnings.push(SURPLUS.to_owned());
     }
     Ok(values)
+}
+
+/// Values that lie in one piece, as they do in memory but for their byte order.
+pub struct Raw {
+    pub bytes: File,
+    pub scalar: Scalar,
+    pub order: ByteOrder,
+}
+
+/// None if the values are encoded, or spread over several files.
+pub fn locate(header: &Header, file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) -> Result<Option<Raw>> {
+    let storage = Storage::of(header, 1)?;
+    let (file, start) = match (&file_names(header)?[..], header.end) {
+        _ if storage.encoding != Encoding::Raw => return Ok(None),
+        ([], Some(start)) => (file.clone(), start),
+        ([name], _) => (folder.open(name).at("data file")?, 0),
+        _ => return Ok(None),
+    };
+    let start = storage.past_lines(&file, start)?.position;
+    let (bytes, has_surplus) = storage.raw_bytes(&file, start).at(format!("byte {start}"))?;
+    warnings.extend(has_surplus.then(|| SURPLUS.to_owned()));
+    Ok(Some(Raw { bytes, scalar: storage.scalar, order: storage.order }))
 }
 
 /// Empty if the data is attached.
@@ -163,14 +188,28 @@ impl Storage {
         Ok(Self { scalar, order, encoding, line_skip, byte_skip: byte_skip.unwrap_or(Some(0)), count: count / files })
     }
 
-    /// Adds one file's values, and tells whether it holds more.
-    fn read_onto(self, values: &mut Values, file: &File, start: u64) -> Result<bool> {
+    fn past_lines(self, file: &File, start: u64) -> Result<Reader> {
         let mut reader = file.reader_at(start);
         for _ in 0..self.line_skip {
             if reader.skip_until(b'\n').map_err(read_error)? == 0 {
                 refuse!("the file has fewer than the {} lines of \"line skip\"", self.line_skip);
             }
         }
+        Ok(reader)
+    }
+
+    /// The part of the file that holds its raw values, and whether more follows.
+    fn raw_bytes(self, file: &File, start: u64) -> Result<(File, bool)> {
+        let length = product(&[self.count, self.scalar.size()])?;
+        let spare = (file.size() - start).saturating_sub(length);
+        let first = start.saturating_add(self.byte_skip.unwrap_or(spare)).min(file.size());
+        Room::Plain(file.size() - first).check(length)?;
+        Ok((file.window(first..first + length), file.size() - first - length > HARMLESS_TAIL))
+    }
+
+    /// Adds one file's values, and tells whether it holds more.
+    fn read_onto(self, values: &mut Values, file: &File, start: u64) -> Result<bool> {
+        let mut reader = self.past_lines(file, start)?;
         let start = reader.position;
         let after = |skip: u64| start.saturating_add(skip).min(file.size());
         match (self.encoding, self.byte_skip) {
@@ -184,13 +223,9 @@ impl Storage {
                 let room = Room::Plain(reader.remaining() / 2);
                 self.decode(values, &mut Hex(reader), room).map(|()| false)
             }
-            (Encoding::Raw, skip) => {
-                let spare = reader.remaining().saturating_sub(product(&[self.count, self.scalar.size()])?);
-                reader.position = after(skip.unwrap_or(spare));
-                let room = Room::Plain(reader.remaining());
-                // An editor may have added a line ending.
-                self.decode(values, &mut reader, room).map(|()| reader.remaining() > 2)
-            }
+            (Encoding::Raw, _) => self.raw_bytes(file, start).and_then(|(bytes, has_surplus)| {
+                self.decode(values, &mut bytes.reader(), Room::Plain(bytes.size())).map(|()| has_surplus)
+            }),
         }
         .at(format!("byte {start}"))
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
+use super::MAGIC;
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
 use crate::io::scanner::{Scanner, parse, parse_all};
@@ -31,6 +32,9 @@ fn key(name: &str) -> String {
 
 impl Header {
     pub fn read(file: &File) -> Result<Self> {
+        if file.head(MAGIC.len())? != MAGIC {
+            refuse!("byte 0: it does not open with \"NRRD\"; it is cut short, damaged or of another format");
+        }
         let (mut header, mut scanner) = (Self::default(), Scanner::new(file));
         header.read_lines(&mut scanner).map_err(|error| scanner.locate(error))?;
         let dimension = header.require("dimension", |text| match parse(text) {

@@ -2,28 +2,38 @@
 
 mod data;
 mod header;
+mod large;
 mod layout;
 #[cfg(test)]
 pub mod tests;
 
 use header::Header;
 pub use header::LONGEST_HEADER;
+pub use large::{LargeField, open_large};
 use layout::Layout;
 
+use super::File;
+use super::format::{Companion, Reader, Reading};
 use super::values::rearrange;
-use super::{File, Folder};
-use crate::data::{Array, Field};
+use crate::data::{Array, Dataset, Field};
 use crate::error::Result;
 
-pub fn recognises(head: &[u8]) -> bool {
-    head.starts_with(b"NRRD00")
+const MAGIC: &[u8] = b"NRRD00";
+
+pub const READER: Reader = Reader {
+    name: "NRRD",
+    extensions: &["nrrd", "nhdr"],
+    recognises: |_, head| head.starts_with(MAGIC),
+    read,
+    companions,
+};
+
+fn companions(file: &File) -> Result<Vec<Companion>> {
+    let names = data::file_names(&Header::read(file)?)?;
+    Ok(names.into_iter().map(|name| Companion { name, is_optional: false }).collect())
 }
 
-pub fn data_files(file: &File) -> Result<Vec<String>> {
-    data::file_names(&Header::read(file)?)
-}
-
-pub fn read(file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) -> Result<Field> {
+fn read(&mut Reading { file, folder, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     let header = Header::read(file)?;
     let Layout { grid, components, stride } = Layout::of(&header, warnings)?;
     let mut values = data::read(&header, file, folder, warnings)?;
@@ -36,7 +46,7 @@ pub fn read(file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) -> Res
         })?;
     }
     let point_arrays = vec![Array::new(array_name(&header, components), components, values)];
-    Ok(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None })
+    Ok(Dataset::Field(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None }))
 }
 
 /// Teem logs its operations in `content`, as in "resample(crop(a,...))", and that is no name.

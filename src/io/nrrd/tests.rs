@@ -1,9 +1,12 @@
+use std::cell::Cell;
+use std::rc::Rc;
+
 use glam::{DMat3, DVec3, dvec3};
 
 use crate::data::{Dataset, Values};
-use crate::error::ErrorKind;
+use crate::error::{Error, ErrorKind};
 use crate::io::tests::{Shelf, assert_refused, gzip, load, load_field, numbers, ramp};
-use crate::io::{File, companions, read};
+use crate::io::{Content, File, LargeField, Options, companions, open_large, read};
 
 const VECTORS: &str = "type: float\ndimension: 4\nsizes: 3 2 2 1\nspacings: NaN 1 2 4\naxis mins: NaN 10 20 30";
 
@@ -87,11 +90,17 @@ fn detached_data_is_found_by_name_list_or_pattern() {
         File::from_bytes("a.nhdr", text.into_bytes())
     };
     for names in ["all data.raw", "LIST\ns08.raw\ns10.raw", "s%02d.raw 8 10 2"] {
-        let Dataset::Field(field) = read(&header(names), &shelf, None).unwrap().dataset else { panic!() };
+        let Dataset::Field(field) = read(&header(names), &shelf, None, &Options::default()).unwrap().dataset else {
+            panic!()
+        };
         assert_eq!(numbers(&field.point_arrays[0]), ramp(4));
     }
-    assert_eq!(companions(&header("%d%%.raw 2 1 -1 1")).unwrap(), ["2%.raw", "1%.raw"]);
-    assert_eq!(read(&header("other.raw"), &shelf, None).err().unwrap().kind, ErrorKind::MissingFile);
+    let named = companions(&header("%d%%.raw 2 1 -1 1")).unwrap();
+    assert_eq!(Vec::from_iter(named.iter().map(|companion| &companion.name)), ["2%.raw", "1%.raw"]);
+    assert_eq!(
+        read(&header("other.raw"), &shelf, None, &Options::default()).err().unwrap().kind,
+        ErrorKind::MissingFile
+    );
 }
 
 #[test]
@@ -104,4 +113,42 @@ fn faults_are_named() {
     assert_refused("a.nrrd", bytes_with("dimension: 3\nsizes: 1000 1000 1000", 9), "only 9 remain");
     assert_refused("a.nrrd", bytes_with("dimension: 5\nsizes: 3 2 2 2 2", 48), "unu slice");
     assert!(load("a.nrrd", bytes_with("dimension: 1\nsizes: 4", 16)).unwrap().warnings[0].contains("more data"));
+}
+
+/// A file whose reads can be made to fail.
+struct Fickle(File, Cell<bool>);
+
+impl Content for Fickle {
+    fn size(&self) -> u64 {
+        self.0.size()
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> std::io::Result<()> {
+        if self.1.get() {
+            Err(std::io::Error::other(Error::cancelled()))
+        } else {
+            self.0.content.read_at(offset, buffer)
+        }
+    }
+}
+
+#[test]
+fn a_paged_field_is_the_same_as_a_held_one() {
+    let data: Vec<u8> = (0..300_000u32).flat_map(|value| (value as f32).to_be_bytes()).collect();
+    let bytes = nrrd("type: float\ndimension: 4\nsizes: 3 100 100 10\nendian: big\nencoding: raw", &data);
+    let content = Rc::new(Fickle(File::from_bytes("a", bytes.clone()), Cell::new(false)));
+    let (file, shelf) = (File { name: "a".into(), content: content.clone() }, Shelf::default());
+    assert!(open_large(&file, &shelf).unwrap().is_none());
+    assert!(open_large(&file.window(0..9000), &shelf).err().unwrap().message.contains("cut short"));
+
+    let large = LargeField::open(&file, &shelf, 0, 1 << 20).unwrap().unwrap();
+    assert_eq!(large.channel().describe(), load_field(&bytes).describe_channels()[0]);
+    for point in [99_999, 0, 32_768, 70_000, 32_767] {
+        assert_eq!(large.channel().at(point), 3.0 * point as f64 + dvec3(0.0, 1.0, 2.0));
+    }
+    content.1.set(true);
+    assert!(large.check().is_ok() && large.channel().at(99_999).is_nan());
+    assert_eq!(large.check().unwrap_err().kind, ErrorKind::Cancelled);
+    content.1.set(false);
+    assert!(large.channel().at(99_999).is_finite() && large.check().is_ok());
 }

@@ -1,15 +1,43 @@
 //! NumPy's formats: NPY is one array, NPZ a zip of them.
 
+mod arrays;
+mod fields;
 mod npy;
 mod read;
 #[cfg(test)]
 pub mod tests;
 mod write;
 
-pub use npy::recognises;
-pub use read::{read_npy, read_npz};
-pub use write::write_npz;
+use super::archive::{self, Archive};
+use super::file::{File, extension};
+use super::format::{Reader, Writer, no_companions};
+use crate::data::Kind;
 
+pub const READERS: &[Reader] = &[
+    Reader {
+        name: "NPY",
+        extensions: &["npy"],
+        recognises: |_, head| npy::recognises(head),
+        read: read::read_npy,
+        companions: no_companions,
+    },
+    Reader { name: "NPZ", extensions: &["npz"], recognises: is_npz, read: read::read_npz, companions: no_companions },
+];
+
+pub const WRITERS: &[Writer] =
+    &[Writer { name: "NPZ", extensions: &["npz"], kinds: &Kind::ALL, write: write::write_npz }];
+
+/// A `.zip` of arrays is a folder of them.
+fn is_npz(file: &File, head: &[u8]) -> bool {
+    let holds_arrays = |archive: Archive| {
+        let arrays = archive.entries.iter().filter(|entry| entry.name.ends_with(".npy")).count();
+        arrays > 0 && (arrays == archive.entries.len() || extension(&file.name) == "npz")
+    };
+    archive::recognises(head) && extension(&file.name) != "zip" && Archive::list(file).is_ok_and(holds_arrays)
+}
+
+/// Marks a mesh's array that has the name of one on its points.
+const TRIANGLE_PREFIX: &str = "triangle/";
 /// Marks a field's cell array where its name or its shape would not tell it from a point array.
 const CELL_PREFIX: &str = "cell/";
 

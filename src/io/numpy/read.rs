@@ -1,33 +1,44 @@
 //! Makes a dataset of NumPy arrays, going by their names and shapes.
 
-use glam::{DMat3, DVec3};
+use glam::{DVec2, DVec3};
 
+use super::arrays::Arrays;
 use super::npy::{Header, Tensor, shape_text};
-use super::{CELL_PREFIX, grid_shape};
-use crate::data::{Array, Dataset, Field, Grid, Lines, Mesh, Points, Site, Table, Values};
-use crate::error::{At, Error, Result, refuse};
+use super::{TRIANGLE_PREFIX, fields};
+use crate::data::{Array, Dataset, Field, Lattice, Lines, Material, Mesh, Plan, Points, Table, Terrain, Values};
+use crate::error::{At, Result, refuse};
+use crate::io::Options;
 use crate::io::archive::Archive;
 use crate::io::binary::Room;
+use crate::io::format::Reading;
 use crate::io::text::quoted;
 use crate::io::values::tabulate;
-use crate::io::{File, grid};
 
-pub fn read_npy(file: &File) -> Result<Points> {
+pub fn read_npy(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     let mut reader = file.reader_at(0);
     let header = Header::read(&mut reader, Room::Plain(file.size()))?;
-    check_point_shape(&header.shape)?;
+    if header.shape.len() < 3 {
+        check_point_shape(&header.shape)?;
+    }
     let (start, room) = (reader.position, Room::Plain(reader.remaining()));
-    points(header.tensor(&mut reader, room).at(format!("byte {start}"))?)
+    lone(header.tensor(&mut reader, room).at(format!("byte {start}"))?, options, warnings)
 }
 
-pub fn read_npz(file: &File, warnings: &mut Vec<String>) -> Result<Dataset> {
+fn lone(tensor: Tensor, options: &Options, warnings: &mut Vec<String>) -> Result<Dataset> {
+    match tensor.shape.len() {
+        ..3 => points(tensor).map(Dataset::Points),
+        _ => fields::lone(tensor, options, warnings).map(Dataset::Field),
+    }
+}
+
+pub fn read_npz(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     let mut arrays = Arrays(Vec::new());
     for entry in &Archive::list(file)?.entries {
         let Some(name) = entry.name.strip_suffix(".npy") else { continue };
         let read = entry.read(|stream, room| {
             let header = Header::read(stream, room)?;
             match header.dtype() {
-                Err(error) if matches!(name, "position" | "triangles" | "offsets") => return Err(error),
+                Err(error) if matches!(name, "position" | "triangles" | "offsets" | "segments") => return Err(error),
                 Err(error) => warnings.push(format!("{} is left out: {error}", quoted(name))),
                 Ok(_) => arrays.0.push((name.to_owned(), header.tensor(stream, room)?)),
             }
@@ -35,73 +46,89 @@ pub fn read_npz(file: &File, warnings: &mut Vec<String>) -> Result<Dataset> {
         });
         read.at(quoted(name))?;
     }
-    if let Some(position) = arrays.take("position") {
+    let shape_of = |name| arrays.place_of(name).map(|place| &arrays.0[place].1.shape[..]);
+    let has_grid = arrays.0.iter().any(|(_, tensor)| tensor.shape.len() > 2) && shape_of("dims").is_some();
+    let has_segments = shape_of("segments").is_some_and(|shape| shape.len() == 3);
+    if fields::has_cells(&arrays) {
+        fields::on_cells(arrays, warnings).map(Dataset::Cells)
+    } else if let Some(position) = arrays.take("position") {
         geometry(points(position).at("\"position\"")?, arrays, warnings)
-    } else if arrays.0.iter().any(|(_, tensor)| tensor.shape.len() > 2) && arrays.place_of("dims").is_some() {
-        field(arrays, warnings).map(Dataset::Field)
-    } else if matches!(&arrays.0[..], [(_, only)] if only.shape.len() == 2) {
-        points(arrays.0.remove(0).1).map(Dataset::Points)
+    } else if let Some(segments) = has_segments.then(|| arrays.take("segments")).flatten() {
+        plan(&segments, arrays, warnings).map(Dataset::Plan)
+    } else if has_grid {
+        let (crs, kind) = (arrays.take_crs()?, arrays.take_text("kind"));
+        let field = fields::uniform(arrays, options, warnings)?;
+        if kind != ["terrain"] {
+            return Ok(Dataset::Field(field));
+        }
+        let is_height = |values: &Values| matches!(values, Values::F32(_) | Values::F64(_));
+        check_raster(&field, "height", is_height).map(|()| Dataset::Terrain(Terrain { raster: field, crs }))
+    } else if matches!(&arrays.0[..], [(_, only)] if only.shape.len() >= 2) {
+        lone(arrays.0.remove(0).1, options, warnings)
     } else {
         table(arrays).map(Dataset::Table)
     }
 }
 
-/// In the archive's order.
-struct Arrays(Vec<(String, Tensor)>);
-
-impl Arrays {
-    fn place_of(&self, name: &str) -> Option<usize> {
-        self.0.iter().position(|(key, _)| key == name)
+fn check_raster(field: &Field, name: &str, has_type: fn(&Values) -> bool) -> Result<()> {
+    let fits = |first: &Array| first.name == name && first.components == 1 && has_type(&first.values);
+    if field.grid.dims.z != 1 || !field.point_arrays.first().is_some_and(fits) {
+        refuse!("the raster's first array must be \"{name}\", of shape (1, rows, columns) and of its usual type");
     }
-
-    fn take(&mut self, name: &str) -> Option<Tensor> {
-        self.place_of(name).map(|index| self.0.remove(index).1)
-    }
-
-    fn take_numbers<const N: usize>(&mut self, name: &str) -> Result<Option<[f64; N]>> {
-        let Some(Tensor { shape, values }) = self.take(name) else { return Ok(None) };
-        if values.len() != N || values.is_text() {
-            refuse!("\"{name}\": expected {N} numbers, found shape {}", shape_text(&shape));
-        }
-        Ok(Some(std::array::from_fn(|index| values.number(index))))
-    }
+    Ok(())
 }
 
-impl Tensor {
-    /// Whether it has a value, or several, for each item of an array of this shape.
-    fn covers(&self, items: &[usize]) -> bool {
-        self.shape.strip_prefix(items).is_some_and(|rest| !rest.contains(&0))
+fn plan(ends: &Tensor, mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<Plan> {
+    let ([count, 2, 2], false) = (&ends.shape[..], ends.values.is_text()) else {
+        refuse!("\"segments\": expected numbers of shape (m, 2, 2), found {}", shape_text(&ends.shape));
+    };
+    let end = |index: usize| DVec2::new(ends.values.number(2 * index), ends.values.number(2 * index + 1));
+    let mut plan = Plan {
+        segments: tabulate(*count, |segment| [end(2 * segment), end(2 * segment + 1)])?,
+        layers: arrays.take_text("layers"),
+        metres_per_unit: arrays.take_numbers("metres_per_unit")?.map(|[metres]| metres),
+        crs: arrays.take_crs()?,
+        ..Plan::default()
+    };
+    if let Some(segment) = plan.segments.iter().position(|ends| !ends.iter().all(|end| end.is_finite())) {
+        refuse!("\"segments\": an end of segment {segment} is not a finite number");
     }
-
-    fn into_array(self, name: &str, item_axes: usize) -> Array {
-        Array::new(name, self.shape[item_axes..].iter().product(), self.values)
+    // The image's arrays are stored from its "dims" on.
+    if let Some(place) = arrays.place_of("dims") {
+        let image = fields::uniform(Arrays(arrays.0.split_off(place)), &Options::default(), warnings)?;
+        check_raster(&image, "darkness", |values| matches!(values, Values::U8(_)))?;
+        plan.image = Some(image);
     }
-
-    /// Refuses any value that is not a whole number below `limit`.
-    fn check_indices(&self, limit: usize) -> Result<()> {
-        let is_index = |value: f64| value.fract() == 0.0 && (0.0..limit as f64).contains(&value);
-        match (0..self.values.len()).find(|&at| !is_index(self.values.number(at))) {
-            Some(at) => refuse!("value {at} is {}, not a whole number from 0 to below {limit}", self.values.number(at)),
-            None => Ok(()),
+    for (name, tensor) in arrays.0 {
+        if tensor.covers(&[*count]) {
+            plan.attributes.push(tensor.into_array(&name, 1));
+        } else {
+            warnings.push(tensor.misfit(&name, &format!("{count} segments")));
         }
     }
+    check_numbering(&plan.attributes, "layer", plan.layers.len())?;
+    Ok(plan)
+}
 
-    fn misfit(&self, name: &str, what: &str) -> String {
-        format!("{} is left out: its shape {} does not fit {what}", quoted(name), shape_text(&self.shape))
+/// If there is a list of this length, the array that numbers it must stay within it.
+fn check_numbering(arrays: &[Array], name: &str, length: usize) -> Result<()> {
+    let fits = |array: &Array| matches!(&array.values, Values::U32(all) if all.iter().all(|&n| (n as usize) < length));
+    if length > 0 && !arrays.iter().filter(|array| array.name == name).all(fits) {
+        refuse!("\"{name}\": expected uint32 values below {length}");
     }
+    Ok(())
 }
 
 fn check_point_shape(shape: &[impl Copy + ToString + TryInto<u8>]) -> Result<()> {
     let advice = match shape {
         [_, width] if matches!((*width).try_into(), Ok(2 | 3)) => return Ok(()),
         [height, _] if matches!((*height).try_into(), Ok(2 | 3)) => "save its transpose",
-        [_, _, _, ..] => "for a field, save an .npz that also has dims, origin and spacing",
         _ => "save an .npz with position and an array for each attribute",
     };
     refuse!("points have shape (n, 2) or (n, 3), and this array has {}; {advice}", shape_text(shape))
 }
 
-fn points(Tensor { shape, values }: Tensor) -> Result<Points> {
+pub fn points(Tensor { shape, values }: Tensor) -> Result<Points> {
     check_point_shape(&shape)?;
     let (count, width) = (shape[0], shape[1]);
     let copy = |values: Values| {
@@ -115,31 +142,60 @@ fn points(Tensor { shape, values }: Tensor) -> Result<Points> {
         }
         values => copy(values)?,
     };
-    Ok(Points { position, planar: width == 2, attributes: Vec::new() })
+    Ok(Points { position, planar: width == 2, ..Points::default() })
 }
 
 fn geometry(mut points: Points, mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<Dataset> {
     let count = points.position.len();
-    let triangles = arrays.take("triangles").map(|tensor| triangles(&tensor, count)).transpose().at("\"triangles\"")?;
-    let offsets_place = arrays.place_of("offsets").filter(|_| triangles.is_none());
-    let offsets = offsets_place.map(|place| offsets(&arrays.0.remove(place).1, count)).transpose().at("\"offsets\"")?;
-    let mut per_line = Vec::new();
-    for (place, (name, tensor)) in arrays.0.into_iter().enumerate() {
-        let fits_lines = offsets.as_ref().is_some_and(|offsets| tensor.covers(&[offsets.len() - 1]));
-        // With as many lines as points, the arrays after `offsets` are the lines'.
-        if fits_lines && (!tensor.covers(&[count]) || Some(place) >= offsets_place) {
-            per_line.push(tensor.into_array(&name, 1));
+    points.crs = arrays.take_crs()?;
+    points.lattice = lattice(&mut arrays)?;
+    let materials = materials(&mut arrays)?;
+    let joints_place = arrays.place_of("triangles").or(arrays.place_of("offsets"));
+    let (triangles, offsets) = match joints_place.map(|place| arrays.0.remove(place)) {
+        Some((name, tensor)) if name == "triangles" => (Some(triangles(&tensor, count).at("\"triangles\"")?), None),
+        Some((_, tensor)) => (None, Some(offsets(&tensor, count).at("\"offsets\"")?)),
+        None => (None, None),
+    };
+    // Triangles or lines.
+    let parts = triangles.as_ref().map(Vec::len).or(offsets.as_ref().map(|offsets| offsets.len() - 1));
+    let mut per_part = Vec::new();
+    for (place, (key, tensor)) in arrays.0.into_iter().enumerate() {
+        let name = key.strip_prefix(TRIANGLE_PREFIX).filter(|_| triangles.is_some());
+        // Where both lengths are equal, a mesh's arrays go by their prefix and those of lines by their place.
+        let is_marked = name.is_some() || offsets.is_some() && Some(place) >= joints_place;
+        if parts.is_some_and(|parts| tensor.covers(&[parts])) && (is_marked || !tensor.covers(&[count])) {
+            per_part.push(tensor.into_array(name.unwrap_or(&key), 1));
         } else if tensor.covers(&[count]) {
-            points.attributes.push(tensor.into_array(&name, 1));
+            points.attributes.push(tensor.into_array(&key, 1));
         } else {
-            warnings.push(tensor.misfit(&name, &format!("{count} points")));
+            warnings.push(tensor.misfit(&key, &format!("{count} points")));
         }
     }
+    check_numbering(&per_part, "material", materials.len())?;
     Ok(match (triangles, offsets) {
-        (Some(triangles), _) => Dataset::Mesh(Mesh { points, triangles }),
-        (None, Some(offsets)) => Dataset::Lines(Lines { points, offsets, per_line }),
+        (Some(triangles), _) => Dataset::Mesh(Mesh { points, triangles, per_triangle: per_part, materials }),
+        (None, Some(offsets)) => Dataset::Lines(Lines { points, offsets, per_line: per_part }),
         (None, None) => Dataset::Points(points),
     })
+}
+
+fn lattice(arrays: &mut Arrays) -> Result<Option<Lattice>> {
+    let (scale, offset) = (arrays.take_numbers("lattice/scale")?, arrays.take_numbers("lattice/offset")?);
+    let lattice = scale.zip(offset).map(|(scale, offset)| Lattice { scale: scale.into(), offset: offset.into() });
+    Ok(lattice.filter(|Lattice { scale, offset }| scale.to_array().iter().all(|s| s.is_normal()) && offset.is_finite()))
+}
+
+fn materials(arrays: &mut Arrays) -> Result<Vec<Material>> {
+    let names = arrays.take_text("materials/name");
+    let albedo = arrays.take_list("materials/albedo", |number| number)?;
+    let emission = arrays.take_list("materials/emission", |number| number)?;
+    if albedo.len() != 3 * names.len() || emission.len() != albedo.len() {
+        refuse!("\"materials/albedo\" and \"materials/emission\" need three numbers for each \"materials/name\"");
+    }
+    let colour = |colours: &[f64], index: usize| DVec3::from_slice(&colours[3 * index..]);
+    let material =
+        |(index, name)| Material { name, albedo: colour(&albedo, index), emission: colour(&emission, index) };
+    Ok(names.into_iter().enumerate().map(material).collect())
 }
 
 fn triangles(tensor: &Tensor, points: usize) -> Result<Vec<[u32; 3]>> {
@@ -148,7 +204,7 @@ fn triangles(tensor: &Tensor, points: usize) -> Result<Vec<[u32; 3]>> {
     tabulate(count, |triangle| [0, 1, 2].map(|corner| tensor.values.number(3 * triangle + corner) as u32))
 }
 
-fn offsets(tensor: &Tensor, points: usize) -> Result<Vec<u64>> {
+pub fn offsets(tensor: &Tensor, points: usize) -> Result<Vec<u64>> {
     let [count] = tensor.shape[..] else { refuse!("expected shape (lines + 1,), found {}", shape_text(&tensor.shape)) };
     tensor.check_indices(points + 1)?;
     let offsets = tabulate(count, |line| tensor.values.number(line) as u64)?;
@@ -158,51 +214,14 @@ fn offsets(tensor: &Tensor, points: usize) -> Result<Vec<u64>> {
     Ok(offsets)
 }
 
-fn field(mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<Field> {
-    let grid = field_grid(&mut arrays)?;
-    let active = arrays.take("active_vectors").map(|tensor| tensor.values);
-    let mut field = Field { grid, point_arrays: Vec::new(), cell_arrays: Vec::new(), active_vectors: None };
-    let [point_shape, cell_shape] = [grid.dims, grid.cell_dims()].map(grid_shape);
-    for (key, tensor) in arrays.0 {
-        let (site, name, list) = match (key.strip_prefix(CELL_PREFIX), tensor.covers(&cell_shape)) {
-            (Some(name), true) => (Site::Cell, name, &mut field.cell_arrays),
-            _ if tensor.covers(&point_shape) => (Site::Point, key.as_str(), &mut field.point_arrays),
-            (None, true) => (Site::Cell, key.as_str(), &mut field.cell_arrays),
-            _ => {
-                warnings.push(tensor.misfit(&key, "the grid"));
-                continue;
-            }
-        };
-        list.push(tensor.into_array(name, 3));
-        if matches!(&active, Some(Values::Text(keys)) if keys.contains(&key)) {
-            field.active_vectors = Some((site, name.to_owned()));
-        }
-    }
-    if field.arrays().next().is_none() {
-        refuse!("no array has the grid's shape, (nz, ny, nx) = {}", shape_text(&point_shape));
-    }
-    Ok(field)
-}
-
-fn field_grid(arrays: &mut Arrays) -> Result<Grid> {
-    let dims = arrays.take_numbers("dims")?.filter(|dims| dims.iter().all(|size| size.fract() == 0.0));
-    let dims = dims.ok_or_else(|| Error::input("\"dims\": expected whole numbers"))?.map(|size| size as u64);
-    let origin = arrays.take_numbers("origin")?.map_or(DVec3::ZERO, DVec3::from_array);
-    let spacing = arrays.take_numbers("spacing")?.map_or(DVec3::ONE, DVec3::from_array);
-    let direction = arrays.take_numbers("direction")?.unwrap_or(grid::UNTURNED);
-    match arrays.take_numbers("axes")? {
-        Some(axes) => Grid::new(dims, origin, DMat3::from_cols_array(&axes).transpose()),
-        None => grid::oriented(dims, DVec3::ZERO, origin, spacing, direction),
-    }
-}
-
 fn table(arrays: Arrays) -> Result<Table> {
     let Some((_, first)) = arrays.0.first() else { refuse!("this zip holds no NumPy arrays that can be read") };
     if first.shape.len() != 1 || arrays.0.iter().any(|(_, tensor)| tensor.shape != first.shape) {
         let shown = |(name, tensor): &(String, Tensor)| format!("{} {}", quoted(name), shape_text(&tensor.shape));
         let found: Vec<String> = arrays.0.iter().take(8).map(shown).collect();
         refuse!(
-            "expected \"position\" for points, \"dims\" for a field, or columns of one length; found {}",
+            "expected \"position\" for points, \"dims\" for a field, \"segments\" for a plan, or columns of one length; \
+             found {}",
             found.join(", ")
         );
     }

@@ -1,10 +1,8 @@
-use std::io::Cursor;
+use glam::{DMat3, DVec2, DVec3, dvec3, uvec3};
 
-use glam::{DMat3, DVec3, dvec3};
-
-use crate::data::{Array, Dataset, Field, Grid, Lines, Mesh, Points, Site, Table, Values};
-use crate::io::tests::{assert_refused, load, zipped};
-use crate::io::{File, Format, describe, write};
+use crate::data::*;
+use crate::io::tests::{self, assert_refused, load, load_field, load_with, zipped};
+use crate::io::{File, Options, describe};
 
 fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
@@ -19,9 +17,7 @@ fn npz(arrays: &[(&str, &str, &str, &[u8])]) -> Vec<u8> {
 }
 
 fn saved(dataset: &Dataset) -> (Vec<u8>, Vec<String>) {
-    let mut out = Cursor::new(Vec::new());
-    let warnings = write(dataset, Format::Npz, &mut out).unwrap();
-    (out.into_inner(), warnings)
+    tests::saved("a.npz", dataset).unwrap()
 }
 
 fn points(bytes: Vec<u8>) -> Points {
@@ -29,11 +25,26 @@ fn points(bytes: Vec<u8>) -> Points {
     points
 }
 
-fn datasets() -> Vec<Dataset> {
+pub fn datasets() -> Vec<Dataset> {
     let bytes = |name: &str, components, count: u8| Array::new(name, components, Values::U8((0..count).collect()));
     let labels = Array::new("label", 1, Values::Text(["", "é😀", "abc"].map(String::from).to_vec()));
     let position = vec![dvec3(512_345.001, 2.0, 0.0), DVec3::X, DVec3::Y];
-    let points = Points { position, planar: false, attributes: vec![bytes("direction", 3, 9), labels.clone()] };
+    let points = Points { attributes: vec![bytes("direction", 3, 9), labels.clone()], ..Points::new(position) };
+    let geo_keys = Some(GeoKeys { directory: vec![1, 1, 0, 0], doubles: vec![0.5], ascii: "a|".into() });
+    let crs = Some(Crs { epsg: Some(4326), wkt: Some("GEOGCS[]".into()), geo_keys, is_geographic: true });
+    let lattice = Some(Lattice { scale: DVec3::splat(0.001), offset: DVec3::X });
+    let first = |name: &str| Array::new(name, 1, Values::U32(vec![0]));
+    let raster = |array| Field {
+        grid: Grid::new([2, 2, 1], DVec3::Y, DMat3::from_diagonal(dvec3(1.0, -1.0, 1.0))).unwrap(),
+        point_arrays: vec![array],
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+    };
+    let on_cells = |cells, points: u8| {
+        let (point_arrays, cell_arrays) = (vec![bytes("v", 3, 3 * points)], vec![bytes("v", 1, 1)]);
+        Dataset::Cells(CellField { cells, point_arrays, cell_arrays, active_vectors: Some((Site::Point, "v".into())) })
+    };
+    let corners = vec![DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::ONE];
     let slanted = DMat3::from_rotation_z(0.7) * DMat3::from_diagonal(dvec3(0.1, 0.3, -0.7));
     let field = |dims, axes, points, cells| Field {
         grid: Grid::new(dims, dvec3(1.0, 2.0, 3.0), axes).unwrap(),
@@ -44,7 +55,37 @@ fn datasets() -> Vec<Dataset> {
     vec![
         Dataset::Points(Points { planar: true, ..points.clone() }),
         Dataset::Points(Points::default()),
-        Dataset::Mesh(Mesh { points: points.clone(), triangles: vec![[0, 2, 1]] }),
+        Dataset::Points(Points { crs: crs.clone(), lattice, ..points.clone() }),
+        Dataset::Mesh(Mesh {
+            points: points.clone(),
+            triangles: vec![[0, 2, 1]],
+            per_triangle: vec![first("material"), first("label")],
+            materials: vec![Material { name: "lamp".into(), albedo: DVec3::X, emission: DVec3::Z }],
+        }),
+        Dataset::Terrain(Terrain {
+            raster: raster(Array::new("height", 1, Values::F32(vec![2.0; 4]))),
+            crs: crs.clone(),
+        }),
+        Dataset::Plan(Plan {
+            segments: vec![[DVec2::X, DVec2::Y]],
+            attributes: vec![first("layer")],
+            layers: vec!["walls".into()],
+            image: Some(raster(bytes("darkness", 1, 4))),
+            metres_per_unit: Some(0.001),
+            crs,
+        }),
+        on_cells(Cells::Rectilinear { coordinates: [vec![0.0, 1.0], vec![2.0, 4.0], vec![5.0]] }, 4),
+        on_cells(Cells::Curvilinear { dims: uvec3(2, 2, 1), position: corners.clone() }, 4),
+        on_cells(
+            Cells::Unstructured(Unstructured {
+                position: corners,
+                types: vec![42],
+                offsets: vec![0, 4],
+                connectivity: vec![0, 1, 2, 3],
+                polyhedra: vec![(0, vec![vec![0, 2, 1], vec![0, 1, 3], vec![1, 2, 3], vec![2, 0, 3]])],
+            }),
+            4,
+        ),
         Dataset::Lines(Lines { points, offsets: vec![0, 2, 2, 3], per_line: vec![bytes("stop", 1, 3)] }),
         Dataset::Table(Table { columns: vec![Array::new("dims", 1, Values::F64(vec![0.5; 3])), labels] }),
         Dataset::Field(field([3, 2, 1], slanted, 6, 2)),
@@ -97,6 +138,26 @@ fn an_attribute_cannot_take_a_reserved_name() {
     let attributes = vec![Array::new("offsets", 1, Values::U8(vec![1]))];
     let (bytes, warnings) = saved(&Dataset::Points(Points { attributes, ..Points::new(vec![DVec3::X]) }));
     assert_eq!((points(bytes).attributes[0].name.as_str(), warnings.len()), ("offsets 2", 1));
+}
+
+#[test]
+fn a_lone_array_is_a_field_by_its_shape() {
+    for (shape, dims, components) in
+        [("(1, 3, 4)", [4, 3, 1], 1), ("(3, 2, 2)", [2, 3, 1], 2), ("(2, 1, 2, 3)", [2, 1, 2], 3)]
+    {
+        let field = load_field(npy("|u1", "False", shape, &[0; 12]));
+        assert_eq!((field.grid.dims.to_array(), field.point_arrays[0].components), (dims, components));
+    }
+    let options = Options { spacing: Some(dvec3(1.0, 2.0, 3.0)), origin: Some(DVec3::ONE), ..Options::default() };
+    let loaded = load_with("a.npy", npy("|u1", "False", "(2, 2, 4)", &[0; 16]), options).unwrap();
+    assert_eq!(describe(&loaded.dataset)["bounds"], serde_json::json!([[1.0, 1.0, 1.0], [4.0, 3.0, 4.0]]));
+    assert_eq!((loaded.reads, loaded.warnings.len()), ("array", 0));
+}
+
+#[test]
+fn segments_alone_are_a_plan() {
+    let loaded = load("a.npz", npz(&[("segments", "|u1", "(1, 2, 2)", &[0, 0, 3, 4])])).unwrap();
+    assert_eq!(describe(&loaded.dataset)["wall_length"], 5.0);
 }
 
 #[test]

@@ -1,36 +1,45 @@
 //! Writes any dataset as an uncompressed NPZ, in the forms that `read` takes back.
 
 use std::collections::HashSet;
-use std::io::{Seek, Write};
 
-use glam::DMat3;
+use glam::{DMat3, DVec3};
 use zip::ZipWriter;
 
 use super::npy::Body;
-use super::{CELL_PREFIX, grid_shape};
-use crate::data::{Array, Dataset, Field, Points, Site, Values};
+use super::{CELL_PREFIX, TRIANGLE_PREFIX, grid_shape};
+use crate::data::{Array, CellField, Cells, Crs, Dataset, Field, Material, Mesh, Plan, Points, Site, Values};
 use crate::error::Result;
 use crate::io::archive;
 use crate::io::file::write_error;
+use crate::io::format::Sink;
 use crate::io::text::{quoted, unique_name};
 use crate::io::values::tabulate;
 
-pub fn write_npz(dataset: &Dataset, out: &mut (impl Write + Seek)) -> Result<Vec<String>> {
-    let reserved: &[&str] = match dataset {
-        Dataset::Field(_) => &["position", "dims", "origin", "spacing", "direction", "axes", "active_vectors"],
-        Dataset::Table(_) => &["position"],
-        _ => &["position", "triangles", "offsets"],
+/// The keys that have a meaning of their own are these, those with a prefix, and some more for each kind.
+const GRID_KEYS: [&str; 7] = ["dims", "origin", "spacing", "direction", "axes", "active_vectors", "kind"];
+const RESERVED_PREFIXES: [&str; 5] = ["crs/", "lattice/", "materials/", "cells/", "coordinates/"];
+
+pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let reserved: [&[&str]; 2] = match dataset {
+        Dataset::Field(_) | Dataset::Terrain(_) => [&GRID_KEYS, &["segments"]],
+        Dataset::Plan(_) => [&GRID_KEYS, &["segments", "layers", "metres_per_unit"]],
+        Dataset::Cells(_) => [&["active_vectors"], &[]],
+        Dataset::Table(_) => [&[], &[]],
+        Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => [&["triangles", "offsets"], &[]],
     };
-    let taken = reserved.iter().map(|&key| key.to_owned()).collect();
+    let taken = reserved.concat().into_iter().chain(["position"]).map(str::to_owned).collect();
     let mut npz = Npz { zip: ZipWriter::new(out), taken, warnings: Vec::new() };
     match dataset {
         Dataset::Field(field) => npz.field(field)?,
-        Dataset::Points(points) => npz.points(points)?,
-        Dataset::Mesh(mesh) => {
-            npz.points(&mesh.points)?;
-            let corners = Body::Numbers { code: "u4", bytes: bytemuck::cast_slice(&mesh.triangles) };
-            npz.entry("triangles", &[mesh.triangles.len(), 3], corners)?;
+        Dataset::Cells(field) => npz.cells(field)?,
+        Dataset::Terrain(terrain) => {
+            npz.text("kind", "terrain")?;
+            npz.field(&terrain.raster)?;
+            npz.crs(terrain.crs.as_ref())?;
         }
+        Dataset::Plan(plan) => npz.plan(plan)?,
+        Dataset::Points(points) => npz.points(points)?,
+        Dataset::Mesh(mesh) => npz.mesh(mesh)?,
         Dataset::Lines(lines) => {
             npz.points(&lines.points)?;
             let offsets = Body::Numbers { code: "i8", bytes: bytemuck::cast_slice(&lines.offsets) };
@@ -43,13 +52,13 @@ pub fn write_npz(dataset: &Dataset, out: &mut (impl Write + Seek)) -> Result<Vec
     Ok(npz.warnings)
 }
 
-struct Npz<W: Write + Seek> {
-    zip: ZipWriter<W>,
+struct Npz<'a> {
+    zip: ZipWriter<&'a mut dyn Sink>,
     taken: HashSet<String>,
     warnings: Vec<String>,
 }
 
-impl<W: Write + Seek> Npz<W> {
+impl Npz<'_> {
     fn points(&mut self, points: &Points) -> Result<()> {
         let count = points.position.len();
         if points.planar {
@@ -57,13 +66,101 @@ impl<W: Write + Seek> Npz<W> {
         } else {
             self.floats("position", &[count, 3], bytemuck::cast_slice(&points.position))?;
         }
+        if let Some(lattice) = points.lattice {
+            self.floats("lattice/scale", &[3], &lattice.scale.to_array())?;
+            self.floats("lattice/offset", &[3], &lattice.offset.to_array())?;
+        }
+        self.crs(points.crs.as_ref())?;
         self.columns(&points.attributes)
+    }
+
+    fn mesh(&mut self, mesh: &Mesh) -> Result<()> {
+        let count = mesh.triangles.len();
+        self.points(&mesh.points)?;
+        self.entry(
+            "triangles",
+            &[count, 3],
+            Body::Numbers { code: "u4", bytes: bytemuck::cast_slice(&mesh.triangles) },
+        )?;
+        for array in &mesh.per_triangle {
+            let needs_prefix = count == mesh.points.position.len() || self.taken.contains(&array.name);
+            let prefix = if needs_prefix { TRIANGLE_PREFIX } else { "" };
+            self.array(&format!("{prefix}{}", array.name), vec![count], array)?;
+        }
+        if mesh.materials.is_empty() {
+            return Ok(());
+        }
+        let colours =
+            |of: fn(&Material) -> DVec3| mesh.materials.iter().flat_map(|m| of(m).to_array()).collect::<Vec<_>>();
+        self.list(
+            "materials/name",
+            Values::Text(mesh.materials.iter().map(|material| material.name.clone()).collect()),
+        )?;
+        self.floats("materials/albedo", &[mesh.materials.len(), 3], &colours(|material| material.albedo))?;
+        self.floats("materials/emission", &[mesh.materials.len(), 3], &colours(|material| material.emission))
+    }
+
+    fn plan(&mut self, plan: &Plan) -> Result<()> {
+        self.floats("segments", &[plan.segments.len(), 2, 2], bytemuck::cast_slice(&plan.segments))?;
+        self.columns(&plan.attributes)?;
+        if !plan.layers.is_empty() {
+            self.list("layers", Values::Text(plan.layers.clone()))?;
+        }
+        if let Some(metres) = plan.metres_per_unit {
+            self.floats("metres_per_unit", &[], &[metres])?;
+        }
+        self.crs(plan.crs.as_ref())?;
+        plan.image.as_ref().map_or(Ok(()), |image| self.field(image))
+    }
+
+    fn crs(&mut self, crs: Option<&Crs>) -> Result<()> {
+        let Some(crs) = crs else { return Ok(()) };
+        self.entry("crs/is_geographic", &[], Body::Numbers { code: "b1", bytes: &[crs.is_geographic.into()] })?;
+        if let Some(code) = crs.epsg {
+            self.entry("crs/epsg", &[], Body::of(&Values::U32(vec![code])))?;
+        }
+        if let Some(wkt) = &crs.wkt {
+            self.text("crs/wkt", wkt)?;
+        }
+        let Some(keys) = &crs.geo_keys else { return Ok(()) };
+        self.list("crs/geo_keys", Values::U16(keys.directory.clone()))?;
+        self.list("crs/geo_doubles", Values::F64(keys.doubles.clone()))?;
+        self.text("crs/geo_ascii", &keys.ascii)
+    }
+
+    fn cells(&mut self, field: &CellField) -> Result<()> {
+        let structured = |dims: Vec<usize>| [dims.clone(), dims.iter().map(|&size| size.max(2) - 1).collect()];
+        let shapes = match &field.cells {
+            Cells::Rectilinear { coordinates } => {
+                for (axis, along) in ['x', 'y', 'z'].into_iter().zip(coordinates) {
+                    self.floats(&format!("coordinates/{axis}"), &[along.len()], along)?;
+                }
+                structured(coordinates.iter().rev().map(Vec::len).collect())
+            }
+            Cells::Curvilinear { dims, position } => {
+                self.floats("position", &[grid_shape(*dims), vec![3]].concat(), bytemuck::cast_slice(position))?;
+                structured(grid_shape(*dims))
+            }
+            Cells::Unstructured(cells) => {
+                self.floats("position", &[cells.position.len(), 3], bytemuck::cast_slice(&cells.position))?;
+                self.entry("cells/types", &[cells.types.len()], Body::Numbers { code: "u1", bytes: &cells.types })?;
+                let offsets = Body::Numbers { code: "i8", bytes: bytemuck::cast_slice(&cells.offsets) };
+                self.entry("cells/offsets", &[cells.offsets.len()], offsets)?;
+                let corners = Body::Numbers { code: "u4", bytes: bytemuck::cast_slice(&cells.connectivity) };
+                self.entry("cells/connectivity", &[cells.connectivity.len()], corners)?;
+                if !cells.polyhedra.is_empty() {
+                    self.list("cells/polyhedra", Values::U32(face_stream(&cells.polyhedra)))?;
+                }
+                [vec![cells.position.len()], vec![cells.types.len()]]
+            }
+        };
+        self.sited(field.arrays(), &shapes, field.active_vectors.as_ref())
     }
 
     fn field(&mut self, field: &Field) -> Result<()> {
         let (grid, spacing) = (field.grid, field.grid.spacing());
         let [x, y, z] = [0, 1, 2].map(|axis| grid.axes.col(axis) / spacing[axis]);
-        self.entry("dims", &[3], Body::of(&Values::I64(grid.dims.to_array().map(i64::from).to_vec())))?;
+        self.list("dims", Values::I64(grid.dims.to_array().map(i64::from).to_vec()))?;
         self.floats("origin", &[3], &grid.origin.to_array())?;
         self.floats("spacing", &[3], &spacing.to_array())?;
         self.floats("direction", &[3, 3], &DMat3::from_cols(x, y, z).transpose().to_cols_array())?;
@@ -71,17 +168,26 @@ impl<W: Write + Seek> Npz<W> {
         if DMat3::from_cols(x * spacing.x, y * spacing.y, z * spacing.z) != grid.axes {
             self.floats("axes", &[3, 3], &grid.axes.transpose().to_cols_array())?;
         }
+        self.sited(field.arrays(), &[grid.dims, grid.cell_dims()].map(grid_shape), field.active_vectors.as_ref())
+    }
+
+    fn sited<'a>(
+        &mut self,
+        arrays: impl Iterator<Item = (Site, &'a Array)>,
+        [point_shape, cell_shape]: &[Vec<usize>; 2],
+        active: Option<&(Site, String)>,
+    ) -> Result<()> {
         let mut active_key = None;
-        for (site, array) in field.arrays() {
-            let dims = if site == Site::Cell { grid.cell_dims() } else { grid.dims };
-            let needs_prefix = site == Site::Cell && (dims == grid.dims || self.taken.contains(&array.name));
+        for (site, array) in arrays {
+            let shape = if site == Site::Cell { cell_shape } else { point_shape };
+            let needs_prefix = site == Site::Cell && (shape == point_shape || self.taken.contains(&array.name));
             let name = format!("{}{}", if needs_prefix { CELL_PREFIX } else { "" }, array.name);
-            let key = self.array(&name, grid_shape(dims), array)?;
-            if field.active_vectors.as_ref().is_some_and(|(at, name)| *at == site && *name == array.name) {
+            let key = self.array(&name, shape.clone(), array)?;
+            if active.is_some_and(|(at, name)| *at == site && *name == array.name) {
                 active_key.get_or_insert(key);
             }
         }
-        active_key.map_or(Ok(()), |key| self.entry("active_vectors", &[], Body::of(&Values::Text(vec![key]))))
+        active_key.map_or(Ok(()), |key| self.text("active_vectors", &key))
     }
 
     fn columns(&mut self, arrays: &[Array]) -> Result<()> {
@@ -90,7 +196,9 @@ impl<W: Write + Seek> Npz<W> {
 
     /// Returns the key that it got.
     fn array(&mut self, name: &str, mut shape: Vec<usize>, array: &Array) -> Result<String> {
-        let storable: String = name.chars().take(1000).map(|c| if c == '\0' || c == '\\' { '_' } else { c }).collect();
+        let is_reserved = RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        let is_unfit = |letter| letter == '\0' || letter == '\\' || letter == '/' && is_reserved;
+        let storable: String = name.chars().take(1000).map(|c| if is_unfit(c) { '_' } else { c }).collect();
         let key = unique_name(&storable, |key| self.taken.insert(key.to_owned()));
         if key != name {
             self.warnings.push(format!("the array {} is saved as {}", quoted(&array.name), quoted(&key)));
@@ -98,6 +206,14 @@ impl<W: Write + Seek> Npz<W> {
         shape.extend((array.components > 1).then_some(array.components));
         self.entry(&key, &shape, Body::of(&array.values))?;
         Ok(key)
+    }
+
+    fn text(&mut self, key: &str, text: &str) -> Result<()> {
+        self.entry(key, &[], Body::of(&Values::Text(vec![text.to_owned()])))
+    }
+
+    fn list(&mut self, key: &str, values: Values) -> Result<()> {
+        self.entry(key, &[values.len()], Body::of(&values))
     }
 
     fn floats(&mut self, key: &str, shape: &[usize], numbers: &[f64]) -> Result<()> {
@@ -108,4 +224,16 @@ impl<W: Write + Seek> Npz<W> {
         self.zip.start_file(format!("{key}.npy"), archive::stored(body.size())).map_err(write_error)?;
         body.write(shape, &mut self.zip).map_err(write_error)
     }
+}
+
+fn face_stream(polyhedra: &[(u32, Vec<Vec<u32>>)]) -> Vec<u32> {
+    let mut stream = Vec::new();
+    for (cell, faces) in polyhedra {
+        stream.extend([*cell, faces.len() as u32]);
+        for face in faces {
+            stream.push(face.len() as u32);
+            stream.extend(face);
+        }
+    }
+    stream
 }

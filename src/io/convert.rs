@@ -1,0 +1,158 @@
+//! One kind of dataset as another, with a warning of what that loses.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use glam::DVec3;
+
+use super::text::{quoted, unique_name};
+use super::values::tabulate;
+use crate::data::{Array, CellField, Cells, Dataset, Field, Kind, Plan, Points, Table, Values, grouped};
+use crate::error::{Result, refuse};
+
+pub const LOST_CRS: &str = "the coordinate reference system is left out";
+
+/// What a kind can become, the least lossy first.
+pub fn targets(kind: Kind) -> &'static [Kind] {
+    match kind {
+        Kind::Field => &[Kind::Mesh, Kind::Points, Kind::Table],
+        Kind::Terrain => &[Kind::Mesh, Kind::Field, Kind::Points, Kind::Table],
+        Kind::Plan => &[Kind::Lines, Kind::Points, Kind::Table],
+        Kind::Lines => &[Kind::Plan, Kind::Points, Kind::Table],
+        Kind::Mesh => &[Kind::Points, Kind::Table],
+        Kind::Points => &[Kind::Table],
+        Kind::Table => &[Kind::Points],
+    }
+}
+
+pub fn to_kind<'a>(mut dataset: Cow<'a, Dataset>, kind: Kind, warnings: &mut Vec<String>) -> Result<Cow<'a, Dataset>> {
+    if dataset.kind() != kind && !targets(dataset.kind()).contains(&kind) {
+        refuse!("its kind is \"{}\", and it cannot be read as \"{}\"", dataset.kind().name(), kind.name());
+    }
+    while dataset.kind() != kind {
+        dataset = Cow::Owned(step(&dataset, kind, warnings)?);
+    }
+    Ok(dataset)
+}
+
+/// One step towards one of its targets.
+fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dataset> {
+    let count = |count: usize| grouped(count as u64);
+    Ok(match (dataset, kind) {
+        (Dataset::Field(field), Kind::Mesh) => Dataset::Cells(CellField {
+            cells: Cells::Curvilinear { dims: field.grid.dims, position: positions(field)? },
+            point_arrays: field.point_arrays.clone(),
+            cell_arrays: field.cell_arrays.clone(),
+            active_vectors: field.active_vectors.clone(),
+        }),
+        (Dataset::Cells(field), Kind::Mesh) => {
+            warnings.push("only the field's boundary is kept".to_owned());
+            if !field.cell_arrays.is_empty() {
+                warnings.push("numbers on cells are averaged to the points, and text on cells is left out".to_owned());
+            }
+            Dataset::Mesh(field.boundary()?)
+        }
+        (Dataset::Field(field), _) => samples(positions(field)?, &field.point_arrays, &field.cell_arrays, warnings),
+        (Dataset::Cells(field), _) => {
+            let position = tabulate(field.point_count(), |point| field.position(point))?;
+            samples(position, &field.point_arrays, &field.cell_arrays, warnings)
+        }
+        (Dataset::Terrain(terrain), Kind::Field) => {
+            warnings.extend(terrain.crs.is_some().then(|| LOST_CRS.to_owned()));
+            Dataset::Field(terrain.raster.clone())
+        }
+        (Dataset::Terrain(terrain), _) => {
+            let mesh = terrain.to_mesh()?;
+            let missing = terrain.raster.grid.point_count() - mesh.points.position.len();
+            warnings.extend((missing > 0).then(|| format!("cells with no data are left out: {}", count(missing))));
+            if kind == Kind::Mesh { Dataset::Mesh(mesh) } else { Dataset::Points(mesh.points) }
+        }
+        (Dataset::Plan(plan), _) => {
+            match (&plan.image, plan.segments.is_empty()) {
+                (Some(_), true) => refuse!("this plan is an image, and has no lines; save it as .npz"),
+                (Some(_), false) => warnings.push("the plan's image is left out".to_owned()),
+                (None, _) => {}
+            }
+            Dataset::Lines(plan.to_lines())
+        }
+        (Dataset::Lines(lines), Kind::Plan) => {
+            if lines.points.position.iter().any(|point| point.z != 0.0) {
+                warnings.push("a plan is flat, so z is left out".to_owned());
+            }
+            warnings.extend(lost("points", &lines.points.attributes));
+            Dataset::Plan(Plan::from_lines(lines))
+        }
+        (Dataset::Lines(lines), _) => {
+            let joined = count(lines.offsets.len().saturating_sub(1));
+            warnings.push(format!("only the points are kept; lines left out: {joined}"));
+            warnings.extend(lost("lines", &lines.per_line));
+            Dataset::Points(lines.points.clone())
+        }
+        (Dataset::Mesh(mesh), _) => {
+            warnings.push(format!("only the points are kept; triangles left out: {}", count(mesh.triangles.len())));
+            warnings.extend(lost("triangles", &mesh.per_triangle));
+            Dataset::Points(mesh.points.clone())
+        }
+        (Dataset::Points(points), _) => {
+            warnings.extend(points.crs.is_some().then(|| LOST_CRS.to_owned()));
+            Dataset::Table(table(points)?)
+        }
+        (Dataset::Table(table), _) => {
+            let names = table.position_names(None)?;
+            if !names.iter().zip(["x", "y"]).all(|(name, axis)| name.eq_ignore_ascii_case(axis)) {
+                let names: Vec<String> = names.iter().map(|name| quoted(name)).collect();
+                warnings.push(format!("the position is {}; set \"columns\" to choose others", names.join(", ")));
+            }
+            Dataset::Points(table.to_points(None)?)
+        }
+    })
+}
+
+fn lost(site: &str, arrays: &[Array]) -> Option<String> {
+    let names: Vec<String> = arrays.iter().map(|array| quoted(&array.name)).collect();
+    (!names.is_empty()).then(|| format!("the arrays on its {site} are left out: {}", names.join(", ")))
+}
+
+fn positions(Field { grid, .. }: &Field) -> Result<Vec<DVec3>> {
+    tabulate(grid.point_count(), |point| grid.to_world(grid.coordinates(point).as_dvec3()))
+}
+
+fn samples(position: Vec<DVec3>, on_points: &[Array], on_cells: &[Array], warnings: &mut Vec<String>) -> Dataset {
+    warnings.push("only the field's points are kept, without its cells".to_owned());
+    warnings.extend(lost("cells", on_cells));
+    Dataset::Points(Points { attributes: on_points.to_vec(), ..Points::new(position) })
+}
+
+fn table(points: &Points) -> Result<Table> {
+    let (rows, axes) = (points.position.len(), if points.planar { 2 } else { 3 });
+    let mut columns = Vec::new();
+    for axis in 0..axes {
+        columns.push(Values::F64(tabulate(rows, |row| points.position[row][axis])?));
+    }
+    for array in &points.attributes {
+        for component in 0..array.components {
+            columns.push(match &array.values {
+                Values::Text(text) => {
+                    Values::Text(tabulate(rows, |row| text[row * array.components + component].clone())?)
+                }
+                _ => Values::F64(tabulate(rows, |row| array.get(row, component))?),
+            });
+        }
+    }
+    let named = column_names(axes, &points.attributes).into_iter().zip(columns);
+    Ok(Table { columns: named.map(|(name, values)| Array::new(name, 1, values)).collect() })
+}
+
+/// A name of its own for each of so many coordinates, and for each component of each array.
+pub fn column_names(axes: usize, arrays: &[Array]) -> Vec<String> {
+    const AXES: [&str; 3] = ["x", "y", "z"];
+    let component_name = |array: &Array, component: usize| match array.components {
+        1 => array.name.clone(),
+        2 | 3 => format!("{}_{}", array.name, AXES[component]),
+        _ => format!("{}_{component}", array.name),
+    };
+    let components = arrays.iter().flat_map(|array| (0..array.components).map(move |at| component_name(array, at)));
+    let mut taken = HashSet::new();
+    let names = AXES[..axes].iter().map(|&axis| axis.to_owned()).chain(components);
+    names.map(|name| unique_name(&name, |name| taken.insert(name.to_owned()))).collect()
+}

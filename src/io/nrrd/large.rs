@@ -1,0 +1,111 @@
+//! A raw NRRD that is too large to hold. Its values stay in the file, and come in a page at a time.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use glam::DVec3;
+
+use super::data::{self, Raw};
+use super::header::Header;
+use super::layout::Layout;
+use super::{MAGIC, array_name};
+use crate::data::{ChannelSource, Grid, Values};
+use crate::error::{At, Error, Result};
+use crate::io::binary::{self, Room};
+use crate::io::{File, Folder};
+
+const LARGE_BYTES: u64 = 128_000_000;
+/// Enough to make a read of a Blob worth its cost, and few enough for a line that crosses many slices.
+const PAGE_POINTS: usize = 1 << 15;
+const CACHE_BYTES: usize = 96 << 20;
+
+pub struct LargeField {
+    pub grid: Grid,
+    /// What was guessed or left out. Each begins with the file's name.
+    pub warnings: Vec<String>,
+    file_name: String,
+    array_name: String,
+    components: usize,
+    raw: Raw,
+    most_pages: usize,
+    cache: RefCell<Cache>,
+}
+
+struct Cache {
+    pages: Vec<Option<Values>>,
+    /// The numbers of the pages that are held, oldest first.
+    held: VecDeque<usize>,
+    failure: Option<Error>,
+}
+
+/// None unless it is a raw NRRD of over 128 MB in one piece, with up to three components on its fastest axis.
+pub fn open_large(file: &File, folder: &dyn Folder) -> Result<Option<LargeField>> {
+    LargeField::open(file, folder, LARGE_BYTES, CACHE_BYTES).at(&file.name)
+}
+
+impl LargeField {
+    pub(super) fn open(file: &File, folder: &dyn Folder, over: u64, cache_bytes: usize) -> Result<Option<Self>> {
+        if file.head(MAGIC.len())? != MAGIC {
+            return Ok(None);
+        }
+        let (header, mut warnings) = (Header::read(file)?, Vec::new());
+        let Layout { grid, components, stride } = Layout::of(&header, &mut warnings)?;
+        if components > 3 || stride > 1 {
+            return Ok(None);
+        }
+        let raw = data::locate(&header, file, folder, &mut warnings)?;
+        let Some(raw) = raw.filter(|raw| raw.bytes.size() > over) else { return Ok(None) };
+        let pages = vec![None; grid.point_count().div_ceil(PAGE_POINTS)];
+        Ok(Some(Self {
+            grid,
+            warnings: warnings.iter().map(|warning| format!("{}: {warning}", file.name)).collect(),
+            file_name: file.name.clone(),
+            array_name: array_name(&header, components as usize).to_owned(),
+            components: components as usize,
+            most_pages: cache_bytes / PAGE_POINTS / (components * raw.scalar.size()) as usize,
+            raw,
+            cache: RefCell::new(Cache { pages, held: VecDeque::new(), failure: None }),
+        }))
+    }
+
+    /// Once a read has failed its values may be NaN, so call [`LargeField::check`] after using it.
+    pub fn channel(&self) -> ChannelSource<'_> {
+        ChannelSource::fetched(self.array_name.clone(), &self.grid, self.components, |point| self.at(point))
+    }
+
+    /// Reports a read that failed since the last check. After it the file is tried again.
+    pub fn check(&self) -> Result<()> {
+        self.cache.borrow_mut().failure.take().map_or(Ok(()), Err).at(&self.file_name)
+    }
+
+    fn at(&self, point: usize) -> DVec3 {
+        let (page, first) = (point / PAGE_POINTS, point % PAGE_POINTS * self.components);
+        let mut cache = self.cache.borrow_mut();
+        if cache.pages[page].is_none() && cache.failure.is_none() {
+            self.load(page, &mut cache);
+        }
+        let Some(values) = &cache.pages[page] else { return DVec3::NAN };
+        let component = |axis| if axis < self.components { values.number(first + axis) } else { 0.0 };
+        DVec3::new(component(0), component(1), component(2))
+    }
+
+    #[cold]
+    fn load(&self, page: usize, cache: &mut Cache) {
+        if cache.held.len() >= self.most_pages
+            && let Some(oldest) = cache.held.pop_front()
+        {
+            cache.pages[oldest] = None;
+        }
+        let Raw { bytes, scalar, order } = &self.raw;
+        let length = (PAGE_POINTS * self.components) as u64 * scalar.size();
+        let part = bytes.window(page as u64 * length..(page as u64 + 1) * length);
+        let count = part.size() / scalar.size();
+        match binary::read_values(&mut part.reader(), Room::Plain(part.size()), *scalar, *order, count) {
+            Ok(values) => {
+                cache.pages[page] = Some(values);
+                cache.held.push_back(page);
+            }
+            Err(error) => cache.failure = Some(error),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! A zip as a folder of files.
+
+use super::archive::Archive;
+use super::file::extension;
+use super::text::quoted;
+use super::{File, Folder, Loaded, Options, detect};
+use crate::data::grouped;
+use crate::error::{At, Error, Result, refuse};
+
+const MOST_FILES: usize = 10_000;
+const MOST_LISTED: usize = 12;
+const SCENE: &str = "scene.json";
+
+/// Without what a file manager adds. None if it is a scene's bundle.
+pub fn entries(file: &File) -> Result<Option<Vec<File>>> {
+    let archive = Archive::list(file)?;
+    if archive.entry(SCENE).is_some() {
+        return Ok(None);
+    }
+    let is_clutter = |part: &str| part == "__MACOSX" || part.starts_with('.') && !matches!(part, "." | "..");
+    let kept: Vec<_> = archive.entries.iter().filter(|entry| !entry.name.split(['/', '\\']).any(is_clutter)).collect();
+    if kept.len() > MOST_FILES {
+        refuse!("it holds more than the limit of {} files; zip fewer", grouped(MOST_FILES as u64));
+    }
+    kept.iter().map(|entry| entry.file().at(quoted(&entry.name))).collect::<Result<_>>().map(Some)
+}
+
+/// Reads the one dataset in a zip.
+pub fn read(file: &File, options: &Options) -> Result<Loaded> {
+    let Some(files) = entries(file)? else { refuse!("it is a scene's bundle, not data; open it as a scene") };
+    let known: Vec<&File> = files.iter().filter(|file| detect::is_known(file)).collect();
+    let mut companions = Vec::new();
+    for main in &known {
+        let (beside, named) = (Beside { files: &files, main }, detect::companions(main).unwrap_or_default());
+        companions.extend(named.iter().filter_map(|companion| beside.open(&companion.name).ok()).map(|file| file.name));
+    }
+    let candidates = known.into_iter().filter(|file| !companions.contains(&file.name));
+    // Beside other data, a picture is a texture or a preview.
+    let is_picture = |file: &&File| matches!(extension(&file.name).as_str(), "png" | "jpg" | "jpeg");
+    let (pictures, data): (Vec<&File>, Vec<&File>) = candidates.partition(is_picture);
+    let main = match if data.is_empty() { &pictures[..] } else { &data[..] } {
+        [main] => main,
+        [] => refuse!("the zip holds no file of a format that is read; it has: {}", listed(&Vec::from_iter(&files))),
+        all => refuse!("the zip holds {} datasets; unpack it and choose one of: {}", all.len(), listed(all)),
+    };
+    // Nothing nests deeper, so an archive that holds itself ends here.
+    let inner = super::inflate::unwrapped(main).at(&main.name)?;
+    if super::inflate::is_gzip(&inner)? || super::archive::is_zip(&inner) && detect::recognised(&inner)?.is_none() {
+        refuse!("{} is an archive inside an archive; unpack the outer one first", quoted(&main.name));
+    }
+    let mut loaded = detect::read(&inner, &Beside { files: &files, main }, options).at(&main.name)?.at(&main.name);
+    if !data.is_empty() && !pictures.is_empty() {
+        loaded.warnings.push(format!("its pictures are left out: {}", listed(&pictures)));
+    }
+    Ok(loaded)
+}
+
+fn listed(files: &[&File]) -> String {
+    let names: Vec<String> = files.iter().take(MOST_LISTED).map(|file| quoted(&file.name)).collect();
+    match files.len() {
+        0 => "nothing".to_owned(),
+        1..=MOST_LISTED => names.join(", "),
+        count => format!("{} and {} more", names.join(", "), count - MOST_LISTED),
+    }
+}
+
+/// The zip's files, as one of them names the others.
+struct Beside<'a> {
+    files: &'a [File],
+    main: &'a File,
+}
+
+impl Folder for Beside<'_> {
+    /// By its path, else by its name alone in any letter case, since files are moved when they are zipped.
+    fn open(&self, name: &str) -> Result<File> {
+        let path = format!("{}/../{name}", self.main.name);
+        let wanted = steps(&path);
+        let base = wanted.last().copied().unwrap_or("");
+        let has_base = |file: &&File| file.name.rsplit(['/', '\\']).next().unwrap_or("").eq_ignore_ascii_case(base);
+        let mut namesakes = self.files.iter().filter(has_base);
+        let found = namesakes.clone().find(|file| steps(&file.name) == wanted).or_else(|| namesakes.next());
+        let missing = || Error::input(format!("the zip holds no file {}", quoted(name)));
+        found.cloned().ok_or_else(missing)
+    }
+}
+
+fn steps(path: &str) -> Vec<&str> {
+    let mut steps = Vec::new();
+    for step in path.split(['/', '\\']) {
+        match step {
+            "" | "." => {}
+            ".." => drop(steps.pop()),
+            _ => steps.push(step),
+        }
+    }
+    steps
+}
