@@ -1,6 +1,87 @@
-//! Placeholder.
+//! Plans: drawings (DXF, SVG), features (GeoJSON) and images (PNG, JPEG, PGM, ROS maps).
 
-use super::format::{Reader, Writer};
+mod dxf;
+mod dxf_entity;
+mod dxf_write;
+mod figure;
+mod geojson;
+mod geojson_write;
+mod image;
+mod pen;
+mod picture;
+mod svg;
+mod svg_shape;
+mod svg_write;
+#[cfg(test)]
+mod tests;
 
-pub const READERS: &[Reader] = &[];
-pub const WRITERS: &[Writer] = &[];
+use super::format::{Reader, Writer, no_companions};
+use crate::data::Kind;
+
+/// Of DXF's blocks and SVG's elements. Both are drawn by recursion, on a small stack in the browser.
+const DEEPEST_NESTING: usize = 100;
+const HEIGHTS_LEFT_OUT: &str = "a plan is seen from above, so its heights are left out";
+const KINDS: &[Kind] = &[Kind::Plan, Kind::Lines, Kind::Points];
+
+pub const READERS: &[Reader] = &[
+    Reader {
+        name: "DXF",
+        extensions: &["dxf"],
+        recognises: dxf::recognises,
+        read: dxf::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "SVG",
+        extensions: &["svg", "svgz"],
+        recognises: svg::recognises,
+        read: svg::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "GeoJSON",
+        extensions: &["geojson", "geojsonl", "geojsons"],
+        recognises: geojson::recognises,
+        read: geojson::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "PNG",
+        extensions: &["png"],
+        recognises: |_, head| picture::is_png(head),
+        read: image::read_picture,
+        companions: no_companions,
+    },
+    Reader {
+        name: "JPEG",
+        extensions: &["jpg", "jpeg"],
+        recognises: |_, head| picture::is_jpeg(head),
+        read: image::read_picture,
+        companions: no_companions,
+    },
+    Reader {
+        name: "PGM",
+        extensions: &["pgm", "ppm", "pnm"],
+        recognises: |_, head| picture::is_netpbm(head),
+        read: image::read_picture,
+        companions: no_companions,
+    },
+    Reader {
+        name: "ROS map",
+        extensions: &["yaml", "yml"],
+        recognises: image::recognises_map,
+        read: image::read_map,
+        companions: image::map_companions,
+    },
+];
+
+pub const WRITERS: &[Writer] = &[
+    Writer { name: "GeoJSON", extensions: &["geojson"], kinds: KINDS, write: geojson_write::write },
+    Writer { name: "DXF", extensions: &["dxf"], kinds: KINDS, write: dxf_write::write },
+    Writer { name: "SVG", extensions: &["svg"], kinds: KINDS, write: svg_write::write },
+];
+
+/// Whichever way they end.
+fn text_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))
+}

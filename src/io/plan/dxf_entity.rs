@@ -1,0 +1,217 @@
+//! The shapes of DXF's entities. Numbers in calls are the group codes of Autodesk's reference.
+
+use std::f64::consts::TAU;
+
+use glam::{DAffine3, DVec2, DVec3, DVec4};
+
+use super::pen::{Arc, Pen};
+use crate::error::{Result, refuse};
+use crate::io::scanner::parse;
+use crate::io::text::quoted;
+
+const CLOSED: u32 = 1;
+const HIGHEST_DEGREE: usize = 25;
+
+pub struct Group<'a> {
+    pub code: i32,
+    pub line: u32,
+    pub value: &'a str,
+}
+
+impl Group<'_> {
+    pub fn is(&self, code: i32, value: &str) -> bool {
+        self.code == code && self.value.eq_ignore_ascii_case(value)
+    }
+
+    /// Some exporters write the decimal comma of their locale.
+    fn number(&self) -> Result<f64> {
+        match parse::<f64>(self.value).or_else(|| parse(&self.value.replacen(',', ".", 1))) {
+            Some(number) if number.is_finite() => Ok(number),
+            _ => refuse!("line {}: expected a number, found {}", self.line, quoted(self.value)),
+        }
+    }
+}
+
+/// The groups of an entity or of one of its vertices. There is at least one.
+#[derive(Clone, Copy)]
+pub struct Record<'a>(pub &'a [Group<'a>]);
+
+impl<'a> Record<'a> {
+    pub fn kind(self) -> &'a str {
+        self.0[0].value
+    }
+
+    pub fn is(self, kind: &str) -> bool {
+        self.0[0].is(0, kind)
+    }
+
+    pub fn line(self) -> u32 {
+        self.0[0].line
+    }
+
+    fn all(self, code: i32) -> impl Iterator<Item = &'a Group<'a>> {
+        self.0.iter().filter(move |group| group.code == code)
+    }
+
+    pub fn text(self, code: i32) -> &'a str {
+        self.all(code).next().map_or("", |group| group.value)
+    }
+
+    pub fn number(self, code: i32, default: f64) -> Result<f64> {
+        self.all(code).next().map_or(Ok(default), Group::number)
+    }
+
+    pub fn integer(self, code: i32) -> Result<u32> {
+        Ok(self.number(code, 0.0)? as u32)
+    }
+
+    pub fn point(self, code: i32) -> Result<DVec3> {
+        Ok(DVec3::new(self.number(code, 0.0)?, self.number(code + 10, 0.0)?, self.number(code + 20, 0.0)?))
+    }
+
+    /// The parts that each begin with this code.
+    fn parts(self, code: i32) -> impl Iterator<Item = Record<'a>> {
+        self.0.chunk_by(move |_, next| next.code != code).filter(move |part| part[0].code == code).map(Record)
+    }
+
+    fn extrusion(self) -> Result<DVec3> {
+        Ok(self.point(210)?.normalize_or(DVec3::Z))
+    }
+
+    /// From the entity's own coordinates, by the reference's "arbitrary axis algorithm".
+    pub fn plane(self) -> Result<DAffine3> {
+        let z = self.extrusion()?;
+        let x = if z.x.abs().max(z.y.abs()) < 1.0 / 64.0 { DVec3::Y } else { DVec3::Z }.cross(z).normalize();
+        Ok(DAffine3::from_cols(x, z.cross(x), z, DVec3::ZERO))
+    }
+}
+
+/// `parts` are the records that belong to the entity, such as its vertices.
+pub fn draw(pen: &mut Pen, entity: Record, parts: &[Record]) -> Result<()> {
+    match entity.kind().to_ascii_uppercase().as_str() {
+        "LINE" => {
+            pen.move_to(entity.point(10)?);
+            pen.line_to(entity.point(11)?)
+        }
+        "LWPOLYLINE" => {
+            pen.transform *= entity.plane()? * DAffine3::from_translation(DVec3::Z * entity.number(38, 0.0)?);
+            polyline(pen, entity, entity.parts(10))
+        }
+        "POLYLINE" => heavy_polyline(pen, entity, parts),
+        "CIRCLE" | "ARC" => {
+            pen.transform *= entity.plane()?;
+            let [start, end] = [entity.number(50, 0.0)?, entity.number(51, 360.0)?].map(f64::to_radians);
+            pen.arc(&Arc::upright(entity.point(10)?, DVec2::splat(entity.number(40, 0.0)?), start, sweep(start, end)))
+        }
+        "ELLIPSE" => {
+            let (major, start, end) = (entity.point(11)?, entity.number(41, 0.0)?, entity.number(42, TAU)?);
+            let half_axes = [major, entity.extrusion()?.cross(major) * entity.number(40, 1.0)?];
+            pen.arc(&Arc { centre: entity.point(10)?, half_axes, start, sweep: sweep(start, end) })
+        }
+        "SPLINE" if entity.text(10).is_empty() => fitted_spline(pen, entity),
+        "SPLINE" => spline(pen, entity),
+        other => {
+            pen.pass_over(other);
+            Ok(())
+        }
+    }
+}
+
+/// Anticlockwise. A whole turn stays one, even where it was written with few digits.
+fn sweep(start: f64, end: f64) -> f64 {
+    if ((end - start).abs() - TAU).abs() < 1e-5 { TAU } else { (end - start).rem_euclid(TAU) }
+}
+
+fn heavy_polyline(pen: &mut Pen, entity: Record, parts: &[Record]) -> Result<()> {
+    const IN_3D: u32 = 8;
+    const MESH: u32 = 16 | 64;
+    const SPLINE_FRAME: u32 = 16;
+    let flags = entity.integer(70)?;
+    if flags & MESH != 0 {
+        pen.pass_over("POLYLINE mesh");
+        return Ok(());
+    }
+    if flags & IN_3D == 0 {
+        pen.transform *= entity.plane()? * DAffine3::from_translation(DVec3::Z * entity.number(30, 0.0)?);
+    }
+    let is_drawn = |part: &Record| part.is("VERTEX") && part.integer(70).unwrap_or(0) & SPLINE_FRAME == 0;
+    polyline(pen, entity, parts.iter().copied().filter(is_drawn))
+}
+
+fn polyline<'a>(pen: &mut Pen, entity: Record, mut vertices: impl Iterator<Item = Record<'a>>) -> Result<()> {
+    let Some(first) = vertices.next() else { return Ok(()) };
+    let closing = (entity.integer(70)? & CLOSED != 0).then_some(first);
+    let (mut from, mut bulge) = (first.point(10)?, first.number(42, 0.0)?);
+    pen.move_to(from);
+    for vertex in vertices.chain(closing) {
+        let to = vertex.point(10)?;
+        if bulge.abs() < 1e-9 || from == to {
+            pen.line_to(to)?;
+        } else {
+            // A bulge is the tangent of a quarter of the arc's angle.
+            let centre = from.midpoint(to) + DVec3::Z.cross(to - from) * (1.0 / bulge - bulge) / 4.0;
+            let half_axes = [from - centre, DVec3::Z.cross(from - centre)];
+            pen.arc_to(&Arc { centre, half_axes, start: 0.0, sweep: 4.0 * bulge.atan() }, to)?;
+        }
+        (from, bulge) = (to, vertex.number(42, 0.0)?);
+    }
+    Ok(())
+}
+
+fn spline(pen: &mut Pen, entity: Record) -> Result<()> {
+    let numbers = |code| entity.all(code).map(Group::number).collect::<Result<Vec<f64>>>();
+    let (degree, knots, weights) = (entity.number(71, 3.0)? as usize, numbers(40)?, numbers(41)?);
+    let controls = entity.parts(10).map(|part| part.point(10)).collect::<Result<Vec<_>>>()?;
+    let count = controls.len();
+    if !(1..=HIGHEST_DEGREE).contains(&degree) || count <= degree || knots.len() != count + degree + 1 {
+        refuse!("{count} control points and {} knots do not make a spline of degree {degree}", knots.len());
+    }
+    if !knots.is_sorted() {
+        refuse!("its knots are out of order");
+    }
+    let weighted = |index: usize| controls[index].extend(1.0) * weights.get(index).copied().unwrap_or(1.0);
+    for (drawn, span) in (degree..count).filter(|&span| knots[span] < knots[span + 1]).enumerate() {
+        let first = span - degree;
+        // De Boor's algorithm, in homogeneous coordinates.
+        let at = |share: f64| {
+            let t = knots[span] * (1.0 - share) + knots[span + 1] * share;
+            let mut points = [DVec4::ZERO; HIGHEST_DEGREE + 1];
+            (0..=degree).for_each(|index| points[index] = weighted(first + index));
+            for round in 1..=degree {
+                for index in (round..=degree).rev() {
+                    let (low, high) = (knots[first + index], knots[span + 1 + index - round]);
+                    points[index] = points[index - 1].lerp(points[index], (t - low) / (high - low));
+                }
+            }
+            points[degree].truncate() / points[degree].w
+        };
+        if drawn == 0 {
+            pen.move_to(at(0.0));
+        }
+        pen.curve(&at, &controls[first..=span])?;
+    }
+    Ok(())
+}
+
+/// The reference does not say how such a spline runs between its points. This is a Catmull-Rom curve.
+fn fitted_spline(pen: &mut Pen, entity: Record) -> Result<()> {
+    let mut points = entity.parts(11).map(|part| part.point(11)).collect::<Result<Vec<_>>>()?;
+    let Some(&first) = points.first() else { refuse!("it has neither control points nor fit points") };
+    let is_closed = entity.integer(70)? & CLOSED != 0;
+    points.extend(is_closed.then_some(first));
+    points.dedup();
+    let last = points.len() - 1;
+    let heading = |index: usize| {
+        let (before, after) = match is_closed && (index == 0 || index == last) {
+            true => (last - 1, 1),
+            false => (index.saturating_sub(1), last.min(index + 1)),
+        };
+        (points[after] - points[before]).normalize_or_zero()
+    };
+    pen.move_to(first);
+    for (index, pair) in points.windows(2).enumerate() {
+        let reach = pair[0].distance(pair[1]) / 3.0;
+        pen.cubic_to([pair[0] + heading(index) * reach, pair[1] - heading(index + 1) * reach, pair[1]])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! What the writers share: a plan, lines or points, seen as one thing.
+
+use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+
+use glam::DVec3;
+
+use crate::data::{Array, Dataset, Field, Lines, Plan, Points, Values, grouped};
+use crate::error::{Result, refuse};
+use crate::io::file::write_error;
+use crate::io::format::Sink;
+
+enum Geometry<'a> {
+    Points(&'a Points),
+    Lines(Box<Cow<'a, Lines>>),
+}
+
+/// Its items are lines, or else points.
+pub struct Figure<'a> {
+    geometry: Geometry<'a>,
+    pub image: Option<&'a Field>,
+    pub metres_per_unit: Option<f64>,
+}
+
+impl<'a> Figure<'a> {
+    pub fn new(dataset: &'a Dataset) -> Result<Self> {
+        let plain = |geometry| Self { geometry, image: None, metres_per_unit: None };
+        Ok(match dataset {
+            Dataset::Points(points) => plain(Geometry::Points(points)),
+            Dataset::Lines(lines) => plain(Geometry::Lines(Box::new(Cow::Borrowed(lines)))),
+            Dataset::Plan(plan) => Self {
+                geometry: Geometry::Lines(Box::new(Cow::Owned(plan.to_lines()))),
+                image: plan.image.as_ref(),
+                metres_per_unit: plan.metres_per_unit,
+            },
+            other => refuse!("this format holds plans, lines and points, not a {}", other.kind().name()),
+        })
+    }
+
+    /// For a format that holds no image.
+    pub fn without_image(dataset: &'a Dataset, warnings: &mut Vec<String>) -> Result<Self> {
+        let figure = Self::new(dataset)?;
+        if figure.image.is_some() {
+            if figure.points().position.is_empty() {
+                refuse!("this plan is an image, which this format cannot hold; save it as SVG");
+            }
+            warnings.push("the plan's image is left out".to_owned());
+        }
+        Ok(figure)
+    }
+
+    pub fn lines(&self) -> Option<&Lines> {
+        match &self.geometry {
+            Geometry::Points(_) => None,
+            Geometry::Lines(lines) => Some(lines),
+        }
+    }
+
+    pub fn points(&self) -> &Points {
+        match &self.geometry {
+            Geometry::Points(points) => points,
+            Geometry::Lines(lines) => &lines.points,
+        }
+    }
+
+    /// The points of each item.
+    pub fn items(&self) -> impl Iterator<Item = Range<usize>> {
+        let offsets = self.lines().map(|lines| &lines.offsets);
+        let count = offsets.map_or(self.points().position.len(), |offsets| offsets.len().saturating_sub(1));
+        (0..count).map(move |item| offsets.map_or(item..item + 1, |ends| ends[item] as usize..ends[item + 1] as usize))
+    }
+
+    /// Those that are finite.
+    pub fn positions(&self, item: Range<usize>) -> impl Iterator<Item = DVec3> + Clone {
+        self.points().position[item].iter().copied().filter(|position| position.is_finite())
+    }
+
+    /// A value for each item.
+    pub fn attributes(&self) -> &[Array] {
+        self.lines().map_or(&self.points().attributes, |lines| &lines.per_line)
+    }
+
+    /// The name of each item's layer.
+    pub fn layers(&self) -> Option<&[String]> {
+        let has_numbers = self.attributes().iter().any(|a| a.name == Plan::LAYER && matches!(a.values, Values::U32(_)));
+        let name = if has_numbers { Plan::LAYER_NAME } else { Plan::LAYER };
+        match &self.attributes().iter().find(|array| array.name == name && array.components == 1)?.values {
+            Values::Text(names) => Some(names),
+            _ => None,
+        }
+    }
+
+    /// The attributes of the items, less those that `layers` stands for.
+    pub fn other_attributes(&self) -> impl Iterator<Item = &Array> {
+        let has_layers = self.layers().is_some();
+        let is_layer = move |array: &Array| has_layers && [Plan::LAYER, Plan::LAYER_NAME].contains(&&*array.name);
+        self.attributes().iter().filter(move |array| !is_layer(array))
+    }
+
+    /// The attributes of the points of lines.
+    pub fn vertex_attributes(&self) -> &[Array] {
+        self.lines().map_or(&[], |lines| &lines.points.attributes)
+    }
+
+    pub fn unplaced_warning(&self) -> Option<String> {
+        let count = self.points().position.iter().filter(|position| !position.is_finite()).count() as u64;
+        (count > 0).then(|| format!("points left out for having no position: {}", grouped(count)))
+    }
+}
+
+pub fn lost_warning<'a>(format: &str, arrays: impl Iterator<Item = &'a Array>) -> Option<String> {
+    const MOST_LISTED: usize = 8;
+    let names: Vec<&str> = arrays.map(|array| array.name.as_str()).collect();
+    let listed = names[..names.len().min(MOST_LISTED)].join(", ");
+    let more =
+        if names.len() > MOST_LISTED { format!(" and {} more", names.len() - MOST_LISTED) } else { String::new() };
+    (!names.is_empty()).then(|| format!("{format} cannot hold these attributes, which are left out: {listed}{more}"))
+}
+
+pub type Out<'a> = BufWriter<&'a mut dyn Sink>;
+
+pub fn buffered(sink: &mut dyn Sink, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 18, sink);
+    write(&mut out).and_then(|()| out.flush()).map_err(write_error)
+}

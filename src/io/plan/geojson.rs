@@ -1,0 +1,348 @@
+//! GeoJSON, as of RFC 7946, with the `crs` member that came before it.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use glam::DVec3;
+use serde::Deserialize;
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+
+use crate::data::{Array, Crs, Dataset, Plan, Points, Values, grouped};
+use crate::error::{Error, Result, refuse};
+use crate::io::File;
+use crate::io::format::Reading;
+use crate::io::text::{decode, quoted};
+use crate::io::values::{push, tabulate};
+
+pub const WGS_84: u32 = 4326;
+/// Every segment has its own copy of its feature's properties, so they can outgrow the file by far.
+const MOST_PROPERTY_BYTES: u64 = 1_000_000_000;
+/// Begins each text of a GeoJSON sequence.
+const RECORD_SEPARATOR: u8 = 0x1e;
+
+pub fn recognises(_: &File, head: &[u8]) -> bool {
+    let text = decode(head);
+    let has = |word: &str| text.contains(word);
+    text.trim_start_matches(|letter: char| letter <= ' ').starts_with('{')
+        && (has("\"FeatureCollection\"") || has("\"Feature\"") || has("\"type\"") && has("\"coordinates\""))
+}
+
+pub fn read(reading: &mut Reading) -> Result<Dataset> {
+    let mut bytes = reading.file.head(usize::MAX)?;
+    bytes.retain(|&byte| byte != RECORD_SEPARATOR);
+    let (mut shapes, mut crs) = (Shapes::default(), None);
+    for object in serde_json::Deserializer::from_str(&decode(&bytes)).into_iter::<Object>() {
+        let mut object = object.map_err(|error| match error.is_eof() {
+            true => Error::input(format!("line {}: the JSON has no end; the file is cut short", error.line())),
+            false => Error::input(format!("it is not valid GeoJSON: {error}")),
+        })?;
+        crs = crs.or(object.crs.take());
+        shapes.add_features(object)?;
+    }
+    shapes.finish(crs, &mut reading.warnings)
+}
+
+/// A collection, a feature or a geometry.
+#[derive(Deserialize)]
+#[serde(expecting = "a GeoJSON object")]
+struct Object {
+    #[serde(rename = "type")]
+    kind: String,
+    features: Option<Vec<Object>>,
+    geometry: Option<Box<Object>>,
+    geometries: Option<Vec<Object>>,
+    coordinates: Option<Coordinates>,
+    properties: Option<Value>,
+    id: Option<Value>,
+    /// Null says that there is none, which is more than saying nothing.
+    #[serde(default, deserialize_with = "even_if_null")]
+    crs: Option<Value>,
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+/// Unlike a `Value`, this allocates nothing for a position.
+enum Coordinates {
+    Number(f64),
+    Position { at: DVec3, has_height: bool },
+    List(Vec<Coordinates>),
+}
+
+impl<'de> Deserialize<'de> for Coordinates {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(CoordinatesVisitor)
+    }
+}
+
+struct CoordinatesVisitor;
+
+impl<'de> Visitor<'de> for CoordinatesVisitor {
+    type Value = Coordinates;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("coordinates")
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Coordinates, E> {
+        Ok(Coordinates::Number(number))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Coordinates, E> {
+        Ok(Coordinates::Number(number as f64))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Coordinates, E> {
+        Ok(Coordinates::Number(number as f64))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Coordinates, A::Error> {
+        let mut list = Vec::new();
+        while let Some(item) = items.next_element()? {
+            if let (Coordinates::Number(x), true) = (&item, list.is_empty()) {
+                let y = items.next_element()?.ok_or_else(|| de::Error::custom("a position has only one number"))?;
+                let z = items.next_element::<Option<f64>>()?.flatten();
+                while items.next_element::<de::IgnoredAny>()?.is_some() {}
+                return Ok(Coordinates::Position { at: DVec3::new(*x, y, z.unwrap_or(0.0)), has_height: z.is_some() });
+            }
+            list.push(item);
+        }
+        Ok(Coordinates::List(list))
+    }
+}
+
+impl Coordinates {
+    fn list(&self) -> Result<&[Coordinates]> {
+        let Coordinates::List(list) = self else {
+            refuse!("its coordinates are not nested as deeply as its type asks")
+        };
+        Ok(list)
+    }
+}
+
+#[derive(Default)]
+struct Shapes {
+    plan: Plan,
+    points: Vec<DVec3>,
+    /// The feature of each segment, and of each point.
+    segment_owners: Vec<u32>,
+    point_owners: Vec<u32>,
+    properties: Vec<Map<String, Value>>,
+    without_geometry: u64,
+    has_third_numbers: bool,
+    has_heights: bool,
+}
+
+impl Shapes {
+    fn add_features(&mut self, mut object: Object) -> Result<()> {
+        if object.kind.eq_ignore_ascii_case("FeatureCollection") {
+            return object.features.into_iter().flatten().try_for_each(|feature| self.add_features(feature));
+        }
+        let before = self.points.len() + self.plan.segments.len();
+        let geometry =
+            if object.kind.eq_ignore_ascii_case("Feature") { object.geometry.as_deref() } else { Some(&object) };
+        if let Some(geometry) = geometry {
+            self.add_geometry(geometry).map_err(|error| error.at(format!("feature {}", self.properties.len() + 1)))?;
+        }
+        self.without_geometry += u64::from(before == self.points.len() + self.plan.segments.len());
+        let mut properties = if let Some(Value::Object(map)) = object.properties.take() { map } else { Map::new() };
+        if let Some(id) = object.id.filter(|id| properties.get("id") != Some(id)) {
+            properties.entry(if properties.contains_key("id") { "feature_id" } else { "id" }).or_insert(id);
+        }
+        push(&mut self.properties, properties)
+    }
+
+    fn add_geometry(&mut self, geometry: &Object) -> Result<()> {
+        let (lists, add): (u8, fn(&mut Self, &Coordinates) -> Result<()>) = match &*geometry.kind.to_lowercase() {
+            "point" => (0, Self::add_point),
+            "multipoint" => (1, Self::add_point),
+            "linestring" => (0, |shapes, line| shapes.add_line(line, false)),
+            "multilinestring" => (1, |shapes, line| shapes.add_line(line, false)),
+            "polygon" => (1, |shapes, ring| shapes.add_line(ring, true)),
+            "multipolygon" => (2, |shapes, ring| shapes.add_line(ring, true)),
+            "geometrycollection" => return geometry.geometries.iter().flatten().try_for_each(|g| self.add_geometry(g)),
+            "topology" => refuse!("TopoJSON is not read; convert it to GeoJSON with ogr2ogr or mapshaper"),
+            _ => refuse!("{} is not a type of GeoJSON geometry", quoted(&geometry.kind)),
+        };
+        geometry.coordinates.iter().try_for_each(|coordinates| self.descend(coordinates, lists, add))
+    }
+
+    fn descend(
+        &mut self,
+        outer: &Coordinates,
+        lists: u8,
+        add: fn(&mut Self, &Coordinates) -> Result<()>,
+    ) -> Result<()> {
+        match outer {
+            Coordinates::List(list) if list.is_empty() => Ok(()),
+            _ if lists == 0 => add(self, outer),
+            _ => outer.list()?.iter().try_for_each(|inner| self.descend(inner, lists - 1, add)),
+        }
+    }
+
+    fn position(&mut self, coordinates: &Coordinates) -> Result<DVec3> {
+        let &Coordinates::Position { at, has_height } = coordinates else {
+            refuse!("its coordinates are not nested as its type asks")
+        };
+        self.has_third_numbers |= has_height;
+        self.has_heights |= at.z != 0.0;
+        Ok(at)
+    }
+
+    fn add_point(&mut self, coordinates: &Coordinates) -> Result<()> {
+        let position = self.position(coordinates)?;
+        push(&mut self.points, position)?;
+        push(&mut self.point_owners, self.properties.len() as u32)
+    }
+
+    fn add_line(&mut self, coordinates: &Coordinates, is_ring: bool) -> Result<()> {
+        let [first, rest @ ..] = coordinates.list()? else { return Ok(()) };
+        let start = self.position(first)?.truncate();
+        let mut from = start;
+        for position in rest {
+            let to = self.position(position)?.truncate();
+            push(&mut self.plan.segments, [from, to])?;
+            from = to;
+        }
+        if is_ring && from != start {
+            push(&mut self.plan.segments, [from, start])?;
+        }
+        self.segment_owners.resize(self.plan.segments.len(), self.properties.len() as u32);
+        Ok(())
+    }
+
+    fn finish(self, crs: Option<Value>, warnings: &mut Vec<String>) -> Result<Dataset> {
+        let Self { mut plan, points, properties, .. } = self;
+        if plan.segments.is_empty() && points.is_empty() {
+            refuse!("it has no feature with a geometry");
+        }
+        if self.without_geometry > 0 {
+            warnings.push(format!("features left out for having no geometry: {}", grouped(self.without_geometry)));
+        }
+        let mut positions = plan.segments.iter().flatten().copied().chain(points.iter().map(|point| point.truncate()));
+        let crs = match crs {
+            Some(member) => named_crs(&member, warnings),
+            None if positions.all(|at| at.x.abs() <= 360.0 && at.y.abs() <= 90.001) => Some(Crs::from_epsg(WGS_84)),
+            None => {
+                warnings.push("it names no CRS and its coordinates are not degrees, so it is given none".to_owned());
+                None
+            }
+        };
+        if plan.segments.is_empty() {
+            let (attributes, planar) =
+                (attributes(&properties, &self.point_owners, warnings)?, !self.has_third_numbers);
+            return Ok(Dataset::Points(Points { planar, attributes, crs, ..Points::new(points) }));
+        }
+        if !points.is_empty() {
+            let count = grouped(points.len() as u64);
+            warnings
+                .push(format!("points left out of the plan: {count}; to read them, save them as a file of their own"));
+        }
+        if self.has_heights {
+            warnings.push(super::HEIGHTS_LEFT_OUT.to_owned());
+        }
+        plan.attributes = attributes(&properties, &self.segment_owners, warnings)?;
+        plan.take_layers_from(Plan::LAYER);
+        Ok(Dataset::Plan(Plan { crs, ..plan }))
+    }
+}
+
+fn named_crs(member: &Value, warnings: &mut Vec<String>) -> Option<Crs> {
+    let properties = &member["properties"];
+    let name = properties["name"].as_str().or(properties["href"].as_str()).unwrap_or_default().trim();
+    let upper = name.to_ascii_uppercase();
+    let code = match upper.rsplit([':', '/']).next() {
+        _ if member.is_null() => return None,
+        _ if name.ends_with(']') => return Some(Crs::from_wkt(name)),
+        Some("CRS84" | "CRS84H") => Some(WGS_84),
+        Some("CRS83") => Some(4269),
+        Some("CRS27") => Some(4267),
+        Some(code) if upper.contains("EPSG") => code.parse().ok(),
+        _ => cell_text(&properties["code"]).parse().ok(),
+    };
+    if code.is_none() {
+        warnings.push(format!("its CRS {} is not an EPSG code or WKT, and is left out", quoted(name)));
+    }
+    code.map(Crs::from_epsg)
+}
+
+/// An array for each property, with the value of each owner in turn.
+fn attributes(features: &[Map<String, Value>], owners: &[u32], warnings: &mut Vec<String>) -> Result<Vec<Array>> {
+    let mut copies = vec![0u64; features.len()];
+    owners.iter().for_each(|&owner| copies[owner as usize] += 1);
+    let (mut columns, mut numbers) = (Vec::<Column>::new(), HashMap::new());
+    for (feature, properties) in features.iter().enumerate().filter(|&(feature, _)| copies[feature] > 0) {
+        for (name, value) in properties {
+            let number = *numbers.entry(name).or_insert_with(|| {
+                columns.push(Column { name, cells: Vec::new() });
+                columns.len() - 1
+            });
+            columns[number].cells.extend((!value.is_null()).then_some((feature, value)));
+        }
+    }
+    let (mut arrays, mut bytes) = (Vec::new(), 0u64);
+    for column in &columns {
+        bytes = bytes.saturating_add(column.bytes(owners.len() as u64, &copies));
+        if bytes > MOST_PROPERTY_BYTES {
+            let (name, count) = (quoted(column.name), columns.len() - arrays.len());
+            warnings.push(format!("{count} properties, from {name} on, are left out for their size; remove others"));
+            break;
+        }
+        arrays.push(column.array(features.len(), owners)?);
+    }
+    Ok(arrays)
+}
+
+struct Column<'a> {
+    name: &'a str,
+    /// The features that have a value, and their values.
+    cells: Vec<(usize, &'a Value)>,
+}
+
+impl Column<'_> {
+    /// How many numbers every value has, unless this is text.
+    fn components(&self) -> Option<usize> {
+        let count = |value: &Value| match value {
+            Value::Number(_) | Value::Bool(_) => Some(1),
+            Value::Array(items) if items.len() > 1 && items.iter().all(|item| item.is_number() || item.is_null()) => {
+                Some(items.len())
+            }
+            _ => None,
+        };
+        let first = self.cells.first().map_or(Some(1), |(_, value)| count(value));
+        first.filter(|_| self.cells.iter().all(|(_, value)| count(value) == first))
+    }
+
+    fn bytes(&self, items: u64, copies: &[u64]) -> u64 {
+        let text = self.cells.iter().map(|&(feature, value)| copies[feature] * cell_text(value).len() as u64);
+        self.components().map_or_else(|| items * 24 + text.sum::<u64>(), |components| items * 8 * components as u64)
+    }
+
+    fn array(&self, features: usize, owners: &[u32]) -> Result<Array> {
+        let mut by_feature = vec![&Value::Null; features];
+        self.cells.iter().for_each(|&(feature, value)| by_feature[feature] = value);
+        let value = |item: usize| by_feature[owners[item] as usize];
+        let all = |test: fn(&Value) -> bool| (0..owners.len()).all(|item| test(value(item)));
+        let number = |value: &Value| value.as_f64().or(value.as_bool().map(f64::from)).unwrap_or(f64::NAN);
+        let (count, components) = (owners.len(), self.components());
+        let values = match components {
+            None => Values::Text(tabulate(count, |item| cell_text(value(item)))?),
+            Some(1) if all(Value::is_boolean) => Values::U8(tabulate(count, |item| number(value(item)) as u8)?),
+            Some(1) if all(Value::is_i64) => Values::I64(tabulate(count, |item| value(item).as_i64().unwrap_or(0))?),
+            Some(1) if all(Value::is_u64) => Values::U64(tabulate(count, |item| value(item).as_u64().unwrap_or(0))?),
+            Some(1) => Values::F64(tabulate(count, |item| number(value(item)))?),
+            Some(width) => Values::F64(tabulate(count * width, |at| number(&value(at / width)[at % width]))?),
+        };
+        Ok(Array::new(self.name, components.unwrap_or(1), values))
+    }
+}
+
+fn cell_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}

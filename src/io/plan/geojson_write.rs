@@ -1,0 +1,91 @@
+//! Writes GeoJSON: a feature for each line or point.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use serde_json::{Value, json, to_writer};
+
+use super::figure::{Figure, Out, buffered, lost_warning};
+use super::geojson::WGS_84;
+use crate::data::{Array, Crs, Dataset, Plan, with_numbers};
+use crate::error::Result;
+use crate::io::format::Sink;
+
+pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    let figure = Figure::without_image(dataset, &mut warnings)?;
+    let crs = crs_member(figure.points().crs.as_ref(), &mut warnings);
+    warnings.extend(figure.unplaced_warning());
+    warnings.extend(lost_warning("a GeoJSON line", figure.vertex_attributes().iter()));
+    if let Some(metres) = figure.metres_per_unit.filter(|&metres| metres != 1.0) {
+        warnings.push(format!("GeoJSON cannot say that a unit is {metres} m"));
+    }
+    buffered(sink, |out| {
+        out.write_all(br#"{"type":"FeatureCollection","#)?;
+        if let Some(crs) = crs {
+            write!(out, r#""crs":{crs},"#)?;
+        }
+        out.write_all(br#""features":["#)?;
+        let (layers, attributes) = (figure.layers(), figure.other_attributes().collect::<Vec<_>>());
+        for (item, points) in figure.items().enumerate() {
+            write!(out, "{}\n{}", if item > 0 { "," } else { "" }, r#"{"type":"Feature","properties":{"#)?;
+            if let Some(layers) = layers {
+                write!(out, "\"{}\":", Plan::LAYER)?;
+                to_writer(&mut *out, &layers[item])?;
+            }
+            for (index, array) in attributes.iter().enumerate() {
+                out.write_all(if index > 0 || layers.is_some() { b"," } else { b"" })?;
+                write_property(out, array, item)?;
+            }
+            out.write_all(br#"},"geometry":"#)?;
+            write_geometry(out, &figure, points)?;
+            out.write_all(b"}")?;
+        }
+        out.write_all(b"\n]}\n")
+    })?;
+    Ok(warnings)
+}
+
+/// None for WGS 84, which needs no member.
+fn crs_member(crs: Option<&Crs>, warnings: &mut Vec<String>) -> Option<Value> {
+    let name = match crs {
+        Some(Crs { epsg: Some(WGS_84), .. }) => return None,
+        Some(Crs { epsg: Some(code), .. }) => format!("urn:ogc:def:crs:EPSG::{code}"),
+        Some(Crs { wkt: Some(wkt), .. }) => wkt.clone(),
+        _ => {
+            let cause =
+                if crs.is_some() { "the CRS has no EPSG code or WKT, and is left out" } else { "there is no CRS" };
+            warnings.push(format!("{cause}; other programs may take GeoJSON's coordinates for degrees"));
+            return Some(Value::Null);
+        }
+    };
+    Some(json!({ "type": "name", "properties": { "name": name } }))
+}
+
+/// A number that is not finite becomes null.
+fn write_property(out: &mut Out, array: &Array, item: usize) -> io::Result<()> {
+    to_writer(&mut *out, &array.name)?;
+    out.write_all(b":")?;
+    let all = item * array.components..(item + 1) * array.components;
+    Ok(match array.components {
+        1 => {
+            with_numbers!(&array.values, numbers => to_writer(out, &numbers[item]), text => to_writer(out, &text[item]))
+        }
+        _ => with_numbers!(&array.values, numbers => to_writer(out, &numbers[all]), text => to_writer(out, &text[all])),
+    }?)
+}
+
+fn write_geometry(out: &mut Out, figure: &Figure, points: Range<usize>) -> io::Result<()> {
+    let positions = figure.positions(points);
+    let (start, end) = match positions.clone().take(2).count() {
+        0 => ("null", ""),
+        1 => (r#"{"type":"Point","coordinates":"#, "}"),
+        _ => (r#"{"type":"LineString","coordinates":["#, "]}"),
+    };
+    out.write_all(start.as_bytes())?;
+    for (index, position) in positions.enumerate() {
+        out.write_all(if index > 0 { b"," } else { b"" })?;
+        to_writer(&mut *out, &position.to_array()[..if figure.points().planar { 2 } else { 3 }])?;
+    }
+    out.write_all(end.as_bytes())
+}

@@ -1,0 +1,134 @@
+//! Plans that are images: a picture with a scale, or a ROS occupancy map.
+
+use std::collections::HashMap;
+
+use glam::{DMat3, DVec2, DVec3};
+
+use super::picture::Picture;
+use super::text_lines;
+use crate::data::{Array, Dataset, Field, Grid, Plan, Values};
+use crate::error::{At, Error, Result, refuse};
+use crate::io::format::{Companion, Reading};
+use crate::io::scanner::{parse, parse_all};
+use crate::io::text::{decode, quoted};
+use crate::io::{File, inflate};
+
+const FREE: u8 = 0;
+const UNKNOWN: u8 = 1;
+const OCCUPIED: u8 = 2;
+const LONGEST_MAP_FILE: usize = 1 << 20;
+
+pub fn read_picture(reading: &mut Reading) -> Result<Dataset> {
+    let picture = Picture::read(reading.file)?;
+    let pixel_size = reading.options.pixel_size;
+    if pixel_size.is_none() {
+        reading
+            .warnings
+            .push("an image has no scale, so each pixel is 1 wide; set pixel_size to give it one".to_owned());
+    }
+    // Luma, on white paper.
+    let darkness = picture.map(|pixel| {
+        let [red, green, blue, alpha] = pixel.map(u32::from);
+        (((255_000 - 299 * red - 587 * green - 114 * blue) * alpha + 127_500) / 255_000) as u8
+    })?;
+    let image = placed(&picture, darkness, pixel_size.unwrap_or(1.0), DVec2::ZERO, 0.0)?;
+    Ok(Dataset::Plan(Plan { image: Some(image), metres_per_unit: pixel_size.map(|_| 1.0), ..Plan::default() }))
+}
+
+/// `corner` is the outer corner at the lower left, about which `yaw` turns the image.
+fn placed(picture: &Picture, darkness: Vec<u8>, pixel_size: f64, corner: DVec2, yaw: f64) -> Result<Field> {
+    let right = DVec2::from_angle(yaw) * pixel_size;
+    let origin = corner + right * 0.5 + right.perp() * (picture.height as f64 - 0.5);
+    let axes = DMat3::from_cols(right.extend(0.0), (DVec2::ZERO - right.perp()).extend(0.0), DVec3::Z * pixel_size);
+    let grid = Grid::new([picture.width as u64, picture.height as u64, 1], origin.extend(0.0), axes)?;
+    let point_arrays = vec![Array::new("darkness", 1, Values::U8(darkness))];
+    Ok(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None })
+}
+
+pub fn recognises_map(_: &File, head: &[u8]) -> bool {
+    let keys = MapKeys::parse(&decode(head));
+    keys.text("image").is_ok() && keys.text("resolution").is_ok()
+}
+
+pub fn map_companions(file: &File) -> Result<Vec<Companion>> {
+    Ok(vec![Companion { name: MapKeys::read(file)?.text("image")?.to_owned(), is_optional: false }])
+}
+
+pub fn read_map(reading: &mut Reading) -> Result<Dataset> {
+    let keys = MapKeys::read(reading.file)?;
+    let (name, resolution) = (keys.text("image")?, keys.number("resolution")?);
+    let (free, occupied) = (keys.number("free_thresh")?, keys.number("occupied_thresh")?);
+    if resolution <= 0.0 {
+        refuse!("its resolution is {resolution}, and must be above 0");
+    }
+    let origin = keys.text("origin")?.replace(['[', ']', ','], " ");
+    let [x, y, yaw] = parse_all(&origin, "a number").at("origin")?[..] else {
+        refuse!("its origin must be three numbers: [x, y, yaw]")
+    };
+    let is_negated = match &*keys.text("negate").unwrap_or("0").to_lowercase() {
+        "0" | "false" => false,
+        "1" | "true" => true,
+        other => refuse!("negate is {}, and must be 0 or 1", quoted(other)),
+    };
+    let is_raw = match &*keys.text("mode").unwrap_or("trinary").to_lowercase() {
+        "trinary" | "scale" => false,
+        "raw" => true,
+        other => refuse!("mode is {}, and must be trinary, scale or raw", quoted(other)),
+    };
+    let picture = inflate::unwrapped(&reading.folder.open(name)?).and_then(|file| Picture::read(&file)).at(name)?;
+    // How likely a cell is to be occupied, if that is known.
+    let chance = |[red, green, blue, alpha]: [u8; 4]| {
+        let grey = (f64::from(red) + f64::from(green) + f64::from(blue)) / 3.0;
+        let chance = if is_raw { grey / 100.0 } else { (if is_negated { grey } else { 255.0 - grey }) / 255.0 };
+        (alpha == u8::MAX && chance <= 1.0).then_some(chance)
+    };
+    let occupancy = picture.map(|pixel| match chance(pixel) {
+        Some(chance) if chance > occupied => OCCUPIED,
+        Some(chance) if chance < free => FREE,
+        _ => UNKNOWN,
+    })?;
+    // 50 is the grey in which ROS saves unknown cells.
+    let darkness = picture.map(|pixel| chance(pixel).map_or(50, |chance| (chance * 255.0).round() as u8))?;
+    let mut image = placed(&picture, darkness, resolution, DVec2::new(x, y), yaw)?;
+    image.point_arrays.push(Array::new("occupancy", 1, Values::U8(occupancy)));
+    Ok(Dataset::Plan(Plan { image: Some(image), metres_per_unit: Some(1.0), ..Plan::default() }))
+}
+
+/// The little of YAML that a map needs: keys with a value or a list, on one line or several.
+struct MapKeys(HashMap<String, String>);
+
+impl MapKeys {
+    fn read(file: &File) -> Result<Self> {
+        Ok(Self::parse(&decode(&file.head(LONGEST_MAP_FILE)?)))
+    }
+
+    fn parse(text: &str) -> Self {
+        let mut entries = Vec::<(String, String)>::new();
+        for line in text_lines(text).map(str::trim).filter(|line| !line.starts_with('#') && *line != "...") {
+            if let Some((key, value)) = line.split_once(':') {
+                entries.push((scalar(key).to_lowercase(), scalar(value).to_owned()));
+            } else if let Some((_, value)) = entries.last_mut() {
+                value.extend([" ", scalar(line.strip_prefix("- ").unwrap_or(line))]);
+            }
+        }
+        Self(entries.into_iter().collect())
+    }
+
+    fn text(&self, key: &str) -> Result<&str> {
+        let value = self.0.get(key).map(|value| value.trim()).filter(|value| !value.is_empty());
+        value.ok_or_else(|| Error::input(format!("a ROS map needs \"{key}\", and this file has none")))
+    }
+
+    fn number(&self, key: &str) -> Result<f64> {
+        let text = self.text(key)?;
+        let number = parse::<f64>(text).filter(|number| number.is_finite());
+        number.ok_or_else(|| Error::input(format!("{key} is {}, not a number", quoted(text))))
+    }
+}
+
+/// Without its quotes or its comment.
+fn scalar(text: &str) -> &str {
+    let inside = ['"', '\''].iter().find_map(|&quote| text.trim().strip_prefix(quote)?.split(quote).next());
+    inside
+        .unwrap_or_else(|| [" #", "\t#"].iter().fold(text, |text, mark| text.split(mark).next().unwrap_or(text)).trim())
+}
