@@ -1,6 +1,59 @@
-//! Placeholder.
+//! Surfaces, and the points and lines that their formats also hold.
 
-use super::format::{Reader, Writer};
+mod assemble;
+mod colour;
+mod gltf;
+mod obj;
+mod off;
+mod ply;
+mod rows;
+mod stl;
+#[cfg(test)]
+mod tests;
 
-pub const READERS: &[Reader] = &[];
-pub const WRITERS: &[Writer] = &[];
+use super::format::{Reader, Writer, no_companions};
+use crate::data::Kind;
+
+pub const READERS: &[Reader] = &[
+    Reader {
+        name: "PLY",
+        extensions: &["ply"],
+        recognises: ply::recognises,
+        read: ply::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "glTF",
+        extensions: &["gltf", "glb"],
+        recognises: gltf::recognises,
+        read: gltf::read,
+        companions: gltf::companions,
+    },
+    Reader {
+        name: "STL",
+        extensions: &["stl"],
+        recognises: stl::recognises,
+        read: stl::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "OFF",
+        extensions: &["off", "coff", "noff"],
+        recognises: off::recognises,
+        read: off::read,
+        companions: no_companions,
+    },
+    Reader {
+        name: "OBJ",
+        extensions: &["obj"],
+        recognises: obj::recognises,
+        read: obj::read,
+        companions: obj::companions,
+    },
+];
+
+pub const WRITERS: &[Writer] = &[
+    Writer { name: "PLY", extensions: &["ply"], kinds: &[Kind::Mesh, Kind::Points, Kind::Lines], write: ply::write },
+    Writer { name: "OBJ", extensions: &["obj"], kinds: &[Kind::Mesh, Kind::Lines, Kind::Points], write: obj::write },
+    Writer { name: "STL", extensions: &["stl"], kinds: &[Kind::Mesh], write: stl::write },
+];

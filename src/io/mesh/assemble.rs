@@ -1,0 +1,163 @@
+//! What all the formats share: from corners and faces to a checked dataset, and back.
+
+use glam::DVec3;
+
+use crate::data::{Array, Crs, Dataset, Lines, Material, Mesh, Points, grouped};
+use crate::error::{Error, Result, refuse};
+use crate::io::text::quoted;
+use crate::io::values::{push, rearrange, reserve, tabulate};
+
+/// Like `values::reserve`, for a list that grows by many steps.
+pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    if items.capacity() - items.len() < more { reserve(items, more.max(items.len()) as u64) } else { Ok(()) }
+}
+
+/// Lengthens a list to `length` items.
+pub fn pad<T: Clone>(items: &mut Vec<T>, length: usize, filler: T) -> Result<()> {
+    grow(items, length.saturating_sub(items.len()))?;
+    items.resize(length, filler);
+    Ok(())
+}
+
+#[inline]
+pub fn add_fan(triangles: &mut Vec<[u32; 3]>, corners: &[u32]) -> Result<()> {
+    (2..corners.len()).try_for_each(|last| push(triangles, [corners[0], corners[last - 1], corners[last]]))
+}
+
+/// Every other triangle is turned, so that all face the same way.
+pub fn add_strip(triangles: &mut Vec<[u32; 3]>, corners: &[u32]) -> Result<()> {
+    let mut triples = corners.windows(3).enumerate();
+    triples.try_for_each(|(number, c)| push(triangles, [c[0], c[1 + number % 2], c[2 - number % 2]]))
+}
+
+pub fn grey_material(name: String) -> Material {
+    Material { name, albedo: DVec3::splat(0.7), emission: DVec3::ZERO }
+}
+
+/// Leaves in each array the items numbered in `chosen`.
+pub fn select(arrays: &mut [Array], chosen: &[u32]) -> Result<()> {
+    arrays.iter_mut().try_for_each(|array| {
+        let width = array.components;
+        let source = |value: usize| chosen[value / width] as usize * width + value % width;
+        rearrange(&mut array.values, chosen.len().saturating_mul(width), source)
+    })
+}
+
+pub fn warn_of_short_faces(count: u64, warnings: &mut Vec<String>) {
+    if count > 0 {
+        warnings.push(format!("faces with fewer than three corners are left out: {}", grouped(count)));
+    }
+}
+
+/// A mesh, or points if it has no triangles.
+pub fn mesh_or_points(mut mesh: Mesh, warnings: &mut Vec<String>) -> Result<Dataset> {
+    check_corners(mesh.triangles.as_flattened(), &mesh.points)?;
+    if mesh.triangles.is_empty() {
+        return finite_points(mesh.points).map(Dataset::Points);
+    }
+    if mark_missing(&mut mesh.points) {
+        let position = &mesh.points.position;
+        let is_whole = |triangle: &[u32; 3]| triangle.iter().all(|&corner| position[corner as usize].is_finite());
+        let before = mesh.triangles.len();
+        select(&mut mesh.per_triangle, &numbers_where(&mesh.triangles, is_whole)?)?;
+        mesh.triangles.retain(is_whole);
+        if mesh.triangles.len() < before {
+            let count = grouped((before - mesh.triangles.len()) as u64);
+            warnings.push(format!("triangles with a corner that has no finite position are left out: {count}"));
+        }
+    }
+    Ok(Dataset::Mesh(mesh))
+}
+
+/// Lines that name their points by number.
+#[derive(Default)]
+pub struct Paths {
+    pub corners: Vec<u32>,
+    pub starts: Vec<u64>,
+}
+
+impl Paths {
+    pub fn add(&mut self, corners: &[u32]) -> Result<()> {
+        push(&mut self.starts, self.corners.len() as u64)?;
+        corners.iter().try_for_each(|&corner| push(&mut self.corners, corner))
+    }
+
+    pub fn into_lines(
+        mut self,
+        mut points: Points,
+        per_line: Vec<Array>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Dataset> {
+        check_corners(&self.corners, &points)?;
+        let mut is_used = tabulate(points.position.len(), |_| false)?;
+        self.corners.iter().for_each(|&corner| is_used[corner as usize] = true);
+        let unused = is_used.iter().filter(|&&is_used| !is_used).count();
+        if unused > 0 {
+            warnings.push(format!("vertices that are on no line are left out: {}", grouped(unused as u64)));
+        }
+        mark_missing(&mut points);
+        select_points(&mut points, &self.corners)?;
+        push(&mut self.starts, self.corners.len() as u64)?;
+        Ok(Dataset::Lines(Lines { points, offsets: self.starts, per_line }))
+    }
+}
+
+fn check_corners(corners: &[u32], points: &Points) -> Result<()> {
+    match corners.iter().copied().max() {
+        Some(highest) if highest as usize >= points.position.len() => {
+            let count = grouped(points.position.len() as u64);
+            refuse!("a face or line uses vertex {}, counted from 0, but there are only {count}", highest as i32)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether any position is not finite. Those become NaN throughout.
+fn mark_missing(points: &mut Points) -> bool {
+    points.position.iter_mut().filter(|point| !point.is_finite()).map(|point| *point = DVec3::NAN).count() > 0
+}
+
+fn finite_points(mut points: Points) -> Result<Points> {
+    if mark_missing(&mut points) {
+        let kept = numbers_where(&points.position, |point| point.is_finite())?;
+        points.dropped = (points.position.len() - kept.len()) as u64;
+        select_points(&mut points, &kept)?;
+    }
+    Ok(points)
+}
+
+fn select_points(points: &mut Points, chosen: &[u32]) -> Result<()> {
+    points.position = tabulate(chosen.len(), |item| points.position[chosen[item] as usize])?;
+    select(&mut points.attributes, chosen)
+}
+
+fn numbers_where<T>(items: &[T], is_kept: impl Fn(&T) -> bool) -> Result<Vec<u32>> {
+    let mut numbers = Vec::new();
+    reserve(&mut numbers, items.len() as u64)?;
+    numbers.extend((0..).zip(items).filter(|(_, item)| is_kept(item)).map(|(number, _)| number));
+    Ok(numbers)
+}
+
+/// The points of what a writer is given.
+pub fn points_of(dataset: &Dataset) -> Result<&Points> {
+    match dataset {
+        Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => {
+            Ok(points)
+        }
+        _ => Err(Error::input(format!("this format cannot hold a {}", dataset.kind().name()))),
+    }
+}
+
+pub fn warn_of_lost<'a>(format: &str, arrays: impl Iterator<Item = &'a Array>, crs: Option<&Crs>) -> Vec<String> {
+    let mut lost: Vec<String> = arrays.map(|array| quoted(&array.name)).collect();
+    lost.extend(crs.map(|_| "the coordinate reference system".to_owned()));
+    let warning = format!("{format} cannot hold {}; save as PLY or NPZ to keep more", lost.join(", "));
+    if lost.is_empty() { Vec::new() } else { vec![warning] }
+}
+
+pub fn warn_of_short_lines(lines: &Lines, warnings: &mut Vec<String>) {
+    let count = lines.offsets.windows(2).filter(|ends| ends[1] - ends[0] < 2).count();
+    if count > 0 {
+        warnings.push(format!("lines of fewer than two points are not saved as lines: {}", grouped(count as u64)));
+    }
+}

@@ -1,0 +1,286 @@
+//! glTF 2 and GLB, flattened to one mesh in world coordinates.
+//!
+//! The JSON is walked as it is: the `gltf` crate would add types for animations, cameras and images to the download.
+
+mod document;
+mod scene;
+
+pub use document::companions;
+use glam::{DAffine3, DVec3};
+use serde_json::Value;
+
+use self::document::{Document, GLB_SIGNATURE, Numbers, list, whole};
+use self::scene::numbers_or;
+use super::assemble::{Paths, add_fan, add_strip, grey_material, grow, mesh_or_points, pad};
+use super::colour::{CHANNELS, srgb_from_linear};
+use crate::data::{Array, Dataset, Material, Mesh, Values, grouped};
+use crate::error::{At, Result, refuse};
+use crate::io::File;
+use crate::io::format::Reading;
+use crate::io::text::quoted;
+use crate::io::values::{push, tabulate};
+
+/// Copies let a small file ask for any amount, so vertices and corners together are limited.
+const MOST_VERTICES_AND_CORNERS: u64 = 1 << 29;
+const MOST_ATTRIBUTES: usize = 64;
+/// Parts of the names of extensions that are read, or that leave geometry as it is.
+const HARMLESS_EXTENSIONS: [&str; 7] =
+    ["material", "texture", "light", "technique", "xmp", "mesh_quantization", "gpu_instancing"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Shape {
+    Points,
+    Lines,
+    Triangles,
+}
+
+struct Primitive<'a> {
+    mesh: usize,
+    json: &'a Value,
+    copies: &'a [DAffine3],
+}
+
+#[derive(Default)]
+struct Model {
+    mesh: Mesh,
+    paths: Paths,
+    material_numbers: Vec<u32>,
+    /// Each with its width. It ends with the last primitive that has it.
+    attributes: Vec<(String, usize, Vec<f32>)>,
+    /// Where each primitive's vertices end, and the colour of those that have none of their own.
+    plain_colours: Vec<(usize, DVec3)>,
+}
+
+pub fn recognises(_: &File, head: &[u8]) -> bool {
+    let has = |key: &[u8]| head.windows(key.len()).any(|text| text == key);
+    let has_own_key = || has(b"\"bufferView") || has(b"\"accessors\"") || has(b"\"asset\"") && has(b"\"scene");
+    head.starts_with(GLB_SIGNATURE) || head.trim_ascii_start().starts_with(b"{") && has_own_key()
+}
+
+pub fn read(reading: &mut Reading) -> Result<Dataset> {
+    let (document, warnings) = (Document::open(reading.file, reading.folder)?, &mut reading.warnings);
+    check_features(&document.json, warnings)?;
+    let placements = scene::placements(&document)?;
+    let mut primitives = Vec::new();
+    for (mesh, copies) in placements.iter().enumerate().filter(|(_, copies)| !copies.is_empty()) {
+        let placed =
+            list(&document.json["meshes"][mesh]["primitives"]).iter().map(|json| Primitive { mesh, json, copies });
+        primitives.extend(placed.filter(|primitive| !primitive.json["attributes"]["POSITION"].is_null()));
+    }
+    let Some(shape) = primitives.iter().map(Primitive::shape).max() else { refuse!("its scene holds no geometry") };
+    let others = primitives.extract_if(.., |primitive| primitive.shape() != shape).count();
+    if others > 0 {
+        warnings
+            .push(format!("primitives of points or lines beside the rest are left out: {}", grouped(others as u64)));
+    }
+    check_size(&document, &primitives)?;
+    let mut model = Model::default();
+    model.mesh.materials = list(&document.json["materials"]).iter().enumerate().map(material).collect();
+    for primitive in &primitives {
+        model.add(&document, primitive).at(format_args!("mesh {}", primitive.mesh))?;
+    }
+    model.finish(warnings)
+}
+
+fn check_features(json: &Value, warnings: &mut Vec<String>) -> Result<()> {
+    if json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('1')) || json["meshes"].is_object() {
+        refuse!("glTF 1 is not read; convert it to version 2 with gltf-pipeline");
+    }
+    for name in list(&json["extensionsRequired"]).iter().filter_map(Value::as_str) {
+        let compression =
+            [("draco", "Draco"), ("meshopt", "meshopt")].into_iter().find(|(part, _)| name.contains(part));
+        if let Some((_, compression)) = compression {
+            refuse!(
+                "{compression} compression ({name}) is not read; export without it, or run \"gltf-transform copy\" on the file"
+            );
+        }
+        if !HARMLESS_EXTENSIONS.iter().any(|part| name.contains(part)) {
+            refuse!("it requires the extension {}, which is not read; export it without", quoted(name));
+        }
+    }
+    let has = |key: &str| !list(&json[key]).is_empty();
+    let is_morphed = list(&json["meshes"]).iter().any(|mesh| mesh["primitives"][0]["targets"].is_array());
+    let notes = [
+        (has("textures"), "textures are not read; each material has its plain colour"),
+        (has("skins") || has("animations") || is_morphed, "animations, skins and morph targets are not applied"),
+        (list(&json["scenes"]).len() > 1, "it has several scenes, of which only the default one is read"),
+    ];
+    warnings.extend(notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()));
+    Ok(())
+}
+
+fn check_size(document: &Document, primitives: &[Primitive]) -> Result<()> {
+    let mut total = 0u64;
+    for Primitive { json, copies, .. } in primitives {
+        let vertices = document.count(&json["attributes"]["POSITION"])?;
+        let corners = if json["indices"].is_null() { vertices } else { document.count(&json["indices"])? };
+        total = total.saturating_add(vertices.saturating_add(corners).max(1).saturating_mul(copies.len() as u64));
+    }
+    if total > MOST_VERTICES_AND_CORNERS {
+        let [total, most] = [total, MOST_VERTICES_AND_CORNERS].map(grouped);
+        refuse!("the scene claims {total} vertices and corners with all its copies; at most {most} are read");
+    }
+    Ok(())
+}
+
+fn material((index, json): (usize, &Value)) -> Material {
+    let extensions = &json["extensions"];
+    let diffuse = numbers_or(&extensions["KHR_materials_pbrSpecularGlossiness"]["diffuseFactor"], [1.0; 3]);
+    let strength = extensions["KHR_materials_emissive_strength"]["emissiveStrength"].as_f64().unwrap_or(1.0);
+    // The factor of a texture is usually white, and alone would make the whole surface glow.
+    let strength = if json["emissiveTexture"].is_null() { strength } else { 0.0 };
+    Material {
+        name: json["name"].as_str().map_or_else(|| format!("material {index}"), str::to_owned),
+        albedo: numbers_or(&json["pbrMetallicRoughness"]["baseColorFactor"], diffuse).into(),
+        emission: strength * DVec3::from(numbers_or(&json["emissiveFactor"], [0.0; 3])),
+    }
+}
+
+impl Primitive<'_> {
+    fn mode(&self) -> u64 {
+        whole(&self.json["mode"]).unwrap_or(4)
+    }
+
+    fn shape(&self) -> Shape {
+        match self.mode() {
+            0 => Shape::Points,
+            1..=3 => Shape::Lines,
+            _ => Shape::Triangles,
+        }
+    }
+
+    fn corners(&self, document: &Document, vertex_count: usize) -> Result<Vec<u32>> {
+        if self.json["indices"].is_null() {
+            return tabulate(vertex_count, |vertex| vertex as u32);
+        }
+        let indices = document.numbers(&self.json["indices"])?.values;
+        if let Some(index) = indices.iter().find(|index| !(0.0..vertex_count as f64).contains(index)) {
+            refuse!("a primitive uses vertex {index}, counted from 0, but has only {}", grouped(vertex_count as u64));
+        }
+        tabulate(indices.len(), |corner| indices[corner] as u32)
+    }
+
+    /// All but the position, under the names that datasets use.
+    fn attributes(&self, document: &Document, vertex_count: usize) -> Result<Vec<(String, Numbers)>> {
+        let mut attributes = Vec::new();
+        for (name, reference) in
+            self.json["attributes"].as_object().into_iter().flatten().filter(|(name, _)| *name != "POSITION")
+        {
+            let numbers = document.numbers(reference)?;
+            if numbers.values.len() != vertex_count * numbers.width {
+                refuse!("attribute {} is not as long as POSITION", quoted(name));
+            }
+            match (name.as_str(), numbers.width) {
+                ("COLOR_0", width @ 3..) => {
+                    for (channel, name) in CHANNELS.into_iter().enumerate().take(width) {
+                        let encode = |linear| if name == "alpha" { linear } else { srgb_from_linear(linear) };
+                        let values = tabulate(vertex_count, |vertex| encode(numbers.values[vertex * width + channel]))?;
+                        attributes.push((name.to_owned(), Numbers { values, width: 1 }));
+                    }
+                }
+                ("NORMAL", 3) => attributes.push(("normal".to_owned(), numbers)),
+                ("TEXCOORD_0", 2) => attributes.push(("uv".to_owned(), numbers)),
+                _ => attributes.push((name.clone(), numbers)),
+            }
+        }
+        Ok(attributes)
+    }
+}
+
+impl Model {
+    fn add(&mut self, document: &Document, primitive: &Primitive) -> Result<()> {
+        let position = document.numbers(&primitive.json["attributes"]["POSITION"])?;
+        if position.width != 3 {
+            refuse!("POSITION is not of type VEC3");
+        }
+        let position: &[[f64; 3]] = position.values.as_chunks().0;
+        let corners = primitive.corners(document, position.len())?;
+        let attributes = primitive.attributes(document, position.len())?;
+        let material = match &primitive.json["material"] {
+            Value::Null => list(&document.json["materials"]).len(),
+            reference => document.entry("materials", reference)?.0,
+        };
+        for transform in primitive.copies {
+            let (first, first_triangle) = (self.mesh.points.position.len(), self.mesh.triangles.len());
+            grow(&mut self.mesh.points.position, position.len())?;
+            self.mesh.points.position.extend(position.iter().map(|&point| transform.transform_point3(point.into())));
+            self.connect(primitive.mode(), tabulate(corners.len(), |corner| first as u32 + corners[corner])?)?;
+            if transform.matrix3.determinant() < 0.0 {
+                self.mesh.triangles[first_triangle..].iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            }
+            attributes.iter().try_for_each(|(name, numbers)| self.add_attribute(name, numbers, first, transform))?;
+        }
+        let albedo = self.mesh.materials.get(material).map_or(DVec3::ONE, |material| material.albedo);
+        push(&mut self.plain_colours, (self.mesh.points.position.len(), albedo))?;
+        pad(&mut self.material_numbers, self.mesh.triangles.len(), material as u32)
+    }
+
+    fn connect(&mut self, mode: u64, mut corners: Vec<u32>) -> Result<()> {
+        let triangles = &mut self.mesh.triangles;
+        match mode {
+            0 => Ok(()),
+            1 => corners.chunks_exact(2).try_for_each(|ends| self.paths.add(ends)),
+            2 | 3 => {
+                corners.extend(corners.first().copied().filter(|_| mode == 2));
+                self.paths.add(&corners)
+            }
+            4 if !corners.len().is_multiple_of(3) => refuse!("{} corners do not make whole triangles", corners.len()),
+            4 => corners.as_chunks().0.iter().try_for_each(|&triangle| push(triangles, triangle)),
+            5 => add_strip(triangles, &corners),
+            6 => add_fan(triangles, &corners),
+            _ => refuse!("primitive mode {mode} is not one of glTF's"),
+        }
+    }
+
+    fn add_attribute(&mut self, name: &str, numbers: &Numbers, first: usize, transform: &DAffine3) -> Result<()> {
+        let index = self.attributes.iter().position(|(known, ..)| known == name).unwrap_or(self.attributes.len());
+        if index == MOST_ATTRIBUTES {
+            refuse!("there are more than {MOST_ATTRIBUTES} different attributes");
+        } else if index == self.attributes.len() {
+            self.attributes.push((name.to_owned(), numbers.width, Vec::new()));
+        }
+        let (_, width, values) = &mut self.attributes[index];
+        if *width != numbers.width {
+            refuse!("attribute {} changes its type between primitives", quoted(name));
+        }
+        pad(values, first * *width, f32::NAN)?;
+        grow(values, numbers.values.len())?;
+        let turn = match (name, *width) {
+            ("normal", 3) => Some(transform.matrix3.inverse().transpose()),
+            ("TANGENT", 4) => Some(transform.matrix3),
+            _ => None,
+        };
+        for item in numbers.values.chunks(*width) {
+            let turned = turn.map(|turn| (turn * DVec3::from_slice(item)).normalize_or_zero().to_array());
+            let turned = turned.as_ref().map_or(&[][..], |turned| turned);
+            values.extend(turned.iter().chain(&item[turned.len()..]).map(|&value| value as f32));
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, warnings: &mut Vec<String>) -> Result<Dataset> {
+        let mesh = &mut self.mesh;
+        for (name, width, mut values) in self.attributes {
+            pad(&mut values, mesh.points.position.len() * width, f32::NAN)?;
+            if let Some(channel) = CHANNELS.iter().position(|channel| *channel == name) {
+                let mut start = 0;
+                for &(end, albedo) in &self.plain_colours {
+                    let plain = srgb_from_linear(albedo.extend(1.0)[channel]) as f32;
+                    values[start..end].iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = plain);
+                    start = end;
+                }
+            }
+            mesh.points.attributes.push(Array::new(name, width, Values::F32(values)));
+        }
+        if !self.paths.starts.is_empty() {
+            return self.paths.into_lines(self.mesh.points, Vec::new(), warnings);
+        }
+        if !mesh.materials.is_empty() {
+            if self.material_numbers.contains(&(mesh.materials.len() as u32)) {
+                mesh.materials.push(grey_material("default".to_owned()));
+            }
+            mesh.per_triangle.push(Array::new("material", 1, Values::U32(self.material_numbers)));
+        }
+        mesh_or_points(self.mesh, warnings)
+    }
+}

@@ -1,0 +1,151 @@
+//! Writes OBJ, with every number in the fewest digits that read back as itself.
+
+use std::io::{self, BufWriter, Write};
+
+use crate::data::{Array, Dataset, Mesh, Points, Values};
+use crate::error::Result;
+use crate::io::file::write_error;
+use crate::io::format::Sink;
+use crate::io::mesh::assemble::{points_of, warn_of_lost, warn_of_short_lines};
+use crate::io::mesh::colour;
+
+/// Normals or texture coordinates.
+#[derive(Clone, Copy)]
+struct Vectors<'a> {
+    array: &'a Array,
+    width: usize,
+    is_per_corner: bool,
+}
+
+struct Contents<'a> {
+    points: &'a Points,
+    colours: Option<[&'a Array; 3]>,
+    uvs: Option<Vectors<'a>>,
+    normals: Option<Vectors<'a>>,
+    /// The numbers behind `o`, `g` and `usemtl`.
+    labels: [Option<&'a Array>; 3],
+}
+
+pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
+    let points = points_of(dataset)?;
+    let (per_triangle, per_line): (&[Array], &[Array]) = match dataset {
+        Dataset::Mesh(mesh) => (&mesh.per_triangle, &[]),
+        Dataset::Lines(lines) => (&[], &lines.per_line),
+        _ => (&[], &[]),
+    };
+    let vectors = |per_vertex, per_corner, width| {
+        let found = find(&points.attributes, per_vertex, width).or(find(per_triangle, per_corner, 3 * width));
+        found.map(|array| Vectors { array, width, is_per_corner: array.components != width })
+    };
+    let contents = Contents {
+        points,
+        colours: colour::find(&points.attributes),
+        uvs: vectors("uv", "texcoord", 2),
+        normals: vectors("normal", "corner_normal", 3),
+        labels: ["object", "group", "material"].map(|name| find(per_triangle, name, 1)),
+    };
+    let lost = points.attributes.iter().chain(per_triangle).chain(per_line).filter(|array| !contents.holds(array));
+    let mut warnings = warn_of_lost("OBJ", lost, points.crs.as_ref());
+    match dataset {
+        Dataset::Mesh(mesh) if !mesh.materials.is_empty() => {
+            warnings.push("materials keep only their names: no MTL file is written".to_owned());
+        }
+        Dataset::Lines(lines) => warn_of_short_lines(lines, &mut warnings),
+        _ => {}
+    }
+    contents.write(dataset, &mut BufWriter::with_capacity(1 << 20, sink)).map_err(write_error)?;
+    Ok(warnings)
+}
+
+fn find<'a>(arrays: &'a [Array], name: &str, width: usize) -> Option<&'a Array> {
+    arrays.iter().find(|array| array.name == name && array.components == width && !array.values.is_text())
+}
+
+impl Contents<'_> {
+    fn holds(&self, array: &Array) -> bool {
+        let vectors = [self.uvs, self.normals].into_iter().flatten().map(|vectors| vectors.array);
+        let mut held = vectors.chain(self.colours.into_iter().flatten()).chain(self.labels.into_iter().flatten());
+        held.any(|held| std::ptr::eq(held, array))
+    }
+
+    fn write(&self, dataset: &Dataset, out: &mut impl Write) -> io::Result<()> {
+        for (item, point) in self.points.position.iter().enumerate() {
+            write!(out, "v {:?} {:?} {:?}", point.x, point.y, point.z)?;
+            for channel in self.colours.into_iter().flatten() {
+                write!(out, " {}", colour::fraction(channel, item) as f32)?;
+            }
+            writeln!(out)?;
+        }
+        for (keyword, vectors) in [("vt", self.uvs), ("vn", self.normals)] {
+            vectors.map_or(Ok(()), |vectors| vectors.write(keyword, out))?;
+        }
+        match dataset {
+            Dataset::Mesh(mesh) => self.write_faces(mesh, out)?,
+            Dataset::Lines(lines) => {
+                for ends in lines.offsets.windows(2).filter(|ends| ends[1] - ends[0] > 1) {
+                    write!(out, "l")?;
+                    (ends[0]..ends[1]).try_for_each(|point| write!(out, " {}", point + 1))?;
+                    writeln!(out)?;
+                }
+            }
+            _ => {}
+        }
+        out.flush()
+    }
+
+    fn write_faces(&self, mesh: &Mesh, out: &mut impl Write) -> io::Result<()> {
+        for (item, triangle) in mesh.triangles.iter().enumerate() {
+            for (keyword, labels) in ["o", "g", "usemtl"].into_iter().zip(self.labels) {
+                let Some(labels) = labels.filter(|labels| item == 0 || labels.get(item, 0) != labels.get(item - 1, 0))
+                else {
+                    continue;
+                };
+                let number = labels.get(item, 0);
+                match mesh
+                    .materials
+                    .get(number as usize)
+                    .filter(|material| keyword == "usemtl" && !material.name.is_empty())
+                {
+                    Some(material) => writeln!(
+                        out,
+                        "usemtl {}",
+                        material.name.replace(|letter: char| letter.is_control() || letter == '\\', "_")
+                    )?,
+                    None => writeln!(out, "{keyword} {}_{number}", labels.name)?,
+                }
+            }
+            write!(out, "f")?;
+            for (corner, &vertex) in triangle.iter().enumerate() {
+                let index =
+                    |vectors: Vectors| 1 + if vectors.is_per_corner { 3 * item + corner } else { vertex as usize };
+                match (vertex + 1, self.uvs.map(index), self.normals.map(index)) {
+                    (vertex, None, None) => write!(out, " {vertex}")?,
+                    (vertex, Some(uv), None) => write!(out, " {vertex}/{uv}")?,
+                    (vertex, None, Some(normal)) => write!(out, " {vertex}//{normal}")?,
+                    (vertex, Some(uv), Some(normal)) => write!(out, " {vertex}/{uv}/{normal}")?,
+                }
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
+
+impl Vectors<'_> {
+    /// A missing value becomes 0, since other readers refuse NaN.
+    fn write(self, keyword: &str, out: &mut impl Write) -> io::Result<()> {
+        let values = &self.array.values;
+        for start in (0..values.len()).step_by(self.width) {
+            write!(out, "{keyword}")?;
+            for number in (start..start + self.width).map(|index| values.number(index)) {
+                match values {
+                    _ if !number.is_finite() => write!(out, " 0")?,
+                    Values::F32(_) => write!(out, " {:?}", number as f32)?,
+                    _ => write!(out, " {number:?}")?,
+                }
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
