@@ -1,6 +1,27 @@
-//! Placeholder.
+//! Point clouds as scanners and their software save them.
+
+mod columns;
+mod e57;
+mod las;
+mod lines;
+mod pcd;
+mod records;
+#[cfg(test)]
+mod tests;
+mod xyz;
+
+pub use las::Pieces;
 
 use super::format::{Reader, Writer};
+use crate::data::{Dataset, Points};
+use crate::error::{Result, refuse};
 
-pub const READERS: &[Reader] = &[];
-pub const WRITERS: &[Writer] = &[];
+pub const READERS: &[Reader] = &[las::READER, e57::READER, pcd::READER, xyz::READER];
+pub const WRITERS: &[Writer] = &[las::LAS_WRITER, las::LAZ_WRITER, xyz::WRITER];
+
+fn points_of(dataset: &Dataset) -> Result<&Points> {
+    match dataset {
+        Dataset::Points(points) => Ok(points),
+        other => refuse!("this format holds points, and this is of kind \"{}\"", other.kind().name()),
+    }
+}

@@ -1,0 +1,91 @@
+//! The XML that describes an E57 file's scans.
+
+use std::str::FromStr;
+
+use quick_xml::events::{BytesStart, Event};
+
+use crate::error::{Error, Result, refuse};
+use crate::io::scanner::parse;
+use crate::io::text::{self, quoted};
+
+const DEEPEST_NESTING: usize = 32;
+
+pub struct Element {
+    /// Without its namespace.
+    pub name: String,
+    attributes: Vec<(String, String)>,
+    pub children: Vec<Element>,
+    pub text: String,
+}
+
+impl Element {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let (mut xml, mut open) = (quick_xml::Reader::from_reader(bytes), Vec::<Element>::new());
+        loop {
+            let event = xml.read_event().map_err(|error| Error::input(format!("it is damaged ({error})")))?;
+            let (mut closed, mut content) = (None, String::new());
+            match event {
+                Event::Start(_) if open.len() == DEEPEST_NESTING => {
+                    refuse!("elements nest over {DEEPEST_NESTING} deep")
+                }
+                Event::Start(tag) => open.push(Self::new(&tag)),
+                Event::Empty(tag) => closed = Some(Self::new(&tag)),
+                Event::End(_) => closed = open.pop(),
+                Event::Text(bytes) => content = text::decode(&bytes).into_owned(),
+                Event::CData(bytes) => content = text::decode(&bytes).into_owned(),
+                Event::GeneralRef(name) => {
+                    content =
+                        quick_xml::escape::resolve_xml_entity(&text::decode(&name)).unwrap_or_default().to_owned();
+                }
+                Event::Eof => refuse!("it ends before its last element is closed"),
+                _ => {}
+            }
+            match (closed, open.last_mut()) {
+                (Some(root), None) => return Ok(root),
+                (Some(element), Some(parent)) => parent.children.push(element),
+                (None, Some(element)) => element.text += &content,
+                (None, None) => {}
+            }
+        }
+    }
+
+    fn new(tag: &BytesStart) -> Self {
+        let owned = |bytes: &[u8]| text::decode(bytes).into_owned();
+        let mut attributes = tag.attributes();
+        let attributes = attributes
+            .with_checks(false)
+            .map_while(Result::ok)
+            .map(|pair| (owned(pair.key.as_ref()), owned(&pair.value)));
+        Self {
+            name: owned(tag.local_name().as_ref()),
+            attributes: attributes.collect(),
+            children: Vec::new(),
+            text: String::new(),
+        }
+    }
+
+    pub fn child(&self, name: &str) -> Option<&Element> {
+        self.children.iter().find(|child| child.name == name)
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.trim())
+    }
+
+    pub fn attribute<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
+        self.get(name).map(|word| self.parsed(word)).transpose()
+    }
+
+    /// The number that a child holds. An empty one holds 0.
+    pub fn number(&self, name: &str) -> Result<Option<f64>> {
+        let Some(child) = self.child(name) else { return Ok(None) };
+        let stored: f64 = if child.text.trim().is_empty() { 0.0 } else { child.parsed(child.text.trim())? };
+        Ok(Some(stored * child.attribute("scale")?.unwrap_or(1.0) + child.attribute("offset")?.unwrap_or(0.0)))
+    }
+
+    fn parsed<T: FromStr>(&self, word: &str) -> Result<T> {
+        parse(word).ok_or_else(|| {
+            Error::input(format!("element {}: {} is not a fit number", quoted(&self.name), quoted(word)))
+        })
+    }
+}

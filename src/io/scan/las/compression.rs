@@ -1,0 +1,178 @@
+//! LAZ, a chunk at a time. The `laz` crate believes every size that it reads, so each is checked here first.
+
+use std::io::Cursor;
+use std::ops::Range;
+
+use laz::laszip::{ChunkTable, ChunkTableEntry};
+use laz::record::{
+    LayeredPointRecordCompressor, LayeredPointRecordDecompressor, RecordCompressor, RecordDecompressor,
+    SequentialPointRecordCompressor, SequentialPointRecordDecompressor,
+};
+use laz::{LazItem, LazItemRecordBuilder, LazItemType, LazVlr};
+
+use super::header::{Header, LASZIP};
+use super::layout::{FIRST_MODERN_FORMAT, end_of, standard_fields};
+use crate::data::grouped;
+use crate::error::{At, Error, Result, refuse};
+use crate::io::binary::{ByteOrder, read_unsigned};
+use crate::io::file::{File, read_error, write_error};
+use crate::io::scan::records::number_at;
+
+/// The decoder keeps several kilobytes of statistics for each byte of a record.
+pub const LONGEST_RECORD: usize = 4096;
+const BATCH_BYTES: usize = 1 << 20;
+/// The compressor of early LASzip, which has one stream and no table of chunks.
+const UNCHUNKED: u8 = 1;
+/// No arithmetic coder starts so, and the decoder would index past its tables.
+const IMPOSSIBLE_OPENING: [u8; 4] = [0xff; 4];
+
+struct Chunk {
+    bytes: Range<u64>,
+    count: u64,
+}
+
+/// Hands over all the records in order, some at a time.
+pub fn decompress(file: &File, header: &Header, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    let Some(description) = header.records.get(&LASZIP) else {
+        refuse!("header: the points are marked as compressed, but there is no LASzip record");
+    };
+    let vlr = checked_description(description, header).at("LASzip record")?;
+    if header.count == 0 {
+        return Ok(());
+    }
+    let chunks = match description[0] {
+        UNCHUNKED => vec![Chunk { bytes: header.points.clone(), count: header.count }],
+        _ => chunks(file, header, &vlr).at("table of chunks")?,
+    };
+    let (length, mut records) = (header.record_length, Vec::new());
+    for chunk in chunks.into_iter().filter(|chunk| chunk.count > 0) {
+        let damaged =
+            || Error::input(format!("byte {}: the compressed points are damaged or cut short", chunk.bytes.start));
+        let bytes = file.window(chunk.bytes.clone()).head(usize::MAX)?;
+        let mut decompressor = decompressor(&bytes, header, vlr.items()).ok_or_else(damaged)?;
+        decompressor.set_fields_from(vlr.items()).map_err(Error::input).at("LASzip record")?;
+        let mut left = chunk.count;
+        while left > 0 {
+            let batch = left.min((BATCH_BYTES / length) as u64);
+            records.resize(batch as usize * length, 0);
+            decompressor.decompress_many(&mut records).map_err(|_| damaged())?;
+            visit(&records)?;
+            left -= batch;
+        }
+    }
+    Ok(())
+}
+
+fn items_of(format: u8, record_length: usize) -> Result<Vec<LazItem>> {
+    let extra = record_length - end_of(&standard_fields(format));
+    LazItemRecordBuilder::default_for_point_format_id(format, extra as u16).map_err(Error::input)
+}
+
+fn checked_description(description: &[u8], header: &Header) -> Result<LazVlr> {
+    if header.record_length > LONGEST_RECORD {
+        refuse!("compressed records of over {LONGEST_RECORD} bytes are not read; unpack the file with laszip");
+    }
+    let vlr = LazVlr::from_buffer(description).map_err(Error::input)?;
+    let shape = |item: &LazItem| (item.item_type(), item.size());
+    if !vlr.items().iter().map(shape).eq(items_of(header.format, header.record_length)?.iter().map(shape)) {
+        refuse!("it does not describe point format {} with {} bytes", header.format, header.record_length);
+    }
+    Ok(vlr)
+}
+
+fn chunks(file: &File, header: &Header, vlr: &LazVlr) -> Result<Vec<Chunk>> {
+    let number = |start, size| read_unsigned(&mut file.window(start..start + 8).reader(), size, ByteOrder::Little);
+    let first = header.points.start + 8;
+    let table = match number(header.points.start, 8)? {
+        // A writer that could not seek has put it at the end.
+        u64::MAX => number(file.size() - 8, 8)?,
+        table => table,
+    };
+    if !(first..=file.size() - 8).contains(&table) {
+        refuse!("it should be at byte {table} of {}; the file is cut short or was never finished", file.size());
+    }
+    // Each chunk opens with one plain record; some writers close with an empty chunk.
+    let stated = number(table + 4, 4)?;
+    if stated > (table - first) / header.record_length as u64 + 1 || number(table + 8, 4) == Ok(u32::MAX.into()) {
+        refuse!("byte {table}: it is damaged");
+    }
+    let entries = ChunkTable::read(&mut file.reader_at(table), vlr.uses_variable_size_chunks()).map_err(read_error)?;
+    let (mut chunks, mut start, mut left) = (Vec::new(), first, header.count);
+    for entry in &entries {
+        if entry.byte_count > table - start {
+            refuse!("the chunk at byte {start} runs past the points; the file is damaged");
+        }
+        let count = left.min(if vlr.uses_variable_size_chunks() { entry.point_count } else { vlr.chunk_size().into() });
+        chunks.push(Chunk { bytes: start..start + entry.byte_count, count });
+        (start, left) = (start + entry.byte_count, left - count);
+    }
+    if left > 0 {
+        refuse!("it lacks {} of the {} points that the header claims", grouped(left), grouped(header.count));
+    }
+    Ok(chunks)
+}
+
+type Decompressor<'a> = Box<dyn RecordDecompressor<Cursor<&'a [u8]>> + 'a>;
+
+/// `None` if the chunk cannot hold what it says.
+fn decompressor<'a>(chunk: &'a [u8], header: &Header, items: &[LazItem]) -> Option<Decompressor<'a>> {
+    let coded = chunk.get(header.record_length..)?;
+    if header.format < FIRST_MODERN_FORMAT {
+        let is_sound = !coded.starts_with(&IMPOSSIBLE_OPENING);
+        return is_sound.then(|| Box::new(SequentialPointRecordDecompressor::new(Cursor::new(chunk))) as _);
+    }
+    let layers = items.iter().map(|item| match item.item_type() {
+        LazItemType::Point14 => 9,
+        LazItemType::RGBNIR14 => 2,
+        LazItemType::Byte14(count) => usize::from(count),
+        _ => 1,
+    });
+    let (sizes, mut rest) = coded.get(4..)?.split_at_checked(4 * layers.sum::<usize>())?;
+    for size in sizes.chunks_exact(4) {
+        let (layer, after) = rest.split_at_checked(number_at::<u32>(size, 0) as usize)?;
+        rest = (!layer.starts_with(&IMPOSSIBLE_OPENING)).then_some(after)?;
+    }
+    Some(Box::new(LayeredPointRecordDecompressor::new(Cursor::new(chunk))))
+}
+
+pub struct Compressor {
+    vlr: LazVlr,
+    is_layered: bool,
+    table: ChunkTable,
+}
+
+impl Compressor {
+    pub fn new(format: u8, record_length: usize) -> Result<Self> {
+        let vlr = LazVlr::from_laz_items(items_of(format, record_length)?);
+        Ok(Self { vlr, is_layered: format >= FIRST_MODERN_FORMAT, table: ChunkTable::default() })
+    }
+
+    /// How many records each chunk but the last must have.
+    pub fn chunk_size(&self) -> usize {
+        self.vlr.chunk_size() as usize
+    }
+
+    pub fn description(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.vlr.write_to(&mut bytes).map_err(write_error)?;
+        Ok(bytes)
+    }
+
+    pub fn chunk(&mut self, records: &[u8]) -> Result<Vec<u8>> {
+        let mut compressor: Box<dyn RecordCompressor<Vec<u8>>> = match self.is_layered {
+            true => Box::new(LayeredPointRecordCompressor::new(Vec::new())),
+            false => Box::new(SequentialPointRecordCompressor::new(Vec::new())),
+        };
+        compressor.set_fields_from(self.vlr.items()).map_err(write_error)?;
+        compressor.compress_many(records).and_then(|()| compressor.done()).map_err(write_error)?;
+        let bytes = compressor.box_into_inner();
+        self.table.push(ChunkTableEntry { point_count: self.chunk_size() as u64, byte_count: bytes.len() as u64 });
+        Ok(bytes)
+    }
+
+    pub fn table(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.table.write_to(&mut bytes, &self.vlr).map_err(write_error)?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,213 @@
+//! LAS 1.0 to 1.4, and LAZ, which is the same with its records compressed.
+
+mod compression;
+mod header;
+mod layout;
+mod plan;
+mod write;
+
+use std::ops::Range;
+
+use glam::DVec3;
+
+use self::header::Header;
+use self::layout::Layout;
+use super::columns::{is_colour, make_names_unique, to_u8};
+use super::points_of;
+use super::records::{Field, cached_runs, number_at, reserve_items};
+use crate::data::{Array, Dataset, Kind, Points, Values, grouped};
+use crate::error::{At, Result, refuse};
+use crate::io::binary::Room;
+use crate::io::file::{File, read_error};
+use crate::io::format::{Reader, Reading, Writer, no_companions};
+use crate::io::values::{product, reserve};
+
+const BLOCK_BYTES: usize = 1 << 20;
+
+pub const READER: Reader = Reader {
+    name: "LAS",
+    extensions: &["las", "laz"],
+    recognises: |_, head| header::has_signature(head),
+    read,
+    companions: no_companions,
+};
+
+pub const LAS_WRITER: Writer = Writer {
+    name: "LAS",
+    extensions: &["las"],
+    kinds: &[Kind::Points],
+    write: |dataset, out| write::write(points_of(dataset)?, false, out),
+};
+
+pub const LAZ_WRITER: Writer = Writer {
+    name: "LAZ",
+    extensions: &["laz"],
+    kinds: &[Kind::Points],
+    write: |dataset, out| write::write(points_of(dataset)?, true, out),
+};
+
+fn read(reading: &mut Reading) -> Result<Dataset> {
+    let pieces = Pieces::new(reading.file, Header::read(reading.file)?)?;
+    reading.warnings.extend_from_slice(pieces.warnings());
+    let mut points = if pieces.header.is_compressed { pieces.decompress()? } else { pieces.piece(0..pieces.count)? };
+    // With all the colours at hand, their depth needs no pass over the file.
+    let is_narrow = |array: &Array| matches!(&array.values, Values::U16(all) if all.iter().all(|&value| value < 256));
+    let has_colours = layout::colours_start(pieces.header.format).is_some();
+    if has_colours && points.attributes.iter().filter(|array| is_colour(array)).all(is_narrow) {
+        narrow_colours(&mut points)?;
+    }
+    Ok(Dataset::Points(points))
+}
+
+/// An uncompressed LAS file, of which any run of points can be read without the rest.
+pub struct Pieces {
+    file: File,
+    header: Header,
+    layout: Layout,
+    count: usize,
+    has_8_bit_colours: bool,
+    warnings: Vec<String>,
+}
+
+impl Pieces {
+    /// `None` for any other file. If the colours have 8 bits, it takes one pass over the file to be sure of that.
+    pub fn open(file: &File) -> Result<Option<Pieces>> {
+        if !header::has_signature(&file.head(header::SHORTEST)?) {
+            return Ok(None);
+        }
+        let header = Header::read(file)?;
+        if header.is_compressed {
+            return Ok(None);
+        }
+        let pieces = Pieces::new(file, header)?;
+        Ok(Some(Pieces { has_8_bit_colours: pieces.colours_fit_a_byte()?, ..pieces }))
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// What was guessed or left out.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Every range gives the same attributes, of the same types.
+    pub fn piece(&self, range: Range<usize>) -> Result<Points> {
+        if range.start > range.end || range.end > self.count {
+            refuse!("points {} to {} are not among the file's {}", range.start, range.end, self.count);
+        }
+        let (mut points, mut buffer) = (self.no_points(), Vec::new());
+        make_room(&mut points, range.len())?;
+        for block in self.blocks(range) {
+            self.read_records(block, &mut buffer)?;
+            self.decode(&buffer, &mut points);
+        }
+        self.finish(points)
+    }
+
+    fn new(file: &File, header: Header) -> Result<Self> {
+        let mut warnings = header.warnings.clone();
+        let layout = Layout::of(&header, &mut warnings)?;
+        if !header.is_compressed {
+            let room = header.points.end - header.points.start;
+            let claimed = product(&[header.count, header.record_length as u64]);
+            let place = format!("byte {}: {} points", header.points.start, grouped(header.count));
+            claimed.and_then(|claimed| Room::Plain(room).check(claimed)).at(place)?;
+            let uncounted = room / header.record_length as u64 - header.count;
+            if uncounted > 0 {
+                let [count, uncounted] = [header.count, uncounted].map(grouped);
+                warnings.push(format!(
+                    "the header counts {count} points, and data the size of {uncounted} more is left out; \
+                     if those are points, mend the header with lasinfo -repair"
+                ));
+            }
+        }
+        let Ok(count) = usize::try_from(header.count) else {
+            refuse!("header: {} points are more than can be read here", grouped(header.count));
+        };
+        Ok(Self { file: file.clone(), header, layout, count, has_8_bit_colours: false, warnings })
+    }
+
+    fn decompress(&self) -> Result<Points> {
+        let mut points = self.no_points();
+        compression::decompress(&self.file, &self.header, &mut |records| {
+            // Room grows with what has been decoded, since compressed bytes do not bound a count.
+            let (done, more) = (points.position.len(), records.len() / self.header.record_length);
+            if points.position.capacity() - done < more {
+                make_room(&mut points, (self.count - done).min(done.saturating_mul(3).max(more)))?;
+            }
+            self.decode(records, &mut points);
+            Ok(())
+        })?;
+        self.finish(points)
+    }
+
+    fn colours_fit_a_byte(&self) -> Result<bool> {
+        let Some(red) = layout::colours_start(self.header.format) else { return Ok(false) };
+        let is_wide = |record: &[u8]| number_at::<[u16; 3]>(record, red).iter().any(|&value| value > 255);
+        let mut buffer = Vec::new();
+        for block in self.blocks(0..self.count) {
+            self.read_records(block, &mut buffer)?;
+            if buffer.chunks_exact(self.header.record_length).any(is_wide) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn blocks(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let (step, end) = (BLOCK_BYTES / self.header.record_length, range.end);
+        range.step_by(step).map(move |start| start..start + step.min(end - start))
+    }
+
+    fn read_records(&self, range: Range<usize>, buffer: &mut Vec<u8>) -> Result<()> {
+        let start = self.header.points.start + range.start as u64 * self.header.record_length as u64;
+        buffer.resize(range.len() * self.header.record_length, 0);
+        self.file.content.read_at(start, buffer).map_err(read_error)
+    }
+
+    fn no_points(&self) -> Points {
+        Points {
+            attributes: self.layout.fields.iter().map(Field::no_values).collect(),
+            crs: self.header.crs.clone(),
+            lattice: Some(self.header.lattice),
+            ..Points::default()
+        }
+    }
+
+    fn decode(&self, records: &[u8], points: &mut Points) {
+        let (length, lattice) = (self.header.record_length, self.header.lattice);
+        let place =
+            |record| DVec3::from(number_at::<[i32; 3]>(record, 0).map(f64::from)) * lattice.scale + lattice.offset;
+        for run in cached_runs(records, length) {
+            points.position.extend(run.chunks_exact(length).map(place));
+            for (field, array) in self.layout.fields.iter().zip(&mut points.attributes) {
+                field.decode(run, length, &mut array.values);
+            }
+        }
+    }
+
+    fn finish(&self, mut points: Points) -> Result<Points> {
+        for calibration in &self.layout.calibrations {
+            calibration.apply(&mut points.attributes[calibration.field])?;
+        }
+        make_names_unique(&mut points.attributes);
+        if self.has_8_bit_colours {
+            narrow_colours(&mut points)?;
+        }
+        Ok(points)
+    }
+}
+
+fn make_room(points: &mut Points, more: usize) -> Result<()> {
+    reserve(&mut points.position, more as u64)?;
+    points.attributes.iter_mut().try_for_each(|array| reserve_items(array, more as u64))
+}
+
+fn narrow_colours(points: &mut Points) -> Result<()> {
+    for array in points.attributes.iter_mut().filter(|array| is_colour(array)) {
+        array.values = to_u8(&array.values)?;
+    }
+    Ok(())
+}

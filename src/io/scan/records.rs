@@ -1,0 +1,77 @@
+//! Pulls columns out of little-endian records of one length.
+
+use bytemuck::Pod;
+
+use crate::data::{Array, Values, with_numbers};
+use crate::error::Result;
+use crate::io::values::{Scalar, product, reserve};
+
+/// So many bytes of records stay in the fastest cache while each column is taken from them in turn.
+const CACHED_BYTES: usize = 24 << 10;
+
+#[derive(Clone)]
+pub struct Field {
+    pub name: String,
+    /// Its first byte in a record.
+    pub start: usize,
+    pub scalar: Scalar,
+    pub components: usize,
+    /// The shift and the mask of a field that is part of a byte.
+    pub bits: Option<(u8, u8)>,
+}
+
+impl Field {
+    pub fn new(name: &str, start: usize, scalar: Scalar) -> Self {
+        Self { name: name.to_owned(), start, scalar, components: 1, bits: None }
+    }
+
+    pub fn size(&self) -> usize {
+        self.scalar.size() as usize * self.components
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.size()
+    }
+
+    pub fn no_values(&self) -> Array {
+        Array::new(&self.name, self.components, self.scalar.no_values())
+    }
+
+    /// Adds this field of each record to `values`.
+    pub fn decode(&self, records: &[u8], length: usize, values: &mut Values) {
+        match (self.bits, values) {
+            (Some((shift, mask)), Values::U8(bytes)) => {
+                let start = self.start;
+                bytes.extend(records.chunks_exact(length).map(|record| record[start] >> shift & mask));
+            }
+            (_, values) => with_numbers!(values, numbers => self.copy(records, length, numbers), _ => {}),
+        }
+    }
+
+    fn copy<T: Pod>(&self, records: &[u8], length: usize, numbers: &mut Vec<T>) {
+        let (start, records) = (self.start, records.chunks_exact(length));
+        if self.components == 1 {
+            numbers.extend(records.map(|record| number_at::<T>(record, start)));
+        } else {
+            for record in records {
+                numbers
+                    .extend((0..self.components).map(|index| number_at::<T>(record, start + index * size_of::<T>())));
+            }
+        }
+    }
+}
+
+/// The caller has checked that it lies within `bytes`. Every target of this crate is little-endian.
+#[inline]
+pub fn number_at<T: Pod>(bytes: &[u8], start: usize) -> T {
+    bytemuck::pod_read_unaligned(&bytes[start..start + size_of::<T>()])
+}
+
+pub fn reserve_items(array: &mut Array, more: u64) -> Result<()> {
+    let more = product(&[more, array.components as u64])?;
+    with_numbers!(&mut array.values, numbers => reserve(numbers, more), _ => Ok(()))
+}
+
+pub fn cached_runs(records: &[u8], length: usize) -> impl Iterator<Item = &[u8]> {
+    records.chunks(CACHED_BYTES.div_ceil(length) * length)
+}

@@ -1,0 +1,290 @@
+use std::io::Cursor;
+
+use glam::{DVec3, dvec3};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::e57::pages::{crc_tables, crc32c};
+use super::*;
+use crate::data::{Array, Crs, Lattice, Values};
+use crate::io::format::Reading;
+use crate::io::{File, Folder, Options};
+
+const UTM: DVec3 = dvec3(512_345.0, 5_432_109.0, 250.0);
+
+struct Alone;
+
+impl Folder for Alone {
+    fn open(&self, name: &str) -> Result<File> {
+        refuse!("{name} is not here")
+    }
+}
+
+fn read(extension: &str, bytes: &[u8]) -> Result<(Points, Vec<String>)> {
+    let reader = READERS.iter().find(|reader| reader.extensions.contains(&extension)).unwrap();
+    let (file, options) = (File::from_bytes("cloud", bytes.to_vec()), Options::default());
+    let mut reading = Reading { file: &file, folder: &Alone, options: &options, warnings: Vec::new() };
+    Ok((points_of(&(reader.read)(&mut reading)?)?.clone(), reading.warnings))
+}
+
+fn refusal(extension: &str, bytes: &[u8]) -> String {
+    read(extension, bytes).unwrap_err().to_string()
+}
+
+fn write(extension: &str, points: &Points) -> (Vec<u8>, Vec<String>) {
+    let writer = WRITERS.iter().find(|writer| writer.extensions[0] == extension).unwrap();
+    let mut out = Cursor::new(Vec::new());
+    let warnings = (writer.write)(&Dataset::Points(points.clone()), &mut out).unwrap();
+    (out.into_inner(), warnings)
+}
+
+fn values<'a>(points: &'a Points, name: &str) -> &'a Values {
+    &points.attributes.iter().find(|array| array.name == name).expect(name).values
+}
+
+fn survey(count: usize) -> Points {
+    let place =
+        |index| UTM + (dvec3(0.618_034, 0.414_214, 0.732_051) * index as f64).fract() * dvec3(2000., 1500., 100.);
+    let mut attributes = vec![
+        Array::new("classification", 1, Values::U8((0..count).map(|index| (index % 19) as u8).collect())),
+        Array::new("withheld", 1, Values::U8((0..count).map(|index| (index % 2) as u8).collect())),
+        Array::new("gps_time", 1, Values::F64((0..count).map(|index| 3e8 + index as f64 / 7.0).collect())),
+        Array::new("normal", 3, Values::F32((0..3 * count).map(|index| index as f32).collect())),
+    ];
+    for (name, step) in columns::COLOURS.into_iter().zip([300, 500, 700]) {
+        attributes.push(Array::new(name, 1, Values::U16((0..count).map(|index| (index * step) as u16).collect())));
+    }
+    Points { position: (0..count).map(place).collect(), attributes, ..Points::default() }
+}
+
+/// A bare EPSG code makes the writer take one of the older point formats.
+fn legacy_survey(count: usize) -> Points {
+    Points { crs: Some(Crs::from_epsg(32633)), ..survey(count) }
+}
+
+#[test]
+fn las_and_laz_keep_positions_attributes_and_the_crs() {
+    let wkt = Crs::from_wkt(r#"PROJCS["UTM 33N",GEOGCS["WGS 84"],AUTHORITY["EPSG","32633"]]"#);
+    for points in [legacy_survey(300), Points { crs: Some(wkt), ..survey(300) }, survey(1), survey(0), survey(50_001)] {
+        for extension in ["las", "laz"] {
+            let (bytes, warnings) = write(extension, &points);
+            let (back, more_warnings) = read(extension, &bytes).unwrap();
+            assert_eq!((warnings, more_warnings), (vec![], vec![]));
+            assert_eq!(back.position.len(), points.position.len());
+            assert!(back.position.iter().zip(&points.position).all(|(a, b)| a.abs_diff_eq(*b, 5e-5)));
+            assert_eq!(back.crs.as_ref().map(|crs| crs.epsg), points.crs.as_ref().map(|crs| crs.epsg));
+            for array in points.attributes.iter().filter(|array| array.len() > 1) {
+                assert_eq!(values(&back, &array.name), &array.values);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_lattice_is_kept_only_while_the_points_lie_on_it() {
+    let lattice = Some(Lattice { scale: DVec3::splat(0.25), offset: UTM });
+    for (step, is_kept) in [(0.75, true), (0.8, false)] {
+        let points = Points { lattice, ..Points::new(vec![UTM, UTM + step]) };
+        let back = read("las", &write("las", &points).0).unwrap().0;
+        assert_eq!(back.lattice == lattice, is_kept);
+        assert!(back.position[1].abs_diff_eq(UTM + step, 1e-6));
+    }
+}
+
+#[test]
+fn las_warns_of_what_it_cannot_hold() {
+    let mut points = Points::new(vec![DVec3::ZERO, DVec3::NAN, DVec3::X * 1e7]);
+    points.attributes.push(Array::new("intensity", 1, Values::F64(vec![-5.0, 0.0, 0.5])));
+    points.attributes.push(Array::new("label", 1, Values::Text(vec!["a".into(); 3])));
+    let (bytes, warnings) = write("las", &points);
+    assert_eq!(warnings.len(), 4, "{warnings:?}");
+    assert_eq!(values(&read("las", &bytes).unwrap().0, "intensity_2"), &Values::F64(vec![-5.0, 0.5]));
+}
+
+#[test]
+fn pieces_agree_with_the_whole_on_the_depth_of_colours() {
+    for (last, expected) in [(255, Values::U8(vec![7])), (256, Values::U16(vec![7]))] {
+        let mut points = Points::new(vec![UTM; 3]);
+        points.attributes.push(Array::new("red", 1, Values::U16(vec![1, 7, last])));
+        let bytes = write("las", &points).0;
+        let pieces = Pieces::open(&File::from_bytes("cloud", bytes.clone())).unwrap().unwrap();
+        assert_eq!(pieces.piece(0..pieces.count()).unwrap(), read("las", &bytes).unwrap().0);
+        assert_eq!(values(&pieces.piece(1..2).unwrap(), "red"), &expected);
+        assert_eq!(pieces.piece(3..3).unwrap().attributes.len(), pieces.piece(0..3).unwrap().attributes.len());
+        assert!(pieces.piece(2..4).is_err());
+        assert!(Pieces::open(&File::from_bytes("cloud", write("laz", &points).0)).unwrap().is_none());
+    }
+}
+
+#[test]
+fn extra_bytes_are_scaled_and_have_gaps() {
+    let mut points = Points::new(vec![UTM; 2]);
+    points.attributes.push(Array::new("amplitude", 1, Values::I16(vec![10, -1])));
+    let mut bytes = write("las", &points).0;
+    let descriptor = &mut bytes[375 + 54..];
+    descriptor[3] = 0x09;
+    descriptor[40..48].copy_from_slice(&(-1i64).to_le_bytes());
+    descriptor[112..120].copy_from_slice(&0.25f64.to_le_bytes());
+    let back = read("las", &bytes).unwrap().0;
+    assert!(values(&back, "amplitude").number(0) == 2.5 && values(&back, "amplitude").number(1).is_nan());
+}
+
+#[test]
+fn a_count_beyond_the_data_is_refused() {
+    for extension in ["las", "laz"] {
+        let mut bytes = write(extension, &survey(16)).0;
+        bytes[247..255].copy_from_slice(&(1u64 << 40).to_le_bytes());
+        assert!(refusal(extension, &bytes).contains("1,099,511,627,776 points"));
+    }
+}
+
+fn pcd(encoding: &str, data: &[u8]) -> Vec<u8> {
+    let header =
+        "# .PCD v0.7\nFIELDS x y z rgb pair\nSIZE 4 4 4 4 1\nTYPE F F F F U\nCOUNT 1 1 1 1 2\nWIDTH 2\nHEIGHT 1\n";
+    [format!("{header}POINTS 2\nDATA {encoding}\n").as_bytes(), data].concat()
+}
+
+fn pcd_files() -> [Vec<u8>; 3] {
+    let (nan, colour) = (f32::NAN, f32::from_bits(0x0a_141e));
+    let floats = |numbers: &[f32]| bytemuck::cast_slice::<_, u8>(numbers).to_vec();
+    let rows = [floats(&[nan, nan, nan, colour]), vec![7, 7], floats(&[1.0, 2.0, 3.0, colour]), vec![7, 7]];
+    // 28 literal bytes, the colour again, one 7, and three more that overlap their source.
+    let packed = [vec![27], floats(&[nan, 1.0, nan, 2.0, nan, 3.0, colour]), vec![0x40, 3, 0, 7, 0x20, 0]].concat();
+    [
+        pcd("ascii", b"nan nan nan 0 7 7\r\n\r\n1 2 3 660510 7 7"),
+        pcd("binary", &rows.concat()),
+        pcd("binary_compressed", &[&[35, 0, 0, 0, 36, 0, 0, 0], &packed[..]].concat()),
+    ]
+}
+
+#[test]
+fn pcd_reads_alike_in_each_encoding() {
+    for bytes in pcd_files() {
+        let points = read("pcd", &bytes).unwrap().0;
+        assert_eq!((&points.position[..], points.dropped), (&[dvec3(1.0, 2.0, 3.0)][..], 1));
+        assert_eq!(columns::COLOURS.map(|name| values(&points, name).number(0)), [10.0, 20.0, 30.0]);
+        assert_eq!(values(&points, "pair"), &Values::U8(vec![7, 7]));
+        assert!(read("pcd", &bytes[..bytes.len() - 2]).is_err());
+    }
+}
+
+/// A Cartesian scan of bit-packed integers, turned and moved, and a spherical one with an invalid point.
+fn e57_payload() -> Vec<u8> {
+    let mut payload = vec![0; 48];
+    let mut section = |streams: &[&[u8]]| {
+        let start = payload.len() as u64;
+        let length = 6 + streams.iter().map(|stream| 2 + stream.len()).sum::<usize>();
+        payload.extend(bytemuck::bytes_of(&[1, 32 + length as u64, start + 32, 0]));
+        payload.extend(bytemuck::bytes_of(&[1, length as u16 - 1, streams.len() as u16]));
+        payload.extend(streams.iter().flat_map(|stream| (stream.len() as u16).to_le_bytes()));
+        payload.extend(streams.concat());
+        format!(r#"<points fileOffset="{start}" recordCount="2"><prototype>"#)
+    };
+    let cartesian = section(&[&[0b111_100], &[], &[], &[255, 51]]);
+    let spherical = section(&[bytemuck::bytes_of(&[2f32, 9.0]), &[], bytemuck::bytes_of(&[0.5f64, 0.0]), &[0b10_00]]);
+    let xml = format!(
+        r#"<e57Root><coordinateMetadata><![CDATA[EPSG:32633]]></coordinateMetadata><data3D><vectorChild>
+        <pose><rotation><w/><x/><y/><z>1</z></rotation><translation><x>100</x><y/><z/></translation></pose>{cartesian}
+        <cartesianX type="ScaledInteger" minimum="-2" maximum="5" scale="0.5"/>
+        <cartesianY type="Integer" minimum="3" maximum="3"/><cartesianZ type="Integer" minimum="4" maximum="4"/>
+        <colorRed type="Integer" minimum="0" maximum="255"/></prototype></points></vectorChild><vectorChild>{spherical}
+        <sphericalRange type="Float" precision="single"/><sphericalAzimuth type="Integer" minimum="0" maximum="0"/>
+        <sphericalElevation type="Float"/><sphericalInvalidState type="Integer" minimum="0" maximum="2"/>
+        </prototype></points></vectorChild></data3D></e57Root>"#
+    );
+    let sizes = [1, 1024, payload.len() as u64, xml.len() as u64, 1024];
+    payload[..48].copy_from_slice(&[b"ASTM-E57", bytemuck::bytes_of(&sizes)].concat());
+    payload.extend(xml.bytes());
+    payload
+}
+
+fn paged(payload: &[u8]) -> Vec<u8> {
+    let (mut bytes, tables) = (Vec::new(), crc_tables());
+    for chunk in payload.chunks(1020) {
+        let page = [chunk, &vec![0; 1020 - chunk.len()]].concat();
+        bytes.extend(page.iter().chain(&crc32c(&tables, &page).to_be_bytes()));
+    }
+    bytes
+}
+
+#[test]
+fn e57_places_and_joins_its_scans() {
+    assert_eq!(crc32c(&crc_tables(), &[0; 32]), 0x8a91_36aa);
+    let mut bytes = paged(&e57_payload());
+    let points = read("e57", &bytes).unwrap().0;
+    let expected = [dvec3(99.0, -3.0, 4.0), dvec3(97.5, -3.0, 4.0), 2.0 * dvec3(0.5f64.cos(), 0.0, 0.5f64.sin())];
+    assert_eq!((&points.position[..], points.dropped), (&expected[..], 1));
+    assert_eq!(values(&points, "scan"), &Values::U32(vec![0, 0, 1]));
+    assert!(values(&points, "red").number(1) == 0.2 && values(&points, "red").number(2).is_nan());
+    assert_eq!(points.crs.unwrap().epsg, Some(32633));
+    bytes[100] ^= 1;
+    assert!(refusal("e57", &bytes).contains("checksum"));
+}
+
+#[test]
+fn point_lists_read_alike_however_they_are_saved() {
+    for text in [
+        "1.5 2 3 10 20 30\n4 5.25 6 40 50 60\n",
+        "2\r\n  1,5  2 3 10 20 30\r\n\r\n4 5,25 6 40 50 60",
+        "Site 4, day 2\nX;Y;Z;R;G;B\n1,5;2;3;10;20;30;\n;;;;;\n4;5,25;6;40;50;60;\n",
+        "//X,Y,Z,Red,Green,Blue\n2\n1.5, 2, 3, 10, 20, 30\n# a note\n4, 5.25, 6, 40, 50, 60\n",
+        "\"1,5\",\"2\",\"3\",10,20,30\r4,\"5,25\",6,40,50,60\r",
+        "r\tg\tb\tnorthing\teasting\tZ (m)\n10\t20\t30\t2\t1.5\t3\n1\t1\t1\t\t1\t1\n40\t50\t60\t5.25\t4\t6\n",
+    ] {
+        let points = read("xyz", text.as_bytes()).unwrap().0;
+        assert_eq!(points.position, [dvec3(1.5, 2.0, 3.0), dvec3(4.0, 5.25, 6.0)], "{text}");
+        assert_eq!(values(&points, "green"), &Values::U8(vec![20, 50]), "{text}");
+    }
+}
+
+#[test]
+fn a_short_pts_warns_on_a_whole_row_and_fails_within_one() {
+    let text = b"3\n1 2 3 -900 7 8 9\n4 5 6 12 7 8 9\n";
+    let (points, warnings) = read("pts", text).unwrap();
+    assert_eq!(values(&points, "intensity"), &Values::F64(vec![-900.0, 12.0]));
+    assert_eq!(warnings, ["it states 3 points and holds 2; it may be cut short"]);
+    assert!(refusal("pts", &text[..text.len() - 5]).starts_with("line 3: the row has 5 of its 7 values"));
+}
+
+#[test]
+fn xyz_keeps_every_digit_and_text() {
+    let mut points = survey(3);
+    points.attributes.push(Array::new("my label", 1, Values::Text(["a \"b\"", "", "c,d"].map(String::from).to_vec())));
+    let back = read("xyz", &write("xyz", &points).0).unwrap().0;
+    assert_eq!(back.position, points.position);
+    for name in ["gps_time", "blue", "my label"] {
+        assert_eq!(values(&back, name), values(&points, name));
+    }
+}
+
+static SAMPLES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(|| {
+    let mut samples = vec![("e57", e57_payload()), ("e57", e57_payload())];
+    samples.extend(pcd_files().map(|bytes| ("pcd", bytes)));
+    for extension in ["las", "laz", "xyz"] {
+        samples.extend([survey(8), legacy_survey(8)].map(|points| (extension, write(extension, &points).0)));
+    }
+    samples
+});
+
+proptest! {
+    #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn damaged_files_never_panic(
+        sample in 0..SAMPLES.len(),
+        edits in prop::collection::vec((0.0..1.0, prop_oneof![any::<u8>(), Just(0), Just(255), b'0'..=b'9'], 1..5usize), 0..4),
+        kept in prop::option::weighted(0.2, 0.0..1.0),
+    ) {
+        let (extension, mut bytes) = SAMPLES[sample].clone();
+        let at = { let length = bytes.len() as f64; move |share: f64| (share * length) as usize };
+        for (share, byte, run) in edits {
+            bytes.iter_mut().skip(at(share)).take(run).for_each(|old| *old = byte);
+        }
+        bytes.truncate(kept.map_or(usize::MAX, at));
+        // The damage goes under the checksums, or nothing else would meet it.
+        let bytes = if extension == "e57" { paged(&bytes) } else { bytes };
+        if let Err(error) = read(extension, &bytes) {
+            prop_assert!(error.is_bad_input());
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Text with a point on each row: XYZ, and Leica's PTS, which puts a count before each scan.
+
+mod dialect;
+mod meaning;
+mod write;
+
+use self::dialect::{Dialect, comment, is_missing, unquoted};
+use super::columns::drop_unplaced;
+use super::lines::for_each_line;
+use super::points_of;
+use crate::data::{Array, Dataset, Kind, Values, grouped};
+use crate::error::{Result, refuse};
+use crate::io::format::{Reader, Reading, Writer, no_companions};
+use crate::io::text::{self, quoted};
+use crate::io::values::push;
+
+const SAMPLE_BYTES: usize = 16 << 10;
+const MOST_COLUMNS: usize = 4096;
+
+pub const READER: Reader = Reader {
+    name: "XYZ",
+    extensions: &["xyz", "pts", "xyzn", "xyzrgb"],
+    recognises: |_, _| false,
+    read,
+    companions: no_companions,
+};
+
+pub const WRITER: Writer = Writer {
+    name: "XYZ",
+    extensions: &["xyz"],
+    kinds: &[Kind::Points],
+    write: |dataset, out| write::write(points_of(dataset)?, out),
+};
+
+fn read(reading: &mut Reading) -> Result<Dataset> {
+    let head = reading.file.head(SAMPLE_BYTES)?;
+    if text::is_binary(&head) {
+        refuse!("byte 0: expected rows of numbers, found binary data");
+    }
+    let sample = text::decode(&head);
+    let mut list = List::new(&sample, Dialect::of(&sample, reading.options.decimal));
+    for_each_line(reading.file, 0, |line| list.add(line))?;
+    let Some(rows) = list.columns.first().map(|column| column.len() as u64) else {
+        refuse!("{}: the file ends with no row of two or more numbers", text::place(reading.file, reading.file.size()));
+    };
+    if let Some(stated) = list.stated.filter(|&stated| stated != rows) {
+        let doubt = if rows < stated { "; it may be cut short" } else { "" };
+        reading.warnings.push(format!("it states {} points and holds {}{doubt}", grouped(stated), grouped(rows)));
+    }
+    if list.skipped > 0 {
+        reading.warnings.push(format!("rows of text that are left out: {}", grouped(list.skipped)));
+    }
+    let mut points = meaning::to_points(list.columns, list.has_header, reading.options.columns.as_deref())?;
+    drop_unplaced(&mut points);
+    Ok(Dataset::Points(points))
+}
+
+struct List {
+    dialect: Dialect,
+    /// How many numbers mark the first row of data: a title may hold two, where the points have three.
+    least_numbers: usize,
+    /// The lines above the data, of which one may name the columns, and whether each is a comment.
+    preamble: Vec<(String, bool)>,
+    has_header: bool,
+    columns: Vec<Array>,
+    stated: Option<u64>,
+    skipped: u64,
+}
+
+impl List {
+    fn new(sample: &str, dialect: Dialect) -> Self {
+        let rows = sample.split(['\n', '\r']).filter(|line| comment(line).is_none());
+        let most = rows.map(|row| dialect.cells(row).filter_map(|cell| dialect.number(cell)).count()).max();
+        let least_numbers = if most == Some(2) { 2 } else { 3 };
+        Self {
+            dialect,
+            least_numbers,
+            preamble: Vec::new(),
+            has_header: false,
+            columns: Vec::new(),
+            stated: None,
+            skipped: 0,
+        }
+    }
+
+    fn add(&mut self, line: &str) -> Result<()> {
+        let dialect = self.dialect;
+        if let Some(comment) = comment(line).filter(|_| !line.starts_with("#N/A")) {
+            return if self.columns.is_empty() { push(&mut self.preamble, (comment.to_owned(), true)) } else { Ok(()) };
+        }
+        let mut filled = dialect.cells(line).filter(|cell| !cell.is_empty());
+        let Some(first) = filled.next() else { return Ok(()) };
+        if let (None, Ok(count)) = (filled.next(), first.parse::<u64>()) {
+            self.stated = Some(count.saturating_add(self.stated.unwrap_or(0)));
+            return Ok(());
+        }
+        let numbers = || dialect.cells(line).filter_map(|cell| dialect.number(cell));
+        if self.columns.is_empty() {
+            let texts = dialect.cells(line).filter(|cell| self.is_text(cell)).count();
+            let has_gaps_only =
+                texts == 0 && numbers().next().is_some() && dialect.cells(line).count() >= self.least_numbers;
+            if numbers().count() < self.least_numbers && !has_gaps_only {
+                return push(&mut self.preamble, (line.to_owned(), false));
+            }
+            self.start(line)?;
+        } else if self.is_text(first) && numbers().next().is_none() {
+            self.skipped += 1;
+            return Ok(());
+        }
+        self.add_row(line)
+    }
+
+    fn is_text(&self, cell: &str) -> bool {
+        self.dialect.number(cell).is_none() && !is_missing(cell)
+    }
+
+    fn start(&mut self, row: &str) -> Result<()> {
+        let cells: Vec<&str> = self.dialect.cells(row).collect();
+        if cells.len() > MOST_COLUMNS {
+            refuse!("the row has over {MOST_COLUMNS} values; each point needs a line of its own");
+        }
+        let header = self.header(cells.len());
+        self.has_header = header.is_some();
+        let is_left_out = |(index, (_, is_comment)): &(usize, &(String, bool))| {
+            !is_comment && header.as_ref().is_none_or(|header| header.0 != *index)
+        };
+        self.skipped += self.preamble.iter().enumerate().filter(is_left_out).count() as u64;
+        let mut names = header.map(|(_, names)| names).unwrap_or_default().into_iter();
+        let is_labelled = cells.iter().filter(|cell| !self.is_text(cell)).count() >= self.least_numbers;
+        for index in 0..names.len().max(cells.len()) {
+            let name = names.next().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("column {}", index + 1));
+            let is_text = is_labelled && cells.get(index).is_some_and(|cell| self.is_text(cell) || *cell == "\"\"");
+            self.columns.push(Array::new(
+                name,
+                1,
+                if is_text { Values::Text(Vec::new()) } else { Values::F64(Vec::new()) },
+            ));
+        }
+        Ok(())
+    }
+
+    /// The line of the preamble that names the columns, and its names. A title or a comment may have as many words
+    /// as there are columns, so one that names x is preferred, and only such a comment counts.
+    fn header(&self, width: usize) -> Option<(usize, Vec<String>)> {
+        let names = |index: usize| self.dialect.cells(&self.preamble[index].0).map(unquoted).collect::<Vec<_>>();
+        let lines = || (0..self.preamble.len()).rev().map(|index| (index, names(index)));
+        let is_wide_enough =
+            |names: &[String]| names.len() == width || names.len() == width + 1 && !self.dialect.is_blank();
+        let has_x = |names: &[String]| names.iter().any(|name| name.eq_ignore_ascii_case("x"));
+        let naming_x = lines().find(|(_, names)| is_wide_enough(names) && has_x(names));
+        naming_x.or_else(|| lines().find(|(index, names)| names.len() == width && !self.preamble[*index].1))
+    }
+
+    fn add_row(&mut self, row: &str) -> Result<()> {
+        let (dialect, width) = (self.dialect, self.columns.len());
+        let mut cells = dialect.cells(row);
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            let Some(cell) = cells.next().or_else(|| (index + 1 == width && dialect.ends_in_gap(row)).then_some(""))
+            else {
+                refuse!(
+                    "the row has {index} of its {width} values; the file is cut short, or its rows differ in length"
+                );
+            };
+            match &mut column.values {
+                Values::F64(numbers) => match dialect.number(cell) {
+                    Some(number) => push(numbers, number)?,
+                    None if is_missing(cell) => push(numbers, f64::NAN)?,
+                    None => refuse!("value {} is {}, not a number like those above it", index + 1, quoted(cell)),
+                },
+                Values::Text(texts) => push(texts, unquoted(cell))?,
+                _ => {}
+            }
+        }
+        if cells.any(|cell| !cell.is_empty()) {
+            refuse!("the row has more than the {width} values of the first");
+        }
+        Ok(())
+    }
+}

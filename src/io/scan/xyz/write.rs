@@ -1,0 +1,61 @@
+//! Writes a point on each row, with every digit that tells its numbers apart.
+
+use std::io::{self, BufWriter, Write};
+
+use super::meaning::NORMAL;
+use crate::data::{Array, Points, Values, with_numbers};
+use crate::error::Result;
+use crate::io::file::write_error;
+use crate::io::format::Sink;
+use crate::io::text::quoted;
+
+pub fn write(points: &Points, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if points.crs.is_some() {
+        warnings.push("XYZ holds no coordinate reference system, so it is left out; LAS keeps it".to_owned());
+    }
+    let mut names = ["x", "y", "z"].map(String::from).to_vec();
+    for array in &points.attributes {
+        let shown = quoted(&array.name);
+        match (array.name.as_str(), array.components) {
+            (name, 1) => names.push(name.to_owned()),
+            ("normal", 3) => names.extend(NORMAL.map(String::from)),
+            (name, components) => {
+                names.extend((0..components).map(|component| format!("{name}_{component}")));
+                warnings.push(format!("{shown} is saved as {components} numbered columns"));
+            }
+        }
+        if matches!(&array.values, Values::Text(texts) if texts.iter().any(|text| text.contains(['\n', '\r']))) {
+            warnings.push(format!("line breaks in {shown} are saved as spaces"));
+        }
+    }
+    write_rows(points, &names, &mut BufWriter::new(out)).map_err(write_error)?;
+    Ok(warnings)
+}
+
+fn write_rows(points: &Points, names: &[String], out: &mut impl Write) -> io::Result<()> {
+    // Bare coordinates get no header, since some readers take none.
+    if !points.attributes.is_empty() {
+        let is_plain =
+            |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        let names: Vec<String> =
+            names.iter().map(|name| if is_plain(name) { name.clone() } else { in_quotes(name) }).collect();
+        writeln!(out, "# {}", names.join(" "))?;
+    }
+    for (row, point) in points.position.iter().enumerate() {
+        write!(out, "{} {} {}", point.x, point.y, point.z)?;
+        for Array { components, values, .. } in &points.attributes {
+            for index in row * components..(row + 1) * components {
+                with_numbers!(values,
+                    numbers => write!(out, " {}", numbers[index])?,
+                    texts => write!(out, " {}", in_quotes(&texts[index]))?);
+            }
+        }
+        writeln!(out)?;
+    }
+    out.flush()
+}
+
+fn in_quotes(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "))
+}
