@@ -1,7 +1,7 @@
 // The six faces of a grid, showing the field on them or the peaks of the field behind them.
 
 import package::gpu::missing::is_missing;
-import package::render::paint::{colour_of, matte, paint, tone_of};
+import package::render::paint::{PLAIN, colour_of, matte, paint, tone_of};
 import package::render::view::{Fragment, square_corner, to_clip, to_eye, towards_camera, unit_or, view};
 import package::resident::grid::{grid, nearest_sample, value_at};
 
@@ -22,7 +22,7 @@ fn place(@builtin(vertex_index) number: u32) -> Fragment {
 @fragment
 fn shade(fragment: Fragment) -> @location(0) vec4f {
     let normal = unit_or(cross(dpdx(fragment.eye), dpdy(fragment.eye)), vec3f(0.0, 0.0, 1.0));
-    let tone = select(tone_of(value_at(fragment.detail)[paint.offset]), vec2f(0.0, 1.0), paint.stride == 0u);
+    let tone = select(tone_of(value_at(fragment.detail)[paint.offset]), PLAIN, paint.stride == 0u);
     return matte(colour_of(tone), normal);
 }
 
@@ -50,6 +50,6 @@ fn see_through(fragment: Fragment) -> @location(0) vec4f {
             peak = index;
         }
     }
-    let tone = select(tone_of(value_at(peak)[paint.offset]), vec2f(0.0, 1.0), paint.stride == 0u);
+    let tone = select(tone_of(value_at(peak)[paint.offset]), PLAIN, paint.stride == 0u);
     return vec4f(colour_of(tone), 1.0);
 }

@@ -1,6 +1,6 @@
 // Six invocations make the segment from one vertex to the next, if both are on the same line.
 
-import package::render::paint::{paint, tone_at};
+import package::render::paint::{colour_of, tone_at};
 import package::render::ribbon::{ribbon_corner, shade_ribbon};
 import package::render::view::{Fragment, nothing, square_corner, to_eye};
 import package::resident::vertex::{ABSENT, Vertex};
@@ -33,5 +33,5 @@ fn shade(fragment: Fragment) -> @location(0) vec4f {
 
 @fragment
 fn plain(fragment: Fragment) -> @location(0) vec4f {
-    return paint.stops[0];
+    return vec4f(colour_of(fragment.tone), 1.0);
 }

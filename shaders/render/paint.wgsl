@@ -7,11 +7,21 @@ const STOPS = 64u;
 const NO_VALUE = vec3f(0.55);
 const LIGHT = vec3f(-0.3, 0.45, 0.841);
 
+const LINEAR = 0u;
+const LOGARITHMIC = 1u;
+// A value is a packed colour, or the number of a category, which takes the stops in turn.
+const PACKED = 2u;
+const CATEGORIES = 3u;
+const CATEGORY_STOPS = 10u;
+
+// One colour is the first stop.
+const PLAIN = vec4f(0.0, 0.0, 0.0, 1.0);
+
 struct Paint {
     stops: array<vec4f, STOPS>,
     low: f32,
     per_unit: f32,
-    logarithmic: u32,
+    mapping: u32,
     // Where a vertex's value is in `values`. With a stride of 0 all take the first stop.
     stride: u32,
     offset: u32,
@@ -24,25 +34,30 @@ struct Paint {
 @group(0) @binding(1) var<uniform> paint: Paint;
 @group(0) @binding(2) var<storage, read> values: array<f32>;
 
-fn tone_of(value: f32) -> vec2f {
+fn tone_of(value: f32) -> vec4f {
     if is_missing(value) {
-        return vec2f(0.0);
+        return vec4f(0.0);
+    } else if paint.mapping == PACKED {
+        return vec4f(unpack4x8unorm(u32(value)).rgb, 1.0);
+    } else if paint.mapping == CATEGORIES {
+        return paint.stops[u32(value) % CATEGORY_STOPS];
     }
-    let scaled = select(value, log2(max(value, 1e-37)), paint.logarithmic != 0u);
-    return vec2f(clamp((scaled - paint.low) * paint.per_unit, -1e6, 1e6), 1.0);
+    let scaled = select(value, log2(max(value, 1e-37)), paint.mapping == LOGARITHMIC);
+    return vec4f(clamp((scaled - paint.low) * paint.per_unit, -1e6, 1e6), 0.0, 0.0, 1.0);
 }
 
-fn tone_at(vertex: u32) -> vec2f {
+fn tone_at(vertex: u32) -> vec4f {
     if paint.stride == 0u {
-        return vec2f(0.0, 1.0);
+        return PLAIN;
     }
     return tone_of(values[vertex * paint.stride + paint.offset]);
 }
 
-fn colour_of(tone: vec2f) -> vec3f {
+fn colour_of(tone: vec4f) -> vec3f {
     let place = saturate(tone.x) * f32(STOPS - 1u);
     let stop = min(u32(place), STOPS - 2u);
-    return select(NO_VALUE, mix(paint.stops[stop].rgb, paint.stops[stop + 1u].rgb, place - f32(stop)), tone.y > 0.99);
+    let mapped = mix(paint.stops[stop].rgb, paint.stops[stop + 1u].rgb, place - f32(stop));
+    return select(NO_VALUE, select(mapped, tone.rgb, paint.mapping >= PACKED), tone.w > 0.99);
 }
 
 // For rounded things: lines, arrows and points.
@@ -53,6 +68,6 @@ fn glossy(colour: vec3f, normal: vec3f, eye: vec3f) -> vec4f {
 
 // For flat things, from either side. Values must stay readable, so those are shaded only lightly.
 fn matte(colour: vec3f, normal: vec3f) -> vec4f {
-    let depth = select(0.18, 0.5, paint.stride == 0u);
+    let depth = select(0.22, 0.62, paint.stride == 0u || paint.mapping >= PACKED);
     return vec4f(colour * (1.0 - depth * (1.0 - saturate(1.15 * abs(dot(normal, LIGHT))))), 1.0);
 }

@@ -43,5 +43,5 @@ fn letter(fragment: Fragment) -> @location(0) vec4f {
 
 @fragment
 fn ramp(fragment: Fragment) -> @location(0) vec4f {
-    return vec4f(colour_of(vec2f(fragment.across.x, 1.0)), 1.0);
+    return vec4f(colour_of(vec4f(fragment.across.x, 0.0, 0.0, 1.0)), 1.0);
 }

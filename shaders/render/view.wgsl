@@ -10,6 +10,8 @@ struct View {
     // The size of a pixel at z = -1.
     pixel: f32,
     orthographic: u32,
+    // Of the nearest and the furthest that the data can be.
+    z_range: vec2f,
 }
 
 // What every vertex stage hands on, so that one fragment stage can pick from them all.
@@ -20,8 +22,8 @@ struct Fragment {
     @location(1) detail: vec3f,
     // Across a line or a point, from -1 to 1.
     @location(2) across: vec2f,
-    // The place in the colour map, and 1 if there is a value.
-    @location(3) tone: vec2f,
+    // A colour, or in x a place in the colour map; in w, 1 if there is a value.
+    @location(3) tone: vec4f,
     @location(4) @interpolate(flat) vertex: u32,
 }
 

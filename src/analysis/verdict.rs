@@ -1,17 +1,16 @@
 //! What Verify is given, and what it answers.
 
-use std::rc::Rc;
-
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
 use crate::data::settings::Settings;
-use crate::data::{Dataset, Field};
+use crate::data::{ChannelSource, Dataset};
 use crate::error::{Error, Result};
+use crate::io::Stock;
 
 pub struct Evidence {
     /// The analysis's first input, as its file holds it.
-    pub input: Rc<Dataset>,
+    pub input: Stock,
     /// With their automatic values filled in.
     pub settings: Settings,
     /// Part of what the GPU computed.
@@ -28,10 +27,14 @@ pub struct Verdict {
 }
 
 impl Evidence {
-    pub fn field(&self) -> Result<&Field> {
-        match &*self.input {
-            Dataset::Field(field) => Ok(field),
-            _ => Err(Error::other("Verify was not given a field")),
-        }
+    /// The input field's channel of this name, or its first.
+    pub fn channel(&self, name: Option<&str>) -> Result<ChannelSource<'_>> {
+        let channels = match &self.input {
+            Stock::Field(large) => vec![large.channel()],
+            Stock::Whole(dataset) => if let Dataset::Field(field) = &**dataset { field.channels() } else { Vec::new() },
+            Stock::Points(_) => Vec::new(),
+        };
+        let found = channels.into_iter().find(|channel| name.is_none_or(|name| channel.name == name));
+        found.ok_or_else(|| Error::other("the field no longer has the array to verify"))
     }
 }

@@ -13,7 +13,7 @@ use crate::data::{Bounds, Dataset, Points};
 use crate::error::Result;
 use crate::examples::sampled;
 use crate::gpu::Gpu;
-use crate::resident::{Geometry, Resident, ResidentField};
+use crate::resident::Resident;
 
 const SIZE: DVec3 = DVec3::new(399.0, 199.0, 74.5);
 const LINES: u64 = 65_536;
@@ -22,37 +22,37 @@ const STEPS: u64 = 4096;
 pub const STREAMLINES: Benchmark = Benchmark {
     name: "streamlines",
     work: "65,536 lines x 4,096 RK4 steps in a 400 x 200 x 150 field, keep_every 16",
-    prepare: |gpu| Box::pin(async { streamlines(gpu) }),
+    prepare: |gpu| Box::pin(streamlines(gpu)),
 };
 
 pub const GLYPHS: Benchmark = Benchmark {
     name: "glyphs",
     work: "13 million line glyphs in a 400 x 200 x 150 field",
-    prepare: |_| Box::pin(async { glyphs() }),
+    prepare: |gpu| Box::pin(glyphs(gpu)),
 };
 
 /// Cells of vortices about two axes, which mix the lines through the whole box. The flow runs along the walls,
 /// so no line leaves.
-fn field() -> Result<(Rc<Dataset>, Resident)> {
+async fn field(gpu: &Gpu) -> Result<(Rc<Dataset>, Resident)> {
     let flow = |p: DVec3| {
         let angle = PI * DVec3::new(4.0, 2.0, 1.0) * p / SIZE;
         let (sin, cos) = (angle.map(f64::sin), angle.map(f64::cos));
         DVec3::new(sin.x * cos.y, 0.6 * sin.y * cos.z - cos.x * sin.y, -0.45 * cos.y * sin.z)
     };
-    let field = sampled(Bounds { min: DVec3::ZERO, max: SIZE }, [400, 200, 150], flow)?;
-    Ok((Rc::new(Dataset::Field(field.clone())), Resident::Field(Rc::new(ResidentField::holding(Rc::new(field))))))
+    let field = Rc::new(Dataset::Field(sampled(Bounds { min: DVec3::ZERO, max: SIZE }, [400, 200, 150], flow)?));
+    Ok((field.clone(), Resident::holding(gpu, field).await?))
 }
 
-fn streamlines(gpu: &Gpu) -> Result<Trial> {
-    let (dataset, field) = field()?;
+async fn streamlines(gpu: &Gpu) -> Result<Trial> {
+    let (dataset, field) = field(gpu).await?;
     // Neighbouring seeds are far apart, which is the hard case for a GPU's caches.
     let stride = DVec3::new(0.819_172_513_396, 0.671_043_606_703, 0.549_700_477_901);
     let seeds = (0..LINES).map(|line| SIZE * (0.5 + line as f64 * stride).fract()).collect();
-    let seeds = Geometry::upload(gpu, Rc::new(Dataset::Points(Points::new(seeds))))?;
+    let seeds = Resident::holding(gpu, Rc::new(Dataset::Points(Points::new(seeds)))).await?;
     Ok(Trial {
         analysis: &streamlines::ANALYSIS,
         dataset,
-        inputs: vec![("field", field), ("seeds", Resident::Geometry(Rc::new(seeds)))],
+        inputs: vec![("field", field), ("seeds", seeds)],
         settings: object(json!({
             "direction": "forward", "step_unit": "time", "step": 0.25, "max_steps": STEPS, "keep_every": 16,
         })),
@@ -60,8 +60,8 @@ fn streamlines(gpu: &Gpu) -> Result<Trial> {
     })
 }
 
-fn glyphs() -> Result<Trial> {
-    let (dataset, field) = field()?;
+async fn glyphs(gpu: &Gpu) -> Result<Trial> {
+    let (dataset, field) = field(gpu).await?;
     Ok(Trial {
         analysis: &glyphs::ANALYSIS,
         dataset,

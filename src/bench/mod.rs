@@ -12,6 +12,7 @@ use crate::data::Dataset;
 use crate::data::settings::Settings;
 use crate::error::{Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
+use crate::io::Stock;
 use crate::resident::Resident;
 
 pub struct Benchmark {
@@ -98,7 +99,7 @@ impl Trial {
             return Err(Error::other(format!("only {reached} of {least} {key} were made")));
         }
         let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
-        let evidence = Evidence { input: self.dataset.clone(), settings, sample: geometry.sample(gpu, job).await? };
+        let evidence = Evidence { input: Stock::Whole(self.dataset.clone()), settings, sample: geometry.sample(gpu, job).await? };
         match (self.analysis.verify)(&evidence)? {
             verdict if verdict.passed => Ok(verdict.facts.into_iter().map(|fact| (fact.key, fact.value)).collect()),
             verdict => Err(Error::other(format!("the result is wrong: {:?}", verdict.facts))),

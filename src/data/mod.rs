@@ -69,6 +69,14 @@ impl Kind {
 }
 
 impl Dataset {
+    /// Those of points, a mesh or lines.
+    pub fn points(&self) -> Option<&Points> {
+        match self {
+            Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => Some(points),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Dataset::Field(_) | Dataset::Cells(_) => Kind::Field,

@@ -1,6 +1,7 @@
 //! Evaluates a scene. A result is filed under a hash of all that it depends on, so only what is stale runs again.
 
 mod evaluation;
+mod facts;
 #[cfg(test)]
 mod tests;
 mod workshop;
@@ -11,12 +12,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 pub use evaluation::{Computed, Evaluation, Node};
-pub use workshop::{Backend, Contents, Opened, Question, Workshop};
+pub use workshop::{Backend, Opened, Order, Question, Workshop};
+
+use self::workshop::Supply;
 
 use crate::analysis::{Context, Input, Outcome, Verdict};
-use crate::error::{At, Error, ErrorKind, Result, refuse};
+use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Gpu, Job};
-use crate::resident::{Geometry, Resident, ResidentField};
+use crate::resident::{Resident, part_capacity};
 use crate::scene::{Layer, Recipe, Scene};
 
 /// What a layer may take while a control is dragged.
@@ -91,19 +94,10 @@ impl Engine {
     pub async fn source(&self, recipe: &Recipe, job: &Job) -> Result<Rc<Computed>> {
         let open = async {
             job.progress("Reading", 0.0)?;
-            let Opened { contents, facts, warnings } = self.backend.open(recipe.clone(), job.clone()).await?;
-            let result = match contents {
-                Contents::Whole(dataset) => {
-                    Resident::Geometry(Rc::new(Geometry::upload(&self.gpu, dataset).at(recipe.origin.name())?))
-                }
-                Contents::Field { grid, channels } => {
-                    let (backend, recipe) = (self.backend.clone(), recipe.clone());
-                    let feed =
-                        move |channel, scale, points| backend.clone().texels(recipe.clone(), channel, scale, points);
-                    Resident::Field(Rc::new(ResidentField::new(grid, channels, Box::new(feed))))
-                }
-            };
-            Ok(Outcome { result, facts, warnings, automatic: Default::default() })
+            let order = Order { recipe: recipe.clone(), capacity: part_capacity(&self.gpu) };
+            let Opened { outline, facts, warnings, reads } = self.backend.open(order.clone(), job.clone()).await?;
+            let result = Resident::upload(&self.gpu, job, outline, Rc::new(Supply { backend: self.backend.clone(), order })).await?;
+            Ok(Outcome { result, facts, warnings, automatic: [("$reads".into(), reads.into())].into_iter().collect() })
         };
         self.cached(key(recipe), self.gpu.time(open), 1.0).await
     }

@@ -182,7 +182,8 @@ fn a_pick_reads_the_values_where_the_pointer_is() {
         let picked =
             picture.pick(&gpu, viewport, picture.viewpoint(viewport).project(point).unwrap()).await.unwrap().unwrap();
         assert!(picked.name == "cut" && picked.position.distance(point) < 0.01, "{picked:?}");
-        assert!((picked.values[0].1[1] - (1.0 - (-1.0_f64).exp())).abs() < 0.01, "{picked:?}");
+        let across: f64 = picked.values[0].1.split(", ").nth(1).unwrap().parse().unwrap();
+        assert!((across - (1.0 - (-1.0_f64).exp())).abs() < 0.01, "{picked:?}");
         assert_eq!(picture.pick(&gpu, viewport, DVec2::splat(3.0)).await.unwrap(), None);
     });
 }

@@ -1,33 +1,29 @@
-//! The long CPU work behind the engine: reading files, streaming them, and Verify.
-//! The command does it in place; the page has a worker do it, so that the page never holds a whole field.
+//! The long CPU work behind the engine: reading files, packing them for the GPU, and Verify.
+//! The command does it in place; the page has a worker do it, so that the page never holds a whole dataset.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ops::Range;
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, lazy};
 use serde::{Deserialize, Serialize};
 
+use super::facts::facts;
 use crate::analysis::{self, Evidence, Fact, Verdict};
+use crate::data::Dataset;
 use crate::data::settings::Settings;
-use crate::data::{Channel, Dataset, Grid, short};
-use crate::error::{Error, Result};
+use crate::error::{At, Result};
 use crate::gpu::Job;
-use crate::resident::texels;
-use crate::scene::{Recipe, Store};
+use crate::resident::{Feed, Outline, Packer, Portion};
+use crate::scene::{Held, Recipe, Store};
 
 pub trait Backend {
-    fn open(&self, recipe: Recipe, job: Job) -> LocalBoxFuture<'_, Result<Opened>>;
+    fn open(&self, order: Order, job: Job) -> LocalBoxFuture<'_, Result<Opened>>;
 
-    /// Part of a field's channel, as `resident::texels` packs it.
-    fn texels(
-        self: Rc<Self>,
-        recipe: Recipe,
-        channel: usize,
-        scale: f64,
-        points: Range<usize>,
-    ) -> LocalBoxFuture<'static, Result<Vec<u8>>>;
+    fn portion(&self, order: Order, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+
+    /// The source as it is drawn, in full precision.
+    fn shown(&self, order: Order) -> LocalBoxFuture<'_, Result<Rc<Dataset>>>;
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>>;
 
@@ -35,21 +31,20 @@ pub trait Backend {
     fn keep_only(&self, recipes: Vec<Recipe>);
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Opened {
-    pub contents: Contents,
-    pub facts: Vec<Fact>,
-    pub warnings: Vec<String>,
+/// A source, in parts of at most `capacity` vertices.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Order {
+    pub recipe: Recipe,
+    pub capacity: usize,
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Contents {
-    /// Its values follow on request.
-    Field {
-        grid: Grid,
-        channels: Vec<Channel>,
-    },
-    Whole(Rc<Dataset>),
+pub struct Opened {
+    pub outline: Outline,
+    pub facts: Vec<Fact>,
+    pub warnings: Vec<String>,
+    /// Which of the options for reading apply to it.
+    pub reads: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,104 +55,77 @@ pub struct Question {
     pub sample: Dataset,
 }
 
-#[derive(Clone)]
-struct Held {
-    dataset: Rc<Dataset>,
-    warnings: Vec<String>,
+pub(super) struct Supply {
+    pub backend: Rc<dyn Backend>,
+    pub order: Order,
+}
+
+impl Feed for Supply {
+    fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        self.backend.portion(self.order.clone(), portion)
+    }
+
+    fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
+        self.backend.shown(self.order.clone())
+    }
 }
 
 pub struct Workshop<S> {
     pub store: S,
     held: RefCell<HashMap<Recipe, Held>>,
+    packers: RefCell<HashMap<Order, Rc<Packer>>>,
 }
 
 impl<S: Store> Workshop<S> {
     pub fn new(store: S) -> Self {
-        Self { store, held: RefCell::default() }
+        Self { store, held: RefCell::default(), packers: RefCell::default() }
     }
 
-    fn hold(&self, recipe: &Recipe) -> Result<Held> {
+    pub fn hold(&self, recipe: &Recipe) -> Result<Held> {
         if let Some(held) = self.held.borrow().get(recipe) {
             return Ok(held.clone());
         }
-        let loaded = recipe.read(&self.store)?;
-        let held = Held { dataset: Rc::new(loaded.dataset), warnings: loaded.warnings };
+        let held = recipe.hold(&self.store)?;
         self.held.borrow_mut().insert(recipe.clone(), held.clone());
         Ok(held)
     }
 
-    pub fn dataset(&self, recipe: &Recipe) -> Result<Rc<Dataset>> {
-        Ok(self.hold(recipe)?.dataset)
+    fn packer(&self, order: Order) -> Result<Rc<Packer>> {
+        if let Some(packer) = self.packers.borrow().get(&order) {
+            return Ok(packer.clone());
+        }
+        let (stock, columns) = (self.hold(&order.recipe)?.stock, order.recipe.options()?.columns);
+        let packer = Rc::new(Packer::new(&stock, order.capacity, columns.as_deref()).at(order.recipe.origin.name())?);
+        self.packers.borrow_mut().insert(order, packer.clone());
+        Ok(packer)
     }
 }
 
-impl<S: Store + 'static> Backend for Workshop<S> {
-    fn open(&self, recipe: Recipe, _: Job) -> LocalBoxFuture<'_, Result<Opened>> {
+impl<S: Store> Backend for Workshop<S> {
+    fn open(&self, order: Order, _: Job) -> LocalBoxFuture<'_, Result<Opened>> {
         Box::pin(lazy(move |_| {
-            let Held { dataset, warnings } = self.hold(&recipe)?;
-            let contents = match &*dataset {
-                Dataset::Field(field) => Contents::Field { grid: field.grid, channels: field.describe_channels() },
-                _ => Contents::Whole(dataset.clone()),
-            };
-            Ok(Opened { contents, facts: facts(&dataset), warnings })
+            let (Held { stock, mut warnings, reads }, name) = (self.hold(&order.recipe)?, order.recipe.origin.name().to_owned());
+            let packer = self.packer(order)?;
+            warnings.extend(packer.warnings.iter().map(|warning| format!("{name}: {warning}")));
+            Ok(Opened { outline: packer.outline.clone(), facts: facts(&stock), warnings, reads: reads.into() })
         }))
     }
 
-    fn texels(
-        self: Rc<Self>,
-        recipe: Recipe,
-        channel: usize,
-        scale: f64,
-        points: Range<usize>,
-    ) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
-        Box::pin(lazy(move |_| match &*self.dataset(&recipe)? {
-            Dataset::Field(field) if channel < field.channels().len() && points.end <= field.grid.point_count() => {
-                Ok(texels(&field.channels()[channel], scale, points))
-            }
-            _ => Err(Error::input(format!("{} changed while it was open", recipe.origin.name()))),
-        }))
+    fn portion(&self, order: Order, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(lazy(move |_| self.packer(order.clone())?.pack(portion).at(order.recipe.origin.name())))
+    }
+
+    fn shown(&self, order: Order) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
+        Box::pin(lazy(move |_| self.packer(order)?.shown()))
     }
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
         let Question { analysis, input, settings, sample } = question;
-        Box::pin(lazy(move |_| {
-            (analysis::named(&analysis)?.verify)(&Evidence { input: self.dataset(&input)?, settings, sample })
-        }))
+        Box::pin(lazy(move |_| (analysis::named(&analysis)?.verify)(&Evidence { input: self.hold(&input)?.stock, settings, sample })))
     }
 
     fn keep_only(&self, recipes: Vec<Recipe>) {
         self.held.borrow_mut().retain(|recipe, _| recipes.contains(recipe));
-    }
-}
-
-fn facts(dataset: &Dataset) -> Vec<Fact> {
-    let count = |key, label, count: usize| Fact::count(key, label, count as u64);
-    let triple = |key: &str, label: &str, numbers: [f64; 3], digits, joint| {
-        let text = numbers.map(|number| short(number, digits)).join(joint);
-        Fact { key: key.into(), label: label.into(), value: numbers.into(), text }
-    };
-    match dataset {
-        Dataset::Field(field) => vec![
-            Fact {
-                value: field.grid.dims.to_array().into(),
-                ..triple("dims", "Grid", field.grid.dims.as_dvec3().into(), 10, " × ")
-            },
-            triple("spacing", "Spacing", field.grid.spacing().into(), 4, ", "),
-            triple("origin", "Origin", field.grid.origin.into(), 7, ", "),
-        ],
-        Dataset::Points(points) => vec![count("points", "Points", points.position.len())],
-        Dataset::Table(table) => vec![count("points", "Rows", table.rows())],
-        Dataset::Mesh(mesh) => {
-            vec![
-                count("points", "Vertices", mesh.points.position.len()),
-                count("triangles", "Triangles", mesh.triangles.len()),
-            ]
-        }
-        Dataset::Lines(lines) => {
-            vec![
-                count("lines", "Lines", lines.offsets.len().saturating_sub(1)),
-                count("points", "Vertices", lines.points.position.len()),
-            ]
-        }
+        self.packers.borrow_mut().retain(|order, _| recipes.contains(&order.recipe));
     }
 }

@@ -20,7 +20,7 @@ const CORE: f64 = 0.16;
 
 pub fn wing() -> Result<Dataset> {
     let corners = vec![DVec3::ZERO, DVec3::new(1.0, -SEMISPAN, 0.0), DVec3::new(1.0, SEMISPAN, 0.0)];
-    Ok(Dataset::Mesh(Mesh { points: Points::new(corners), triangles: vec![[0, 1, 2]] }))
+    Ok(Dataset::Mesh(Mesh { points: Points::new(corners), triangles: vec![[0, 1, 2]], ..Mesh::default() }))
 }
 
 pub fn flow() -> Result<Dataset> {

@@ -96,9 +96,14 @@ impl Gpu {
 
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         let buffer = self.buffer(values.len())?;
-        self.submit_before_writing();
-        self.queue.write_buffer(&buffer.memory.raw, 0, bytemuck::cast_slice(values));
+        self.write(&buffer, 0, bytemuck::cast_slice(values));
         Ok(buffer)
+    }
+
+    /// Overwrites the values from number `first` on.
+    pub fn write<T>(&self, buffer: &Buffer<T>, first: usize, bytes: &[u8]) {
+        self.submit_before_writing();
+        self.queue.write_buffer(&buffer.memory.raw, (first * size_of::<T>()) as u64, bytes);
     }
 
     pub(super) fn allocate(&self, bytes: u64, usage: wgpu::BufferUsages) -> Allocation {

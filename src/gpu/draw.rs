@@ -3,7 +3,7 @@
 use glam::Vec4;
 
 use super::entry::Entry;
-use super::{Bindings, Gpu, Target};
+use super::{Bindings, Gpu, Manner, Target};
 use crate::error::Result;
 
 /// One draw call. Vertices are pulled from storage buffers, so there are no vertex buffers.
@@ -11,7 +11,7 @@ pub struct Drawing {
     pub stages: [&'static Entry; 2],
     pub bindings: Bindings,
     pub vertices: u32,
-    pub overlay: bool,
+    pub manner: Manner,
 }
 
 /// The textures of a pass. A multisampled `colour` is averaged into `resolved`.
@@ -36,7 +36,7 @@ impl Gpu {
     fn pass(&self, canvas: &Canvas, target: Target, drawings: &[Drawing], clear: bool) -> Result<()> {
         self.make_room(drawings.iter().flat_map(|drawing| drawing.bindings.uniforms()));
         let prepare = |drawing: &Drawing| {
-            let pipeline = self.render_pipeline(drawing.stages, Target { overlay: drawing.overlay, ..target });
+            let pipeline = self.render_pipeline(drawing.stages, Target { manner: drawing.manner, ..target });
             Ok((drawing.bindings.groups(self, &pipeline.1)?, pipeline, drawing.vertices))
         };
         let prepared =

@@ -38,6 +38,6 @@ pub use device::{Gpu, Limits};
 pub use draw::{Canvas, Drawing};
 pub use job::{Job, Slicer};
 pub(crate) use layout::shader_struct;
-pub use pipelines::Target;
+pub use pipelines::{Manner, Target};
 pub use reduce::{Extremes, MISSING, Strided};
 pub use texture::Texture;

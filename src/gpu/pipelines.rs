@@ -15,8 +15,16 @@ pub type Constants = Vec<(&'static str, u32)>;
 pub struct Target {
     pub format: wgpu::TextureFormat,
     pub samples: u32,
-    /// Blended over what is there, with no regard to depth.
-    pub overlay: bool,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Manner {
+    Triangles,
+    /// Each vertex is one pixel.
+    Dots,
+    /// Triangles blended over what is there, with no regard to depth.
+    Overlay,
 }
 
 impl Target {
@@ -62,9 +70,11 @@ impl Gpu {
         let [vertex, fragment] = stages;
         let create = || {
             let layout = self.layout(&stages);
-            let blend = target.overlay.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+            let overlay = target.manner == Manner::Overlay;
+            let topology = if target.manner == Manner::Dots { wgpu::PrimitiveTopology::PointList } else { wgpu::PrimitiveTopology::TriangleList };
+            let blend = overlay.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
             let compare =
-                if target.overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
+                if overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
             let pipeline = self.raw.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(fragment.label),
                 layout: Some(&layout.raw),
@@ -80,10 +90,10 @@ impl Gpu {
                     compilation_options: Default::default(),
                     targets: &[Some(wgpu::ColorTargetState { blend, ..target.format.into() })],
                 }),
-                primitive: Default::default(),
+                primitive: wgpu::PrimitiveState { topology, ..Default::default() },
                 depth_stencil: Some(wgpu::DepthStencilState {
                     format: Target::DEPTH,
-                    depth_write_enabled: Some(!target.overlay),
+                    depth_write_enabled: Some(!overlay),
                     depth_compare: Some(compare),
                     stencil: Default::default(),
                     bias: Default::default(),

@@ -5,21 +5,33 @@ use glam::{DVec2, DVec3};
 use super::camera::Viewpoint;
 use super::colour::rgb;
 use super::overlay::Overlay;
-use crate::data::short;
+use crate::data::{Bounds, short};
 use crate::error::Result;
 
 const NAMES: [&str; 3] = ["x", "y", "z"];
 const COLOURS: [u32; 3] = [0xe5534b, 0x46a758, 0x4a8fe7];
 const PIXELS_PER_TICK: f64 = 85.0;
 
-pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint) -> Result<()> {
+/// `names` stand in for x, y and z.
+pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, names: &[String]) -> Result<()> {
+    let viewpoint = &if viewpoint.is_2d { framed(viewpoint) } else { *viewpoint };
     let mut taken = Vec::new();
     for axis in 0..3 {
-        if let Some((edge, outwards)) = outermost_edge(viewpoint, axis) {
-            draw_scale(overlay, viewpoint, axis, edge, outwards, &mut taken)?;
+        if let Some(edge) = outermost_edge(viewpoint, axis) {
+            draw_scale(overlay, viewpoint, (axis, names.get(axis).map_or(NAMES[axis], String::as_str)), edge, &mut taken)?;
         }
     }
-    draw_directions(overlay, viewpoint)
+    if viewpoint.is_2d { Ok(()) } else { draw_directions(overlay, viewpoint) }
+}
+
+/// A plot's scales stand a little off its data, and stay in view however far it is zoomed.
+fn framed(viewpoint: &Viewpoint) -> Viewpoint {
+    let (scale, [low, high], Bounds { min, max }) = (viewpoint.viewport.scale, viewpoint.viewport.clear, viewpoint.bounds);
+    let at = |x, y| viewpoint.unproject(DVec2::new(x, y), viewpoint.depth(min));
+    let gap = at(12.0 * scale, 0.0) - at(0.0, 12.0 * scale);
+    let [south_west, north_east] = [at(low.x + 70.0 * scale, high.y - 46.0 * scale), at(high.x, low.y)];
+    let [min, max] = [min - gap, max + gap].map(|corner| corner.max(south_west).min(north_east).with_z(min.z));
+    Viewpoint { bounds: Bounds { min, max }, ..*viewpoint }
 }
 
 /// Of the four edges along `axis`, the one on the box's outline that is lowest or leftmost, and the way out from it.
@@ -41,9 +53,8 @@ fn outermost_edge(viewpoint: &Viewpoint, axis: usize) -> Option<([DVec3; 2], DVe
 fn draw_scale(
     overlay: &mut Overlay,
     viewpoint: &Viewpoint,
-    axis: usize,
-    [start, end]: [DVec3; 2],
-    outwards: DVec2,
+    (axis, name): (usize, &str),
+    ([start, end], outwards): ([DVec3; 2], DVec2),
     taken: &mut Vec<[DVec2; 2]>,
 ) -> Result<()> {
     let (Some(from), Some(to)) = (viewpoint.project(start), viewpoint.project(end)) else { return Ok(()) };
@@ -70,7 +81,12 @@ fn draw_scale(
             overlay.label(&text, at, anchor, ink)?;
         }
     }
-    overlay.label(NAMES[axis], from.midpoint(to) + (reach + 12.0 * scale) * outwards, anchor, rgb(COLOURS[axis]))
+    let colour = if viewpoint.is_2d { ink } else { rgb(COLOURS[axis]) };
+    // A long name has no room beside an upright scale, and goes above it.
+    if viewpoint.is_2d && axis == 1 && name.len() > 2 {
+        return overlay.label(name, to - 6.0 * scale * DVec2::Y, DVec2::new(0.5, 1.0), colour);
+    }
+    overlay.label(name, from.midpoint(to) + (reach + 12.0 * scale) * outwards, anchor, colour)
 }
 
 /// About `count` round values from `low` to `high`, each with its text.

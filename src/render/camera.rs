@@ -29,7 +29,7 @@ settings! {
 }
 
 shader_struct! {
-    pub struct View { to_eye: Mat4, from_eye: Mat4, to_clip: Mat4, turn: Mat4, half_size: Vec2, pixel: f32, orthographic: u32 }
+    pub struct View { to_eye: Mat4, from_eye: Mat4, to_clip: Mat4, turn: Mat4, half_size: Vec2, pixel: f32, orthographic: u32, z_range: Vec2, _pad: Vec2 }
 }
 
 /// In device pixels from the top left.
@@ -59,15 +59,28 @@ pub struct Viewpoint {
     pub orthographic: bool,
     pub viewport: Viewport,
     pub bounds: Bounds,
+    /// How much each axis is lengthened. Distances and sizes here are after that, and points before it.
+    pub stretch: DVec3,
+    /// It looks straight down on a plan or a plot.
+    pub is_2d: bool,
+}
+
+/// What is to be seen.
+#[derive(Clone, Copy, Default)]
+pub struct Subject {
+    pub bounds: Option<Bounds>,
+    pub stretch: Option<DVec3>,
+    pub is_2d: bool,
 }
 
 impl Viewpoint {
-    pub fn new(camera: &Camera, bounds: Option<Bounds>, viewport: Viewport) -> Self {
-        let bounds = bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
-        let size = bounds.size();
-        let is_flat = size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
+    pub fn new(camera: &Camera, subject: Subject, viewport: Viewport) -> Self {
+        let stretch = subject.stretch.unwrap_or(DVec3::ONE);
+        let bounds = subject.bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
+        let size = bounds.size() * stretch;
+        let is_flat = subject.is_2d || size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
         let (azimuth, elevation) =
-            if is_flat { [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][size.min_position()] } else { (32.0, 24.0) };
+            if is_flat { [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][if subject.is_2d { 2 } else { size.min_position() }] } else { (32.0, 24.0) };
         let mut viewpoint = Self {
             target: camera.target.unwrap_or(bounds.centre()),
             distance: 1.0,
@@ -76,6 +89,8 @@ impl Viewpoint {
             orthographic: camera.orthographic,
             viewport,
             bounds,
+            stretch,
+            is_2d: subject.is_2d && camera.elevation.unwrap_or(elevation) == 90.0 && camera.azimuth.unwrap_or(azimuth) == 0.0,
         };
         viewpoint.distance = camera.distance.unwrap_or_else(|| viewpoint.fitting_distance());
         viewpoint
@@ -84,7 +99,7 @@ impl Viewpoint {
     fn fitting_distance(&self) -> f64 {
         let room = FILL * self.clear_size() / 2.0;
         let needed = |corner: DVec3| {
-            let seen = self.basis().transpose() * (corner - self.target);
+            let seen = self.to_seen() * (corner - self.target);
             (self.focal_length() * seen.truncate().abs() / room).max_element()
                 + if self.orthographic { 0.0 } else { seen.z }
         };
@@ -107,6 +122,16 @@ impl Viewpoint {
         DMat3::from_rotation_z(self.azimuth.to_radians()) * DMat3::from_rotation_x((90.0 - self.elevation).to_radians())
     }
 
+    /// From an offset in the user's coordinates to one to the right, up and towards the viewer.
+    fn to_seen(self) -> DMat3 {
+        self.basis().transpose() * DMat3::from_diagonal(self.stretch)
+    }
+
+    /// Of the data's box.
+    fn diagonal(&self) -> f64 {
+        (self.bounds.size() * self.stretch).length()
+    }
+
     fn clear_size(&self) -> DVec2 {
         (self.viewport.clear[1] - self.viewport.clear[0]).max(DVec2::ONE)
     }
@@ -122,7 +147,7 @@ impl Viewpoint {
 
     /// How far in front of the camera a point is, in distances to the target.
     pub fn depth(&self, point: DVec3) -> f64 {
-        1.0 - self.basis().z_axis.dot(point - self.target) / self.distance
+        1.0 - (self.to_seen() * (point - self.target)).z / self.distance
     }
 
     /// The size of a pixel at a depth, in the user's units.
@@ -132,14 +157,14 @@ impl Viewpoint {
 
     /// The pixel at which a point is seen, unless it is behind the camera.
     pub fn project(&self, point: DVec3) -> Option<DVec2> {
-        let (seen, depth) = (self.basis().transpose() * (point - self.target), self.depth(point));
+        let (seen, depth) = (self.to_seen() * (point - self.target), self.depth(point));
         (self.orthographic || depth > NEAR)
             .then(|| self.centre() + DVec2::new(seen.x, -seen.y) / self.pixel_size(depth))
     }
 
     pub fn unproject(&self, pixel: DVec2, depth: f64) -> DVec3 {
         let offset = (pixel - self.centre()) * self.pixel_size(depth);
-        self.target + self.basis() * DVec3::new(offset.x, -offset.y, (1.0 - depth) * self.distance)
+        self.target + self.basis() * DVec3::new(offset.x, -offset.y, (1.0 - depth) * self.distance) / self.stretch
     }
 
     pub fn orbited(self, degrees: DVec2) -> Self {
@@ -154,7 +179,7 @@ impl Viewpoint {
 
     /// Comes nearer by `factor`, keeping what is at `pixel` in place.
     pub fn zoomed(self, factor: f64, pixel: Option<DVec2>) -> Self {
-        let size = self.bounds.size().length();
+        let size = self.diagonal();
         let distance =
             if size > 0.0 { (self.distance / factor).clamp(1e-5 * size, 1e3 * size) } else { self.distance / factor };
         let fixed = self.unproject(pixel.unwrap_or(self.centre()), 1.0);
@@ -163,19 +188,22 @@ impl Viewpoint {
 
     /// For drawing vertices that `placement` places, into the tile of `size` at `corner` of the viewport.
     pub fn view(&self, placement: DAffine3, corner: DVec2, size: DVec2) -> View {
-        let turn = self.basis().transpose();
+        let turn = self.to_seen();
         let translation = turn * (placement.translation - self.target) / self.distance - DVec3::Z;
         let to_eye = DAffine3::from_mat3_translation(turn * placement.matrix3 / self.distance, translation);
         let (zoom, shift) =
             (2.0 * self.focal_length() / size, (2.0 * (self.centre() - corner) / size - 1.0) * DVec2::new(1.0, -1.0));
         let [z, w] = if self.orthographic {
             let reach =
-                (self.bounds.size().length() + self.bounds.centre().distance(self.target)) / self.distance + 1.0;
+                (self.diagonal() + (turn * (self.bounds.centre() - self.target)).length()) / self.distance + 1.0;
             [DVec4::Z * 0.5 / reach, DVec4::new(shift.x, shift.y, 0.5 + 0.5 / reach, 1.0)]
         } else {
             [DVec4::new(-shift.x, -shift.y, 0.0, -1.0), DVec4::Z * NEAR]
         };
+        let depths = self.bounds.corners().map(|corner| -self.depth(corner) as f32);
         View {
+            z_range: Vec2::new(depths.into_iter().fold(f32::MIN, f32::max), depths.into_iter().fold(f32::MAX, f32::min)),
+            _pad: Vec2::ZERO,
             to_eye: DMat4::from(to_eye).as_mat4(),
             from_eye: DMat4::from(to_eye.inverse()).as_mat4(),
             to_clip: DMat4::from_cols(DVec4::X * zoom.x, DVec4::Y * zoom.y, z, w).as_mat4(),
@@ -201,7 +229,7 @@ mod tests {
         boxes.into_iter().flat_map(move |(min, size)| {
             let bounds = Bounds { min, max: min + size * DVec3::new(3.0, 2.0, 1.0) };
             [false, true].map(|orthographic| {
-                Viewpoint::new(&Camera { orthographic, ..Camera::default() }, Some(bounds), viewport)
+                Viewpoint::new(&Camera { orthographic, ..Camera::default() }, Subject { bounds: Some(bounds), ..Subject::default() }, viewport)
             })
         })
     }

@@ -5,7 +5,7 @@ use glam::Vec3;
 use crate::data::settings::choices;
 
 choices! {
-    /// All but turbo are perceptually uniform.
+    /// All but turbo and earth are perceptually uniform.
     pub enum ColourMap {
         Viridis = "viridis" "Viridis",
         Plasma = "plasma" "Plasma",
@@ -14,6 +14,8 @@ choices! {
         Cividis = "cividis" "Cividis",
         Turbo = "turbo" "Turbo",
         BlueRed = "blue_red" "Blue to red",
+        Earth = "earth" "Earth",
+        Ink = "ink" "White to black",
     }
 }
 
@@ -28,6 +30,12 @@ impl ColourMap {
             ColourMap::Cividis => (colorous::CIVIDIS, place),
             ColourMap::Turbo => (colorous::TURBO, place),
             ColourMap::BlueRed => (colorous::RED_BLUE, 1.0 - place),
+            ColourMap::Ink => (colorous::GREYS, place),
+            ColourMap::Earth => {
+                const STOPS: [u32; 5] = [0x4f8a5b, 0x93b06e, 0xd6c68c, 0xd2ab86, 0xf4efe9];
+                let stop = ((4.0 * place) as usize).min(3);
+                return rgb(STOPS[stop]).lerp(rgb(STOPS[stop + 1]), 4.0 * place as f32 - stop as f32);
+            }
         };
         Vec3::from(gradient.eval_continuous(place).into_array().map(f32::from)) / 255.0
     }
@@ -53,6 +61,11 @@ impl Theme {
     pub fn faint_ink(self) -> Vec3 {
         rgb(if self == Theme::Dark { 0x49515e } else { 0xbcc3cd })
     }
+}
+
+/// `CATEGORY_STOPS` in `paint.wgsl` is their number.
+pub fn categories() -> [Vec3; 10] {
+    colorous::TABLEAU10.map(|colour| Vec3::from(colour.into_array().map(f32::from)) / 255.0)
 }
 
 pub fn rgb(hex: u32) -> Vec3 {

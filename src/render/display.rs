@@ -17,8 +17,8 @@ settings! {
         /// A field's coloured faces, a sketch of the greatest value along each line of sight, or its edges alone.
         /// Automatic: the edges once a layer uses the field; before that, the peaks if it is mostly near still.
         surface: Option<Surface> = None, Spec::new("Show", Surface::CHOICE).when("$shape", &["field"]);
-        /// The array that gives the colours, or "" for one colour. Automatic: the speed, or a field's vectors.
-        colour_by: Option<String> = None, Spec::new("Colour by", Type::Attribute).when("$colouring", &["solid", "scalar", "vector"]);
+        /// The array that gives the colours, or "" for one colour. Automatic: the speed, a field's vectors, a file's own colours, or a scan's height.
+        colour_by: Option<String> = None, Spec::new("Colour by", Type::Attribute).when("$colouring", &["solid", "scalar", "vector", "own"]);
         /// Which part of a vector gives the colours.
         component: Component = Component::Length, Spec::new("Part", Component::CHOICE).when("$colouring", &["vector"]);
         /// Automatic: blue to red about 0 for values of both signs, else viridis.
@@ -29,7 +29,7 @@ settings! {
         logarithmic: bool = false, of_values("Logarithmic", Type::Flag);
         /// The one colour, when no array gives it.
         colour: Option<String> = None, Spec::new("Colour", Type::Colour).when("$colouring", &["solid"]);
-        /// Of lines and points on the screen. Automatic: 2.5 for lines and 6 for points.
+        /// Of lines and points on the screen. Automatic: 2.5 for lines, 1.25 for a plan, and for points less the more there are.
         width: Option<f64> = None,
             Spec::new("Width", Type::Number).unit("px").range(0.25, 64.0).slider(Slider::Linear(0.5, 12.0)).when("$shape", &["lines", "points"]);
     }

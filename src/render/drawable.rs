@@ -6,12 +6,16 @@ use glam::Vec3;
 use serde_json::json;
 
 use super::colour::{self, ColourMap};
+use super::colouring::{self, Colouring, Measured};
 use super::display::{Component, Display, Surface};
 use super::legend::{Key, Legend};
+use crate::data::Kind;
 use crate::data::settings::{Settings, object};
 use crate::error::{Result, unknown};
 use crate::gpu::{Gpu, Job};
-use crate::resident::{Column, Geometry, Resident, ResidentField, Samples, Shape};
+use crate::resident::{Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
+
+const MOST_SQUARES_ACROSS: u32 = 1280;
 
 /// A source or layer to be shown.
 #[derive(Clone)]
@@ -32,6 +36,8 @@ pub struct Drawable {
     pub(super) values: Values,
     /// For glyphs: their vectors, and the greatest length among those as stored.
     pub(super) vectors: Option<(Rc<[Column]>, f32)>,
+    /// For a terrain: its heights, and one in how many of them is a corner of its triangles.
+    pub(super) relief: Option<(Rc<Samples>, u32)>,
     pub warnings: Vec<String>,
 }
 
@@ -41,22 +47,9 @@ pub(super) enum Values {
     InField(Rc<Samples>),
 }
 
-pub(super) struct Colouring {
-    quantity: String,
-    is_vector: bool,
-    pub map: ColourMap,
-    pub range: [f64; 2],
-    /// What `map` and `range` are if left automatic.
-    automatic: (ColourMap, [f64; 2]),
-    pub logarithmic: bool,
-    /// Which of a vertex's floats is shown, and what it was divided by.
-    pub offset: u32,
-    pub scale: f64,
-}
-
 impl Drawable {
     pub async fn prepare(gpu: &Gpu, job: &Job, item: Item) -> Result<Self> {
-        let mut drawable = Self { item, colouring: None, values: Values::None, vectors: None, warnings: Vec::new() };
+        let mut drawable = Self { item, colouring: None, values: Values::None, vectors: None, relief: None, warnings: Vec::new() };
         let quantity = drawable.quantity();
         match drawable.item.resident.clone() {
             Resident::Field(_) if drawable.surface() == Surface::Outline => {}
@@ -101,7 +94,19 @@ impl Drawable {
             let is_signed_part = channel.is_vector && self.item.display.component != Component::Length;
             let least = if is_signed_part { -most } else { least };
             let least_positive = if least > 0.0 { least } else { 1e-4 * most };
-            self.colour(&channel.name, channel.is_vector, samples.scale, [least, most, least_positive]);
+            let meaning = if channel.is_vector { &Meaning::Vector } else { &Meaning::Scalar };
+            let usual_map = match field.presentation.kind {
+                Kind::Terrain => Some(ColourMap::Earth),
+                Kind::Plan => Some(ColourMap::Ink),
+                _ => None,
+            };
+            let measured = Measured { name: &channel.name, meaning, base: 0.0, scale: samples.scale, least, most, least_positive, usual_map };
+            self.colouring = Some(Colouring::new(&measured, &self.item.display, &mut self.warnings));
+        }
+        if field.presentation.kind == Kind::Terrain {
+            let every = (field.grid.dims.max_element() - 1).div_ceil(MOST_SQUARES_ACROSS).max(1);
+            self.warnings.extend((every > 1).then(|| format!("its shape is drawn from one sample in {every} each way; its shading uses them all")));
+            self.relief = Some((field.samples(gpu, job, 0).await?, every));
         }
         self.values = Values::InField(samples);
         Ok(())
@@ -116,12 +121,14 @@ impl Drawable {
     ) -> Result<()> {
         if let Some(attribute) = attribute.map(|attribute| &geometry.attributes[attribute]) {
             let columns = attribute.columns(gpu, job, &geometry.parts).await?;
-            let scale = columns.first().map_or(1.0, |column| column.scale);
-            let extremes =
-                attribute.extremes(gpu, &columns, self.offset(attribute.is_vector)).await?.unwrap_or_default();
-            let extremes =
-                [extremes.least, extremes.greatest, extremes.least_positive].map(|value| f64::from(value) * scale);
-            self.colour(&attribute.name, attribute.is_vector, scale, extremes);
+            let (base, scale) = columns.first().map_or((0.0, 1.0), |column| (column.base, column.scale));
+            let (name, meaning, display) = (&attribute.name, &attribute.meaning, &self.item.display);
+            let extremes = attribute.extremes(gpu, &columns, colouring::offset(meaning, display)).await?.unwrap_or_default();
+            let [least, most, least_positive] = [extremes.least, extremes.greatest, extremes.least_positive].map(|value| base + f64::from(value) * scale);
+            // Where a height changes its sign is of no account.
+            let usual_map = (name == "z").then_some(ColourMap::Viridis);
+            let measured = Measured { name, meaning, base, scale, least, most, least_positive, usual_map };
+            self.colouring = Some(Colouring::new(&measured, display, &mut self.warnings));
             self.values = Values::AtVertices(columns);
         }
         if let Shape::Glyphs(glyphs) = geometry.shape {
@@ -133,39 +140,13 @@ impl Drawable {
         Ok(())
     }
 
-    fn offset(&self, is_vector: bool) -> u32 {
-        if is_vector { (self.item.display.component as u32 + 3) % 4 } else { 0 }
-    }
-
-    fn colour(&mut self, quantity: &str, is_vector: bool, scale: f64, [least, most, least_positive]: [f64; 3]) {
-        let display = &self.item.display;
-        let logarithmic = display.logarithmic && display.range.map_or(most, |[low, _]| low) > 0.0;
-        if display.logarithmic && !logarithmic {
-            self.warnings.push("logarithmic colours need a range above 0, so these are linear".into());
-        }
-        let automatic = match (logarithmic, least < 0.0 && most > 0.0) {
-            (true, _) => (ColourMap::Viridis, [least_positive.max(1e-6 * most).min(most), most]),
-            (false, true) => (ColourMap::BlueRed, [-most.max(-least), most.max(-least)]),
-            (false, false) => (ColourMap::Viridis, [least, most]),
-        };
-        self.colouring = Some(Colouring {
-            quantity: quantity.to_owned(),
-            map: display.colour_map.unwrap_or(automatic.0),
-            range: display.range.unwrap_or(automatic.1),
-            offset: self.offset(is_vector),
-            is_vector,
-            automatic,
-            logarithmic,
-            scale,
-        });
-    }
-
     pub(super) fn surface(&self) -> Surface {
         self.item.display.surface.unwrap_or(self.automatic_surface())
     }
 
     fn automatic_surface(&self) -> Surface {
         match &self.item.resident {
+            _ if self.item.resident.kind() != Kind::Field => Surface::Boundary,
             _ if self.item.in_use => Surface::Outline,
             Resident::Field(field) if field.channels.first().is_some_and(|first| first.character.is_mostly_still()) => {
                 Surface::Peaks
@@ -177,7 +158,8 @@ impl Drawable {
     /// What it is drawn as, in the words of the display settings' conditions.
     fn shape(&self) -> &'static str {
         match &self.item.resident {
-            Resident::Field(_) => "field",
+            Resident::Field(field) if field.presentation.kind == Kind::Field => "field",
+            Resident::Field(_) => "raster",
             Resident::Geometry(geometry) => match geometry.shape {
                 Shape::Points => "points",
                 Shape::Glyphs(glyphs) if glyphs.arrows => "arrows",
@@ -188,7 +170,14 @@ impl Drawable {
     }
 
     fn automatic_width(&self) -> f64 {
-        if self.shape() == "points" { 6.0 } else { 2.5 }
+        match &self.item.resident {
+            Resident::Geometry(geometry) if self.shape() == "points" => {
+                // So that points spread over a surface about close up, in half pixels.
+                ((2400.0 / (geometry.vertex_count() as f64).sqrt()).round() / 2.0).clamp(1.0, 7.0)
+            }
+            resident if resident.kind() == Kind::Plan => 1.25,
+            _ => 2.5,
+        }
     }
 
     pub(super) fn width(&self) -> f64 {
@@ -196,7 +185,11 @@ impl Drawable {
     }
 
     fn automatic_colour(&self) -> Vec3 {
-        colour::rgb(if matches!(self.shape(), "mesh" | "field") { 0xb9c0ca } else { 0xf08c3a })
+        colour::rgb(match (self.shape(), self.item.resident.kind()) {
+            ("mesh" | "field" | "raster", _) => 0xc3c9d2,
+            (_, Kind::Plan | Kind::Table) => 0x4e86c6,
+            _ => 0xf08c3a,
+        })
     }
 
     pub(super) fn solid_colour(&self) -> Vec3 {
@@ -210,7 +203,7 @@ impl Drawable {
         object(json!({
             "$shape": self.shape(),
             "$colouring": match &self.colouring {
-                Some(colouring) => if colouring.is_vector { "vector" } else { "scalar" },
+                Some(colouring) => colouring.sort(),
                 None => if is_outline { "none" } else { "solid" },
             },
             "surface": self.automatic_surface(),
@@ -226,13 +219,11 @@ impl Drawable {
     pub fn legend(&self) -> Option<Legend> {
         let Item { id, name, note, display, .. } = &self.item;
         let (title, key) = match &self.colouring {
-            Some(Colouring { quantity, is_vector, map, range, logarithmic, .. }) => {
-                let part = ["", " x", " y", " z"][if *is_vector { display.component as usize } else { 0 }];
-                (format!("{name}: {quantity}{part}"), Key::Ramp { map: *map, range: *range, logarithmic: *logarithmic })
-            }
-            None if note.is_some() => (name.clone(), Key::Swatch(self.solid_colour())),
-            None => return None,
+            // An image's greys stand for themselves.
+            Some(_) if self.shape() == "raster" && self.item.resident.kind() == Kind::Plan => return None,
+            Some(colouring) => colouring.key(display.component).map(|(quantity, key)| (format!("{name}: {quantity}"), key))?,
+            None => (String::new(), Key::Swatches(vec![(format!("{name}: {}", note.as_ref()?), self.solid_colour())])),
         };
-        Some(Legend { id: id.clone(), title, note: note.clone(), key })
+        Some(Legend { id: id.clone(), title, note: note.clone().filter(|_| self.colouring.is_some()), key })
     }
 }

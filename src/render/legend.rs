@@ -11,15 +11,16 @@ use crate::error::Result;
 pub struct Legend {
     /// Of the source or layer.
     pub id: String,
+    /// Empty where the key says it all.
     pub title: String,
     pub note: Option<String>,
     pub key: Key,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Key {
     Ramp { map: ColourMap, range: [f64; 2], logarithmic: bool },
-    Swatch(Vec3),
+    Swatches(Vec<(String, Vec3)>),
 }
 
 impl Key {
@@ -27,8 +28,12 @@ impl Key {
     pub fn stops(&self) -> Vec<String> {
         match self {
             Key::Ramp { map, .. } => (0..=16).map(|stop| colour::hex(map.at(f64::from(stop) / 16.0))).collect(),
-            Key::Swatch(colour) => vec![colour::hex(*colour); 2],
+            Key::Swatches(swatches) => swatches.iter().map(|(_, colour)| colour::hex(*colour)).collect(),
         }
+    }
+
+    pub fn swatches(&self) -> &[(String, Vec3)] {
+        if let Key::Swatches(swatches) = self { swatches } else { &[] }
     }
 
     /// The values at the low end, the middle and the high end, with enough digits to tell them apart.
@@ -51,13 +56,14 @@ pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
     let scale = viewport.scale;
     let mut width = BAR.x * scale;
     for legend in legends {
-        for text in [Some(&legend.title), legend.note.as_ref()].into_iter().flatten() {
+        for text in [Some(&legend.title), legend.note.as_ref()].into_iter().flatten().chain(legend.key.swatches().iter().map(|(name, _)| name)) {
             width = width.max(overlay.measure(text)?.x + 18.0 * scale);
         }
     }
     let height_of = |legend: &Legend| {
         let bar = if legend.key.labels().is_some() { BAR.y + LINE + 4.0 } else { 0.0 };
-        (LINE + bar + if legend.note.is_some() { LINE } else { 0.0 } + PADDING / 2.0) * scale
+        let lines = usize::from(!legend.title.is_empty()) + legend.key.swatches().len() + usize::from(legend.note.is_some());
+        (lines as f64 * LINE + bar + PADDING / 2.0) * scale
     };
     let size = DVec2::new(width, legends.iter().map(height_of).sum());
     let mut at = viewport.clear[1] - size - 2.0 * PADDING * scale;
@@ -70,13 +76,16 @@ pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
     }
     for legend in legends {
         let mut row = at + DVec2::Y * LINE * scale / 2.0;
-        if let Key::Swatch(colour) = legend.key {
-            overlay.rectangle(row - DVec2::Y * 2.0 * scale, DVec2::new(12.0, 4.0) * scale, colour.extend(1.0));
-            row.x += 18.0 * scale;
+        if !legend.title.is_empty() {
+            overlay.label(&legend.title, row, DVec2::new(0.0, 0.5), theme.ink())?;
+            row.y += LINE * scale;
         }
-        overlay.label(&legend.title, row, DVec2::new(0.0, 0.5), theme.ink())?;
-        row.y += LINE * scale;
-        if let (Key::Ramp { map, .. }, Some(labels)) = (legend.key, legend.key.labels()) {
+        for (name, colour) in legend.key.swatches() {
+            overlay.rectangle(row - DVec2::Y * 5.0 * scale, DVec2::splat(10.0 * scale), colour.extend(1.0));
+            overlay.label(name, row + DVec2::X * 16.0 * scale, DVec2::new(0.0, 0.5), theme.ink())?;
+            row.y += LINE * scale;
+        }
+        if let (&Key::Ramp { map, .. }, Some(labels)) = (&legend.key, legend.key.labels()) {
             overlay.ramp(row - DVec2::Y * 6.0 * scale, DVec2::new(width, BAR.y * scale), map);
             row.y += (BAR.y + 4.0) * scale;
             for (label, share) in labels.iter().zip([0.0, 0.5, 1.0]) {

@@ -3,6 +3,7 @@
 mod axes;
 mod camera;
 mod colour;
+mod colouring;
 mod display;
 mod drawable;
 mod legend;

@@ -11,7 +11,7 @@ use super::shapes::Paint;
 use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::sprite::{FILL, LETTER, PLACE, RAMP};
-use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, shader_struct};
+use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
 
 const TYPE_SIZE: f64 = 12.0;
 const MOST_KEPT_LABELS: usize = 512;
@@ -146,7 +146,7 @@ impl Marks {
         self.0.iter().map(move |mark| {
             let sprite = Sprite { corner: mark.sprite.corner - tile_corner.as_vec2(), ..mark.sprite };
             let bindings = mark.bindings.clone().uniform("view", view).uniform("sprite", &sprite);
-            Drawing { stages: [&PLACE, mark.shade], bindings, vertices: 6, overlay: true }
+            Drawing { stages: [&PLACE, mark.shade], bindings, vertices: 6, manner: Manner::Overlay }
         })
     }
 }

@@ -5,10 +5,11 @@ use glam::{DVec2, DVec3, UVec2, Vec4};
 use super::camera::Viewport;
 use super::picture::Picture;
 use super::shapes::Calls;
+use crate::data::{Kind, short};
 use crate::error::Result;
 use crate::gpu::shaders::render::pick::IDENTIFY;
-use crate::gpu::{Canvas, Gpu, Target};
-use crate::resident::{Geometry, Resident, ResidentField, Shape};
+use crate::gpu::{Canvas, Gpu, Manner, Target};
+use crate::resident::{Geometry, Meaning, Resident, ResidentField, Shape};
 
 /// How far from the pointer a thin line is still found.
 const REACH: f64 = 5.0;
@@ -19,8 +20,8 @@ pub struct Picked {
     /// Of the source or layer.
     pub name: String,
     pub position: DVec3,
-    /// One number for a scalar, and three for a vector.
-    pub values: Vec<(String, Vec<f64>)>,
+    /// Each quantity's name, and its value in words.
+    pub values: Vec<(String, String)>,
 }
 
 impl Picture<'_> {
@@ -36,7 +37,7 @@ impl Picture<'_> {
         });
         let [identities, depth] = [FORMAT, Target::DEPTH].map(|format| gpu.attachment(UVec2::splat(side), format, 1));
         let canvas = Canvas { colour: &identities.view, resolved: None, depth: &depth.view, background: Vec4::ZERO };
-        gpu.draw(&canvas, Target { format: FORMAT, samples: 1, overlay: false }, &drawings.collect::<Vec<_>>())?;
+        gpu.draw(&canvas, Target { format: FORMAT, samples: 1, manner: Manner::Triangles }, &drawings.collect::<Vec<_>>())?;
 
         let texels: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&gpu.read_texture(&identities).await?);
         let centres = (0..).map(|number| corner + UVec2::new(number % side, number / side).as_dvec2() + 0.5);
@@ -57,27 +58,37 @@ impl Picture<'_> {
     }
 }
 
-type Reading = (DVec3, Vec<(String, Vec<f64>)>);
+type Reading = (DVec3, Vec<(String, String)>);
+
+fn in_words(meaning: &Meaning, numbers: &[f64]) -> String {
+    match (meaning, numbers) {
+        (_, [first, ..]) if first.is_nan() => "none".into(),
+        (Meaning::Category(names), [number]) => names.get(*number as usize).cloned().unwrap_or_default(),
+        (Meaning::Colour, [packed]) => format!("#{:06x}", (*packed as u32).swap_bytes() >> 8),
+        (_, [whole]) if whole.fract() == 0.0 => short(*whole, 9),
+        _ => numbers.iter().map(|number| short(*number, 4)).collect::<Vec<_>>().join(", "),
+    }
+}
 
 async fn in_field(gpu: &Gpu, field: &ResidentField, position: DVec3) -> Result<Reading> {
     let index = field.grid.to_index(position).clamp(DVec3::ZERO, field.grid.index_bounds().max);
     let mut values = Vec::new();
     for (number, channel) in field.channels.iter().enumerate() {
-        values.extend(field.value_at(gpu, number, index, true).await?.map(|value| (channel.name.clone(), value)));
+        values.extend(field.value_at(gpu, number, index, true).await?.map(|value| (channel.name.clone(), in_words(&Meaning::Scalar, &value))));
     }
-    Ok((field.grid.to_world(index), values))
+    Ok((if field.presentation.kind == Kind::Terrain { position } else { field.grid.to_world(index) }, values))
 }
 
 /// At a vertex; but a field's arrays can be read anywhere on a surface.
 async fn on_geometry(gpu: &Gpu, geometry: &Geometry, part: usize, vertex: usize, on_surface: DVec3) -> Result<Reading> {
-    let local = if matches!(geometry.shape, Shape::Mesh) && geometry.original.is_none() {
+    let local = if matches!(geometry.shape, Shape::Mesh) && geometry.source.is_none() {
         geometry.placement.matrix3.inverse() * (on_surface - geometry.placement.translation)
     } else {
         gpu.read_range(&geometry.parts[part].vertices, vertex..vertex + 1).await?[0].position.as_dvec3()
     };
     let mut values = Vec::new();
     for attribute in &geometry.attributes {
-        values.extend(attribute.at(gpu, part, vertex, local).await?.map(|value| (attribute.name.clone(), value)));
+        values.extend(attribute.at(gpu, part, vertex, local).await?.map(|value| (attribute.name.clone(), in_words(&attribute.meaning, &value))));
     }
     Ok((geometry.placement.transform_point3(local), values))
 }

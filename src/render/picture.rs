@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use glam::{DAffine3, UVec2};
 
-use super::camera::{Camera, Viewpoint, Viewport};
+use super::camera::{Camera, Subject, Viewpoint, Viewport};
 use super::colour::Theme;
 use super::display::ViewOptions;
 use super::drawable::Drawable;
@@ -13,7 +13,7 @@ use super::shapes::Calls;
 use super::{axes, legend};
 use crate::data::Bounds;
 use crate::error::{Error, ErrorKind, Result, refuse};
-use crate::gpu::{Canvas, Gpu, Job, Target, Texture};
+use crate::gpu::{Canvas, Gpu, Job, Manner, Target, Texture};
 
 const SAMPLES: u32 = 4;
 const TILE: u32 = 2048;
@@ -33,7 +33,11 @@ impl Picture<'_> {
     }
 
     pub fn viewpoint(&self, viewport: Viewport) -> Viewpoint {
-        Viewpoint::new(&self.camera, self.bounds(), viewport)
+        let presentations = || self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
+        // The first source sets the scales, and what is added to it is taken to be in its coordinates.
+        let stretch = presentations().next().and_then(|first| first.stretch);
+        let is_2d = presentations().all(|presentation| presentation.is_2d);
+        Viewpoint::new(&self.camera, Subject { bounds: self.bounds(), stretch, is_2d }, viewport)
     }
 }
 
@@ -119,7 +123,8 @@ impl Renderer {
         let mut typecase = self.typecase.borrow_mut();
         let mut overlay = Overlay::new(&self.gpu, &mut typecase, viewpoint.viewport, picture.theme);
         if picture.options.axes && picture.bounds().is_some() {
-            axes::draw(&mut overlay, viewpoint)?;
+            let names = picture.drawables.first().and_then(|first| first.item.resident.presentation().axis_names.as_deref());
+            axes::draw(&mut overlay, viewpoint, names.unwrap_or_default())?;
         }
         if with_legend {
             legend::draw(&mut overlay, &picture.drawables.iter().filter_map(Drawable::legend).collect::<Vec<_>>())?;
@@ -140,7 +145,7 @@ impl Renderer {
         let flat = view(DAffine3::IDENTITY);
         let drawings =
             sketch.calls.list.iter().map(|call| call.drawing(view)).chain(sketch.marks.drawings(&flat, corner));
-        let target = Target { format: attachments.format, samples: SAMPLES, overlay: false };
+        let target = Target { format: attachments.format, samples: SAMPLES, manner: Manner::Triangles };
         let canvas = Canvas {
             colour: &attachments.colour.view,
             resolved: Some(resolved),

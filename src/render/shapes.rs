@@ -1,17 +1,18 @@
 //! The draw calls for each kind of dataset.
 
 use bytemuck::Zeroable;
-use glam::{DAffine3, Vec3, Vec4};
+use glam::{DAffine3, DMat2, DVec3, DVec4, Vec3, Vec4};
 
 use super::camera::{View, Viewpoint};
-use super::colour::{ColourMap, Theme};
+use super::colour::{self, ColourMap, Theme};
 use super::display::Surface;
 use super::drawable::{Drawable, Values};
+use crate::data::Grid;
 use crate::error::Result;
 use crate::gpu::entry::Entry;
-use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, points};
-use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, shader_struct};
-use crate::resident::{Geometry, Glyphs, Resident, ResidentField, Shape, Vertex};
+use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, points, terrain};
+use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
+use crate::resident::{Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
 
 const STOPS: usize = 64;
 /// `SIDES * CORNERS_PER_SIDE` in `glyphs.wgsl`.
@@ -30,8 +31,20 @@ impl Default for Stops {
 
 shader_struct! {
     pub struct Paint {
-        stops: Stops, low: f32, per_unit: f32, logarithmic: u32, stride: u32, offset: u32, width: f32, part: u32, _pad: u32,
+        stops: Stops, low: f32, per_unit: f32, mapping: u32, stride: u32, offset: u32, width: f32, part: u32, _pad: u32,
     }
+}
+
+/// As in `paint.wgsl`.
+enum Mapping {
+    Linear,
+    Logarithmic,
+    Packed,
+    Categories,
+}
+
+shader_struct! {
+    struct Relief { to_slope: Vec4, every: u32, _pad: [u32; 3] }
 }
 
 shader_struct! {
@@ -54,18 +67,26 @@ impl Paint {
         let Some(colouring) = &drawable.colouring else { return Self::solid(drawable.solid_colour()) };
         let [low, high] = colouring
             .range
-            .map(|end| end / colouring.scale)
+            .map(|end| (end - colouring.base) / colouring.scale)
             .map(|end| if colouring.logarithmic { end.log2() } else { end });
         // Values that are all the same, to within f32, take the middle colour.
         let is_spread = high - low > 4e-7 * low.abs().max(high.abs());
         let [low, high] = if is_spread { [low, high] } else { [low - 1.0, low + 1.0] };
+        let (mapping, colours) = match colouring.meaning {
+            Meaning::Colour => (Mapping::Packed, Self::default()),
+            Meaning::Category(_) => {
+                let colours = colour::categories();
+                (Mapping::Categories, Self { stops: Stops(std::array::from_fn(|stop| colours[stop % colours.len()].extend(1.0))), ..Self::default() })
+            }
+            _ => (if colouring.logarithmic { Mapping::Logarithmic } else { Mapping::Linear }, Self::ramp(colouring.map)),
+        };
         Self {
             low: low.clamp(-1e30, 1e30) as f32,
             per_unit: (high - low).recip().min(1e30) as f32,
-            logarithmic: colouring.logarithmic.into(),
+            mapping: mapping as u32,
             stride: 1,
             offset: colouring.offset,
-            ..Self::ramp(colouring.map)
+            ..colours
         }
     }
 }
@@ -83,7 +104,8 @@ pub struct Call {
 impl Call {
     pub fn drawing(&self, view: impl Fn(DAffine3) -> View) -> Drawing {
         let bindings = self.bindings.clone().uniform("view", &view(self.placement));
-        Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, overlay: false }
+        let manner = if std::ptr::eq(self.stages[0], &points::DOT_ONLY) { Manner::Dots } else { Manner::Triangles };
+        Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, manner }
     }
 }
 
@@ -118,6 +140,10 @@ impl<'a> Calls<'a> {
         let placement = field.grid.index_to_world();
         if let Values::InField(samples) = &drawable.values {
             let bindings = self.painted(Paint::of(drawable), 0.0).with(&samples.bindings);
+            if let Some((heights, every)) = &drawable.relief {
+                self.add_terrain(index, &field.grid, bindings, heights, *every);
+                return Ok(());
+            }
             // A pick finds the face, which is not where a peak is.
             let (shade, owner) = match drawable.surface() {
                 Surface::Peaks => (&boundary::SEE_THROUGH, None),
@@ -134,6 +160,15 @@ impl<'a> Calls<'a> {
         self.list.push(Call { placement, stages, bindings, vertices: 6 * (ends.len() - 1), owner: None });
         self.outlines.push(outline);
         Ok(())
+    }
+
+    fn add_terrain(&mut self, index: usize, grid: &Grid, bindings: Bindings, heights: &Samples, every: u32) {
+        let placement = DAffine3::from_cols(grid.axes.x_axis, grid.axes.y_axis, heights.scale * DVec3::Z, grid.origin);
+        let on_ground = DMat2::from_diagonal(self.viewpoint.stretch.truncate()) * DMat2::from_mat3(grid.axes);
+        let to_slope = DVec4::from((on_ground.inverse().transpose() * heights.scale).to_cols_array()).as_vec4();
+        let bindings = bindings.texture("heights", &heights.texture).uniform("relief", &Relief { to_slope, every, ..Relief::default() });
+        let squares = (grid.dims.truncate() - 1).map(|cells| cells.div_ceil(every)).element_product() as usize;
+        self.list.push(Call { placement, stages: [&terrain::PLACE, &terrain::SHADE], bindings, vertices: 6 * squares, owner: Some((index, 0)) });
     }
 
     fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry) {
@@ -157,6 +192,8 @@ impl<'a> Calls<'a> {
             }
             let count = part.vertices.len();
             let (stages, vertices) = match geometry.shape {
+                Shape::Points if drawable.width() <= 1.0 => ([&points::DOT_ONLY, &points::SHADE], count),
+                Shape::Lines { .. } if geometry.presentation.is_2d => ([&lines::EXPAND, &lines::PLAIN], 6 * count.saturating_sub(1)),
                 Shape::Points => ([&points::EXPAND, &points::SHADE], 6 * count),
                 Shape::Lines { .. } => ([&lines::EXPAND, &lines::SHADE], 6 * count.saturating_sub(1)),
                 Shape::Mesh => ([&mesh::PLACE, &mesh::SHADE], part.triangles.as_ref().map_or(0, Buffer::len)),

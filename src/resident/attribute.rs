@@ -1,4 +1,5 @@
-//! Values at a geometry's vertices. A field's arrays are interpolated only when they are shown or saved.
+//! Values at a geometry's vertices. Those of a source are fetched, and those of a field interpolated, only when they
+//! are shown or saved.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -6,27 +7,37 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
+use super::pack::{Feed, Meaning, Portion, Quantity};
+use super::upload::Stream;
 use super::{Part, ResidentField};
 use crate::error::Result;
 use crate::gpu::{Buffer, Extremes, Gpu, Job, MISSING, Strided};
 
-/// One attribute of one part, divided by `scale`. A vector takes four floats: x, y, z and its length.
+/// One attribute of one part, as `(value - base) / scale`. A vector takes four floats: x, y, z and its length.
 pub struct Column {
     pub values: Buffer<f32>,
     pub stride: u32,
+    pub base: f64,
     pub scale: f64,
 }
 
 pub struct Attribute {
     pub name: String,
-    pub is_vector: bool,
+    pub meaning: Meaning,
     origin: Origin,
+    kept: RefCell<Option<Rc<[Column]>>>,
     extremes: RefCell<[Option<Option<Extremes>>; 4]>,
 }
 
 enum Origin {
     Stored(Rc<[Column]>),
-    Probed { field: Rc<ResidentField>, channel: usize, columns: RefCell<Option<Rc<[Column]>>> },
+    Probed { field: Rc<ResidentField>, channel: usize },
+    Fed { feed: Rc<dyn Feed>, index: usize, base: f64, scale: f64 },
+}
+
+fn unpacked(stored: &[f32], stride: usize, base: f64, scale: f64) -> Vec<f64> {
+    let value = |&stored: &f32| if stored == MISSING { f64::NAN } else { base + f64::from(stored) * scale };
+    stored.chunks(stride).flat_map(|item| &item[..stride.min(3)]).map(value).collect()
 }
 
 impl Column {
@@ -34,49 +45,68 @@ impl Column {
     pub async fn read(&self, gpu: &Gpu, vertices: Range<usize>) -> Result<Vec<f64>> {
         let stride = self.stride as usize;
         let stored = gpu.read_range(&self.values, vertices.start * stride..vertices.end * stride).await?;
-        let unscaled = |&value: &f32| if value == MISSING { f64::NAN } else { f64::from(value) * self.scale };
-        Ok(stored.chunks(stride).flat_map(|item| &item[..stride.min(3)]).map(unscaled).collect())
+        Ok(unpacked(&stored, stride, self.base, self.scale))
     }
 }
 
 impl Attribute {
-    fn new(name: &str, is_vector: bool, origin: Origin) -> Self {
-        Self { name: name.to_owned(), is_vector, origin, extremes: RefCell::default() }
+    fn new(name: &str, meaning: Meaning, origin: Origin) -> Self {
+        Self { name: name.to_owned(), meaning, origin, kept: RefCell::default(), extremes: RefCell::default() }
     }
 
-    pub fn stored(name: &str, is_vector: bool, columns: Vec<Column>) -> Self {
-        Self::new(name, is_vector, Origin::Stored(columns.into()))
+    pub fn scalar(name: &str, columns: Vec<Column>) -> Self {
+        Self::new(name, Meaning::Scalar, Origin::Stored(columns.into()))
     }
 
     pub fn probed(field: &Rc<ResidentField>, channel: usize) -> Self {
-        let origin = Origin::Probed { field: field.clone(), channel, columns: RefCell::default() };
-        Self::new(&field.channels[channel].name, field.channels[channel].is_vector, origin)
+        let meaning = if field.channels[channel].is_vector { Meaning::Vector } else { Meaning::Scalar };
+        Self::new(&field.channels[channel].name, meaning, Origin::Probed { field: field.clone(), channel })
     }
 
     /// The length of a field's vectors.
     pub fn speed(field: &Rc<ResidentField>, channel: usize) -> Self {
-        Self { name: "speed".into(), is_vector: false, ..Self::probed(field, channel) }
+        Self { name: "speed".into(), meaning: Meaning::Scalar, ..Self::probed(field, channel) }
+    }
+
+    pub(super) fn fed(feed: &Rc<dyn Feed>, index: usize, Quantity { name, meaning, base, scale }: Quantity) -> Self {
+        Self::new(&name, meaning, Origin::Fed { feed: feed.clone(), index, base, scale })
+    }
+
+    pub fn is_vector(&self) -> bool {
+        self.meaning == Meaning::Vector
+    }
+
+    fn stride(&self) -> usize {
+        if self.is_vector() { 4 } else { 1 }
     }
 
     /// One column for each of `parts`, which are those of its geometry. They are kept for drawing.
     pub async fn columns(&self, gpu: &Gpu, job: &Job, parts: &[Part]) -> Result<Rc<[Column]>> {
         let made = self.columns_once(gpu, job, parts).await?;
-        if let Origin::Probed { columns, .. } = &self.origin {
-            columns.replace(Some(made.clone()));
-        }
+        self.kept.replace(Some(made.clone()));
         Ok(made)
     }
 
-    /// The same, without keeping what had to be interpolated.
+    /// The same, without keeping them.
     pub(super) async fn columns_once(&self, gpu: &Gpu, job: &Job, parts: &[Part]) -> Result<Rc<[Column]>> {
+        if let Some(columns) = self.kept.borrow().clone() {
+            return Ok(columns);
+        }
         match &self.origin {
             Origin::Stored(columns) => Ok(columns.clone()),
-            Origin::Probed { field, channel, columns } => {
-                if let Some(columns) = columns.borrow().clone() {
-                    return Ok(columns);
-                }
+            Origin::Probed { field, channel } => {
                 let samples = field.samples(gpu, job, *channel).await?;
-                parts.iter().map(|part| samples.probe(gpu, &part.vertices, self.is_vector)).collect()
+                parts.iter().map(|part| samples.probe(gpu, &part.vertices, self.is_vector())).collect()
+            }
+            &Origin::Fed { ref feed, index, base, scale } => {
+                let mut columns = Vec::new();
+                for (part, Part { vertices, .. }) in parts.iter().enumerate() {
+                    let stream = Stream { gpu, job, feed: &**feed, part, parts: parts.len() };
+                    let portion = |vertices| Portion::Values { quantity: index, part, vertices };
+                    let values = stream.fetch(vertices.len(), self.stride(), portion).await?;
+                    columns.push(Column { values, stride: self.stride() as u32, base, scale });
+                }
+                Ok(columns.into())
             }
         }
     }
@@ -97,7 +127,11 @@ impl Attribute {
     pub async fn at(&self, gpu: &Gpu, part: usize, vertex: usize, position: DVec3) -> Result<Option<Vec<f64>>> {
         match &self.origin {
             Origin::Stored(columns) => columns[part].read(gpu, vertex..vertex + 1).await.map(Some),
-            Origin::Probed { field, channel, .. } => field.value_at(gpu, *channel, position, self.is_vector).await,
+            Origin::Probed { field, channel } => field.value_at(gpu, *channel, position, self.is_vector()).await,
+            &Origin::Fed { ref feed, index, base, scale } => {
+                let bytes = feed.portion(Portion::Values { quantity: index, part, vertices: vertex..vertex + 1 }).await?;
+                Ok(Some(unpacked(&bytemuck::pod_collect_to_vec(&bytes), self.stride(), base, scale)))
+            }
         }
     }
 }

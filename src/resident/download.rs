@@ -16,14 +16,14 @@ const SAMPLED_RUN_LENGTH: usize = 64;
 
 impl Geometry {
     pub async fn download(&self, gpu: &Gpu, job: &Job) -> Result<Rc<Dataset>> {
-        if let Some(original) = &self.original {
-            return Ok(original.clone());
+        if let Some(source) = &self.source {
+            return source.whole().await;
         }
         let everything = 0..self.vertex_count();
         let points = self.points(gpu, job, &[everything], |_| true).await?;
         Ok(Rc::new(match &self.shape {
             Shape::Points | Shape::Glyphs(_) => Dataset::Points(points),
-            Shape::Mesh => Dataset::Mesh(Mesh { points, triangles: self.triangles(gpu).await? }),
+            Shape::Mesh => Dataset::Mesh(Mesh { points, triangles: self.triangles(gpu).await?, ..Mesh::default() }),
             Shape::Lines { offsets, per_line } => {
                 Dataset::Lines(Lines { points, offsets: offsets.clone(), per_line: per_line.clone() })
             }
@@ -79,7 +79,7 @@ impl Geometry {
         }
         for attribute in attributes.iter().map(|&index| &self.attributes[index]) {
             let columns = attribute.columns_once(gpu, job, &self.parts).await?;
-            let components = if attribute.is_vector { 3 } else { 1 };
+            let components = if attribute.is_vector() { 3 } else { 1 };
             // f32 loses nothing of what the GPU holds, unless the scale takes it out of range.
             let mut values = match columns.first().is_none_or(|column| (1e-20..1e20).contains(&column.scale)) {
                 true => Values::F32(room_for(count * components)?),

@@ -4,30 +4,26 @@
 //! second binding. A grid too long for one side of a texture is folded into a cube.
 
 use std::cell::RefCell;
-use std::ops::Range;
 use std::rc::Rc;
 
-use futures::future::LocalBoxFuture;
-use glam::{DVec3, IVec3, UVec3, Vec3, Vec4};
+use glam::{DVec3, IVec3, UVec3, Vec4};
 
-use super::{Column, Vertex};
-use crate::data::{Channel, ChannelSource, Grid, power_of_two_near};
+use super::{Column, Feed, Portion, Presentation, Vertex};
+use crate::data::{Bounds, Channel, Grid, Kind, power_of_two_near};
 use crate::error::{Error, ErrorKind, Result, refuse, unknown};
 use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
-use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, MISSING, Texture, shader_struct};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Texture, shader_struct};
 
 /// `RUN` in `probe.wgsl`.
 const PROBED_PER_INVOCATION: usize = 4;
 const TEXELS_PER_UPLOAD: u32 = 1 << 19;
 
-/// Fetches the `texels` of a channel at a range of points from wherever the field is held.
-pub type Feed = Box<dyn Fn(usize, f64, Range<usize>) -> LocalBoxFuture<'static, Result<Vec<u8>>>>;
-
 pub struct ResidentField {
+    pub presentation: Presentation,
     pub grid: Grid,
     pub channels: Vec<Channel>,
     loaded: RefCell<Vec<Option<Rc<Samples>>>>,
-    feed: Feed,
+    feed: Rc<dyn Feed>,
 }
 
 /// One channel, divided by `scale` so that f32 neither overflows nor underflows on it.
@@ -36,38 +32,25 @@ pub struct Samples {
     pub is_vector: bool,
     /// For a shader that imports `resident/grid.wgsl`.
     pub bindings: Bindings,
-    texture: Texture,
+    pub texture: Texture,
 }
 
 shader_struct! {
     struct GridShape { last: IVec3, fold_bits: u32 }
 }
 
-/// A channel's values at `points` as the texture holds them.
-pub fn texels(source: &ChannelSource, scale: f64, points: Range<usize>) -> Vec<u8> {
-    let width = if source.is_vector() { 4 } else { 1 };
-    let mut bytes = Vec::with_capacity(4 * width * points.len());
-    for point in points {
-        let value = source.at(point) / scale;
-        let value = if value.is_finite() { value.as_vec3() } else { Vec3::new(MISSING, 0.0, 0.0) };
-        bytes.extend_from_slice(&bytemuck::bytes_of(&value.extend(0.0))[..4 * width]);
-    }
-    bytes
-}
-
 impl ResidentField {
-    pub fn new(grid: Grid, channels: Vec<Channel>, feed: Feed) -> Self {
-        Self { loaded: RefCell::new(vec![None; channels.len()]), grid, channels, feed }
+    pub fn new(presentation: Presentation, grid: Grid, channels: Vec<Channel>, feed: Rc<dyn Feed>) -> Self {
+        Self { loaded: RefCell::new(vec![None; channels.len()]), presentation, grid, channels, feed }
     }
 
-    /// A field that this process holds, with no engine between.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn holding(field: Rc<crate::data::Field>) -> Self {
-        let (grid, channels) = (field.grid, field.describe_channels());
-        let feed = move |channel: usize, scale, points| {
-            Box::pin(std::future::ready(Ok(texels(&field.channels()[channel], scale, points)))) as _
-        };
-        Self::new(grid, channels, Box::new(feed))
+    /// A terrain rises to its heights.
+    pub fn bounds(&self) -> Bounds {
+        let flat = self.grid.bounds();
+        match self.channels.first().filter(|_| self.presentation.kind == Kind::Terrain) {
+            Some(Channel { range: [low, high], .. }) => Bounds { min: flat.min.with_z(*low), max: flat.max.with_z(*high) },
+            None => flat,
+        }
     }
 
     /// The vector channel of this name, or the default one.
@@ -137,8 +120,8 @@ impl ResidentField {
                 let piece = UVec3::new(size.x, rows.min(size.y - y), layers.min(size.z - z));
                 let (first, count) = (((z * size.y + y) * size.x) as usize, piece.element_product() as usize);
                 job.progress("Uploading", first as f64 / points as f64)?;
-                let mut bytes =
-                    (self.feed)(channel, samples.scale, first.min(points)..(first + count).min(points)).await?;
+                let wanted = first.min(points)..(first + count).min(points);
+                let mut bytes = self.feed.portion(Portion::Texels { channel, scale: samples.scale, points: wanted }).await?;
                 bytes.resize(count * if samples.is_vector { 16 } else { 4 }, 0);
                 gpu.write_texels(&samples.texture, UVec3::new(0, y, z), piece, &bytes);
                 gpu.finish().await?;
@@ -159,12 +142,12 @@ impl Samples {
                 .with(&inputs)
                 .bind("vectors", &vectors)
                 .run(count.div_ceil(PROBED_PER_INVOCATION))?;
-            return Ok(Column { values: vectors.cast(), stride: 4, scale });
+            return Ok(Column { values: vectors.cast(), stride: 4, base: 0.0, scale });
         }
         let values = gpu.buffer(count)?;
         let call = gpu.kernel(&PROBE_SCALAR).constant("OF_VECTOR", self.is_vector.into());
         call.with(&inputs).bind("scalars", &values).run(count.div_ceil(PROBED_PER_INVOCATION))?;
-        Ok(Column { values, stride: 1, scale })
+        Ok(Column { values, stride: 1, base: 0.0, scale })
     }
 
     /// The same for a few grid indices, read back: `Column::read` says in what form.

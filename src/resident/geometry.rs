@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use glam::{DAffine3, Vec3};
 
-use super::{Attribute, ResidentField};
-use crate::data::{Array, Bounds, Dataset};
+use super::{Attribute, Feed, Presentation, ResidentField};
+use crate::data::{Array, Bounds, Kind};
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
 shader_struct! {
@@ -26,6 +26,7 @@ impl Vertex {
 }
 
 pub struct Geometry {
+    pub presentation: Presentation,
     pub shape: Shape,
     /// From the vertices' f32 coordinates to the user's. What an analysis makes of a field is in grid indices.
     pub placement: DAffine3,
@@ -35,8 +36,8 @@ pub struct Geometry {
     pub attributes: Vec<Attribute>,
     /// The attribute that it is coloured by unless the user says otherwise.
     pub main_attribute: Option<usize>,
-    /// What was uploaded, for a source. It has the full precision and every array.
-    pub original: Option<Rc<Dataset>>,
+    /// For a source: where its full precision and its arrays are.
+    pub source: Option<Rc<dyn Feed>>,
 }
 
 pub enum Shape {
@@ -94,7 +95,12 @@ impl Geometry {
             attributes.push(attribute);
         }
         let (placement, bounds) = (field.grid.index_to_world(), Some(field.grid.bounds()));
-        Self { shape, placement, bounds, parts, attributes, main_attribute: Some(main), original: None }
+        let presentation = Presentation::of(match shape {
+            Shape::Points | Shape::Glyphs(_) => Kind::Points,
+            Shape::Lines { .. } => Kind::Lines,
+            Shape::Mesh => Kind::Mesh,
+        });
+        Self { presentation, shape, placement, bounds, parts, attributes, main_attribute: Some(main), source: None }
     }
 
     pub fn vertex_count(&self) -> usize {

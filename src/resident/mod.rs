@@ -4,12 +4,14 @@ mod attribute;
 mod download;
 mod field;
 mod geometry;
+mod pack;
 mod upload;
 
 use std::rc::Rc;
 
 pub use attribute::{Attribute, Column};
-pub use field::{ResidentField, Samples, texels};
+pub use field::{ResidentField, Samples};
+pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
 
 use crate::data::{Bounds, Kind};
@@ -21,20 +23,20 @@ pub enum Resident {
 }
 
 impl Resident {
-    pub fn kind(&self) -> Kind {
+    pub fn presentation(&self) -> &Presentation {
         match self {
-            Resident::Field(_) => Kind::Field,
-            Resident::Geometry(geometry) => match geometry.shape {
-                Shape::Points | Shape::Glyphs(_) => Kind::Points,
-                Shape::Lines { .. } => Kind::Lines,
-                Shape::Mesh => Kind::Mesh,
-            },
+            Resident::Field(field) => &field.presentation,
+            Resident::Geometry(geometry) => &geometry.presentation,
         }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.presentation().kind
     }
 
     pub fn bounds(&self) -> Option<Bounds> {
         match self {
-            Resident::Field(field) => Some(field.grid.bounds()),
+            Resident::Field(field) => Some(field.bounds()),
             Resident::Geometry(geometry) => geometry.bounds,
         }
     }
@@ -44,7 +46,7 @@ impl Resident {
         match self {
             Resident::Field(field) => field.channels.iter().map(|c| (c.name.as_str(), c.is_vector)).collect(),
             Resident::Geometry(geometry) => {
-                geometry.attributes.iter().map(|a| (a.name.as_str(), a.is_vector)).collect()
+                geometry.attributes.iter().map(|a| (a.name.as_str(), a.is_vector())).collect()
             }
         }
     }

@@ -1,106 +1,75 @@
-//! From datasets in memory to the GPU.
+//! Brings a source to the GPU, portion by portion. Values follow only when they are shown.
 
-use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
-use glam::{DAffine3, DVec3};
+use bytemuck::Pod;
 
-use super::{Attribute, Column, Geometry, Part, Shape, Vertex, part_capacity};
-use crate::data::{Array, Dataset, Points, power_of_two_near};
-use crate::error::{Error, Result};
-use crate::gpu::{Gpu, MISSING};
+use super::pack::{Body, Feed, Form, GeometryOutline, Outline, Portion, Presentation};
+use super::{Attribute, Geometry, Part, Resident, ResidentField, Shape};
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu, Job};
 
-/// Which points a part holds, and its triangles among them.
-struct Selection {
-    points: Vec<u32>,
-    repeated: usize,
-    triangles: Option<Vec<u32>>,
-}
+const ITEMS_PER_PORTION: usize = 1 << 19;
 
-impl Geometry {
-    pub fn upload(gpu: &Gpu, dataset: Rc<Dataset>) -> Result<Self> {
-        let dataset = match &*dataset {
-            Dataset::Table(table) => Rc::new(Dataset::Points(table.to_points()?)),
-            _ => dataset,
-        };
-        let capacity = part_capacity(gpu);
-        let (points, shape, selections) = match &*dataset {
-            Dataset::Points(points) => (points, Shape::Points, runs(points, capacity, 0)),
-            Dataset::Mesh(mesh) => (&mesh.points, Shape::Mesh, patches(&mesh.triangles, capacity)),
-            Dataset::Lines(lines) => {
-                let shape = Shape::Lines { offsets: lines.offsets.clone(), per_line: lines.per_line.clone() };
-                (&lines.points, shape, runs(&lines.points, capacity, 1))
-            }
-            Dataset::Field(_) | Dataset::Table(_) => return Err(Error::other("a field is not geometry")),
-        };
-        let bounds = points.bounds();
-        let centre = bounds.map_or(DVec3::ZERO, |bounds| bounds.centre());
-        let scale = power_of_two_near(bounds.map_or(0.0, |bounds| bounds.size().max_element()));
-        let vertex = |&point: &u32| match (points.position[point as usize] - centre) / scale {
-            local if !local.is_finite() => Vertex { line: Vertex::ABSENT, ..Vertex::default() },
-            local => Vertex { position: local.as_vec3(), line: line_of(&shape, point) },
-        };
-        let part = |selection: &Selection| {
-            let vertices = gpu.upload(&selection.points.iter().map(vertex).collect::<Vec<_>>())?;
-            let triangles = selection.triangles.as_ref().map(|indices| gpu.upload(indices)).transpose()?;
-            Ok(Part { vertices, repeated: selection.repeated, triangles })
-        };
-        let drawable = points.attributes.iter().filter(|array| array.components <= 3 && !array.values.is_text());
-        Ok(Self {
-            parts: selections.iter().map(part).collect::<Result<_>>()?,
-            attributes: drawable.map(|array| attribute(gpu, array, &selections)).collect::<Result<_>>()?,
-            placement: DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(scale)),
-            main_attribute: None,
-            original: Some(dataset.clone()),
-            shape,
-            bounds,
+impl Resident {
+    pub async fn upload(gpu: &Gpu, job: &Job, outline: Outline, feed: Rc<dyn Feed>) -> Result<Self> {
+        let Outline { presentation, body } = outline;
+        Ok(match body {
+            Body::Field { grid, channels } => Resident::Field(Rc::new(ResidentField::new(presentation, grid, channels, feed))),
+            Body::Geometry(outline) => Resident::Geometry(Rc::new(geometry(gpu, job, presentation, outline, feed).await?)),
         })
+    }
+
+    /// A dataset that this process holds, with no engine between.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub async fn holding(gpu: &Gpu, dataset: Rc<crate::data::Dataset>) -> Result<Self> {
+        let packer = super::Packer::new(&crate::io::Stock::Whole(dataset), super::part_capacity(gpu), None)?;
+        Self::upload(gpu, &Job::default(), packer.outline.clone(), Rc::new(packer)).await
     }
 }
 
-fn line_of(shape: &Shape, point: u32) -> u32 {
-    let Shape::Lines { offsets, .. } = shape else { return 0 };
-    offsets.partition_point(|&start| start <= u64::from(point)).saturating_sub(1) as u32
-}
-
-fn runs(points: &Points, capacity: usize, overlap: usize) -> Vec<Selection> {
-    let count = points.position.len();
-    let run = |start: usize| {
-        let repeated = overlap.min(start);
-        let points = (start - repeated..count.min(start + capacity - overlap)).map(|point| point as u32).collect();
-        Selection { points, repeated, triangles: None }
-    };
-    (0..count).step_by(capacity - overlap).map(run).collect()
-}
-
-fn patches(triangles: &[[u32; 3]], capacity: usize) -> Vec<Selection> {
-    let patch = |triangles: &[[u32; 3]]| {
-        let (mut points, mut numbers) = (Vec::new(), HashMap::new());
-        let renumber = |&point: &u32| {
-            *numbers.entry(point).or_insert_with(|| {
-                points.push(point);
-                points.len() as u32 - 1
-            })
+async fn geometry(gpu: &Gpu, job: &Job, presentation: Presentation, outline: GeometryOutline, feed: Rc<dyn Feed>) -> Result<Geometry> {
+    let GeometryOutline { form, placement, bounds, parts: sizes, quantities, main_quantity } = outline;
+    let mut parts = Vec::new();
+    for (part, size) in sizes.iter().enumerate() {
+        let stream = Stream { gpu, job, feed: &*feed, part, parts: sizes.len() };
+        let vertices = stream.fetch(size.vertices, 1, |vertices| Portion::Vertices { part, vertices }).await?;
+        let triangles = match form {
+            Form::Mesh => Some(stream.fetch(size.indices, 1, |indices| Portion::Indices { part, indices }).await?),
+            Form::Points | Form::Lines => None,
         };
-        let triangles = Some(triangles.as_flattened().iter().map(renumber).collect());
-        Selection { points, repeated: 0, triangles }
+        parts.push(Part { vertices, repeated: size.repeated, triangles });
+    }
+    let shape = match form {
+        Form::Points => Shape::Points,
+        Form::Mesh => Shape::Mesh,
+        // The source has these, and is asked when they are needed.
+        Form::Lines => Shape::Lines { offsets: vec![0], per_line: Vec::new() },
     };
-    triangles.chunks(capacity / 3).map(patch).collect()
+    let attributes = quantities.into_iter().enumerate().map(|(index, quantity)| Attribute::fed(&feed, index, quantity)).collect();
+    Ok(Geometry { presentation, shape, placement, bounds, parts, attributes, main_attribute: main_quantity, source: Some(feed) })
 }
 
-fn attribute(gpu: &Gpu, array: &Array, selections: &[Selection]) -> Result<Attribute> {
-    let is_vector = array.components > 1;
-    let sizes = (0..array.len()).map(|point| array.magnitude(point)).filter(|size| size.is_finite());
-    let (scale, stride) = (power_of_two_near(sizes.fold(0.0, f64::max)), if is_vector { 4 } else { 1 });
-    let floats = |&point: &u32| {
-        let component = |axis| if axis < array.components { array.get(point as usize, axis) / scale } else { 0.0 };
-        let value = DVec3::from([0, 1, 2].map(component)).as_vec3();
-        let floats = if value.is_finite() { value.extend(value.length()).to_array() } else { [MISSING; 4] };
-        floats.into_iter().take(stride as usize)
-    };
-    let column = |selection: &Selection| {
-        let values = gpu.upload(&selection.points.iter().flat_map(floats).collect::<Vec<_>>())?;
-        Ok(Column { values, stride, scale })
-    };
-    Ok(Attribute::stored(&array.name, is_vector, selections.iter().map(column).collect::<Result<_>>()?))
+/// Fetches buffers for one of several parts.
+pub(super) struct Stream<'a> {
+    pub gpu: &'a Gpu,
+    pub job: &'a Job,
+    pub feed: &'a dyn Feed,
+    pub part: usize,
+    pub parts: usize,
+}
+
+impl Stream<'_> {
+    /// A buffer of `items`, each `width` values long.
+    pub async fn fetch<T: Pod>(&self, items: usize, width: usize, portion: impl Fn(Range<usize>) -> Portion) -> Result<Buffer<T>> {
+        let buffer = self.gpu.buffer(items * width)?;
+        for first in (0..items).step_by(ITEMS_PER_PORTION) {
+            self.job.progress("Uploading", (self.part as f64 + first as f64 / items as f64) / self.parts as f64)?;
+            let bytes = self.feed.portion(portion(first..items.min(first + ITEMS_PER_PORTION))).await?;
+            self.gpu.write(&buffer, first * width, &bytes);
+            self.gpu.finish().await?;
+        }
+        Ok(buffer)
+    }
 }

@@ -7,11 +7,13 @@ use super::{Layer, Recipe, Scene, Source};
 use crate::analysis::Analysis;
 use crate::data::settings::{Declared, Settings, Spec, normalise};
 use crate::error::Result;
+use crate::io::Options;
 use crate::render::{Camera, Display, ViewOptions};
 
 /// One of a scene's groups of settings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Section {
+    Read(String),
     Params(String),
     Display(String),
     Camera,
@@ -22,6 +24,7 @@ impl Scene {
     pub fn specs(&self, section: &Section) -> Vec<Spec> {
         match section {
             Section::Params(id) => self.layer(id).map_or(Vec::new(), |layer| (layer.analysis.specs)()),
+            Section::Read(_) => Options::specs(),
             Section::Display(_) => Display::specs(),
             Section::Camera => Camera::specs(),
             Section::View => ViewOptions::specs(),
@@ -31,6 +34,7 @@ impl Scene {
     pub fn settings(&self, section: &Section) -> Option<&Settings> {
         match section {
             Section::Params(id) => self.layer(id).map(|layer| &layer.params),
+            Section::Read(id) => self.source(id).map(|source| &source.recipe.read),
             Section::Display(id) => self.display(id),
             Section::Camera => Some(&self.camera),
             Section::View => Some(&self.view),
@@ -42,6 +46,7 @@ impl Scene {
         let specs = self.specs(section);
         let settings = match section {
             Section::Params(id) => self.layer_mut(id).map(|layer| &mut layer.params),
+            Section::Read(id) => self.sources.iter_mut().find(|source| source.id == *id).map(|source| &mut source.recipe.read),
             Section::Display(id) => match self.sources.iter_mut().find(|source| source.id == *id) {
                 Some(source) => Some(&mut source.display),
                 None => self.layers.iter_mut().find(|layer| layer.id == *id).map(|layer| &mut layer.display),

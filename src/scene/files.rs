@@ -1,18 +1,21 @@
 //! Where a source's data comes from.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::Scene;
 use crate::data::Kind;
+use crate::data::settings::{Declared, Settings};
 use crate::error::{At, Error, ErrorKind, Result};
 use crate::examples;
-use crate::io::{self, File, Folder, Loaded};
+use crate::io::{self, File, Folder, Loaded, Options, Pieces, Stock};
 
 /// A file of up to this many bytes travels inside the scene.
 const MOST_INLINE_BYTES: u64 = 16 << 10;
+const MOST_HELD_SCAN_BYTES: u64 = 128 << 20;
 
 /// All that decides what a source holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -20,6 +23,17 @@ pub struct Recipe {
     pub origin: Origin,
     /// What to read an ambiguous file as.
     pub kind: Option<Kind>,
+    /// The `io::Options` that differ from their defaults.
+    pub read: Settings,
+}
+
+/// An open source.
+#[derive(Clone)]
+pub struct Held {
+    pub stock: Stock,
+    pub warnings: Vec<String>,
+    /// Which of the options for reading apply to it.
+    pub reads: &'static str,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -118,9 +132,14 @@ impl Origin {
     pub(super) fn gather(&self, store: &dyn Store) -> Result<Vec<(String, File)>> {
         let Origin::File { file, companions } = self else { return Ok(Vec::new()) };
         let (main, beside) = (file.open(store)?, Beside { file, companions, store });
-        let named =
-            io::companions(&main)?.into_iter().map(|name| Ok((name.clone(), beside.open(&name).at(&file.name)?)));
-        [Ok((file.name.clone(), main.clone()))].into_iter().chain(named).collect()
+        let mut files = vec![(file.name.clone(), main.clone())];
+        for companion in io::companions(&main)? {
+            match beside.open(&companion.name) {
+                Err(_) if companion.is_optional => {}
+                opened => files.push((companion.name, opened.at(&file.name)?)),
+            }
+        }
+        Ok(files)
     }
 }
 
@@ -141,13 +160,43 @@ impl Folder for Beside<'_> {
 }
 
 impl Recipe {
+    pub fn of(origin: Origin) -> Self {
+        Self { origin, kind: None, read: Settings::new() }
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        Options::read(&self.read)
+    }
+
     pub fn read(&self, store: &dyn Store) -> Result<Loaded> {
         match &self.origin {
-            Origin::Example(name) => Ok(Loaded { dataset: examples::generate(name)?, warnings: Vec::new() }),
-            Origin::File { file, companions } => {
-                io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind)
-            }
+            Origin::Example(name) => Ok(Loaded { dataset: examples::generate(name)?, warnings: Vec::new(), reads: "" }),
+            Origin::File { file, companions } => io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind, &self.options()?),
         }
+    }
+
+    /// Leaves the data in its file if there is much of it and its format allows that.
+    pub fn hold(&self, store: &dyn Store) -> Result<Held> {
+        let Origin::File { file, companions } = &self.origin else { return self.read(store).map(Held::whole) };
+        let (opened, beside) = (file.open(store)?, Beside { file, companions, store });
+        let left_in_file = |stock: Stock, warnings| Some(Held { stock, warnings, reads: "" }).filter(|held| self.kind.is_none_or(|kind| kind == held.stock.kind()));
+        let large = match io::open_large(&opened, &beside)? {
+            Some(field) => {
+                let warnings = field.warnings.clone();
+                left_in_file(Stock::Field(Rc::new(field)), warnings)
+            }
+            None if opened.content.size() > MOST_HELD_SCAN_BYTES => {
+                Pieces::open(&opened).at(&opened.name)?.and_then(|pieces| left_in_file(Stock::Points(Rc::new(pieces)), Vec::new()))
+            }
+            None => None,
+        };
+        large.map_or_else(|| io::read(&opened, &beside, self.kind, &self.options()?).map(Held::whole), Ok)
+    }
+}
+
+impl Held {
+    fn whole(Loaded { dataset, warnings, reads }: Loaded) -> Self {
+        Self { stock: Stock::Whole(Rc::new(dataset)), warnings, reads }
     }
 }
 

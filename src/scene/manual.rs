@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::analysis;
 use crate::data::settings::{Declared, Spec};
+use crate::io::Options;
 use crate::render::{Camera, Display, ViewOptions};
 
 const END: &str = "<!-- end -->";
@@ -29,7 +30,7 @@ fn table(specs: &[Spec]) -> String {
 
 #[test]
 fn the_manual_has_a_current_table_of_all_settings() {
-    let mut tables = vec![("display", Display::specs()), ("camera", Camera::specs()), ("view", ViewOptions::specs())];
+    let mut tables = vec![("read", Options::specs()), ("display", Display::specs()), ("camera", Camera::specs()), ("view", ViewOptions::specs())];
     tables.extend(analysis::ALL.iter().map(|analysis| (analysis.name, (analysis.specs)())));
     let docs = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")).unwrap();
     let pages: Vec<_> = docs.map(|page| page.unwrap().path()).filter(|page| page.is_file()).collect();

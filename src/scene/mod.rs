@@ -15,7 +15,7 @@ mod tests;
 mod write;
 
 pub use edit::Section;
-pub use files::{FileRef, Origin, Place, Recipe, Shelf, Store, adopt};
+pub use files::{FileRef, Held, Origin, Place, Recipe, Shelf, Store, adopt};
 pub use history::History;
 
 use crate::analysis::Analysis;

@@ -10,6 +10,7 @@ use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, Spec, normalise};
 use crate::error::{At, Error, Result, refuse, unknown};
 use crate::examples;
+use crate::io::Options;
 use crate::render::{Camera, Display, ViewOptions};
 
 pub(super) const MOST_SCENE_BYTES: u64 = 16 << 20;
@@ -116,7 +117,7 @@ impl Scene {
 
     fn read_source(&self, json: &Value) -> Result<Source> {
         let object =
-            Object::new(json, &[&["id", "example", "name", "companions", "as", "display"][..], &PLACES].concat())?;
+            Object::new(json, &[&["id", "example", "name", "companions", "as", "read", "display"][..], &PLACES].concat())?;
         let id = self.read_id(&object, ".")?;
         let origin = match object.text("example")? {
             Some(_) if PLACES.iter().chain(&["name", "companions"]).any(|key| object.0.contains_key(*key)) => {
@@ -134,7 +135,7 @@ impl Scene {
             let found = Kind::ALL.into_iter().find(|kind| kind.name() == name);
             found.ok_or_else(|| unknown("kind", name, Kind::ALL.map(Kind::name)).at("as"))
         };
-        let recipe = Recipe { origin, kind: object.text("as")?.map(kind).transpose()? };
+        let recipe = Recipe { origin, kind: object.text("as")?.map(kind).transpose()?, read: object.settings("read", &Options::specs())? };
         Ok(Source { id, recipe, display: object.settings("display", &Display::specs())? })
     }
 

@@ -8,6 +8,7 @@ use crate::analysis::{self, Analysis};
 use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, Spec, Type, object};
 use crate::examples;
+use crate::io::Options;
 use crate::render::{Camera, Display, ViewOptions};
 
 pub fn scene() -> Value {
@@ -51,6 +52,7 @@ fn source() -> Value {
         "example": { "enum": examples::names().collect::<Vec<_>>() },
         "companions": { "type": "array", "items": closed(file.clone().into(), &["name"]) },
         "as": { "enum": Kind::ALL.map(Kind::name) },
+        "read": settings(&Options::specs()),
         "display": { "$ref": "#/$defs/display" },
     }));
     properties.extend(file);
@@ -87,7 +89,7 @@ fn setting(spec: &Spec) -> Settings {
         Type::Count => json!({ "type": "integer" }),
         Type::Flag => json!({ "type": "boolean" }),
         Type::Choice(options) => json!({ "enum": options.iter().map(|(name, _)| name).collect::<Vec<_>>() }),
-        Type::VectorArray | Type::Attribute => json!({ "type": "string" }),
+        Type::Text | Type::VectorArray | Type::Attribute => json!({ "type": "string" }),
         Type::Point | Type::Direction => numbers(3),
         Type::Interval => numbers(2),
         Type::Colour => json!({ "type": "string", "pattern": "^#[0-9a-fA-F]{6}$" }),

@@ -11,7 +11,7 @@ use crate::data::Kind;
 use crate::data::settings::{Declared, Spec, Type, normalise};
 use crate::error::{ErrorKind, Result};
 use crate::examples::{self, GALLERY};
-use crate::io::File;
+use crate::io::{File, Options};
 use crate::render::{Camera, Display, ViewOptions};
 
 fn seeded() -> Config {
@@ -25,7 +25,7 @@ fn any_value(spec: &Spec) -> BoxedStrategy<Value> {
         Type::Count => (0..5000_u32).prop_map(Value::from).boxed(),
         Type::Flag => any::<bool>().prop_map(Value::from).boxed(),
         Type::Choice(options) => prop::sample::select(options).prop_map(|(name, _)| name.into()).boxed(),
-        Type::VectorArray | Type::Attribute => any::<String>().prop_map(Value::from).boxed(),
+        Type::Text | Type::VectorArray | Type::Attribute => any::<String>().prop_map(Value::from).boxed(),
         Type::Point | Type::Direction => prop::collection::vec(number(), 3).prop_map(Value::from).boxed(),
         Type::Interval => prop::collection::vec(number(), 2).prop_map(Value::from).boxed(),
         Type::Colour => "#[0-9a-f]{6}".prop_map(Value::from).boxed(),
@@ -58,7 +58,7 @@ fn any_scene() -> impl Strategy<Value = Scene> {
         (any_file(), prop::collection::vec(any_file(), 0..3))
             .prop_map(|(file, companions)| Origin::File { file, companions }),
     ];
-    let source = (origin, prop::option::of(prop::sample::select(&Kind::ALL[..])), any_settings(Display::specs()));
+    let source = (origin, prop::option::of(prop::sample::select(&Kind::ALL[..])), any_settings(Options::specs()), any_settings(Display::specs()));
     let layer = prop::sample::select(analysis::ALL).prop_flat_map(|analysis| {
         (
             Just(analysis),
@@ -71,8 +71,8 @@ fn any_scene() -> impl Strategy<Value = Scene> {
     (prop::collection::vec(source, 1..4), prop::collection::vec(layer, 0..4), frame).prop_map(
         |(sources, layers, (title, camera, view))| {
             let mut scene = Scene { title, camera, view, ..Scene::default() };
-            for (origin, kind, display) in sources {
-                let id = scene.add_source(Recipe { origin, kind }).unwrap();
+            for (origin, kind, read, display) in sources {
+                let id = scene.add_source(Recipe { origin, kind, read }).unwrap();
                 scene.set(&Section::Display(id), display).unwrap();
             }
             for (analysis, params, display, (name, verify, pick)) in layers {

@@ -44,7 +44,7 @@ fn source(source: &Source) -> Value {
             entries.insert("companions".into(), companions.iter().map(file).collect());
         }
     }
-    entries.extend(object(json!({ "as": source.recipe.kind, "display": source.display })));
+    entries.extend(object(json!({ "as": source.recipe.kind, "read": source.recipe.read, "display": source.display })));
     pruned(entries.into())
 }
 

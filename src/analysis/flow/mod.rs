@@ -16,7 +16,7 @@ use glam::DVec3;
 
 use super::{Context, Input};
 use crate::data::{Channel, Grid, Kind, grouped};
-use crate::error::{Error, Result};
+use crate::error::{Result, refuse};
 use crate::resident::{Resident, ResidentField};
 
 const FIELD: Input =
@@ -25,7 +25,7 @@ const FIELD: Input =
 fn field<'a>(context: &'a Context) -> Result<&'a Rc<ResidentField>> {
     match context.input(FIELD.name) {
         Some(Resident::Field(field)) => Ok(field),
-        _ => Err(Error::other("the input is not a field")),
+        _ => refuse!("field: its grid is not uniform; resample it first (in ParaView, Resample To Image)"),
     }
 }
 

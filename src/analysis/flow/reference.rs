@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, UVec3};
 
 use crate::analysis::{Evidence, Fact, Verdict};
-use crate::data::{ChannelSource, Dataset, Field, Grid, short};
+use crate::data::{ChannelSource, Dataset, Grid, short};
 use crate::error::{Error, Result};
 
 pub struct Reference<'a> {
@@ -13,11 +13,8 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// Of the channel with this name, or of the first.
-    pub fn new(field: &'a Field, name: Option<&str>) -> Result<Self> {
-        let channel = field.channels().into_iter().find(|channel| name.is_none_or(|name| channel.name == name));
-        let channel = channel.ok_or_else(|| Error::other("the field no longer has the array to verify"))?;
-        Ok(Self { grid: field.grid, to_index: DAffine3::from_mat3(field.grid.axes.inverse()), channel })
+    pub fn new(channel: ChannelSource<'a>) -> Self {
+        Self { grid: *channel.grid, to_index: DAffine3::from_mat3(channel.grid.axes.inverse()), channel }
     }
 
     pub fn index(&self, position: DVec3) -> DVec3 {
@@ -48,7 +45,7 @@ pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
     const ALLOWED: f64 = 1e-5;
     let Dataset::Points(sample) = &evidence.sample else { return Err(Error::other("Verify was not given points")) };
     let values = sample.attributes.first().ok_or_else(|| Error::other("Verify was given no values"))?;
-    let reference = Reference::new(evidence.field()?, Some(&values.name))?;
+    let reference = Reference::new(evidence.channel(Some(&values.name))?);
     let [least, most] = reference.channel.describe().range;
     let size = least.abs().max(most.abs()).max(f64::MIN_POSITIVE);
     // A position exactly on a cell's face can round into the blank cell next door.

@@ -17,7 +17,7 @@ pub static ANALYSIS: Analysis = Analysis {
     help: "A flat cut through the field, coloured by any of its arrays.",
     inputs: &[FIELD],
     specs: Params::specs,
-    suits: |input| !input.quantities().is_empty(),
+    suits: |input| matches!(input, Resident::Field(field) if !field.channels.is_empty()),
     work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across.unwrap_or(0)).powi(2)),
     run: |context| Box::pin(run(context)),
     guide: plane::guide,

@@ -11,7 +11,8 @@ use crate::data::{Bounds, Dataset, Field, Points};
 use crate::error::Result;
 use crate::examples::sampled;
 use crate::gpu::{Gpu, Job};
-use crate::resident::{Geometry, Resident, ResidentField};
+use crate::io::Stock;
+use crate::resident::Resident;
 
 pub struct Run {
     pub outcome: Outcome,
@@ -38,16 +39,16 @@ pub async fn run_in(
     seeds: Option<&[DVec3]>,
     settings: Value,
 ) -> Result<Run> {
-    let mut inputs = vec![("field", Resident::Field(Rc::new(ResidentField::holding(Rc::new(field.clone())))))];
+    let input = Rc::new(Dataset::Field(field.clone()));
+    let mut inputs = vec![("field", Resident::holding(gpu, input.clone()).await?)];
     if let Some(seeds) = seeds {
-        let points = Geometry::upload(gpu, Rc::new(Dataset::Points(Points::new(seeds.to_vec()))))?;
-        inputs.push(("seeds", Resident::Geometry(Rc::new(points))));
+        inputs.push(("seeds", Resident::holding(gpu, Rc::new(Dataset::Points(Points::new(seeds.to_vec())))).await?));
     }
     let settings = object(settings);
     let outcome = (analysis.run)(&Context { gpu, job, inputs, settings: &settings, effort: 1.0 }).await?;
     let Resident::Geometry(geometry) = &outcome.result else { panic!("it made no geometry") };
     let evidence = Evidence {
-        input: Rc::new(Dataset::Field(field.clone())),
+        input: Stock::Whole(input),
         settings: outcome.automatic.clone().into_iter().chain(settings).collect::<Settings>(),
         sample: geometry.sample(gpu, job).await?,
     };

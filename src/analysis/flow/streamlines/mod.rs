@@ -19,7 +19,7 @@ use self::trace::{Ending, Stop, Traced, Tracer};
 use super::{FIELD, channel_warnings, field, has_vectors};
 use crate::analysis::{Analysis, Context, Fact, Input, Outcome};
 use crate::data::settings::{Declared, object};
-use crate::data::{Array, Channel, Dataset, Grid, Kind, Values, grouped};
+use crate::data::{Array, Channel, Grid, Kind, Values, grouped};
 use crate::error::{Error, Result};
 use crate::resident::{Attribute, Geometry, Resident, ResidentField, Shape};
 
@@ -74,12 +74,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 async fn given_seeds(context: &Context<'_>, grid: &Grid) -> Result<Option<Vec<DVec3>>> {
     let Some(Resident::Geometry(geometry)) = context.input(SEEDS.name) else { return Ok(None) };
     let dataset = geometry.download(context.gpu, context.job).await?;
-    let points = match &*dataset {
-        Dataset::Points(points) => points,
-        Dataset::Mesh(mesh) => &mesh.points,
-        Dataset::Lines(lines) => &lines.points,
-        Dataset::Field(_) | Dataset::Table(_) => return Err(Error::other("the seeds have no positions")),
-    };
+    let points = dataset.points().ok_or_else(|| Error::other("the seeds have no positions"))?;
     // Seeds given by x and y alone are meant to lie in the field, half-way up.
     let lift = if points.planar { grid.bounds().centre().z * DVec3::Z } else { DVec3::ZERO };
     let every = context.effort.recip().round() as usize;
@@ -136,6 +131,6 @@ fn geometry(field: &Rc<ResidentField>, channel: usize, traced: Traced, seeds: &[
     if params.direction == Direction::Both {
         per_line.push(Array::new("stop_backward", 1, stops(0)));
     }
-    let own = vec![Attribute::speed(field, channel), Attribute::stored("time", false, traced.times)];
+    let own = vec![Attribute::speed(field, channel), Attribute::scalar("time", traced.times)];
     Geometry::in_field(field, Shape::Lines { offsets: traced.offsets, per_line }, traced.parts, own, 0)
 }

@@ -4,8 +4,7 @@ use glam::{DMat3, DVec3};
 
 use super::params::{Integrator, Params, StepUnit};
 use crate::analysis::flow::reference::Reference;
-use crate::data::Field;
-use crate::error::Result;
+use crate::data::ChannelSource;
 
 /// The exact line is traced by RK4 in steps of at most this many cell edges, each halved until that changes it by
 /// less than `FINE_ERROR` of them.
@@ -24,17 +23,17 @@ pub struct ReferenceTracer<'a> {
 }
 
 impl<'a> ReferenceTracer<'a> {
-    pub fn new(field: &'a Field, params: &Params) -> Result<Self> {
-        let (grid, edge) = (field.grid, field.grid.shortest_edge());
+    pub fn new(channel: ChannelSource<'a>, params: &Params) -> Self {
+        let (grid, edge) = (*channel.grid, channel.grid.shortest_edge());
         let spans = DVec3::from(grid.dims.to_array().map(|samples| f64::from(u8::from(samples > 1))));
-        Ok(Self {
-            field: Reference::new(field, params.array.as_deref())?,
+        Self {
+            field: Reference::new(channel),
             in_plane: grid.axes * DMat3::from_diagonal(spans) * grid.axes.inverse(),
             integrator: params.integrator,
             by_length: params.step_unit != StepUnit::Time,
             step: params.step.unwrap_or_default() * if params.step_unit == StepUnit::Cell { edge } else { 1.0 },
             edge,
-        })
+        }
     }
 
     /// Where a line from this seed starts: in the field's plane, if the field is flat.

@@ -224,7 +224,7 @@ impl<'a> Tracer<'a> {
                 to.run(runs.len() * GATHER_TEAM)?;
             }
             traced.parts.push(Part { vertices, repeated, triangles: None });
-            traced.times.push(Column { values: times, stride: 1, scale: self.time_scale });
+            traced.times.push(Column { values: times, stride: 1, base: 0.0, scale: self.time_scale });
         }
         Ok(())
     }

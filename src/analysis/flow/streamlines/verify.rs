@@ -40,11 +40,11 @@ struct Tally {
 pub fn verify(evidence: &Evidence) -> Result<Verdict> {
     let Dataset::Lines(lines) = &evidence.sample else { return Err(Error::other("Verify was not given lines")) };
     let params: Params = serde_json::from_value(evidence.settings.clone().into()).map_err(Error::other)?;
-    let field = evidence.field()?;
-    let reference = ReferenceTracer::new(field, &params)?;
+    let channel = evidence.channel(params.array.as_deref())?;
+    let (grid, reference) = (*channel.grid, ReferenceTracer::new(channel, &params));
     // Vertices are stored as f32 grid indices, and read back as f64 coordinates.
-    let extent = (field.grid.index_bounds().max * field.grid.spacing()).length();
-    let rounding = (f64::from(f32::EPSILON) * extent + f64::EPSILON * field.grid.origin.length()) / reference.edge;
+    let extent = (grid.index_bounds().max * grid.spacing()).length();
+    let rounding = (f64::from(f32::EPSILON) * extent + f64::EPSILON * grid.origin.length()) / reference.edge;
     let check = Check { reference, params: &params, rounding };
 
     let (mut tally, mut checked) = (Tally::default(), 0);

@@ -1,0 +1,72 @@
+// A raster of heights as a surface, shaded at every pixel as on a map, by a sun in the north-west.
+
+import package::gpu::missing::is_missing;
+import package::render::paint::{PLAIN, colour_of, paint, tone_of};
+import package::render::view::{Fragment, nothing, square_corner, to_clip, to_eye};
+import package::resident::grid::{folded, grid, value_at};
+
+const SUN = vec3f(-0.5, 0.5, 0.7071);
+
+struct Relief {
+    // From a slope in stored heights per column and row to one per unit east and north.
+    to_slope: vec4f,
+    // Every so many samples is a corner of the triangles.
+    every: u32,
+}
+
+@group(0) @binding(3) var<uniform> relief: Relief;
+@group(0) @binding(4) var heights: texture_3d<f32>;
+
+fn height(sample: vec2i) -> f32 {
+    let at = vec3i(clamp(sample, vec2i(0), grid.last.xy), 0);
+    return textureLoad(heights, select(folded(at), at, grid.fold_bits == 0u), 0).x;
+}
+
+// Corner `i` of the six of a square, which is split from north-west to south-east.
+fn corner_of(square: vec2i, i: u32) -> vec3f {
+    let corner = vec2i(square_corner(i));
+    let sample = min((square + vec2i(1 - corner.x, corner.y)) * i32(relief.every), grid.last.xy);
+    return vec3f(vec2f(sample), height(sample));
+}
+
+@vertex
+fn place(@builtin(vertex_index) number: u32) -> Fragment {
+    let columns = (grid.last.x + i32(relief.every) - 1) / i32(relief.every);
+    let square = vec2i(i32(number / 6u) % columns, i32(number / 6u) / columns);
+    let first = number % 6u / 3u * 3u;
+    let corners = array(corner_of(square, first), corner_of(square, first + 1u), corner_of(square, first + 2u));
+    if is_missing(max(max(corners[0].z, corners[1].z), corners[2].z)) {
+        return nothing();
+    }
+    var fragment: Fragment;
+    fragment.detail = corners[number % 3u];
+    fragment.eye = to_eye(fragment.detail);
+    fragment.clip = to_clip(fragment.eye);
+    return fragment;
+}
+
+// The rise along `way` at a sample, from whichever neighbours have a height.
+fn rise(sample: vec2i, way: vec2i) -> f32 {
+    let own = height(sample);
+    let ends = vec2f(height(sample - way), height(sample + way));
+    let is_inside = vec2(all(sample - way >= vec2i(0)), all(sample + way <= grid.last.xy));
+    let known = select(vec2f(0.0), vec2f(1.0), is_inside & (ends < vec2f(1e38)) & vec2(!is_missing(own)));
+    return dot(select(vec2f(0.0), ends - own, known > vec2f(0.0)), vec2f(-1.0, 1.0)) / max(known.x + known.y, 1.0);
+}
+
+fn gradient(sample: vec2i) -> vec2f {
+    return vec2f(rise(sample, vec2i(1, 0)), rise(sample, vec2i(0, 1)));
+}
+
+@fragment
+fn shade(fragment: Fragment) -> @location(0) vec4f {
+    let cell = vec2i(floor(fragment.detail.xy));
+    let t = fract(fragment.detail.xy);
+    let north = mix(gradient(cell), gradient(cell + vec2i(1, 0)), t.x);
+    let south = mix(gradient(cell + vec2i(0, 1)), gradient(cell + vec2i(1, 1)), t.x);
+    let slope = mat2x2f(relief.to_slope.xy, relief.to_slope.zw) * mix(north, south, t.y);
+    let light = saturate(dot(normalize(vec3f(-slope, 1.0)), SUN));
+    let value = value_at(vec3f(fragment.detail.xy, 0.0))[paint.offset];
+    let tone = select(tone_of(value), PLAIN, paint.stride == 0u);
+    return vec4f(colour_of(tone) * (0.3 + 0.9 * light), 1.0);
+}

@@ -1,0 +1,41 @@
+//! A dataset as it is kept while open: whole, or, where it is large and its format allows, still in its file.
+
+use std::rc::Rc;
+
+use super::{LargeField, Pieces};
+use crate::data::{Dataset, Kind};
+use crate::error::{Result, refuse};
+
+#[derive(Clone)]
+pub enum Stock {
+    Whole(Rc<Dataset>),
+    Field(Rc<LargeField>),
+    Points(Rc<Pieces>),
+}
+
+impl Stock {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Stock::Whole(dataset) => dataset.kind(),
+            Stock::Field(_) => Kind::Field,
+            Stock::Points(_) => Kind::Points,
+        }
+    }
+
+    /// Of points, a mesh or lines.
+    pub fn point_count(&self) -> usize {
+        match self {
+            Stock::Whole(dataset) => dataset.points().map_or(0, |points| points.position.len()),
+            Stock::Points(pieces) => pieces.count(),
+            Stock::Field(_) => 0,
+        }
+    }
+
+    pub fn whole(&self) -> Result<Rc<Dataset>> {
+        match self {
+            Stock::Whole(dataset) => Ok(dataset.clone()),
+            Stock::Points(pieces) => Ok(Rc::new(Dataset::Points(pieces.piece(0..pieces.count())?))),
+            Stock::Field(_) => refuse!("the field is too large to hold whole"),
+        }
+    }
+}

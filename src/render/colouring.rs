@@ -1,0 +1,96 @@
+//! How the values of one quantity become colours.
+
+use glam::Vec3;
+
+use super::colour::{self, ColourMap};
+use super::display::{Component, Display};
+use super::legend::Key;
+use crate::resident::Meaning;
+
+pub(super) struct Colouring {
+    quantity: String,
+    pub meaning: Meaning,
+    pub map: ColourMap,
+    pub range: [f64; 2],
+    /// What `map` and `range` are if left automatic.
+    pub automatic: (ColourMap, [f64; 2]),
+    pub logarithmic: bool,
+    /// Which of a vertex's floats is shown. It is stored as `(value - base) / scale`.
+    pub offset: u32,
+    pub base: f64,
+    pub scale: f64,
+}
+
+/// A quantity, and what its values come to.
+pub(super) struct Measured<'a> {
+    pub name: &'a str,
+    pub meaning: &'a Meaning,
+    pub base: f64,
+    pub scale: f64,
+    pub least: f64,
+    pub most: f64,
+    pub least_positive: f64,
+    /// The map that suits it, where its sign does not decide that.
+    pub usual_map: Option<ColourMap>,
+}
+
+pub(super) fn offset(meaning: &Meaning, display: &Display) -> u32 {
+    if *meaning == Meaning::Vector { (display.component as u32 + 3) % 4 } else { 0 }
+}
+
+impl Colouring {
+    pub fn new(measured: &Measured, display: &Display, warnings: &mut Vec<String>) -> Self {
+        let &Measured { name, meaning, base, scale, least, most, least_positive, usual_map } = measured;
+        let is_number = matches!(meaning, Meaning::Scalar | Meaning::Vector);
+        let is_positive = display.range.map_or(most, |[low, _]| low) > 0.0;
+        if display.logarithmic && is_number && !is_positive {
+            warnings.push("logarithmic colours need a range above 0, so these are linear".into());
+        }
+        // Values that need a base differ by so little that their logarithms are as good as linear.
+        let logarithmic = display.logarithmic && is_number && is_positive && base == 0.0;
+        let sequential = usual_map.unwrap_or(ColourMap::Viridis);
+        let automatic = match (logarithmic, least < 0.0 && most > 0.0 && usual_map.is_none()) {
+            (true, _) => (sequential, [least_positive.max(1e-6 * most).min(most), most]),
+            (false, true) => (ColourMap::BlueRed, [-most.max(-least), most.max(-least)]),
+            (false, false) => (sequential, [least, most]),
+        };
+        Self {
+            quantity: name.to_owned(),
+            meaning: meaning.clone(),
+            map: display.colour_map.unwrap_or(automatic.0),
+            range: display.range.unwrap_or(automatic.1),
+            offset: offset(meaning, display),
+            automatic,
+            logarithmic,
+            base,
+            scale,
+        }
+    }
+
+    /// In the words of the display settings' conditions.
+    pub fn sort(&self) -> &'static str {
+        match self.meaning {
+            Meaning::Scalar => "scalar",
+            Meaning::Vector => "vector",
+            Meaning::Colour | Meaning::Category(_) => "own",
+        }
+    }
+
+    /// What is shown, and how. Colours that stand for themselves need no legend.
+    pub fn key(&self, component: Component) -> Option<(String, Key)> {
+        let ramp = Key::Ramp { map: self.map, range: self.range, logarithmic: self.logarithmic };
+        match &self.meaning {
+            Meaning::Colour => None,
+            Meaning::Scalar => Some((self.quantity.clone(), ramp)),
+            Meaning::Vector => Some((format!("{}{}", self.quantity, ["", " x", " y", " z"][component as usize]), ramp)),
+            Meaning::Category(names) => {
+                let swatches: Vec<(String, Vec3)> = names.iter().cloned().zip(colour::categories()).collect();
+                let title = match names.len() - swatches.len() {
+                    0 => self.quantity.clone(),
+                    more => format!("{} ({more} more repeat these colours)", self.quantity),
+                };
+                Some((title, Key::Swatches(swatches)))
+            }
+        }
+    }
+}

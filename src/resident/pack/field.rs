@@ -1,0 +1,45 @@
+//! Texels of a field, a terrain or an image.
+
+use glam::Vec3;
+
+use super::{Body, Portion, out_of_step};
+use crate::data::{ChannelSource, Dataset, Grid, Plan};
+use crate::error::Result;
+use crate::gpu::MISSING;
+use crate::io::Stock;
+
+pub struct FieldPacker(pub Stock);
+
+impl FieldPacker {
+    fn with_channels<T>(&self, read: impl FnOnce(Grid, &[ChannelSource]) -> Result<T>) -> Result<T> {
+        let field = match &self.0 {
+            Stock::Field(large) => return read(large.grid, &[large.channel()]).and_then(|read| large.check().map(|()| read)),
+            Stock::Whole(dataset) => match &**dataset {
+                Dataset::Field(field) | Dataset::Plan(Plan { image: Some(field), .. }) => field,
+                Dataset::Terrain(terrain) => &terrain.raster,
+                _ => return Err(out_of_step()),
+            },
+            Stock::Points(_) => return Err(out_of_step()),
+        };
+        read(field.grid, &field.channels())
+    }
+
+    pub fn body(&self) -> Result<Body> {
+        self.with_channels(|grid, channels| Ok(Body::Field { grid, channels: channels.iter().map(ChannelSource::describe).collect() }))
+    }
+
+    pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
+        let Portion::Texels { channel, scale, points } = portion else { return Err(out_of_step()) };
+        self.with_channels(|grid, channels| {
+            let source = channels.get(channel).filter(|_| points.end <= grid.point_count()).ok_or_else(out_of_step)?;
+            let width = if source.is_vector() { 16 } else { 4 };
+            let mut bytes = Vec::with_capacity(width * points.len());
+            for point in points {
+                let value = source.at(point) * scale.recip();
+                let value = if value.is_finite() { value.as_vec3() } else { Vec3::new(MISSING, 0.0, 0.0) };
+                bytes.extend_from_slice(&bytemuck::bytes_of(&value.extend(0.0))[..width]);
+            }
+            Ok(bytes)
+        })
+    }
+}

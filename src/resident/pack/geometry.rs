@@ -1,0 +1,235 @@
+//! Points, lines and meshes, cut into parts that each fit a binding.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::quantity::{Owner, Quantity, Reader};
+use super::{Portion, out_of_step};
+use crate::data::{Array, Bounds, Dataset, Kind, Mesh, Points, power_of_two_near};
+use crate::error::Result;
+use crate::io::Stock;
+use crate::resident::Vertex;
+
+/// Points that are surveyed at a time, of a scan that is not held.
+const PIECE: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Form {
+    Points,
+    Lines,
+    Mesh,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GeometryOutline {
+    pub form: Form,
+    pub placement: DAffine3,
+    pub bounds: Option<Bounds>,
+    pub parts: Vec<PartSize>,
+    pub quantities: Vec<Quantity>,
+    pub main_quantity: Option<usize>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct PartSize {
+    pub vertices: usize,
+    pub repeated: usize,
+    pub indices: usize,
+}
+
+enum Selection {
+    /// Points in a row, of which the first `repeated` are also in the part before.
+    Run { points: Range<usize>, repeated: usize },
+    /// The corners of these triangles, each by itself, so that it can take its triangle's values.
+    Corners { triangles: Range<usize> },
+    /// Some triangles, and the points that they share.
+    Patch { points: Vec<u32>, indices: Vec<u32> },
+}
+
+pub struct GeometryPacker {
+    pub stock: Stock,
+    selections: Vec<Selection>,
+    readers: Vec<Reader>,
+    bounds: Option<Bounds>,
+    is_planar: bool,
+}
+
+impl GeometryPacker {
+    pub fn new(stock: Stock, capacity: usize) -> Result<Self> {
+        let mut packer = Self { stock, selections: Vec::new(), readers: Vec::new(), bounds: None, is_planar: false };
+        let count = packer.stock.point_count();
+        packer.selections = match packer.dataset() {
+            Some(Dataset::Mesh(mesh)) => patches(mesh, capacity),
+            Some(Dataset::Lines(_)) => runs(count, capacity, 1),
+            _ => runs(count, capacity, 0),
+        };
+        let (elements, materials) = (packer.element_arrays(), packer.mesh().map_or(&[][..], |mesh| &mesh.materials));
+        let (mut readers, is_planar) = packer.with_points(0..0, |points, _| {
+            let mut readers = Reader::all(&points.attributes, Owner::Point, &[]);
+            readers.extend(Reader::all(elements, Owner::Element, materials));
+            readers.extend((!points.planar && readers.iter().all(|reader| reader.name != "z")).then(Reader::height));
+            (readers, points.planar)
+        })?;
+        let (mut bounds, step) = (None, if packer.dataset().is_some() { count.max(1) } else { PIECE });
+        for first in (0..count).step_by(step) {
+            packer.with_points(first..count.min(first + step), |points, _| {
+                bounds = points.bounds().into_iter().chain(bounds).reduce(Bounds::union);
+                for reader in &mut readers {
+                    match reader.owner {
+                        Owner::Point => reader.survey(points, &points.attributes, points.position.len()),
+                        Owner::Element => reader.survey(points, elements, elements.first().map_or(0, Array::len)),
+                    }
+                }
+            })?;
+        }
+        Ok(Self { readers, bounds, is_planar, ..packer })
+    }
+
+    fn dataset(&self) -> Option<&Dataset> {
+        if let Stock::Whole(dataset) = &self.stock { Some(dataset) } else { None }
+    }
+
+    fn mesh(&self) -> Option<&Mesh> {
+        if let Dataset::Mesh(mesh) = self.dataset()? { Some(mesh) } else { None }
+    }
+
+    fn element_arrays(&self) -> &[Array] {
+        match self.dataset() {
+            Some(Dataset::Mesh(mesh)) => &mesh.per_triangle,
+            Some(Dataset::Lines(lines)) => &lines.per_line,
+            _ => &[],
+        }
+    }
+
+    /// Calls `read` with points that include `wanted`, and the number of the first of them.
+    fn with_points<T>(&self, wanted: Range<usize>, read: impl FnOnce(&Points, usize) -> T) -> Result<T> {
+        match &self.stock {
+            Stock::Points(pieces) => Ok(read(&pieces.piece(wanted.clone())?, wanted.start)),
+            _ => Ok(read(self.dataset().and_then(Dataset::points).ok_or_else(out_of_step)?, 0)),
+        }
+    }
+
+    pub fn is_planar(&self) -> bool {
+        self.is_planar
+    }
+
+    /// A centre, and a power of two for each axis.
+    fn frame(&self) -> (DVec3, DVec3) {
+        let Some(bounds) = self.bounds else { return (DVec3::ZERO, DVec3::ONE) };
+        let size = bounds.size();
+        (bounds.centre(), size.map(|side| power_of_two_near(if side > 0.0 { side } else { size.max_element() })))
+    }
+
+    pub fn outline(&self, kind: Kind) -> GeometryOutline {
+        let form = match self.dataset() {
+            Some(Dataset::Mesh(_)) => Form::Mesh,
+            Some(Dataset::Lines(_)) => Form::Lines,
+            _ => Form::Points,
+        };
+        let quantities: Vec<Quantity> = self.readers.iter().map(Reader::quantity).collect();
+        let is_scan = form == Form::Points && self.stock.point_count() > 1000;
+        let main_quantity = match kind {
+            Kind::Field => (!quantities.is_empty()).then_some(0),
+            Kind::Table => quantities.iter().position(|quantity| quantity.meaning.has_few_categories()),
+            _ => self.readers.iter().position(Reader::has_colours).or(quantities.iter().position(|quantity| is_scan && quantity.name == "z")),
+        };
+        let (centre, scale) = self.frame();
+        let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(scale);
+        GeometryOutline { form, placement, bounds: self.bounds, parts: self.selections.iter().map(Selection::size).collect(), quantities, main_quantity }
+    }
+
+    /// The point at a vertex of a part, and the triangle or line that it belongs to.
+    fn locate(&self, selection: &Selection, vertex: usize) -> (usize, usize) {
+        match (selection, self.dataset()) {
+            (Selection::Run { points, .. }, Some(Dataset::Lines(lines))) => {
+                let point = points.start + vertex;
+                (point, lines.offsets.partition_point(|&start| start <= point as u64).saturating_sub(1))
+            }
+            (Selection::Run { points, .. }, _) => (points.start + vertex, 0),
+            (Selection::Corners { triangles }, _) => {
+                let triangle = triangles.start + vertex / 3;
+                (self.mesh().map_or(0, |mesh| mesh.triangles[triangle][vertex % 3] as usize), triangle)
+            }
+            (Selection::Patch { points, .. }, _) => (points[vertex] as usize, 0),
+        }
+    }
+
+    /// Calls `visit` with the points at hand, and each vertex's place among them and its triangle or line.
+    fn for_vertices(&self, part: usize, vertices: Range<usize>, mut visit: impl FnMut(&Points, usize, usize)) -> Result<()> {
+        let selection = self.selections.get(part).filter(|selection| vertices.end <= selection.size().vertices).ok_or_else(out_of_step)?;
+        let start = if let Selection::Run { points, .. } = selection { points.start } else { 0 };
+        self.with_points(start + vertices.start..start + vertices.end, |points, first| {
+            vertices.map(|vertex| self.locate(selection, vertex)).for_each(|(point, element)| visit(points, point - first, element));
+        })
+    }
+
+    pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
+        match portion {
+            Portion::Vertices { part, vertices } => {
+                let ((centre, scale), mut packed) = (self.frame(), Vec::with_capacity(vertices.len()));
+                self.for_vertices(part, vertices, |points, point, element| {
+                    packed.push(match (points.position[point] - centre) / scale {
+                        local if local.is_finite() => Vertex { position: local.as_vec3(), line: element as u32 },
+                        _ => Vertex { line: Vertex::ABSENT, ..Vertex::default() },
+                    });
+                })?;
+                Ok(bytemuck::pod_collect_to_vec(&packed))
+            }
+            Portion::Values { quantity, part, vertices } => {
+                let (reader, mut packed) = (self.readers.get(quantity).ok_or_else(out_of_step)?, Vec::new());
+                let (quantity, elements) = (reader.quantity(), self.element_arrays());
+                self.for_vertices(part, vertices, |points, point, element| match reader.owner {
+                    Owner::Point => reader.pack(&quantity, points, &points.attributes, point, &mut packed),
+                    Owner::Element => reader.pack(&quantity, points, elements, element, &mut packed),
+                })?;
+                Ok(bytemuck::pod_collect_to_vec(&packed))
+            }
+            Portion::Indices { part, indices: wanted } => match self.selections.get(part) {
+                Some(Selection::Patch { indices, .. }) => indices.get(wanted).map(bytemuck::pod_collect_to_vec).ok_or_else(out_of_step),
+                _ => Ok(wanted.flat_map(|index| (index as u32).to_le_bytes()).collect()),
+            },
+            Portion::Texels { .. } => Err(out_of_step()),
+        }
+    }
+}
+
+impl Selection {
+    fn size(&self) -> PartSize {
+        let (vertices, repeated, indices) = match self {
+            Selection::Run { points, repeated } => (points.len(), *repeated, 0),
+            Selection::Corners { triangles } => (3 * triangles.len(), 0, 3 * triangles.len()),
+            Selection::Patch { points, indices } => (points.len(), 0, indices.len()),
+        };
+        PartSize { vertices, repeated, indices }
+    }
+}
+
+fn runs(count: usize, capacity: usize, overlap: usize) -> Vec<Selection> {
+    let run = |start: usize| {
+        let repeated = overlap.min(start);
+        Selection::Run { points: start - repeated..count.min(start + capacity - overlap), repeated }
+    };
+    (0..count).step_by(capacity - overlap).map(run).collect()
+}
+
+fn patches(mesh: &Mesh, capacity: usize) -> Vec<Selection> {
+    let (count, per_part) = (mesh.triangles.len(), capacity / 3);
+    let patch = |triangles: Range<usize>| {
+        if !mesh.per_triangle.is_empty() {
+            return Selection::Corners { triangles };
+        }
+        let (mut points, mut numbers) = (Vec::new(), HashMap::new());
+        let renumber = |&point: &u32| {
+            *numbers.entry(point).or_insert_with(|| {
+                points.push(point);
+                points.len() as u32 - 1
+            })
+        };
+        let indices = mesh.triangles[triangles].as_flattened().iter().map(renumber).collect();
+        Selection::Patch { points, indices }
+    };
+    (0..count).step_by(per_part).map(|first| patch(first..count.min(first + per_part))).collect()
+}

@@ -1,0 +1,160 @@
+//! The side of a source that holds its data: it describes it, and packs portions of it as the GPU wants them.
+//! In the page this runs in the worker, so no more than a portion is ever copied.
+
+mod field;
+mod geometry;
+mod quantity;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::future::{LocalBoxFuture, lazy};
+use glam::DVec3;
+pub use geometry::{Form, GeometryOutline};
+pub use quantity::{Meaning, Quantity};
+use serde::{Deserialize, Serialize};
+
+use self::field::FieldPacker;
+use self::geometry::GeometryPacker;
+use crate::data::{Channel, Dataset, Grid, Kind, Table};
+use crate::error::{Error, Result};
+use crate::io::Stock;
+
+/// Where a resident source gets its data.
+pub trait Feed {
+    fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+
+    /// Geometry in full precision, with every array.
+    fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>>;
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Portion {
+    /// Of a channel, divided by `scale`.
+    Texels { channel: usize, scale: f64, points: Range<usize> },
+    Vertices { part: usize, vertices: Range<usize> },
+    Indices { part: usize, indices: Range<usize> },
+    Values { quantity: usize, part: usize, vertices: Range<usize> },
+}
+
+/// All that is known of a source before any portion of it is fetched.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outline {
+    pub presentation: Presentation,
+    pub body: Body,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Body {
+    Field { grid: Grid, channels: Vec<Channel> },
+    Geometry(GeometryOutline),
+}
+
+/// What a dataset is to the user, whatever it is drawn as.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Presentation {
+    pub kind: Kind,
+    /// It is meant to be seen from above, and not turned.
+    pub is_2d: bool,
+    /// How much each axis is lengthened on the screen, where they are not in one unit.
+    pub stretch: Option<DVec3>,
+    pub axis_names: Option<Vec<String>>,
+}
+
+impl Presentation {
+    pub fn of(kind: Kind) -> Self {
+        Self { kind, is_2d: false, stretch: None, axis_names: None }
+    }
+}
+
+pub struct Packer {
+    pub outline: Outline,
+    pub warnings: Vec<String>,
+    inner: Inner,
+}
+
+enum Inner {
+    Field(FieldPacker),
+    Geometry(GeometryPacker),
+}
+
+impl Packer {
+    /// `capacity` is the most vertices in a part. `columns` are those of a table that are its position.
+    pub fn new(stock: &Stock, capacity: usize, columns: Option<&str>) -> Result<Self> {
+        let (mut presentation, mut warnings) = (Presentation::of(stock.kind()), Vec::new());
+        let geometry = |shown: Dataset| GeometryPacker::new(Stock::Whole(Rc::new(shown)), capacity).map(Inner::Geometry);
+        let field = || Inner::Field(FieldPacker(stock.clone()));
+        let mut inner = match stock {
+            Stock::Field(_) => field(),
+            Stock::Points(_) => Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?),
+            Stock::Whole(dataset) => match &**dataset {
+                Dataset::Field(_) => field(),
+                Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?),
+                Dataset::Cells(cells) => geometry(Dataset::Mesh(cells.boundary()?))?,
+                Dataset::Terrain(terrain) => {
+                    presentation.stretch = Some(terrain.metres_per_unit().extend(1.0)).filter(|stretch| *stretch != DVec3::ONE);
+                    field()
+                }
+                Dataset::Plan(plan) => {
+                    presentation.is_2d = true;
+                    if plan.image.is_some() { field() } else { geometry(Dataset::Lines(plan.to_lines()))? }
+                }
+                Dataset::Table(table) => geometry(scatter(table, columns, &mut presentation, &mut warnings)?)?,
+            },
+        };
+        let body = match &mut inner {
+            Inner::Field(field) => field.body()?,
+            Inner::Geometry(geometry) => {
+                presentation.is_2d |= geometry.is_planar();
+                Body::Geometry(geometry.outline(presentation.kind))
+            }
+        };
+        Ok(Self { outline: Outline { presentation, body }, warnings, inner })
+    }
+
+    pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
+        match &self.inner {
+            Inner::Field(field) => field.pack(portion),
+            Inner::Geometry(geometry) => geometry.pack(portion),
+        }
+    }
+
+    pub fn shown(&self) -> Result<Rc<Dataset>> {
+        match &self.inner {
+            Inner::Field(FieldPacker(stock)) => stock.whole(),
+            Inner::Geometry(geometry) => geometry.stock.whole(),
+        }
+    }
+}
+
+/// Columns that are not x, y and z have units of their own, so each axis is scaled by itself.
+fn scatter(table: &Table, columns: Option<&str>, presentation: &mut Presentation, warnings: &mut Vec<String>) -> Result<Dataset> {
+    let (points, names) = (table.to_points(columns)?, table.position_names(columns)?);
+    if !names.iter().zip(["x", "y", "z"]).all(|(name, axis)| name.eq_ignore_ascii_case(axis)) {
+        let size = points.bounds().map_or(DVec3::ONE, |bounds| bounds.size());
+        presentation.stretch = Some(DVec3::new(1.4, 1.0, 1.0) / size.map(|side| if side > 0.0 { side } else { 1.0 }));
+        if columns.is_none() {
+            warnings.push(format!("there are no columns x and y, so {} are the position", names.join(" and ")));
+        }
+        presentation.axis_names = Some(names);
+    }
+    match points.position.iter().filter(|position| !position.is_finite()).count() {
+        0 => {}
+        rows => warnings.push(format!("{rows} of {} rows have no position, and take no part", table.rows())),
+    }
+    Ok(Dataset::Points(points))
+}
+
+impl Feed for Packer {
+    fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(lazy(|_| self.pack(portion)))
+    }
+
+    fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
+        Box::pin(lazy(|_| self.shown()))
+    }
+}
+
+fn out_of_step() -> Error {
+    Error::input("the file changed while it was open")
+}

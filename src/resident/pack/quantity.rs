@@ -1,0 +1,166 @@
+//! What a source's geometry can be coloured by, and each vertex's value of that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Array, Material, Points, Values, power_of_two_near};
+use crate::gpu::MISSING;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Meaning {
+    Scalar,
+    Vector,
+    /// 8-bit sRGB as one whole number, red lowest. f32 holds its 24 bits exactly.
+    Colour,
+    /// These names, each stored as its number.
+    Category(Vec<String>),
+}
+
+impl Meaning {
+    /// Whether it sorts things into a few groups, rather than naming each.
+    pub fn has_few_categories(&self) -> bool {
+        matches!(self, Meaning::Category(names) if (2..=8).contains(&names.len()))
+    }
+}
+
+/// A number is stored as `(value - base) / scale`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Quantity {
+    pub name: String,
+    pub meaning: Meaning,
+    pub base: f64,
+    pub scale: f64,
+}
+
+/// Whether a value belongs to a point, or to the triangle or line that it is part of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Point,
+    Element,
+}
+
+enum Rule {
+    Height,
+    Component { array: usize, component: usize },
+    Vector { array: usize },
+    Colour { arrays: [usize; 3] },
+    Material { array: usize, colours: Vec<f32> },
+    Category { array: usize, numbers: BTreeMap<String, usize> },
+}
+
+pub struct Reader {
+    pub name: String,
+    pub owner: Owner,
+    rule: Rule,
+    /// Of the finite numbers, lengths or colour channels seen so far.
+    range: [f64; 2],
+}
+
+impl Reader {
+    fn new(name: impl Into<String>, owner: Owner, rule: Rule) -> Self {
+        Self { name: name.into(), owner, rule, range: [f64::INFINITY, f64::NEG_INFINITY] }
+    }
+
+    pub fn height() -> Self {
+        Self::new("z", Owner::Point, Rule::Height)
+    }
+
+    /// Colours first, where there are any.
+    pub fn all(arrays: &[Array], owner: Owner, materials: &[Material]) -> Vec<Self> {
+        let find = |name: &str| {
+            arrays.iter().position(|array| array.name.eq_ignore_ascii_case(name) && array.components == 1 && !array.values.is_text())
+        };
+        let mut readers = Vec::new();
+        if let [Some(red), Some(green), Some(blue)] = ["red", "green", "blue"].map(find) {
+            readers.push(Self::new("colour", owner, Rule::Colour { arrays: [red, green, blue] }));
+        }
+        if let Some(array) = find("material").filter(|_| !materials.is_empty()) {
+            let colour = |material: &Material| packed((material.albedo + material.emission).map(|linear| linear.max(0.0).powf(1.0 / 2.2)));
+            readers.push(Self::new("material colour", owner, Rule::Material { array, colours: materials.iter().map(colour).collect() }));
+        }
+        for (array, Array { name, components, values }) in arrays.iter().enumerate() {
+            match (values, components) {
+                (Values::Text(words), _) => {
+                    let numbers = words.iter().collect::<BTreeSet<_>>().into_iter().cloned().zip(0..).collect();
+                    readers.push(Self::new(name, owner, Rule::Category { array, numbers }));
+                }
+                (_, 1) => readers.push(Self::new(name, owner, Rule::Component { array, component: 0 })),
+                (_, 2 | 3) => readers.push(Self::new(name, owner, Rule::Vector { array })),
+                _ => readers.extend((0..*components).map(|component| Self::new(format!("{name} {component}"), owner, Rule::Component { array, component }))),
+            }
+        }
+        readers
+    }
+
+    fn numbers(&self, points: &Points, arrays: &[Array], item: usize) -> DVec3 {
+        match self.rule {
+            Rule::Height => DVec3::X * points.position[item].z,
+            Rule::Component { array, component } => DVec3::new(arrays[array].get(item, component), 0.0, 0.0),
+            Rule::Material { array, .. } => DVec3::X * arrays[array].get(item, 0),
+            Rule::Vector { array } => DVec3::from([0, 1, 2].map(|axis| if axis < arrays[array].components { arrays[array].get(item, axis) } else { 0.0 })),
+            Rule::Colour { arrays: channels } => DVec3::from(channels.map(|array| arrays[array].get(item, 0))),
+            Rule::Category { .. } => DVec3::ZERO,
+        }
+    }
+
+    /// Takes in the range of the first `count` items.
+    pub fn survey(&mut self, points: &Points, arrays: &[Array], count: usize) {
+        for item in 0..count {
+            let numbers = self.numbers(points, arrays, item);
+            let size = match self.rule {
+                Rule::Vector { .. } => numbers.length(),
+                Rule::Colour { .. } => numbers.max_element(),
+                _ => numbers.x,
+            };
+            if size.is_finite() {
+                self.range = [self.range[0].min(size), self.range[1].max(size)];
+            }
+        }
+    }
+
+    /// Whether it is a colour that shows something: a scan with none often stores black.
+    pub fn has_colours(&self) -> bool {
+        matches!(self.rule, Rule::Material { .. }) || (matches!(self.rule, Rule::Colour { .. }) && self.range[1] > 0.0)
+    }
+
+    pub fn quantity(&self) -> Quantity {
+        let [low, high] = if self.range[0] <= self.range[1] { self.range } else { [0.0; 2] };
+        let size = low.abs().max(high.abs());
+        let (meaning, base, scale) = match &self.rule {
+            Rule::Colour { .. } | Rule::Material { .. } => (Meaning::Colour, 0.0, 1.0),
+            Rule::Category { numbers, .. } => (Meaning::Category(numbers.keys().cloned().collect()), 0.0, 1.0),
+            Rule::Vector { .. } => (Meaning::Vector, 0.0, power_of_two_near(size)),
+            // Times of day, say, differ only in digits that f32 would lose.
+            _ if high - low < 1e-3 * size => (Meaning::Scalar, low, power_of_two_near(high - low)),
+            _ => (Meaning::Scalar, 0.0, power_of_two_near(size)),
+        };
+        Quantity { name: self.name.clone(), meaning, base, scale }
+    }
+
+    /// Appends one item's floats. `quantity` is this reader's.
+    pub fn pack(&self, quantity: &Quantity, points: &Points, arrays: &[Array], item: usize, out: &mut Vec<f32>) {
+        let numbers = self.numbers(points, arrays, item);
+        let or_missing = |value: f64| if value.is_finite() { value as f32 } else { MISSING };
+        match &self.rule {
+            Rule::Vector { .. } => {
+                let vector = numbers / quantity.scale;
+                out.extend(if vector.is_finite() { vector.extend(vector.length()).as_vec4().to_array() } else { [MISSING; 4] });
+            }
+            // The values tell their depth better than their type does: LAS often keeps 8 bits in a field of 16.
+            Rule::Colour { .. } => out.push(packed(numbers / [1.0, 255.0].into_iter().find(|full| self.range[1] <= *full).unwrap_or(65_535.0))),
+            Rule::Material { colours, .. } => out.push(colours.get(numbers.x as usize).copied().unwrap_or(MISSING)),
+            Rule::Category { array, numbers } => {
+                let Array { values: Values::Text(words), components, .. } = &arrays[*array] else { return out.push(MISSING) };
+                out.push(numbers.get(&words[item * components]).map_or(MISSING, |number| *number as f32));
+            }
+            Rule::Height | Rule::Component { .. } => out.push(or_missing((numbers.x - quantity.base) / quantity.scale)),
+        }
+    }
+}
+
+fn packed(colour: DVec3) -> f32 {
+    let [red, green, blue] = (255.0 * colour + 0.5).as_u8vec3().to_array();
+    u32::from_le_bytes([red, green, blue, 0]) as f32
+}
