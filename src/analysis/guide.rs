@@ -18,7 +18,7 @@ pub struct Handle {
     pub motion: Motion,
 }
 
-/// Which settings follow a handle, and how.
+/// Which settings follow a handle, and how. Points are kept within the `$bounds` among the settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Motion {
     /// These points move with it, across the screen.

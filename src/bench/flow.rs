@@ -9,9 +9,8 @@ use serde_json::json;
 use super::{Benchmark, Trial};
 use crate::analysis::flow::{glyphs, streamlines};
 use crate::data::settings::object;
-use crate::data::{Bounds, Dataset, Points};
+use crate::data::{Bounds, Dataset, Points, sampled};
 use crate::error::Result;
-use crate::examples::sampled;
 use crate::gpu::Gpu;
 use crate::resident::{Geometry, Resident, ResidentField};
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::arguments::text;
 use super::disk::Disk;
-use super::output::{print, remark, stage_dataset};
+use super::output::{print, refuse_to_overwrite, remark, stage_dataset};
 use crate::data::{Dataset, short};
 use crate::error::Result;
 use crate::io::{self, Format};
@@ -51,6 +51,7 @@ fn in_words(value: &Value) -> String {
 
 pub fn convert(matches: &ArgMatches) -> Result<()> {
     let out = text(matches, "OUT");
+    refuse_to_overwrite(text(matches, "IN"), out)?;
     let dataset = read(text(matches, "IN"))?;
     stage_dataset(Path::new(out), &dataset, Format::for_name(out)?)?.commit()
 }

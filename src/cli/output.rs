@@ -21,12 +21,23 @@ pub type Sink<'a> = BufWriter<&'a fs::File>;
 
 /// A path that is wrong is the user's to mend; a full disk is not.
 pub fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
-    let message = format!("{}: it cannot be written: {}", path.display(), cause.kind());
+    let why =
+        if cause.kind() == ErrorKind::NotFound { "there is no such folder".into() } else { cause.kind().to_string() };
+    let message = format!("{}: it cannot be written: {why}", path.display());
     match cause.kind() {
         ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory | ErrorKind::AlreadyExists => {
             Error::input(message)
         }
         _ => Error::other(message),
+    }
+}
+
+pub fn refuse_to_overwrite(input: &str, out: &str) -> Result<()> {
+    match (fs::canonicalize(input), fs::canonicalize(out)) {
+        (Ok(input), Ok(output)) if input == output => {
+            Err(Error::input(format!("{out}: it is also an input, and would be lost")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -133,6 +133,7 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
     let mut scene = Scene::default();
     let id = scene.add_layer(analysis, "")?;
     for input in analysis.inputs {
+        output::refuse_to_overwrite(text(matches, input.name), out)?;
         let source = matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path))).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
     }

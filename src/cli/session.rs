@@ -10,14 +10,14 @@ use super::output::remark;
 use super::{device, lettering, progress};
 use crate::analysis::Verdict;
 use crate::data::Dataset;
-use crate::data::settings::Declared;
+use crate::data::settings::{Declared, Settings};
 use crate::engine::{Engine, Evaluation, Quality, Workshop};
 use crate::error::{At, Error, Result};
 use crate::gpu::Job;
 use crate::io::png;
 use crate::render::{Camera, Picture, Renderer, Theme, ViewOptions};
 use crate::resident::Resident;
-use crate::scene::Scene;
+use crate::scene::{Layer, Scene};
 
 pub struct Session {
     pub scene: Scene,
@@ -29,6 +29,7 @@ pub struct Session {
 impl Session {
     /// Verifies the layers that ask for it, or all of them.
     pub async fn compute(scene: Scene, disk: Disk, verify_all: bool) -> Result<Self> {
+        scene.layers.iter().for_each(warn_of_idle_params);
         // Bad files are refused before a GPU is looked for.
         let workshop = Rc::new(Workshop::new(disk));
         scene.sources.iter().try_for_each(|source| workshop.dataset(&source.recipe).map(drop))?;
@@ -83,5 +84,19 @@ impl Session {
             size.y,
             &Renderer::new(gpu, Box::new(lettering::lettering()?)).image(&self.job, &picture, size).await?,
         )
+    }
+}
+
+/// The page hides a parameter that has no effect; here it would pass unnoticed.
+fn warn_of_idle_params(layer: &Layer) {
+    let specs = (layer.analysis.specs)();
+    let defaults = specs.iter().map(|spec| (spec.key.to_owned(), spec.default.clone()));
+    let values: Settings = defaults.chain(layer.params.clone()).chain(layer.input_facts()).collect();
+    for spec in specs.iter().filter(|spec| layer.params.contains_key(spec.key)) {
+        let Some((key, wanted)) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default()) else { continue };
+        let when = key
+            .strip_prefix('$')
+            .map_or(format!("unless {key} is {}", wanted.join(" or ")), |input| format!("when {input} are given"));
+        remark("warning", &format!("{}: {} has no effect {when}", layer.id, spec.key));
     }
 }

@@ -3,7 +3,7 @@
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Field, Grid, Site};
+use super::{Array, Field, Grid, Site, power_of_two_near};
 
 /// What is known of a channel without its values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,11 +147,13 @@ impl ChannelSource<'_> {
         let mean = |of: &dyn Fn(DVec3, DVec3) -> DVec3| {
             samples.iter().map(|(at, vector)| of(*at, *vector) * weight(vector)).sum::<DVec3>() / total
         };
-        let centre = mean(&|at, _| at);
+        let bounds = self.grid.bounds();
+        let (centre, grain) = (mean(&|at, _| at), power_of_two_near(self.grid.shortest_edge()) / 1024.0);
         Character {
             median_speed: percentile(0.5),
             high_speed,
-            centre: self.grid.origin + centre,
+            // Rounded, so that the middle of a symmetric field is not 1e-14.
+            centre: (((self.grid.origin + centre) / grain).round() * grain + 0.0).clamp(bounds.min, bounds.max),
             spread: mean(&|at, _| (at - centre) * (at - centre)).map(f64::sqrt),
             drift: mean(&|_, vector| vector.abs()),
         }

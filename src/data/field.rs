@@ -76,6 +76,11 @@ impl Grid {
         DVec3::new(self.axes.x_axis.length(), self.axes.y_axis.length(), self.axes.z_axis.length())
     }
 
+    /// The size of a cell along each of the user's axes.
+    pub fn cell_extent(&self) -> DVec3 {
+        self.axes.abs() * DVec3::ONE
+    }
+
     /// The shortest edge of a cell. A flat axis has no edges.
     pub fn shortest_edge(&self) -> f64 {
         let spacing = self.spacing();

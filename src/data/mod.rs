@@ -7,6 +7,7 @@ mod channel;
 mod field;
 mod geometry;
 mod number;
+mod sampled;
 pub mod settings;
 mod table;
 
@@ -17,6 +18,7 @@ pub use channel::{Channel, ChannelSource, Character};
 pub use field::{Field, Grid, Site};
 pub use geometry::{Lines, Mesh, Points};
 pub use number::{grouped, power_of_two_near, short};
+pub use sampled::sampled;
 use serde::{Deserialize, Serialize};
 pub use table::Table;
 

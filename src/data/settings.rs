@@ -95,6 +95,14 @@ impl Spec {
         self
     }
 
+    /// The first of its conditions that does not hold, given each setting's and fact's value.
+    pub fn unmet(&self, value_of: impl Fn(&str) -> Value) -> Option<(&'static str, &'static [&'static str])> {
+        self.conditions
+            .iter()
+            .copied()
+            .find(|(key, values)| !value_of(key).as_str().is_some_and(|value| values.contains(&value)))
+    }
+
     /// What it accepts, in words.
     pub fn expects(&self) -> String {
         let bounded = |noun: &str| match self.range.map(|end| end.is_finite().then(|| short(end, 9))) {

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use crate::analysis::{Fact, Outcome, Verdict};
+use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, object};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::render::{Display, Drawable, Item};
-use crate::scene::Scene;
+use crate::scene::{Layer, Scene};
 
 pub struct Computed {
     pub outcome: Outcome,
@@ -92,6 +93,11 @@ impl Evaluation {
 
     /// Everything that is visible and did not fail, ready to draw.
     pub async fn drawables(&self, scene: &Scene, gpu: &Gpu, job: &Job) -> Result<Vec<Drawable>> {
+        let is_surface = |layer: &Layer| {
+            self.computed(&layer.id).is_some_and(|computed| computed.outcome.result.kind() == Kind::Mesh)
+        };
+        let beside_surface =
+            scene.layers.iter().any(|layer| is_surface(layer) && !layer.display.contains_key("visible"));
         let mut drawables = Vec::new();
         for Node { id, result, .. } in &self.nodes {
             let (Ok(computed), Some(display)) = (result, scene.display(id)) else { continue };
@@ -101,6 +107,7 @@ impl Evaluation {
                 name: scene.name(id),
                 resident: computed.outcome.result.clone(),
                 display: Display::read(display)?,
+                beside_surface,
                 in_use: scene.is_in_use(id),
                 note: verdict.map(|verdict| verdict.headline.clone()),
             };

@@ -57,7 +57,7 @@ impl Engine {
             evaluation.nodes.push(Node { id, key, result: self.source(&source.recipe, job).await });
         }
         for layer in &scene.layers {
-            let node = self.layer(layer, &evaluation, job, quality).await;
+            let node = self.layer(scene, layer, &evaluation, job, quality).await;
             evaluation.nodes.push(node);
         }
         if !job.is_cancelled() {
@@ -108,7 +108,7 @@ impl Engine {
         self.cached(key(recipe), self.gpu.time(open), 1.0).await
     }
 
-    async fn layer(&self, layer: &Layer, before: &Evaluation, job: &Job, quality: Quality) -> Node {
+    async fn layer(&self, scene: &Scene, layer: &Layer, before: &Evaluation, job: &Job, quality: Quality) -> Node {
         let inputs: Vec<_> =
             layer.inputs.iter().map(|(name, id)| (name, before.node(id).map(|node| node.key))).collect();
         let full = key((layer.analysis.name, serde_json::to_string(&layer.params).ok(), inputs));
@@ -133,7 +133,7 @@ impl Engine {
             Ok(timed)
         };
         let given = layer.analysis.inputs.iter().filter_map(|input| Some((input, layer.input(input.name)?)));
-        let result = match given.map(|(input, id)| resolve(input, id, before)).collect() {
+        let result = match given.map(|(input, id)| resolve(input, &scene.name(id), before.computed(id))).collect() {
             Ok(inputs) => self.cached(key, run(inputs), effort).await,
             Err(error) => Err(error),
         };
@@ -158,12 +158,12 @@ impl Engine {
     }
 }
 
-fn resolve(input: &Input, id: &str, before: &Evaluation) -> Result<(&'static str, Resident)> {
-    let waiting = || Error::new(ErrorKind::Blocked, format!("it needs \"{id}\", which is not ready"));
-    let resident = &before.computed(id).ok_or_else(waiting)?.outcome.result;
+fn resolve(input: &Input, name: &str, computed: Option<&Rc<Computed>>) -> Result<(&'static str, Resident)> {
+    let waiting = || Error::new(ErrorKind::Blocked, format!("waiting for {name}"));
+    let resident = &computed.ok_or_else(waiting)?.outcome.result;
     if !input.kinds.contains(&resident.kind()) {
         let kinds: Vec<&str> = input.kinds.iter().map(|kind| kind.name()).collect();
-        refuse!("{}: expected {}, but \"{id}\" holds {}", input.name, kinds.join(" or "), resident.kind().name());
+        refuse!("{}: expected {}, but {name} holds {}", input.name, kinds.join(" or "), resident.kind().name());
     }
     Ok((input.name, resident.clone()))
 }

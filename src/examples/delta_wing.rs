@@ -6,8 +6,8 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{core_factor, sampled};
-use crate::data::{Bounds, Dataset, Mesh, Points};
+use super::core_factor;
+use crate::data::{Bounds, Dataset, Mesh, Points, sampled};
 use crate::error::Result;
 
 /// Half the span at the trailing edge: a sweep of 70 degrees.

@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
 
-use super::{core_factor, sampled};
-use crate::data::{Bounds, Dataset};
+use super::core_factor;
+use crate::data::{Bounds, Dataset, sampled};
 use crate::error::Result;
 
 /// The Arnold-Beltrami-Childress flow, with A² = 3, B² = 2 and C² = 1, over one period.

@@ -3,9 +3,7 @@
 mod delta_wing;
 mod flows;
 
-use glam::{DMat3, DVec3};
-
-use crate::data::{Array, Bounds, Dataset, Field, Grid, Values};
+use crate::data::Dataset;
 use crate::error::{Result, unknown};
 
 type Generator = fn() -> Result<Dataset>;
@@ -59,17 +57,6 @@ pub fn check_name(name: &str) -> Result<&str> {
 
 pub fn generate(name: &str) -> Result<Dataset> {
     generator(name)?()
-}
-
-/// A field with one array, "velocity", of a flow's values at the points of a grid.
-pub fn sampled(bounds: Bounds, dims: [u64; 3], flow: impl Fn(DVec3) -> DVec3) -> Result<Field> {
-    let spacing = bounds.size() / DVec3::from(dims.map(|samples| (samples - 1).max(1) as f64));
-    let spacing = DVec3::select(spacing.cmpgt(DVec3::ZERO), spacing, DVec3::ONE);
-    let grid = Grid::new(dims, bounds.min, DMat3::from_diagonal(spacing))?;
-    let vectors =
-        (0..grid.point_count()).map(|point| flow(grid.to_world(grid.coordinates(point).as_dvec3())).as_vec3());
-    let velocity = Array::new("velocity", 3, Values::F32(bytemuck::cast_vec(vectors.collect::<Vec<_>>())));
-    Ok(Field { grid, point_arrays: vec![velocity], cell_arrays: Vec::new(), active_vectors: None })
 }
 
 /// The share of a point vortex's speed that a viscous core leaves at this distance (Lamb and Oseen).

@@ -22,6 +22,8 @@ pub struct Item {
     pub display: Display,
     /// Whether a layer takes it as an input.
     pub in_use: bool,
+    /// Whether a computed surface is shown with it, against which glyphs in the same colours would vanish.
+    pub beside_surface: bool,
     /// A remark for the legend.
     pub note: Option<String>,
 }
@@ -81,6 +83,9 @@ impl Drawable {
     fn automatic_quantity(&self) -> Option<usize> {
         match &self.item.resident {
             Resident::Field(field) => (!field.channels.is_empty()).then_some(0),
+            Resident::Geometry(geometry) if self.item.beside_surface && matches!(geometry.shape, Shape::Glyphs(_)) => {
+                None
+            }
             Resident::Geometry(geometry) => geometry.main_attribute,
         }
     }
@@ -224,7 +229,10 @@ impl Drawable {
 
     /// One colour needs no legend, unless there is something to say of it.
     pub fn legend(&self) -> Option<Legend> {
-        let Item { id, name, note, display, .. } = &self.item;
+        let Item { id, name, note, display, resident, .. } = &self.item;
+        if matches!(resident, Resident::Geometry(geometry) if geometry.parts.is_empty()) {
+            return None;
+        }
         let (title, key) = match &self.colouring {
             Some(Colouring { quantity, is_vector, map, range, logarithmic, .. }) => {
                 let part = ["", " x", " y", " z"][if *is_vector { display.component as usize } else { 0 }];

@@ -45,7 +45,7 @@ const BAR: DVec2 = DVec2::new(210.0, 10.0);
 const LINE: f64 = 17.0;
 const PADDING: f64 = 10.0;
 
-/// Stacks the legends in the bottom right corner.
+/// Stacks the legends in the top right corner, where no scale is.
 pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
     let (viewport, theme) = (overlay.viewport, overlay.theme);
     let scale = viewport.scale;
@@ -60,7 +60,7 @@ pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
         (LINE + bar + if legend.note.is_some() { LINE } else { 0.0 } + PADDING / 2.0) * scale
     };
     let size = DVec2::new(width, legends.iter().map(height_of).sum());
-    let mut at = viewport.clear[1] - size - 2.0 * PADDING * scale;
+    let mut at = DVec2::new(viewport.size.x - size.x - 2.0 * PADDING * scale, 2.0 * PADDING * scale);
     if !legends.is_empty() {
         overlay.rectangle(
             at - PADDING * scale,

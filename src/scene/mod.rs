@@ -56,6 +56,14 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// For each input, the fact `$name` that conditions ask about.
+    pub fn input_facts(&self) -> impl Iterator<Item = (String, serde_json::Value)> {
+        self.analysis
+            .inputs
+            .iter()
+            .map(|input| (format!("${}", input.name), self.input(input.name).map_or("none", |_| "given").into()))
+    }
+
     pub fn input(&self, name: &str) -> Option<&str> {
         self.inputs.iter().find(|(known, _)| *known == name).map(|(_, id)| id.as_str())
     }

@@ -64,7 +64,7 @@ fn layer(analysis: &Analysis) -> Value {
     let inputs = analysis.inputs.iter().map(|input| (input.name, text(input.help))).collect();
     let required: Vec<&str> = analysis.inputs.iter().filter(|input| !input.optional).map(|input| input.name).collect();
     let properties = json!({
-        "id": { "$ref": "#/$defs/id" },
+        "id": { "$ref": "#/$defs/id", "pattern": "^[^.]+$" },
         "name": text("What the page and the legend call it."),
         "analysis": { "const": analysis.name, "description": analysis.help },
         "inputs": closed(inputs, &required),
@@ -92,6 +92,13 @@ fn setting(spec: &Spec) -> Settings {
         Type::Interval => numbers(2),
         Type::Colour => json!({ "type": "string", "pattern": "^#[0-9a-fA-F]{6}$" }),
     });
+    // Null asks for the default.
+    if let Some(kind) = schema.get_mut("type") {
+        *kind = json!([kind, "null"]);
+    }
+    if let Some(Value::Array(options)) = schema.get_mut("enum") {
+        options.push(Value::Null);
+    }
     let unit = if spec.unit.is_empty() { String::new() } else { format!(" In {}.", spec.unit) };
     let [least, most] = spec.range.map(|end| end.is_finite().then_some(end));
     schema.extend(object(json!({

@@ -2,15 +2,13 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use crate::analysis::{self, Analysis, Fact, Verdict};
 use crate::data::Kind;
 use crate::data::settings::Settings;
 use crate::engine::{Computed, Evaluation};
 use crate::error::Error;
 use crate::render::Drawable;
-use crate::scene::{Scene, Section};
+use crate::scene::{Layer, Scene, Section};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Report {
@@ -73,14 +71,7 @@ pub fn fallbacks(scene: &Scene, reports: &Reports, section: &Section) -> Setting
     match section {
         Section::Params(id) => {
             values.extend(reports.get(id).map(|report| report.automatic_params.clone()).unwrap_or_default());
-            for (layer, input) in
-                scene.layer(id).into_iter().flat_map(|layer| layer.analysis.inputs.iter().map(move |i| (layer, i)))
-            {
-                values.insert(
-                    format!("${}", input.name),
-                    Value::from(layer.input(input.name).map_or("none", |_| "given")),
-                );
-            }
+            values.extend(scene.layer(id).into_iter().flat_map(Layer::input_facts));
         }
         Section::Display(id) => {
             values.extend(reports.get(id).map(|report| report.automatic_display.clone()).unwrap_or_default())

@@ -6,6 +6,7 @@ import package::analysis::flow::integrators::{
 import package::analysis::flow::place::{Place, grid_index, is_inside, moved, same_place};
 import package::analysis::flow::track::{Run, line_of, runs_backward};
 import package::gpu::dispatch::{Invocation, invocation_number};
+import package::resident::grid::careful_length;
 
 const WORKGROUP = 64u;
 
@@ -20,7 +21,7 @@ const STAGNANT = 2u;
 const OUTSIDE = 3u;
 const GOING = 4u;
 
-// An adaptive step covers at most one cell edge, so that it jumps no feature, and is not refined below this.
+// An adaptive step covers at most one cell, so that it jumps no feature, and is not refined below this.
 const SHORTEST_ADAPTIVE_STEP = 1e-4;
 
 struct Tracing {
@@ -89,8 +90,9 @@ fn keep_vertex() {
     track.kept++;
 }
 
+// How many cells a step covers.
 fn reach(h: f32, slope: Slope) -> f32 {
-    return abs(h) * select(slope.speed, 1.0, BY_LENGTH);
+    return abs(h) * careful_length(flow.to_index * slope.along);
 }
 
 // Sets the next step's size from this one's error, and says whether this one is good enough.
@@ -178,9 +180,6 @@ fn advance(invocation: Invocation) {
     }
     for (var i = 0u; i < slice.attempts && stop == GOING; i++) {
         stop = attempt();
-    }
-    if (stop == LEFT || stop == STAGNANT) && track.steps % tracing.keep_every != 0u {
-        keep_vertex();
     }
 
     tracks[number] = track;

@@ -73,7 +73,9 @@ impl Plane {
     pub fn settings(&self, (centre, normal): (DVec3, DVec3)) -> Settings {
         let size = self.grid.bounds().size().length();
         let outline: Vec<DVec3> = self.polygon.iter().map(|point| self.centre + self.offset(*point)).collect();
-        object(serde_json::json!({ "centre": centre, "normal": normal, "$size": size, "$outline": outline }))
+        object(
+            serde_json::json!({ "centre": centre, "normal": normal, "$size": size, "$bounds": self.grid.bounds(), "$outline": outline }),
+        )
     }
 
     fn offset(&self, point: DVec2) -> DVec3 {

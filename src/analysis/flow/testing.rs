@@ -7,9 +7,8 @@ use serde_json::Value;
 
 use crate::analysis::{Analysis, Context, Evidence, Outcome, Verdict};
 use crate::data::settings::{Settings, object};
-use crate::data::{Bounds, Dataset, Field, Points};
+use crate::data::{Bounds, Dataset, Field, Points, sampled};
 use crate::error::Result;
-use crate::examples::sampled;
 use crate::gpu::{Gpu, Job};
 use crate::resident::{Geometry, Resident, ResidentField};
 

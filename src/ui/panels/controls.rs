@@ -80,11 +80,8 @@ impl Setting {
     fn shown(self, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Memo<bool> {
         Memo::new(move |_| {
             let spec = self.spec.read_value();
-            let holds = |(key, values): &(&str, &[&str])| {
-                lookup(key, given, fallbacks).as_str().is_some_and(|value| values.contains(&value))
-            };
             let has_choice = spec.kind != Type::VectorArray || self.is_set.get() || self.choices().len() > 1;
-            has_choice && spec.conditions.iter().all(holds)
+            has_choice && spec.unmet(|key| lookup(key, given, fallbacks)).is_none()
         })
     }
 

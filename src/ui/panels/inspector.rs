@@ -67,7 +67,7 @@ fn problems(report: &Report) -> AnyView {
     let error = report.error.as_ref().map(|error| {
         let again = (!matches!(error.kind, ErrorKind::Blocked | ErrorKind::MissingFile))
             .then(|| button("", icons::RESET, "Run again", runner::retry));
-        (callout("error", icons::ALERT, error.message.clone()), again)
+        (callout(if again.is_some() { "error" } else { "muted" }, icons::ALERT, error.message.clone()), again)
     });
     let warnings = report.warnings.iter().map(|warning| callout("warning", icons::ALERT, warning.clone()));
     (error, warnings.collect_view()).into_any()

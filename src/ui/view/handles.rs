@@ -8,7 +8,7 @@ use web_sys::{KeyboardEvent, PointerEvent};
 use super::navigate::{arrow, capture, position};
 use crate::analysis::{Guide, Handle, Motion};
 use crate::data::settings::Settings;
-use crate::data::short;
+use crate::data::{Bounds, short};
 use crate::render::Viewpoint;
 use crate::scene::Section;
 use crate::ui::app::{Change, app};
@@ -53,7 +53,10 @@ impl Grip {
             let tidy = |axis: usize| {
                 if shift[axis].abs() < 1e-6 * pixel { point[axis] } else { rounded(point[axis] + shift[axis], pixel) }
             };
-            Some((key, json!([0, 1, 2].map(tidy))))
+            let moved = DVec3::from([0, 1, 2].map(tidy));
+            let bounds =
+                self.settings.get("$bounds").and_then(|bounds| serde_json::from_value::<Bounds>(bounds.clone()).ok());
+            Some((key, json!(bounds.map_or(moved, |bounds| moved.clamp(bounds.min, bounds.max)))))
         };
         match self.handle.motion {
             Motion::Move(keys) => keys.iter().filter_map(|key| shifted(key, shift)).collect(),
@@ -183,6 +186,7 @@ fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
         <button
             class="handle"
             class:main=is_main
+            class:turning=move || handle.get().is_some_and(|handle| matches!(handle.motion, Motion::Turn(..)))
             style:translate=place
             aria-label=label
             title=label

@@ -19,7 +19,7 @@ use self::trace::{Ending, Stop, Traced, Tracer};
 use super::{FIELD, channel_warnings, field, has_vectors};
 use crate::analysis::{Analysis, Context, Fact, Input, Outcome};
 use crate::data::settings::{Declared, object};
-use crate::data::{Array, Channel, Dataset, Grid, Kind, Values, grouped};
+use crate::data::{Array, Channel, Dataset, Grid, Kind, Values, grouped, short};
 use crate::error::{Error, Result};
 use crate::resident::{Attribute, Geometry, Resident, ResidentField, Shape};
 
@@ -66,6 +66,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut automatic = object(json!(automatic));
     let specs = Params::specs();
     automatic.retain(|key, _| specs.iter().any(|spec| spec.key == key && spec.default.is_null()));
+    automatic.insert("$bounds".into(), json!(field.grid.bounds()));
     let geometry = geometry(field, channel, traced, &seeds, &params);
     geometry.attributes[0].columns(gpu, job, &geometry.parts).await?;
     Ok(Outcome { result: Resident::Geometry(Rc::new(geometry)), facts, warnings, automatic })
@@ -89,20 +90,23 @@ async fn given_seeds(context: &Context<'_>, grid: &Grid) -> Result<Option<Vec<DV
 /// A value for each automatic setting.
 fn automatic(field: &ResidentField, channel: &Channel, params: &Params, seeds_given: bool) -> Result<Params> {
     const CELLS_PER_STEP: f64 = 0.25;
-    let (character, edge) = (channel.character, field.grid.shortest_edge());
+    let (character, grid) = (channel.character, field.grid);
+    // Cells are often long in the direction of the flow, and a step in proportion to their width would get nowhere.
+    let cells_per_length = (character.drift.normalize_or_zero() / grid.cell_extent()).length();
+    let length = CELLS_PER_STEP * if cells_per_length > 0.0 { cells_per_length.recip() } else { grid.shortest_edge() };
     let step = match params.step_unit {
-        StepUnit::Cell => CELLS_PER_STEP,
-        StepUnit::Length => CELLS_PER_STEP * edge,
-        StepUnit::Time if character.high_speed > 0.0 => CELLS_PER_STEP * edge / character.high_speed,
+        StepUnit::Cell => length / grid.shortest_edge(),
+        StepUnit::Length => length,
+        StepUnit::Time if character.high_speed > 0.0 => length / character.high_speed,
         StepUnit::Time => 1.0,
     };
     // The slow part of such a field is noise, in which a line would wander without end.
-    let is_sparse = character.is_mostly_still();
-    let follows_fast_flow = !seeds_given && params.favours_fast_flow();
+    let avoids_noise = character.is_mostly_still() && !seeds_given;
     Ok(Params {
         array: Some(field.channels[field.vectors(None)?].name.clone()),
-        step: Some(step),
-        min_speed: Some(if is_sparse && follows_fast_flow { 6.0 * character.median_speed } else { 0.0 }),
+        step: short(step, 2).parse().ok(),
+        max_steps: Some(grid.dims.max_element().clamp(100, 1000) * 6),
+        min_speed: Some(if avoids_noise { 0.05 * character.high_speed } else { 0.0 }),
         ..seeds::automatic(&field.grid, &character, params)
     })
 }

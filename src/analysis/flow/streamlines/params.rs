@@ -30,8 +30,8 @@ settings! {
 
         /// Where the lines start, unless a `seeds` input is given.
         seeding: Seeding = Seeding::Sphere, seeds("Place", Seeding::CHOICE);
-        /// How many seeds to place.
-        count: u32 = 400, seeds("Lines", Type::Count).range(1.0, 16_777_216.0).slider(Slider::Logarithmic(1.0, 20_000.0));
+        /// How many seeds to place. Automatic: 400, or 80 in a flat field.
+        count: Option<u32> = None, seeds("Lines", Type::Count).range(1.0, 16_777_216.0).slider(Slider::Logarithmic(1.0, 20_000.0));
         /// Place more seeds where the flow is fast. Off, they are spread evenly.
         favour_fast: bool = true, seeds("Favour fast flow", Type::Flag).when("seeding", &["sphere", "volume"]);
         /// The middle of the sphere, plane or circle. Automatic: the middle of the fast flow.
@@ -52,23 +52,25 @@ settings! {
         integrator: Integrator = Integrator::Rk4, tracing("Method", Integrator::CHOICE);
         /// What the step is measured in: the shortest edge of a cell, the field's unit of length, or its unit of time.
         step_unit: StepUnit = StepUnit::Cell, tracing("Step in", StepUnit::CHOICE);
-        /// The size of a step, or for RK45 of the first. Automatic: a quarter of a cell in the fast flow.
+        /// The size of a step, or for RK45 of the first. Automatic: a quarter of a cell, in the direction of the fast flow.
         step: Option<f64> = None, tracing("Step", Type::Number).positive().slider(Slider::Relative(0.04, 16.0));
         /// The error that RK45 allows itself in each step.
         tolerance: f64 = 1e-5,
             tracing("Tolerance", Type::Number).unit("cells").range(1e-7, 1.0).slider(Slider::Logarithmic(1e-7, 1e-2)).when("integrator", &["rk45"]);
-        /// The most steps that a line takes each way.
-        max_steps: u32 = 600, tracing("Most steps", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(10.0, 50_000.0));
-        /// Keep one vertex in this many, counted from the seed, to save memory. A line that stops early keeps its end too.
+        /// The most steps that a line takes each way. Automatic: six for each cell along the field, from 600 to 6,000.
+        max_steps: Option<u32> = None, tracing("Most steps", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(10.0, 50_000.0));
+        /// Keep one vertex in this many, counted from the seed, to save memory.
         keep_every: u32 = 1, tracing("Keep every", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(1.0, 256.0));
-        /// A line ends where the flow is this slow. Automatic: 0, unless seeds favour fast flow in a field that is
-        /// mostly near still; then six times the median speed.
+        /// A line ends where the flow is this slow. Automatic: 0, but for seeds on a shape in a field that is
+        /// mostly near still; then a twentieth of the fast flow's speed.
         min_speed: Option<f64> = None, tracing("Stop below speed", Type::Number).range(0.0, f64::INFINITY);
     }
 }
 
 impl Params {
     pub fn fill(&mut self, automatic: &Params) {
+        self.count = self.count.or(automatic.count);
+        self.max_steps = self.max_steps.or(automatic.max_steps);
         self.centre = self.centre.or(automatic.centre);
         self.radius = self.radius.or(automatic.radius);
         self.normal = self.normal.or(automatic.normal);
@@ -78,13 +80,11 @@ impl Params {
         self.min_speed = self.min_speed.or(automatic.min_speed);
     }
 
-    pub fn favours_fast_flow(&self) -> bool {
-        self.favour_fast && matches!(self.seeding, Seeding::Sphere | Seeding::Volume)
-    }
-
     /// Field samples, with a kept vertex counted as 25 for its memory and drawing.
     pub fn work(&self) -> f64 {
-        let steps = f64::from(self.count) * f64::from(self.max_steps) * self.direction.ways() as f64;
+        let steps = f64::from(self.count.unwrap_or(400))
+            * f64::from(self.max_steps.unwrap_or(2000))
+            * self.direction.ways() as f64;
         steps * (4.0 + 25.0 / f64::from(self.keep_every))
     }
 }

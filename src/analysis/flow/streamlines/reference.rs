@@ -7,8 +7,8 @@ use crate::analysis::flow::reference::Reference;
 use crate::data::Field;
 use crate::error::Result;
 
-/// The exact line is traced by RK4 in steps of at most this many cell edges, each halved until that changes it by
-/// less than `FINE_ERROR` of them.
+/// The exact line is traced by RK4 in steps of at most this many cells, each halved until that changes it by less
+/// than `FINE_ERROR` shortest edges.
 const FINE_STEP: f64 = 0.2;
 const FINE_ERROR: f64 = 1e-7;
 const MOST_HALVINGS: u32 = 8;
@@ -63,6 +63,17 @@ impl<'a> ReferenceTracer<'a> {
         from + h / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
     }
 
+    /// How many cells an offset crosses.
+    fn cells_in(&self, offset: DVec3) -> f64 {
+        self.field.index(self.field.grid.origin + offset).length()
+    }
+
+    /// The length that `FINE_STEP` comes to along the flow at a position.
+    fn fine_length(&self, position: DVec3) -> f64 {
+        let cells = self.cells_in(self.edge * self.slope(position, true));
+        FINE_STEP * self.edge / if cells > 0.0 { cells } else { 1.0 }
+    }
+
     fn finely(&self, from: DVec3, h: f64, by_length: bool) -> DVec3 {
         self.refine(from, self.runge_kutta(from, h, by_length), h, by_length, MOST_HALVINGS)
     }
@@ -89,23 +100,23 @@ impl<'a> ReferenceTracer<'a> {
     /// Where the exact line is after the length or time of `steps` steps.
     pub fn exactly(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
         (0..steps).fold(from, |at, _| {
-            let cells = self.step * self.slope(at, self.by_length).length() / self.edge;
+            let cells = self.cells_in(self.step * self.slope(at, self.by_length));
             let pieces = ((cells / FINE_STEP).ceil() as u32).clamp(1, 1000);
             (0..pieces).fold(at, |at, _| self.finely(at, way * self.step / f64::from(pieces), self.by_length))
         })
     }
 
-    /// The point of the exact line that is nearest to `target`, within `cells` of length from its start.
+    /// The point of the exact line that is nearest to `target`, within `cells` of its start.
     pub fn nearest_on_exact(&self, from: DVec3, way: f64, cells: f64, target: DVec3) -> DVec3 {
         let (mut at, mut nearest) = (from, from);
         for _ in 0..(cells / FINE_STEP).ceil() as u64 {
-            at = self.finely(at, way * FINE_STEP * self.edge, true);
+            at = self.finely(at, way * self.fine_length(at), true);
             if at.distance(target) < nearest.distance(target) {
                 nearest = at;
             }
         }
         let slide = |at: DVec3, _| {
-            let ahead = (target - at).dot(self.slope(at, true)).clamp(-FINE_STEP * self.edge, FINE_STEP * self.edge);
+            let ahead = (target - at).dot(self.slope(at, true)).clamp(-self.fine_length(at), self.fine_length(at));
             Some(self.finely(at, ahead, true))
                 .filter(|moved| moved.distance(target) < at.distance(target))
                 .unwrap_or(at)

@@ -13,10 +13,6 @@ use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::resident::{ResidentField, Samples, part_capacity};
 
-/// Multiples of this fill a cube, and a fourth number beside it, more evenly than random numbers do: its parts are
-/// the inverse powers of the root of x^5 = x + 1.
-const STRIDE: (DVec3, f64) =
-    (DVec3::new(0.856_674_883_854_502_9, 0.733_891_856_627_126, 0.628_706_721_037_808_7), 0.538_597_257_223_610_1);
 const CANDIDATES_PER_ROUND: usize = 1 << 16;
 
 /// The shapes' positions and sizes, when the user has set none.
@@ -32,6 +28,7 @@ pub fn automatic(grid: &Grid, character: &Character, params: &Params) -> Params 
         _ => across(normal).map(|axis| spread.dot(axis.abs())).into_iter().fold(f64::INFINITY, f64::min),
     };
     Params {
+        count: Some(if is_thin { 80 } else { 400 }),
         centre: Some(centre),
         radius: Some(radius.max(grid.shortest_edge() / 4.0)),
         normal: Some(normal),
@@ -70,6 +67,15 @@ impl Placed {
     }
 }
 
+/// `index`'s digits in `base`, mirrored about the point. With a prime for each axis, these fill space evenly.
+fn halton(mut index: u64, base: u64) -> f64 {
+    let (mut mirrored, mut size) = (0, 1);
+    while index > 0 {
+        (mirrored, size, index) = (mirrored * base + index % base, size * base, index / base);
+    }
+    mirrored as f64 / size as f64
+}
+
 /// The `index`th of `count` even steps from 0 to 1; one alone stands in the middle.
 fn share(index: usize, count: usize) -> f64 {
     if count > 1 { index as f64 / (count - 1) as f64 } else { 0.5 }
@@ -85,7 +91,8 @@ pub struct Source<'a> {
 
 impl Source<'_> {
     pub async fn place(&self, params: &Params, effort: f64, warnings: &mut Vec<String>) -> Result<Vec<DVec3>> {
-        let (count, shape) = ((f64::from(params.count) * effort).ceil() as usize, Placed::of(params));
+        let (count, shape) =
+            ((f64::from(params.count.unwrap_or_default()) * effort).ceil() as usize, Placed::of(params));
         Ok(match params.seeding {
             Seeding::Line => (0..count).map(|i| shape.ends[0].lerp(shape.ends[1], share(i, count))).collect(),
             Seeding::Circle => (0..count).map(|i| shape.on_circle(i as f64 / count as f64)).collect(),
@@ -134,8 +141,7 @@ impl Source<'_> {
         for first in (0..(1 << 22) + 2000 * count as u64).step_by(round) {
             self.job.progress("Placing seeds", seeds.len() as f64 / count as f64)?;
             let candidate = |i: u64| {
-                let spot = (0.5 + i as f64 * STRIDE.0).fract();
-                (region.min + spot * region.size(), (0.5 + i as f64 * STRIDE.1).fract())
+                (region.min + DVec3::from([2, 3, 5].map(|base| halton(i + 1, base))) * region.size(), halton(i + 1, 7))
             };
             let candidates = (first..first + round as u64).map(candidate).filter(|(index, _)| in_ball(*index));
             let (indices, draws): (Vec<_>, Vec<_>) = candidates.unzip();

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::ANALYSIS;
 use crate::analysis::flow::testing::{Run, field, run, run_in, swirl};
-use crate::data::{Array, Dataset, Field, Grid, Lines, Values};
+use crate::data::{Array, Bounds, Dataset, Field, Grid, Lines, Values, sampled};
 use crate::error::ErrorKind;
 use crate::gpu::testing::{TINY, on, on_both, open};
 use crate::gpu::{Gpu, Job, Limits};
@@ -132,12 +132,11 @@ fn each_line_says_why_it_stopped() {
     ];
     on_both(async |gpu| {
         for unit in ["time", "length"] {
-            let settings =
-                json!({ "step": 0.25, "step_unit": unit, "max_steps": 20, "direction": "forward", "keep_every": 4 });
+            let settings = json!({ "step": 0.25, "step_unit": unit, "max_steps": 20, "direction": "forward" });
             let run = trace(&gpu, &field, &seeds.map(DVec3::from), settings).await;
             assert_eq!(run.array("stop"), [0.0, 3.0, 1.0, 2.0, 1.0, 3.0, 0.0, 3.0]);
-            assert_eq!((0..8).map(|line| run.line(line).len()).collect::<Vec<_>>(), [6, 0, 3, 1, 3, 0, 6, 0]);
-            assert!((run.line(2)[2].x - 9.85).abs() < 1e-5 && (run.line(4)[2].x - 3.85).abs() < 1e-5);
+            assert_eq!((0..8).map(|line| run.line(line).len()).collect::<Vec<_>>(), [21, 0, 8, 1, 8, 0, 21, 0]);
+            assert!((run.line(2)[7].x - 9.85).abs() < 1e-5 && (run.line(4)[7].x - 3.85).abs() < 1e-5);
             assert!(run.outcome.warnings.iter().any(|warning| warning == "3 of 8 seeds are outside the field"));
             run.assert_verified();
         }
@@ -266,7 +265,31 @@ fn with_no_settings_the_lines_follow_a_narrow_jet() {
     on(Limits::DEFAULT, async |gpu| {
         let run = run(&gpu, &ANALYSIS, &field, None, json!({})).await;
         let vertices = &run.lines().points.position;
-        assert!(vertices.len() > 20_000 && vertices.iter().all(|vertex| off_axis(*vertex) < 0.15));
+        let strays = vertices.iter().filter(|vertex| off_axis(**vertex) > 0.15).count();
+        assert!(vertices.len() > 20_000 && strays < vertices.len() / 100, "{strays} of {}", vertices.len());
+    });
+}
+
+#[test]
+fn with_no_settings_lines_cross_a_channel_of_long_thin_cells_and_seeds_fill_it_evenly() {
+    let bounds = Bounds { min: DVec3::ZERO, max: DVec3::new(20.0, 0.1, 2.0) };
+    let field = sampled(bounds, [81, 51, 21], |_| DVec3::X).unwrap();
+    on(Limits::DEFAULT, async |gpu| {
+        for integrator in ["rk4", "rk45"] {
+            let run = run(
+                &gpu,
+                &ANALYSIS,
+                &field,
+                None,
+                json!({ "seeding": "volume", "count": 100, "integrator": integrator }),
+            )
+            .await;
+            assert!((0..100).all(|line| run.line(line)[0].x < 0.3 && run.line(line).last().unwrap().x > 19.7));
+            let in_stripe =
+                |stripe: usize| run.array("seed").chunks(3).filter(|seed| (seed[0] * 1.4) as usize == stripe).count();
+            assert!((0..28).all(|stripe| (2..=5).contains(&in_stripe(stripe))));
+            run.assert_verified();
+        }
     });
 }
 

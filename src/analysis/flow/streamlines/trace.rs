@@ -80,8 +80,7 @@ impl Ending {
     }
 
     fn vertices_after_seed(self, keep_every: u32) -> u64 {
-        let stopped_early = self.stop() != Stop::StepLimit;
-        u64::from(if stopped_early { self.steps().div_ceil(keep_every) } else { self.steps() / keep_every })
+        u64::from(self.steps() / keep_every)
     }
 }
 
@@ -139,7 +138,7 @@ impl<'a> Tracer<'a> {
             step: step as f32,
             tolerance: params.tolerance as f32,
             least_speed: (params.min_speed.unwrap_or_default() / samples.scale).min(2.0) as f32,
-            max_steps: params.max_steps,
+            max_steps: params.max_steps.unwrap_or(1),
             keep_every: params.keep_every,
             direction: params.direction as u32,
         };
@@ -204,7 +203,7 @@ impl<'a> Tracer<'a> {
         let seed_vertices = self.gpu.upload(&seed_vertices)?;
         let stride = part_capacity(self.gpu) - 1;
         for start in (0..total as usize).step_by(stride) {
-            if start > 0 && start / stride % 4 == 0 {
+            if start > 0 && (start / stride).is_multiple_of(4) {
                 self.gpu.finish().await?;
                 report(1.0)?;
             }
@@ -251,7 +250,7 @@ impl<'a> Tracer<'a> {
         let mut slicer = Slicer::new(gpu, ["euler", "rk4", "rk45"][params.integrator as usize], 1 << 19);
         let (mut harvests, mut going, mut attempted) = (Vec::new(), count, 0);
         while going > 0 {
-            let through = (attempted as f64 / f64::from(params.max_steps)).min(0.99);
+            let through = (attempted as f64 / f64::from(params.max_steps.unwrap_or(1))).min(0.99);
             report(1.0 - going as f64 / count as f64 * (1.0 - through))?;
             let width = (going as u64).max(TRACKS_THAT_FILL_A_GPU);
             let slice = self.plan(going, attempted, slicer.begin() / width);
@@ -274,9 +273,10 @@ impl<'a> Tracer<'a> {
 
     /// As many attempts as there is time and memory for.
     fn plan(&self, tracks: usize, attempted: u64, in_time: u64) -> Slice {
-        let (keep_every, max_steps) = (u64::from(self.params.keep_every), u64::from(self.params.max_steps));
+        let (keep_every, max_steps) =
+            (u64::from(self.params.keep_every), u64::from(self.params.max_steps.unwrap_or(1)));
         let slots = FIRST_SLOTS_PER_TRACK.max(FIRST_SLOTS_IN_ALL / tracks).max((attempted / keep_every) as usize + 1);
-        // One slot is for the seed, or for an end that falls between kept vertices.
+        // One slot is for the seed.
         let in_memory = (slots.min(self.gpu.capacity::<Vec4>() / tracks) as u64 - 1) * keep_every;
         let left = if self.params.integrator == Integrator::Rk45 {
             max_steps + 64

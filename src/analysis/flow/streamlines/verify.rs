@@ -118,10 +118,7 @@ impl Check<'_> {
     fn follow(&self, track: &Track, tally: &mut Tally) {
         let (keep_every, start) = (self.params.keep_every, self.reference.start(track.seed));
         tally.faults += u64::from(self.cells(start, track.vertices[0]) > ALLOWED + self.rounding);
-        // The end of a line that stopped early may be fewer steps from the vertex before it.
-        let irregular = usize::from(track.stop != Stop::StepLimit && keep_every > 1);
-        let pairs =
-            (track.vertices.len() - 1).saturating_sub(irregular).min(STEP_BUDGET.div_ceil(keep_every.into()) as usize);
+        let pairs = (track.vertices.len() - 1).min(STEP_BUDGET.div_ceil(keep_every.into()) as usize);
         let (mut same_method, mut exact, mut worst) = (start, start, [0.0_f64; 2]);
         for pair in track.vertices.windows(2).take(pairs) {
             let error = self.cells(self.next(pair[0], track.way, pair[1]), pair[1]);
@@ -170,12 +167,18 @@ impl Check<'_> {
         error <= allowed || error <= allowed + 4.0 * sensitivity()
     }
 
-    /// Whether one more step from a line's end would indeed cross the border, or meet a blank cell.
+    /// Whether a line would indeed cross the border, or meet a blank cell, before its next vertex.
     fn leaves(&self, track: &Track) -> bool {
-        let Some(&end) = track.vertices.last() else { return false };
-        let beyond = self.reference.by_method(end, track.way, 1);
-        let slack = ALLOWED + self.rounding + if self.params.integrator == Integrator::Rk45 { 1.0 } else { 0.0 };
-        let clearance = self.reference.clearance(beyond);
-        clearance.is_nan() || clearance <= slack
+        let Some(mut at) = track.vertices.last().copied() else { return false };
+        // RK45's steps are its own, and each may be a cell long.
+        let is_adaptive = self.params.integrator == Integrator::Rk45;
+        let slack = ALLOWED + self.rounding + if is_adaptive { f64::from(self.params.keep_every) } else { 0.0 };
+        let is_too_far = u64::from(self.params.keep_every) > STEP_BUDGET;
+        is_too_far
+            || (0..self.params.keep_every).any(|_| {
+                at = self.reference.by_method(at, track.way, 1);
+                let clearance = self.reference.clearance(at);
+                clearance.is_nan() || clearance <= slack
+            })
     }
 }
