@@ -10,6 +10,7 @@ mod field;
 mod geometry;
 mod number;
 mod plan;
+mod sampled;
 pub mod settings;
 mod table;
 mod terrain;
@@ -25,6 +26,7 @@ pub use channel::{Channel, ChannelSource, Character};
 pub use field::{Field, Grid, Site};
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};
 pub use number::{grouped, power_of_two_near, short};
+pub use sampled::sampled;
 use serde::{Deserialize, Serialize};
 pub use table::Table;
 

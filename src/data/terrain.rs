@@ -1,8 +1,13 @@
 //! Heights on a raster.
 
+use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Crs, Field};
+use super::{Array, Bounds, Crs, Field, Mesh, Points, grouped};
+use crate::error::{Result, refuse};
+
+const WGS84_RADIUS: f64 = 6_378_137.0;
+const WGS84_FLATTENING: f64 = 1.0 / 298.257_223_563;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terrain {
@@ -10,4 +15,77 @@ pub struct Terrain {
     /// Its first point array is "height", in f32 or f64 with NaN for no data; further bands follow it.
     pub raster: Field,
     pub crs: Option<Crs>,
+}
+
+impl Terrain {
+    pub fn heights(&self) -> &Array {
+        &self.raster.point_arrays[0]
+    }
+
+    /// Of the centres of all cells, and of the heights that there are.
+    pub fn bounds(&self) -> Bounds {
+        let (mut bounds, heights) = (self.raster.grid.bounds(), &self.heights().values);
+        let known = (0..heights.len()).map(|cell| heights.number(cell)).filter(|height| height.is_finite());
+        let range = known.map(|height| (height, height)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        (bounds.min.z, bounds.max.z) = range.unwrap_or_default();
+        bounds
+    }
+
+    /// For degrees, the metres in one east and in one north at the raster's middle, on WGS 84. Otherwise 1.
+    pub fn metres_per_unit(&self) -> DVec2 {
+        if !self.crs.as_ref().is_some_and(|crs| crs.is_geographic) {
+            return DVec2::ONE;
+        }
+        let (sine, cosine) = self.raster.grid.bounds().centre().y.clamp(-90.0, 90.0).to_radians().sin_cos();
+        let eccentricity_squared = WGS84_FLATTENING * (2.0 - WGS84_FLATTENING);
+        let squeeze = 1.0 - eccentricity_squared * sine * sine;
+        let prime_vertical_radius = WGS84_RADIUS / squeeze.sqrt();
+        let meridian_radius = prime_vertical_radius * (1.0 - eccentricity_squared) / squeeze;
+        DVec2::new(prime_vertical_radius * cosine, meridian_radius) * 1f64.to_radians()
+    }
+
+    /// The surface through the centres of the cells, in the file's coordinates and facing up. Each square is split from
+    /// north-west to south-east. Cells with no data have no point and no triangles; the others keep their order.
+    pub fn to_mesh(&self) -> Result<Mesh> {
+        const ABSENT: u32 = u32::MAX;
+        let (grid, heights) = (&self.raster.grid, &self.heights().values);
+        let known = (0..grid.point_count()).filter(|&cell| heights.number(cell).is_finite());
+        let count = known.clone().count();
+
+        let mut point_of = room_for(grid.point_count())?;
+        point_of.resize(grid.point_count(), ABSENT);
+        let mut position: Vec<DVec3> = room_for(count)?;
+        for cell in known.clone() {
+            point_of[cell] = position.len() as u32;
+            position.push(grid.to_world(grid.coordinates(cell).as_dvec3()).with_z(heights.number(cell)));
+        }
+
+        let mut triangles = room_for(2 * count)?;
+        let rows = point_of.chunks_exact(grid.dims.x as usize);
+        for (north, south) in rows.clone().zip(rows.skip(1)) {
+            for (north, south) in north.windows(2).zip(south.windows(2)) {
+                let halves = [[north[0], south[0], south[1]], [north[0], south[1], north[1]]];
+                triangles.extend(halves.into_iter().filter(|corners| !corners.contains(&ABSENT)));
+            }
+        }
+
+        let mut attributes = self.raster.point_arrays[1..].to_vec();
+        for Array { components, values, .. } in &mut attributes {
+            let mut is_kept = (0..values.len()).map(|value| point_of[value / *components] != ABSENT);
+            super::with_numbers!(values,
+                numbers => numbers.retain(|_| is_kept.next() == Some(true)),
+                text => text.retain(|_| is_kept.next() == Some(true)));
+        }
+        let points = Points { attributes, crs: self.crs.clone(), ..Points::new(position) };
+        Ok(Mesh { points, triangles, ..Mesh::default() })
+    }
+}
+
+fn room_for<T>(count: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    if items.try_reserve_exact(count).is_err() {
+        let megabytes = grouped((count as u64 * size_of::<T>() as u64).div_ceil(1_000_000));
+        refuse!("the terrain's mesh needs {megabytes} MB in one piece, more memory than is available here");
+    }
+    Ok(items)
 }

@@ -26,6 +26,8 @@ pub struct Item {
     pub display: Display,
     /// Whether a layer takes it as an input.
     pub in_use: bool,
+    /// Whether a computed surface is shown with it, against which glyphs in the same colours would vanish.
+    pub beside_surface: bool,
     /// A remark for the legend.
     pub note: Option<String>,
 }
@@ -74,6 +76,9 @@ impl Drawable {
     fn automatic_quantity(&self) -> Option<usize> {
         match &self.item.resident {
             Resident::Field(field) => (!field.channels.is_empty()).then_some(0),
+            Resident::Geometry(geometry) if self.item.beside_surface && matches!(geometry.shape, Shape::Glyphs(_)) => {
+                None
+            }
             Resident::Geometry(geometry) => geometry.main_attribute,
         }
     }
@@ -217,7 +222,10 @@ impl Drawable {
 
     /// One colour needs no legend, unless there is something to say of it.
     pub fn legend(&self) -> Option<Legend> {
-        let Item { id, name, note, display, .. } = &self.item;
+        let Item { id, name, note, display, resident, .. } = &self.item;
+        if matches!(resident, Resident::Geometry(geometry) if geometry.parts.is_empty()) {
+            return None;
+        }
         let (title, key) = match &self.colouring {
             // An image's greys stand for themselves.
             Some(_) if self.shape() == "raster" && self.item.resident.kind() == Kind::Plan => return None,

@@ -1,6 +1,42 @@
-//! Placeholder.
+//! Rasters of heights: GeoTIFF, ESRI's text grid and SRTM tiles.
 
-use super::format::{Reader, Writer};
+mod asc;
+mod geotiff;
+mod hgt;
+mod raster;
+#[cfg(test)]
+mod tests;
+mod tiff_coding;
+mod tiff_directory;
+mod tiff_pixels;
+mod write;
 
-pub const READERS: &[Reader] = &[];
-pub const WRITERS: &[Writer] = &[];
+use super::format::{Reader, Writer, no_companions};
+use crate::data::Kind;
+
+pub const READERS: &[Reader] = &[
+    Reader {
+        name: "GeoTIFF",
+        extensions: &["tif", "tiff", "gtif", "btf"],
+        recognises: |_, head| tiff_directory::recognises(head),
+        read: geotiff::read,
+        companions: geotiff::companions,
+    },
+    Reader {
+        name: "ESRI ASCII grid",
+        extensions: &["asc"],
+        recognises: |_, head| asc::recognises(head),
+        read: asc::read,
+        companions: asc::companions,
+    },
+    Reader {
+        name: "SRTM HGT",
+        extensions: &["hgt"],
+        recognises: |file, _| hgt::recognises(file),
+        read: hgt::read,
+        companions: no_companions,
+    },
+];
+
+pub const WRITERS: &[Writer] =
+    &[Writer { name: "GeoTIFF", extensions: &["tif", "tiff"], kinds: &[Kind::Terrain], write: write::geotiff }];

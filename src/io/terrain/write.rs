@@ -1,0 +1,214 @@
+//! Writes a terrain as a GeoTIFF of floats: deflated strips, band after band, with NaN for no data.
+
+use std::io::{SeekFrom, Write};
+
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use quick_xml::escape::escape;
+
+use super::super::file::write_error;
+use super::super::format::Sink;
+use super::raster::fits_f32;
+use super::tiff_directory::tag;
+use crate::data::{Array, Crs, Dataset, GeoKeys, Grid, Terrain, Values};
+use crate::error::{Error, Result, refuse};
+
+const STRIP_BYTES: usize = 256 << 10;
+const GREYSCALE: u16 = 1;
+const DEFLATE: u16 = 8;
+const BAND_AFTER_BAND: u16 = 2;
+const FLOATING_POINT: u16 = 3;
+
+pub fn geotiff(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
+    let Dataset::Terrain(terrain) = dataset else {
+        refuse!("a GeoTIFF holds a terrain, not {}", dataset.kind().name())
+    };
+    let mut warnings = Vec::new();
+    let bands = bands(terrain, &mut warnings);
+    let band_count = u16::try_from(bands.len()).map_err(|_| Error::input("a GeoTIFF holds at most 65,535 bands"))?;
+    let size = if bands.iter().all(|band| fits_f32(&band.array.values)) { 4 } else { 8 };
+    let dims = terrain.raster.grid.dims;
+    let (columns, rows) = (dims.x as usize, dims.y as usize);
+    let strip_rows = (STRIP_BYTES / size / columns).clamp(1, rows);
+
+    let mut out = Output { sink, length: 0 };
+    out.put(b"II*\0\0\0\0\0")?;
+    let (mut starts, mut lengths) = (Vec::new(), Vec::new());
+    for band in &bands {
+        for top in (0..rows).step_by(strip_rows) {
+            let strip = band.strip(top..rows.min(top + strip_rows), columns, size).map_err(write_error)?;
+            starts.push(out.put(&strip)?);
+            lengths.push(strip.len() as u32);
+        }
+    }
+
+    let mut entries = vec![
+        Entry::longs(tag::WIDTH, &[dims.x]),
+        Entry::longs(tag::HEIGHT, &[dims.y]),
+        Entry::shorts(tag::BITS_PER_SAMPLE, &vec![8 * size as u16; bands.len()]),
+        Entry::shorts(tag::COMPRESSION, &[DEFLATE]),
+        Entry::shorts(tag::PHOTOMETRIC, &[GREYSCALE]),
+        Entry::longs(tag::STRIP_OFFSETS, &starts),
+        Entry::shorts(tag::SAMPLES_PER_PIXEL, &[band_count]),
+        Entry::longs(tag::ROWS_PER_STRIP, &[strip_rows as u32]),
+        Entry::longs(tag::STRIP_BYTE_COUNTS, &lengths),
+        Entry::shorts(tag::PLANAR_CONFIGURATION, &[if band_count > 1 { BAND_AFTER_BAND } else { 1 }]),
+        Entry::shorts(tag::PREDICTOR, &[FLOATING_POINT]),
+        Entry::shorts(tag::EXTRA_SAMPLES, &vec![0; bands.len() - 1]),
+        Entry::shorts(tag::SAMPLE_FORMAT, &vec![FLOATING_POINT; bands.len()]),
+        Entry::text(tag::GDAL_METADATA, &descriptions(&bands)),
+        Entry::text(tag::GDAL_NO_DATA, "nan"),
+    ];
+    let keys = geo_keys(terrain.crs.as_ref(), &mut warnings);
+    entries.extend(placement(&terrain.raster.grid, keys.pixel_is_point()));
+    entries.extend([
+        Entry::shorts(tag::GEO_KEYS, &keys.directory),
+        Entry::doubles(tag::GEO_DOUBLES, &keys.doubles),
+        Entry::text(tag::GEO_ASCII, &keys.ascii),
+    ]);
+    out.finish(entries)?;
+    Ok(warnings)
+}
+
+struct Band<'a> {
+    array: &'a Array,
+    component: usize,
+}
+
+fn bands<'a>(terrain: &'a Terrain, warnings: &mut Vec<String>) -> Vec<Band<'a>> {
+    let mut bands = Vec::new();
+    for array in &terrain.raster.point_arrays {
+        if array.values.is_text() {
+            warnings.push(format!("\"{}\" is left out: a GeoTIFF holds no text", array.name));
+            continue;
+        }
+        let is_beyond_f64 = |index| array.values.number(index).abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64;
+        if matches!(array.values, Values::U64(_) | Values::I64(_)) && (0..array.values.len()).any(is_beyond_f64) {
+            warnings.push(format!("\"{}\" is rounded to 15 digits: the bands are saved as floats", array.name));
+        }
+        bands.extend((0..array.components).map(|component| Band { array, component }));
+    }
+    bands
+}
+
+impl Band<'_> {
+    /// With the floating-point predictor: each row's bytes sorted by significance, then as differences.
+    fn strip(&self, rows: std::ops::Range<usize>, columns: usize, size: usize) -> std::io::Result<Vec<u8>> {
+        let (mut encoder, mut bytes) = (ZlibEncoder::new(Vec::new(), Compression::default()), vec![0; columns * size]);
+        for row in rows {
+            for column in 0..columns {
+                let value = self.array.get(row * columns + column, self.component);
+                let bits = if size == 4 { u64::from((value as f32).to_bits()) << 32 } else { value.to_bits() };
+                for (rank, &byte) in bits.to_be_bytes()[..size].iter().enumerate() {
+                    bytes[rank * columns + column] = byte;
+                }
+            }
+            let mut previous = 0;
+            for byte in &mut bytes {
+                (*byte, previous) = (byte.wrapping_sub(previous), *byte);
+            }
+            encoder.write_all(&bytes)?;
+        }
+        encoder.finish()
+    }
+}
+
+fn descriptions(bands: &[Band]) -> String {
+    let item = |(index, Band { array, component }): (usize, &Band)| {
+        let name = if array.components == 1 { array.name.clone() } else { format!("{} {}", array.name, component + 1) };
+        // GDAL unescapes the document and then each value.
+        let name = escape(escape(name));
+        format!("<Item name=\"DESCRIPTION\" sample=\"{index}\" role=\"description\">{name}</Item>")
+    };
+    format!("<GDALMetadata>{}</GDALMetadata>", bands.iter().enumerate().map(item).collect::<String>())
+}
+
+fn geo_keys(crs: Option<&Crs>, warnings: &mut Vec<String>) -> GeoKeys {
+    let Some(crs) = crs else { return GeoKeys::default() };
+    // A raster with no placement is counted in cells, which must not pass for degrees.
+    let keys = crs.to_geo_keys().filter(|keys| Crs::from_geo_keys(keys.clone()).is_geographic == crs.is_geographic);
+    keys.unwrap_or_else(|| {
+        warnings.push("the file names no coordinate system; `gdal_translate -a_srs` gives it one".into());
+        GeoKeys::default()
+    })
+}
+
+fn placement(grid: &Grid, pixel_is_point: bool) -> Vec<Entry> {
+    let (across, down) = (grid.axes.x_axis, grid.axes.y_axis);
+    let origin = if pixel_is_point { grid.origin } else { grid.origin - (across + down) / 2.0 };
+    if across.y == 0.0 && down.x == 0.0 && across.x > 0.0 && down.y < 0.0 {
+        return vec![
+            Entry::doubles(tag::PIXEL_SCALE, &[across.x, -down.y, 0.0]),
+            Entry::doubles(tag::TIE_POINTS, &[0.0, 0.0, 0.0, origin.x, origin.y, 0.0]),
+        ];
+    }
+    let matrix = [[across.x, down.x, 0.0, origin.x], [across.y, down.y, 0.0, origin.y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
+    vec![Entry::doubles(tag::TRANSFORMATION, matrix.as_flattened())]
+}
+
+struct Entry {
+    tag: u16,
+    field_type: u16,
+    count: usize,
+    bytes: Vec<u8>,
+}
+
+impl Entry {
+    fn new<const SIZE: usize>(tag: u16, field_type: u16, values: impl Iterator<Item = [u8; SIZE]>) -> Self {
+        let bytes: Vec<u8> = values.flatten().collect();
+        Self { tag, field_type, count: bytes.len() / SIZE, bytes }
+    }
+
+    fn text(tag: u16, text: &str) -> Self {
+        Self::new(tag, 2, text.bytes().chain((!text.is_empty()).then_some(0)).map(|byte| [byte]))
+    }
+
+    fn shorts(tag: u16, values: &[u16]) -> Self {
+        Self::new(tag, 3, values.iter().map(|value| value.to_le_bytes()))
+    }
+
+    fn longs(tag: u16, values: &[u32]) -> Self {
+        Self::new(tag, 4, values.iter().map(|value| value.to_le_bytes()))
+    }
+
+    fn doubles(tag: u16, values: &[f64]) -> Self {
+        Self::new(tag, 12, values.iter().map(|value| value.to_le_bytes()))
+    }
+}
+
+struct Output<'a> {
+    sink: &'a mut dyn Sink,
+    length: u32,
+}
+
+impl Output<'_> {
+    /// Returns where the bytes start, which TIFF wants even.
+    fn put(&mut self, bytes: &[u8]) -> Result<u32> {
+        let (start, padding) = (self.length, &[0][..bytes.len() % 2]);
+        let end = u32::try_from(u64::from(start) + (bytes.len() + padding.len()) as u64);
+        self.length = end.map_err(|_| Error::input("the GeoTIFF would be over 4 GB, the most that is written"))?;
+        self.sink.write_all(bytes).and_then(|()| self.sink.write_all(padding)).map_err(write_error)?;
+        Ok(start)
+    }
+
+    /// Writes the entries that are not empty, and points the header at them.
+    fn finish(mut self, mut entries: Vec<Entry>) -> Result<()> {
+        entries.retain(|entry| entry.count > 0);
+        entries.sort_by_key(|entry| entry.tag);
+        let mut directory = (entries.len() as u16).to_le_bytes().to_vec();
+        for Entry { tag, field_type, count, mut bytes } in entries {
+            if bytes.len() > 4 {
+                bytes = self.put(&bytes)?.to_le_bytes().to_vec();
+            }
+            bytes.resize(4, 0);
+            directory.extend(
+                [&tag.to_le_bytes()[..], &field_type.to_le_bytes(), &(count as u32).to_le_bytes(), &bytes].concat(),
+            );
+        }
+        directory.extend([0; 4]);
+        let start = self.put(&directory)?;
+        self.sink.seek(SeekFrom::Start(4)).map_err(write_error)?;
+        self.sink.write_all(&start.to_le_bytes()).map_err(write_error)?;
+        self.sink.seek(SeekFrom::End(0)).map(drop).map_err(write_error)
+    }
+}
