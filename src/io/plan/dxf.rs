@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec3};
 
 use super::dxf_entity::{self, Group, Record};
 use super::pen::Pen;
-use super::{DEEPEST_NESTING, text_lines};
+use super::{DEEPEST_NESTING, text_lines, whole};
 use crate::data::{Array, Dataset, Plan, Points, Values};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
@@ -42,7 +42,7 @@ fn is_dwg(head: &[u8]) -> bool {
 }
 
 pub fn read(reading: &mut Reading) -> Result<Dataset> {
-    let bytes = reading.file.head(usize::MAX)?;
+    let bytes = whole(reading.file)?;
     if bytes.starts_with(BINARY) || is_dwg(&bytes) {
         refuse!("{} is not read; save it as ASCII DXF", if is_dwg(&bytes) { "DWG" } else { "binary DXF" });
     }
@@ -97,7 +97,7 @@ fn drawing_groups(text: &str) -> Result<Vec<Group<'_>>> {
         push(&mut all, group)?;
     }
     match all.last() {
-        None => refuse!("the file is empty"),
+        None => refuse!("it holds no drawing"),
         // Small scripts often leave the EOF out.
         Some(last) if last.is(0, "ENDSEC") && has_entities => Ok(all),
         Some(last) => refuse!("line {}: the drawing has no end; the file is cut short", last.line),
@@ -204,7 +204,8 @@ impl<'a> Plotter<'a> {
     /// What stands on layer 0 of a block takes the layer of its INSERT, which is `inherited`.
     fn plot(&mut self, entities: &[Record<'a>], to_world: DAffine3, inherited: &'a str, depth: usize) -> Result<()> {
         let is_part = |record: &Record| ["VERTEX", "ATTRIB", "SEQEND"].iter().any(|kind| record.is(kind));
-        for records in entities.chunk_by(|_, next| is_part(next)) {
+        // Every drawing has a viewport, which is no part of what it shows.
+        for records in entities.chunk_by(|_, next| is_part(next)).filter(|records| !records[0].is("VIEWPORT")) {
             let entity = records[0];
             let layer = if matches!(entity.text(8), "" | "0") { inherited } else { entity.text(8) };
             if depth == 0 && entity.integer(67)? == 1 {
@@ -212,6 +213,7 @@ impl<'a> Plotter<'a> {
             } else if entity.integer(60)? == 1 {
                 self.pen.pass_over("invisible");
             } else if entity.is("INSERT") {
+                records.iter().filter(|part| part.is("ATTRIB")).for_each(|_| self.pen.pass_over("ATTRIB"));
                 self.insert(entity, to_world, layer, depth)?;
             } else if entity.is("POINT") {
                 push(&mut self.points, (to_world.transform_point3(entity.point(10)?), layer))?;

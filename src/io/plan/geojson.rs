@@ -8,12 +8,13 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+use super::whole;
 use crate::data::{Array, Crs, Dataset, Plan, Points, Values, grouped};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
 use crate::io::text::{decode, quoted};
-use crate::io::values::{push, tabulate};
+use crate::io::values::{push, reserve, tabulate};
 
 pub const WGS_84: u32 = 4326;
 /// Every segment has its own copy of its feature's properties, so they can outgrow the file by far.
@@ -29,8 +30,7 @@ pub fn recognises(_: &File, head: &[u8]) -> bool {
 }
 
 pub fn read(reading: &mut Reading) -> Result<Dataset> {
-    let mut bytes = reading.file.head(usize::MAX)?;
-    bytes.retain(|&byte| byte != RECORD_SEPARATOR);
+    let bytes = strict_json(&whole(reading.file)?)?;
     let (mut shapes, mut crs) = (Shapes::default(), None);
     for object in serde_json::Deserializer::from_str(&decode(&bytes)).into_iter::<Object>() {
         let mut object = object.map_err(|error| match error.is_eof() {
@@ -41,6 +41,31 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
         shapes.add_features(object)?;
     }
     shapes.finish(crs, &mut reading.warnings)
+}
+
+/// Without comments and record separators, and with null for the NaN and Infinity that Python writes.
+fn strict_json(mut rest: &[u8]) -> Result<Vec<u8>> {
+    let (mut json, mut is_in_string) = (Vec::new(), false);
+    reserve(&mut json, rest.len() as u64)?;
+    loop {
+        let (length, kept): (usize, &[u8]) = match rest {
+            [] => return Ok(json),
+            [b'"', ..] => {
+                is_in_string = !is_in_string;
+                (1, b"\"")
+            }
+            [b'\\', _, ..] => (2, &rest[..2]),
+            _ if is_in_string => (1, &rest[..1]),
+            [RECORD_SEPARATOR, ..] => (1, b""),
+            [b'/', b'/', ..] => (rest.iter().take_while(|byte| !matches!(byte, b'\r' | b'\n')).count(), b""),
+            [b'N', b'a', b'N', ..] => (3, b"null"),
+            [b'I', ..] if rest.starts_with(b"Infinity") => (8, b"null"),
+            [b'-', b'I', ..] if rest.starts_with(b"-Infinity") => (9, b"null"),
+            _ => (1, &rest[..1]),
+        };
+        json.extend_from_slice(kept);
+        rest = &rest[length..];
+    }
 }
 
 /// A collection, a feature or a geometry.
@@ -135,6 +160,8 @@ struct Shapes {
     has_heights: bool,
 }
 
+type AddShape = fn(&mut Shapes, &Coordinates) -> Result<()>;
+
 impl Shapes {
     fn add_features(&mut self, mut object: Object) -> Result<()> {
         if object.kind.eq_ignore_ascii_case("FeatureCollection") {
@@ -155,7 +182,7 @@ impl Shapes {
     }
 
     fn add_geometry(&mut self, geometry: &Object) -> Result<()> {
-        let (lists, add): (u8, fn(&mut Self, &Coordinates) -> Result<()>) = match &*geometry.kind.to_lowercase() {
+        let (lists, add): (u8, AddShape) = match &*geometry.kind.to_lowercase() {
             "point" => (0, Self::add_point),
             "multipoint" => (1, Self::add_point),
             "linestring" => (0, |shapes, line| shapes.add_line(line, false)),
@@ -169,12 +196,7 @@ impl Shapes {
         geometry.coordinates.iter().try_for_each(|coordinates| self.descend(coordinates, lists, add))
     }
 
-    fn descend(
-        &mut self,
-        outer: &Coordinates,
-        lists: u8,
-        add: fn(&mut Self, &Coordinates) -> Result<()>,
-    ) -> Result<()> {
+    fn descend(&mut self, outer: &Coordinates, lists: u8, add: AddShape) -> Result<()> {
         match outer {
             Coordinates::List(list) if list.is_empty() => Ok(()),
             _ if lists == 0 => add(self, outer),

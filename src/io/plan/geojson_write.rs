@@ -17,6 +17,10 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let crs = crs_member(figure.points().crs.as_ref(), &mut warnings);
     warnings.extend(figure.unplaced_warning());
     warnings.extend(lost_warning("a GeoJSON line", figure.vertex_attributes().iter()));
+    let position = &figure.points().position;
+    if figure.items().any(|line| line.len() > 3 && position[line.start] == position[line.end - 1]) {
+        warnings.push("closed outlines are saved as lines, not as polygons".to_owned());
+    }
     if let Some(metres) = figure.metres_per_unit.filter(|&metres| metres != 1.0) {
         warnings.push(format!("GeoJSON cannot say that a unit is {metres} m"));
     }
@@ -28,7 +32,8 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         out.write_all(br#""features":["#)?;
         let (layers, attributes) = (figure.layers(), figure.other_attributes().collect::<Vec<_>>());
         for (item, points) in figure.items().enumerate() {
-            write!(out, "{}\n{}", if item > 0 { "," } else { "" }, r#"{"type":"Feature","properties":{"#)?;
+            out.write_all(if item > 0 { b",\n" } else { b"\n" })?;
+            out.write_all(br#"{"type":"Feature","properties":{"#)?;
             if let Some(layers) = layers {
                 write!(out, "\"{}\":", Plan::LAYER)?;
                 to_writer(&mut *out, &layers[item])?;

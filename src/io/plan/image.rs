@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DMat3, DVec2, DVec3};
 
 use super::picture::Picture;
-use super::text_lines;
+use super::{text_lines, whole};
 use crate::data::{Array, Dataset, Field, Grid, Plan, Values};
 use crate::error::{At, Error, Result, refuse};
 use crate::io::format::{Companion, Reading};
@@ -16,7 +16,7 @@ use crate::io::{File, inflate};
 const FREE: u8 = 0;
 const UNKNOWN: u8 = 1;
 const OCCUPIED: u8 = 2;
-const LONGEST_MAP_FILE: usize = 1 << 20;
+const LONGEST_MAP_FILE: u64 = 1 << 20;
 
 pub fn read_picture(reading: &mut Reading) -> Result<Dataset> {
     let picture = Picture::read(reading.file)?;
@@ -99,7 +99,7 @@ struct MapKeys(HashMap<String, String>);
 
 impl MapKeys {
     fn read(file: &File) -> Result<Self> {
-        Ok(Self::parse(&decode(&file.head(LONGEST_MAP_FILE)?)))
+        Ok(Self::parse(&decode(&whole(&file.window(0..LONGEST_MAP_FILE))?)))
     }
 
     fn parse(text: &str) -> Self {

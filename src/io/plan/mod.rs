@@ -15,8 +15,10 @@ mod svg_write;
 #[cfg(test)]
 mod tests;
 
+use super::File;
 use super::format::{Reader, Writer, no_companions};
 use crate::data::Kind;
+use crate::error::{Result, refuse};
 
 /// Of DXF's blocks and SVG's elements. Both are drawn by recursion, on a small stack in the browser.
 const DEEPEST_NESTING: usize = 100;
@@ -80,6 +82,13 @@ pub const WRITERS: &[Writer] = &[
     Writer { name: "DXF", extensions: &["dxf"], kinds: KINDS, write: dxf_write::write },
     Writer { name: "SVG", extensions: &["svg"], kinds: KINDS, write: svg_write::write },
 ];
+
+fn whole(file: &File) -> Result<Vec<u8>> {
+    if file.size() == 0 {
+        refuse!("the file is empty");
+    }
+    file.head(usize::MAX)
+}
 
 /// Whichever way they end.
 fn text_lines(text: &str) -> impl Iterator<Item = &str> {

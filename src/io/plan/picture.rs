@@ -7,6 +7,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::whole;
 use crate::data::grouped;
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
@@ -40,9 +41,8 @@ pub fn is_netpbm(head: &[u8]) -> bool {
 
 impl Picture {
     pub fn read(file: &File) -> Result<Self> {
-        let bytes = file.head(usize::MAX)?;
+        let bytes = whole(file)?;
         match &bytes[..] {
-            [] => refuse!("the file is empty"),
             bytes if is_png(bytes) => read_png(bytes),
             bytes if is_jpeg(bytes) => read_jpeg(bytes),
             bytes if is_netpbm(bytes) => read_netpbm(file, bytes),

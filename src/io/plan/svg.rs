@@ -7,7 +7,7 @@ use quick_xml::events::{BytesStart, Event};
 use svgtypes::{Align, AspectRatio, Length, LengthUnit, Transform, ViewBox};
 
 use super::pen::Pen;
-use super::{DEEPEST_NESTING, svg_shape};
+use super::{DEEPEST_NESTING, svg_shape, whole};
 use crate::data::{Dataset, Plan};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
@@ -32,7 +32,7 @@ pub fn recognises(_: &File, head: &[u8]) -> bool {
 }
 
 pub fn read(reading: &mut Reading) -> Result<Dataset> {
-    let bytes = reading.file.head(usize::MAX)?;
+    let bytes = whole(reading.file)?;
     let text = decode(&bytes);
     let document = Document::parse(&text)?;
     let Some(root) = document.elements.first().filter(|root| root.name == "svg") else {

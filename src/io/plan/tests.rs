@@ -18,12 +18,14 @@ const MAP: &str = "image: 'a map.pgm' # saved\nresolution: 0.5\norigin:\n- -1\n-
 const FEATURES: &str = r#"{"type":"FeatureCollection","crs":{"type":"name","properties":{"name":"EPSG:32616"}},
 "features":[{"type":"Feature","id":7,"properties":{"layer":"=Küche \"1\"","height":2.5,"tags":{"a":1}},"geometry":
 {"type":"Polygon","coordinates":[[[512345.001,5432109],[512348.001,5432109],[512348.001,5432113]]]}},
-{"type":"Feature","id":8,"properties":{"height":null},"geometry":{"type":"GeometryCollection","geometries":[
+{"type":"Feature","id":8,"properties":{"height":NaN},"geometry":{"type":"GeometryCollection","geometries":[
 {"type":"MultiLineString","coordinates":[[[0,0,1],[1,0,1]]]},{"type":"Point","coordinates":[1,2]}]}},
-{"type":"Feature","properties":null,"geometry":null}]}"#;
+{"type":"Feature","properties":null, // "none
+"geometry":null}]}"#;
 const DRAWING: &str = r##"<?xml version="1.0"?><svg width="100mm" height="50mm" viewBox="0 0 200 100">
 <defs><symbol id="door" viewBox="0 0 1 1"><line x2="1"/></symbol></defs><text>hall</text>
-<g id="walls" transform="translate(10 20) scale(2)"><rect width="3" height="4"/><rect width="9" height="9" display="none"/></g>
+<g id="walls" transform="translate(10 20) scale(2)"><rect width="3" height="4"/>
+<rect width="9" height="9" display="none"/></g>
 <g id="doors"><use href="#door" x="50" y="10" width="20" height="10"/></g></svg>"##;
 const CURVES: &str = r#"<svg><path d="M0 0a5 5 0 0 1 10 0q1 1 2 0t2 0c1 1 2 2 3 3s1 2 3 4z"/><circle r="2"/></svg>"#;
 const SPLINE: &str = "0 SPLINE 71 2 40 0 40 0 40 0 40 1 40 1 40 1 41 1 41 0.7071067811865476 41 1 \
