@@ -138,6 +138,13 @@ fn a_count_beyond_the_data_is_refused() {
     }
 }
 
+#[test]
+fn erased_bytes_in_a_laz_are_refused() {
+    let mut bytes = write("laz", &legacy_survey(2000)).0;
+    bytes[1000..4000].fill(0xff);
+    assert!(refusal("laz", &bytes).contains("damaged"));
+}
+
 fn pcd(encoding: &str, data: &[u8]) -> Vec<u8> {
     let header =
         "# .PCD v0.7\nFIELDS x y z rgb pair\nSIZE 4 4 4 4 1\nTYPE F F F F U\nCOUNT 1 1 1 1 2\nWIDTH 2\nHEIGHT 1\n";
@@ -244,6 +251,12 @@ fn a_short_pts_warns_on_a_whole_row_and_fails_within_one() {
     assert_eq!(values(&points, "intensity"), &Values::F64(vec![-900.0, 12.0]));
     assert_eq!(warnings, ["it states 3 points and holds 2; it may be cut short"]);
     assert!(refusal("pts", &text[..text.len() - 5]).starts_with("line 3: the row has 5 of its 7 values"));
+}
+
+#[test]
+fn a_bad_cell_in_the_first_row_shifts_no_column() {
+    assert!(refusal("xyz", b"ca.1,2,3,4\n1,2,3,4\n1,2,3,4\n").starts_with("line 1: value 1 is \"ca.1\""));
+    assert_eq!(read("xyz", b"#DIV/0!,2,3\n1,2,3\n").unwrap().0.dropped, 1);
 }
 
 #[test]

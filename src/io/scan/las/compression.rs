@@ -25,6 +25,9 @@ const BATCH_BYTES: usize = 1 << 20;
 const UNCHUNKED: u8 = 1;
 /// No arithmetic coder starts so, and the decoder would index past its tables.
 const IMPOSSIBLE_OPENING: [u8; 4] = [0xff; 4];
+/// Erased flash memory reads so. Among coded GPS times it makes the decoder recurse until the stack overflows.
+const ERASED: [u8; 8] = [0xff; 8];
+const GPS_TIME_LAYER: usize = 8;
 
 struct Chunk {
     bytes: Range<u64>,
@@ -117,9 +120,13 @@ type Decompressor<'a> = Box<dyn RecordDecompressor<Cursor<&'a [u8]>> + 'a>;
 /// `None` if the chunk cannot hold what it says.
 fn decompressor<'a>(chunk: &'a [u8], header: &Header, items: &[LazItem]) -> Option<Decompressor<'a>> {
     let coded = chunk.get(header.record_length..)?;
+    let is_sound = |stream: &[u8], has_times: bool| {
+        !(stream.starts_with(&IMPOSSIBLE_OPENING) || has_times && stream.windows(ERASED.len()).any(|run| run == ERASED))
+    };
     if header.format < FIRST_MODERN_FORMAT {
-        let is_sound = !coded.starts_with(&IMPOSSIBLE_OPENING);
-        return is_sound.then(|| Box::new(SequentialPointRecordDecompressor::new(Cursor::new(chunk))) as _);
+        let has_times = items.iter().any(|item| item.item_type() == LazItemType::GpsTime);
+        return is_sound(coded, has_times)
+            .then(|| Box::new(SequentialPointRecordDecompressor::new(Cursor::new(chunk))) as _);
     }
     let layers = items.iter().map(|item| match item.item_type() {
         LazItemType::Point14 => 9,
@@ -128,9 +135,9 @@ fn decompressor<'a>(chunk: &'a [u8], header: &Header, items: &[LazItem]) -> Opti
         _ => 1,
     });
     let (sizes, mut rest) = coded.get(4..)?.split_at_checked(4 * layers.sum::<usize>())?;
-    for size in sizes.chunks_exact(4) {
+    for (index, size) in sizes.chunks_exact(4).enumerate() {
         let (layer, after) = rest.split_at_checked(number_at::<u32>(size, 0) as usize)?;
-        rest = (!layer.starts_with(&IMPOSSIBLE_OPENING)).then_some(after)?;
+        rest = is_sound(layer, index == GPS_TIME_LAYER).then_some(after)?;
     }
     Some(Box::new(LayeredPointRecordDecompressor::new(Cursor::new(chunk))))
 }

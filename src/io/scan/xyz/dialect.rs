@@ -5,7 +5,8 @@ use crate::io::scanner::parse;
 
 /// A space stands for any run of blanks. Of two that do equally well, the earlier is taken.
 const SEPARATORS: [u8; 5] = [b';', b'\t', b'|', b',', b' '];
-const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "null", "none", "-", "–", "?"];
+const MISSING: [&str; 8] = ["", "na", "n/a", "null", "none", "-", "–", "?"];
+const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"];
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
@@ -50,7 +51,7 @@ impl Dialect {
         let mut rest = Some(row);
         std::iter::from_fn(move || {
             let row = if is_blank { rest?.trim_ascii_start() } else { rest?.trim_start_matches(' ') };
-            if row.is_empty() || row.starts_with('#') && !row.starts_with("#N/A") {
+            if row.is_empty() || row.starts_with('#') && !opens_with_error(row) {
                 return None;
             }
             let (may_be_quoted, mut is_quoted) = (row.starts_with('"'), false);
@@ -97,13 +98,18 @@ impl Dialect {
 }
 
 pub fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell.trim_matches('"')))
+    MISSING.iter().chain(&SPREADSHEET_ERRORS).any(|word| word.eq_ignore_ascii_case(cell.trim_matches('"')))
+}
+
+fn opens_with_error(text: &str) -> bool {
+    SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error))
 }
 
 /// What follows the mark, if the line is a comment.
 pub fn comment(line: &str) -> Option<&str> {
     let line = line.trim_ascii_start();
-    (line.starts_with(['#', '%']) || line.starts_with("//")).then(|| line.trim_start_matches(['#', '%', '/']))
+    (line.starts_with(['#', '%']) && !opens_with_error(line) || line.starts_with("//"))
+        .then(|| line.trim_start_matches(['#', '%', '/']))
 }
 
 pub fn unquoted(cell: &str) -> String {

@@ -59,6 +59,8 @@ struct List {
     dialect: Dialect,
     /// How many numbers mark the first row of data: a title may hold two, where the points have three.
     least_numbers: usize,
+    /// For each column, how many more of its first cells hold text than numbers.
+    leaning_to_text: Vec<i32>,
     /// The lines above the data, of which one may name the columns, and whether each is a comment.
     preamble: Vec<(String, bool)>,
     has_header: bool,
@@ -69,12 +71,19 @@ struct List {
 
 impl List {
     fn new(sample: &str, dialect: Dialect) -> Self {
-        let rows = sample.split(['\n', '\r']).filter(|line| comment(line).is_none());
-        let most = rows.map(|row| dialect.cells(row).filter_map(|cell| dialect.number(cell)).count()).max();
-        let least_numbers = if most == Some(2) { 2 } else { 3 };
+        let count = |row| dialect.cells(row).filter_map(|cell| dialect.number(cell)).count();
+        let rows = || sample.split(['\n', '\r']).filter(|line| comment(line).is_none());
+        let least_numbers = if rows().map(count).max() == Some(2) { 2 } else { 3 };
+        let mut leaning_to_text = vec![0; MOST_COLUMNS];
+        for row in rows().filter(|row| count(row) >= 2) {
+            for (leaning, cell) in leaning_to_text.iter_mut().zip(dialect.cells(row)) {
+                *leaning += if dialect.number(cell).is_some() { -1 } else { i32::from(!is_missing(cell)) };
+            }
+        }
         Self {
             dialect,
             least_numbers,
+            leaning_to_text,
             preamble: Vec::new(),
             has_header: false,
             columns: Vec::new(),
@@ -85,7 +94,7 @@ impl List {
 
     fn add(&mut self, line: &str) -> Result<()> {
         let dialect = self.dialect;
-        if let Some(comment) = comment(line).filter(|_| !line.starts_with("#N/A")) {
+        if let Some(comment) = comment(line) {
             return if self.columns.is_empty() { push(&mut self.preamble, (comment.to_owned(), true)) } else { Ok(()) };
         }
         let mut filled = dialect.cells(line).filter(|cell| !cell.is_empty());
@@ -126,10 +135,9 @@ impl List {
         };
         self.skipped += self.preamble.iter().enumerate().filter(is_left_out).count() as u64;
         let mut names = header.map(|(_, names)| names).unwrap_or_default().into_iter();
-        let is_labelled = cells.iter().filter(|cell| !self.is_text(cell)).count() >= self.least_numbers;
         for index in 0..names.len().max(cells.len()) {
             let name = names.next().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("column {}", index + 1));
-            let is_text = is_labelled && cells.get(index).is_some_and(|cell| self.is_text(cell) || *cell == "\"\"");
+            let is_text = self.leaning_to_text.get(index).is_some_and(|&leaning| leaning > 0);
             self.columns.push(Array::new(
                 name,
                 1,
