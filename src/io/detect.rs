@@ -8,8 +8,6 @@ use crate::data::Dataset;
 use crate::error::{Error, Result, refuse};
 
 const HEAD_BYTES: usize = 4096;
-/// Programs give these to anything.
-const LOOSE_EXTENSIONS: [&str; 2] = ["txt", "dat"];
 /// Formats that are not read, and what to do with each.
 const FOREIGN: [(&[&str], &str); 9] = [
     (&["xls", "xlsb", "ods", "numbers"], "save it as .xlsx or .csv"),
@@ -36,10 +34,10 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
     if file.size() == 0 {
         refuse!("the file is empty");
     }
-    let reader = match recognised(file)? {
-        None if archive::is_zip(file) => return unzip::read(file, options),
-        reader => reader.or_else(|| by_extension(file)),
-    };
+    let reader = claimant(file)?;
+    if reader.is_none() && is_plain_zip(file)? {
+        return unzip::read(file, options);
+    }
     let mut reading = Reading { file, folder, options, warnings: Vec::new() };
     let dataset = match reader {
         Some(reader) if reader.name != csv::READER.name => (reader.read)(&mut reading)?,
@@ -68,21 +66,29 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
     named_in(inflate::opening(file, nrrd::LONGEST_HEADER)?).or_else(|_| named_in(inflate::unwrapped(file)?))
 }
 
-/// Whether some reader claims it, or it is a `.zip`. A `.txt` or `.dat` must begin as a table does.
+/// Whether some reader claims it, or it is a `.zip`. Notes and settings files do not count.
 pub fn is_known(file: &File) -> bool {
     let claim = || -> Result<bool> {
         let file = prepared(if inflate::is_gzip(file)? { inflate::opening(file, 64 << 10)? } else { file.clone() })?;
         let extension = extension(&file.name);
-        Ok(match recognised(&file)? {
-            Some(_) => true,
-            None if LOOSE_EXTENSIONS.contains(&extension.as_str()) => csv::opens_as_table(&file),
-            None => by_extension(&file).is_some() || extension == "zip",
+        Ok(match extension.as_str() {
+            _ if recognised(&file)?.is_some() => true,
+            // Programs give these to anything.
+            "txt" | "dat" => csv::opens_as_table(&file),
+            "yaml" | "yml" => companions(&file).is_ok_and(|images| !images.is_empty()),
+            "zip" => true,
+            _ => by_extension(&file).is_some(),
         })
     };
     claim().unwrap_or_else(|_| by_extension(file).is_some())
 }
 
-pub fn recognised(file: &File) -> Result<Option<&'static Reader>> {
+/// Whether it is a zip that is no format of its own.
+pub fn is_plain_zip(file: &File) -> Result<bool> {
+    Ok(archive::is_zip(file) && advice(&extension(&file.name)).is_none() && recognised(file)?.is_none())
+}
+
+fn recognised(file: &File) -> Result<Option<&'static Reader>> {
     let head = file.head(HEAD_BYTES)?;
     Ok(readers().find(|reader| (reader.recognises)(file, &head)))
 }
@@ -93,7 +99,9 @@ fn by_extension(file: &File) -> Option<&'static Reader> {
 }
 
 fn claimant(file: &File) -> Result<Option<&'static Reader>> {
-    Ok(recognised(file)?.or_else(|| by_extension(file).filter(|_| !archive::is_zip(file))))
+    // CloudCompare calls a list of points .asc, as ESRI does a grid.
+    let is_point_list = || extension(&file.name) == "asc" && csv::opens_as_table(file);
+    Ok(recognised(file)?.or_else(|| by_extension(file).filter(|_| !archive::is_zip(file) && !is_point_list())))
 }
 
 /// Text in UTF-8. Low heights in an HGT file, or the free header of an STL, only look like UTF-16.
@@ -114,8 +122,12 @@ fn read_table(reading: &mut Reading, is_named_so: bool) -> Result<Dataset> {
     if is_doubtful && !is_named_so && !extension.is_empty() { Err(unrecognised(&extension)) } else { table }
 }
 
+fn advice(extension: &str) -> Option<&'static str> {
+    FOREIGN.iter().find(|(extensions, _)| extensions.contains(&extension)).map(|&(_, advice)| advice)
+}
+
 fn unrecognised(extension: &str) -> Error {
-    if let Some((_, advice)) = FOREIGN.iter().find(|(extensions, _)| extensions.contains(&extension)) {
+    if let Some(advice) = advice(extension) {
         return Error::input(format!(".{extension} files are not read; {advice}"));
     }
     let names: Vec<&str> = readers().map(|reader| reader.name).collect();

@@ -19,6 +19,7 @@ mod plan;
 pub mod png;
 mod scan;
 mod scanner;
+mod stock;
 mod terrain;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,7 @@ pub use format::{Companion, Sink, Writer};
 pub use nrrd::{LargeField, open_large};
 pub use options::Options;
 pub use scan::Pieces;
+pub use stock::Stock;
 
 use crate::data::{Dataset, Kind};
 use crate::error::{At, Error, Result, refuse};
@@ -64,8 +66,7 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
 
 /// The files in a zip, under their paths in it. None for any other file, and for a zip that is a format of its own.
 pub fn unzipped(file: &File) -> Result<Option<Vec<File>>> {
-    let is_plain_zip = archive::is_zip(file) && detect::recognised(file).at(&file.name)?.is_none();
-    if is_plain_zip { unzip::entries(file).at(&file.name) } else { Ok(None) }
+    if detect::is_plain_zip(file).at(&file.name)? { unzip::entries(file).at(&file.name) } else { Ok(None) }
 }
 
 pub fn writers() -> impl Iterator<Item = &'static Writer> {

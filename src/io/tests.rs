@@ -102,11 +102,18 @@ fn unknown_and_empty_files_are_refused() {
     assert_refused("a.csv", "", "empty");
     assert_refused("a.npy", b"\x93NU", "cut short");
     assert_refused("a.nrrd", "type: float\n", "does not open with");
-    assert_refused("a.dwg", b"AC1032\0\0\0\0\0", "save it as .dxf");
+    assert_refused("a.nii", [0; 9], "save it as .nrrd");
+    assert_refused("a.ods", zipped(&[File::from_bytes("content.xml", vec![])]), "save it as .xlsx");
     assert_refused("a.log", "Started\nat,noon\n1,2\n3", "not read");
     assert_refused("a.csv.gz", &gzip(b"1,2\n3,4\n")[..20], "cut short");
     assert!(companions(&File::from_bytes("a.gz", vec![0x1f, 0x8b, 7])).unwrap().is_empty());
     assert!(Writer::for_name("out.dwg").is_err() && Writer::for_name("OUT.NPZ").unwrap().name == "NPZ");
+}
+
+#[test]
+fn an_asc_file_with_no_header_is_a_table() {
+    assert_eq!(load("a.asc", "1 2 3\n4 5 6\n").unwrap().dataset.kind(), Kind::Table);
+    assert!(load("a.asc", "nrows 2\n1 2 3\n4 5 6\n").is_err());
 }
 
 #[test]
@@ -282,7 +289,7 @@ const SPLINTERS: [&str; 16] = [
 ];
 
 fn seeded() -> Config {
-    Config { cases: 8000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases: 4000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 proptest! {

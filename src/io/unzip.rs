@@ -3,7 +3,7 @@
 use super::archive::Archive;
 use super::file::extension;
 use super::text::quoted;
-use super::{File, Folder, Loaded, Options, detect};
+use super::{File, Folder, Loaded, Options, detect, inflate};
 use crate::data::grouped;
 use crate::error::{At, Error, Result, refuse};
 
@@ -44,8 +44,8 @@ pub fn read(file: &File, options: &Options) -> Result<Loaded> {
         all => refuse!("the zip holds {} datasets; unpack it and choose one of: {}", all.len(), listed(all)),
     };
     // Nothing nests deeper, so an archive that holds itself ends here.
-    let inner = super::inflate::unwrapped(main).at(&main.name)?;
-    if super::inflate::is_gzip(&inner)? || super::archive::is_zip(&inner) && detect::recognised(&inner)?.is_none() {
+    let inner = inflate::unwrapped(main).at(&main.name)?;
+    if inflate::is_gzip(&inner)? || detect::is_plain_zip(&inner)? {
         refuse!("{} is an archive inside an archive; unpack the outer one first", quoted(&main.name));
     }
     let mut loaded = detect::read(&inner, &Beside { files: &files, main }, options).at(&main.name)?.at(&main.name);

@@ -33,6 +33,7 @@ pub fn datasets() -> Vec<Dataset> {
     let geo_keys = Some(GeoKeys { directory: vec![1, 1, 0, 0], doubles: vec![0.5], ascii: "a|".into() });
     let crs = Some(Crs { epsg: Some(4326), wkt: Some("GEOGCS[]".into()), geo_keys, is_geographic: true });
     let lattice = Some(Lattice { scale: DVec3::splat(0.001), offset: DVec3::X });
+    let column = |name: &str| Array::new(name, 1, Values::F64(vec![0.5; 3]));
     let first = |name: &str| Array::new(name, 1, Values::U32(vec![0]));
     let raster = |array| Field {
         grid: Grid::new([2, 2, 1], DVec3::Y, DMat3::from_diagonal(dvec3(1.0, -1.0, 1.0))).unwrap(),
@@ -87,7 +88,7 @@ pub fn datasets() -> Vec<Dataset> {
             4,
         ),
         Dataset::Lines(Lines { points, offsets: vec![0, 2, 2, 3], per_line: vec![bytes("stop", 1, 3)] }),
-        Dataset::Table(Table { columns: vec![Array::new("dims", 1, Values::F64(vec![0.5; 3])), labels] }),
+        Dataset::Table(Table { columns: vec![column("dims"), column("segments"), labels] }),
         Dataset::Field(field([3, 2, 1], slanted, 6, 2)),
         Dataset::Field(field([1, 1, 1], DMat3::IDENTITY, 1, 1)),
     ]

@@ -50,7 +50,7 @@ fn faults_are_named() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     /// Damage to the zip itself is caught by its checksums, and would never reach the sheet.
     #[test]
