@@ -112,6 +112,13 @@ export async function save(page: Page, format: string): Promise<Dropped> {
   return { name: (await download).suggestedFilename(), bytes: readFileSync(await (await download).path()) };
 }
 
+/** The selected source or layer, in the format with this extension. */
+export async function saveData(page: Page, extension: string) {
+  await button(page, "Save").click();
+  await page.getByRole("combobox", { name: "Format" }).selectOption(extension);
+  return save(page, "Data");
+}
+
 /** The canvas alone, with nothing that lies over it. */
 export async function picture(page: Page) {
   await idle(page);

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
 
-import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, scene, share, summary, test, type, vortex } from "./harness.js";
+import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
 
 async function camera(page: Page) {
   return (await scene(page)).camera as { azimuth: number; elevation: number; distance: number; target: number[] };
@@ -64,7 +64,7 @@ test("a drag undoes in one step, and redoes", async ({ page }) => {
   expect(await summary(page, "streamlines")).toMatchObject({ lines });
 
   await button(page, "Remove vortex").click();
-  await expect(page.getByText("Drop a flow field anywhere")).toBeVisible();
+  await expect(page.getByText("Drop your files anywhere")).toBeVisible();
   await button(page, "Undo").click();
   expect(await summary(page, "streamlines")).toMatchObject({ lines });
 });
@@ -106,7 +106,7 @@ test("an image of any size, the arrays, the scene and a bundle are saved, and op
   expect(share(image, isColourful)).toBeGreaterThan(0.005);
 
   const saved = async (format: string) => button(page, "Save").click().then(() => save(page, format));
-  const [arrays, json, bundle] = [await saved("NPZ"), await saved("JSON"), await saved(".octant")];
+  const [arrays, json, bundle] = [await saveData(page, "npz"), await saved("JSON"), await saved(".octant")];
   for (const [files, layer] of [[[bundle], "streamlines"], [[json, file], "streamlines"], [[{ ...arrays, name: "old.npz" }], "old"]] as const) {
     const other = await context.newPage();
     await open(other);
@@ -139,6 +139,8 @@ test("every pipeline is created", async ({ page }) => {
     sources: [
       { id: "flow", example: "vortex", display: { surface: "boundary" } },
       { id: "peaks", example: "vortex", display: { surface: "peaks" } },
+      { id: "dots", name: "dots.csv", text: "x,y,z\n0,0,2\n", display: { width: 1 } },
+      { id: "hill", name: "hill.asc", text: "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n" },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
     layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],

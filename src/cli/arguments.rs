@@ -7,16 +7,20 @@ use serde_json::Value;
 
 use crate::analysis::{self, Analysis};
 use crate::bench;
-use crate::data::settings::{Spec, Type};
+use crate::data::settings::{Declared, Settings, Spec, Type};
 use crate::examples::GALLERY;
+use crate::io::{self, Options};
+
+/// What the flags of the options for reading begin with.
+pub const READ: &str = "read_";
 
 pub fn command() -> Command {
     let json = flag("json", "Print JSON");
     let subcommands = [
-        Command::new("info").about("Say what a file holds").args([operand("FILE", "A data file"), json.clone()]),
+        Command::new("info").about("Say what a file holds").args([operand("FILE", "A data file"), json.clone()]).args(reading()),
         Command::new("convert")
-            .about("Save a file in another format, chosen by extension (.npz)")
-            .args([operand("IN", "A data file"), operand("OUT", "The file to write")]),
+            .about("Save a file in another format, chosen by its extension")
+            .args([operand("IN", "A data file"), operand("OUT", "").help(format!("The file to write: {}", extensions()))]).args(reading()),
         taking_scene("run", "Compute a scene, and save each layer as .npz with a summary.json")
             .args([out("DIR", "The folder to write to"), verify()]),
         taking_scene("render", "Draw a scene as a PNG image").arg(out("IMAGE.png", "The image to write")).args(image()),
@@ -87,7 +91,7 @@ fn image() -> [Arg; 2] {
 
 fn taking_scene(name: &'static str, about: &'static str) -> Command {
     Command::new(name).about(about).args([
-        operand("SCENE", "A .json scene, a .octant bundle or a link"),
+        operand("SCENE", "A .json scene, a .octant bundle, a link, or a data file to show as it is"),
         option(
             "files",
             "DIR",
@@ -102,13 +106,28 @@ fn one_layer(analysis: &Analysis) -> Command {
     Command::new(analysis.name)
         .about(analysis.help.trim_end_matches('.'))
         .args(inputs)
-        .args([out("FILE", "The result (.npz), or a picture of it (.png)"), verify()])
+        .args([out("FILE", "").help(format!("A picture of the result (.png), or the result: {}", extensions())), verify()])
         .args(image())
         .next_help_heading("Parameters")
-        .args((analysis.specs)().into_iter().map(parameter))
+        .args((analysis.specs)().into_iter().map(|spec| parameter(spec, "")))
+        .args(reading())
 }
 
-fn parameter(spec: Spec) -> Arg {
+fn extensions() -> String {
+    io::writers().map(|writer| format!(".{}", writer.extensions[0])).collect::<Vec<_>>().join(", ")
+}
+
+fn reading() -> impl Iterator<Item = Arg> {
+    Options::specs().into_iter().map(|spec| parameter(spec, READ).help_heading("Reading"))
+}
+
+/// The settings that were given as flags beginning with `prefix`.
+pub fn given(specs: &[Spec], matches: &ArgMatches, prefix: &str) -> Settings {
+    let value = |spec: &Spec| matches.get_one::<Value>(&format!("{prefix}{}", spec.key)).cloned();
+    specs.iter().filter_map(|spec| Some((spec.key.to_owned(), value(spec)?))).collect()
+}
+
+fn parameter(spec: Spec, prefix: &str) -> Arg {
     let unit = if spec.unit.is_empty() { String::new() } else { format!(", in {}", spec.unit) };
     let default = match &spec.default {
         Value::Null => String::new(),
@@ -116,8 +135,9 @@ fn parameter(spec: Spec) -> Arg {
         other => format!("; default: {other}"),
     };
     let help = format!("{} [{}{unit}{default}]", spec.help, spec.expects());
-    let arg = Arg::new(spec.key).long(spec.key.replace('_', "-")).help(help);
-    let arg = if spec.key.contains('_') { arg.alias(spec.key) } else { arg };
+    let name = format!("{prefix}{}", spec.key);
+    let arg = Arg::new(&name).long(name.replace('_', "-")).help(help);
+    let arg = if name.contains('_') { arg.alias(name) } else { arg };
     let arg = match spec.kind {
         Type::Flag => arg.value_name("BOOL").num_args(0..=1).default_missing_value("true"),
         Type::Point | Type::Direction => arg.value_name("X,Y,Z").allow_hyphen_values(true),

@@ -5,29 +5,33 @@ use std::path::Path;
 use clap::ArgMatches;
 use serde_json::Value;
 
-use super::arguments::text;
+use super::arguments::{READ, given, text};
 use super::disk::Disk;
 use super::output::{print, refuse_to_overwrite, remark, stage_dataset};
+use crate::data::settings::{Declared, normalise};
 use crate::data::{Dataset, short};
 use crate::error::Result;
-use crate::io::{self, Format};
+use crate::io::{self, Options, Writer};
 use crate::scene::{FileRef, Origin, Place, Recipe};
 
-pub fn recipe(path: &str) -> Recipe {
-    Recipe {
-        origin: Origin::File { file: FileRef::at(Place::Path(path.to_owned())), companions: Vec::new() },
-        kind: None,
-    }
+pub fn at_path(path: &str) -> Origin {
+    Origin::File { file: FileRef::at(Place::Path(path.to_owned())), companions: Vec::new() }
 }
 
-fn read(path: &str) -> Result<Dataset> {
-    let loaded = recipe(path).read(&Disk::default())?;
+/// A file, to be read as the `--read-` flags say.
+pub fn recipe(path: &str, matches: &ArgMatches) -> Result<Recipe> {
+    let specs = Options::specs();
+    Ok(Recipe { read: normalise(&specs, &given(&specs, matches, READ))?, ..Recipe::of(at_path(path)) })
+}
+
+fn read(path: &str, matches: &ArgMatches) -> Result<Dataset> {
+    let loaded = recipe(path, matches)?.read(&Disk::default())?;
     loaded.warnings.iter().for_each(|warning| remark("warning", warning));
     Ok(loaded.dataset)
 }
 
 pub fn info(matches: &ArgMatches) -> Result<()> {
-    let description = io::describe(&read(text(matches, "FILE"))?);
+    let description = io::describe(&read(text(matches, "FILE"), matches)?);
     if matches.get_flag("json") {
         return print(Value::from(description).to_string());
     }
@@ -52,6 +56,6 @@ fn in_words(value: &Value) -> String {
 pub fn convert(matches: &ArgMatches) -> Result<()> {
     let out = text(matches, "OUT");
     refuse_to_overwrite(text(matches, "IN"), out)?;
-    let dataset = read(text(matches, "IN"))?;
-    stage_dataset(Path::new(out), &dataset, Format::for_name(out)?)?.commit()
+    let dataset = read(text(matches, "IN"), matches)?;
+    stage_dataset(Path::new(out), &dataset, Writer::for_name(out)?)?.commit()
 }

@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 use crate::data::Dataset;
 use crate::error::{At, Error, Result};
-use crate::io::{self, Format};
+use crate::io::{self, Writer};
 
 /// A finished file under a temporary name. Dropping it leaves nothing behind.
 #[must_use]
@@ -57,9 +57,9 @@ pub fn stage_bytes(path: &Path, bytes: &[u8]) -> Result<Staged> {
     stage(path, |sink| sink.write_all(bytes).map_err(Error::other))
 }
 
-pub fn stage_dataset(path: &Path, dataset: &Dataset, format: Format) -> Result<Staged> {
+pub fn stage_dataset(path: &Path, dataset: &Dataset, writer: &Writer) -> Result<Staged> {
     stage(path, |sink| {
-        io::write(dataset, format, sink).map(|losses| losses.iter().for_each(|loss| remark("warning", loss)))
+        io::write(dataset, writer, sink).map(|losses| losses.iter().for_each(|loss| remark("warning", loss)))
     })
 }
 

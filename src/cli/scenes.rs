@@ -4,26 +4,31 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
-use serde_json::Value;
 
-use super::arguments::text;
+use super::arguments::{given, text};
 use super::disk::{self, Disk};
-use super::files::recipe;
+use super::files::{at_path, recipe};
 use super::output::{self, cannot_write, print, remark, stage, stage_bytes, stage_dataset};
 use super::session::Session;
 use crate::analysis::Analysis;
 use crate::error::{Error, Result, refuse};
 use crate::examples::GALLERY;
-use crate::io::Format;
+use crate::io::{self, Writer};
 use crate::render::Theme;
-use crate::scene::{Place, Scene, Section, bundle, link};
+use crate::scene::{Place, Recipe, Scene, Section, bundle, link};
 
 fn load(matches: &ArgMatches) -> Result<(Scene, Disk)> {
     let (operand, search) = (text(matches, "SCENE"), matches.get_one::<String>("files").map(PathBuf::from));
     if link::is_link(operand) {
         return Ok((link::read(operand)?, Disk { search: search.unwrap_or_default(), ..Disk::default() }));
     }
-    let (scene, shelf) = bundle::read(&disk::open(Path::new(operand))?)?;
+    let file = disk::open(Path::new(operand))?;
+    if !bundle::is_scene(&file) && io::is_known(&file) {
+        let mut scene = Scene::default();
+        scene.add_source(Recipe::of(at_path(operand)))?;
+        return Ok((scene, Disk::default()));
+    }
+    let (scene, shelf) = bundle::read(&file)?;
     let folder = Path::new(operand).parent().map(Path::to_owned).unwrap_or_default();
     Ok((scene, Disk { search: search.unwrap_or(folder.clone()), folder, shelf }))
 }
@@ -66,7 +71,7 @@ async fn save_layers(session: &Session, folder: &Path) -> Result<()> {
     let mut files = Vec::new();
     for layer in &session.scene.layers {
         let dataset = session.dataset(&layer.id).await?;
-        files.push(stage_dataset(&folder.join(format!("{}.npz", layer.id)), &dataset, Format::Npz)?);
+        files.push(stage_dataset(&folder.join(format!("{}.npz", layer.id)), &dataset, Writer::for_name("layer.npz")?)?);
     }
     files.push(stage_bytes(&folder.join("summary.json"), format!("{:#}\n", session.summary()).as_bytes())?);
     files.into_iter().try_for_each(output::Staged::commit)
@@ -129,23 +134,20 @@ pub fn example(matches: &ArgMatches) -> Result<()> {
 
 pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Result<()> {
     let out = text(matches, "out");
-    let format = if is_png(out) { None } else { Some(Format::for_name(out)?) };
+    let writer = if is_png(out) { None } else { Some(Writer::for_name(out)?) };
     let mut scene = Scene::default();
     let id = scene.add_layer(analysis, "")?;
     for input in analysis.inputs {
         output::refuse_to_overwrite(text(matches, input.name), out)?;
-        let source = matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path))).transpose()?;
+        let source = matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path, matches)?)).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
     }
-    let given = (analysis.specs)()
-        .into_iter()
-        .filter_map(|spec| Some((spec.key.to_owned(), matches.get_one::<Value>(spec.key)?.clone())));
-    scene.set(&Section::Params(id.clone()), given)?;
+    scene.set(&Section::Params(id.clone()), given(&(analysis.specs)(), matches, ""))?;
 
     let session = Session::compute(scene, Disk::default(), matches.get_flag("verify")).await?;
     session.require_verified()?;
-    match format {
-        Some(format) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, format)?.commit()?,
+    match writer {
+        Some(writer) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, writer)?.commit()?,
         None => save_image(&session, matches).await?,
     }
     print(format!("{:#}", session.summary()["layers"][&id]))

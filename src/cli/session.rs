@@ -32,7 +32,7 @@ impl Session {
         scene.layers.iter().for_each(warn_of_idle_params);
         // Bad files are refused before a GPU is looked for.
         let workshop = Rc::new(Workshop::new(disk));
-        scene.sources.iter().try_for_each(|source| workshop.dataset(&source.recipe).map(drop))?;
+        scene.sources.iter().try_for_each(|source| workshop.hold(&source.recipe).map(drop))?;
         let (engine, job) = (Engine::new(device::open().await?, workshop), progress::job());
         let evaluation = engine.evaluate(&scene, &job, Quality::Full).await;
         evaluation.check(&scene)?;

@@ -190,7 +190,9 @@ impl Recipe {
             }
             None => None,
         };
-        large.map_or_else(|| io::read(&opened, &beside, self.kind, &self.options()?).map(Held::whole), Ok)
+        // A table stays one, whichever columns are its position: they are chosen when it is packed.
+        let options = self.options().map(|options| Options { columns: options.columns.filter(|_| self.kind.is_some()), ..options })?;
+        large.map_or_else(|| io::read(&opened, &beside, self.kind, &options).map(Held::whole), Ok)
     }
 }
 

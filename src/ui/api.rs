@@ -74,7 +74,7 @@ fn array(dataset: &Dataset, name: &str) -> Result<JsValue> {
             Some(("offsets", lines.offsets.iter().map(|&offset| offset as u32).collect())),
             &lines.per_line[..],
         ),
-        Dataset::Field(_) | Dataset::Table(_) => return Err(Error::input("it is not geometry")),
+        _ => return Err(Error::input("it is not geometry")),
     };
     let mut arrays = per_line.iter().chain(&points.attributes);
     let names: Vec<&str> = arrays.clone().map(|array| array.name.as_str()).collect();

@@ -11,12 +11,12 @@ use serde_json::Value;
 
 use super::report::Report;
 use super::runner::Runner;
-use super::view::Stage;
+use super::view::{Ruler, Stage};
 use super::worker::Client;
 use super::{address, runner};
 use crate::error::{Error, ErrorKind, Result};
 use crate::render::{Legend, Picked, Theme, Viewpoint};
-use crate::scene::{History, Scene, Section};
+use crate::scene::{History, Recipe, Scene, Section};
 
 const THEME_KEY: &str = "octant.theme";
 const REMARK_MS: u32 = 6000;
@@ -33,6 +33,7 @@ pub struct State {
     /// Of the last frame.
     pub viewpoint: RwSignal<Option<Viewpoint>>,
     pub picked: RwSignal<Option<Picked>>,
+    pub ruler: RwSignal<Option<Ruler>>,
     pub activity: RwSignal<Option<(String, f64)>>,
     pub notices: RwSignal<Vec<Notice>>,
     pub dialog: RwSignal<Option<Dialog>>,
@@ -54,6 +55,8 @@ pub enum Dialog {
     Share,
     Save,
     Help,
+    /// Asks how to read a table whose numbers could be read two ways.
+    Decimal { question: String, recipe: Recipe },
     /// Asks before this scene takes the place of the open one.
     Confirm {
         title: String,
@@ -98,6 +101,7 @@ impl State {
             legends: RwSignal::default(),
             viewpoint: RwSignal::default(),
             picked: RwSignal::default(),
+            ruler: RwSignal::default(),
             activity: RwSignal::default(),
             notices: RwSignal::default(),
             dialog: RwSignal::default(),
@@ -164,6 +168,7 @@ impl State {
         }
         self.scene.set(scene);
         self.picked.set(None);
+        self.ruler.set(None);
         address::update();
         runner::refresh();
     }

@@ -4,6 +4,7 @@ mod address;
 mod api;
 mod app;
 mod browser;
+mod folders;
 mod open;
 mod panels;
 mod report;

@@ -2,12 +2,14 @@
 
 use gloo::utils::window;
 use leptos::prelude::*;
-use web_sys::{FileList, Url};
+use web_sys::{Blob, DataTransfer, FileList, Url};
 
 use super::app::{Change, Dialog, app};
+use super::folders;
 use super::runner::{self, spawn, with_progress};
-use super::worker::Sorted;
+use super::worker::{Sorted, blob_of};
 use crate::data::Kind;
+use crate::data::settings::Settings;
 use crate::error::Result;
 use crate::examples::Exhibit;
 use crate::gpu::Job;
@@ -35,19 +37,36 @@ pub fn untrusted(scene: Scene) {
     app().dialog.set(Some(Dialog::Confirm { title: "Open this scene?".into(), reasons, action: "Open", scene }));
 }
 
-pub fn files(list: Option<FileList>) {
-    let files: Vec<_> = list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index))).collect();
-    if !files.is_empty() {
-        spawn(with_progress(async |job| take_in(files, job).await));
-    }
+pub fn chosen(list: Option<FileList>) {
+    let files = list.iter().flat_map(|list| (0..list.length()).filter_map(|index| list.get(index)));
+    let files = files.map(|file| (file.name(), file.into())).collect();
+    spawn(with_progress(async |job| take_in(files, job).await));
 }
 
-async fn take_in(files: Vec<web_sys::File>, job: &Job) -> Result<()> {
+/// Takes what was dropped or pasted: files, folders, or cells of a spreadsheet. Says whether it was any of those.
+pub fn transferred(transfer: &DataTransfer) -> bool {
+    // A spreadsheet also offers a picture of its cells, so the text comes first.
+    let cells = transfer.get_data("text/plain").ok().filter(|text| text.trim().contains('\n') && !text.starts_with("file:"));
+    if let Some(text) = cells {
+        spawn(with_progress(async move |job| take_in(vec![("pasted.tsv".into(), blob_of(text.as_bytes())?)], job).await));
+    } else if transfer.files().is_some_and(|files| files.length() > 0) {
+        let found = folders::files(transfer);
+        spawn(with_progress(async |job| take_in(found.await?.into_iter().map(|(path, file)| (path, file.into())).collect(), job).await));
+    } else {
+        return false;
+    }
+    true
+}
+
+async fn take_in(files: Vec<(String, Blob)>, job: &Job) -> Result<()> {
     let app = app();
     let wanted: Vec<FileRef> =
         app.scene.read_untracked().files().filter(|file| app.worker.lacks(file)).cloned().collect();
-    let Sorted { scene, mut origins, errors } = app.worker.sort(files, job).await?;
+    let Sorted { scene, mut origins, skipped, errors } = app.worker.sort(files, job).await?;
     errors.iter().for_each(|error| app.complain(error));
+    if !skipped.is_empty() {
+        app.remark(format!("Not in a format that is read, and left out: {}", skipped.join(", ")));
+    }
     if let Some(text) = scene {
         let mut scene = Scene::parse(text.as_bytes())?;
         for origin in &origins {
@@ -61,7 +80,7 @@ async fn take_in(files: Vec<web_sys::File>, job: &Job) -> Result<()> {
     origins.retain(|origin| !wanted.iter().any(|file| origin.files()[0].place == file.place));
     runner::retry();
     for origin in origins {
-        app.attempt(add(origin, job).await);
+        app.attempt(add(Recipe::of(origin), job).await);
     }
     Ok(())
 }
@@ -78,11 +97,28 @@ fn supply(scene: &mut Scene, origin: &Origin, is_open: impl Fn(&FileRef) -> bool
     supplied
 }
 
-async fn add(origin: Origin, job: &Job) -> Result<()> {
+/// Adds a table whose numbers the user has said how to read.
+pub fn with_decimal(recipe: Recipe, mark: &str) {
+    let recipe = Recipe { read: decimal(mark), ..recipe };
+    spawn(with_progress(async |job| add(recipe, job).await));
+}
+
+fn decimal(mark: &str) -> Settings {
+    [("decimal".into(), mark.into())].into_iter().collect()
+}
+
+async fn add(recipe: Recipe, job: &Job) -> Result<()> {
     let app = app();
     // It is read first, so that a bad file leaves the scene as it was.
-    let recipe = Recipe { origin, kind: None };
-    let kind = app.runner.engine()?.source(&recipe, job).await?.outcome.result.kind();
+    let engine = app.runner.engine()?;
+    let kind = match engine.source(&recipe, job).await {
+        Ok(computed) => computed.outcome.result.kind(),
+        Err(error) if error.message.contains("decimal") && engine.source(&Recipe { read: decimal("point"), ..recipe.clone() }, job).await.is_ok() => {
+            app.dialog.set(Some(Dialog::Decimal { question: error.message, recipe }));
+            return Ok(());
+        }
+        Err(error) => return Err(error),
+    };
 
     let mut scene = app.scene.get_untracked();
     if supply(&mut scene, &recipe.origin, |file| matches!(file.place, Place::Path(_))) {
@@ -114,7 +150,7 @@ async fn add(origin: Origin, job: &Job) -> Result<()> {
 fn add_source(scene: &mut Scene, recipe: Recipe, kind: Kind) -> Result<(String, Option<String>)> {
     let id = scene.add_source(recipe)?;
     let selected =
-        app().selected.get_untracked().and_then(|selected| scene.layer(&selected)).filter(|_| kind == Kind::Points);
+        app().selected.get_untracked().and_then(|selected| scene.layer(&selected)).filter(|_| matches!(kind, Kind::Points | Kind::Table));
     let vacancy = selected.and_then(|layer| {
         let input = layer
             .analysis

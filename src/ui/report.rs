@@ -46,6 +46,11 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
 }
 
 impl Report {
+    /// Which of the options for reading apply to it.
+    pub fn reads(&self) -> &str {
+        self.automatic_params.get("$reads").and_then(|reads| reads.as_str()).unwrap_or_default()
+    }
+
     fn of(computed: &Computed) -> Self {
         let result = &computed.outcome.result;
         let suits =
@@ -69,7 +74,7 @@ pub fn fallbacks(scene: &Scene, reports: &Reports, section: &Section) -> Setting
     let mut values: Settings =
         scene.specs(section).into_iter().map(|spec| (spec.key.to_owned(), spec.default)).collect();
     match section {
-        Section::Params(id) => {
+        Section::Read(id) | Section::Params(id) => {
             values.extend(reports.get(id).map(|report| report.automatic_params.clone()).unwrap_or_default());
             values.extend(scene.layer(id).into_iter().flat_map(Layer::input_facts));
         }

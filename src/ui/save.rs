@@ -12,7 +12,6 @@ use super::worker::{Saving, blob_of};
 use crate::data::Dataset;
 use crate::error::{Error, Result, unknown};
 use crate::gpu::Job;
-use crate::io::Format;
 use crate::resident::Resident;
 
 /// The scene's title or its first source's name, as part of a file name.
@@ -27,7 +26,7 @@ fn save(name: String, prepare: impl AsyncFnOnce(&Job) -> Result<Saving> + 'stati
     app().dialog.set(None);
     spawn(with_progress(async move |job| {
         let (blob, losses) = app().worker.save(prepare(job).await?, job).await?;
-        losses.into_iter().for_each(|loss| app().remark(loss));
+        losses.into_iter().for_each(|loss| app().complain(&Error::other(loss).at(&name)));
         download(&name, &blob)
     }));
 }
@@ -48,12 +47,13 @@ pub fn bundle() {
     save(format!("{}.octant", stem()), async |_| Ok(Saving::Bundle { scene: app().scene.read_untracked().to_text() }));
 }
 
-pub fn data(id: String) {
-    save(format!("{id}.npz"), async move |job| {
+pub fn data(id: String, extension: &str) {
+    let file_name = format!("{id}.{extension}");
+    save(file_name.clone(), async move |job| {
         let recipe = app().scene.read_untracked().source(&id).map(|source| source.recipe.clone());
         match recipe {
-            Some(recipe) => Ok(Saving::Source { recipe, format: Format::Npz }),
-            None => Ok(Saving::Dataset { dataset: geometry(&id, job).await?, format: Format::Npz }),
+            Some(recipe) => Ok(Saving::Source { recipe, file_name }),
+            None => Ok(Saving::Dataset { dataset: geometry(&id, job).await?, file_name }),
         }
     });
 }

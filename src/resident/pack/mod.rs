@@ -90,7 +90,10 @@ impl Packer {
             Stock::Whole(dataset) => match &**dataset {
                 Dataset::Field(_) => field(),
                 Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?),
-                Dataset::Cells(cells) => geometry(Dataset::Mesh(cells.boundary()?))?,
+                Dataset::Cells(cells) => match cells.boundary()? {
+                    faceless if faceless.triangles.is_empty() => geometry(Dataset::Points(faceless.points))?,
+                    boundary => geometry(Dataset::Mesh(boundary))?,
+                },
                 Dataset::Terrain(terrain) => {
                     presentation.stretch = Some(terrain.metres_per_unit().extend(1.0)).filter(|stretch| *stretch != DVec3::ONE);
                     field()

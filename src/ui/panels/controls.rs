@@ -130,6 +130,7 @@ impl Setting {
             }
             Type::Point | Type::Direction => self.numbers(label, &["x", "y", "z"]),
             Type::Interval => self.numbers(label, &["from", "to"]),
+            Type::Text => self.words(label),
             Type::Colour => self.colour(label),
         };
         let can_be_automatic = default.is_null();
@@ -169,6 +170,11 @@ impl Setting {
             .into_any()
     }
 
+    fn words(self, label: &'static str) -> AnyView {
+        let on_change = move |event| self.set(Ok(Some(event_target_value(&event)).filter(|text| !text.trim().is_empty()).into()), Change::Done);
+        view! { <input type="text" placeholder="automatic" aria-label=label prop:value=move || self.text() on:change=on_change /> }.into_any()
+    }
+
     fn colour(self, label: &'static str) -> AnyView {
         let on_input = move |event| self.set(Ok(event_target_value(&event).into()), Change::Dragging);
         view! { <input type="color" aria-label=label prop:value=move || self.text() on:input=on_input on:change=|_| app().end_drag() /> }.into_any()
@@ -197,7 +203,9 @@ impl Setting {
             let (text, spec) = (event_target_value(&event), self.spec.get_value());
             let value = match (part, self.value.get_untracked()) {
                 _ if text.trim().is_empty() => Ok(Value::Null),
-                (Some(part), Value::Array(mut parts)) => Spec::new("", Type::Number).parse(&text).and_then(|number| {
+                (Some(part), current) => Spec::new("", Type::Number).parse(&text).and_then(|number| {
+                    // With nothing to start from, the other parts begin the same.
+                    let mut parts = current.as_array().cloned().unwrap_or(vec![number.clone(); 3]);
                     parts[part] = number;
                     spec.check(&parts.into())
                 }),

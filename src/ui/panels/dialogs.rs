@@ -7,13 +7,15 @@ use leptos::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{FocusEvent, HtmlInputElement};
 
+use super::controls::options;
 use super::welcome::gallery;
 use super::widgets::{button, callout, icon_button, icons};
+use crate::data::Kind;
 use crate::error::{Error, Result};
-use crate::scene::{Place, Scene};
+use crate::scene::{Place, Recipe, Scene};
 use crate::ui::app::{Dialog, app};
 use crate::ui::browser::property;
-use crate::ui::{address, runner, save};
+use crate::ui::{address, open, runner, save};
 
 pub fn dialog() -> AnyView {
     let (shown, element) = (app().dialog, NodeRef::<html::Dialog>::new());
@@ -28,6 +30,7 @@ pub fn dialog() -> AnyView {
             Dialog::Share => ("Share".into(), share()),
             Dialog::Save => ("Save".into(), saving()),
             Dialog::Help => ("Getting around".into(), help()),
+            Dialog::Decimal { question, recipe } => ("How are its numbers written?".into(), decimal(question, recipe)),
             Dialog::Confirm { title, reasons, action, scene } => (title, confirm(reasons, action, scene)),
         };
         view! { <header><h2 id="dialog-title">{title}</h2>{icon_button(icons::CLOSE, "Close", move || shown.set(None))}</header>{body} }
@@ -111,15 +114,43 @@ fn saving() -> AnyView {
         side(1, "Height"),
         button("", icons::SAVE, "PNG", move || save::image(size.get_untracked())),
     );
-    let data = app.selected.get_untracked().map(|id| {
-        let name = app.scene.read_untracked().name(&id);
-        choice(name, "Its arrays, for NumPy.", button("", icons::SAVE, "NPZ", move || save::data(id.clone())))
+    let data = app.selected.get_untracked().and_then(|id| {
+        let (name, kind) = (app.scene.read_untracked().name(&id), app.reports.read_untracked().get(&id)?.kind?);
+        Some(choice(name, "Its data, for other tools.", formats(id, kind)))
     });
     view! {
         {choice("Image".into(), "The view and its legend.", image.into_any())}
         {data}
         {choice("Bundle".into(), "The scene and all its files, in one.", button("", icons::SAVE, ".octant", save::bundle))}
         {choice("Scene".into(), "The settings as text, for scripts.", button("", icons::SAVE, "JSON", save::scene))}
+    }
+    .into_any()
+}
+
+/// The formats that can hold a kind of data, which the worker knows.
+fn formats(id: String, kind: Kind) -> AnyView {
+    let (choices, extension) = (RwSignal::new(Vec::new()), RwSignal::new(String::new()));
+    runner::spawn(async move {
+        let found = app().worker.formats(kind).await?;
+        extension.try_set(found.first().map(|(_, extension)| extension.clone()).unwrap_or_default());
+        choices.try_set(found.into_iter().map(|(name, extension)| (extension.clone(), format!("{name} (.{extension})"))).collect());
+        Ok(())
+    });
+    view! {
+        <select aria-label="Format" on:change=move |event| extension.set(event_target_value(&event))>{options(choices.into(), extension.into())}</select>
+        {button("", icons::SAVE, "Data", move || save::data(id.clone(), &extension.get_untracked()))}
+    }
+    .into_any()
+}
+
+fn decimal(question: String, recipe: Recipe) -> AnyView {
+    let answer = |mark: &'static str, label: &'static str| {
+        let recipe = recipe.clone();
+        view! { <button on:click=move |_| open::with_decimal(recipe.clone(), mark)>{label}</button> }
+    };
+    view! {
+        {callout("warning", icons::ALERT, question)}
+        <div class="actions">{answer("point", "Decimal point: 1,234.5")}{answer("comma", "Decimal comma: 1.234,5")}</div>
     }
     .into_any()
 }

@@ -10,6 +10,7 @@ use crate::scene::Section;
 use crate::ui::app::{Change, app};
 use crate::ui::report::Report;
 use crate::ui::runner;
+use crate::ui::view::Ruler;
 
 pub fn inspector() -> AnyView {
     let app = app();
@@ -43,6 +44,8 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         ));
         facts(rows)
     };
+    let is_image = Memo::new(move |_| report.read().reads() == "image");
+    let measure = move || app.ruler.set(Some(Ruler { id: id.get_value(), ends: Vec::new() }));
     let inputs = analysis.map(|analysis| analysis.inputs.iter().map(|input| connection(id, input)).collect_view());
     view! {
         <header>
@@ -52,7 +55,8 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         <div class="scroll">
             <div class="callouts">{move || problems(&report.read())}</div>
             <div class="group">{inputs}</div>
-            {analysis.map(|_| controls(Section::Params(id.get_value()), ""))}
+            {controls(if analysis.is_some() { Section::Params(id.get_value()) } else { Section::Read(id.get_value()) }, "")}
+            {move || is_image.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}
             <div hidden=move || !has_result.get()>
                 {controls(Section::Display(id.get_value()), "Look")}
                 <section class="group"><h3>{if analysis.is_some() { "Result" } else { "Contents" }}</h3>{results}</section>

@@ -49,6 +49,11 @@ fn legend(id: String) -> AnyView {
         };
         view! { <input type="text" spellcheck="false" aria-label=move || format!("{name} of {}", title()) prop:value=move || label(2 * end) on:change=on_change /> }
     };
+    let swatches = move || {
+        let key = legend.get()?.key;
+        let swatch = |((name, _), colour): (&(String, _), String)| view! { <div class="entry"><i style:background=colour></i><span>{name.clone()}</span></div> };
+        Some(key.swatches().iter().zip(key.stops()).map(swatch).collect_view())
+    };
     view! {
         <div class="legend" class:swatch=move || labels.read().is_none()>
             <div class="heading">
@@ -57,6 +62,7 @@ fn legend(id: String) -> AnyView {
             </div>
             <div class="ramp" style:background=gradient></div>
             <div class="ends">{end(0, "Low end")}<span>{move || label(1)}</span>{end(1, "High end")}</div>
+            {swatches}
             <p class="muted">{move || legend.get().and_then(|legend| legend.note)}</p>
         </div>
     }

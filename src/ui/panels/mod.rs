@@ -16,9 +16,10 @@ use leptos::ev;
 use leptos::prelude::*;
 pub use unsupported::unsupported;
 use wasm_bindgen::JsCast;
-use web_sys::{DragEvent, HtmlInputElement, KeyboardEvent};
+use web_sys::{DataTransfer, DragEvent, Event, HtmlInputElement, KeyboardEvent};
 
 use super::app::app;
+use super::browser::property;
 use super::{open, view};
 use crate::render::Theme;
 
@@ -51,7 +52,7 @@ pub fn page() -> AnyView {
                 {status::missing_files()}
                 {status::readout()}
                 {legend::legends()}
-                <div class="messages">{status::notices()} {status::progress()}</div>
+                <div class="messages">{status::notices()} {status::ruler()} {status::progress()}</div>
             </main>
             {inspector::inspector()}
         </div>
@@ -80,19 +81,27 @@ fn accept_drops() -> RwSignal<bool> {
         if has_files(&event) {
             event.prevent_default();
             is_dropping.set(false);
-            open::files(event.data_transfer().and_then(|data| data.files()));
+            if let Some(transfer) = event.data_transfer() {
+                open::transferred(&transfer);
+            }
+        }
+    });
+    window_event_listener_untyped("paste", |event| {
+        let transfer = property(&event, "clipboardData").dyn_into::<DataTransfer>();
+        if !is_typing(&event) && transfer.is_ok_and(|transfer| open::transferred(&transfer)) {
+            event.prevent_default();
         }
     });
     is_dropping
 }
 
+fn is_typing(event: &Event) -> bool {
+    event.target().and_then(|target| target.dyn_into::<HtmlInputElement>().ok()).is_some_and(|input| input.type_() == "text")
+}
+
 fn on_shortcut(event: KeyboardEvent) {
-    let is_typing = event
-        .target()
-        .and_then(|target| target.dyn_into::<HtmlInputElement>().ok())
-        .is_some_and(|input| input.type_() == "text");
     match event.key().to_lowercase().as_str() {
-        _ if is_typing || !(event.ctrl_key() || event.meta_key()) => return,
+        _ if is_typing(&event) || !(event.ctrl_key() || event.meta_key()) => return,
         "z" if !event.shift_key() => app().undo(),
         "z" | "y" => app().redo(),
         "o" => widgets::choose_files(),

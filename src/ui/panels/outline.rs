@@ -32,7 +32,10 @@ fn row(id: String) -> AnyView {
     let symbol = Memo::new(move |_| match report.read().kind {
         _ if report.read().error.is_some() => icons::ALERT,
         Some(Kind::Field) | None => icons::FIELD,
-        Some(Kind::Points | Kind::Table) => icons::POINTS,
+        Some(Kind::Points) => icons::POINTS,
+        Some(Kind::Table) => icons::TABLE,
+        Some(Kind::Terrain) => icons::TERRAIN,
+        Some(Kind::Plan) => icons::PLAN,
         Some(Kind::Mesh) => icons::MESH,
         Some(Kind::Lines) => icons::LINES,
     });

@@ -1,6 +1,7 @@
 //! What floats over the view: progress, notices, the values under the pointer, and a request for files.
 
 use glam::DVec3;
+use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
 use super::widgets::{button, choose_files, facts, icon, icon_button, icons};
@@ -26,6 +27,36 @@ pub fn progress() -> AnyView {
     (move || is_busy.get().then(card)).into_any()
 }
 
+pub fn ruler() -> AnyView {
+    let (app, metres) = (app(), StoredValue::new(String::new()));
+    let ends = Memo::new(move |_| app.ruler.read().as_ref().map(|ruler| ruler.ends.len()));
+    let on_submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        if let Some(ruler) = app.ruler.get_untracked() {
+            app.attempt(ruler.apply(&metres.get_value()));
+        }
+    };
+    let card = move |ends| {
+        let step = match ends {
+            0 => "Click one end of something whose length you know.".into_any(),
+            1 => "Now click its other end.".into_any(),
+            _ => view! {
+                "Its length in metres"
+                <input type="text" class="number" aria-label="Length in metres" on:input=move |event| metres.set_value(event_target_value(&event)) />
+                <button class="primary">"Set scale"</button>
+            }
+            .into_any(),
+        };
+        view! {
+            <form class="notice ruler card" on:submit=on_submit>
+                {icon(icons::RULER)}{step}
+                <button type="button" on:click=move |_| app.ruler.set(None)>"Cancel"</button>
+            </form>
+        }
+    };
+    (move || ends.get().map(card)).into_any()
+}
+
 pub fn notices() -> AnyView {
     let notice = |notice: Notice| {
         let Notice { text, is_error } = notice.clone();
@@ -42,7 +73,6 @@ pub fn notices() -> AnyView {
 
 pub fn readout() -> AnyView {
     let card = |Picked { name, position, values }| {
-        let list = |numbers: &[f64], digits| {
             numbers.iter().map(|number| short(*number, digits)).collect::<Vec<_>>().join(", ")
         };
         let row =
@@ -50,8 +80,8 @@ pub fn readout() -> AnyView {
         // A position far from the origin needs more digits.
         let size = app().viewpoint.get_untracked().map_or(1.0, |viewpoint| viewpoint.bounds.size().length());
         let digits = 4 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;
-        let values = values.iter().map(|(name, numbers): &(String, Vec<f64>)| row(name, list(numbers, 4)));
-        let rows = [row("position", list(&position.to_array(), digits))].into_iter().chain(values).collect();
+        let position = position.to_array().map(|part| short(part, digits)).join(", ");
+        let rows = [row("position", position)].into_iter().chain(values.into_iter().map(|(name, value): (String, String)| row(&name, value))).collect();
         view! { <div class="readout card"><h3>{name}</h3>{facts(rows)}</div> }
     };
     (move || app().picked.get().map(card)).into_any()

@@ -9,12 +9,12 @@ use crate::ui::open;
 pub fn welcome() -> AnyView {
     view! {
         <div class="welcome">
-            <h1>"See the flow in your data"</h1>
+            <h1>"See what your geometry holds"</h1>
             <p class="lead">"Computed on your own GPU while you drag, checked against the exact answer, and shared as a link."</p>
             <div class="drop-zone">
                 {icon(icons::DROP)}
-                <strong>"Drop a flow field anywhere"</strong>
-                <span class="muted">"NRRD, VTK, VTI or NPZ. Seeds as NPY or CSV. Nothing is uploaded."</span>
+                <strong>"Drop your files anywhere"</strong>
+                <span class="muted">"Flow fields, meshes, scans, terrains, floor plans and tables; folders and zips too. Nothing is uploaded."</span>
                 {button("primary", icons::OPEN, "Choose files", choose_files)}
             </div>
             <h2>"Or start from an example"</h2>

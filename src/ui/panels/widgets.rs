@@ -29,6 +29,10 @@ pub mod icons {
     pub const FIELD: &str = "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9";
     pub const POINTS: &str = "M6 7v.01M13 5v.01M18 10v.01M10 12v.01M5 16v.01M15 17v.01M10 19v.01";
     pub const MESH: &str = "M4 19 9 5l11 4-3 10zM9 5l8 14";
+    pub const TABLE: &str = "M4 5h16v14H4zM4 10h16M10 5v14";
+    pub const TERRAIN: &str = "m2 19 7-13 5 8 2-3 6 8z";
+    pub const PLAN: &str = "M10 20H4V4h16v16h-6M4 12h7M15 4v8h5";
+    pub const RULER: &str = "M3 8h18v8H3zM8 8v4M12 8v3M16 8v4";
     pub const LINES: &str = "M3 7c6-5 12 5 18 0M3 12c6-5 12 5 18 0M3 17c6-5 12 5 18 0";
 }
 
@@ -63,7 +67,7 @@ pub fn callout(class: &'static str, path: &'static str, text: String) -> AnyView
 pub fn file_picker() -> AnyView {
     let on_change = |event| {
         let input: HtmlInputElement = event_target(&event);
-        open::files(input.files());
+        open::chosen(input.files());
         input.set_value("");
     };
     view! { <input id="picker" type="file" multiple hidden on:change=on_change /> }.into_any()

@@ -89,6 +89,11 @@ fn rounded(value: f64, step: f64) -> f64 {
 
 fn selected_guide() -> Guide {
     let (app, scene) = (app(), app().scene.read());
+    if let Some(ruler) = app.ruler.get() {
+        // A ring marks the last click.
+        let ball = ruler.ends.last().zip(app.viewpoint.get()).map(|(end, viewpoint)| (*end, 6.0 * viewpoint.viewport.scale * viewpoint.pixel_size(1.0)));
+        return Guide { outlines: vec![ruler.ends], ball, handles: Vec::new() };
+    }
     let is_visible =
         |id: &String| scene.display(id).is_some_and(|display| display.get("visible") != Some(&false.into()));
     let Some(layer) = app.selected.get().filter(is_visible).and_then(|id| scene.layer(&id)) else {

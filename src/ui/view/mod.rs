@@ -2,8 +2,10 @@
 
 mod handles;
 mod navigate;
+mod ruler;
 mod stage;
 
 pub use handles::handles;
 pub use navigate::{StandardView, canvas, look};
+pub use ruler::Ruler;
 pub use stage::Stage;

@@ -6,6 +6,7 @@ use serde_json::json;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent, MouseEvent, PointerEvent, WheelEvent};
 
+use super::ruler;
 use crate::data::settings::{Settings, object};
 use crate::render::Viewpoint;
 use crate::scene::Section;
@@ -14,6 +15,7 @@ use crate::ui::app::app;
 use crate::ui::browser::property;
 
 const DEGREES_PER_PIXEL: f64 = 0.35;
+const CLICK_SLACK: f64 = 4.0;
 const PIXELS_PER_KEY: f64 = 24.0;
 const ZOOM_PER_KEY: f64 = 1.2;
 const ZOOM_PER_PIXEL: f64 = 0.0015;
@@ -85,7 +87,7 @@ pub fn arrow(event: &KeyboardEvent) -> Option<DVec2> {
 
 fn drag(pixels: DVec2, pans: bool) {
     move_camera(|view| {
-        if pans { view.panned(pixels * view.viewport.scale) } else { view.orbited(pixels * DEGREES_PER_PIXEL) }
+        if pans || view.is_2d { view.panned(pixels * view.viewport.scale) } else { view.orbited(pixels * DEGREES_PER_PIXEL) }
     });
 }
 
@@ -127,8 +129,15 @@ fn on_key(event: KeyboardEvent) {
 
 pub fn canvas() -> AnyView {
     let pointers = StoredValue::new(Vec::<(i32, DVec2)>::new());
+    let pressed_at = StoredValue::new(DVec2::ZERO);
+    let on_click = move |event: MouseEvent| {
+        if position(&event).distance(pressed_at.get_value()) < CLICK_SLACK {
+            ruler::click(pressed_at.get_value());
+        }
+    };
     let on_down = move |event: PointerEvent| {
         capture(&event);
+        pressed_at.set_value(position(&event));
         pointers.write_value().push((event.pointer_id(), position(&event)));
         // A finger has no hover, so a tap asks for the values.
         if event.pointer_type() == "touch" {
@@ -165,6 +174,8 @@ pub fn canvas() -> AnyView {
             on:pointerup=on_up
             on:pointercancel=on_up
             on:pointerleave=on_leave
+            on:click=on_click
+            class:measuring=move || app().ruler.read().is_some()
             on:wheel=on_wheel
             on:keydown=on_key
             on:dblclick=|_| look(StandardView::Fit)

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::ops::Range;
 use std::rc::Rc;
 
 use futures::channel::oneshot;
@@ -14,9 +13,11 @@ use web_sys::{Blob, MessageEvent, Worker};
 
 use super::{Answer, Blobs, Errand, Reply, Saving, Sorted, pack, unpack};
 use crate::analysis::Verdict;
-use crate::engine::{Backend, Opened, Question};
+use crate::data::{Dataset, Kind};
+use crate::engine::{Backend, Opened, Order, Question};
 use crate::error::{Error, Result};
 use crate::gpu::Job;
+use crate::resident::Portion;
 use crate::scene::{FileRef, Place, Recipe};
 use crate::ui::app::app;
 use crate::ui::browser::thrown;
@@ -144,10 +145,10 @@ impl Client {
         }
     }
 
-    pub async fn sort(&self, files: Vec<web_sys::File>, job: &Job) -> Result<Sorted> {
+    pub async fn sort(&self, files: Vec<(String, Blob)>, job: &Job) -> Result<Sorted> {
         job.progress("Reading", 0.0)?;
-        let names = files.iter().map(web_sys::File::name).collect();
-        let numbered = files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file.into())).collect();
+        let names = files.iter().map(|(name, _)| name.clone()).collect();
+        let numbered = files.into_iter().enumerate().map(|(number, (_, blob))| (number.to_string(), blob)).collect();
         let (Answer::Sorted(sorted), blobs) = self.call(Errand::Sort(names), numbered, job).await? else {
             return Err(unexpected());
         };
@@ -165,41 +166,39 @@ impl Client {
     }
 }
 
+/// Sends an errand, and takes the answer of the kind that is due.
+macro_rules! ask {
+    ($client:expr, $errand:expr, $job:expr, $kind:ident) => {
+        match $client.call($errand, Blobs::new(), $job).await? {
+            (Answer::$kind(answer), _) => Ok(answer),
+            _ => Err(unexpected()),
+        }
+    };
+}
+
+impl Client {
+    /// Each one's name and extension, those that need no conversion first.
+    pub async fn formats(&self, kind: Kind) -> Result<Vec<(String, String)>> {
+        ask!(self, Errand::Formats(kind), &Job::default(), Formats)
+    }
+}
+
 impl Backend for Client {
-    fn open(&self, recipe: Recipe, job: Job) -> LocalBoxFuture<'_, Result<Opened>> {
-        Box::pin(async move {
-            self.opened.borrow_mut().push(recipe.clone());
-            let (Answer::Opened(opened), _) = self.call(Errand::Open(recipe), Blobs::new(), &job).await? else {
-                return Err(unexpected());
-            };
-            Ok(opened)
-        })
+    fn open(&self, order: Order, job: Job) -> LocalBoxFuture<'_, Result<Opened>> {
+        self.opened.borrow_mut().push(order.recipe.clone());
+        Box::pin(async move { ask!(self, Errand::Open(order), &job, Opened) })
     }
 
-    fn texels(
-        self: Rc<Self>,
-        recipe: Recipe,
-        channel: usize,
-        scale: f64,
-        points: Range<usize>,
-    ) -> LocalBoxFuture<'static, Result<Vec<u8>>> {
-        Box::pin(async move {
-            let errand = Errand::Texels { recipe, channel, scale, points };
-            let (Answer::Texels(texels), _) = self.call(errand, Blobs::new(), &Job::default()).await? else {
-                return Err(unexpected());
-            };
-            Ok(texels)
-        })
+    fn portion(&self, order: Order, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(async { ask!(self, Errand::Portion(order, portion), &Job::default(), Portion) })
+    }
+
+    fn shown(&self, order: Order) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
+        Box::pin(async { ask!(self, Errand::Shown(order), &Job::default(), Shown) })
     }
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
-        Box::pin(async move {
-            let errand = Errand::Verify(question);
-            let (Answer::Verdict(verdict), _) = self.call(errand, Blobs::new(), &Job::default()).await? else {
-                return Err(unexpected());
-            };
-            Ok(verdict)
-        })
+        Box::pin(async { ask!(self, Errand::Verify(question), &Job::default(), Verdict) })
     }
 
     fn keep_only(&self, recipes: Vec<Recipe>) {

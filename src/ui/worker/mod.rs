@@ -6,9 +6,9 @@
 mod blobs;
 mod client;
 mod serve;
+mod sort;
 
 use std::collections::HashMap;
-use std::ops::Range;
 use std::rc::Rc;
 
 pub use blobs::blob_of;
@@ -23,10 +23,10 @@ use web_sys::Blob;
 
 use super::browser::{object, property};
 use crate::analysis::Verdict;
-use crate::data::{Dataset, bulk};
-use crate::engine::{Opened, Question};
+use crate::data::{Dataset, Kind, bulk};
+use crate::engine::{Opened, Order, Question};
 use crate::error::{Error, Result};
-use crate::io::Format;
+use crate::resident::Portion;
 use crate::scene::{Origin, Recipe};
 
 /// Files by their SHA-256, or by another key that a message explains.
@@ -36,13 +36,10 @@ type Blobs = HashMap<String, Blob>;
 enum Errand {
     /// Dropped files with these names, whose keys are their numbers.
     Sort(Vec<String>),
-    Open(Recipe),
-    Texels {
-        recipe: Recipe,
-        channel: usize,
-        scale: f64,
-        points: Range<usize>,
-    },
+    Open(Order),
+    Portion(Order, Portion),
+    Shown(Order),
+    Formats(Kind),
     Verify(Question),
     Save(Saving),
     KeepOnly(Vec<Recipe>),
@@ -60,11 +57,11 @@ pub enum Saving {
     },
     Source {
         recipe: Recipe,
-        format: Format,
+        file_name: String,
     },
     Dataset {
         dataset: Rc<Dataset>,
-        format: Format,
+        file_name: String,
     },
 }
 
@@ -72,7 +69,10 @@ pub enum Saving {
 enum Answer {
     Sorted(Sorted),
     Opened(Opened),
-    Texels(#[serde(with = "bulk")] Vec<u8>),
+    Portion(#[serde(with = "bulk")] Vec<u8>),
+    Shown(Rc<Dataset>),
+    /// Each format's name and extension.
+    Formats(Vec<(String, String)>),
     Verdict(Verdict),
     /// What the format could not hold. The file is the message's one blob.
     Saved(Vec<String>),
@@ -85,6 +85,8 @@ pub struct Sorted {
     /// As JSON.
     pub scene: Option<String>,
     pub origins: Vec<Origin>,
+    /// The names of files in no known format that came with others.
+    pub skipped: Vec<String>,
     pub errors: Vec<Error>,
 }
 
