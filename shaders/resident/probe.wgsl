@@ -1,8 +1,7 @@
-// One invocation interpolates a field at a few vertices in a row. They often share a cell, and loading its corners
-// is most of the cost.
+// Interpolates a field at vertices.
 
 import package::gpu::dispatch::{Invocation, invocation_number};
-import package::resident::grid::{Corners, corners_of, value_within};
+import package::resident::grid::{Corners, corners_of, value_at, value_within};
 import package::resident::vertex::{PackedVertex, position_of};
 
 const RUN = 4u;
@@ -15,31 +14,28 @@ override OF_VECTOR: bool = false;
 // With the length in w.
 @group(0) @binding(2) var<storage, read_write> vectors: array<vec4f>;
 
-var<private> cell: vec3f;
-var<private> corners: Corners;
-
-fn probe(vertex: u32) -> vec4f {
-    let index = position_of(vertices[vertex]);
-    if vertex % RUN == 0u || any(floor(index) != cell) {
-        cell = floor(index);
-        corners = corners_of(vec3i(cell));
-    }
-    return value_within(corners, index - cell);
-}
-
-@compute @workgroup_size(128)
+// One invocation takes one vertex.
+@compute @workgroup_size(256)
 fn probe_scalar(invocation: Invocation) {
-    let first = RUN * invocation_number(invocation, 128u);
-    for (var i = first; i < min(first + RUN, arrayLength(&vertices)); i++) {
-        let value = probe(i);
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&vertices) {
+        let value = value_at(position_of(vertices[i]));
         scalars[i] = select(value.x, value.w, OF_VECTOR);
     }
 }
 
+// One invocation takes a few in a row. Whole vectors are mostly wanted on a plane, whose neighbours share a cell.
 @compute @workgroup_size(128)
 fn probe_vector(invocation: Invocation) {
     let first = RUN * invocation_number(invocation, 128u);
+    var cell: vec3f;
+    var corners: Corners;
     for (var i = first; i < min(first + RUN, arrayLength(&vertices)); i++) {
-        vectors[i] = probe(i);
+        let index = position_of(vertices[i]);
+        if i == first || any(floor(index) != cell) {
+            cell = floor(index);
+            corners = corners_of(vec3i(cell));
+        }
+        vectors[i] = value_within(corners, index - cell);
     }
 }

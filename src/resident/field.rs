@@ -17,7 +17,7 @@ use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, MISSING, Texture, shader_struct};
 
 /// `RUN` in `probe.wgsl`.
-const PROBED_PER_INVOCATION: usize = 4;
+const VECTORS_PER_INVOCATION: usize = 4;
 const TEXELS_PER_UPLOAD: u32 = 1 << 19;
 
 /// Fetches the `texels` of a channel at a range of points from wherever the field is held.
@@ -158,12 +158,12 @@ impl Samples {
             gpu.kernel(&PROBE_VECTOR)
                 .with(&inputs)
                 .bind("vectors", &vectors)
-                .run(count.div_ceil(PROBED_PER_INVOCATION))?;
+                .run(count.div_ceil(VECTORS_PER_INVOCATION))?;
             return Ok(Column { values: vectors.cast(), stride: 4, scale });
         }
         let values = gpu.buffer(count)?;
         let call = gpu.kernel(&PROBE_SCALAR).constant("OF_VECTOR", self.is_vector.into());
-        call.with(&inputs).bind("scalars", &values).run(count.div_ceil(PROBED_PER_INVOCATION))?;
+        call.with(&inputs).bind("scalars", &values).run(count)?;
         Ok(Column { values, stride: 1, scale })
     }
 

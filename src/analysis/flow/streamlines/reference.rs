@@ -108,19 +108,28 @@ impl<'a> ReferenceTracer<'a> {
 
     /// The point of the exact line that is nearest to `target`, within `cells` of its start.
     pub fn nearest_on_exact(&self, from: DVec3, way: f64, cells: f64, target: DVec3) -> DVec3 {
-        let (mut at, mut nearest) = (from, from);
-        for _ in 0..(cells / FINE_STEP).ceil() as u64 {
-            at = self.finely(at, way * self.fine_length(at), true);
-            if at.distance(target) < nearest.distance(target) {
-                nearest = at;
+        let onwards = |at: &DVec3| Some(self.finely(*at, way * self.fine_length(*at), true));
+        let points = std::iter::successors(Some(from), onwards).take((cells / FINE_STEP).ceil() as usize + 1);
+        let mut points: Vec<DVec3> = points.take_while(|point| point.is_finite()).collect();
+        points.sort_by(|a, b| a.distance(target).total_cmp(&b.distance(target)));
+        // Where the line curls, the nearest of these points need not be the one next to the nearest place.
+        let places = points.into_iter().take(3).map(|point| self.slide(point, target));
+        places.min_by(|a, b| a.distance(target).total_cmp(&b.distance(target))).unwrap_or(from)
+    }
+
+    /// Moves along the exact line, either way, as long as that brings it nearer to `target`.
+    fn slide(&self, mut at: DVec3, target: DVec3) -> DVec3 {
+        let mut reach = self.fine_length(at);
+        for _ in 0..12 {
+            let ahead = (target - at).dot(self.slope(at, true)).clamp(-reach, reach);
+            if ahead.abs() < FINE_ERROR * self.edge {
+                break;
+            }
+            match self.finely(at, ahead, true) {
+                moved if moved.distance(target) < at.distance(target) => at = moved,
+                _ => reach = ahead.abs() / 2.0,
             }
         }
-        let slide = |at: DVec3, _| {
-            let ahead = (target - at).dot(self.slope(at, true)).clamp(-self.fine_length(at), self.fine_length(at));
-            Some(self.finely(at, ahead, true))
-                .filter(|moved| moved.distance(target) < at.distance(target))
-                .unwrap_or(at)
-        };
-        (0..6).fold(nearest, slide)
+        at
     }
 }
