@@ -31,7 +31,13 @@ impl Evidence {
     pub fn channel(&self, name: Option<&str>) -> Result<ChannelSource<'_>> {
         let channels = match &self.input {
             Stock::Field(large) => vec![large.channel()],
-            Stock::Whole(dataset) => if let Dataset::Field(field) = &**dataset { field.channels() } else { Vec::new() },
+            Stock::Whole(dataset) => {
+                if let Dataset::Field(field) = &**dataset {
+                    field.channels()
+                } else {
+                    Vec::new()
+                }
+            }
             Stock::Points(_) => Vec::new(),
         };
         let found = channels.into_iter().find(|channel| name.is_none_or(|name| channel.name == name));

@@ -99,7 +99,8 @@ impl Trial {
             return Err(Error::other(format!("only {reached} of {least} {key} were made")));
         }
         let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
-        let evidence = Evidence { input: Stock::Whole(self.dataset.clone()), settings, sample: geometry.sample(gpu, job).await? };
+        let evidence =
+            Evidence { input: Stock::Whole(self.dataset.clone()), settings, sample: geometry.sample(gpu, job).await? };
         match (self.analysis.verify)(&evidence)? {
             verdict if verdict.passed => Ok(verdict.facts.into_iter().map(|fact| (fact.key, fact.value)).collect()),
             verdict => Err(Error::other(format!("the result is wrong: {:?}", verdict.facts))),

@@ -17,10 +17,17 @@ pub const READ: &str = "read_";
 pub fn command() -> Command {
     let json = flag("json", "Print JSON");
     let subcommands = [
-        Command::new("info").about("Say what a file holds").args([operand("FILE", "A data file"), json.clone()]).args(reading()),
+        Command::new("info")
+            .about("Say what a file holds")
+            .args([operand("FILE", "A data file"), json.clone()])
+            .args(reading()),
         Command::new("convert")
             .about("Save a file in another format, chosen by its extension")
-            .args([operand("IN", "A data file"), operand("OUT", "").help(format!("The file to write: {}", extensions()))]).args(reading()),
+            .args([
+                operand("IN", "A data file"),
+                operand("OUT", "").help(format!("The file to write: {}", extensions())),
+            ])
+            .args(reading()),
         taking_scene("run", "Compute a scene, and save each layer as .npz with a summary.json")
             .args([out("DIR", "The folder to write to"), verify()]),
         taking_scene("render", "Draw a scene as a PNG image").arg(out("IMAGE.png", "The image to write")).args(image()),
@@ -106,7 +113,10 @@ fn one_layer(analysis: &Analysis) -> Command {
     Command::new(analysis.name)
         .about(analysis.help.trim_end_matches('.'))
         .args(inputs)
-        .args([out("FILE", "").help(format!("A picture of the result (.png), or the result: {}", extensions())), verify()])
+        .args([
+            out("FILE", "").help(format!("A picture of the result (.png), or the result: {}", extensions())),
+            verify(),
+        ])
         .args(image())
         .next_help_heading("Parameters")
         .args((analysis.specs)().into_iter().map(|spec| parameter(spec, "")))

@@ -139,7 +139,8 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
     let id = scene.add_layer(analysis, "")?;
     for input in analysis.inputs {
         output::refuse_to_overwrite(text(matches, input.name), out)?;
-        let source = matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path, matches)?)).transpose()?;
+        let source =
+            matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path, matches)?)).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
     }
     scene.set(&Section::Params(id.clone()), given(&(analysis.specs)(), matches, ""))?;

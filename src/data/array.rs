@@ -77,6 +77,7 @@ impl Array {
         self.values.number(item * self.components + component)
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn magnitude(&self, item: usize) -> f64 {
         (0..self.components).map(|component| self.get(item, component).powi(2)).sum::<f64>().sqrt()
     }

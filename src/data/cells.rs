@@ -71,6 +71,7 @@ impl CellField {
         }
     }
 
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn bounds(&self) -> Option<Bounds> {
         match &self.cells {
             Cells::Rectilinear { coordinates } => {

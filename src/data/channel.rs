@@ -78,10 +78,6 @@ impl Field {
         }
         channels
     }
-
-    pub fn describe_channels(&self) -> Vec<Channel> {
-        self.channels().iter().map(ChannelSource::describe).collect()
-    }
 }
 
 impl<'a> ChannelSource<'a> {

@@ -19,16 +19,16 @@ pub(crate) use array::with_numbers;
 pub use array::{Array, Values};
 pub use bounds::Bounds;
 pub use cells::{CellField, Cells, Unstructured};
-pub use crs::{Crs, GeoKeys};
-pub use plan::Plan;
-pub use terrain::Terrain;
 pub use channel::{Channel, ChannelSource, Character};
+pub use crs::{Crs, GeoKeys};
 pub use field::{Field, Grid, Site};
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};
 pub use number::{grouped, power_of_two_near, short};
+pub use plan::Plan;
 pub use sampled::sampled;
 use serde::{Deserialize, Serialize};
 pub use table::Table;
+pub use terrain::Terrain;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Dataset {
@@ -55,7 +55,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 7] = [Kind::Field, Kind::Points, Kind::Mesh, Kind::Lines, Kind::Table, Kind::Terrain, Kind::Plan];
+    pub const ALL: [Kind; 7] =
+        [Kind::Field, Kind::Points, Kind::Mesh, Kind::Lines, Kind::Table, Kind::Terrain, Kind::Plan];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -74,7 +75,9 @@ impl Dataset {
     /// Those of points, a mesh or lines.
     pub fn points(&self) -> Option<&Points> {
         match self {
-            Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => Some(points),
+            Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => {
+                Some(points)
+            }
             _ => None,
         }
     }

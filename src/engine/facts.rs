@@ -15,17 +15,29 @@ pub fn facts(stock: &Stock) -> Vec<Fact> {
 fn of_dataset(dataset: &Dataset) -> Vec<Fact> {
     let mut facts = match dataset {
         Dataset::Field(field) => of_grid(&field.grid, 3),
-        Dataset::Cells(field) => vec![count("points", "Points", field.point_count()), count("cells", "Cells", field.cell_count())],
+        Dataset::Cells(field) => {
+            vec![count("points", "Points", field.point_count()), count("cells", "Cells", field.cell_count())]
+        }
         Dataset::Points(points) => vec![count("points", "Points", points.position.len())],
-        Dataset::Table(table) => vec![count("points", "Rows", table.rows()), count("columns", "Columns", table.columns.len())],
-        Dataset::Mesh(mesh) => vec![count("points", "Vertices", mesh.points.position.len()), count("triangles", "Triangles", mesh.triangles.len())],
+        Dataset::Table(table) => {
+            vec![count("points", "Rows", table.rows()), count("columns", "Columns", table.columns.len())]
+        }
+        Dataset::Mesh(mesh) => vec![
+            count("points", "Vertices", mesh.points.position.len()),
+            count("triangles", "Triangles", mesh.triangles.len()),
+        ],
         Dataset::Lines(lines) => {
-            vec![count("lines", "Lines", lines.offsets.len().saturating_sub(1)), count("points", "Vertices", lines.points.position.len())]
+            vec![
+                count("lines", "Lines", lines.offsets.len().saturating_sub(1)),
+                count("points", "Vertices", lines.points.position.len()),
+            ]
         }
         Dataset::Terrain(terrain) => of_grid(&terrain.raster.grid, 2),
         Dataset::Plan(plan) => match &plan.image {
             Some(image) => of_grid(&image.grid, 2),
-            None => vec![count("segments", "Segments", plan.segments.len()), count("layers", "Layers", plan.layers.len())],
+            None => {
+                vec![count("segments", "Segments", plan.segments.len()), count("layers", "Layers", plan.layers.len())]
+            }
         },
     };
     let crs: Option<&Crs> = match dataset {
@@ -48,7 +60,10 @@ fn of_grid(grid: &Grid, axes: usize) -> Vec<Fact> {
         Fact { key: key.into(), label: label.into(), value: numbers[..axes].into(), text }
     };
     vec![
-        Fact { value: grid.dims.to_array()[..axes].into(), ..list("dims", "Grid", grid.dims.as_dvec3().into(), 10, " × ") },
+        Fact {
+            value: grid.dims.to_array()[..axes].into(),
+            ..list("dims", "Grid", grid.dims.as_dvec3().into(), 10, " × ")
+        },
         list("spacing", "Spacing", grid.spacing().into(), 4, ", "),
         list("origin", "Origin", grid.origin.into(), 9, ", "),
     ]

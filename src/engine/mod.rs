@@ -96,7 +96,9 @@ impl Engine {
             job.progress("Reading", 0.0)?;
             let order = Order { recipe: recipe.clone(), capacity: part_capacity(&self.gpu) };
             let Opened { outline, facts, warnings, reads } = self.backend.open(order.clone(), job.clone()).await?;
-            let result = Resident::upload(&self.gpu, job, outline, Rc::new(Supply { backend: self.backend.clone(), order })).await?;
+            let result =
+                Resident::upload(&self.gpu, job, outline, Rc::new(Supply { backend: self.backend.clone(), order }))
+                    .await?;
             Ok(Outcome { result, facts, warnings, automatic: [("$reads".into(), reads.into())].into_iter().collect() })
         };
         self.cached(key(recipe), self.gpu.time(open), 1.0).await

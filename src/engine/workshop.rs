@@ -104,7 +104,8 @@ impl<S: Store> Workshop<S> {
 impl<S: Store> Backend for Workshop<S> {
     fn open(&self, order: Order, _: Job) -> LocalBoxFuture<'_, Result<Opened>> {
         Box::pin(lazy(move |_| {
-            let (Held { stock, mut warnings, reads }, name) = (self.hold(&order.recipe)?, order.recipe.origin.name().to_owned());
+            let (Held { stock, mut warnings, reads }, name) =
+                (self.hold(&order.recipe)?, order.recipe.origin.name().to_owned());
             let packer = self.packer(order)?;
             warnings.extend(packer.warnings.iter().map(|warning| format!("{name}: {warning}")));
             Ok(Opened { outline: packer.outline.clone(), facts: facts(&stock), warnings, reads: reads.into() })
@@ -121,7 +122,9 @@ impl<S: Store> Backend for Workshop<S> {
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
         let Question { analysis, input, settings, sample } = question;
-        Box::pin(lazy(move |_| (analysis::named(&analysis)?.verify)(&Evidence { input: self.hold(&input)?.stock, settings, sample })))
+        Box::pin(lazy(move |_| {
+            (analysis::named(&analysis)?.verify)(&Evidence { input: self.hold(&input)?.stock, settings, sample })
+        }))
     }
 
     fn keep_only(&self, recipes: Vec<Recipe>) {

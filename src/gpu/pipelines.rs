@@ -71,10 +71,13 @@ impl Gpu {
         let create = || {
             let layout = self.layout(&stages);
             let overlay = target.manner == Manner::Overlay;
-            let topology = if target.manner == Manner::Dots { wgpu::PrimitiveTopology::PointList } else { wgpu::PrimitiveTopology::TriangleList };
+            let topology = if target.manner == Manner::Dots {
+                wgpu::PrimitiveTopology::PointList
+            } else {
+                wgpu::PrimitiveTopology::TriangleList
+            };
             let blend = overlay.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-            let compare =
-                if overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
+            let compare = if overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
             let pipeline = self.raw.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(fragment.label),
                 layout: Some(&layout.raw),

@@ -18,7 +18,13 @@ pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, names: &[String
     let mut taken = Vec::new();
     for axis in 0..3 {
         if let Some(edge) = outermost_edge(viewpoint, axis) {
-            draw_scale(overlay, viewpoint, (axis, names.get(axis).map_or(NAMES[axis], String::as_str)), edge, &mut taken)?;
+            draw_scale(
+                overlay,
+                viewpoint,
+                (axis, names.get(axis).map_or(NAMES[axis], String::as_str)),
+                edge,
+                &mut taken,
+            )?;
         }
     }
     if viewpoint.is_2d { Ok(()) } else { draw_directions(overlay, viewpoint) }
@@ -26,7 +32,8 @@ pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, names: &[String
 
 /// A plot's scales stand a little off its data, and stay in view however far it is zoomed.
 fn framed(viewpoint: &Viewpoint) -> Viewpoint {
-    let (scale, [low, high], Bounds { min, max }) = (viewpoint.viewport.scale, viewpoint.viewport.clear, viewpoint.bounds);
+    let (scale, [low, high], Bounds { min, max }) =
+        (viewpoint.viewport.scale, viewpoint.viewport.clear, viewpoint.bounds);
     let at = |x, y| viewpoint.unproject(DVec2::new(x, y), viewpoint.depth(min));
     let gap = at(12.0 * scale, 0.0) - at(0.0, 12.0 * scale);
     let [south_west, north_east] = [at(low.x + 70.0 * scale, high.y - 46.0 * scale), at(high.x, low.y)];

@@ -78,9 +78,13 @@ impl Viewpoint {
         let stretch = subject.stretch.unwrap_or(DVec3::ONE);
         let bounds = subject.bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
         let size = bounds.size() * stretch;
-        let is_flat = subject.is_2d || size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
-        let (azimuth, elevation) =
-            if is_flat { [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][if subject.is_2d { 2 } else { size.min_position() }] } else { (32.0, 24.0) };
+        let is_flat =
+            subject.is_2d || size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
+        let (azimuth, elevation) = if is_flat {
+            [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][if subject.is_2d { 2 } else { size.min_position() }]
+        } else {
+            (32.0, 24.0)
+        };
         let mut viewpoint = Self {
             target: camera.target.unwrap_or(bounds.centre()),
             distance: 1.0,
@@ -90,7 +94,9 @@ impl Viewpoint {
             viewport,
             bounds,
             stretch,
-            is_2d: subject.is_2d && camera.elevation.unwrap_or(elevation) == 90.0 && camera.azimuth.unwrap_or(azimuth) == 0.0,
+            is_2d: subject.is_2d
+                && camera.elevation.unwrap_or(elevation) == 90.0
+                && camera.azimuth.unwrap_or(azimuth) == 0.0,
         };
         viewpoint.distance = camera.distance.unwrap_or_else(|| viewpoint.fitting_distance());
         viewpoint
@@ -202,7 +208,10 @@ impl Viewpoint {
         };
         let depths = self.bounds.corners().map(|corner| -self.depth(corner) as f32);
         View {
-            z_range: Vec2::new(depths.into_iter().fold(f32::MIN, f32::max), depths.into_iter().fold(f32::MAX, f32::min)),
+            z_range: Vec2::new(
+                depths.into_iter().fold(f32::MIN, f32::max),
+                depths.into_iter().fold(f32::MAX, f32::min),
+            ),
             _pad: Vec2::ZERO,
             to_eye: DMat4::from(to_eye).as_mat4(),
             from_eye: DMat4::from(to_eye.inverse()).as_mat4(),
@@ -229,7 +238,11 @@ mod tests {
         boxes.into_iter().flat_map(move |(min, size)| {
             let bounds = Bounds { min, max: min + size * DVec3::new(3.0, 2.0, 1.0) };
             [false, true].map(|orthographic| {
-                Viewpoint::new(&Camera { orthographic, ..Camera::default() }, Subject { bounds: Some(bounds), ..Subject::default() }, viewport)
+                Viewpoint::new(
+                    &Camera { orthographic, ..Camera::default() },
+                    Subject { bounds: Some(bounds), ..Subject::default() },
+                    viewport,
+                )
             })
         })
     }

@@ -51,7 +51,8 @@ pub(super) enum Values {
 
 impl Drawable {
     pub async fn prepare(gpu: &Gpu, job: &Job, item: Item) -> Result<Self> {
-        let mut drawable = Self { item, colouring: None, values: Values::None, vectors: None, relief: None, warnings: Vec::new() };
+        let mut drawable =
+            Self { item, colouring: None, values: Values::None, vectors: None, relief: None, warnings: Vec::new() };
         let quantity = drawable.quantity();
         match drawable.item.resident.clone() {
             Resident::Field(_) if drawable.surface() == Surface::Outline => {}
@@ -105,12 +106,25 @@ impl Drawable {
                 Kind::Plan => Some(ColourMap::Ink),
                 _ => None,
             };
-            let measured = Measured { name: &channel.name, meaning, base: 0.0, scale: samples.scale, least, most, least_positive, usual_map };
+            let measured = Measured {
+                name: &channel.name,
+                meaning,
+                base: 0.0,
+                scale: samples.scale,
+                least,
+                most,
+                least_positive,
+                usual_map,
+            };
             self.colouring = Some(Colouring::new(&measured, &self.item.display, &mut self.warnings));
         }
         if field.presentation.kind == Kind::Terrain {
             let every = (field.grid.dims.max_element() - 1).div_ceil(MOST_SQUARES_ACROSS).max(1);
-            self.warnings.extend((every > 1).then(|| format!("its shape is drawn from one sample in {every} each way; its shading uses them all")));
+            self.warnings.extend(
+                (every > 1).then(|| {
+                    format!("its shape is drawn from one sample in {every} each way; its shading uses them all")
+                }),
+            );
             self.relief = Some((field.samples(gpu, job, 0).await?, every));
         }
         self.values = Values::InField(samples);
@@ -128,8 +142,10 @@ impl Drawable {
             let columns = attribute.columns(gpu, job, &geometry.parts).await?;
             let (base, scale) = columns.first().map_or((0.0, 1.0), |column| (column.base, column.scale));
             let (name, meaning, display) = (&attribute.name, &attribute.meaning, &self.item.display);
-            let extremes = attribute.extremes(gpu, &columns, colouring::offset(meaning, display)).await?.unwrap_or_default();
-            let [least, most, least_positive] = [extremes.least, extremes.greatest, extremes.least_positive].map(|value| base + f64::from(value) * scale);
+            let extremes =
+                attribute.extremes(gpu, &columns, colouring::offset(meaning, display)).await?.unwrap_or_default();
+            let [least, most, least_positive] = [extremes.least, extremes.greatest, extremes.least_positive]
+                .map(|value| base + f64::from(value) * scale);
             // Where a height changes its sign is of no account.
             let usual_map = (name == "z").then_some(ColourMap::Viridis);
             let measured = Measured { name, meaning, base, scale, least, most, least_positive, usual_map };
@@ -229,7 +245,9 @@ impl Drawable {
         let (title, key) = match &self.colouring {
             // An image's greys stand for themselves.
             Some(_) if self.shape() == "raster" && self.item.resident.kind() == Kind::Plan => return None,
-            Some(colouring) => colouring.key(display.component).map(|(quantity, key)| (format!("{name}: {quantity}"), key))?,
+            Some(colouring) => {
+                colouring.key(display.component).map(|(quantity, key)| (format!("{name}: {quantity}"), key))?
+            }
             None => (String::new(), Key::Swatches(vec![(format!("{name}: {}", note.as_ref()?), self.solid_colour())])),
         };
         Some(Legend { id: id.clone(), title, note: note.clone().filter(|_| self.colouring.is_some()), key })

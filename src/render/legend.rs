@@ -56,13 +56,18 @@ pub(super) fn draw(overlay: &mut Overlay, legends: &[Legend]) -> Result<()> {
     let scale = viewport.scale;
     let mut width = BAR.x * scale;
     for legend in legends {
-        for text in [Some(&legend.title), legend.note.as_ref()].into_iter().flatten().chain(legend.key.swatches().iter().map(|(name, _)| name)) {
+        for text in [Some(&legend.title), legend.note.as_ref()]
+            .into_iter()
+            .flatten()
+            .chain(legend.key.swatches().iter().map(|(name, _)| name))
+        {
             width = width.max(overlay.measure(text)?.x + 18.0 * scale);
         }
     }
     let height_of = |legend: &Legend| {
         let bar = if legend.key.labels().is_some() { BAR.y + LINE + 4.0 } else { 0.0 };
-        let lines = usize::from(!legend.title.is_empty()) + legend.key.swatches().len() + usize::from(legend.note.is_some());
+        let lines =
+            usize::from(!legend.title.is_empty()) + legend.key.swatches().len() + usize::from(legend.note.is_some());
         (lines as f64 * LINE + bar + PADDING / 2.0) * scale
     };
     let size = DVec2::new(width, legends.iter().map(height_of).sum());

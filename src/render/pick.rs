@@ -37,7 +37,11 @@ impl Picture<'_> {
         });
         let [identities, depth] = [FORMAT, Target::DEPTH].map(|format| gpu.attachment(UVec2::splat(side), format, 1));
         let canvas = Canvas { colour: &identities.view, resolved: None, depth: &depth.view, background: Vec4::ZERO };
-        gpu.draw(&canvas, Target { format: FORMAT, samples: 1, manner: Manner::Triangles }, &drawings.collect::<Vec<_>>())?;
+        gpu.draw(
+            &canvas,
+            Target { format: FORMAT, samples: 1, manner: Manner::Triangles },
+            &drawings.collect::<Vec<_>>(),
+        )?;
 
         let texels: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&gpu.read_texture(&identities).await?);
         let centres = (0..).map(|number| corner + UVec2::new(number % side, number / side).as_dvec2() + 0.5);
@@ -74,7 +78,12 @@ async fn in_field(gpu: &Gpu, field: &ResidentField, position: DVec3) -> Result<R
     let index = field.grid.to_index(position).clamp(DVec3::ZERO, field.grid.index_bounds().max);
     let mut values = Vec::new();
     for (number, channel) in field.channels.iter().enumerate() {
-        values.extend(field.value_at(gpu, number, index, true).await?.map(|value| (channel.name.clone(), in_words(&Meaning::Scalar, &value))));
+        values.extend(
+            field
+                .value_at(gpu, number, index, true)
+                .await?
+                .map(|value| (channel.name.clone(), in_words(&Meaning::Scalar, &value))),
+        );
     }
     Ok((if field.presentation.kind == Kind::Terrain { position } else { field.grid.to_world(index) }, values))
 }
@@ -88,7 +97,12 @@ async fn on_geometry(gpu: &Gpu, geometry: &Geometry, part: usize, vertex: usize,
     };
     let mut values = Vec::new();
     for attribute in &geometry.attributes {
-        values.extend(attribute.at(gpu, part, vertex, local).await?.map(|value| (attribute.name.clone(), in_words(&attribute.meaning, &value))));
+        values.extend(
+            attribute
+                .at(gpu, part, vertex, local)
+                .await?
+                .map(|value| (attribute.name.clone(), in_words(&attribute.meaning, &value))),
+        );
     }
     Ok((geometry.placement.transform_point3(local), values))
 }

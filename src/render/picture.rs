@@ -123,7 +123,8 @@ impl Renderer {
         let mut typecase = self.typecase.borrow_mut();
         let mut overlay = Overlay::new(&self.gpu, &mut typecase, viewpoint.viewport, picture.theme);
         if picture.options.axes && picture.bounds().is_some() {
-            let names = picture.drawables.first().and_then(|first| first.item.resident.presentation().axis_names.as_deref());
+            let names =
+                picture.drawables.first().and_then(|first| first.item.resident.presentation().axis_names.as_deref());
             axes::draw(&mut overlay, viewpoint, names.unwrap_or_default())?;
         }
         if with_legend {

@@ -76,9 +76,17 @@ impl Paint {
             Meaning::Colour => (Mapping::Packed, Self::default()),
             Meaning::Category(_) => {
                 let colours = colour::categories();
-                (Mapping::Categories, Self { stops: Stops(std::array::from_fn(|stop| colours[stop % colours.len()].extend(1.0))), ..Self::default() })
+                (
+                    Mapping::Categories,
+                    Self {
+                        stops: Stops(std::array::from_fn(|stop| colours[stop % colours.len()].extend(1.0))),
+                        ..Self::default()
+                    },
+                )
             }
-            _ => (if colouring.logarithmic { Mapping::Logarithmic } else { Mapping::Linear }, Self::ramp(colouring.map)),
+            _ => {
+                (if colouring.logarithmic { Mapping::Logarithmic } else { Mapping::Linear }, Self::ramp(colouring.map))
+            }
         };
         Self {
             low: low.clamp(-1e30, 1e30) as f32,
@@ -166,9 +174,17 @@ impl<'a> Calls<'a> {
         let placement = DAffine3::from_cols(grid.axes.x_axis, grid.axes.y_axis, heights.scale * DVec3::Z, grid.origin);
         let on_ground = DMat2::from_diagonal(self.viewpoint.stretch.truncate()) * DMat2::from_mat3(grid.axes);
         let to_slope = DVec4::from((on_ground.inverse().transpose() * heights.scale).to_cols_array()).as_vec4();
-        let bindings = bindings.texture("heights", &heights.texture).uniform("relief", &Relief { to_slope, every, ..Relief::default() });
+        let bindings = bindings
+            .texture("heights", &heights.texture)
+            .uniform("relief", &Relief { to_slope, every, ..Relief::default() });
         let squares = (grid.dims.truncate() - 1).map(|cells| cells.div_ceil(every)).element_product() as usize;
-        self.list.push(Call { placement, stages: [&terrain::PLACE, &terrain::SHADE], bindings, vertices: 6 * squares, owner: Some((index, 0)) });
+        self.list.push(Call {
+            placement,
+            stages: [&terrain::PLACE, &terrain::SHADE],
+            bindings,
+            vertices: 6 * squares,
+            owner: Some((index, 0)),
+        });
     }
 
     fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry) {
@@ -193,7 +209,9 @@ impl<'a> Calls<'a> {
             let count = part.vertices.len();
             let (stages, vertices) = match geometry.shape {
                 Shape::Points if drawable.width() <= 1.0 => ([&points::DOT_ONLY, &points::SHADE], count),
-                Shape::Lines { .. } if geometry.presentation.is_2d => ([&lines::EXPAND, &lines::PLAIN], 6 * count.saturating_sub(1)),
+                Shape::Lines { .. } if geometry.presentation.is_2d => {
+                    ([&lines::EXPAND, &lines::PLAIN], 6 * count.saturating_sub(1))
+                }
                 Shape::Points => ([&points::EXPAND, &points::SHADE], 6 * count),
                 Shape::Lines { .. } => ([&lines::EXPAND, &lines::SHADE], 6 * count.saturating_sub(1)),
                 Shape::Mesh => ([&mesh::PLACE, &mesh::SHADE], part.triangles.as_ref().map_or(0, Buffer::len)),

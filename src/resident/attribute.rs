@@ -129,7 +129,8 @@ impl Attribute {
             Origin::Stored(columns) => columns[part].read(gpu, vertex..vertex + 1).await.map(Some),
             Origin::Probed { field, channel } => field.value_at(gpu, *channel, position, self.is_vector()).await,
             &Origin::Fed { ref feed, index, base, scale } => {
-                let bytes = feed.portion(Portion::Values { quantity: index, part, vertices: vertex..vertex + 1 }).await?;
+                let bytes =
+                    feed.portion(Portion::Values { quantity: index, part, vertices: vertex..vertex + 1 }).await?;
                 Ok(Some(unpacked(&bytemuck::pod_collect_to_vec(&bytes), self.stride(), base, scale)))
             }
         }

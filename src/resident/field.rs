@@ -48,7 +48,9 @@ impl ResidentField {
     pub fn bounds(&self) -> Bounds {
         let flat = self.grid.bounds();
         match self.channels.first().filter(|_| self.presentation.kind == Kind::Terrain) {
-            Some(Channel { range: [low, high], .. }) => Bounds { min: flat.min.with_z(*low), max: flat.max.with_z(*high) },
+            Some(Channel { range: [low, high], .. }) => {
+                Bounds { min: flat.min.with_z(*low), max: flat.max.with_z(*high) }
+            }
             None => flat,
         }
     }
@@ -121,7 +123,8 @@ impl ResidentField {
                 let (first, count) = (((z * size.y + y) * size.x) as usize, piece.element_product() as usize);
                 job.progress("Uploading", first as f64 / points as f64)?;
                 let wanted = first.min(points)..(first + count).min(points);
-                let mut bytes = self.feed.portion(Portion::Texels { channel, scale: samples.scale, points: wanted }).await?;
+                let mut bytes =
+                    self.feed.portion(Portion::Texels { channel, scale: samples.scale, points: wanted }).await?;
                 bytes.resize(count * if samples.is_vector { 16 } else { 4 }, 0);
                 gpu.write_texels(&samples.texture, UVec3::new(0, y, z), piece, &bytes);
                 gpu.finish().await?;

@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 pub use attribute::{Attribute, Column};
 pub use field::{ResidentField, Samples};
-pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
+pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
 
 use crate::data::{Bounds, Kind};
 

@@ -16,8 +16,12 @@ impl Resident {
     pub async fn upload(gpu: &Gpu, job: &Job, outline: Outline, feed: Rc<dyn Feed>) -> Result<Self> {
         let Outline { presentation, body } = outline;
         Ok(match body {
-            Body::Field { grid, channels } => Resident::Field(Rc::new(ResidentField::new(presentation, grid, channels, feed))),
-            Body::Geometry(outline) => Resident::Geometry(Rc::new(geometry(gpu, job, presentation, outline, feed).await?)),
+            Body::Field { grid, channels } => {
+                Resident::Field(Rc::new(ResidentField::new(presentation, grid, channels, feed)))
+            }
+            Body::Geometry(outline) => {
+                Resident::Geometry(Rc::new(geometry(gpu, job, presentation, outline, feed).await?))
+            }
         })
     }
 
@@ -29,7 +33,13 @@ impl Resident {
     }
 }
 
-async fn geometry(gpu: &Gpu, job: &Job, presentation: Presentation, outline: GeometryOutline, feed: Rc<dyn Feed>) -> Result<Geometry> {
+async fn geometry(
+    gpu: &Gpu,
+    job: &Job,
+    presentation: Presentation,
+    outline: GeometryOutline,
+    feed: Rc<dyn Feed>,
+) -> Result<Geometry> {
     let GeometryOutline { form, placement, bounds, parts: sizes, quantities, main_quantity } = outline;
     let mut parts = Vec::new();
     for (part, size) in sizes.iter().enumerate() {
@@ -47,8 +57,18 @@ async fn geometry(gpu: &Gpu, job: &Job, presentation: Presentation, outline: Geo
         // The source has these, and is asked when they are needed.
         Form::Lines => Shape::Lines { offsets: vec![0], per_line: Vec::new() },
     };
-    let attributes = quantities.into_iter().enumerate().map(|(index, quantity)| Attribute::fed(&feed, index, quantity)).collect();
-    Ok(Geometry { presentation, shape, placement, bounds, parts, attributes, main_attribute: main_quantity, source: Some(feed) })
+    let attributes =
+        quantities.into_iter().enumerate().map(|(index, quantity)| Attribute::fed(&feed, index, quantity)).collect();
+    Ok(Geometry {
+        presentation,
+        shape,
+        placement,
+        bounds,
+        parts,
+        attributes,
+        main_attribute: main_quantity,
+        source: Some(feed),
+    })
 }
 
 /// Fetches buffers for one of several parts.
@@ -62,7 +82,12 @@ pub(super) struct Stream<'a> {
 
 impl Stream<'_> {
     /// A buffer of `items`, each `width` values long.
-    pub async fn fetch<T: Pod>(&self, items: usize, width: usize, portion: impl Fn(Range<usize>) -> Portion) -> Result<Buffer<T>> {
+    pub async fn fetch<T: Pod>(
+        &self,
+        items: usize,
+        width: usize,
+        portion: impl Fn(Range<usize>) -> Portion,
+    ) -> Result<Buffer<T>> {
         let buffer = self.gpu.buffer(items * width)?;
         for first in (0..items).step_by(ITEMS_PER_PORTION) {
             self.job.progress("Uploading", (self.part as f64 + first as f64 / items as f64) / self.parts as f64)?;

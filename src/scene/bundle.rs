@@ -28,13 +28,16 @@ impl Store for Inside {
 pub fn is_scene(file: &File) -> bool {
     let name = file.name.to_lowercase();
     let holds_scene = || Archive::open(file).is_ok_and(|archive| archive.names().iter().any(|name| name == SCENE));
-    (name.ends_with(".json") && !is_other_json(file)) || name.ends_with(".octant") || (archive::is_zip(file) && holds_scene())
+    (name.ends_with(".json") && !is_other_json(file))
+        || name.ends_with(".octant")
+        || (archive::is_zip(file) && holds_scene())
 }
 
 /// GeoJSON has a "type" at its top, and glTF an "asset".
 fn is_other_json(file: &File) -> bool {
     let top = || serde_json::from_slice::<HashMap<String, IgnoredAny>>(&file.bytes().ok()?).ok();
-    file.content.size() > MOST_SCENE_BYTES || top().is_some_and(|top| top.contains_key("type") || top.contains_key("asset"))
+    file.content.size() > MOST_SCENE_BYTES
+        || top().is_some_and(|top| top.contains_key("type") || top.contains_key("asset"))
 }
 
 /// Reads a scene file, whose paths stay as they are, or a bundle, whose files go on the shelf.

@@ -46,7 +46,9 @@ impl Scene {
         let specs = self.specs(section);
         let settings = match section {
             Section::Params(id) => self.layer_mut(id).map(|layer| &mut layer.params),
-            Section::Read(id) => self.sources.iter_mut().find(|source| source.id == *id).map(|source| &mut source.recipe.read),
+            Section::Read(id) => {
+                self.sources.iter_mut().find(|source| source.id == *id).map(|source| &mut source.recipe.read)
+            }
             Section::Display(id) => match self.sources.iter_mut().find(|source| source.id == *id) {
                 Some(source) => Some(&mut source.display),
                 None => self.layers.iter_mut().find(|layer| layer.id == *id).map(|layer| &mut layer.display),

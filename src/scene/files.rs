@@ -171,7 +171,9 @@ impl Recipe {
     pub fn read(&self, store: &dyn Store) -> Result<Loaded> {
         match &self.origin {
             Origin::Example(name) => Ok(Loaded { dataset: examples::generate(name)?, warnings: Vec::new(), reads: "" }),
-            Origin::File { file, companions } => io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind, &self.options()?),
+            Origin::File { file, companions } => {
+                io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind, &self.options()?)
+            }
         }
     }
 
@@ -179,19 +181,28 @@ impl Recipe {
     pub fn hold(&self, store: &dyn Store) -> Result<Held> {
         let Origin::File { file, companions } = &self.origin else { return self.read(store).map(Held::whole) };
         let (opened, beside) = (file.open(store)?, Beside { file, companions, store });
-        let left_in_file = |stock: Stock, warnings| Some(Held { stock, warnings, reads: "" }).filter(|held| self.kind.is_none_or(|kind| kind == held.stock.kind()));
+        let left_in_file = |stock: Stock, warnings| {
+            Some(Held { stock, warnings, reads: "" })
+                .filter(|held| self.kind.is_none_or(|kind| kind == held.stock.kind()))
+        };
         let large = match io::open_large(&opened, &beside)? {
             Some(field) => {
                 let warnings = field.warnings.clone();
                 left_in_file(Stock::Field(Rc::new(field)), warnings)
             }
             None if opened.content.size() > MOST_HELD_SCAN_BYTES => {
-                Pieces::open(&opened).at(&opened.name)?.and_then(|pieces| left_in_file(Stock::Points(Rc::new(pieces)), Vec::new()))
+                Pieces::open(&opened).at(&opened.name)?.and_then(|pieces| {
+                    let warnings =
+                        pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
+                    left_in_file(Stock::Points(Rc::new(pieces)), warnings)
+                })
             }
             None => None,
         };
         // A table stays one, whichever columns are its position: they are chosen when it is packed.
-        let options = self.options().map(|options| Options { columns: options.columns.filter(|_| self.kind.is_some()), ..options })?;
+        let options = self
+            .options()
+            .map(|options| Options { columns: options.columns.filter(|_| self.kind.is_some()), ..options })?;
         large.map_or_else(|| io::read(&opened, &beside, self.kind, &options).map(Held::whole), Ok)
     }
 }

@@ -30,7 +30,12 @@ fn table(specs: &[Spec]) -> String {
 
 #[test]
 fn the_manual_has_a_current_table_of_all_settings() {
-    let mut tables = vec![("read", Options::specs()), ("display", Display::specs()), ("camera", Camera::specs()), ("view", ViewOptions::specs())];
+    let mut tables = vec![
+        ("read", Options::specs()),
+        ("display", Display::specs()),
+        ("camera", Camera::specs()),
+        ("view", ViewOptions::specs()),
+    ];
     tables.extend(analysis::ALL.iter().map(|analysis| (analysis.name, (analysis.specs)())));
     let docs = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")).unwrap();
     let pages: Vec<_> = docs.map(|page| page.unwrap().path()).filter(|page| page.is_file()).collect();

@@ -116,8 +116,10 @@ impl Scene {
     }
 
     fn read_source(&self, json: &Value) -> Result<Source> {
-        let object =
-            Object::new(json, &[&["id", "example", "name", "companions", "as", "read", "display"][..], &PLACES].concat())?;
+        let object = Object::new(
+            json,
+            &[&["id", "example", "name", "companions", "as", "read", "display"][..], &PLACES].concat(),
+        )?;
         let id = self.read_id(&object, ".")?;
         let origin = match object.text("example")? {
             Some(_) if PLACES.iter().chain(&["name", "companions"]).any(|key| object.0.contains_key(*key)) => {
@@ -135,7 +137,11 @@ impl Scene {
             let found = Kind::ALL.into_iter().find(|kind| kind.name() == name);
             found.ok_or_else(|| unknown("kind", name, Kind::ALL.map(Kind::name)).at("as"))
         };
-        let recipe = Recipe { origin, kind: object.text("as")?.map(kind).transpose()?, read: object.settings("read", &Options::specs())? };
+        let recipe = Recipe {
+            origin,
+            kind: object.text("as")?.map(kind).transpose()?,
+            read: object.settings("read", &Options::specs())?,
+        };
         Ok(Source { id, recipe, display: object.settings("display", &Display::specs())? })
     }
 

@@ -58,7 +58,12 @@ fn any_scene() -> impl Strategy<Value = Scene> {
         (any_file(), prop::collection::vec(any_file(), 0..3))
             .prop_map(|(file, companions)| Origin::File { file, companions }),
     ];
-    let source = (origin, prop::option::of(prop::sample::select(&Kind::ALL[..])), any_settings(Options::specs()), any_settings(Display::specs()));
+    let source = (
+        origin,
+        prop::option::of(prop::sample::select(&Kind::ALL[..])),
+        any_settings(Options::specs()),
+        any_settings(Display::specs()),
+    );
     let layer = prop::sample::select(analysis::ALL).prop_flat_map(|analysis| {
         (
             Just(analysis),

@@ -56,7 +56,10 @@ pub enum Dialog {
     Save,
     Help,
     /// Asks how to read a table whose numbers could be read two ways.
-    Decimal { question: String, recipe: Recipe },
+    Decimal {
+        question: String,
+        recipe: Recipe,
+    },
     /// Asks before this scene takes the place of the open one.
     Confirm {
         title: String,

@@ -21,12 +21,15 @@ pub fn files(transfer: &DataTransfer) -> impl Future<Output = Result<Vec<(String
     }
     async move {
         while let Some(folder) = folders.pop() {
-            for entry in children(folder.unchecked_ref()).await?.into_iter().filter(|entry| !entry.name().starts_with('.')) {
+            for entry in
+                children(folder.unchecked_ref()).await?.into_iter().filter(|entry| !entry.name().starts_with('.'))
+            {
                 if entry.is_directory() {
                     folders.push(entry);
                 } else {
                     let file: &FileSystemFileEntry = entry.unchecked_ref();
-                    let opened = Promise::new(&mut |resolve, reject| file.file_with_callback_and_callback(&resolve, &reject));
+                    let opened =
+                        Promise::new(&mut |resolve, reject| file.file_with_callback_and_callback(&resolve, &reject));
                     files.push((entry.full_path(), JsFuture::from(opened).await.map_err(thrown)?.unchecked_into()));
                 }
                 if files.len() + folders.len() > MOST_FILES {

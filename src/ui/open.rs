@@ -46,12 +46,17 @@ pub fn chosen(list: Option<FileList>) {
 /// Takes what was dropped or pasted: files, folders, or cells of a spreadsheet. Says whether it was any of those.
 pub fn transferred(transfer: &DataTransfer) -> bool {
     // A spreadsheet also offers a picture of its cells, so the text comes first.
-    let cells = transfer.get_data("text/plain").ok().filter(|text| text.trim().contains('\n') && !text.starts_with("file:"));
+    let cells =
+        transfer.get_data("text/plain").ok().filter(|text| text.trim().contains('\n') && !text.starts_with("file:"));
     if let Some(text) = cells {
-        spawn(with_progress(async move |job| take_in(vec![("pasted.tsv".into(), blob_of(text.as_bytes())?)], job).await));
+        spawn(with_progress(async move |job| {
+            take_in(vec![("pasted.tsv".into(), blob_of(text.as_bytes())?)], job).await
+        }));
     } else if transfer.files().is_some_and(|files| files.length() > 0) {
         let found = folders::files(transfer);
-        spawn(with_progress(async |job| take_in(found.await?.into_iter().map(|(path, file)| (path, file.into())).collect(), job).await));
+        spawn(with_progress(async |job| {
+            take_in(found.await?.into_iter().map(|(path, file)| (path, file.into())).collect(), job).await
+        }));
     } else {
         return false;
     }
@@ -113,7 +118,10 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
     let engine = app.runner.engine()?;
     let kind = match engine.source(&recipe, job).await {
         Ok(computed) => computed.outcome.result.kind(),
-        Err(error) if error.message.contains("decimal") && engine.source(&Recipe { read: decimal("point"), ..recipe.clone() }, job).await.is_ok() => {
+        Err(error)
+            if error.message.contains("decimal")
+                && engine.source(&Recipe { read: decimal("point"), ..recipe.clone() }, job).await.is_ok() =>
+        {
             app.dialog.set(Some(Dialog::Decimal { question: error.message, recipe }));
             return Ok(());
         }
@@ -149,8 +157,11 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
 /// Points that are dropped while a layer with room for them is selected are meant for it. Returns that layer too.
 fn add_source(scene: &mut Scene, recipe: Recipe, kind: Kind) -> Result<(String, Option<String>)> {
     let id = scene.add_source(recipe)?;
-    let selected =
-        app().selected.get_untracked().and_then(|selected| scene.layer(&selected)).filter(|_| matches!(kind, Kind::Points | Kind::Table));
+    let selected = app()
+        .selected
+        .get_untracked()
+        .and_then(|selected| scene.layer(&selected))
+        .filter(|_| matches!(kind, Kind::Points | Kind::Table));
     let vacancy = selected.and_then(|layer| {
         let input = layer
             .analysis

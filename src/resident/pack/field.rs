@@ -13,7 +13,9 @@ pub struct FieldPacker(pub Stock);
 impl FieldPacker {
     fn with_channels<T>(&self, read: impl FnOnce(Grid, &[ChannelSource]) -> Result<T>) -> Result<T> {
         let field = match &self.0 {
-            Stock::Field(large) => return read(large.grid, &[large.channel()]).and_then(|read| large.check().map(|()| read)),
+            Stock::Field(large) => {
+                return read(large.grid, &[large.channel()]).and_then(|read| large.check().map(|()| read));
+            }
             Stock::Whole(dataset) => match &**dataset {
                 Dataset::Field(field) | Dataset::Plan(Plan { image: Some(field), .. }) => field,
                 Dataset::Terrain(terrain) => &terrain.raster,
@@ -25,7 +27,9 @@ impl FieldPacker {
     }
 
     pub fn body(&self) -> Result<Body> {
-        self.with_channels(|grid, channels| Ok(Body::Field { grid, channels: channels.iter().map(ChannelSource::describe).collect() }))
+        self.with_channels(|grid, channels| {
+            Ok(Body::Field { grid, channels: channels.iter().map(ChannelSource::describe).collect() })
+        })
     }
 
     pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {

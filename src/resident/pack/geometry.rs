@@ -134,11 +134,22 @@ impl GeometryPacker {
         let main_quantity = match kind {
             Kind::Field => (!quantities.is_empty()).then_some(0),
             Kind::Table => quantities.iter().position(|quantity| quantity.meaning.has_few_categories()),
-            _ => self.readers.iter().position(Reader::has_colours).or(quantities.iter().position(|quantity| is_scan && quantity.name == "z")),
+            _ => self
+                .readers
+                .iter()
+                .position(Reader::has_colours)
+                .or(quantities.iter().position(|quantity| is_scan && quantity.name == "z")),
         };
         let (centre, scale) = self.frame();
         let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(scale);
-        GeometryOutline { form, placement, bounds: self.bounds, parts: self.selections.iter().map(Selection::size).collect(), quantities, main_quantity }
+        GeometryOutline {
+            form,
+            placement,
+            bounds: self.bounds,
+            parts: self.selections.iter().map(Selection::size).collect(),
+            quantities,
+            main_quantity,
+        }
     }
 
     /// The point at a vertex of a part, and the triangle or line that it belongs to.
@@ -158,11 +169,22 @@ impl GeometryPacker {
     }
 
     /// Calls `visit` with the points at hand, and each vertex's place among them and its triangle or line.
-    fn for_vertices(&self, part: usize, vertices: Range<usize>, mut visit: impl FnMut(&Points, usize, usize)) -> Result<()> {
-        let selection = self.selections.get(part).filter(|selection| vertices.end <= selection.size().vertices).ok_or_else(out_of_step)?;
+    fn for_vertices(
+        &self,
+        part: usize,
+        vertices: Range<usize>,
+        mut visit: impl FnMut(&Points, usize, usize),
+    ) -> Result<()> {
+        let selection = self
+            .selections
+            .get(part)
+            .filter(|selection| vertices.end <= selection.size().vertices)
+            .ok_or_else(out_of_step)?;
         let start = if let Selection::Run { points, .. } = selection { points.start } else { 0 };
         self.with_points(start + vertices.start..start + vertices.end, |points, first| {
-            vertices.map(|vertex| self.locate(selection, vertex)).for_each(|(point, element)| visit(points, point - first, element));
+            vertices
+                .map(|vertex| self.locate(selection, vertex))
+                .for_each(|(point, element)| visit(points, point - first, element));
         })
     }
 
@@ -188,7 +210,9 @@ impl GeometryPacker {
                 Ok(bytemuck::pod_collect_to_vec(&packed))
             }
             Portion::Indices { part, indices: wanted } => match self.selections.get(part) {
-                Some(Selection::Patch { indices, .. }) => indices.get(wanted).map(bytemuck::pod_collect_to_vec).ok_or_else(out_of_step),
+                Some(Selection::Patch { indices, .. }) => {
+                    indices.get(wanted).map(bytemuck::pod_collect_to_vec).ok_or_else(out_of_step)
+                }
                 _ => Ok(wanted.flat_map(|index| (index as u32).to_le_bytes()).collect()),
             },
             Portion::Texels { .. } => Err(out_of_step()),

@@ -9,8 +9,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, lazy};
-use glam::DVec3;
 pub use geometry::{Form, GeometryOutline};
+use glam::DVec3;
 pub use quantity::{Meaning, Quantity};
 use serde::{Deserialize, Serialize};
 
@@ -31,10 +31,24 @@ pub trait Feed {
 #[derive(Serialize, Deserialize)]
 pub enum Portion {
     /// Of a channel, divided by `scale`.
-    Texels { channel: usize, scale: f64, points: Range<usize> },
-    Vertices { part: usize, vertices: Range<usize> },
-    Indices { part: usize, indices: Range<usize> },
-    Values { quantity: usize, part: usize, vertices: Range<usize> },
+    Texels {
+        channel: usize,
+        scale: f64,
+        points: Range<usize>,
+    },
+    Vertices {
+        part: usize,
+        vertices: Range<usize>,
+    },
+    Indices {
+        part: usize,
+        indices: Range<usize>,
+    },
+    Values {
+        quantity: usize,
+        part: usize,
+        vertices: Range<usize>,
+    },
 }
 
 /// All that is known of a source before any portion of it is fetched.
@@ -82,20 +96,24 @@ impl Packer {
     /// `capacity` is the most vertices in a part. `columns` are those of a table that are its position.
     pub fn new(stock: &Stock, capacity: usize, columns: Option<&str>) -> Result<Self> {
         let (mut presentation, mut warnings) = (Presentation::of(stock.kind()), Vec::new());
-        let geometry = |shown: Dataset| GeometryPacker::new(Stock::Whole(Rc::new(shown)), capacity).map(Inner::Geometry);
+        let geometry =
+            |shown: Dataset| GeometryPacker::new(Stock::Whole(Rc::new(shown)), capacity).map(Inner::Geometry);
         let field = || Inner::Field(FieldPacker(stock.clone()));
         let mut inner = match stock {
             Stock::Field(_) => field(),
             Stock::Points(_) => Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?),
             Stock::Whole(dataset) => match &**dataset {
                 Dataset::Field(_) => field(),
-                Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?),
+                Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => {
+                    Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?)
+                }
                 Dataset::Cells(cells) => match cells.boundary()? {
                     faceless if faceless.triangles.is_empty() => geometry(Dataset::Points(faceless.points))?,
                     boundary => geometry(Dataset::Mesh(boundary))?,
                 },
                 Dataset::Terrain(terrain) => {
-                    presentation.stretch = Some(terrain.metres_per_unit().extend(1.0)).filter(|stretch| *stretch != DVec3::ONE);
+                    presentation.stretch =
+                        Some(terrain.metres_per_unit().extend(1.0)).filter(|stretch| *stretch != DVec3::ONE);
                     field()
                 }
                 Dataset::Plan(plan) => {
@@ -131,7 +149,12 @@ impl Packer {
 }
 
 /// Columns that are not x, y and z have units of their own, so each axis is scaled by itself.
-fn scatter(table: &Table, columns: Option<&str>, presentation: &mut Presentation, warnings: &mut Vec<String>) -> Result<Dataset> {
+fn scatter(
+    table: &Table,
+    columns: Option<&str>,
+    presentation: &mut Presentation,
+    warnings: &mut Vec<String>,
+) -> Result<Dataset> {
     let (points, names) = (table.to_points(columns)?, table.position_names(columns)?);
     if !names.iter().zip(["x", "y", "z"]).all(|(name, axis)| name.eq_ignore_ascii_case(axis)) {
         let size = points.bounds().map_or(DVec3::ONE, |bounds| bounds.size());

@@ -70,15 +70,23 @@ impl Reader {
     /// Colours first, where there are any.
     pub fn all(arrays: &[Array], owner: Owner, materials: &[Material]) -> Vec<Self> {
         let find = |name: &str| {
-            arrays.iter().position(|array| array.name.eq_ignore_ascii_case(name) && array.components == 1 && !array.values.is_text())
+            arrays.iter().position(|array| {
+                array.name.eq_ignore_ascii_case(name) && array.components == 1 && !array.values.is_text()
+            })
         };
         let mut readers = Vec::new();
         if let [Some(red), Some(green), Some(blue)] = ["red", "green", "blue"].map(find) {
             readers.push(Self::new("colour", owner, Rule::Colour { arrays: [red, green, blue] }));
         }
         if let Some(array) = find("material").filter(|_| !materials.is_empty()) {
-            let colour = |material: &Material| packed((material.albedo + material.emission).map(|linear| linear.max(0.0).powf(1.0 / 2.2)));
-            readers.push(Self::new("material colour", owner, Rule::Material { array, colours: materials.iter().map(colour).collect() }));
+            let colour = |material: &Material| {
+                packed((material.albedo + material.emission).map(|linear| linear.max(0.0).powf(1.0 / 2.2)))
+            };
+            readers.push(Self::new(
+                "material colour",
+                owner,
+                Rule::Material { array, colours: materials.iter().map(colour).collect() },
+            ));
         }
         for (array, Array { name, components, values }) in arrays.iter().enumerate() {
             match (values, components) {
@@ -88,7 +96,9 @@ impl Reader {
                 }
                 (_, 1) => readers.push(Self::new(name, owner, Rule::Component { array, component: 0 })),
                 (_, 2 | 3) => readers.push(Self::new(name, owner, Rule::Vector { array })),
-                _ => readers.extend((0..*components).map(|component| Self::new(format!("{name} {component}"), owner, Rule::Component { array, component }))),
+                _ => readers.extend((0..*components).map(|component| {
+                    Self::new(format!("{name} {component}"), owner, Rule::Component { array, component })
+                })),
             }
         }
         readers
@@ -99,7 +109,9 @@ impl Reader {
             Rule::Height => DVec3::X * points.position[item].z,
             Rule::Component { array, component } => DVec3::new(arrays[array].get(item, component), 0.0, 0.0),
             Rule::Material { array, .. } => DVec3::X * arrays[array].get(item, 0),
-            Rule::Vector { array } => DVec3::from([0, 1, 2].map(|axis| if axis < arrays[array].components { arrays[array].get(item, axis) } else { 0.0 })),
+            Rule::Vector { array } => DVec3::from(
+                [0, 1, 2].map(|axis| if axis < arrays[array].components { arrays[array].get(item, axis) } else { 0.0 }),
+            ),
             Rule::Colour { arrays: channels } => DVec3::from(channels.map(|array| arrays[array].get(item, 0))),
             Rule::Category { .. } => DVec3::ZERO,
         }
@@ -146,13 +158,21 @@ impl Reader {
         match &self.rule {
             Rule::Vector { .. } => {
                 let vector = numbers / quantity.scale;
-                out.extend(if vector.is_finite() { vector.extend(vector.length()).as_vec4().to_array() } else { [MISSING; 4] });
+                out.extend(if vector.is_finite() {
+                    vector.extend(vector.length()).as_vec4().to_array()
+                } else {
+                    [MISSING; 4]
+                });
             }
             // The values tell their depth better than their type does: LAS often keeps 8 bits in a field of 16.
-            Rule::Colour { .. } => out.push(packed(numbers / [1.0, 255.0].into_iter().find(|full| self.range[1] <= *full).unwrap_or(65_535.0))),
+            Rule::Colour { .. } => out.push(packed(
+                numbers / [1.0, 255.0].into_iter().find(|full| self.range[1] <= *full).unwrap_or(65_535.0),
+            )),
             Rule::Material { colours, .. } => out.push(colours.get(numbers.x as usize).copied().unwrap_or(MISSING)),
             Rule::Category { array, numbers } => {
-                let Array { values: Values::Text(words), components, .. } = &arrays[*array] else { return out.push(MISSING) };
+                let Array { values: Values::Text(words), components, .. } = &arrays[*array] else {
+                    return out.push(MISSING);
+                };
                 out.push(numbers.get(&words[item * components]).map_or(MISSING, |number| *number as f32));
             }
             Rule::Height | Rule::Component { .. } => out.push(or_missing((numbers.x - quantity.base) / quantity.scale)),

@@ -171,7 +171,9 @@ impl Setting {
     }
 
     fn words(self, label: &'static str) -> AnyView {
-        let on_change = move |event| self.set(Ok(Some(event_target_value(&event)).filter(|text| !text.trim().is_empty()).into()), Change::Done);
+        let on_change = move |event| {
+            self.set(Ok(Some(event_target_value(&event)).filter(|text| !text.trim().is_empty()).into()), Change::Done)
+        };
         view! { <input type="text" placeholder="automatic" aria-label=label prop:value=move || self.text() on:change=on_change /> }.into_any()
     }
 

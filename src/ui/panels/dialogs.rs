@@ -133,7 +133,9 @@ fn formats(id: String, kind: Kind) -> AnyView {
     runner::spawn(async move {
         let found = app().worker.formats(kind).await?;
         extension.try_set(found.first().map(|(_, extension)| extension.clone()).unwrap_or_default());
-        choices.try_set(found.into_iter().map(|(name, extension)| (extension.clone(), format!("{name} (.{extension})"))).collect());
+        choices.try_set(
+            found.into_iter().map(|(name, extension)| (extension.clone(), format!("{name} (.{extension})"))).collect(),
+        );
         Ok(())
     });
     view! {

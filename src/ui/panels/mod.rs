@@ -96,7 +96,10 @@ fn accept_drops() -> RwSignal<bool> {
 }
 
 fn is_typing(event: &Event) -> bool {
-    event.target().and_then(|target| target.dyn_into::<HtmlInputElement>().ok()).is_some_and(|input| input.type_() == "text")
+    event
+        .target()
+        .and_then(|target| target.dyn_into::<HtmlInputElement>().ok())
+        .is_some_and(|input| input.type_() == "text")
 }
 
 fn on_shortcut(event: KeyboardEvent) {

@@ -73,15 +73,16 @@ pub fn notices() -> AnyView {
 
 pub fn readout() -> AnyView {
     let card = |Picked { name, position, values }| {
-            numbers.iter().map(|number| short(*number, digits)).collect::<Vec<_>>().join(", ")
-        };
         let row =
             |label: &str, text| Fact { key: String::new(), label: label.to_owned(), value: Default::default(), text };
         // A position far from the origin needs more digits.
         let size = app().viewpoint.get_untracked().map_or(1.0, |viewpoint| viewpoint.bounds.size().length());
         let digits = 4 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;
         let position = position.to_array().map(|part| short(part, digits)).join(", ");
-        let rows = [row("position", position)].into_iter().chain(values.into_iter().map(|(name, value): (String, String)| row(&name, value))).collect();
+        let rows = [row("position", position)]
+            .into_iter()
+            .chain(values.into_iter().map(|(name, value): (String, String)| row(&name, value)))
+            .collect();
         view! { <div class="readout card"><h3>{name}</h3>{facts(rows)}</div> }
     };
     (move || app().picked.get().map(card)).into_any()

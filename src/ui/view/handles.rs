@@ -91,7 +91,11 @@ fn selected_guide() -> Guide {
     let (app, scene) = (app(), app().scene.read());
     if let Some(ruler) = app.ruler.get() {
         // A ring marks the last click.
-        let ball = ruler.ends.last().zip(app.viewpoint.get()).map(|(end, viewpoint)| (*end, 6.0 * viewpoint.viewport.scale * viewpoint.pixel_size(1.0)));
+        let ball = ruler
+            .ends
+            .last()
+            .zip(app.viewpoint.get())
+            .map(|(end, viewpoint)| (*end, 6.0 * viewpoint.viewport.scale * viewpoint.pixel_size(1.0)));
         return Guide { outlines: vec![ruler.ends], ball, handles: Vec::new() };
     }
     let is_visible =

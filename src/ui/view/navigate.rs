@@ -87,7 +87,11 @@ pub fn arrow(event: &KeyboardEvent) -> Option<DVec2> {
 
 fn drag(pixels: DVec2, pans: bool) {
     move_camera(|view| {
-        if pans || view.is_2d { view.panned(pixels * view.viewport.scale) } else { view.orbited(pixels * DEGREES_PER_PIXEL) }
+        if pans || view.is_2d {
+            view.panned(pixels * view.viewport.scale)
+        } else {
+            view.orbited(pixels * DEGREES_PER_PIXEL)
+        }
     });
 }
 

@@ -26,10 +26,15 @@ pub fn sort(store: &BlobStore, names: &[String], made: &mut Blobs) -> Sorted {
     for (number, name) in names.iter().enumerate() {
         let Some(blob) = store.blobs.borrow().get(&number.to_string()).cloned() else { continue };
         let file = store.file(name, blob.clone());
-        let outcome = if bundle::is_scene(&file) { take_scene(&file, &mut sorted, made) } else { take_data(file, blob, &mut dropped) };
+        let outcome = if bundle::is_scene(&file) {
+            take_scene(&file, &mut sorted, made)
+        } else {
+            take_data(file, blob, &mut dropped)
+        };
         sorted.errors.extend(outcome.err());
     }
-    let needed: Vec<&Dropped> = dropped.iter().flat_map(|one| one.needs.iter().filter_map(|need| find(&dropped, one, need))).collect();
+    let needed: Vec<&Dropped> =
+        dropped.iter().flat_map(|one| one.needs.iter().filter_map(|need| find(&dropped, one, need))).collect();
     for one in dropped.iter().filter(|one| !needed.iter().any(|other| std::ptr::eq(*other, *one))) {
         // A folder or a zip also holds read-mes and the like. A file that comes alone is tried, for its error.
         if dropped.len() > 1 && !io::is_known(&one.file) {
@@ -70,7 +75,9 @@ fn take_data(file: File, blob: Blob, dropped: &mut Vec<Dropped>) -> Result<()> {
 
 /// By its name in any letter case, and of several the one beside `one`.
 fn find<'a>(dropped: &'a [Dropped], one: &Dropped, need: &Companion) -> Option<&'a Dropped> {
-    let named = dropped.iter().filter(|other| !std::ptr::eq(*other, one) && split(&other.file.name).1.eq_ignore_ascii_case(split(&need.name).1));
+    let named = dropped.iter().filter(|other| {
+        !std::ptr::eq(*other, one) && split(&other.file.name).1.eq_ignore_ascii_case(split(&need.name).1)
+    });
     named.max_by_key(|other| other.file.name.starts_with(split(&one.file.name).0))
 }
 
