@@ -15,6 +15,12 @@ const ROOT: &str = "shaders";
 
 fn main() {
     println!("cargo::rerun-if-changed={ROOT}");
+    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
+        && env::var("DEBUG").is_ok_and(|debug| debug == "false")
+    {
+        println!("cargo::rustc-link-arg-bins=--strip-all");
+        println!("cargo::rustc-link-arg-bins=--keep-section=target_features");
+    }
     if let Err(error) = generate() {
         eprintln!("{error}");
         std::process::exit(1);

@@ -29,4 +29,4 @@ mod ui;
 pub use cli::main as command_main;
 #[cfg(all(target_arch = "wasm32", feature = "web"))]
 #[doc(hidden)]
-pub use ui::{page_main, worker_main};
+pub use ui::{light_worker_main, page_main, worker_main};

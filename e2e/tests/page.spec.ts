@@ -161,14 +161,15 @@ test("every pipeline is created", async ({ page }) => {
   expect(await page.evaluate("[...window.entryPoints].sort()")).toEqual(declared.sort());
 });
 
-test("the first picture takes under 1.5 MB, gzipped", async ({ page, context }) => {
+test("the first picture, of an example or a flow field, takes under 1.5 MB, gzipped", async ({ page, context }) => {
   const requested = new Set<string>();
   context.on("request", (request) => requested.add(new URL(request.url()).pathname.replace("/octant/", "") || "index.html"));
   await open(page);
   expect([...requested].filter((path) => path.includes("worker"))).toEqual([]);
   await page.getByRole("button", { name: "Delta wing" }).click();
   await idle(page);
-  expect(requested).toContain("worker_bg.wasm");
+  await drop(page, rotation().file);
+  expect(requested).toContain("light_worker_bg.wasm");
   const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
   console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
   expect(bytes).toBeLessThan(1.5e6);

@@ -16,7 +16,7 @@ use crate::error::{Result, unknown};
 use crate::gpu::{Gpu, Job};
 use crate::resident::Resident;
 
-pub static ALL: &[&Analysis] = &[&flow::streamlines::ANALYSIS, &flow::glyphs::ANALYSIS, &flow::slice::ANALYSIS];
+pub const ALL: &[&Analysis] = &[&flow::streamlines::ANALYSIS, &flow::glyphs::ANALYSIS, &flow::slice::ANALYSIS];
 
 pub struct Analysis {
     pub name: &'static str,
@@ -34,8 +34,10 @@ pub struct Analysis {
     /// What can be dragged, from the settings with their automatic values filled in.
     pub guide: fn(&Settings) -> Guide,
     /// Recomputes a sample of the result in f64, with no GPU.
-    pub verify: fn(&Evidence) -> Result<Verdict>,
+    pub verify: Verifier,
 }
+
+type Verifier = fn(&Evidence) -> Result<Verdict>;
 
 pub struct Input {
     pub name: &'static str,
@@ -87,6 +89,20 @@ impl Context<'_> {
     pub fn input(&self, name: &str) -> Option<&Resident> {
         self.inputs.iter().find(|(known, _)| *known == name).map(|(_, input)| input)
     }
+}
+
+/// The analysis's `verify`. It is copied out at compile time, so that the worker does not link what runs on the GPU.
+pub fn verifier(name: &str) -> Result<Verifier> {
+    const VERIFIERS: [(&str, Verifier); ALL.len()] = {
+        let (mut verifiers, mut index) = ([("", ALL[0].verify); ALL.len()], 0);
+        while index < ALL.len() {
+            verifiers[index] = (ALL[index].name, ALL[index].verify);
+            index += 1;
+        }
+        verifiers
+    };
+    let found = VERIFIERS.into_iter().find(|(known, _)| *known == name);
+    found.map(|(_, verify)| verify).ok_or_else(|| unknown("analysis", name, VERIFIERS.map(|(known, _)| known)))
 }
 
 pub fn named(name: &str) -> Result<&'static Analysis> {

@@ -1,6 +1,7 @@
 //! The commands that need no GPU: `info` and `convert`.
 
 use std::path::Path;
+use std::time::Instant;
 
 use clap::ArgMatches;
 use serde_json::Value;
@@ -31,7 +32,11 @@ fn read(path: &str, matches: &ArgMatches) -> Result<Dataset> {
 }
 
 pub fn info(matches: &ArgMatches) -> Result<()> {
-    let description = io::describe(&read(text(matches, "FILE"), matches)?);
+    let start = Instant::now();
+    let dataset = read(text(matches, "FILE"), matches)?;
+    let seconds = matches.get_flag("time").then(|| ("seconds".to_owned(), start.elapsed().as_secs_f64().into()));
+    let mut description = io::describe(&dataset);
+    description.extend(seconds);
     if matches.get_flag("json") {
         return print(Value::from(description).to_string());
     }

@@ -7,7 +7,7 @@ use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
 use self::shape::Shape;
-use super::{Array, Bounds, Site, field, grouped};
+use super::{Array, Site, field, grouped};
 use crate::error::{Result, refuse};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,11 +72,11 @@ impl CellField {
     }
 
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn bounds(&self) -> Option<Bounds> {
+    pub fn bounds(&self) -> Option<super::Bounds> {
         match &self.cells {
             Cells::Rectilinear { coordinates } => {
                 let [x, y, z] =
-                    coordinates.each_ref().map(|axis| Bounds::around(axis.iter().copied().map(DVec3::splat)));
+                    coordinates.each_ref().map(|axis| super::Bounds::around(axis.iter().copied().map(DVec3::splat)));
                 let (x, y, z) = (x?, y?, z?);
                 Some(Bounds { min: DVec3::new(x.min.x, y.min.y, z.min.z), max: DVec3::new(x.max.x, y.max.y, z.max.z) })
             }

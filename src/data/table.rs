@@ -4,6 +4,16 @@ use serde::{Deserialize, Serialize};
 use super::{Array, Points};
 use crate::error::{Result, refuse, unknown};
 
+/// ParaView writes the second.
+const POSITION_NAMES: [&[&str]; 6] = [
+    &["x", "y", "z"],
+    &["Points:0", "Points:1", "Points:2"],
+    &["easting", "northing"],
+    &["longitude", "latitude"],
+    &["long", "lat"],
+    &["lon", "lat"],
+];
+
 /// Columns of one length and one component each: f64 with NaN for a missing number, or text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
@@ -54,8 +64,8 @@ impl Table {
     }
 
     fn likely_columns(&self) -> Result<Vec<usize>> {
-        let axes: Vec<usize> = ["x", "y", "z"].into_iter().map_while(|axis| self.named(axis)).collect();
-        if axes.len() >= 2 {
+        let present = |names: &[&str]| names.iter().map_while(|name| self.named(name)).collect::<Vec<_>>();
+        if let Some(axes) = POSITION_NAMES.into_iter().map(present).find(|axes| axes.len() >= 2) {
             return Ok(axes);
         }
         let holds_numbers = |column: &Array| (0..column.len()).any(|row| column.get(row, 0).is_finite());

@@ -1,5 +1,7 @@
 //! Finds a file's reader: by its content, else by its extension, else as a table.
 
+use std::sync::OnceLock;
+
 use super::file::extension;
 use super::format::Reader;
 use super::{Companion, File, Folder, Loaded, Options, Reading};
@@ -22,11 +24,20 @@ const FOREIGN: [(&[&str], &str); 9] = [
 ];
 
 /// Those with the surest signatures come first.
+const BASIC_READERS: &[&[Reader]] = &[numpy::READERS, &[nrrd::READER, xlsx::READER, csv::READER], vtk::READERS];
+const FURTHER_READERS: &[&[Reader]] = &[scan::READERS, mesh::READERS, terrain::READERS, plan::READERS];
+
+/// A wasm program has only the basic readers unless it asks, so that the linker can leave the others out.
+static ASKED_FOR: OnceLock<&[&[Reader]]> = OnceLock::new();
+
+pub fn use_every_reader() {
+    ASKED_FOR.get_or_init(|| FURTHER_READERS);
+}
+
 fn readers() -> impl Iterator<Item = &'static Reader> {
-    const OWN: &[Reader] = &[nrrd::READER, xlsx::READER, csv::READER];
-    [numpy::READERS, OWN, vtk::READERS, scan::READERS, mesh::READERS, terrain::READERS, plan::READERS]
-        .into_iter()
-        .flatten()
+    let further =
+        if cfg!(target_arch = "wasm32") { ASKED_FOR.get().copied().unwrap_or_default() } else { FURTHER_READERS };
+    BASIC_READERS.iter().chain(further).copied().flatten()
 }
 
 pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {

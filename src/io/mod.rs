@@ -33,7 +33,7 @@ use std::borrow::Cow;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
-pub use detect::is_known;
+pub use detect::{is_known, use_every_reader};
 pub use file::{Content, File, Folder};
 use format::Reading;
 pub use format::{Companion, Sink, Writer};

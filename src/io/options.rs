@@ -16,8 +16,8 @@ settings! {
         decimal: Option<Decimal> = None, reading("Decimal mark", Decimal::CHOICE, &["table"]);
         /// The name of a workbook's sheet. Automatic: the first that has data.
         sheet: Option<String> = None, reading("Sheet", Type::Text, &["table"]);
-        /// The two or three columns that are the position, with commas between them. Automatic: x, y and z, else the
-        /// first two that hold numbers.
+        /// The two or three columns that are the position, with commas between them. Automatic: x, y and z, or
+        /// the like (longitude and latitude, say); else the first two that hold numbers.
         columns: Option<String> = None, reading("Position", Type::Text, &["table"]);
         /// The distance between the samples of a field in a NumPy file, along x, y and z. Automatic: 1.
         spacing: Option<DVec3> = None, reading("Spacing", Type::Point, &["array"]);

@@ -36,7 +36,7 @@ fn framed(viewpoint: &Viewpoint) -> Viewpoint {
         (viewpoint.viewport.scale, viewpoint.viewport.clear, viewpoint.bounds);
     let at = |x, y| viewpoint.unproject(DVec2::new(x, y), viewpoint.depth(min));
     let gap = at(12.0 * scale, 0.0) - at(0.0, 12.0 * scale);
-    let [south_west, north_east] = [at(low.x + 70.0 * scale, high.y - 46.0 * scale), at(high.x, low.y)];
+    let [south_west, north_east] = [at(low.x + 86.0 * scale, high.y - 46.0 * scale), at(high.x, low.y)];
     let [min, max] = [min - gap, max + gap].map(|corner| corner.max(south_west).min(north_east).with_z(min.z));
     Viewpoint { bounds: Bounds { min, max }, ..*viewpoint }
 }

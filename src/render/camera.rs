@@ -1,4 +1,4 @@
-//! The camera: an orbit about a target, with z up. All of it is f64; shaders get only offsets from the eye.
+//! The camera: an orbit about a target, with z or y up. All of it is f64; shaders get only offsets from the eye.
 
 use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat4, Vec2};
 
@@ -10,6 +10,8 @@ use crate::gpu::shader_struct;
 const HALF_ANGLE: f64 = 15.0;
 /// The share of the view that fitted data fills.
 const FILL: f64 = 0.84;
+/// Pixels beside and below a plot, for its scales.
+const PLOT_MARGIN: DVec2 = DVec2::new(100.0, 64.0);
 /// In distances to the target.
 const NEAR: f64 = 1e-3;
 
@@ -19,10 +21,12 @@ settings! {
         target: Option<DVec3> = None, Spec::new("Target", Type::Point);
         /// From the target. Automatic: so that all the data is in view.
         distance: Option<f64> = None, Spec::new("Distance", Type::Number).positive();
-        /// About z. At 0 the camera looks along +y, and at 90 along -x. Automatic: face on to flat data.
+        /// About the upright axis. At 0 the camera looks along +y (-z if y is up), and at 90 along -x. Automatic: face on to flat data.
         azimuth: Option<f64> = None, Spec::new("Azimuth", Type::Number).unit("degrees");
         /// Above the horizon.
         elevation: Option<f64> = None, Spec::new("Elevation", Type::Number).unit("degrees").range(-90.0, 90.0);
+        /// Whether y is up, rather than z. Automatic: for OBJ, glTF, and models that are centred on z = 0.
+        y_up: Option<bool> = None, Spec::new("Y up", Type::Flag);
         /// Draw with no perspective.
         orthographic: bool = false, Spec::new("Orthographic", Type::Flag);
     }
@@ -56,6 +60,7 @@ pub struct Viewpoint {
     pub distance: f64,
     pub azimuth: f64,
     pub elevation: f64,
+    pub y_up: bool,
     pub orthographic: bool,
     pub viewport: Viewport,
     pub bounds: Bounds,
@@ -70,6 +75,7 @@ pub struct Viewpoint {
 pub struct Subject {
     pub bounds: Option<Bounds>,
     pub stretch: Option<DVec3>,
+    pub y_up: bool,
     pub is_2d: bool,
 }
 
@@ -77,7 +83,9 @@ impl Viewpoint {
     pub fn new(camera: &Camera, subject: Subject, viewport: Viewport) -> Self {
         let stretch = subject.stretch.unwrap_or(DVec3::ONE);
         let bounds = subject.bounds.unwrap_or(Bounds { min: DVec3::NEG_ONE, max: DVec3::ONE });
+        let y_up = camera.y_up.unwrap_or(subject.y_up);
         let size = bounds.size() * stretch;
+        let size = if y_up { DVec3::new(size.x, size.z, size.y) } else { size };
         let is_flat =
             subject.is_2d || size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
         let (azimuth, elevation) = if is_flat {
@@ -90,11 +98,13 @@ impl Viewpoint {
             distance: 1.0,
             azimuth: camera.azimuth.unwrap_or(azimuth),
             elevation: camera.elevation.unwrap_or(elevation),
+            y_up,
             orthographic: camera.orthographic,
             viewport,
             bounds,
             stretch,
             is_2d: subject.is_2d
+                && !y_up
                 && camera.elevation.unwrap_or(elevation) == 90.0
                 && camera.azimuth.unwrap_or(azimuth) == 0.0,
         };
@@ -103,7 +113,8 @@ impl Viewpoint {
     }
 
     fn fitting_distance(&self) -> f64 {
-        let room = FILL * self.clear_size() / 2.0;
+        let margin = if self.is_2d { PLOT_MARGIN * self.viewport.scale } else { DVec2::ZERO };
+        let room = (FILL * self.clear_size() / 2.0).min(self.clear_size() / 2.0 - margin).max(self.clear_size() / 4.0);
         let needed = |corner: DVec3| {
             let seen = self.to_seen() * (corner - self.target);
             (self.focal_length() * seen.truncate().abs() / room).max_element()
@@ -119,13 +130,17 @@ impl Viewpoint {
             distance: Some(self.distance),
             azimuth: Some(self.azimuth),
             elevation: Some(self.elevation),
+            y_up: Some(self.y_up),
             orthographic: self.orthographic,
         }
     }
 
     /// Its columns point right, up and at the viewer.
     pub fn basis(&self) -> DMat3 {
-        DMat3::from_rotation_z(self.azimuth.to_radians()) * DMat3::from_rotation_x((90.0 - self.elevation).to_radians())
+        let upright = if self.y_up { DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y) } else { DMat3::IDENTITY };
+        upright
+            * DMat3::from_rotation_z(self.azimuth.to_radians())
+            * DMat3::from_rotation_x((90.0 - self.elevation).to_radians())
     }
 
     /// From an offset in the user's coordinates to one to the right, up and towards the viewer.

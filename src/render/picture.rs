@@ -36,8 +36,9 @@ impl Picture<'_> {
         let presentations = || self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
         // The first source sets the scales, and what is added to it is taken to be in its coordinates.
         let stretch = presentations().next().and_then(|first| first.stretch);
+        let y_up = presentations().next().is_some_and(|first| first.y_up);
         let is_2d = presentations().all(|presentation| presentation.is_2d);
-        Viewpoint::new(&self.camera, Subject { bounds: self.bounds(), stretch, is_2d }, viewport)
+        Viewpoint::new(&self.camera, Subject { bounds: self.bounds(), stretch, y_up, is_2d }, viewport)
     }
 }
 

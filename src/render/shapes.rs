@@ -173,7 +173,9 @@ impl<'a> Calls<'a> {
     fn add_terrain(&mut self, index: usize, grid: &Grid, bindings: Bindings, heights: &Samples, every: u32) {
         let placement = DAffine3::from_cols(grid.axes.x_axis, grid.axes.y_axis, heights.scale * DVec3::Z, grid.origin);
         let on_ground = DMat2::from_diagonal(self.viewpoint.stretch.truncate()) * DMat2::from_mat3(grid.axes);
-        let to_slope = DVec4::from((on_ground.inverse().transpose() * heights.scale).to_cols_array()).as_vec4();
+        let to_slope =
+            DVec4::from((on_ground.inverse().transpose() * heights.scale * self.viewpoint.stretch.z).to_cols_array())
+                .as_vec4();
         let bindings = bindings
             .texture("heights", &heights.texture)
             .uniform("relief", &Relief { to_slope, every, ..Relief::default() });

@@ -16,7 +16,7 @@ mod worker;
 use gloo::utils::document;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-pub use worker::main as worker_main;
+pub use worker::{light_worker_main, worker_main};
 
 use crate::gpu::{Gpu, Limits};
 

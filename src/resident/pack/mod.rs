@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::field::FieldPacker;
 use self::geometry::GeometryPacker;
-use crate::data::{Channel, Dataset, Grid, Kind, Table};
+use crate::data::{Bounds, Channel, Dataset, Grid, Kind, Table};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -70,6 +70,8 @@ pub struct Presentation {
     pub kind: Kind,
     /// It is meant to be seen from above, and not turned.
     pub is_2d: bool,
+    /// It was modelled with y up, rather than z.
+    pub y_up: bool,
     /// How much each axis is lengthened on the screen, where they are not in one unit.
     pub stretch: Option<DVec3>,
     pub axis_names: Option<Vec<String>>,
@@ -77,7 +79,7 @@ pub struct Presentation {
 
 impl Presentation {
     pub fn of(kind: Kind) -> Self {
-        Self { kind, is_2d: false, stretch: None, axis_names: None }
+        Self { kind, is_2d: false, y_up: false, stretch: None, axis_names: None }
     }
 }
 
@@ -112,8 +114,11 @@ impl Packer {
                     boundary => geometry(Dataset::Mesh(boundary))?,
                 },
                 Dataset::Terrain(terrain) => {
-                    presentation.stretch =
-                        Some(terrain.metres_per_unit().extend(1.0)).filter(|stretch| *stretch != DVec3::ONE);
+                    let (size, metres) = (terrain.bounds().size(), terrain.metres_per_unit());
+                    // Heights that dwarf the ground are in another unit than it.
+                    let ground = (size.truncate() * metres).max_element();
+                    let upwards = if size.z > ground && ground > 0.0 { 0.2 * ground / size.z } else { 1.0 };
+                    presentation.stretch = Some(metres.extend(upwards)).filter(|stretch| *stretch != DVec3::ONE);
                     field()
                 }
                 Dataset::Plan(plan) => {
@@ -127,7 +132,10 @@ impl Packer {
             Inner::Field(field) => field.body()?,
             Inner::Geometry(geometry) => {
                 presentation.is_2d |= geometry.is_planar();
-                Body::Geometry(geometry.outline(presentation.kind))
+                let outline = geometry.outline(presentation.kind);
+                let is_model = matches!(presentation.kind, Kind::Mesh | Kind::Points) && !presentation.is_2d;
+                presentation.y_up = is_model && outline.bounds.is_some_and(stands_along_y);
+                Body::Geometry(outline)
             }
         };
         Ok(Self { outline: Outline { presentation, body }, warnings, inner })
@@ -148,6 +156,12 @@ impl Packer {
     }
 }
 
+/// A model is centred on the origin across, and less so in height.
+fn stands_along_y(bounds: Bounds) -> bool {
+    let off_centre = (bounds.centre() / bounds.size()).abs();
+    off_centre.z < 0.05 && off_centre.y > 0.05
+}
+
 /// Columns that are not x, y and z have units of their own, so each axis is scaled by itself.
 fn scatter(
     table: &Table,
@@ -156,7 +170,11 @@ fn scatter(
     warnings: &mut Vec<String>,
 ) -> Result<Dataset> {
     let (points, names) = (table.to_points(columns)?, table.position_names(columns)?);
-    if !names.iter().zip(["x", "y", "z"]).all(|(name, axis)| name.eq_ignore_ascii_case(axis)) {
+    if !names
+        .iter()
+        .zip(["x", "y", "z"])
+        .all(|(name, axis)| name.eq_ignore_ascii_case(axis) || name.starts_with("Points:"))
+    {
         let size = points.bounds().map_or(DVec3::ONE, |bounds| bounds.size());
         presentation.stretch = Some(DVec3::new(1.4, 1.0, 1.0) / size.map(|side| if side > 0.0 { side } else { 1.0 }));
         if columns.is_none() {

@@ -1,6 +1,7 @@
 //! The bar along the top, and the one that turns the view.
 
 use leptos::prelude::*;
+use serde_json::json;
 
 use super::widgets::{button, choose_files, icon, icon_button, icons, logo};
 use crate::render::Theme;
@@ -39,10 +40,10 @@ pub fn top(title: Memo<Option<String>>) -> AnyView {
 pub fn views() -> AnyView {
     let views = [
         (StandardView::Fit, "Fit", "Bring everything into view (F)"),
-        (StandardView::Front, "Front", "Look along y (1)"),
-        (StandardView::Side, "Side", "Look along x (2)"),
-        (StandardView::Top, "Top", "Look down z (3)"),
-        (StandardView::Corner, "3D", "Look from a corner (4)"),
+        (StandardView::Front, "Front", "From the front (1)"),
+        (StandardView::Side, "Side", "From the side (2)"),
+        (StandardView::Top, "Top", "From above (3)"),
+        (StandardView::Corner, "3D", "From a corner (4)"),
     ];
     let views = views.map(
         |(view, label, help)| view! { <button class="quiet" title=help on:click=move |_| look(view)>{label}</button> },
@@ -51,6 +52,7 @@ pub fn views() -> AnyView {
         <div class="views card needs-scene" role="toolbar" aria-label="View">
             {views.collect_view()}
             <span class="rule"></span>
+            {toggle(Section::Camera, "y_up", "Y up")}
             {toggle(Section::Camera, "orthographic", "Ortho")}
             {toggle(Section::View, "axes", "Axes")}
             {toggle(Section::View, "legend", "Legend")}
@@ -64,8 +66,11 @@ fn toggle(section: Section, key: &'static str, label: &'static str) -> AnyView {
     let help =
         app.scene.read_untracked().specs(&section).into_iter().find(|spec| spec.key == key).map(|spec| spec.help);
     let section = StoredValue::new(section);
-    let is_on =
-        Memo::new(move |_| effective(&app.scene.read(), &Default::default(), &section.read_value())[key] == true);
+    let is_on = Memo::new(move |_| {
+        // Only the view knows what an automatic one came to.
+        let value = effective(&app.scene.read(), &Default::default(), &section.read_value())[key].as_bool();
+        value.or_else(|| json!(app.viewpoint.get()?.camera())[key].as_bool()).unwrap_or(false)
+    });
     let flip = move |_| {
         app.attempt(app.set(&section.get_value(), key, (!is_on.get_untracked()).into(), Change::Done)).unwrap_or(())
     };

@@ -1,5 +1,8 @@
 //! The worker, which does the page's long CPU work, and the messages between the two.
 //!
+//! It is built twice. The light one makes the examples and reads flow fields, which keeps the first picture's download
+//! small; the full one also has every other reader, the writers, and scenes.
+//!
 //! A message is `{ id, body, blobs }`: MessagePack bytes, which are transferred, and the files that they name, which
 //! are only handles. Each errand carries every file, so the worker can be ended at any time and loses nothing.
 
@@ -17,7 +20,7 @@ use glam::UVec2;
 use js_sys::{Array, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-pub use serve::main;
+pub use serve::{light_worker_main, worker_main};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::Blob;
 

@@ -10,7 +10,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use super::blobs::{BlobStore, blob_of};
-use super::sort::sort;
+use super::sort::{sort, take_scene};
 use super::{Answer, Blobs, Errand, Reply, Saving, pack, unpack};
 use crate::engine::{Backend, Workshop};
 use crate::error::{Error, Result};
@@ -33,7 +33,16 @@ fn reply(reply: &Reply, blobs: &Blobs) {
     }
 }
 
-pub fn main() {
+pub fn worker_main() {
+    io::use_every_reader();
+    serve(run_any);
+}
+
+pub fn light_worker_main() {
+    serve(run_light);
+}
+
+fn serve(run: impl AsyncFn(&Workshop<BlobStore>, Errand, &mut Blobs) -> Result<Answer> + 'static) {
     report_panics();
     let on_progress = |done| reply(&Reply::Progress(done), &Blobs::new());
     let workshop = Workshop::new(BlobStore { blobs: Default::default(), on_progress });
@@ -51,21 +60,28 @@ pub fn main() {
     reply(&Reply::Ready, &Blobs::new());
 }
 
-async fn run(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blobs) -> Result<Answer> {
+async fn run_light(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blobs) -> Result<Answer> {
     Ok(match errand {
-        Errand::Sort(names) => Answer::Sorted(sort(&workshop.store, &names, made)),
+        Errand::Sort(names) => Answer::Sorted(sort(&workshop.store, &names, made, |_, _, _| Ok(false))),
         Errand::Open(order) => Answer::Opened(workshop.open(order, Job::default()).await?),
         Errand::Portion(order, portion) => Answer::Portion(workshop.portion(order, portion).await?),
         Errand::Shown(order) => Answer::Shown(workshop.shown(order).await?),
-        Errand::Formats(kind) => {
-            let mut writers: Vec<_> = io::writers().filter(|writer| writer.accepts(kind)).collect();
-            writers.sort_by_key(|writer| !writer.kinds.contains(&kind));
-            Answer::Formats(writers.iter().map(|writer| (writer.name.into(), writer.extensions[0].into())).collect())
-        }
         Errand::Verify(question) => Answer::Verdict(workshop.verify(question).await?),
         Errand::KeepOnly(recipes) => {
             workshop.keep_only(recipes);
             Answer::Done
+        }
+        Errand::Formats(_) | Errand::Save(_) => return Err(Error::other("the light worker cannot save")),
+    })
+}
+
+async fn run_any(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blobs) -> Result<Answer> {
+    Ok(match errand {
+        Errand::Sort(names) => Answer::Sorted(sort(&workshop.store, &names, made, take_scene)),
+        Errand::Formats(kind) => {
+            let mut writers: Vec<_> = io::writers().filter(|writer| writer.accepts(kind)).collect();
+            writers.sort_by_key(|writer| !writer.kinds.contains(&kind));
+            Answer::Formats(writers.iter().map(|writer| (writer.name.into(), writer.extensions[0].into())).collect())
         }
         Errand::Save(saving) => {
             let mut out = Cursor::new(Vec::new());
@@ -73,6 +89,7 @@ async fn run(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blobs) -
             made.insert(String::new(), blob_of(out.get_ref())?);
             Answer::Saved(losses)
         }
+        other => run_light(workshop, other, made).await?,
     })
 }
 

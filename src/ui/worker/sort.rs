@@ -20,17 +20,19 @@ fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind(['/', '\\']).map_or(0, |slash| slash + 1))
 }
 
-/// Files that go by their hash are put in `made`.
-pub fn sort(store: &BlobStore, names: &[String], made: &mut Blobs) -> Sorted {
+/// Files that go by their hash are put in `made`. Each file is first offered to `take_scene`.
+pub fn sort(
+    store: &BlobStore,
+    names: &[String],
+    made: &mut Blobs,
+    take_scene: fn(&File, &mut Sorted, &mut Blobs) -> Result<bool>,
+) -> Sorted {
     let (mut sorted, mut dropped) = (Sorted::default(), Vec::new());
     for (number, name) in names.iter().enumerate() {
         let Some(blob) = store.blobs.borrow().get(&number.to_string()).cloned() else { continue };
         let file = store.file(name, blob.clone());
-        let outcome = if bundle::is_scene(&file) {
-            take_scene(&file, &mut sorted, made)
-        } else {
-            take_data(file, blob, &mut dropped)
-        };
+        let outcome = take_scene(&file, &mut sorted, made)
+            .and_then(|taken| if taken { Ok(()) } else { take_data(file, blob, &mut dropped) });
         sorted.errors.extend(outcome.err());
     }
     let needed: Vec<&Dropped> =
@@ -49,7 +51,11 @@ pub fn sort(store: &BlobStore, names: &[String], made: &mut Blobs) -> Sorted {
     sorted
 }
 
-fn take_scene(file: &File, sorted: &mut Sorted, made: &mut Blobs) -> Result<()> {
+/// Says whether it was a scene or a bundle.
+pub fn take_scene(file: &File, sorted: &mut Sorted, made: &mut Blobs) -> Result<bool> {
+    if !bundle::is_scene(file) {
+        return Ok(false);
+    }
     if sorted.scene.is_some() {
         refuse!("{}: only one scene can be opened at a time", file.name);
     }
@@ -58,7 +64,7 @@ fn take_scene(file: &File, sorted: &mut Sorted, made: &mut Blobs) -> Result<()> 
         made.insert(hash, blob_from(&file)?);
     }
     sorted.scene = Some(scene.to_text());
-    Ok(())
+    Ok(true)
 }
 
 fn take_data(file: File, blob: Blob, dropped: &mut Vec<Dropped>) -> Result<()> {
