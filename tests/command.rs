@@ -149,7 +149,7 @@ fn bad_input_exits_2_names_its_cause_and_leaves_nothing() {
         ("run broken.json --out out", "broken.json: it is not valid JSON: key must be a string at line 2"),
         ("run http://localhost/#v1.AAAA --out out", "the link is damaged"),
         ("render scene.json --out a.png --size 0x5", "an image's sides must be from 1"),
-        ("streamlines --field seeds.csv --out a.npz", "field: expected field, but seeds.csv holds points"),
+        ("streamlines --field seeds.csv --out a.npz", "field: expected field, but seeds.csv holds table"),
         ("streamlines --field field.nrrd --integrator rk5 --out a.npz", "did you mean \"rk45\""),
         ("glyphs --field field.nrrd --normal 0,0,0 --out a.npz", "not all 0"),
         ("convert field.nrrd ./field.nrrd", "it is also an input"),

@@ -19,7 +19,11 @@ pub fn command() -> Command {
     let subcommands = [
         Command::new("info")
             .about("Say what a file holds")
-            .args([operand("FILE", "A data file"), json.clone(), flag("time", "Also say how many seconds reading took")])
+            .args([
+                operand("FILE", "A data file"),
+                json.clone(),
+                flag("time", "Also say how many seconds reading took"),
+            ])
             .args(reading()),
         Command::new("convert")
             .about("Save a file in another format, chosen by its extension")

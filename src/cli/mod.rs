@@ -1,5 +1,7 @@
 //! The `octant` command. Results go to standard output; progress, warnings and errors to standard error.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod arguments;
 mod bench;
 mod device;

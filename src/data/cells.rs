@@ -78,10 +78,13 @@ impl CellField {
                 let [x, y, z] =
                     coordinates.each_ref().map(|axis| super::Bounds::around(axis.iter().copied().map(DVec3::splat)));
                 let (x, y, z) = (x?, y?, z?);
-                Some(Bounds { min: DVec3::new(x.min.x, y.min.y, z.min.z), max: DVec3::new(x.max.x, y.max.y, z.max.z) })
+                Some(super::Bounds {
+                    min: DVec3::new(x.min.x, y.min.y, z.min.z),
+                    max: DVec3::new(x.max.x, y.max.y, z.max.z),
+                })
             }
             Cells::Curvilinear { position, .. } | Cells::Unstructured(Unstructured { position, .. }) => {
-                Bounds::around(position.iter().copied())
+                super::Bounds::around(position.iter().copied())
             }
         }
     }

@@ -189,22 +189,37 @@ fn a_pick_reads_the_values_where_the_pointer_is() {
 }
 
 fn inline(name: &str, text: &str, display: Value) -> Scene {
-    Scene::from_json(&json!({ "version": 1, "sources": [{ "id": "a", "name": name, "text": text, "display": display }] })).unwrap()
+    Scene::from_json(
+        &json!({ "version": 1, "sources": [{ "id": "a", "name": name, "text": text, "display": display }] }),
+    )
+    .unwrap()
 }
 
 #[test]
 fn a_source_in_many_parts_is_drawn_and_picked_as_in_one() {
     let side = 60;
     let height = |point: usize| (point % side) as f64 * (point / side) as f64 / 200.0;
-    let vertices: String = (0..side * side).map(|point| format!("v {} {} {}\n", 5e5 + (point % side) as f64, point / side, height(point))).collect();
+    let vertices: String = (0..side * side)
+        .map(|point| format!("v {} {} {}\n", 5e5 + (point % side) as f64, point / side, height(point)))
+        .collect();
     let squares = (1..side * (side - 1)).filter(|corner| corner % side != 0);
-    let faces: String = squares.map(|corner| format!("f {corner} {} {} {}\n", corner + 1, corner + side + 1, corner + side)).collect();
-    let rows: String = (0..side * side).map(|point| format!("{},{},{},{}\n", point % side, point / side, height(point), 3e8 + height(point))).collect();
+    let faces: String =
+        squares.map(|corner| format!("f {corner} {} {} {}\n", corner + 1, corner + side + 1, corner + side)).collect();
+    let rows: String = (0..side * side)
+        .map(|point| format!("{},{},{},{}\n", point % side, point / side, height(point), 3e8 + height(point)))
+        .collect();
     let heights: String = (0..side * side).map(|point| format!("{} ", height(point))).collect();
     let scenes = [
         (inline("a.obj", &(vertices + &faces), json!({ "colour_by": "z" })), "z"),
         (inline("a.csv", &format!("x,y,z,time\n{rows}"), json!({ "colour_by": "time", "width": 12 })), "time"),
-        (inline("a.asc", &format!("ncols 60\nnrows 60\nxllcorner 5e5\nyllcorner 0\ncellsize 1\n{heights}"), json!({})), "height"),
+        (
+            inline(
+                "a.asc",
+                &format!("ncols 60\nnrows 60\nxllcorner 5e5\nyllcorner 0\ncellsize 1\n{heights}"),
+                json!({}),
+            ),
+            "height",
+        ),
     ];
     for (scene, quantity) in scenes {
         let look = async |gpu: Gpu| {
@@ -214,7 +229,11 @@ fn a_source_in_many_parts_is_drawn_and_picked_as_in_one() {
             let drawables = evaluation.drawables(&scene, &gpu, &job).await.unwrap();
             let options = ViewOptions { axes: false, legend: false };
             let picture = Picture { drawables: &drawables, camera: Camera::default(), options, theme: Theme::Light };
-            let picked = picture.pick(&gpu, Viewport::image(DVec2::splat(400.0)), DVec2::new(200.0, 220.0)).await.unwrap().unwrap();
+            let picked = picture
+                .pick(&gpu, Viewport::image(DVec2::splat(400.0)), DVec2::new(200.0, 220.0))
+                .await
+                .unwrap()
+                .unwrap();
             let value: f64 = picked.values.iter().find(|(name, _)| name == quantity).unwrap().1.parse().unwrap();
             assert!((value % 1e8 - picked.position.z).abs() < 0.4, "{picked:?}");
             Renderer::new(&gpu, Box::new(blocks)).image(&job, &picture, UVec2::splat(250)).await.unwrap()

@@ -69,7 +69,8 @@ fn in_words(meaning: &Meaning, numbers: &[f64]) -> String {
         (_, [first, ..]) if first.is_nan() => "none".into(),
         (Meaning::Category(names), [number]) => names.get(*number as usize).cloned().unwrap_or_default(),
         (Meaning::Colour, [packed]) => format!("#{:06x}", (*packed as u32).swap_bytes() >> 8),
-        (_, [whole]) if whole.fract() == 0.0 => short(*whole, 9),
+        // A count or a time of day needs all its whole digits.
+        (_, [large]) if (100.0..1e13).contains(&large.abs()) => short(*large, large.abs().log10() as usize + 3),
         _ => numbers.iter().map(|number| short(*number, 4)).collect::<Vec<_>>().join(", "),
     }
 }

@@ -48,7 +48,7 @@ impl<'a> Layout<'a> {
         let mut types = sample.column_types();
         let numeric: Vec<usize> = (0..types.len()).filter(|&index| types[index] == ColumnType::Numbers).collect();
         let count = |row: &Row, test: fn(&str) -> bool| numeric.iter().filter(|&&index| test(row.cell(index))).count();
-        let is_data = |row: &Row| count(row, is_number) >= count(row, is_text).max(1);
+        let is_data = |row: &Row| count(row, is_number) >= count(row, is_text).max(1) && !names_axes(row);
         let is_whole = |row: &Row| is_data(row) && count(row, str::is_empty) == 0 && row.filled() <= sample.width;
         let Some(first_data) = rows.iter().position(is_data) else {
             sample.fault?;

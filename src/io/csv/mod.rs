@@ -78,7 +78,16 @@ pub fn parse(text: &str, dialect: Dialect, warnings: &mut Vec<String>) -> Result
     if rows.commented_rows > 0 {
         warnings.push(format!("rows left out as comments: {}", rows.commented_rows));
     }
-    name_columns(columns, &layout.names)
+    let table = name_columns(columns, &layout.names)?;
+    warnings.extend(table.columns.iter().filter(|column| may_be_long_ids(column)).map(|column| {
+        format!("column {} has whole numbers of over 15 digits, whose last digits may be rounded", quoted(&column.name))
+    }));
+    Ok(table)
+}
+
+/// Beyond 2^53 an f64 skips whole numbers, and 64-bit identifiers lie there.
+fn may_be_long_ids(column: &Array) -> bool {
+    matches!(&column.values, Values::F64(numbers) if numbers.iter().any(|number| (2f64.powi(53)..2f64.powi(64)).contains(number)))
 }
 
 /// The quick way, for as long as the rows hold nothing but numbers with decimal points.

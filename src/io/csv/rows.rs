@@ -80,7 +80,10 @@ impl<'a> Rows<'a> {
             if self.is_at_comment() {
                 let comment = self.take_until(|_| false).trim_start_matches(['#', '/', '%', ' ', '-']);
                 let mut words = comment.split([',', ';', '\t', '|', ' ']);
-                self.commented_rows += usize::from(words.next().is_some_and(cell::is_number) && words.next().is_some());
+                // A row that was commented out, or one whose label happens to begin with #.
+                let opens_with_number = words.next().is_some_and(cell::is_number) && words.next().is_some();
+                let has_number_cell = comment.split([',', ';', '\t', '|']).skip(1).any(cell::is_number);
+                self.commented_rows += usize::from(opens_with_number || has_number_cell);
             } else {
                 self.read_cells(row).map_err(|error| error.at(self.place(row)))?;
             }

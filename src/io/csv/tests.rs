@@ -122,3 +122,16 @@ fn written_text_is_never_a_formula() {
         assert!(warnings.len() == 1 && warnings[0].ends_with('4'), "{warnings:?}");
     }
 }
+
+#[test]
+fn years_may_name_columns_and_what_is_left_out_or_rounded_is_said() {
+    assert_eq!(
+        names(&table("name,x,y,2019,2020,2021\na,1,2,3,4,5\nb,2,3,4,5,6\n")),
+        ["name", "x", "y", "2019", "2020", "2021"]
+    );
+    let warnings = load("a.csv", "name,id\na,1152921504606846977\n#b,2\nc,3\n").unwrap().warnings;
+    assert!(
+        warnings[0].ends_with("rows left out as comments: 1") && warnings[1].contains("over 15 digits"),
+        "{warnings:?}"
+    );
+}

@@ -66,7 +66,22 @@ pub fn mesh_or_points(mut mesh: Mesh, warnings: &mut Vec<String>) -> Result<Data
             warnings.push(format!("triangles with a corner that has no finite position are left out: {count}"));
         }
     }
+    warn_of_folded_fans(&mesh, warnings);
     Ok(Dataset::Mesh(mesh))
+}
+
+/// The fan of a concave face folds back over itself: one of its triangles faces against the one before.
+fn warn_of_folded_fans(mesh: &Mesh, warnings: &mut Vec<String>) {
+    let normal = |triangle: [u32; 3]| {
+        let [a, b, c] = triangle.map(|corner| mesh.points.position[corner as usize]);
+        (b - a).cross(c - a).normalize_or_zero()
+    };
+    let mut in_one_fan = mesh.triangles.windows(2).filter(|pair| pair[0][0] == pair[1][0] && pair[0][2] == pair[1][1]);
+    if in_one_fan.any(|pair| normal(pair[0]).dot(normal(pair[1])) < -0.99) {
+        warnings.push(
+            "it has concave faces, whose fans of triangles overlap and cover too much; triangulate it on export".into(),
+        );
+    }
 }
 
 /// Lines that name their points by number.

@@ -289,3 +289,10 @@ fn damaged_files_never_panic() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn a_concave_face_is_warned_of() {
+    let corners = "v 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 2 0 0\n";
+    let warnings = |face| crate::io::tests::load("a.obj", format!("{corners}{face}\n")).unwrap().warnings;
+    assert!(warnings("f 1 2 3 4 5 6")[0].contains("concave") && warnings("f 1 3 4 5 6").is_empty());
+}

@@ -142,7 +142,7 @@ fn a_paged_field_is_the_same_as_a_held_one() {
     assert!(open_large(&file.window(0..9000), &shelf).err().unwrap().message.contains("cut short"));
 
     let large = LargeField::open(&file, &shelf, 0, 1 << 20).unwrap().unwrap();
-    assert_eq!(large.channel().describe(), load_field(&bytes).describe_channels()[0]);
+    assert_eq!(large.channel().describe(), load_field(&bytes).channels()[0].describe());
     for point in [99_999, 0, 32_768, 70_000, 32_767] {
         assert_eq!(large.channel().at(point), 3.0 * point as f64 + dvec3(0.0, 1.0, 2.0));
     }
