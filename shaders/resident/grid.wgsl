@@ -7,6 +7,8 @@ struct GridShape {
     last: vec3i,
     // If not 0, samples are numbered in order and laid out in square layers of side 2^fold_bits.
     fold_bits: u32,
+    // If not 0, the layers from this one on are in a second texture.
+    split_at: i32,
 }
 
 // The eight samples around a cell; the digits are x, y and z. A scalar is in x.
@@ -23,6 +25,7 @@ struct Corners {
 
 @group(1) @binding(0) var<uniform> grid: GridShape;
 @group(1) @binding(1) var grid_samples: texture_3d<f32>;
+@group(1) @binding(2) var further_samples: texture_3d<f32>;
 
 fn folded(at: vec3i) -> vec3i {
     let number = (at.z * (grid.last.y + 1) + at.y) * (grid.last.x + 1) + at.x;
@@ -34,9 +37,16 @@ fn texel(at: vec3i) -> vec3f {
     return textureLoad(grid_samples, at, 0).xyz;
 }
 
+fn texel_of_either(at: vec3i) -> vec3f {
+    if grid.split_at != 0 && at.z >= grid.split_at {
+        return textureLoad(further_samples, at - vec3i(0, 0, grid.split_at), 0).xyz;
+    }
+    return texel(at);
+}
+
 fn nearest_sample(index: vec3f) -> vec3f {
     let at = clamp(vec3i(index + 0.5), vec3i(0), grid.last);
-    return texel(select(folded(at), at, grid.fold_bits == 0u));
+    return texel_of_either(select(folded(at), at, grid.fold_bits == 0u));
 }
 
 // Beyond the border the field keeps the border's values.
@@ -47,11 +57,16 @@ fn corners_of(cell: vec3i) -> Corners {
         a, vec3i(b.x, a.yz), vec3i(a.x, b.y, a.z), vec3i(b.xy, a.z),
         vec3i(a.xy, b.z), vec3i(b.x, a.y, b.z), vec3i(a.x, b.yz), b,
     );
-    // The loads stay outside the branch: a compiler that flattens it would otherwise do them twice.
     if grid.fold_bits != 0u {
         at = array(
             folded(at[0]), folded(at[1]), folded(at[2]), folded(at[3]),
             folded(at[4]), folded(at[5]), folded(at[6]), folded(at[7]),
+        );
+    }
+    if grid.split_at != 0 {
+        return Corners(
+            texel_of_either(at[0]), texel_of_either(at[1]), texel_of_either(at[2]), texel_of_either(at[3]),
+            texel_of_either(at[4]), texel_of_either(at[5]), texel_of_either(at[6]), texel_of_either(at[7]),
         );
     }
     return Corners(

@@ -19,16 +19,28 @@ pub struct Limits {
     pub workgroups_per_dimension: u32,
     pub texture_2d: u32,
     pub texture_3d: u32,
+    /// WebGPU states no such limit, but some drivers refuse a larger allocation.
+    pub texture_bytes: u64,
 }
 
 impl Limits {
     /// As much as the adapter offers, short of sizes at which 32-bit offsets and allocators give trouble.
-    pub const LARGEST: Self =
-        Self { binding_bytes: 1 << 30, workgroups_per_dimension: 65_535, texture_2d: 16_384, texture_3d: 4096 };
+    pub const LARGEST: Self = Self {
+        binding_bytes: 1 << 30,
+        workgroups_per_dimension: 65_535,
+        texture_2d: 16_384,
+        texture_3d: 4096,
+        texture_bytes: 1 << 30,
+    };
     /// What every WebGPU device has.
     #[cfg(not(target_arch = "wasm32"))]
-    pub const DEFAULT: Self =
-        Self { binding_bytes: 128 << 20, workgroups_per_dimension: 65_535, texture_2d: 8192, texture_3d: 2048 };
+    pub const DEFAULT: Self = Self {
+        binding_bytes: 128 << 20,
+        workgroups_per_dimension: 65_535,
+        texture_2d: 8192,
+        texture_3d: 2048,
+        ..Self::LARGEST
+    };
 
     fn within(self, adapter: &wgpu::Limits) -> Self {
         Self {
@@ -36,6 +48,7 @@ impl Limits {
             workgroups_per_dimension: self.workgroups_per_dimension.min(adapter.max_compute_workgroups_per_dimension),
             texture_2d: self.texture_2d.min(adapter.max_texture_dimension_2d),
             texture_3d: self.texture_3d.min(adapter.max_texture_dimension_3d),
+            ..self
         }
     }
 

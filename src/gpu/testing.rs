@@ -3,8 +3,13 @@
 use super::{Gpu, Limits};
 
 /// So small that ordinary test data crosses every seam between bindings, dispatch rows and texture layers.
-pub const TINY: Limits =
-    Limits { binding_bytes: 32 << 10, workgroups_per_dimension: 7, texture_2d: 256, texture_3d: 32 };
+pub const TINY: Limits = Limits {
+    binding_bytes: 32 << 10,
+    workgroups_per_dimension: 7,
+    texture_2d: 256,
+    texture_3d: 32,
+    texture_bytes: 16 << 10,
+};
 
 pub fn open(limits: Limits) -> Gpu {
     pollster::block_on(Gpu::open(&Gpu::instance(), limits))

@@ -1,7 +1,8 @@
 //! A field on the GPU: one 3D texture for each channel, uploaded when it is first needed.
 //!
 //! Textures, unlike buffers, have no 128 MiB default limit, so a large field has no seam and the tracer needs no
-//! second binding. A grid too long for one side of a texture is folded into a cube.
+//! second binding. A grid too long for one side of a texture is folded into a cube, and vectors that outgrow one
+//! allocation are split between two.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -33,10 +34,12 @@ pub struct Samples {
     /// For a shader that imports `resident/grid.wgsl`.
     pub bindings: Bindings,
     pub texture: Texture,
+    /// The layers after those of `texture`, if it is split.
+    further: Option<Texture>,
 }
 
 shader_struct! {
-    struct GridShape { last: IVec3, fold_bits: u32 }
+    struct GridShape { last: IVec3, fold_bits: u32, split_at: u32, _pad: [u32; 3] }
 }
 
 impl ResidentField {
@@ -86,7 +89,12 @@ impl ResidentField {
             return Ok(samples.clone());
         }
         let samples = self.allocate(gpu, &self.channels[channel])?;
-        self.fill(gpu, job, channel, &samples).await?;
+        let textures = [(&samples.texture, 0)].into_iter();
+        for (texture, first_layer) in
+            textures.chain(samples.further.as_ref().map(|further| (further, samples.texture.size().z)))
+        {
+            self.fill(gpu, job, channel, &samples, (texture, first_layer)).await?;
+        }
         Ok(self.loaded.borrow_mut()[channel].insert(Rc::new(samples)).clone())
     }
 
@@ -102,31 +110,49 @@ impl ResidentField {
             return Err(Error::new(ErrorKind::OutOfMemory, "the field has more points than this GPU's textures hold"));
         }
         let format = if channel.is_vector { wgpu::TextureFormat::Rgba32Float } else { wgpu::TextureFormat::R32Float };
-        let texture = gpu.texture(size, wgpu::TextureDimension::D3, format);
-        let shape = GridShape { last: self.grid.dims.as_ivec3() - 1, fold_bits };
+        let is_split =
+            channel.is_vector && size.z > 1 && 16 * size.as_u64vec3().element_product() > gpu.limits.texture_bytes;
+        let split_at = if is_split { size.z.div_ceil(2) } else { 0 };
+        let of_layers = |layers| gpu.texture(size.with_z(layers), wgpu::TextureDimension::D3, format);
+        let (texture, further) = if is_split {
+            (of_layers(split_at), Some(of_layers(size.z - split_at)))
+        } else {
+            (of_layers(size.z), None)
+        };
+        let shape = GridShape { last: self.grid.dims.as_ivec3() - 1, fold_bits, split_at, ..GridShape::default() };
+        let bindings = Bindings::default().uniform("grid", &shape).texture("grid_samples", &texture);
         Ok(Samples {
             scale: power_of_two_near(channel.range[0].abs().max(channel.range[1].abs())),
             is_vector: channel.is_vector,
-            bindings: Bindings::default().uniform("grid", &shape).texture("grid_samples", &texture),
+            bindings: bindings.texture("further_samples", further.as_ref().unwrap_or(&texture)),
             texture,
+            further,
         })
     }
 
     /// Streams whole layers, or rows of a layer that is large by itself.
-    async fn fill(&self, gpu: &Gpu, job: &Job, channel: usize, samples: &Samples) -> Result<()> {
-        let (size, points) = (samples.texture.size(), self.grid.point_count());
+    async fn fill(
+        &self,
+        gpu: &Gpu,
+        job: &Job,
+        channel: usize,
+        samples: &Samples,
+        (texture, first_layer): (&Texture, u32),
+    ) -> Result<()> {
+        let (size, points) = (texture.size(), self.grid.point_count());
         let rows = (TEXELS_PER_UPLOAD / size.x).clamp(1, size.y);
         let layers = (TEXELS_PER_UPLOAD / (size.x * size.y)).max(1);
         for z in (0..size.z).step_by(layers as usize) {
             for y in (0..size.y).step_by(rows as usize) {
                 let piece = UVec3::new(size.x, rows.min(size.y - y), layers.min(size.z - z));
-                let (first, count) = (((z * size.y + y) * size.x) as usize, piece.element_product() as usize);
+                let (first, count) =
+                    ((((first_layer + z) * size.y + y) * size.x) as usize, piece.element_product() as usize);
                 job.progress("Uploading", first as f64 / points as f64)?;
                 let wanted = first.min(points)..(first + count).min(points);
                 let mut bytes =
                     self.feed.portion(Portion::Texels { channel, scale: samples.scale, points: wanted }).await?;
                 bytes.resize(count * if samples.is_vector { 16 } else { 4 }, 0);
-                gpu.write_texels(&samples.texture, UVec3::new(0, y, z), piece, &bytes);
+                gpu.write_texels(texture, UVec3::new(0, y, z), piece, &bytes);
                 gpu.finish().await?;
             }
         }
