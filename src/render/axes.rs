@@ -16,15 +16,9 @@ const PIXELS_PER_TICK: f64 = 85.0;
 pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, names: &[String]) -> Result<()> {
     let viewpoint = &if viewpoint.is_2d { framed(viewpoint) } else { *viewpoint };
     let mut taken = Vec::new();
-    for axis in 0..3 {
+    for (axis, usual) in NAMES.into_iter().enumerate() {
         if let Some(edge) = outermost_edge(viewpoint, axis) {
-            draw_scale(
-                overlay,
-                viewpoint,
-                (axis, names.get(axis).map_or(NAMES[axis], String::as_str)),
-                edge,
-                &mut taken,
-            )?;
+            draw_scale(overlay, viewpoint, (axis, names.get(axis).map_or(usual, String::as_str)), edge, &mut taken)?;
         }
     }
     if viewpoint.is_2d { Ok(()) } else { draw_directions(overlay, viewpoint) }

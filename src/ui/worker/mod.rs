@@ -6,6 +6,8 @@
 //! A message is `{ id, body, blobs }`: MessagePack bytes, which are transferred, and the files that they name, which
 //! are only handles. Each errand carries every file, so the worker can be ended at any time and loses nothing.
 
+#![allow(clippy::large_enum_variant, reason = "a message is packed as soon as it is made")]
+
 mod blobs;
 mod client;
 mod serve;
