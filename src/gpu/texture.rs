@@ -37,7 +37,11 @@ fn extent(size: UVec3) -> wgpu::Extent3d {
 impl Gpu {
     /// A texture that the host fills and shaders read.
     pub fn texture(&self, size: UVec3, dimension: wgpu::TextureDimension, format: wgpu::TextureFormat) -> Texture {
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        let mut usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        // Chrome clears a new texture from one buffer of its whole size, unless it can draw to it.
+        let bytes = size.as_u64vec3().element_product() * u64::from(format.block_copy_size(None).unwrap_or(4));
+        let outgrows_buffers = bytes > self.raw.limits().max_buffer_size;
+        usage.set(wgpu::TextureUsages::RENDER_ATTACHMENT, cfg!(target_arch = "wasm32") && outgrows_buffers);
         self.create_texture(size, dimension, format, 1, usage)
     }
 
