@@ -156,10 +156,10 @@ impl Packer {
     }
 }
 
-/// A model is centred on the origin across, and less so in height.
+/// A model is centred on the origin across, and less so in height. A survey lies far from it.
 fn stands_along_y(bounds: Bounds) -> bool {
     let off_centre = (bounds.centre() / bounds.size()).abs();
-    off_centre.z < 0.05 && off_centre.y > 0.05
+    off_centre.z < 0.05 && (0.05..2.0).contains(&off_centre.y)
 }
 
 /// Columns that are not x, y and z have units of their own, so each axis is scaled by itself.
