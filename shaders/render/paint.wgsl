@@ -1,7 +1,7 @@
 // From values to lit colours. Colours stay in sRGB throughout, so a surface that faces the light matches its legend.
 
 import package::gpu::missing::is_missing;
-import package::render::view::towards_camera;
+import package::render::view::{towards_camera, unit_or};
 
 const STOPS = 64u;
 const NO_VALUE = vec3f(0.55);
@@ -13,6 +13,9 @@ const LOGARITHMIC = 1u;
 const PACKED = 2u;
 const CATEGORIES = 3u;
 const CATEGORY_STOPS = 10u;
+// A class has the stop of its number, and past the last stop they repeat as categories do.
+const CLASSES = 4u;
+const DIRECTIONS = 5u;
 
 // One colour is the first stop.
 const PLAIN = vec4f(0.0, 0.0, 0.0, 1.0);
@@ -41,6 +44,8 @@ fn tone_of(value: f32) -> vec4f {
         return vec4f(unpack4x8unorm(u32(value)).rgb, 1.0);
     } else if paint.mapping == CATEGORIES {
         return paint.stops[u32(value) % CATEGORY_STOPS];
+    } else if paint.mapping == CLASSES {
+        return paint.stops[select(5u * CATEGORY_STOPS + u32(value) % CATEGORY_STOPS, u32(value), u32(value) < STOPS)];
     }
     let scaled = select(value, log2(max(value, 1e-37)), paint.mapping == LOGARITHMIC);
     return vec4f(clamp((scaled - paint.low) * paint.per_unit, -1e6, 1e6), 0.0, 0.0, 1.0);
@@ -50,7 +55,11 @@ fn tone_at(vertex: u32) -> vec4f {
     if paint.stride == 0u {
         return PLAIN;
     }
-    return tone_of(values[vertex * paint.stride + paint.offset]);
+    let first = vertex * paint.stride;
+    if paint.mapping == DIRECTIONS && !is_missing(values[first]) {
+        return vec4f(0.5 + 0.5 * unit_or(vec3f(values[first], values[first + 1u], values[first + 2u]), vec3f(0.0)), 1.0);
+    }
+    return tone_of(values[first + paint.offset]);
 }
 
 fn colour_of(tone: vec4f) -> vec3f {

@@ -16,6 +16,7 @@ choices! {
         BlueRed = "blue_red" "Blue to red",
         Earth = "earth" "Earth",
         Ink = "ink" "White to black",
+        Grey = "grey" "Dark to light grey",
     }
 }
 
@@ -31,6 +32,8 @@ impl ColourMap {
             ColourMap::Turbo => (colorous::TURBO, place),
             ColourMap::BlueRed => (colorous::RED_BLUE, 1.0 - place),
             ColourMap::Ink => (colorous::GREYS, place),
+            // Short of black and white, so that it shows on either background.
+            ColourMap::Grey => return rgb(0x2a2a2a).lerp(rgb(0xf0f0f0), place as f32),
             ColourMap::Earth => {
                 const STOPS: [u32; 5] = [0x4f8a5b, 0x93b06e, 0xd6c68c, 0xd2ab86, 0xf4efe9];
                 let stop = ((4.0 * place) as usize).min(3);

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::classes;
 use super::colour::{self, ColourMap};
 use super::display::{Component, Display};
 use super::legend::Key;
@@ -15,6 +16,12 @@ pub(super) struct Colouring {
     /// What `map` and `range` are if left automatic.
     pub automatic: (ColourMap, [f64; 2]),
     pub logarithmic: bool,
+    /// At which ends `range` leaves out a long tail.
+    pub open: [bool; 2],
+    /// The classes that occur.
+    pub classes: Vec<u8>,
+    /// Whether a vector's direction is shown, as red, green and blue for x, y and z.
+    pub is_direction: bool,
     /// Which of a vertex's floats is shown. It is stored as `(value - base) / scale`.
     pub offset: u32,
     pub base: f64,
@@ -62,6 +69,9 @@ impl Colouring {
             offset: offset(meaning, display),
             automatic,
             logarithmic,
+            open: [false; 2],
+            classes: Vec::new(),
+            is_direction: false,
             base,
             scale,
         }
@@ -71,17 +81,28 @@ impl Colouring {
     pub fn sort(&self) -> &'static str {
         match self.meaning {
             Meaning::Scalar => "scalar",
+            Meaning::Vector if self.is_direction => "direction",
             Meaning::Vector => "vector",
-            Meaning::Colour | Meaning::Category(_) => "own",
+            Meaning::Colour | Meaning::Category(_) | Meaning::Class => "own",
         }
     }
 
     /// What is shown, and how. Colours that stand for themselves need no legend.
     pub fn key(&self, component: Component) -> Option<(String, Key)> {
-        let ramp = Key::Ramp { map: self.map, range: self.range, logarithmic: self.logarithmic };
+        let ramp = Key::Ramp { map: self.map, range: self.range, logarithmic: self.logarithmic, open: self.open };
         match &self.meaning {
             Meaning::Colour => None,
             Meaning::Scalar => Some((self.quantity.clone(), ramp)),
+            Meaning::Class => {
+                let swatches = self.classes.iter().map(|&class| (classes::name(class), classes::colour(class)));
+                Some((self.quantity.clone(), Key::Swatches(swatches.collect())))
+            }
+            Meaning::Vector if self.is_direction => {
+                let ways = ["x", "y", "z"].into_iter().zip(Vec3::AXES).flat_map(|(axis, way)| {
+                    [("+", way), ("−", -way)].map(|(sign, way)| (format!("facing {sign}{axis}"), 0.5 + 0.5 * way))
+                });
+                Some((self.quantity.clone(), Key::Swatches(ways.collect())))
+            }
             Meaning::Vector => Some((format!("{}{}", self.quantity, ["", " x", " y", " z"][component as usize]), ramp)),
             Meaning::Category(names) => {
                 let swatches: Vec<(String, Vec3)> = names.iter().cloned().zip(colour::categories()).collect();

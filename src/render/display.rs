@@ -18,20 +18,22 @@ settings! {
         /// Automatic: the edges once a layer uses the field; before that, the peaks if it is mostly near still.
         surface: Option<Surface> = None, Spec::new("Show", Surface::CHOICE).when("$shape", &["field"]);
         /// The array that gives the colours, or "" for one colour. Automatic: the speed, a field's vectors, a file's own colours, or a scan's height.
-        colour_by: Option<String> = None, Spec::new("Colour by", Type::Attribute).when("$colouring", &["solid", "scalar", "vector", "own"]);
-        /// Which part of a vector gives the colours.
-        component: Component = Component::Length, Spec::new("Part", Component::CHOICE).when("$colouring", &["vector"]);
-        /// Automatic: blue to red about 0 for values of both signs, else viridis.
+        colour_by: Option<String> = None, Spec::new("Colour by", Type::Attribute).when("$colouring", &["solid", "scalar", "vector", "direction", "own"]);
+        /// Which part of a vector gives the colours. For points' `normal`, whose length says nothing, "length" shows its direction.
+        component: Component = Component::Length, Spec::new("Part", Component::CHOICE).when("$colouring", &["vector", "direction"]);
+        /// Automatic: blue to red about 0 for values of both signs, grey for intensity, else viridis.
         colour_map: Option<ColourMap> = None, of_values("Colours", ColourMap::CHOICE);
-        /// The values at the two ends of the colour map. Automatic: those of the data.
+        /// The values at the two ends of the colour map. Automatic: those of the data, less the few points that lie far beyond the rest.
         range: Option<[f64; 2]> = None, of_values("Range", Type::Interval);
         /// Spread the colours by ratio rather than by difference.
         logarithmic: bool = false, of_values("Logarithmic", Type::Flag);
         /// The one colour, when no array gives it.
         colour: Option<String> = None, Spec::new("Colour", Type::Colour).when("$colouring", &["solid"]);
-        /// Of lines and points on the screen. Automatic: 2.5 for lines, 1.25 for a plan, and for points less the more there are.
+        /// Of lines and points on the screen. Automatic: 2.5 for lines, 1.25 for a plan, for dots less the more there are, and in a large cloud what closes the gaps.
         width: Option<f64> = None,
-            Spec::new("Width", Type::Number).unit("px").range(0.25, 64.0).slider(Slider::Linear(0.5, 12.0)).when("$shape", &["lines", "points"]);
+            Spec::new("Width", Type::Number).unit("px").range(0.25, 64.0).slider(Slider::Linear(0.5, 12.0)).when("$shape", &["lines", "points", "cloud"]);
+        /// How strongly eye-dome lighting darkens a large cloud's slopes and edges. At 0 its colours are exact.
+        eye_dome: f64 = 1.0, Spec::new("Shading", Type::Number).range(0.0, 10.0).slider(Slider::Linear(0.0, 3.0)).when("$shape", &["cloud"]);
     }
 }
 

@@ -5,15 +5,17 @@ use std::rc::Rc;
 use glam::Vec3;
 use serde_json::json;
 
+use super::cloud::Cloud;
 use super::colour::{self, ColourMap};
 use super::colouring::{self, Colouring, Measured};
 use super::display::{Component, Display, Surface};
 use super::legend::{Key, Legend};
+use super::spread;
 use crate::data::Kind;
 use crate::data::settings::{Settings, object};
 use crate::error::{Result, unknown};
 use crate::gpu::{Gpu, Job};
-use crate::resident::{Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
+use crate::resident::{Attribute, Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
 
 const MOST_SQUARES_ACROSS: u32 = 1280;
 
@@ -40,6 +42,8 @@ pub struct Drawable {
     pub(super) vectors: Option<(Rc<[Column]>, f32)>,
     /// For a terrain: its heights, and one in how many of them is a corner of its triangles.
     pub(super) relief: Option<(Rc<Samples>, u32)>,
+    /// For points that are splatted.
+    pub(super) cloud: Option<Cloud>,
     pub warnings: Vec<String>,
 }
 
@@ -52,7 +56,7 @@ pub(super) enum Values {
 impl Drawable {
     pub async fn prepare(gpu: &Gpu, job: &Job, item: Item) -> Result<Self> {
         let mut drawable =
-            Self { item, colouring: None, values: Values::None, vectors: None, relief: None, warnings: Vec::new() };
+            Self { item, colouring: None, values: Values::None, vectors: None, relief: None, cloud: None, warnings: Vec::new() };
         let quantity = drawable.quantity();
         match drawable.item.resident.clone() {
             Resident::Field(_) if drawable.surface() == Surface::Outline => {}
@@ -140,16 +144,7 @@ impl Drawable {
     ) -> Result<()> {
         if let Some(attribute) = attribute.map(|attribute| &geometry.attributes[attribute]) {
             let columns = attribute.columns(gpu, job, &geometry.parts).await?;
-            let (base, scale) = columns.first().map_or((0.0, 1.0), |column| (column.base, column.scale));
-            let (name, meaning, display) = (&attribute.name, &attribute.meaning, &self.item.display);
-            let extremes =
-                attribute.extremes(gpu, &columns, colouring::offset(meaning, display)).await?.unwrap_or_default();
-            let [least, most, least_positive] = [extremes.least, extremes.greatest, extremes.least_positive]
-                .map(|value| base + f64::from(value) * scale);
-            // Where a height changes its sign is of no account.
-            let usual_map = (name == "z").then_some(ColourMap::Viridis);
-            let measured = Measured { name, meaning, base, scale, least, most, least_positive, usual_map };
-            self.colouring = Some(Colouring::new(&measured, display, &mut self.warnings));
+            self.colouring = Some(self.colouring_by(gpu, geometry, attribute, &columns).await?);
             self.values = Values::AtVertices(columns);
         }
         if let Shape::Glyphs(glyphs) = geometry.shape {
@@ -158,7 +153,50 @@ impl Drawable {
             let longest = attribute.extremes(gpu, &columns, 3).await?.unwrap_or_default().greatest;
             self.vectors = Some((columns, longest));
         }
+        self.cloud = Cloud::prepare(gpu, job, geometry).await?;
         Ok(())
+    }
+
+    async fn colouring_by(
+        &mut self,
+        gpu: &Gpu,
+        geometry: &Geometry,
+        attribute: &Attribute,
+        columns: &[Column],
+    ) -> Result<Colouring> {
+        let (base, scale) = columns.first().map_or((0.0, 1.0), |column| (column.base, column.scale));
+        let (name, meaning, display) = (&attribute.name, &attribute.meaning, &self.item.display);
+        let offset = colouring::offset(meaning, display);
+        let all = attribute.extremes(gpu, columns, offset).await?.unwrap_or_default();
+        let is_scan = matches!(geometry.shape, Shape::Points) && geometry.presentation.kind == Kind::Points;
+        let is_direction = is_scan && attribute.is_vector() && name == "normal" && display.component == Component::Length;
+        let kept = &attribute.landmarks[offset as usize];
+        let landmarks = match (kept.get(), meaning) {
+            (Some(known), _) => known.clone(),
+            (_, Meaning::Class) => spread::classes(gpu, columns).await?,
+            // Towers and treetops are few, and are what a height is looked at for.
+            (_, Meaning::Scalar | Meaning::Vector) if is_scan && !is_direction => {
+                spread::bulk(gpu, columns, offset, all, if name == "z" { 0.001 } else { 0.01 }).await?
+            }
+            _ => vec![all.least, all.greatest],
+        };
+        let ([least, most], classes) = match kept.get_or_init(|| landmarks)[..] {
+            [least, most] if *meaning != Meaning::Class => ([least, most], Vec::new()),
+            ref classes => ([all.least, all.greatest], classes.iter().map(|class| *class as u8).collect()),
+        };
+        let [least, most, least_positive, lowest, highest] =
+            [least, most, all.least_positive, all.least, all.greatest].map(|value| base + f64::from(value) * scale);
+        let usual_map = match name.to_ascii_lowercase().as_str() {
+            // Where a height changes its sign is of no account.
+            "z" => Some(ColourMap::Viridis),
+            "intensity" if is_scan => Some(ColourMap::Grey),
+            _ => None,
+        };
+        let measured = Measured { name, meaning, base, scale, least, most, least_positive, usual_map };
+        let colouring = Colouring::new(&measured, display, &mut self.warnings);
+        let [low, high] = colouring.range;
+        let open = [lowest < least && lowest < low, highest > high].map(|is_cut| is_cut && display.range.is_none());
+        Ok(Colouring { open, classes, is_direction, ..colouring })
     }
 
     pub(super) fn surface(&self) -> Surface {
@@ -182,6 +220,7 @@ impl Drawable {
             Resident::Field(field) if field.presentation.kind == Kind::Field => "field",
             Resident::Field(_) => "raster",
             Resident::Geometry(geometry) => match geometry.shape {
+                Shape::Points if self.cloud.is_some() && !geometry.presentation.is_2d => "cloud",
                 Shape::Points => "points",
                 Shape::Glyphs(glyphs) if glyphs.arrows => "arrows",
                 Shape::Glyphs(_) | Shape::Lines { .. } => "lines",
@@ -192,7 +231,7 @@ impl Drawable {
 
     fn automatic_width(&self) -> f64 {
         match &self.item.resident {
-            Resident::Geometry(geometry) if self.shape() == "points" => {
+            Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points) => {
                 // So that points spread over a surface about close up, in half pixels.
                 ((2400.0 / (geometry.vertex_count() as f64).sqrt()).round() / 2.0).clamp(1.0, 7.0)
             }

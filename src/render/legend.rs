@@ -19,7 +19,8 @@ pub struct Legend {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Key {
-    Ramp { map: ColourMap, range: [f64; 2], logarithmic: bool },
+    /// `open` says at which ends the automatic range leaves values out.
+    Ramp { map: ColourMap, range: [f64; 2], logarithmic: bool, open: [bool; 2] },
     Swatches(Vec<(String, Vec3)>),
 }
 
@@ -38,11 +39,14 @@ impl Key {
 
     /// The values at the low end, the middle and the high end, with enough digits to tell them apart.
     pub fn labels(&self) -> Option<[String; 3]> {
-        let &Key::Ramp { range: [low, high], logarithmic, .. } = self else { return None };
+        let &Key::Ramp { range: [low, high], logarithmic, open, .. } = self else { return None };
         let middle = if logarithmic { low.sqrt() * high.sqrt() } else { low.midpoint(high) };
         let shared_digits =
             if high > low { (low.abs().max(high.abs()) / (high - low)).log10().clamp(0.0, 6.0) } else { 0.0 };
-        Some([low, middle, high].map(|value| short(value, 3 + shared_digits as usize)))
+        let label = |(value, is_open, sign)| {
+            format!("{}{}", if is_open { sign } else { "" }, short(value, 3 + shared_digits as usize))
+        };
+        Some([(low, open[0], "≤ "), (middle, false, ""), (high, open[1], "≥ ")].map(label))
     }
 }
 

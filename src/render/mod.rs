@@ -2,6 +2,8 @@
 
 mod axes;
 mod camera;
+mod classes;
+mod cloud;
 mod colour;
 mod colouring;
 mod display;
@@ -11,8 +13,10 @@ mod overlay;
 mod pick;
 mod picture;
 mod shapes;
+mod spread;
 
 pub use camera::{Camera, Viewpoint, Viewport};
+pub use cloud::Detail;
 pub use colour::{ColourMap, Theme};
 pub use display::{Display, ViewOptions};
 pub use drawable::{Drawable, Item};

@@ -3,12 +3,12 @@
 use glam::{DVec2, DVec3, UVec2, Vec4};
 
 use super::camera::Viewport;
+use super::classes;
 use super::picture::Picture;
 use super::shapes::Calls;
 use crate::data::{Kind, short};
 use crate::error::Result;
-use crate::gpu::shaders::render::pick::IDENTIFY;
-use crate::gpu::{Canvas, Gpu, Manner, Target};
+use crate::gpu::{Canvas, Gpu, Job, Manner, Target};
 use crate::resident::{Geometry, Meaning, Resident, ResidentField, Shape};
 
 /// How far from the pointer a thin line is still found.
@@ -30,10 +30,12 @@ impl Picture<'_> {
         let reach = (REACH * viewport.scale).round();
         let (corner, side) = (pixel.floor() - reach, 2 * reach as u32 + 1);
         let calls = Calls::new(gpu, self.drawables, &viewpoint, self.theme)?;
-        let drawings = calls.list.iter().filter(|call| call.owner.is_some()).map(|call| {
-            let mut drawing = call.drawing(|placement| viewpoint.view(placement, corner, DVec2::splat(side.into())));
-            drawing.stages[1] = &IDENTIFY;
-            drawing
+        let size = DVec2::splat(side.into());
+        let sheets = calls.splats.draw(&Job::default(), "picking points", corner, size).await?;
+        let drawings = calls.list.iter().filter(|call| call.owner.is_some()).flat_map(|call| {
+            let mut drawings = call.drawings(|placement| viewpoint.view(placement, corner, size), &sheets);
+            drawings.iter_mut().for_each(|drawing| drawing.stages[1] = call.identifier());
+            drawings
         });
         let [identities, depth] = [FORMAT, Target::DEPTH].map(|format| gpu.attachment(UVec2::splat(side), format, 1));
         let canvas = Canvas { colour: &identities.view, resolved: None, depth: &depth.view, background: Vec4::ZERO };
@@ -68,6 +70,7 @@ fn in_words(meaning: &Meaning, numbers: &[f64]) -> String {
     match (meaning, numbers) {
         (_, [first, ..]) if first.is_nan() => "none".into(),
         (Meaning::Category(names), [number]) => names.get(*number as usize).cloned().unwrap_or_default(),
+        (Meaning::Class, [number]) => classes::name(*number as u8),
         (Meaning::Colour, [packed]) => format!("#{:06x}", (*packed as u32).swap_bytes() >> 8),
         // A count or a time of day needs all its whole digits.
         (_, [large]) if (100.0..1e13).contains(&large.abs()) => short(*large, large.abs().log10() as usize + 3),

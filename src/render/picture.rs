@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
-use glam::{DAffine3, UVec2};
+use glam::{DAffine3, DVec2, UVec2};
 
 use super::camera::{Camera, Subject, Viewpoint, Viewport};
+use super::cloud::{Detail, Sheets};
 use super::colour::Theme;
 use super::display::ViewOptions;
 use super::drawable::Drawable;
@@ -76,17 +77,29 @@ impl Renderer {
         Self { gpu: gpu.clone(), typecase: Typecase::new(lettering).into(), window: None.into() }
     }
 
-    /// Draws into a window's texture, which is as large as the viewport. The window shows the legend itself.
-    pub fn frame(&self, picture: &Picture, viewport: Viewport, texture: &wgpu::Texture) -> Result<()> {
+    /// Draws into a window, which shows the legend itself, and says how much detail the frame has: all, if the device
+    /// is fast enough. `texture` is asked for last, since a browser shows it as soon as anything is awaited.
+    pub async fn frame(
+        &self,
+        job: &Job,
+        picture: &Picture<'_>,
+        viewport: Viewport,
+        least: Detail,
+        texture: impl FnOnce() -> Result<wgpu::Texture>,
+    ) -> Result<Detail> {
+        const WORK: &str = "points in a frame";
+        let viewpoint = picture.viewpoint(viewport);
+        let mut sketch = self.sketch(picture, &viewpoint, false)?;
+        let detail = if least == Detail::Draft { sketch.calls.splats.fit_to_device(WORK) } else { Detail::Full };
+        let sheets = sketch.calls.splats.draw(job, WORK, DVec2::ZERO, viewport.size).await?;
+        let texture = texture()?;
         let (size, format) = (UVec2::new(texture.width(), texture.height()), texture.format());
         let mut window = self.window.borrow_mut();
         window.take_if(|kept| (kept.size, kept.format) != (size, format));
         let attachments = window.get_or_insert_with(|| Attachments::new(&self.gpu, size, format));
-        let viewpoint = picture.viewpoint(viewport);
-        let sketch = self.sketch(picture, &viewpoint, false)?;
-        self.tile(&sketch, UVec2::ZERO, attachments, &texture.create_view(&Default::default()))?;
+        self.tile(&sketch, &sheets, UVec2::ZERO, attachments, &texture.create_view(&Default::default()))?;
         self.gpu.submit();
-        Ok(())
+        Ok(detail)
     }
 
     /// 8-bit RGB, row after row.
@@ -109,7 +122,8 @@ impl Renderer {
         for number in 0..tiles.element_product() {
             job.progress("Drawing", f64::from(number) / f64::from(tiles.element_product()))?;
             let corner = UVec2::new(number % tiles.x, number / tiles.x) * tile;
-            self.tile(&sketch, corner, &attachments, &resolved.view)?;
+            let sheets = sketch.calls.splats.draw(job, "points in a tile", corner.as_dvec2(), tile.as_dvec2()).await?;
+            self.tile(&sketch, &sheets, corner, &attachments, &resolved.view)?;
             let drawn = self.gpu.read_texture(&resolved).await?;
             let image_rows = pixels.chunks_mut(3 * size.x as usize).skip(corner.y as usize);
             for (image_row, tile_row) in image_rows.zip(drawn.chunks(4 * tile.x as usize)) {
@@ -138,6 +152,7 @@ impl Renderer {
     fn tile(
         &self,
         sketch: &Sketch,
+        sheets: &Sheets,
         corner: UVec2,
         attachments: &Attachments,
         resolved: &wgpu::TextureView,
@@ -146,7 +161,7 @@ impl Renderer {
         let view = |placement| sketch.viewpoint.view(placement, corner, size);
         let flat = view(DAffine3::IDENTITY);
         let drawings =
-            sketch.calls.list.iter().map(|call| call.drawing(view)).chain(sketch.marks.drawings(&flat, corner));
+            sketch.calls.list.iter().flat_map(|call| call.drawings(view, sheets)).chain(sketch.marks.drawings(&flat, corner));
         let target = Target { format: attachments.format, samples: SAMPLES, manner: Manner::Triangles };
         let canvas = Canvas {
             colour: &attachments.colour.view,

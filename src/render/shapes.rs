@@ -4,13 +4,16 @@ use bytemuck::Zeroable;
 use glam::{DAffine3, DMat2, DVec3, DVec4, Vec3, Vec4};
 
 use super::camera::{View, Viewpoint};
+use super::classes;
+use super::cloud::{Sheets, Splats};
 use super::colour::{self, ColourMap, Theme};
 use super::display::Surface;
 use super::drawable::{Drawable, Values};
 use crate::data::Grid;
 use crate::error::Result;
 use crate::gpu::entry::Entry;
-use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, points, terrain};
+use crate::gpu::shaders::render::cloud::shade;
+use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, pick, points, terrain};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
 use crate::resident::{Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
 
@@ -41,6 +44,8 @@ enum Mapping {
     Logarithmic,
     Packed,
     Categories,
+    Classes,
+    Directions,
 }
 
 shader_struct! {
@@ -53,14 +58,15 @@ shader_struct! {
 
 impl Paint {
     pub fn ramp(map: ColourMap) -> Self {
-        Self {
-            stops: Stops(std::array::from_fn(|stop| map.at(stop as f64 / (STOPS - 1) as f64).extend(1.0))),
-            ..Self::default()
-        }
+        Self::with_stops(|stop| map.at(stop as f64 / (STOPS - 1) as f64))
+    }
+
+    fn with_stops(colour: impl Fn(usize) -> Vec3) -> Self {
+        Self { stops: Stops(std::array::from_fn(|stop| colour(stop).extend(1.0))), ..Self::default() }
     }
 
     fn solid(colour: Vec3) -> Self {
-        Self { stops: Stops([colour.extend(1.0); STOPS]), ..Self::default() }
+        Self::with_stops(|_| colour)
     }
 
     fn of(drawable: &Drawable) -> Self {
@@ -76,14 +82,10 @@ impl Paint {
             Meaning::Colour => (Mapping::Packed, Self::default()),
             Meaning::Category(_) => {
                 let colours = colour::categories();
-                (
-                    Mapping::Categories,
-                    Self {
-                        stops: Stops(std::array::from_fn(|stop| colours[stop % colours.len()].extend(1.0))),
-                        ..Self::default()
-                    },
-                )
+                (Mapping::Categories, Self::with_stops(|stop| colours[stop % colours.len()]))
             }
+            Meaning::Class => (Mapping::Classes, Self::with_stops(|stop| classes::colour(stop as u8))),
+            _ if colouring.is_direction => (Mapping::Directions, Self::default()),
             _ => {
                 (if colouring.logarithmic { Mapping::Logarithmic } else { Mapping::Linear }, Self::ramp(colouring.map))
             }
@@ -110,10 +112,23 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn drawing(&self, view: impl Fn(DAffine3) -> View) -> Drawing {
+    fn is_splatted(&self) -> bool {
+        std::ptr::eq(self.stages[0], &shade::COVER)
+    }
+
+    /// The fragment stage that writes identities in place of colours.
+    pub fn identifier(&self) -> &'static Entry {
+        if self.is_splatted() { &shade::IDENTIFY } else { &pick::IDENTIFY }
+    }
+
+    pub fn drawings(&self, view: impl Fn(DAffine3) -> View, sheets: &Sheets) -> Vec<Drawing> {
         let bindings = self.bindings.clone().uniform("view", &view(self.placement));
         let manner = if std::ptr::eq(self.stages[0], &points::DOT_ONLY) { Manner::Dots } else { Manner::Triangles };
-        Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, manner }
+        let drawing = |bindings| Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, manner };
+        match self.is_splatted() {
+            true => sheets.bindings.iter().map(|sheet| drawing(bindings.clone().with(sheet))).collect(),
+            false => vec![drawing(bindings)],
+        }
     }
 }
 
@@ -122,17 +137,19 @@ pub struct Calls<'a> {
     gpu: &'a Gpu,
     viewpoint: &'a Viewpoint,
     pub list: Vec<Call>,
+    pub splats: Splats<'a>,
     no_values: Buffer<f32>,
     outlines: Vec<Buffer<Vertex>>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(gpu: &'a Gpu, drawables: &[Drawable], viewpoint: &'a Viewpoint, theme: Theme) -> Result<Self> {
-        let mut calls = Self { gpu, viewpoint, list: Vec::new(), no_values: gpu.buffer(1)?, outlines: Vec::new() };
+        let splats = Splats::new(gpu, viewpoint);
+        let mut calls = Self { gpu, viewpoint, list: Vec::new(), splats, no_values: gpu.buffer(1)?, outlines: Vec::new() };
         for (index, drawable) in drawables.iter().enumerate() {
             match &drawable.item.resident {
                 Resident::Field(field) => calls.add_field(index, drawable, field, theme)?,
-                Resident::Geometry(geometry) => calls.add_geometry(index, drawable, geometry),
+                Resident::Geometry(geometry) => calls.add_geometry(index, drawable, geometry)?,
             }
         }
         Ok(calls)
@@ -189,7 +206,7 @@ impl<'a> Calls<'a> {
         });
     }
 
-    fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry) {
+    fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry) -> Result<()> {
         let paint = Paint::of(drawable);
         for (number, part) in geometry.parts.iter().enumerate() {
             let mut bindings = match &drawable.values {
@@ -208,8 +225,12 @@ impl<'a> Calls<'a> {
                     .bind("vectors", &vectors[number].values)
                     .uniform("size", &self.glyph_size(glyphs, *longest));
             }
+            if let Some(cloud) = &drawable.cloud {
+                bindings = bindings.uniform("shading", &self.splats.add(drawable, geometry, cloud, number)?);
+            }
             let count = part.vertices.len();
             let (stages, vertices) = match geometry.shape {
+                Shape::Points if drawable.cloud.is_some() => ([&shade::COVER, &shade::SHADE], 3),
                 Shape::Points if drawable.width() <= 1.0 => ([&points::DOT_ONLY, &points::SHADE], count),
                 Shape::Lines { .. } if geometry.presentation.is_2d => {
                     ([&lines::EXPAND, &lines::PLAIN], 6 * count.saturating_sub(1))
@@ -231,6 +252,7 @@ impl<'a> Calls<'a> {
                 owner: Some((index, number)),
             });
         }
+        Ok(())
     }
 
     fn glyph_size(&self, glyphs: &Glyphs, longest: f32) -> GlyphSize {

@@ -1,7 +1,7 @@
 //! Values at a geometry's vertices. Those of a source are fetched, and those of a field interpolated, only when they
 //! are shown or saved.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -27,6 +27,8 @@ pub struct Attribute {
     origin: Origin,
     kept: RefCell<Option<Rc<[Column]>>>,
     extremes: RefCell<[Option<Option<Extremes>>; 4]>,
+    /// For each float of a vertex, the stored values that a legend names. The renderer finds them, once.
+    pub landmarks: [OnceCell<Vec<f32>>; 4],
 }
 
 enum Origin {
@@ -51,7 +53,8 @@ impl Column {
 
 impl Attribute {
     fn new(name: &str, meaning: Meaning, origin: Origin) -> Self {
-        Self { name: name.to_owned(), meaning, origin, kept: RefCell::default(), extremes: RefCell::default() }
+        let (kept, extremes, landmarks) = Default::default();
+        Self { name: name.to_owned(), meaning, origin, kept, extremes, landmarks }
     }
 
     pub fn scalar(name: &str, columns: Vec<Column>) -> Self {

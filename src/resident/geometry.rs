@@ -1,10 +1,11 @@
 //! Points, lines and meshes on the GPU, in parts that each fit one binding.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use glam::{DAffine3, Vec3};
 
-use super::{Attribute, Feed, Presentation, ResidentField};
+use super::{Attribute, Feed, Presentation, Ranking, ResidentField};
 use crate::data::{Array, Bounds, Kind};
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
@@ -64,6 +65,8 @@ pub struct Part {
     pub repeated: usize,
     /// Three indices each, into this part's vertices.
     pub triangles: Option<Buffer<u32>>,
+    /// Of `vertices`, so only a part with the same ones may share it.
+    pub ranking: Rc<OnceCell<Rc<Ranking>>>,
 }
 
 /// The most vertices in a part. The cap keeps a draw's vertex count within 32 bits, whatever each expands to.
@@ -73,7 +76,7 @@ pub fn part_capacity(gpu: &Gpu) -> usize {
 
 impl Part {
     pub fn of(vertices: Buffer<Vertex>) -> Self {
-        Self { vertices, repeated: 0, triangles: None }
+        Self { vertices, repeated: 0, triangles: None, ranking: Rc::default() }
     }
 }
 

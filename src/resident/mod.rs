@@ -5,6 +5,7 @@ mod download;
 mod field;
 mod geometry;
 mod pack;
+mod ranking;
 mod upload;
 
 use std::rc::Rc;
@@ -13,6 +14,7 @@ pub use attribute::{Attribute, Column};
 pub use field::{ResidentField, Samples};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
 pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
+pub use ranking::Ranking;
 
 use crate::data::{Bounds, Kind};
 

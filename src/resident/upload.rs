@@ -49,7 +49,7 @@ async fn geometry(
             Form::Mesh => Some(stream.fetch(size.indices, 1, |indices| Portion::Indices { part, indices }).await?),
             Form::Points | Form::Lines => None,
         };
-        parts.push(Part { vertices, repeated: size.repeated, triangles });
+        parts.push(Part { repeated: size.repeated, triangles, ..Part::of(vertices) });
     }
     let shape = match form {
         Form::Points => Shape::Points,

@@ -16,6 +16,8 @@ pub enum Meaning {
     Colour,
     /// These names, each stored as its number.
     Category(Vec<String>),
+    /// An ASPRS class, stored as its number.
+    Class,
 }
 
 impl Meaning {
@@ -56,11 +58,13 @@ pub struct Reader {
     rule: Rule,
     /// Of the finite numbers, lengths or colour channels seen so far.
     range: [f64; 2],
+    /// Whether those were all whole.
+    is_whole: bool,
 }
 
 impl Reader {
     fn new(name: impl Into<String>, owner: Owner, rule: Rule) -> Self {
-        Self { name: name.into(), owner, rule, range: [f64::INFINITY, f64::NEG_INFINITY] }
+        Self { name: name.into(), owner, rule, range: [f64::INFINITY, f64::NEG_INFINITY], is_whole: true }
     }
 
     pub fn height() -> Self {
@@ -128,6 +132,7 @@ impl Reader {
             };
             if size.is_finite() {
                 self.range = [self.range[0].min(size), self.range[1].max(size)];
+                self.is_whole &= size.fract() == 0.0;
             }
         }
     }
@@ -140,10 +145,12 @@ impl Reader {
     pub fn quantity(&self) -> Quantity {
         let [low, high] = if self.range[0] <= self.range[1] { self.range } else { [0.0; 2] };
         let size = low.abs().max(high.abs());
+        let holds_classes = self.name.eq_ignore_ascii_case("classification") && self.is_whole && low >= 0.0 && high <= 255.0;
         let (meaning, base, scale) = match &self.rule {
             Rule::Colour { .. } | Rule::Material { .. } => (Meaning::Colour, 0.0, 1.0),
             Rule::Category { numbers, .. } => (Meaning::Category(numbers.keys().cloned().collect()), 0.0, 1.0),
             Rule::Vector { .. } => (Meaning::Vector, 0.0, power_of_two_near(size)),
+            Rule::Component { .. } if holds_classes => (Meaning::Class, 0.0, 1.0),
             // Times of day, say, differ only in digits that f32 would lose.
             _ if high - low < 1e-3 * size => (Meaning::Scalar, low, power_of_two_near(high - low)),
             _ => (Meaning::Scalar, 0.0, power_of_two_near(size)),

@@ -1,4 +1,5 @@
 //! Draws to the canvas when something has changed, and only then; one frame is on the GPU at a time.
+//! While the camera moves a frame may be a draft, which the full one replaces once it rests.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -11,17 +12,20 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{Element, HtmlCanvasElement, ResizeObserver};
+use web_time::{Duration, Instant};
 
 use crate::data::settings::Declared;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::{Gpu, Job};
-use crate::render::{Camera, Drawable, Picture, Renderer, ViewOptions, Viewpoint, Viewport};
+use crate::render::{Camera, Detail, Drawable, Picture, Renderer, ViewOptions, Viewpoint, Viewport};
 use crate::ui::app::app;
 use crate::ui::browser::{next_frame, set_text, thrown};
 use crate::ui::runner::spawn;
 
 /// A pick draws everything again, so it waits for the pointer to slow down.
 const HOVER_MS: u32 = 50;
+/// The camera is at rest once it has not moved for this long.
+const REST: Duration = Duration::from_millis(150);
 
 #[derive(Default)]
 pub struct Stage {
@@ -29,6 +33,10 @@ pub struct Stage {
     drawables: RefCell<Rc<[Drawable]>>,
     is_stale: Cell<bool>,
     is_drawing: Cell<bool>,
+    /// From where the picture on the canvas is seen, unless it is a draft.
+    settled: Cell<Option<Viewpoint>>,
+    /// The full frame under way, which gives way to any change.
+    settling: RefCell<Job>,
     /// In CSS pixels.
     hover: Cell<Option<DVec2>>,
     is_picking: Cell<bool>,
@@ -68,9 +76,7 @@ impl Screen {
         })
     }
 
-    fn draw(&self, picture: &Picture) -> Result<Viewpoint> {
-        let viewport = self.viewport()?;
-        let size = viewport.size.as_uvec2();
+    fn surface_texture(&self, size: UVec2) -> Result<wgpu::SurfaceTexture> {
         if self.configured.replace(size) != size {
             let configuration = self.surface.get_default_config(&self.gpu.adapter, size.x, size.y);
             self.surface.configure(
@@ -83,9 +89,17 @@ impl Screen {
         else {
             return Err(Error::other("the canvas cannot be drawn to"));
         };
-        self.renderer.frame(picture, viewport, &frame.texture)?;
-        self.gpu.queue.present(frame);
-        Ok(picture.viewpoint(viewport))
+        Ok(frame)
+    }
+
+    async fn draw(&self, job: &Job, picture: &Picture<'_>, viewport: Viewport, least: Detail) -> Result<Detail> {
+        let mut frame = None;
+        let texture = || Ok(frame.insert(self.surface_texture(viewport.size.as_uvec2())?).texture.clone());
+        let detail = self.renderer.frame(job, picture, viewport, least, texture).await?;
+        if let Some(frame) = frame {
+            self.gpu.queue.present(frame);
+        }
+        Ok(detail)
     }
 }
 
@@ -127,6 +141,7 @@ impl Stage {
 
     pub fn redraw(&self) {
         self.is_stale.set(true);
+        self.settling.borrow().cancel();
         if !self.is_drawing.replace(true) {
             spawn(async {
                 let stage = &app().stage;
@@ -143,7 +158,32 @@ impl Stage {
 
     async fn draw(&self) -> Result<()> {
         let Some((screen, drawables)) = self.current() else { return Ok(()) };
-        let viewpoint = screen.draw(&picture(&drawables)?)?;
+        let (picture, viewport) = (picture(&drawables)?, screen.viewport()?);
+        let viewpoint = picture.viewpoint(viewport);
+        // A change of colour should not flash a draft.
+        if self.settled.take() != Some(viewpoint) {
+            let detail = screen.draw(&Job::default(), &picture, viewport, Detail::Draft).await?;
+            app().viewpoint.set((!drawables.is_empty()).then_some(viewpoint));
+            screen.gpu.finish().await?;
+            if detail == Detail::Full {
+                self.settled.set(Some(viewpoint));
+                return Ok(());
+            }
+            let drafted = Instant::now();
+            while !self.is_stale.get() && drafted.elapsed() < REST {
+                TimeoutFuture::new(0).await;
+            }
+            if self.is_stale.get() {
+                return Ok(());
+            }
+        }
+        let job = Job::default();
+        self.settling.replace(job.clone());
+        match screen.draw(&job, &picture, viewport, Detail::Full).await {
+            Err(error) if error.kind == ErrorKind::Cancelled => return Ok(()),
+            drawn => drawn?,
+        };
+        self.settled.set(Some(viewpoint));
         app().viewpoint.set((!drawables.is_empty()).then_some(viewpoint));
         screen.gpu.finish().await
     }

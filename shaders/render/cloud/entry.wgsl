@@ -1,0 +1,30 @@
+// A ranked point is one word: its index in its part, and above that the radius that closes the gaps around it.
+
+const INDEX_BITS = 23u;
+const SIZES = 512u;
+const SIZES_PER_OCTAVE = 16.0;
+
+// Ranked points are culled in chunks, each with its box.
+const CHUNK = 256u;
+
+struct ChunkBox {
+    centre: vec4f,
+    half_size: vec4f,
+}
+
+// Radii are in sides of the octree's root, and a greater size is a smaller radius.
+fn size_of(radius: f32) -> u32 {
+    return u32(clamp(round(-SIZES_PER_OCTAVE * log2(max(radius, 1e-20))), 0.0, f32(SIZES - 1u)));
+}
+
+fn entry_of(index: u32, size: u32) -> u32 {
+    return index | (size << INDEX_BITS);
+}
+
+fn index_in(entry: u32) -> u32 {
+    return entry & ((1u << INDEX_BITS) - 1u);
+}
+
+fn radius_in(entry: u32) -> f32 {
+    return exp2(-f32(entry >> INDEX_BITS) / SIZES_PER_OCTAVE);
+}

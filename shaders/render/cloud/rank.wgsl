@@ -1,0 +1,117 @@
+// `grade`: one invocation takes one point along the curve. The first point of a cell stands for it, so a point's rank
+// is the number of key bits that tell it from the one before. Its size comes from its neighbours along the curve.
+// `enclose`: one invocation finds the box of one chunk.
+
+import package::gpu::dispatch::{Invocation, group_number, invocation_number};
+import package::render::cloud::entry::{CHUNK, ChunkBox, SIZES, entry_of, index_in, size_of};
+import package::resident::vertex::{ABSENT, PackedVertex, position_of};
+
+const WORKGROUP = 256u;
+// From 0 to 63 bits, and then a point that shares its deepest cell. A point with no position comes after those.
+const RANKS = 65u;
+// Along the curve, each way.
+const WINDOW = 16u;
+const NEIGHBOURS = 8u;
+// Of the distance to the last of those. On a square grid, 0.5 just closes the gaps.
+const COVER = 0.62;
+const FAR = 1e30;
+
+struct Grading {
+    // Sides of the root in one unit of the vertices.
+    scale: vec3f,
+}
+
+@group(0) @binding(0) var<uniform> grading: Grading;
+@group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(2) var<storage, read> low_keys: array<u32>;
+@group(0) @binding(3) var<storage, read> high_keys: array<u32>;
+@group(0) @binding(4) var<storage, read> order: array<u32>;
+@group(0) @binding(5) var<storage, read_write> ranks: array<u32>;
+@group(0) @binding(6) var<storage, read_write> entries: array<u32>;
+// How many points have each rank, and then each size.
+@group(0) @binding(7) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(8) var<storage, read_write> boxes: array<ChunkBox>;
+
+var<workgroup> stretch: array<PackedVertex, WORKGROUP + 2u * WINDOW>;
+var<workgroup> own_counts: array<atomic<u32>, RANKS + SIZES>;
+
+fn rank_at(place: u32) -> u32 {
+    if place == 0u {
+        return 0u;
+    }
+    let zeros = countLeadingZeros(vec2u(low_keys[place] ^ low_keys[place - 1u], high_keys[place] ^ high_keys[place - 1u]));
+    return zeros.y + select(0u, zeros.x, zeros.y == 32u);
+}
+
+// Duplicates fill no gap, so they do not count.
+fn radius_at(lane: u32) -> f32 {
+    let own = position_of(stretch[lane + WINDOW]);
+    var nearest = array(FAR, FAR, FAR, FAR, FAR, FAR, FAR, FAR);
+    for (var other = lane; other <= lane + 2u * WINDOW; other++) {
+        let offset = (position_of(stretch[other]) - own) * grading.scale;
+        var square = dot(offset, offset);
+        square = select(square, FAR, square == 0.0 || stretch[other].w == ABSENT);
+        for (var k = 0u; k < NEIGHBOURS; k++) {
+            let further = max(square, nearest[k]);
+            nearest[k] = min(square, nearest[k]);
+            square = further;
+        }
+    }
+    var last = 0.0;
+    for (var k = 0u; k < NEIGHBOURS; k++) {
+        last = select(last, nearest[k], nearest[k] < FAR);
+    }
+    return COVER * sqrt(last);
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn grade(invocation: Invocation) {
+    let first = group_number(invocation) * WORKGROUP;
+    let lane = invocation.lane;
+    for (var slot = lane; slot < WORKGROUP + 2u * WINDOW; slot += WORKGROUP) {
+        // Before the start, this wraps to past the end.
+        let place = first + slot - WINDOW;
+        stretch[slot] = PackedVertex(ABSENT);
+        if place < arrayLength(&order) {
+            stretch[slot] = vertices[order[place]];
+        }
+    }
+    workgroupBarrier();
+    let place = first + lane;
+    if stretch[lane + WINDOW].w != ABSENT {
+        let rank = rank_at(place);
+        let size = size_of(radius_at(lane));
+        ranks[place] = rank;
+        entries[place] = entry_of(order[place], size);
+        atomicAdd(&own_counts[rank], 1u);
+        atomicAdd(&own_counts[RANKS + size], 1u);
+    } else if place < arrayLength(&order) {
+        ranks[place] = RANKS;
+        entries[place] = order[place];
+    }
+    workgroupBarrier();
+    for (var bin = lane; bin < RANKS + SIZES; bin += WORKGROUP) {
+        let count = atomicLoad(&own_counts[bin]);
+        if count > 0u {
+            atomicAdd(&counts[bin], count);
+        }
+    }
+}
+
+@compute @workgroup_size(64)
+fn enclose(invocation: Invocation) {
+    let chunk = invocation_number(invocation, 64u);
+    if chunk >= arrayLength(&boxes) {
+        return;
+    }
+    var low = vec3f(FAR);
+    var high = vec3f(-FAR);
+    for (var place = chunk * CHUNK; place < min((chunk + 1u) * CHUNK, arrayLength(&entries)); place++) {
+        let vertex = vertices[index_in(entries[place])];
+        if vertex.w != ABSENT {
+            low = min(low, position_of(vertex));
+            high = max(high, position_of(vertex));
+        }
+    }
+    boxes[chunk] = ChunkBox(vec4f(0.5 * (low + high), 1.0), vec4f(0.5 * (high - low), 0.0));
+}

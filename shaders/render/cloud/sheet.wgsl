@@ -1,0 +1,28 @@
+// A sheet holds, for each pixel of a rectangle of the picture, the nearest point's depth and its number plus one.
+// Both are 0 where there is none. Depths are positive floats, so their bits compare as they do.
+
+struct Sheet {
+    // In the whole picture's pixels, so that a point lands in the same one however the picture is tiled.
+    corner: vec2i,
+    size: vec2i,
+    // The rim is only looked at, from the pixels within it.
+    rim: i32,
+    // How much the depth changes over a pixel's length, at the camera's target.
+    depth_per_pixel: f32,
+    // Things look `x * depth + y` times as large as they would at the target.
+    magnification: vec2f,
+}
+
+@group(0) @binding(3) var<uniform> sheet: Sheet;
+
+fn cell_of(pixel: vec2i) -> i32 {
+    return (pixel.y - sheet.corner.y) * sheet.size.x + pixel.x - sheet.corner.x;
+}
+
+fn magnification_at(depth: f32) -> f32 {
+    return sheet.magnification.x * depth + sheet.magnification.y;
+}
+
+fn depth_per_pixel_at(depth: f32) -> f32 {
+    return sheet.depth_per_pixel * magnification_at(depth);
+}

@@ -1,0 +1,114 @@
+// One invocation draws four points of a chunk into a sheet, as discs. Atomics have only 32 bits, so it runs twice:
+// first each pixel keeps the nearest depth, and then the highest number among the points at that depth. Both runs
+// are one entry point, since two could be compiled to round differently.
+
+import package::gpu::dispatch::{Invocation, group_number, invocation_number};
+import package::render::cloud::entry::{CHUNK, ChunkBox, index_in, radius_in};
+import package::render::cloud::sheet::{cell_of, depth_per_pixel_at, sheet};
+import package::resident::vertex::{PackedVertex, position_of};
+
+const WORKGROUP = 64u;
+
+struct Splatting {
+    // Gives a pixel and a depth, each times w.
+    to_pixels: mat4x4f,
+    // In pixels at the target: an entry's radius is multiplied by `radius_scale`, and kept within `radii`.
+    radii: vec2f,
+    // Then, on the screen, it is kept within these.
+    seen_radii: vec2f,
+    radius_scale: f32,
+    // A disc recedes from its centre at this slope, so that neighbours meet half-way rather than overlap.
+    slope: f32,
+    first_chunk: u32,
+    end: u32,
+    // The number of the part's first point, among all in the picture.
+    first_number: u32,
+    // How many workgroups share the rows of each disc, which bounds the loops of one.
+    shares: u32,
+    settling: u32,
+}
+
+@group(0) @binding(0) var<uniform> splatting: Splatting;
+@group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(2) var<storage, read> entries: array<u32>;
+@group(0) @binding(4) var<storage, read> boxes: array<ChunkBox>;
+@group(0) @binding(5) var<storage, read_write> depths: array<atomic<u32>>;
+@group(0) @binding(6) var<storage, read_write> winners: array<atomic<u32>>;
+
+@compute @workgroup_size(256)
+fn wipe(invocation: Invocation) {
+    let cell = invocation_number(invocation, 256u);
+    if cell < arrayLength(&depths) {
+        atomicStore(&depths[cell], 0u);
+        atomicStore(&winners[cell], 0u);
+    }
+}
+
+fn is_behind(plane: vec4f, box: ChunkBox) -> bool {
+    let reach = dot(abs(plane), box.half_size);
+    // Rounding must not cull a point that would be drawn.
+    return dot(plane, box.centre) + reach < -1e-6 * (reach + dot(abs(plane), abs(box.centre)));
+}
+
+fn misses_sheet(box: ChunkBox) -> bool {
+    let rows = transpose(splatting.to_pixels);
+    let low = vec2f(sheet.corner) - splatting.seen_radii.y - 1.0;
+    let high = vec2f(sheet.corner + sheet.size) + splatting.seen_radii.y + 1.0;
+    return is_behind(rows[0] - low.x * rows[3], box) || is_behind(high.x * rows[3] - rows[0], box)
+        || is_behind(rows[1] - low.y * rows[3], box) || is_behind(high.y * rows[3] - rows[1], box);
+}
+
+// Most points are hidden, and reading is much cheaper than an atomic that changes nothing.
+fn offer(cell: i32, depth: u32, number: u32) {
+    let nearest = atomicLoad(&depths[cell]);
+    if splatting.settling == 0u {
+        if depth > nearest {
+            atomicMax(&depths[cell], depth);
+        }
+    } else if depth == nearest {
+        atomicMax(&winners[cell], number + 1u);
+    }
+}
+
+fn draw(entry: u32, share: i32) {
+    let index = index_in(entry);
+    let seen = splatting.to_pixels * vec4f(position_of(vertices[index]), 1.0);
+    if seen.z <= 0.0 || seen.z > seen.w {
+        return;
+    }
+    let centre = seen.xy / seen.w;
+    let depth = seen.z / seen.w;
+    let at_target = clamp(splatting.radius_scale * radius_in(entry), splatting.radii.x, splatting.radii.y);
+    let radius = clamp(at_target / seen.w, splatting.seen_radii.x, splatting.seen_radii.y);
+    // However small, it covers the pixel that it is in.
+    let own = floor(centre);
+    let low = max(min(own, ceil(centre - radius - 0.5)), vec2f(sheet.corner));
+    let high = min(max(own, floor(centre + radius - 0.5)), vec2f(sheet.corner + sheet.size - 1));
+    if any(low > high) {
+        return;
+    }
+    let recession = splatting.slope * depth_per_pixel_at(depth);
+    for (var y = i32(low.y) + share; y <= i32(high.y); y += i32(splatting.shares)) {
+        for (var x = i32(low.x); x <= i32(high.x); x++) {
+            let pixel = vec2f(vec2i(x, y));
+            let away = length(pixel + 0.5 - centre);
+            if away <= radius || all(pixel == own) {
+                let receded = max(depth - away * recession, 0.5 * depth);
+                offer(cell_of(vec2i(x, y)), bitcast<u32>(receded), splatting.first_number + index);
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(WORKGROUP)
+fn splat(invocation: Invocation) {
+    let group = group_number(invocation);
+    let chunk = splatting.first_chunk + group / splatting.shares;
+    let end = min((chunk + 1u) * CHUNK, splatting.end);
+    if chunk * CHUNK >= end || misses_sheet(boxes[chunk]) {
+        return;
+    }
+    for (var place = chunk * CHUNK + invocation.lane; place < end; place += WORKGROUP) {
+        draw(entries[place], i32(group % splatting.shares));
+    }
+}

@@ -1,0 +1,44 @@
+//! The nearest point at each pixel of a tile, in as many bands as it takes for each to fit a binding.
+
+use glam::{IVec2, Vec2};
+
+use crate::error::Result;
+use crate::gpu::shaders::render::cloud::splat::WIPE;
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, shader_struct};
+
+shader_struct! {
+    pub struct Sheet { corner: IVec2, size: IVec2, rim: i32, depth_per_pixel: f32, magnification: Vec2 }
+}
+
+shader_struct! {
+    struct Tile { corner: IVec2 }
+}
+
+#[derive(Default)]
+pub struct Sheets {
+    pub bindings: Vec<Bindings>,
+    /// Keeps the buffers that `bindings` name.
+    buffers: Vec<Buffer<u32>>,
+}
+
+impl Sheets {
+    /// Empty ones for the tile of `size` at `corner`. `like` has all but their place.
+    pub(super) fn new(gpu: &Gpu, corner: IVec2, size: IVec2, like: Sheet) -> Result<Self> {
+        let (mut sheets, width) = (Self::default(), size.x + 2 * like.rim);
+        let rows = ((gpu.capacity::<u32>() / width as usize) as i32 - 2 * like.rim).max(1);
+        for top in (0..size.y).step_by(rows as usize) {
+            let size = IVec2::new(width, rows.min(size.y - top) + 2 * like.rim);
+            let cells = size.element_product() as usize;
+            let (depths, winners) = (gpu.buffer(cells)?, gpu.buffer(cells)?);
+            let bindings = Bindings::default()
+                .uniform("sheet", &Sheet { corner: corner + top * IVec2::Y - like.rim, size, ..like })
+                .uniform("tile", &Tile { corner })
+                .bind("depths", &depths)
+                .bind("winners", &winners);
+            gpu.kernel(&WIPE).with(&bindings).run(cells)?;
+            sheets.bindings.push(bindings);
+            sheets.buffers.extend([depths, winners]);
+        }
+        Ok(sheets)
+    }
+}
