@@ -141,6 +141,7 @@ test("every pipeline is created", async ({ page }) => {
       { id: "peaks", example: "vortex", display: { surface: "peaks" } },
       { id: "dots", name: "dots.csv", text: "x,y,z\n0,0,2\n", display: { width: 1 } },
       { id: "hill", name: "hill.asc", text: "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n" },
+      { id: "cloud", name: "cloud.xyz", text: Array.from({ length: 6400 }, (_, i) => [(i % 80) / 80, Math.floor(i / 80) / 80, 2].join(" ")).join("\n") },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
     layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],

@@ -34,6 +34,15 @@ pub struct Item {
     pub note: Option<String>,
 }
 
+#[cfg(not(target_arch = "wasm32"))]
+impl Item {
+    /// With no scene around it.
+    pub fn alone(resident: Resident, display: Display) -> Self {
+        let (id, name) = Default::default();
+        Self { id, name, resident, display, in_use: false, beside_surface: false, note: None }
+    }
+}
+
 pub struct Drawable {
     pub item: Item,
     pub(super) colouring: Option<Colouring>,

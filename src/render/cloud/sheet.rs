@@ -18,7 +18,7 @@ shader_struct! {
 pub struct Sheets {
     pub bindings: Vec<Bindings>,
     /// Keeps the buffers that `bindings` name.
-    buffers: Vec<Buffer<u32>>,
+    pub(super) buffers: Vec<Buffer<u32>>,
 }
 
 impl Sheets {
