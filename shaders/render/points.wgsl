@@ -22,7 +22,7 @@ fn expand(@builtin(vertex_index) number: u32) -> Fragment {
     return fragment;
 }
 
-// A cloud of millions has a pixel for each point.
+// A square this small could miss every sample.
 @vertex
 fn dot_only(@builtin(vertex_index) index: u32) -> Fragment {
     if vertices[index].line == ABSENT {
@@ -42,11 +42,17 @@ fn faded(fragment: Fragment) -> vec3f {
     return colour_of(fragment.tone) * mix(1.1, 0.68, saturate(depth));
 }
 
+struct Dot {
+    @location(0) colour: vec4f,
+    @builtin(sample_mask) samples: u32,
+}
+
 @fragment
-fn shade(fragment: Fragment) -> @location(0) vec4f {
-    let height = 1.0 - dot(fragment.across, fragment.across);
-    if height < 0.0 {
-        discard;
-    }
-    return glossy(faded(fragment), vec3f(fragment.across, sqrt(max(height, 0.0))), fragment.eye);
+fn shade(fragment: Fragment) -> Dot {
+    // Where WebGPU puts a pixel's four samples. Keeping those within the circle smooths its edge.
+    let x = fragment.across.x + dpdx(fragment.across.x) * vec4f(-0.125, 0.375, -0.375, 0.125);
+    let y = fragment.across.y + dpdy(fragment.across.y) * vec4f(-0.375, -0.125, 0.125, 0.375);
+    let samples = dot(vec4u(x * x + y * y <= vec4f(1.0)), vec4u(1u, 2u, 4u, 8u));
+    let normal = vec3f(fragment.across, sqrt(max(1.0 - dot(fragment.across, fragment.across), 0.0)));
+    return Dot(glossy(faded(fragment), normalize(normal), fragment.eye), samples);
 }
