@@ -15,9 +15,7 @@ const ROOT: &str = "shaders";
 
 fn main() {
     println!("cargo::rerun-if-changed={ROOT}");
-    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
-        && env::var("DEBUG").is_ok_and(|debug| debug == "false")
-    {
+    if is_for_browser() && env::var("DEBUG").is_ok_and(|debug| debug == "false") {
         println!("cargo::rustc-link-arg-bins=--strip-all");
         println!("cargo::rustc-link-arg-bins=--keep-section=target_features");
     }
@@ -25,6 +23,10 @@ fn main() {
         eprintln!("{error}");
         std::process::exit(1);
     }
+}
+
+fn is_for_browser() -> bool {
+    env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
 }
 
 fn generate() -> Result<()> {
@@ -57,15 +59,28 @@ fn folder(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
 }
 
 fn shader(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
-    // Names are left as written, so that Rust can bind by them; a clash is a build error.
-    let root = format!("package::{}", path.join("::")).parse()?;
-    let source = wesl::Wesl::new(ROOT).set_mangler(wesl::ManglerKind::None).compile(&root)?.to_string();
-    let shader = reflect::Shader::parse(&source)?;
-    let mut code = format!("static SOURCE: &str = {source:?};\n");
+    let source = resolve(path, false)?;
+    let shader = reflect::Shader::parse(&source, false)?;
+    // wgpu does not offer a browser's subgroups.
+    let with_subgroups = Some(resolve(path, !is_for_browser())?).filter(|other| *other != source);
+    with_subgroups.as_ref().map(|source| reflect::Shader::parse(source, true)).transpose()?;
+    let mut code =
+        format!("static SOURCE: Source = Source {{ plain: {source:?}, with_subgroups: {with_subgroups:?} }};\n");
     for (name, fields) in shader.entry_points() {
         let (label, constant) = (format!("{}:{name}", path.join("/")), name.to_uppercase());
-        writeln!(code, "pub static {constant}: Entry = Entry {{ label: {label:?}, source: SOURCE, {fields} }};")?;
+        writeln!(code, "pub static {constant}: Entry = Entry {{ label: {label:?}, source: &SOURCE, {fields} }};")?;
     }
     layouts.extend(shader.layouts());
     Ok(code)
+}
+
+/// `subgroups` decides the declarations marked `@if(subgroups)`.
+fn resolve(path: &[String], subgroups: bool) -> Result<String> {
+    let root = format!("package::{}", path.join("::")).parse()?;
+    let mut compiler = wesl::Wesl::new(ROOT);
+    // Names are left as written, so that Rust can bind by them; a clash is a build error.
+    compiler.set_mangler(wesl::ManglerKind::None).set_feature("subgroups", subgroups);
+    let text = compiler.compile(&root)?.to_string();
+    // The page downloads this.
+    Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n"))
 }

@@ -9,9 +9,11 @@ pub struct Shader {
 }
 
 impl Shader {
-    pub fn parse(source: &str) -> Result<Self, String> {
+    pub fn parse(source: &str, subgroups: bool) -> Result<Self, String> {
         let module = naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string(source))?;
-        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::default());
+        let mut capabilities = Capabilities::default();
+        capabilities.set(Capabilities::SUBGROUP, subgroups);
+        let mut validator = Validator::new(ValidationFlags::all(), capabilities);
         let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
         Ok(Self { module, info })
     }

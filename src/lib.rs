@@ -21,6 +21,7 @@ mod io;
 mod render;
 mod resident;
 mod scene;
+mod spatial;
 #[cfg(all(target_arch = "wasm32", feature = "web"))]
 mod ui;
 

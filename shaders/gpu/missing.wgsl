@@ -5,3 +5,6 @@ const MISSING = 3.0e38f;
 fn is_missing(value: f32) -> bool {
     return value > 1.0e38f;
 }
+
+// No index.
+const NONE = 0xffffffffu;

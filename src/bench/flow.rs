@@ -6,7 +6,8 @@ use std::rc::Rc;
 use glam::DVec3;
 use serde_json::json;
 
-use super::{Benchmark, Trial};
+use super::Benchmark;
+use super::trial::Trial;
 use crate::analysis::flow::{glyphs, streamlines};
 use crate::data::settings::object;
 use crate::data::{Bounds, Dataset, Points, sampled};
@@ -21,13 +22,13 @@ const STEPS: u64 = 4096;
 pub const STREAMLINES: Benchmark = Benchmark {
     name: "streamlines",
     work: "65,536 lines x 4,096 RK4 steps in a 400 x 200 x 150 field, keep_every 16",
-    prepare: |gpu| Box::pin(streamlines(gpu)),
+    run: |watch| Box::pin(async { streamlines(watch.gpu).await?.measure(watch).await }),
 };
 
 pub const GLYPHS: Benchmark = Benchmark {
     name: "glyphs",
     work: "13 million line glyphs in a 400 x 200 x 150 field",
-    prepare: |gpu| Box::pin(glyphs(gpu)),
+    run: |watch| Box::pin(async { glyphs(watch.gpu).await?.measure(watch).await }),
 };
 
 /// Cells of vortices about two axes, which mix the lines through the whole box. The flow runs along the walls,

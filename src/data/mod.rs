@@ -10,6 +10,7 @@ mod field;
 mod geometry;
 mod number;
 mod plan;
+pub mod random;
 mod sampled;
 pub mod settings;
 mod table;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::rc::Rc;
 
 use bytemuck::Pod;
@@ -13,9 +14,10 @@ const STORAGE: wgpu::BufferUsages =
     wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC).union(wgpu::BufferUsages::COPY_DST);
 const MOST_SPARE_BYTES: u64 = 1 << 30;
 
-/// `len` values of `T`, within one binding.
+/// `len` values of `T`, within one binding. A clone is the same memory.
+#[derive(Clone)]
 pub struct Buffer<T> {
-    pub(super) memory: Allocation,
+    pub(super) memory: Rc<Allocation>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -23,6 +25,11 @@ pub struct Buffer<T> {
 impl<T> Buffer<T> {
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// The first `len` values.
+    pub fn truncated(self, len: usize) -> Self {
+        Self { len: len.min(self.len), ..self }
     }
 
     /// The same bytes, as smaller values.
@@ -45,6 +52,7 @@ pub struct Pool {
     pub(super) retired_textures: Vec<wgpu::Texture>,
     generation: u32,
     used_bytes: u64,
+    peak_bytes: u64,
 }
 
 impl Pool {
@@ -91,13 +99,32 @@ impl Gpu {
             let message = format!("a buffer of {bytes} bytes is needed, and this GPU allows {limit}");
             return Err(Error::new(ErrorKind::OutOfMemory, message));
         }
-        Ok(Buffer { memory: self.allocate(bytes, STORAGE), len, element: PhantomData })
+        Ok(Buffer { memory: Rc::new(self.allocate(bytes, STORAGE)), len, element: PhantomData })
     }
 
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         let buffer = self.buffer(values.len())?;
         self.write(&buffer, 0, bytemuck::cast_slice(values));
         Ok(buffer)
+    }
+
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.buffer(len)?;
+        self.record(|encoder| encoder.clear_buffer(&buffer.memory.raw, 0, Some((len * size_of::<T>()) as u64)));
+        Ok(buffer)
+    }
+
+    /// Copies the values in `range` to `to`, from its number `first` on.
+    pub fn copy<T>(&self, from: &Buffer<T>, range: Range<usize>, to: &Buffer<T>, first: usize) {
+        let [source, target, bytes] = [range.start, first, range.len()].map(|count| (count * size_of::<T>()) as u64);
+        self.record(|encoder| encoder.copy_buffer_to_buffer(&from.memory.raw, source, &to.memory.raw, target, bytes));
+    }
+
+    /// A new buffer with the values in `range`.
+    pub fn copy_of<T: Pod>(&self, from: &Buffer<T>, range: Range<usize>) -> Result<Buffer<T>> {
+        let to = self.buffer(range.len())?;
+        self.copy(from, range, &to, 0);
+        Ok(to)
     }
 
     /// Overwrites the values from number `first` on.
@@ -116,6 +143,7 @@ impl Gpu {
             }
         };
         pool.used_bytes += size;
+        pool.peak_bytes = pool.peak_bytes.max(pool.used_bytes);
         Allocation { raw, pool: self.pool.clone(), generation: pool.generation }
     }
 
@@ -127,8 +155,15 @@ impl Gpu {
     }
 
     /// Bytes in buffers that are in use.
-    #[cfg(test)]
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn used_bytes(&self) -> u64 {
         self.pool.borrow().used_bytes
+    }
+
+    /// The most bytes that were in use at once since the last call.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn take_peak_bytes(&self) -> u64 {
+        let pool = &mut *self.pool.borrow_mut();
+        std::mem::replace(&mut pool.peak_bytes, pool.used_bytes)
     }
 }

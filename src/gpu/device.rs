@@ -21,6 +21,8 @@ pub struct Limits {
     pub texture_3d: u32,
     /// WebGPU states no such limit, but some drivers refuse a larger allocation.
     pub texture_bytes: u64,
+    /// Whether kernels may use subgroup operations.
+    pub subgroups: bool,
 }
 
 impl Limits {
@@ -31,6 +33,7 @@ impl Limits {
         texture_2d: 16_384,
         texture_3d: 4096,
         texture_bytes: 1 << 30,
+        subgroups: true,
     };
     /// What every WebGPU device has.
     #[cfg(not(target_arch = "wasm32"))]
@@ -39,11 +42,15 @@ impl Limits {
         workgroups_per_dimension: 65_535,
         texture_2d: 8192,
         texture_3d: 2048,
+        subgroups: false,
         ..Self::LARGEST
     };
 
-    fn within(self, adapter: &wgpu::Limits) -> Self {
+    fn within(self, adapter: &wgpu::Adapter) -> Self {
+        let subgroups = self.subgroups && adapter.features().contains(wgpu::Features::SUBGROUP);
+        let adapter = adapter.limits();
         Self {
+            subgroups,
             binding_bytes: self.binding_bytes.min(adapter.max_storage_buffer_binding_size).min(adapter.max_buffer_size),
             workgroups_per_dimension: self.workgroups_per_dimension.min(adapter.max_compute_workgroups_per_dimension),
             texture_2d: self.texture_2d.min(adapter.max_texture_dimension_2d),
@@ -107,12 +114,11 @@ impl Gpu {
             ..Default::default()
         };
         let adapter = instance.request_adapter(&wish).await.map_err(|_| Error::other("no GPU was found"))?;
-        let limits = limits.within(&adapter.limits());
-        let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
-            required_limits: limits.required(),
-            ..Default::default()
-        };
+        let limits = limits.within(&adapter);
+        let mut required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        required_features.set(wgpu::Features::SUBGROUP, limits.subgroups);
+        let descriptor =
+            wgpu::DeviceDescriptor { required_features, required_limits: limits.required(), ..Default::default() };
         let opened = adapter.request_device(&descriptor).await;
         let (raw, queue) = opened.map_err(|cause| Error::other(format!("the GPU could not be opened: {cause}")))?;
         Ok(Self(Rc::new(Device {

@@ -2,12 +2,18 @@
 
 pub struct Entry {
     pub label: &'static str,
-    /// WGSL with its imports resolved.
-    pub source: &'static str,
+    pub source: &'static Source,
     pub name: &'static str,
     pub stage: Stage,
     /// The resources that this entry point uses.
     pub slots: &'static [Slot],
+}
+
+/// WGSL with its imports resolved.
+pub struct Source {
+    pub plain: &'static str,
+    /// A faster form with the same results, if there is one.
+    pub with_subgroups: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

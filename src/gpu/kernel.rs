@@ -47,8 +47,7 @@ impl Call<'_> {
         let groups = bindings.groups(gpu, &pipeline.1).map_err(|error| error.at(entry.label))?;
         let mut profiler = gpu.profiler.borrow_mut();
         let timestamp_writes = profiler.as_mut().and_then(|profiler| profiler.stamp(entry.label));
-        gpu.record(|encoder| {
-            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+        gpu.record_kernel(timestamp_writes, |pass| {
             pass.set_pipeline(&pipeline.0);
             (0..).zip(&groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
             pass.dispatch_workgroups(x, y, z);

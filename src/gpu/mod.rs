@@ -8,6 +8,7 @@
 
 mod bindings;
 mod buffer;
+mod compact;
 mod device;
 mod draw;
 pub mod entry;
@@ -20,6 +21,7 @@ mod queue;
 mod readback;
 mod reduce;
 mod scan;
+mod sort;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -34,10 +36,12 @@ pub mod shaders {
 
 pub use bindings::{Bind, Bindings};
 pub use buffer::Buffer;
+pub use compact::NONE;
 pub use device::{Gpu, Limits};
 pub use draw::{Canvas, Drawing};
 pub use job::{Job, Slicer};
 pub(crate) use layout::shader_struct;
 pub use pipelines::{Manner, Target};
 pub use reduce::{Extremes, MISSING, Strided};
+pub use sort::WideKeys;
 pub use texture::Texture;

@@ -116,10 +116,11 @@ impl Gpu {
     }
 
     fn module(&self, entry: &'static Entry) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Wgsl(entry.source.into());
+        let text = entry.source.with_subgroups.filter(|_| self.limits.subgroups).unwrap_or(entry.source.plain);
+        let source = wgpu::ShaderSource::Wgsl(text.into());
         let create =
             || self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry.label), source });
-        self.pipelines.modules.borrow_mut().entry(entry.source).or_insert_with(create).clone()
+        self.pipelines.modules.borrow_mut().entry(text).or_insert_with(create).clone()
     }
 
     /// Spelled out rather than inferred, since an inferred layout asks for float textures that can be filtered.

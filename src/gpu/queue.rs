@@ -10,6 +10,8 @@ const UNIFORM_ALIGNMENT: usize = 256;
 
 /// Commands that are recorded but not yet sent, and the uniforms that they read.
 pub struct Pending {
+    /// Kernels in a row share a pass, since a pass costs the host more than a dispatch.
+    pass: Option<wgpu::ComputePass<'static>>,
     encoder: Option<wgpu::CommandEncoder>,
     uniforms: Vec<u8>,
     pub(super) uniform_buffer: wgpu::Buffer,
@@ -23,7 +25,7 @@ impl Pending {
             usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        Self { encoder: None, uniforms: Vec::new(), uniform_buffer }
+        Self { pass: None, encoder: None, uniforms: Vec::new(), uniform_buffer }
     }
 
     /// Returns the offset at which the next submission will find these bytes.
@@ -42,7 +44,23 @@ fn padded(uniform: &[u8]) -> usize {
 impl Gpu {
     pub fn record<T>(&self, commands: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
         let mut pending = self.pending.borrow_mut();
+        pending.pass = None;
         commands(pending.encoder.get_or_insert_with(|| self.raw.create_command_encoder(&Default::default())))
+    }
+
+    /// A kernel that is timed gets a pass of its own.
+    pub(super) fn record_kernel(
+        &self,
+        timestamp_writes: Option<wgpu::ComputePassTimestampWrites>,
+        commands: impl FnOnce(&mut wgpu::ComputePass),
+    ) {
+        let is_timed = timestamp_writes.is_some();
+        let open = self.pending.borrow_mut().pass.take().filter(|_| !is_timed);
+        let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+        let mut pass =
+            open.unwrap_or_else(|| self.record(|encoder| encoder.begin_compute_pass(&descriptor).forget_lifetime()));
+        commands(&mut pass);
+        self.pending.borrow_mut().pass = Some(pass).filter(|_| !is_timed);
     }
 
     /// Submits now unless all of these fit beside the pending ones: a command and its uniforms go together.
@@ -54,6 +72,7 @@ impl Gpu {
 
     pub fn submit(&self) {
         let mut pending = self.pending.borrow_mut();
+        pending.pass = None;
         if !pending.uniforms.is_empty() {
             self.queue.write_buffer(&pending.uniform_buffer, 0, &pending.uniforms);
             pending.uniforms.clear();

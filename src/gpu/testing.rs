@@ -9,6 +9,7 @@ pub const TINY: Limits = Limits {
     texture_2d: 256,
     texture_3d: 32,
     texture_bytes: 16 << 10,
+    subgroups: true,
 };
 
 pub fn open(limits: Limits) -> Gpu {
@@ -22,7 +23,7 @@ pub fn on(limits: Limits, test: impl AsyncFn(Gpu)) {
     pollster::block_on(gpu.finish()).unwrap();
 }
 
-/// Runs a test at WebGPU's default limits, and again at tiny ones.
+/// Runs a test at WebGPU's default limits, and again at tiny ones, with subgroups where the device has them.
 pub fn on_both(test: impl AsyncFn(Gpu)) {
     on(Limits::DEFAULT, &test);
     on(TINY, &test);

@@ -24,6 +24,45 @@ fn scan_crosses_every_block_boundary() {
 }
 
 #[test]
+fn compaction_lists_the_flagged_in_order() {
+    on_both(async |gpu| {
+        for (len, one_in) in [(0, 1), (1, 1), (5000, 1), (8192, 3), (5000, 1 << 20)] {
+            let flags: Vec<u32> = scattered(len).iter().map(|value| ((value + 1) % one_in == 0).into()).collect();
+            let wanted: Vec<u32> = (0..len as u32).filter(|&i| flags[i as usize] == 1).collect();
+            let numbers = gpu.compact(gpu.upload(&flags).unwrap()).await.unwrap();
+            assert!(gpu.read(&numbers).await.unwrap() == wanted, "one in {one_in} of {len}");
+        }
+    });
+}
+
+#[test]
+fn sorting_is_stable_across_tiles_and_for_every_width() {
+    let sorts = async |gpu: Gpu| {
+        // The last has more tiles than a workgroup has lanes.
+        let cases = [(0, 32), (1, 64), (3071, 32), (3072, 3), (3073, 64), (8192, 41), (6000, 0), (800_000, 17)];
+        for (len, bits) in cases.into_iter().filter(|(len, _)| *len <= gpu.capacity::<u32>()) {
+            let mask = u64::MAX.checked_shr(64 - bits).unwrap_or(0);
+            let key = |i: u64| if i % 7 == 3 { mask } else { (i % 2500).wrapping_mul(0x9e37_79b9_7f4a_7c15) & mask };
+            let mut wanted: Vec<u32> = (0..len as u32).collect();
+            let values = gpu.upload(&wanted).unwrap();
+            let half =
+                |order: &[u32], shift| order.iter().map(|&i| (key(i.into()) >> shift) as u32).collect::<Vec<_>>();
+            let [low, high] = [0, 32].map(|shift| gpu.upload(&half(&wanted, shift)).unwrap());
+            let ([low, high], values) = match bits {
+                ..=32 => gpu.sort(low, values, bits).map(|(low, values)| ([low, high], values)).unwrap(),
+                _ => gpu.sort_wide([low, high], values, bits).unwrap(),
+            };
+            wanted.sort_by_key(|&i| key(i.into()));
+            assert!(gpu.read(&values).await.unwrap() == wanted, "{len} keys of {bits} bits");
+            assert!(gpu.read(&low).await.unwrap() == half(&wanted, 0));
+            assert!(gpu.read(&high).await.unwrap() == half(&wanted, 32));
+        }
+    };
+    on_both(&sorts);
+    on(Limits::LARGEST, &sorts);
+}
+
+#[test]
 fn extremes_skip_missing_values_and_other_components() {
     on_both(async |gpu| {
         let len = gpu.capacity::<f32>().min(100_000);

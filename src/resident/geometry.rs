@@ -33,6 +33,8 @@ pub struct Geometry {
     /// Holds every vertex, but may be larger.
     pub bounds: Option<Bounds>,
     pub parts: Vec<Part>,
+    /// How many vertices have no position.
+    pub absent: usize,
     pub attributes: Vec<Attribute>,
     /// The attribute that it is coloured by unless the user says otherwise.
     pub main_attribute: Option<usize>,
@@ -58,6 +60,7 @@ pub struct Glyphs {
     pub equal_length: bool,
 }
 
+#[derive(Clone)]
 pub struct Part {
     pub vertices: Buffer<Vertex>,
     /// How many of the first vertices repeat the last of the part before, so that nothing gapes between them.
@@ -74,6 +77,11 @@ pub fn part_capacity(gpu: &Gpu) -> usize {
 impl Part {
     pub fn of(vertices: Buffer<Vertex>) -> Self {
         Self { vertices, repeated: 0, triangles: None }
+    }
+
+    /// Each with how many vertices the parts before it hold.
+    pub fn numbered(parts: &[Part]) -> impl Iterator<Item = (usize, &Part)> {
+        parts.iter().scan(0, |next, part| Some((std::mem::replace(next, *next + part.vertices.len()), part)))
     }
 }
 
@@ -100,7 +108,17 @@ impl Geometry {
             Shape::Lines { .. } => Kind::Lines,
             Shape::Mesh => Kind::Mesh,
         });
-        Self { presentation, shape, placement, bounds, parts, attributes, main_attribute: Some(main), source: None }
+        Self {
+            presentation,
+            shape,
+            placement,
+            bounds,
+            parts,
+            absent: 0,
+            attributes,
+            main_attribute: Some(main),
+            source: None,
+        }
     }
 
     pub fn vertex_count(&self) -> usize {

@@ -40,7 +40,7 @@ async fn geometry(
     outline: GeometryOutline,
     feed: Rc<dyn Feed>,
 ) -> Result<Geometry> {
-    let GeometryOutline { form, placement, bounds, parts: sizes, quantities, main_quantity } = outline;
+    let GeometryOutline { form, placement, bounds, absent, parts: sizes, quantities, main_quantity } = outline;
     let mut parts = Vec::new();
     for (part, size) in sizes.iter().enumerate() {
         let stream = Stream { gpu, job, feed: &*feed, part, parts: sizes.len() };
@@ -65,6 +65,7 @@ async fn geometry(
         placement,
         bounds,
         parts,
+        absent,
         attributes,
         main_attribute: main_quantity,
         source: Some(feed),

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 use serde::{Deserialize, Serialize};
 
 use super::quantity::{Owner, Quantity, Reader};
+use super::spread::{Spread, Survey};
 use super::{Portion, out_of_step};
-use crate::data::{Array, Bounds, Dataset, Kind, Mesh, Points, power_of_two_near};
+use crate::data::{Array, Bounds, Dataset, Kind, Mesh, Points};
 use crate::error::Result;
 use crate::io::Stock;
 use crate::resident::Vertex;
@@ -28,6 +29,7 @@ pub struct GeometryOutline {
     pub form: Form,
     pub placement: DAffine3,
     pub bounds: Option<Bounds>,
+    pub absent: usize,
     pub parts: Vec<PartSize>,
     pub quantities: Vec<Quantity>,
     pub main_quantity: Option<usize>,
@@ -53,13 +55,14 @@ pub struct GeometryPacker {
     pub stock: Stock,
     selections: Vec<Selection>,
     readers: Vec<Reader>,
-    bounds: Option<Bounds>,
+    spread: Spread,
     is_planar: bool,
 }
 
 impl GeometryPacker {
     pub fn new(stock: Stock, capacity: usize) -> Result<Self> {
-        let mut packer = Self { stock, selections: Vec::new(), readers: Vec::new(), bounds: None, is_planar: false };
+        let mut packer =
+            Self { stock, selections: Vec::new(), readers: Vec::new(), spread: Spread::default(), is_planar: false };
         let count = packer.stock.point_count();
         packer.selections = match packer.dataset() {
             Some(Dataset::Mesh(mesh)) => patches(mesh, capacity),
@@ -73,10 +76,10 @@ impl GeometryPacker {
             readers.extend((!points.planar && readers.iter().all(|reader| reader.name != "z")).then(Reader::height));
             (readers, points.planar)
         })?;
-        let (mut bounds, step) = (None, if packer.dataset().is_some() { count.max(1) } else { PIECE });
+        let (mut survey, step) = (Survey::of(count), if packer.dataset().is_some() { count.max(1) } else { PIECE });
         for first in (0..count).step_by(step) {
             packer.with_points(first..count.min(first + step), |points, _| {
-                bounds = points.bounds().into_iter().chain(bounds).reduce(Bounds::union);
+                survey.take_in(&points.position);
                 for reader in &mut readers {
                     match reader.owner {
                         Owner::Point => reader.survey(points, &points.attributes, points.position.len()),
@@ -85,7 +88,7 @@ impl GeometryPacker {
                 }
             })?;
         }
-        Ok(Self { readers, bounds, is_planar, ..packer })
+        Ok(Self { readers, spread: survey.finish(), is_planar, ..packer })
     }
 
     fn dataset(&self) -> Option<&Dataset> {
@@ -116,13 +119,6 @@ impl GeometryPacker {
         self.is_planar
     }
 
-    /// A centre, and a power of two for each axis.
-    fn frame(&self) -> (DVec3, DVec3) {
-        let Some(bounds) = self.bounds else { return (DVec3::ZERO, DVec3::ONE) };
-        let size = bounds.size();
-        (bounds.centre(), size.map(|side| power_of_two_near(if side > 0.0 { side } else { size.max_element() })))
-    }
-
     pub fn outline(&self, kind: Kind) -> GeometryOutline {
         let form = match self.dataset() {
             Some(Dataset::Mesh(_)) => Form::Mesh,
@@ -140,12 +136,13 @@ impl GeometryPacker {
                 .position(Reader::has_colours)
                 .or(quantities.iter().position(|quantity| is_scan && quantity.name == "z")),
         };
-        let (centre, scale) = self.frame();
+        let Spread { centre, scale, bounds, absent } = self.spread;
         let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(scale);
         GeometryOutline {
             form,
             placement,
-            bounds: self.bounds,
+            bounds,
+            absent,
             parts: self.selections.iter().map(Selection::size).collect(),
             quantities,
             main_quantity,
@@ -191,7 +188,7 @@ impl GeometryPacker {
     pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
         match portion {
             Portion::Vertices { part, vertices } => {
-                let ((centre, scale), mut packed) = (self.frame(), Vec::with_capacity(vertices.len()));
+                let (Spread { centre, scale, .. }, mut packed) = (self.spread, Vec::with_capacity(vertices.len()));
                 self.for_vertices(part, vertices, |points, point, element| {
                     packed.push(match (points.position[point] - centre) / scale {
                         local if local.is_finite() => Vertex { position: local.as_vec3(), line: element as u32 },

@@ -4,6 +4,7 @@
 mod field;
 mod geometry;
 mod quantity;
+mod spread;
 
 use std::ops::Range;
 use std::rc::Rc;

@@ -1,0 +1,23 @@
+// One invocation takes one value.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+
+@group(0) @binding(0) var<storage, read> flags_so_far: array<u32>;
+@group(0) @binding(1) var<storage, read_write> numbers: array<u32>;
+@group(0) @binding(2) var<uniform> value: u32;
+
+@compute @workgroup_size(256)
+fn list_flagged(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&flags_so_far) && flags_so_far[i] != select(flags_so_far[max(i, 1u) - 1u], 0u, i == 0u) {
+        numbers[flags_so_far[i] - 1u] = i;
+    }
+}
+
+@compute @workgroup_size(256)
+fn fill(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&numbers) {
+        numbers[i] = value;
+    }
+}

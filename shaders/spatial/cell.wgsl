@@ -1,0 +1,92 @@
+// Cells of an octree, their Morton keys, and how two cells relate. `src/spatial/cell.rs` has the same in Rust.
+
+// 64 bits, the low half first. It interleaves a cell's coordinates, with x the lowest bit.
+alias Key = vec2u;
+
+struct Cell {
+    // Integer coordinates, below 2^level.
+    at: vec3u,
+    level: u32,
+}
+
+// Puts two zeros after each of the lowest eleven bits.
+fn spread_bits(numbers: vec3u) -> vec3u {
+    var bits = numbers & vec3u(0x7ffu);
+    bits = (bits | (bits << vec3u(16u))) & vec3u(0x070000ffu);
+    bits = (bits | (bits << vec3u(8u))) & vec3u(0x0700f00fu);
+    bits = (bits | (bits << vec3u(4u))) & vec3u(0x430c30c3u);
+    return (bits | (bits << vec3u(2u))) & vec3u(0x49249249u);
+}
+
+fn gather_bits(spread: vec3u) -> vec3u {
+    var bits = spread & vec3u(0x49249249u);
+    bits = (bits | (bits >> vec3u(2u))) & vec3u(0x430c30c3u);
+    bits = (bits | (bits >> vec3u(4u))) & vec3u(0x0700f00fu);
+    bits = (bits | (bits >> vec3u(8u))) & vec3u(0x070000ffu);
+    return (bits | (bits >> vec3u(16u))) & vec3u(0x7ffu);
+}
+
+// The low half has eleven bits of x and of y, and ten of z; so the high half begins with z.
+fn key_of(at: vec3u) -> Key {
+    let weights = vec3u(1u, 2u, 4u);
+    return Key(dot(spread_bits(at), weights), dot(spread_bits(at.zxy >> vec3u(10u, 11u, 11u)), weights));
+}
+
+fn coordinates_of(key: Key) -> vec3u {
+    let axes = vec3u(0u, 1u, 2u);
+    return gather_bits(vec3u(key.x) >> axes) | (gather_bits(vec3u(key.y) >> axes).yzx << vec3u(11u, 11u, 10u));
+}
+
+// How many levels up two cells of one level have their lowest common ancestor: 0 if they are the same.
+fn levels_apart(a: Key, b: Key) -> u32 {
+    let zeros = countLeadingZeros(a ^ b);
+    return (select(64u - zeros.y, 32u - zeros.x, a.y == b.y) + 2u) / 3u;
+}
+
+// `level` is not below the cell's.
+fn ancestor(cell: Cell, level: u32) -> Cell {
+    return Cell(cell.at >> vec3u(cell.level - level), level);
+}
+
+fn parent_cell(cell: Cell) -> Cell {
+    return ancestor(cell, max(cell.level, 1u) - 1u);
+}
+
+// A cell is inside itself.
+fn is_inside(inner: Cell, outer: Cell) -> bool {
+    return inner.level >= outer.level && all(ancestor(inner, outer.level).at == outer.at);
+}
+
+fn child_cell(cell: Cell, octant: u32) -> Cell {
+    return Cell(2u * cell.at + ((vec3u(octant) >> vec3u(0u, 1u, 2u)) & vec3u(1u)), cell.level + 1u);
+}
+
+// The octant of the child of `cell` that holds `descendant`.
+fn octant_holding(cell: Cell, descendant: Cell) -> u32 {
+    return dot(ancestor(descendant, cell.level + 1u).at & vec3u(1u), vec3u(1u, 2u, 4u));
+}
+
+fn common_ancestor(a: Cell, b: Cell) -> Cell {
+    let level = min(a.level, b.level);
+    let differing = ancestor(a, level).at ^ ancestor(b, level).at;
+    return ancestor(a, level + countLeadingZeros(differing.x | differing.y | differing.z) - 32u);
+}
+
+// In post-order, where a cell comes after all that are inside it.
+fn precedes(a: Cell, b: Cell) -> bool {
+    let fork = common_ancestor(a, b);
+    if fork.level == min(a.level, b.level) {
+        return a.level > b.level;
+    }
+    return octant_holding(fork, a) < octant_holding(fork, b);
+}
+
+// A step along one axis leads to a face neighbour, along two to an edge neighbour, along three to a corner neighbour.
+fn neighbour_cell(cell: Cell, step: vec3i) -> Cell {
+    return Cell(vec3u(vec3i(cell.at) + step), cell.level);
+}
+
+// A step can lead out of it.
+fn is_in_root(cell: Cell) -> bool {
+    return is_inside(cell, Cell());
+}

@@ -1,0 +1,66 @@
+// One invocation finds the cell of one vertex, and that cell's place along a curve.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::resident::vertex::{ABSENT, PackedVertex, position_of};
+import package::spatial::cell::{Key, key_of};
+
+override HILBERT: bool = false;
+
+struct Ruling {
+    // The cube's lowest corner, in the vertices' coordinates.
+    corner: vec3f,
+    depth: u32,
+    cells_per_unit: vec3f,
+    // The number of the first of these vertices in the whole cloud.
+    first: u32,
+}
+
+@group(0) @binding(0) var<uniform> ruling: Ruling;
+@group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(2) var<storage, read_write> low_keys: array<u32>;
+// Empty where keys fit the low half.
+@group(0) @binding(3) var<storage, read_write> high_keys: array<u32>;
+@group(0) @binding(4) var<storage, read_write> order: array<u32>;
+
+// By Skilling's method: undo each level's turns and mirrorings from the top down, then read the bits as a Gray code.
+fn hilbert_key(at: vec3u) -> Key {
+    var c = at;
+    for (var bit = (1u << ruling.depth) >> 1u; bit > 1u; bit >>= 1u) {
+        let below = bit - 1u;
+        c.x ^= select(0u, below, (c.x & bit) != 0u);
+        c ^= select(((c.x ^ c.y) & below) * vec3u(1u, 1u, 0u), vec3u(below, 0u, 0u), (c.y & bit) != 0u);
+        c ^= select(((c.x ^ c.z) & below) * vec3u(1u, 0u, 1u), vec3u(below, 0u, 0u), (c.z & bit) != 0u);
+    }
+    c = vec3u(c.x, c.x ^ c.y, c.x ^ c.y ^ c.z);
+    var flips = c.z >> 1u;
+    flips ^= flips >> 1u;
+    flips ^= flips >> 2u;
+    flips ^= flips >> 4u;
+    flips ^= flips >> 8u;
+    flips ^= flips >> 16u;
+    return key_of((c ^ vec3u(flips)).zyx);
+}
+
+@compute @workgroup_size(256)
+fn make_keys(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&vertices) {
+        return;
+    }
+    let vertex = vertices[i];
+    let place = (position_of(vertex) - ruling.corner) * ruling.cells_per_unit;
+    let at = vec3u(clamp(place, vec3f(), vec3f(f32((1u << ruling.depth) - 1u))));
+    var key = key_of(at);
+    if HILBERT {
+        key = hilbert_key(at);
+    }
+    if vertex.w == ABSENT {
+        key = Key(0xffffffffu);
+    }
+    let point = ruling.first + i;
+    low_keys[point] = key.x;
+    order[point] = point;
+    if ruling.depth > 10u {
+        high_keys[point] = key.y;
+    }
+}

@@ -1,0 +1,27 @@
+//! Lists of numbers: of the flagged among many values, or all the same.
+
+use bytemuck::Pod;
+
+use super::shaders::gpu::compact::{FILL, LIST_FLAGGED};
+use super::{Bind, Buffer, Gpu};
+use crate::error::Result;
+
+/// No index. It is `NONE` in `gpu/missing.wgsl`, and -1 once saved.
+pub const NONE: u32 = u32::MAX;
+
+impl Gpu {
+    /// The numbers of the flags that are 1 rather than 0, in order. The flags are overwritten.
+    pub async fn compact(&self, flags: Buffer<u32>) -> Result<Buffer<u32>> {
+        self.scan(&flags)?;
+        let numbers = self.buffer(self.last(&flags).await? as usize)?;
+        self.kernel(&LIST_FLAGGED).bind("flags_so_far", &flags).bind("numbers", &numbers).run(flags.len())?;
+        Ok(numbers)
+    }
+
+    /// `len` times a value of four bytes.
+    pub fn filled<T: Pod>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        let buffer = self.buffer(len)?;
+        self.kernel(&FILL).uniform("value", &value).bind("numbers", &buffer).run(len)?;
+        Ok(buffer)
+    }
+}

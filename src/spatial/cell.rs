@@ -1,0 +1,98 @@
+//! Cells of an octree, their Morton keys, and how two cells relate. `shaders/spatial/cell.wgsl` has the same in WGSL.
+
+use glam::{DVec3, IVec3, UVec3};
+
+use crate::data::Bounds;
+use crate::gpu::shader_struct;
+
+/// Its keys take 63 bits.
+pub const DEEPEST_LEVEL: u32 = 21;
+
+shader_struct! {
+    /// `at` are its integer coordinates, below 2^level. The default is the root.
+    pub struct Cell { at: UVec3, level: u32 }
+}
+
+/// Level 0, in the user's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cube {
+    pub origin: DVec3,
+    pub size: f64,
+}
+
+impl Cube {
+    /// The smallest that shares the lowest corner of `bounds`.
+    pub fn around(bounds: Bounds) -> Self {
+        let extent = bounds.size().max_element();
+        Self { origin: bounds.min, size: if extent > 0.0 { extent } else { 1.0 } }
+    }
+
+    pub fn side(&self, level: u32) -> f64 {
+        self.size / f64::from(1 << level)
+    }
+
+    /// The cell of this level that holds a position, or is nearest to it.
+    pub fn cell_at(&self, position: DVec3, level: u32) -> Cell {
+        let at = ((position - self.origin) / self.side(level)).as_uvec3();
+        Cell { at: at.min(UVec3::splat((1 << level) - 1)), level }
+    }
+
+    pub fn bounds_of(&self, cell: Cell) -> Bounds {
+        let [min, max] = [cell.at, cell.at + 1].map(|at| self.origin + at.as_dvec3() * self.side(cell.level));
+        Bounds { min, max }
+    }
+}
+
+impl Cell {
+    /// Its coordinates interleaved, with x the lowest bit.
+    pub fn key(self) -> u64 {
+        (0..self.level).fold(0, |key, level| key << 3 | u64::from(self.ancestor(level).octant_holding(self)))
+    }
+
+    /// `level` is not below its own.
+    pub fn ancestor(self, level: u32) -> Self {
+        Self { at: self.at >> (self.level - level), level }
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        Some(self.ancestor(self.level.checked_sub(1)?))
+    }
+
+    /// A cell is inside itself.
+    pub fn is_inside(self, outer: Self) -> bool {
+        self.level >= outer.level && self.ancestor(outer.level) == outer
+    }
+
+    pub fn child(self, octant: u32) -> Self {
+        Self { at: 2 * self.at + UVec3::new(octant & 1, octant >> 1 & 1, octant >> 2), level: self.level + 1 }
+    }
+
+    /// The octant of its child that holds `descendant`.
+    pub fn octant_holding(self, descendant: Self) -> u32 {
+        (descendant.ancestor(self.level + 1).at & 1).dot(UVec3::new(1, 2, 4))
+    }
+
+    pub fn common_ancestor(self, other: Self) -> Self {
+        let level = self.level.min(other.level);
+        let differing = (self.ancestor(level).at ^ other.ancestor(level).at).max_element();
+        self.ancestor(level + differing.leading_zeros() - u32::BITS)
+    }
+
+    /// In post-order, where a cell comes after all that are inside it.
+    pub fn precedes(self, other: Self) -> bool {
+        match self.common_ancestor(other) {
+            fork if fork == self || fork == other => self.level > other.level,
+            fork => fork.octant_holding(self) < fork.octant_holding(other),
+        }
+    }
+
+    /// The cell one of `steps` away, unless that leads out of the root.
+    pub fn neighbour(self, step: IVec3) -> Option<Self> {
+        Some(Self { at: (self.at.as_ivec3() + step).as_uvec3(), ..self }).filter(|cell| cell.is_inside(Self::default()))
+    }
+
+    /// To the 26 neighbours: along one axis to those across a face, along two across an edge, along three a corner.
+    pub fn steps() -> impl Iterator<Item = IVec3> {
+        (0..27).map(|step| IVec3::new(step % 3, step / 3 % 3, step / 9) - 1).filter(|step| *step != IVec3::ZERO)
+    }
+}
