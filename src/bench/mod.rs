@@ -1,6 +1,7 @@
 //! Benchmarks. Each times its work from inputs on the GPU to results on the GPU, and checks those results.
 
 mod flow;
+mod frames;
 mod sort;
 mod trial;
 
@@ -17,7 +18,7 @@ pub struct Benchmark {
     pub run: for<'a> fn(&'a Stopwatch<'a>) -> LocalBoxFuture<'a, Result<Measurement>>,
 }
 
-pub const ALL: &[Benchmark] = &[flow::STREAMLINES, flow::GLYPHS, sort::NARROW, sort::WIDE];
+pub const ALL: &[Benchmark] = &[flow::STREAMLINES, flow::GLYPHS, sort::NARROW, sort::WIDE, frames::TEN_MILLION, frames::FIFTY_MILLION];
 
 pub struct Stopwatch<'a> {
     pub gpu: &'a Gpu,

@@ -156,7 +156,7 @@ impl Plane {
             let squares = (rows.len() - 1) * (widest - 1);
             let triangles = gpu.buffer(6 * squares)?;
             call(&JOIN_ROWS).bind("triangles", &triangles).run(squares)?;
-            Ok(Part { vertices, repeated: if first > 0 { widest } else { 0 }, triangles: Some(triangles) })
+            Ok(Part { repeated: if first > 0 { widest } else { 0 }, triangles: Some(triangles), ..Part::of(vertices) })
         };
         (0..spans.len().saturating_sub(overlap)).step_by(rows_per_part).map(part).collect()
     }

@@ -222,7 +222,7 @@ impl<'a> Tracer<'a> {
                 let to = from.bind("seed_vertices", &seed_vertices).bind("vertices", &vertices).bind("times", &times);
                 to.run(runs.len() * GATHER_TEAM)?;
             }
-            traced.parts.push(Part { vertices, repeated, triangles: None });
+            traced.parts.push(Part { repeated, ..Part::of(vertices) });
             traced.times.push(Column { values: times, stride: 1, base: 0.0, scale: self.time_scale });
         }
         Ok(())
