@@ -9,7 +9,7 @@ use super::legend::Key;
 use crate::resident::Meaning;
 
 pub(super) struct Colouring {
-    quantity: String,
+    pub quantity: String,
     pub meaning: Meaning,
     pub map: ColourMap,
     pub range: [f64; 2],
