@@ -17,6 +17,10 @@ pub struct Error {
 pub(crate) enum ErrorKind {
     /// A file, a scene or a setting is at fault.
     Input,
+    /// A table's numbers can be read two ways, and `decimal` would say which.
+    NeedsDecimal,
+    /// A workbook's sheet cannot be read, and `sheet` could name another.
+    NeedsSheet,
     /// The scene names a file that is not at hand.
     MissingFile,
     /// An input of this layer failed, and has the error that matters.
@@ -51,7 +55,7 @@ impl Error {
 
     /// Whether a file, a scene or a setting is at fault, rather than the machine.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self.kind, ErrorKind::Input | ErrorKind::MissingFile)
+        matches!(self.kind, ErrorKind::Input | ErrorKind::NeedsDecimal | ErrorKind::NeedsSheet | ErrorKind::MissingFile)
     }
 }
 

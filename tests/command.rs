@@ -171,3 +171,38 @@ fn every_parameter_is_in_the_schema_and_in_the_help() {
         }
     }
 }
+
+#[test]
+fn a_2d_view_is_saved_as_svg_in_its_colours() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    fs::write(path("sites.csv"), "Easting (m),Northing (m),kind,load\n1,1,<b>,0\n3,2,a&b,5\n").unwrap();
+    fs::write(path("walls.geojson"), r#"{"type":"LineString","coordinates":[[0,0],[400,0],[400,300]]}"#).unwrap();
+    let sources = json!([
+        { "id": "sites", "path": "sites.csv" },
+        { "id": "loads", "path": "sites.csv", "display": { "colour_by": "load" } },
+        { "id": "walls", "path": "walls.geojson", "display": { "colour": "#123456" } },
+        { "id": "unseen", "path": "walls.geojson", "display": { "visible": false } },
+    ]);
+    fs::write(path("scene.json"), json!({ "version": 1, "sources": sources }).to_string()).unwrap();
+    succeed(&folder, "render scene.json --out view.svg");
+    let svg = fs::read_to_string(path("view.svg")).unwrap();
+    let (second_category, top_of_viridis) = (r##"fill="#f28e2c"/>"##, r##"fill="#fde725"/>"##);
+    for part in [">Easting (m)<", ">&lt;b&gt;<", ">a&amp;b<", r##"stroke="#123456""##, second_category, top_of_viridis]
+    {
+        assert!(svg.contains(part), "{part} is not in {svg}");
+    }
+    assert!(svg.matches("<circle").count() == 4 && !svg.contains("unseen"));
+    refused(self::folder(), "render field.nrrd --out view.svg", "save it as PNG");
+}
+
+#[test]
+fn a_point_list_in_a_scene_takes_its_position_from_the_chosen_columns() {
+    let folder = folder();
+    fs::write(folder.path().join("seeds.xyz"), "a b c d\n9 0.5 0 1\n9 0 0.25 1\n").unwrap();
+    let scene = fs::read_to_string(folder.path().join("scene.json")).unwrap();
+    let scene = scene.replace(r#""seeds.csv""#, r#""seeds.xyz","read":{"columns":"b,c,d"}"#);
+    fs::write(folder.path().join("scene.json"), scene).unwrap();
+    succeed(&folder, "run scene.json --out out");
+    assert_eq!(parsed(&succeed(&folder, "info out/lines.npz --json"))["points"], 102);
+}

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
 
-import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, realFile, ROOT, saveData, scene, share, test, type } from "./harness.js";
+import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, realFile, ROOT, save, saveData, scene, share, test, type } from "./harness.js";
 
 const text = (name: string, content: string) => ({ name, bytes: Buffer.from(content) });
 const isDrawn = (r: number, g: number, b: number) => r + g + b < 740;
@@ -64,6 +64,22 @@ test("numbers that could be read two ways are asked about", async ({ page }) => 
   await drop(page, text("sites.tsv", "x\ty\n1,234\t5,678\n2,345\t6,789\n"));
   await page.getByRole("button", { name: "Decimal comma" }).click();
   expect(await array(page, "sites", "position")).toEqual([1.234, 5.678, 0, 2.345, 6.789, 0]);
+});
+
+test("the whole 2D view is saved as SVG", async ({ page }) => {
+  await open(page);
+  await drop(page, text("sites.csv", "x,y,kind\n1,1,<b>\n3,2,shed\n"));
+  await drop(page, text("walls.geojson", '{"type":"LineString","coordinates":[[0,0],[400,0],[400,300]]}'));
+  await button(page, "Save").click();
+  const svg = (await save(page, "SVG")).bytes.toString();
+  for (const part of ['data-name="sites', 'data-name="walls', "<circle", ">&lt;b&gt;<", 'id="axes"']) expect(svg).toContain(part);
+});
+
+test("a point list takes its position from chosen columns", async ({ page }) => {
+  await open(page);
+  await drop(page, text("scan.xyz", "a b c d\n1 2 3 4\n5 6 7 9\n"));
+  await type(page, "Position", "d, c, b");
+  expect(await array(page, "scan", "position")).toEqual([4, 3, 2, 9, 7, 6]);
 });
 
 test("an image gets its scale from two clicks", async ({ page }) => {

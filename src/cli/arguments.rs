@@ -29,12 +29,14 @@ pub fn command() -> Command {
             .about("Save a file in another format, chosen by its extension")
             .args([
                 operand("IN", "A data file"),
-                operand("OUT", "").help(format!("The file to write: {}", extensions())),
+                operand("OUT", "").help(format!("The file to write: {}", io::endings(io::writers()))),
             ])
             .args(reading()),
         taking_scene("run", "Compute a scene, and save each layer as .npz with a summary.json")
             .args([out("DIR", "The folder to write to"), verify()]),
-        taking_scene("render", "Draw a scene as a PNG image").arg(out("IMAGE.png", "The image to write")).args(image()),
+        taking_scene("render", "Draw a scene as a PNG image, or its 2D view as an SVG figure")
+            .arg(out("IMAGE", "The .png or .svg to write"))
+            .args(image()),
         taking_scene("verify", "Check a sample of each layer against the f64 reference").arg(json.clone()),
         taking_scene("link", "Print the link to a scene")
             .arg(option("base", "URL", "Where the page is served").default_value("http://localhost:8080/")),
@@ -118,17 +120,14 @@ fn one_layer(analysis: &Analysis) -> Command {
         .about(analysis.help.trim_end_matches('.'))
         .args(inputs)
         .args([
-            out("FILE", "").help(format!("A picture of the result (.png), or the result: {}", extensions())),
+            out("FILE", "")
+                .help(format!("A picture of the result (.png), or the result: {}", io::endings(io::writers()))),
             verify(),
         ])
         .args(image())
         .next_help_heading("Parameters")
         .args((analysis.specs)().into_iter().map(|spec| parameter(spec, "")))
         .args(reading())
-}
-
-fn extensions() -> String {
-    io::writers().map(|writer| format!(".{}", writer.extensions[0])).collect::<Vec<_>>().join(", ")
 }
 
 fn reading() -> impl Iterator<Item = Arg> {

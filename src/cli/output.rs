@@ -15,6 +15,7 @@ use crate::io::{self, Writer};
 pub struct Staged {
     file: NamedTempFile,
     path: PathBuf,
+    companion: Option<Box<Staged>>,
 }
 
 pub type Sink<'a> = BufWriter<&'a fs::File>;
@@ -50,7 +51,7 @@ pub fn stage(path: &Path, write: impl FnOnce(&mut Sink) -> Result<()>) -> Result
     write(&mut sink).at(path.display())?;
     sink.flush().map_err(|cause| cannot_write(path, &cause))?;
     drop(sink);
-    Ok(Staged { file, path: path.to_owned() })
+    Ok(Staged { file, path: path.to_owned(), companion: None })
 }
 
 pub fn stage_bytes(path: &Path, bytes: &[u8]) -> Result<Staged> {
@@ -58,13 +59,20 @@ pub fn stage_bytes(path: &Path, bytes: &[u8]) -> Result<Staged> {
 }
 
 pub fn stage_dataset(path: &Path, dataset: &Dataset, writer: &Writer) -> Result<Staged> {
-    stage(path, |sink| {
-        io::write(dataset, writer, sink).map(|losses| losses.iter().for_each(|loss| remark("warning", loss)))
-    })
+    let (name, mut companion) = (path.file_name().unwrap_or_default().to_string_lossy(), None);
+    let staged = stage(path, |sink| {
+        let losses;
+        (losses, companion) = io::write_with_companion(dataset, writer, &name, sink)?;
+        losses.iter().for_each(|loss| remark("warning", loss));
+        Ok(())
+    })?;
+    let companion = companion.map(|file| stage_bytes(&path.with_file_name(&file.name), &file.bytes()?)).transpose()?;
+    Ok(Staged { companion: companion.map(Box::new), ..staged })
 }
 
 impl Staged {
     pub fn commit(self) -> Result<()> {
+        self.companion.map_or(Ok(()), |companion| companion.commit())?;
         self.file.persist(&self.path).map(drop).map_err(|cause| cannot_write(&self.path, &cause.error))
     }
 }

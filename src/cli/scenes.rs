@@ -82,11 +82,20 @@ fn is_png(path: &str) -> bool {
 }
 
 pub async fn render(matches: &ArgMatches) -> Result<()> {
-    if !is_png(text(matches, "out")) {
-        refuse!("{}: images are saved as PNG, so the name must end in .png", text(matches, "out"));
+    let out = text(matches, "out");
+    if !is_png(out) && !out.to_lowercase().ends_with(".svg") {
+        refuse!("{out}: images are saved as PNG or SVG, so the name must end in .png or .svg");
     }
     let (scene, disk) = load_trusted(matches)?;
-    save_image(&Session::compute(scene, disk, false).await?, matches).await
+    let session = Session::compute(scene, disk, false).await?;
+    if is_png(out) { save_image(&session, matches).await } else { save_chart(&session, Path::new(out)).await }
+}
+
+async fn save_chart(session: &Session, path: &Path) -> Result<()> {
+    session.require_verified()?;
+    let chart = session.chart().await?;
+    let warn = |losses: Vec<String>| losses.iter().for_each(|loss| remark("warning", loss));
+    stage(path, |sink| io::write_chart(&chart, sink).map(warn))?.commit()
 }
 
 async fn save_image(session: &Session, matches: &ArgMatches) -> Result<()> {

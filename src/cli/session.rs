@@ -14,8 +14,8 @@ use crate::data::settings::{Declared, Settings};
 use crate::engine::{Engine, Evaluation, Quality, Workshop};
 use crate::error::{At, Error, Result};
 use crate::gpu::Job;
-use crate::io::png;
-use crate::render::{Camera, Picture, Renderer, Theme, ViewOptions};
+use crate::io::{Chart, png};
+use crate::render::{Camera, Drawable, Picture, Renderer, Theme, ViewOptions};
 use crate::resident::Resident;
 use crate::scene::{Layer, Scene};
 
@@ -72,18 +72,26 @@ impl Session {
     }
 
     pub async fn png(&self, size: UVec2, theme: Theme) -> Result<Vec<u8>> {
-        let gpu = &self.engine.gpu;
-        let drawables = self.evaluation.drawables(&self.scene, gpu, &self.job).await?;
+        let (drawables, renderer) =
+            (self.drawables().await?, Renderer::new(&self.engine.gpu, Box::new(lettering::lettering()?)));
+        png::encode(size.x, size.y, &renderer.image(&self.job, &self.picture(&drawables, theme)?, size).await?)
+    }
+
+    pub async fn chart(&self) -> Result<Chart> {
+        self.picture(&self.drawables().await?, Theme::Light)?.chart(&self.engine.gpu, &self.job).await
+    }
+
+    async fn drawables(&self) -> Result<Vec<Drawable>> {
+        let drawables = self.evaluation.drawables(&self.scene, &self.engine.gpu, &self.job).await?;
         for drawable in &drawables {
             drawable.warnings.iter().for_each(|warning| remark("warning", &format!("{}: {warning}", drawable.item.id)));
         }
+        Ok(drawables)
+    }
+
+    fn picture<'a>(&self, drawables: &'a [Drawable], theme: Theme) -> Result<Picture<'a>> {
         let (camera, options) = (Camera::read(&self.scene.camera)?, ViewOptions::read(&self.scene.view)?);
-        let picture = Picture { drawables: &drawables, camera, options, theme };
-        png::encode(
-            size.x,
-            size.y,
-            &Renderer::new(gpu, Box::new(lettering::lettering()?)).image(&self.job, &picture, size).await?,
-        )
+        Ok(Picture { drawables, camera, options, theme })
     }
 }
 

@@ -1,5 +1,7 @@
 //! Named arrays, kept in the type that their file had.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 /// `components` values for each point, cell, line or row, interleaved. A missing number is NaN.
@@ -75,6 +77,13 @@ impl Array {
     #[inline]
     pub fn get(&self, item: usize, component: usize) -> f64 {
         self.values.number(item * self.components + component)
+    }
+
+    /// Itself, or the numbers that its text spells, as a column kept for its leading zeros does. None for other text.
+    pub fn as_numbers(&self) -> Option<Cow<'_, Array>> {
+        let Values::Text(words) = &self.values else { return Some(Cow::Borrowed(self)) };
+        let numbers = words.iter().map(|word| if word.is_empty() { Some(f64::NAN) } else { word.parse().ok() });
+        Some(Cow::Owned(Array::new(&self.name, self.components, Values::F64(numbers.collect::<Option<_>>()?))))
     }
 
     #[cfg(not(target_arch = "wasm32"))]

@@ -1,9 +1,12 @@
 //! Points, and the meshes and lines that join them.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Crs};
+use super::{Array, Bounds, Crs, LasMetadata};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -20,6 +23,10 @@ pub struct Points {
     pub crs: Option<Crs>,
     /// Where the file kept its coordinates as integers. Saving on the same lattice changes none of them.
     pub lattice: Option<Lattice>,
+    /// It holds for any selection of the points, with any attributes.
+    pub las: Option<Arc<LasMetadata>>,
+    /// They come from a format in which models customarily have y up.
+    pub is_y_up_by_custom: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +52,8 @@ pub struct Mesh {
     /// "material" is a u32 that numbers `materials`. Colours are named as those of points are.
     pub per_triangle: Vec<Array>,
     pub materials: Vec<Material>,
+    /// For "group" and "object", the name that each of their numbers stands for. A lone name needs no array.
+    pub part_names: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What everything speaks: datasets in memory, in the user's own coordinates, with named arrays.
 
 mod array;
+pub mod axis_name;
 mod bounds;
 pub mod bulk;
 mod cells;
@@ -8,6 +9,8 @@ mod channel;
 mod crs;
 mod field;
 mod geometry;
+mod las;
+mod memory;
 mod number;
 mod plan;
 mod sampled;
@@ -23,6 +26,8 @@ pub use channel::{Channel, ChannelSource, Character};
 pub use crs::{Crs, GeoKeys};
 pub use field::{Field, Grid, Site};
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};
+pub use las::{LasMetadata, LasRecord};
+pub use memory::{reserve, room_for};
 pub use number::{grouped, power_of_two_near, short};
 pub use plan::Plan;
 pub use sampled::sampled;

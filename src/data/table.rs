@@ -1,18 +1,11 @@
+use std::borrow::Cow;
+
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::axis_name::{self, ACROSS, DEGREES, UPWARDS};
 use super::{Array, Points};
 use crate::error::{Result, refuse, unknown};
-
-/// ParaView writes the second.
-const POSITION_NAMES: [&[&str]; 6] = [
-    &["x", "y", "z"],
-    &["Points:0", "Points:1", "Points:2"],
-    &["easting", "northing"],
-    &["longitude", "latitude"],
-    &["long", "lat"],
-    &["lon", "lat"],
-];
 
 /// Columns of one length and one component each: f64 with NaN for a missing number, or text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +21,8 @@ impl Table {
     /// The columns of [`Table::position_names`] are the position and the rest are attributes. Every row stays.
     pub fn to_points(&self, columns: Option<&str>) -> Result<Points> {
         let axes = self.position_columns(columns)?;
-        let coordinate = |row, axis: usize| axes.get(axis).map_or(0.0, |&column| self.columns[column].get(row, 0));
+        let numbers = axes.iter().map(|&axis| self.coordinates(axis)).collect::<Result<Vec<_>>>()?;
+        let coordinate = |row, axis: usize| numbers.get(axis).map_or(0.0, |column| column.get(row, 0));
         let others = self.columns.iter().enumerate().filter(|(index, _)| !axes.contains(index));
         Ok(Points {
             position: (0..self.rows()).map(|row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis)))).collect(),
@@ -38,20 +32,24 @@ impl Table {
         })
     }
 
-    /// Those in `columns`, which has commas between them; else x, y and z; else the first two that hold numbers.
+    /// Those in `columns`, which has commas between them; else x, y and z, or the like; else the first two that hold numbers.
     pub fn position_names(&self, columns: Option<&str>) -> Result<Vec<String>> {
         Ok(self.position_columns(columns)?.into_iter().map(|index| self.columns[index].name.clone()).collect())
     }
 
     fn position_columns(&self, columns: Option<&str>) -> Result<Vec<usize>> {
-        let axes = match columns.filter(|names| !names.trim().is_empty()) {
-            Some(names) => self.chosen_columns(names)?,
-            None => self.likely_columns()?,
-        };
-        if let Some(column) = axes.iter().map(|&axis| &self.columns[axis]).find(|column| column.values.is_text()) {
-            refuse!("column \"{}\" holds text; for a position it needs plain numbers, with no units", column.name);
+        match columns.filter(|names| !names.trim().is_empty()) {
+            Some(names) => self.chosen_columns(names),
+            None => self.likely_columns(),
         }
-        Ok(axes)
+    }
+
+    fn coordinates(&self, index: usize) -> Result<Cow<'_, Array>> {
+        let column = &self.columns[index];
+        let Some(numbers) = column.as_numbers() else {
+            refuse!("column \"{}\" holds text; for a position it needs plain numbers, with no units", column.name);
+        };
+        Ok(numbers)
     }
 
     fn chosen_columns(&self, names: &str) -> Result<Vec<usize>> {
@@ -64,8 +62,11 @@ impl Table {
     }
 
     fn likely_columns(&self) -> Result<Vec<usize>> {
-        let present = |names: &[&str]| names.iter().map_while(|name| self.named(name)).collect::<Vec<_>>();
-        if let Some(axes) = POSITION_NAMES.into_iter().map(present).find(|axes| axes.len() >= 2) {
+        let find_pair = |[x, y]: &[&str; 2]| Some(vec![self.named(x)?, self.named(y)?]);
+        if let Some(mut axes) = ACROSS.iter().find_map(find_pair) {
+            axes.extend(self.upward_column(axes[0]));
+            return Ok(axes);
+        } else if let Some(axes) = DEGREES.iter().find_map(find_pair) {
             return Ok(axes);
         }
         let holds_numbers = |column: &Array| (0..column.len()).any(|row| column.get(row, 0).is_finite());
@@ -80,10 +81,21 @@ impl Table {
         }
     }
 
-    /// Letter case counts only where it tells two columns apart.
+    /// Beside a plain x, a plain "height" is an attribute: that of a sensor above the ground, say.
+    fn upward_column(&self, x: usize) -> Option<usize> {
+        let is_plain = |index: usize, name| self.columns[index].name.eq_ignore_ascii_case(name);
+        let fits = |&index: &usize| {
+            is_plain(index, "z")
+                || !(self.columns[index].values.is_text() || is_plain(x, "x") && is_plain(index, "height"))
+        };
+        UPWARDS.iter().filter_map(|name| self.named(name)).find(fits)
+    }
+
+    /// Letter case and a unit count only where they tell two columns apart.
     fn named(&self, name: &str) -> Option<usize> {
-        let exact = self.names().position(|other| other == name);
-        exact.or_else(|| self.names().position(|other| other.eq_ignore_ascii_case(name)))
+        (self.names().position(|other| other == name))
+            .or_else(|| self.names().position(|other| other.eq_ignore_ascii_case(name)))
+            .or_else(|| self.names().position(|other| axis_name::is(other, name)))
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

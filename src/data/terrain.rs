@@ -3,8 +3,8 @@
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Crs, Field, Mesh, Points, grouped};
-use crate::error::{Result, refuse};
+use super::{Array, Bounds, Crs, Field, Mesh, Points, room_for};
+use crate::error::Result;
 
 const WGS84_RADIUS: f64 = 6_378_137.0;
 const WGS84_FLATTENING: f64 = 1.0 / 298.257_223_563;
@@ -79,13 +79,4 @@ impl Terrain {
         let points = Points { attributes, crs: self.crs.clone(), ..Points::new(position) };
         Ok(Mesh { points, triangles, ..Mesh::default() })
     }
-}
-
-fn room_for<T>(count: usize) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    if items.try_reserve_exact(count).is_err() {
-        let megabytes = grouped((count as u64 * size_of::<T>() as u64).div_ceil(1_000_000));
-        refuse!("the terrain's mesh needs {megabytes} MB in one piece, more memory than is available here");
-    }
-    Ok(items)
 }

@@ -108,15 +108,7 @@ impl<S: Store> Backend for Workshop<S> {
                 (self.hold(&order.recipe)?, order.recipe.origin.name().to_owned());
             let packer = self.packer(order)?;
             warnings.extend(packer.warnings.iter().map(|warning| format!("{name}: {warning}")));
-            let mut outline = packer.outline.clone();
-            // These formats have y up by custom, which a surveyed model, far from the origin, does not follow.
-            let is_custom = [".obj", ".gltf", ".glb"]
-                .iter()
-                .any(|ending| name.to_lowercase().trim_end_matches(".gz").ends_with(ending));
-            let bounds = is_custom.then(|| stock.whole().ok()).flatten().and_then(|dataset| dataset.points()?.bounds());
-            outline.presentation.y_up |=
-                bounds.is_some_and(|bounds| bounds.centre().length() < 20.0 * bounds.size().length());
-            Ok(Opened { outline, facts: facts(&stock), warnings, reads: reads.into() })
+            Ok(Opened { outline: packer.outline.clone(), facts: facts(&stock), warnings, reads: reads.into() })
         }))
     }
 

@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::text::{quoted, unique_name};
 use super::values::tabulate;
-use crate::data::{Array, CellField, Cells, Dataset, Field, Kind, Plan, Points, Table, Values, grouped};
+use crate::data::{Array, CellField, Cells, Dataset, Field, Kind, Plan, Points, Table, Values, axis_name, grouped};
 use crate::error::{Result, refuse};
 
 pub const LOST_CRS: &str = "the coordinate reference system is left out";
@@ -99,7 +99,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
         }
         (Dataset::Table(table), _) => {
             let names = table.position_names(None)?;
-            if !names.iter().zip(["x", "y"]).all(|(name, axis)| name.eq_ignore_ascii_case(axis)) {
+            if !axis_name::are_coordinates(&names) {
                 let names: Vec<String> = names.iter().map(|name| quoted(name)).collect();
                 warnings.push(format!("the position is {}; set \"columns\" to choose others", names.join(", ")));
             }

@@ -1,13 +1,13 @@
 //! Finds a file's reader: by its content, else by its extension, else as a table.
 
-use std::sync::OnceLock;
+use std::cell::Cell;
 
 use super::file::extension;
 use super::format::Reader;
 use super::{Companion, File, Folder, Loaded, Options, Reading};
 use super::{archive, csv, inflate, mesh, nrrd, numpy, plan, scan, terrain, text, unzip, vtk, xlsx};
 use crate::data::Dataset;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, ErrorKind, Result, refuse};
 
 const HEAD_BYTES: usize = 4096;
 /// Formats that are not read, and what to do with each.
@@ -23,21 +23,35 @@ const FOREIGN: [(&[&str], &str); 9] = [
     (&["pdf"], "export it as .svg or .dxf, with Inkscape"),
 ];
 
+/// Those of flow fields, which the light worker has.
+const BASIC_READERS: &[&[Reader]] = &[&[nrrd::READER], vtk::READERS];
+/// Theirs, and that of a NRRD's data. They are spelled out so that the page can ask without linking the readers.
+const BASIC_EXTENSIONS: [&str; 9] = ["nrrd", "nhdr", "vtk", "vti", "vtp", "vtr", "vts", "vtu", "raw"];
 /// Those with the surest signatures come first.
-const BASIC_READERS: &[&[Reader]] = &[numpy::READERS, &[nrrd::READER, xlsx::READER, csv::READER], vtk::READERS];
-const FURTHER_READERS: &[&[Reader]] = &[scan::READERS, mesh::READERS, terrain::READERS, plan::READERS];
+const FURTHER_READERS: &[&[Reader]] =
+    &[numpy::READERS, &[xlsx::READER, csv::READER], scan::READERS, mesh::READERS, terrain::READERS, plan::READERS];
 
-/// A wasm program has only the basic readers unless it asks, so that the linker can leave the others out.
-static ASKED_FOR: OnceLock<&[&[Reader]]> = OnceLock::new();
+thread_local! {
+    /// In a wasm program that never sets it, the linker leaves out the further readers, tables and zips.
+    static HAS_EVERY_READER: Cell<bool> = const { Cell::new(cfg!(not(target_arch = "wasm32"))) };
+}
 
 pub fn use_every_reader() {
-    ASKED_FOR.get_or_init(|| FURTHER_READERS);
+    HAS_EVERY_READER.set(true);
+}
+
+/// Whether the name promises a file that needs only the basic readers.
+pub fn has_basic_name(name: &str) -> bool {
+    BASIC_EXTENSIONS.contains(&extension(name.to_ascii_lowercase().trim_end_matches(".gz")).as_str())
 }
 
 fn readers() -> impl Iterator<Item = &'static Reader> {
-    let further =
-        if cfg!(target_arch = "wasm32") { ASKED_FOR.get().copied().unwrap_or_default() } else { FURTHER_READERS };
+    let further = if HAS_EVERY_READER.get() { FURTHER_READERS } else { &[] };
     BASIC_READERS.iter().chain(further).copied().flatten()
+}
+
+fn opens_as_table(file: &File) -> bool {
+    HAS_EVERY_READER.get() && csv::opens_as_table(file)
 }
 
 pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {
@@ -54,9 +68,16 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
         Some(reader) if reader.name != csv::READER.name => (reader.read)(&mut reading)?,
         _ => read_table(&mut reading, reader.is_some())?,
     };
-    let is_numpy = reader.is_some_and(|reader| numpy::READERS.iter().any(|own| own.name == reader.name));
+    let format = reader.map_or("", |reader| reader.name);
+    let is_numpy = matches!(format, "NPY" | "NPZ");
     let reads = match &dataset {
+        Dataset::Table(_) if format == "XLSX" => "workbook",
         Dataset::Table(_) => "table",
+        Dataset::Points(_)
+            if reader.is_some_and(|reader| reader.extensions.iter().any(|own| ["xyz", "pts"].contains(own))) =>
+        {
+            "list"
+        }
         Dataset::Field(_) if is_numpy => "array",
         // A ROS map, which has a second array, states its own scale.
         Dataset::Plan(plan) if !is_numpy && plan.image.as_ref().is_some_and(|it| it.point_arrays.len() == 1) => "image",
@@ -85,7 +106,7 @@ pub fn is_known(file: &File) -> bool {
         Ok(match extension.as_str() {
             _ if recognised(&file)?.is_some() => true,
             // Programs give these to anything.
-            "txt" | "dat" => csv::opens_as_table(&file),
+            "txt" | "dat" => opens_as_table(&file),
             "yaml" | "yml" => companions(&file).is_ok_and(|images| !images.is_empty()),
             "zip" => true,
             _ => by_extension(&file).is_some(),
@@ -96,7 +117,10 @@ pub fn is_known(file: &File) -> bool {
 
 /// Whether it is a zip that is no format of its own.
 pub fn is_plain_zip(file: &File) -> Result<bool> {
-    Ok(archive::is_zip(file) && advice(&extension(&file.name)).is_none() && recognised(file)?.is_none())
+    Ok(HAS_EVERY_READER.get()
+        && archive::is_zip(file)
+        && advice(&extension(&file.name)).is_none()
+        && recognised(file)?.is_none())
 }
 
 fn recognised(file: &File) -> Result<Option<&'static Reader>> {
@@ -111,7 +135,7 @@ fn by_extension(file: &File) -> Option<&'static Reader> {
 
 fn claimant(file: &File) -> Result<Option<&'static Reader>> {
     // CloudCompare calls a list of points .asc, as ESRI does a grid.
-    let is_point_list = || extension(&file.name) == "asc" && csv::opens_as_table(file);
+    let is_point_list = || extension(&file.name) == "asc" && opens_as_table(file);
     Ok(recognised(file)?.or_else(|| by_extension(file).filter(|_| !archive::is_zip(file) && !is_point_list())))
 }
 
@@ -124,12 +148,13 @@ fn prepared(file: File) -> Result<File> {
 
 fn read_table(reading: &mut Reading, is_named_so: bool) -> Result<Dataset> {
     let (head, extension) = (reading.file.head(HEAD_BYTES)?, extension(&reading.file.name));
-    if text::is_binary(&head) || matches!(head.trim_ascii_start(), [b'{' | b'<', ..]) {
+    if !HAS_EVERY_READER.get() || text::is_binary(&head) || matches!(head.trim_ascii_start(), [b'{' | b'<', ..]) {
         return Err(unrecognised(&extension));
     }
     let table = (csv::READER.read)(reading);
     // Under any other name it must be a table throughout, or a damaged header would pass for title rows.
-    let is_doubtful = table.as_ref().map_or_else(Error::is_bad_input, |_| !reading.warnings.is_empty());
+    let is_doubtful =
+        table.as_ref().map_or_else(|error| error.kind == ErrorKind::Input, |_| !reading.warnings.is_empty());
     if is_doubtful && !is_named_so && !extension.is_empty() { Err(unrecognised(&extension)) } else { table }
 }
 
@@ -143,4 +168,16 @@ fn unrecognised(extension: &str) -> Error {
     }
     let names: Vec<&str> = readers().map(|reader| reader.name).collect();
     Error::input(format!("this format is not read; those that are: {}. Name a table .csv or .txt", names.join(", ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_basic_extensions_are_those_of_the_basic_readers() {
+        let own = BASIC_READERS.iter().copied().flatten().flat_map(|reader| reader.extensions).copied();
+        assert_eq!(own.chain(["raw"]).collect::<Vec<_>>(), BASIC_EXTENSIONS);
+        assert!(has_basic_name("a.b/Wing.VTK.gz") && !has_basic_name("a.vtk/wing.ply"));
+    }
 }

@@ -94,10 +94,14 @@ impl File {
     }
 }
 
+/// The last part of a path or a URL.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 /// In lower case, without its dot, and empty if there is none.
 pub fn extension(name: &str) -> String {
-    let base = name.rsplit(['/', '\\']).next().unwrap_or(name);
-    base.rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase())
+    base_name(name).rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_ascii_lowercase())
 }
 
 pub fn read_error(error: io::Error) -> Error {

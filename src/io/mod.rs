@@ -33,12 +33,13 @@ use std::borrow::Cow;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
-pub use detect::{is_known, use_every_reader};
-pub use file::{Content, File, Folder};
+pub use detect::{has_basic_name, is_known, use_every_reader};
+pub use file::{Content, File, Folder, base_name};
 use format::Reading;
 pub use format::{Companion, Sink, Writer};
 pub use nrrd::{LargeField, open_large};
 pub use options::Options;
+pub use plan::{Chart, LegendRow, Rgb, Trace, write_chart};
 pub use scan::Pieces;
 pub use stock::Stock;
 
@@ -49,7 +50,7 @@ pub struct Loaded {
     pub dataset: Dataset,
     /// What was guessed or left out. Each begins with the file's name.
     pub warnings: Vec<String>,
-    /// Which [`Options`] bear on this file: "table", "array", "image" or "".
+    /// Which [`Options`] bear on this file: "table", "workbook", "list" (of points), "array", "image" or "".
     pub reads: &'static str,
 }
 
@@ -57,6 +58,11 @@ pub struct Loaded {
 pub fn read(file: &File, folder: &dyn Folder, as_kind: Option<Kind>, options: &Options) -> Result<Loaded> {
     let loaded = detect::read(file, folder, options).and_then(|found| shaped(found, as_kind, options));
     loaded.map(|loaded| loaded.at(&file.name)).at(&file.name)
+}
+
+/// As [`read`], but a table stays one whichever columns are its position.
+pub fn read_as_stored(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {
+    detect::read(file, folder, options).map(|loaded| loaded.at(&file.name)).at(&file.name)
 }
 
 /// The other files that go with this one, named as it names them.
@@ -89,6 +95,24 @@ pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<V
     Ok(warnings)
 }
 
+/// As [`write`], where a second file may be saved beside the one named `name`: an OBJ file's materials.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn write_with_companion(
+    dataset: &Dataset,
+    writer: &Writer,
+    name: &str,
+    out: &mut dyn Sink,
+) -> Result<(Vec<String>, Option<File>)> {
+    // With its whole name in front, it never replaces the library of the file that was read.
+    let library = format!("{name}.mtl");
+    if writer.extensions.contains(&"obj")
+        && let Some((warnings, materials)) = mesh::write_obj_with_library(dataset, &library, out)?
+    {
+        return Ok((warnings, Some(File::from_bytes(library, materials.into_bytes()))));
+    }
+    Ok((write(dataset, writer, out)?, None))
+}
+
 impl Writer {
     pub fn for_name(file_name: &str) -> Result<&'static Writer> {
         let extension = file::extension(file_name);
@@ -108,7 +132,8 @@ impl Writer {
     }
 }
 
-fn endings(writers: impl Iterator<Item = &'static Writer>) -> String {
+/// Their usual extensions, as a list in words.
+pub fn endings(writers: impl Iterator<Item = &'static Writer>) -> String {
     writers.map(|writer| format!(".{}", writer.extensions[0])).collect::<Vec<_>>().join(", ")
 }
 

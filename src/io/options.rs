@@ -13,12 +13,12 @@ fn reading(label: &'static str, kind: Type, of: &'static [&'static str]) -> Spec
 settings! {
     pub struct Options {
         /// What stands before the fraction in a table's numbers. Automatic: what the numbers show.
-        decimal: Option<Decimal> = None, reading("Decimal mark", Decimal::CHOICE, &["table"]);
+        decimal: Option<Decimal> = None, reading("Decimal mark", Decimal::CHOICE, &["table", "workbook", "list"]);
         /// The name of a workbook's sheet. Automatic: the first that has data.
-        sheet: Option<String> = None, reading("Sheet", Type::Text, &["table"]);
+        sheet: Option<String> = None, reading("Sheet", Type::Text, &["workbook"]);
         /// The two or three columns that are the position, with commas between them. Automatic: x, y and z, or
         /// the like (longitude and latitude, say); else the first two that hold numbers.
-        columns: Option<String> = None, reading("Position", Type::Text, &["table"]);
+        columns: Option<String> = None, reading("Position", Type::Text, &["table", "workbook", "list"]);
         /// The distance between the samples of a field in a NumPy file, along x, y and z. Automatic: 1.
         spacing: Option<DVec3> = None, reading("Spacing", Type::Point, &["array"]);
         /// Where the first sample of such a field stands. Automatic: at 0.

@@ -187,6 +187,24 @@ fn a_table_can_be_points_but_not_a_field() {
 }
 
 #[test]
+fn obj_keeps_the_names_of_its_parts_and_with_a_library_its_materials() {
+    let mesh_of = |text: Vec<u8>, library: (String, Vec<u8>)| {
+        let loaded = read(&File::from_bytes("a.obj", text), &Shelf(vec![library]), None, &Options::default()).unwrap();
+        assert!(loaded.warnings.is_empty(), "{:?}", loaded.warnings);
+        loaded.dataset
+    };
+    let text = "mtllib p.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\no Hut\ng left wall\nusemtl red\nf 1 2 3\ng roof\nusemtl lamp\nf 3 2 1\n";
+    let source = mesh_of(text.into(), ("p.mtl".into(), "newmtl red\nKd 0.8 0 0\nnewmtl lamp\nKe 5 4 3\n".into()));
+    let mut out = Cursor::new(Vec::new());
+    let (warnings, library) =
+        write_with_companion(&source, Writer::for_name("b.obj").unwrap(), "b.obj", &mut out).unwrap();
+    let library = library.unwrap();
+    assert!(warnings.is_empty() && String::from_utf8_lossy(out.get_ref()).contains("o Hut\ng left wall\n"));
+    assert_eq!(mesh_of(out.into_inner(), (library.name.clone(), library.bytes().unwrap())), source);
+    assert!(saved("b.obj", &source).unwrap().1[0].contains("not their colours"));
+}
+
+#[test]
 fn archives_round_trip_and_repeat() {
     let files = [File::from_bytes("scene.json", b"{}".to_vec()), File::from_bytes("d/é.bin", vec![7; 700_000])];
     let bundle = File::from_bytes("a.octant", zipped(&files));

@@ -1,7 +1,7 @@
 //! A zip as a folder of files.
 
 use super::archive::Archive;
-use super::file::extension;
+use super::file::{base_name, extension};
 use super::text::quoted;
 use super::{File, Folder, Loaded, Options, detect, inflate};
 use crate::data::grouped;
@@ -76,7 +76,7 @@ impl Folder for Beside<'_> {
         let path = format!("{}/../{name}", self.main.name);
         let wanted = steps(&path);
         let base = wanted.last().copied().unwrap_or("");
-        let has_base = |file: &&File| file.name.rsplit(['/', '\\']).next().unwrap_or("").eq_ignore_ascii_case(base);
+        let has_base = |file: &&File| base_name(&file.name).eq_ignore_ascii_case(base);
         let mut namesakes = self.files.iter().filter(has_base);
         let found = namesakes.clone().find(|file| steps(&file.name) == wanted).or_else(|| namesakes.next());
         let missing = || Error::input(format!("the zip holds no file {}", quoted(name)));

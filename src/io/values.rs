@@ -1,6 +1,7 @@
 //! Making and rearranging typed arrays, with every large allocation allowed to fail.
 
-use crate::data::{Values, grouped, with_numbers};
+pub use crate::data::reserve;
+use crate::data::{Values, room_for, with_numbers};
 use crate::error::{Error, Result, refuse};
 
 /// A type of number in a file.
@@ -50,15 +51,6 @@ pub fn product(sizes: &[u64]) -> Result<u64> {
     product.ok_or_else(|| Error::input("the header claims more values than any file holds"))
 }
 
-/// Makes room for exactly `more` further items.
-pub fn reserve<T>(items: &mut Vec<T>, more: u64) -> Result<()> {
-    if usize::try_from(more).is_ok_and(|more| items.try_reserve_exact(more).is_ok()) {
-        return Ok(());
-    }
-    let bytes = more.saturating_add(items.len() as u64).saturating_mul(size_of::<T>() as u64);
-    refuse!("it needs {} MB in one piece, more memory than is available here", grouped(bytes.div_ceil(1_000_000)))
-}
-
 /// Like `Vec::push`, for a list whose length is not known beforehand.
 #[inline]
 pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
@@ -71,8 +63,7 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<()> {
 
 /// The list of `item(0)`, `item(1)` and so on.
 pub fn tabulate<T>(count: usize, item: impl FnMut(usize) -> T) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    reserve(&mut items, count as u64)?;
+    let mut items = room_for(count)?;
     items.extend((0..count).map(item));
     Ok(items)
 }

@@ -2,6 +2,7 @@
 
 mod axes;
 mod camera;
+mod chart;
 mod colour;
 mod colouring;
 mod display;

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use glam::{DVec3, IVec3, UVec3, Vec4};
 
 use super::{Column, Feed, Portion, Presentation, Vertex};
-use crate::data::{Bounds, Channel, Grid, Kind, power_of_two_near};
+use crate::data::{Bounds, Channel, Dataset, Grid, Kind, power_of_two_near};
 use crate::error::{Error, ErrorKind, Result, refuse, unknown};
 use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Texture, shader_struct};
@@ -45,6 +45,11 @@ shader_struct! {
 impl ResidentField {
     pub fn new(presentation: Presentation, grid: Grid, channels: Vec<Channel>, feed: Rc<dyn Feed>) -> Self {
         Self { loaded: RefCell::new(vec![None; channels.len()]), presentation, grid, channels, feed }
+    }
+
+    /// The dataset that it was made of.
+    pub async fn source(&self) -> Result<Rc<Dataset>> {
+        self.feed.whole().await
     }
 
     /// A terrain rises to its heights.

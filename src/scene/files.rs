@@ -11,7 +11,7 @@ use crate::data::Kind;
 use crate::data::settings::{Declared, Settings};
 use crate::error::{At, Error, ErrorKind, Result};
 use crate::examples;
-use crate::io::{self, File, Folder, Loaded, Options, Pieces, Stock};
+use crate::io::{self, File, Folder, Loaded, Options, Pieces, Stock, base_name};
 
 /// A file of up to this many bytes travels inside the scene.
 const MOST_INLINE_BYTES: u64 = 16 << 10;
@@ -109,10 +109,6 @@ impl FileRef {
     }
 }
 
-fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
 impl Origin {
     pub fn name(&self) -> &str {
         match self {
@@ -199,11 +195,13 @@ impl Recipe {
             }
             None => None,
         };
-        // A table stays one, whichever columns are its position: they are chosen when it is packed.
-        let options = self
-            .options()
-            .map(|options| Options { columns: options.columns.filter(|_| self.kind.is_some()), ..options })?;
-        large.map_or_else(|| io::read(&opened, &beside, self.kind, &options).map(Held::whole), Ok)
+        let options = self.options()?;
+        match (large, self.kind) {
+            (Some(held), _) => Ok(held),
+            (None, Some(kind)) => io::read(&opened, &beside, Some(kind), &options).map(Held::whole),
+            // A table's position is chosen when it is packed.
+            (None, None) => io::read_as_stored(&opened, &beside, &options).map(Held::whole),
+        }
     }
 }
 

@@ -60,6 +60,11 @@ pub enum Dialog {
         question: String,
         recipe: Recipe,
     },
+    /// Asks for another sheet of a workbook.
+    Sheet {
+        question: String,
+        recipe: Recipe,
+    },
     /// Asks before this scene takes the place of the open one.
     Confirm {
         title: String,

@@ -9,8 +9,7 @@ use super::folders;
 use super::runner::{self, spawn, with_progress};
 use super::worker::{Sorted, blob_of};
 use crate::data::Kind;
-use crate::data::settings::Settings;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::examples::Exhibit;
 use crate::gpu::Job;
 use crate::scene::{FileRef, Origin, Place, Recipe, Scene};
@@ -102,14 +101,10 @@ fn supply(scene: &mut Scene, origin: &Origin, is_open: impl Fn(&FileRef) -> bool
     supplied
 }
 
-/// Adds a table whose numbers the user has said how to read.
-pub fn with_decimal(recipe: Recipe, mark: &str) {
-    let recipe = Recipe { read: decimal(mark), ..recipe };
+/// Adds a file, now that the user has said how to read it.
+pub fn with_option(mut recipe: Recipe, key: &str, value: &str) {
+    recipe.read.insert(key.into(), value.into());
     spawn(with_progress(async |job| add(recipe, job).await));
-}
-
-fn decimal(mark: &str) -> Settings {
-    [("decimal".into(), mark.into())].into_iter().collect()
 }
 
 async fn add(recipe: Recipe, job: &Job) -> Result<()> {
@@ -118,14 +113,14 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
     let engine = app.runner.engine()?;
     let kind = match engine.source(&recipe, job).await {
         Ok(computed) => computed.outcome.result.kind(),
-        Err(error)
-            if error.message.contains("decimal")
-                && engine.source(&Recipe { read: decimal("point"), ..recipe.clone() }, job).await.is_ok() =>
-        {
-            app.dialog.set(Some(Dialog::Decimal { question: error.message, recipe }));
+        Err(error) => {
+            app.dialog.set(Some(match error.kind {
+                ErrorKind::NeedsDecimal => Dialog::Decimal { question: error.message, recipe },
+                ErrorKind::NeedsSheet => Dialog::Sheet { question: error.message, recipe },
+                _ => return Err(error),
+            }));
             return Ok(());
         }
-        Err(error) => return Err(error),
     };
 
     let mut scene = app.scene.get_untracked();

@@ -6,7 +6,7 @@ use crate::analysis::{self, Analysis, Fact, Verdict};
 use crate::data::Kind;
 use crate::data::settings::Settings;
 use crate::engine::{Computed, Evaluation};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::render::Drawable;
 use crate::scene::{Layer, Scene, Section};
 
@@ -31,7 +31,13 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
     let mut reports = Reports::new();
     for node in &evaluation.nodes {
         // The controls keep what they last knew, so that a setting that failed can be mended.
-        let Report { automatic_params, automatic_display, .. } = before.get(&node.id).cloned().unwrap_or_default();
+        let Report { mut automatic_params, automatic_display, .. } = before.get(&node.id).cloned().unwrap_or_default();
+        let reads = match node.result.as_ref().map_err(|error| error.kind) {
+            Err(ErrorKind::NeedsDecimal) => Some("table"),
+            Err(ErrorKind::NeedsSheet) => Some("workbook"),
+            _ => None,
+        };
+        automatic_params.extend(reads.map(|reads| ("$reads".into(), reads.into())));
         let mut report = match &node.result {
             Ok(computed) => Report { automatic_display, ..Report::of(computed) },
             Err(error) => Report { error: Some(error.clone()), automatic_params, ..Report::default() },

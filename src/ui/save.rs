@@ -37,6 +37,10 @@ pub fn image(size: UVec2) {
     });
 }
 
+pub fn chart() {
+    save(format!("{}.svg", stem()), async |job| Ok(Saving::Chart(app().stage.chart(job).await?)));
+}
+
 pub fn scene() {
     app().dialog.set(None);
     let text = app().scene.read_untracked().to_text();

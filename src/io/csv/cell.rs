@@ -18,6 +18,12 @@ pub fn is_text(cell: &str) -> bool {
     !is_missing(cell) && !is_number(cell)
 }
 
+/// Whether it opens as "007" does.
+#[inline]
+pub fn has_leading_zero(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
 #[inline]
 pub fn number(cell: &str, mark: Decimal) -> Option<f64> {
     let plain = if mark == Decimal::Point || !cell.contains(['.', ',']) { cell.parse().ok() } else { None };

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Dialect;
 use super::cell::{is_number, is_text, is_unit};
 use super::rows::{Delimiter, Row, Rows};
+use crate::data::axis_name;
 use crate::error::{Result, refuse};
 use crate::io::options::Decimal;
 use crate::io::text::quoted;
@@ -126,7 +127,7 @@ fn names_in(row: &Row) -> Vec<String> {
 }
 
 fn names_axes(row: &Row) -> bool {
-    ["x", "y"].iter().all(|axis| row.cells.iter().any(|cell| cell.eq_ignore_ascii_case(axis)))
+    ["x", "y"].iter().all(|axis| row.cells.iter().any(|cell| axis_name::is(cell, axis)))
 }
 
 /// NumPy and others write the header as the last comment before the data.

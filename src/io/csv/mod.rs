@@ -1,6 +1,7 @@
-//! Delimited text as people save it. The first rows settle the delimiter, the header and each column's type.
+//! Delimited text as people save it. The first rows settle the delimiter, the header and each column's likely type.
 
 mod cell;
+mod column;
 mod layout;
 mod rows;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod write;
 
 use std::collections::HashSet;
 
+use column::{Column, Numbers};
 use layout::{ColumnType, Layout};
 use rows::{Delimiter, Row, Rows};
 pub use write::WRITERS;
@@ -19,7 +21,7 @@ use super::options::Decimal;
 use super::text::{self, quoted, unique_name};
 use super::values::{push, tabulate};
 use crate::data::{Array, Dataset, Table, Values};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, ErrorKind, Result, refuse};
 
 /// A table has no signature.
 pub const READER: Reader = Reader {
@@ -61,9 +63,45 @@ pub fn parse(text: &str, dialect: Dialect, warnings: &mut Vec<String>) -> Result
         Some(mark) => vec![mark; layout.types.len()],
         None => decimal_marks(&layout, warnings)?,
     };
-    let mut columns: Vec<Column> =
-        layout.types.iter().zip(marks).map(|(&kind, mark)| Column::new(kind, mark)).collect();
+    let read_as = |types: &[ColumnType], warnings: &mut Vec<String>| {
+        read_columns(
+            types.iter().zip(&marks).map(|(&kind, &mark)| Column::new(kind, mark)).collect(),
+            &layout,
+            warnings,
+        )
+    };
+    let mut columns = read_as(&layout.types, warnings)?;
+    let texts = columns_of_text(&columns, &layout.names);
+    if !texts.is_empty() {
+        let mut types = layout.types.clone();
+        texts.into_iter().for_each(|index| types[index] = ColumnType::Text);
+        columns.clear();
+        columns = read_as(&types, &mut Vec::new())?;
+    }
+    if let Some(error) = columns.iter().find_map(|column| column.numbers()?.first_text.clone()) {
+        return Err(error);
+    }
+    let table = name_columns(columns, &layout.names)?;
+    warnings.extend(table.columns.iter().filter(|column| may_be_long_ids(column)).map(|column| {
+        format!("column {} has whole numbers of over 15 digits, whose last digits may be rounded", quoted(&column.name))
+    }));
+    Ok(table)
+}
 
+/// Those that were read as numbers and turned out not to be. Identifiers stay numbers if a position needs them.
+fn columns_of_text(columns: &[Column], names: &[String]) -> Vec<usize> {
+    let numeric = columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.numbers()?)));
+    let (mut texts, others): (Vec<_>, Vec<_>) = numeric.partition(|(_, numbers)| numbers.is_mostly_text());
+    let (identifiers, quantities): (Vec<_>, Vec<_>) = others
+        .into_iter()
+        .partition(|(index, numbers)| numbers.are_identifiers(names.get(*index).map_or("", String::as_str)));
+    if quantities.len() >= 2 {
+        texts.extend(identifiers);
+    }
+    texts.into_iter().map(|(index, _)| index).collect()
+}
+
+fn read_columns(mut columns: Vec<Column>, layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Column>> {
     let (mut rows, mut row) = (layout.body.clone(), Row::default());
     loop {
         add_plain_rows(&mut columns, &mut rows)?;
@@ -73,16 +111,15 @@ pub fn parse(text: &str, dialect: Dialect, warnings: &mut Vec<String>) -> Result
             warnings.push(format!("{} is a row of totals, and is left out", rows.place(&row)));
             break;
         }
-        add_row(&mut columns, &row, &layout).map_err(|error| error.at(rows.place(&row)))?;
+        check_width(&row, columns.len(), layout).map_err(|error| error.at(rows.place(&row)))?;
+        for (index, column) in columns.iter_mut().enumerate() {
+            column.add(row.cell(index), || format!("{}: {}", rows.place(&row), layout.column_label(index)))?;
+        }
     }
     if rows.commented_rows > 0 {
         warnings.push(format!("rows left out as comments: {}", rows.commented_rows));
     }
-    let table = name_columns(columns, &layout.names)?;
-    warnings.extend(table.columns.iter().filter(|column| may_be_long_ids(column)).map(|column| {
-        format!("column {} has whole numbers of over 15 digits, whose last digits may be rounded", quoted(&column.name))
-    }));
-    Ok(table)
+    Ok(columns)
 }
 
 /// Beyond 2^53 an f64 skips whole numbers, and 64-bit identifiers lie there.
@@ -93,30 +130,27 @@ fn may_be_long_ids(column: &Array) -> bool {
 /// The quick way, for as long as the rows hold nothing but numbers with decimal points.
 fn add_plain_rows(columns: &mut [Column], rows: &mut Rows) -> Result<()> {
     const MOST_COLUMNS: usize = 64;
-    let is_plain = |column: &Column| matches!(column, Column::Numbers(_, Decimal::Point));
+    let is_plain = |column: &Column| matches!(column, Column::Numbers(Numbers { mark: Decimal::Point, .. }));
     if columns.len() > MOST_COLUMNS || !columns.iter().all(is_plain) {
         return Ok(());
     }
     let row = &mut [0.0; MOST_COLUMNS][..columns.len()];
     while rows.next_plain(row) {
         for (column, &number) in columns.iter_mut().zip(&*row) {
-            if let Column::Numbers(numbers, _) = column {
-                push(numbers, number)?;
+            if let Column::Numbers(numbers) = column {
+                push(&mut numbers.values, number)?;
             }
         }
     }
     Ok(())
 }
 
-fn add_row(columns: &mut [Column], row: &Row, layout: &Layout) -> Result<()> {
+fn check_width(row: &Row, width: usize, layout: &Layout) -> Result<()> {
     let (found, expected) = (row.cells.len(), layout.fewest_cells);
     if found < expected {
         refuse!("it has {found} of {expected} values; complete the row, or begin it with # if it is a note");
-    } else if row.filled() > columns.len() {
+    } else if row.filled() > width {
         refuse!("it has {found} values, not {expected}; put quotes around any value that holds the separator");
-    }
-    for (index, column) in columns.iter_mut().enumerate() {
-        column.add(row.cell(index)).map_err(|error| error.at(layout.column_label(index)))?;
     }
     Ok(())
 }
@@ -155,11 +189,11 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Deci
             (true, true) => return Ok(Decimal::Comma),
             (true, false) => {
                 let (fraction, whole) = (cell.replace(',', "."), cell.replace(',', ""));
-                refuse!(
-                    "{}: {} could be {fraction} or {whole}; set \"decimal\" to comma or point to say which",
-                    place(),
+                let doubt = format!(
+                    "{} could be {fraction} or {whole}; set \"decimal\" to comma or point to say which",
                     quoted(cell)
-                )
+                );
+                return Err(Error::new(ErrorKind::NeedsDecimal, doubt).at(place()));
             }
             (false, true) => warnings.push(format!(
                 "{}: the point in {} is read as decimal; if it sets thousands apart, set \"decimal\" to comma",
@@ -173,49 +207,6 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Deci
     (0..width).map(settle).collect()
 }
 
-enum Column {
-    /// So far it has had only this many missing values.
-    Blank(usize, Decimal),
-    Numbers(Vec<f64>, Decimal),
-    Text(Vec<String>),
-}
-
-impl Column {
-    fn new(kind: ColumnType, mark: Decimal) -> Self {
-        match kind {
-            ColumnType::Blank => Column::Blank(0, mark),
-            ColumnType::Numbers => Column::Numbers(Vec::new(), mark),
-            ColumnType::Text => Column::Text(Vec::new()),
-        }
-    }
-
-    fn add(&mut self, cell: &str) -> Result<()> {
-        match self {
-            Column::Numbers(numbers, mark) => match cell::number(cell, *mark) {
-                Some(number) => push(numbers, number),
-                None if cell::is_missing(cell) => push(numbers, f64::NAN),
-                None => Err(Error::input(format!(
-                    "{} is not a number like the others (such as {}); correct it, or leave the cell empty",
-                    quoted(cell),
-                    if *mark == Decimal::Comma { "-1,5" } else { "-1.5" }
-                ))),
-            },
-            Column::Text(strings) => push(strings, cell.to_owned()),
-            Column::Blank(count, _) if cell::is_missing(cell) => {
-                *count += 1;
-                Ok(())
-            }
-            &mut Column::Blank(count, mark) => {
-                *self = match cell::number(cell, mark) {
-                    Some(_) => Column::Numbers(tabulate(count, |_| f64::NAN)?, mark),
-                    None => Column::Text(tabulate(count, |_| String::new())?),
-                };
-                self.add(cell)
-            }
-        }
-    }
-}
-
 /// Drops the columns that have neither a name nor a value.
 fn name_columns(columns: Vec<Column>, names: &[String]) -> Result<Table> {
     let mut kept = Vec::new();
@@ -224,7 +215,7 @@ fn name_columns(columns: Vec<Column>, names: &[String]) -> Result<Table> {
         let values = match column {
             Column::Blank(..) if name.is_none() => continue,
             Column::Blank(count, _) => Values::F64(tabulate(count, |_| f64::NAN)?),
-            Column::Numbers(numbers, _) => Values::F64(numbers),
+            Column::Numbers(numbers) => Values::F64(numbers.values),
             Column::Text(strings) => Values::Text(strings),
         };
         kept.push(Array::new(name.cloned().unwrap_or(format!("column {}", index + 1)), 1, values));

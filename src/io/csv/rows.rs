@@ -114,7 +114,7 @@ impl<'a> Rows<'a> {
                 _ => return None,
             }
             self.skip_padding();
-            let (value, length) = cell::leading_number(self.rest())?;
+            let (value, length) = cell::leading_number(self.rest()).filter(|_| !cell::has_leading_zero(self.rest()))?;
             *number = value;
             self.at += length;
         }

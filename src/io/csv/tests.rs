@@ -1,5 +1,6 @@
 use super::cell::leading_number;
-use crate::data::{Array, Dataset, Points, Table, Values};
+use crate::data::{Array, Dataset, Points, Table, Values, axis_name};
+use crate::error::ErrorKind;
 use crate::io::options::{Decimal, Options};
 use crate::io::tests::{assert_refused, load, load_with, numbers, saved};
 
@@ -134,4 +135,51 @@ fn years_may_name_columns_and_what_is_left_out_or_rounded_is_said() {
         warnings[0].ends_with("rows left out as comments: 1") && warnings[1].contains("over 15 digits"),
         "{warnings:?}"
     );
+}
+
+#[test]
+fn leading_zeros_stay_unless_the_column_is_needed_as_numbers() {
+    let late = format!("id,x,y,azimuth\n{}00123,007,2,045\n", "5,1,2,90\n".repeat(300));
+    let found = table(&late);
+    assert!(matches!(&found.columns[0].values, Values::Text(ids) if ids[0] == "5" && ids[300] == "00123"));
+    assert_eq!([1, 3].map(|column| found.columns[column].get(300, 0)), [7.0, 45.0]);
+    assert_eq!(found.to_points(Some("id,y")).unwrap().position[300].x, 123.0);
+    assert_eq!(numbers(&table("a,b\n01,2\n03,4\n").columns[0]), [1.0, 3.0]);
+}
+
+#[test]
+fn text_counts_the_same_early_or_late() {
+    let (numbers, texts) = ("1,2,3\n".repeat(250), "1,2,A7\n".repeat(251));
+    for rows in [[&*numbers, &*texts], [&*texts, &*numbers]] {
+        let found = table(format!("x,y,plot\n{}", rows.concat()));
+        assert!(
+            matches!(&found.columns[2].values, Values::Text(plots) if plots.len() == 501 && plots.contains(&"3".into()))
+        );
+    }
+    assert_refused(
+        "a.csv",
+        format!("x,y,plot\n{numbers}1,2,A7\n"),
+        "line 252: column \"plot\": \"A7\" is not a number",
+    );
+}
+
+#[test]
+fn a_position_is_known_by_the_names_that_surveyors_give_it() {
+    for (header, expected, shares_a_unit) in [
+        ("w,X (m),Y (m),Height (m)", "X (m),Y (m),Height (m)", true),
+        ("w,x [mm],y [mm],z [m]", "x [mm],y [mm],z [m]", false),
+        ("//X,Y,Z,w", "X,Y,Z", true),
+        ("w,Northing (m),Easting (m),Elevation", "Easting (m),Northing (m),Elevation", true),
+        ("w,easting,northing,height", "easting,northing,height", true),
+        ("w,x,y,height", "x,y", true),
+        ("w,lat,lon,elevation", "lon,lat", false),
+    ] {
+        let found = table(format!("{header}\n9,2,3,4\n5,6,7,8\n")).position_names(None).unwrap();
+        assert_eq!((&*found.join(","), axis_name::share_a_unit(&found)), (expected, shares_a_unit));
+    }
+}
+
+#[test]
+fn a_doubt_about_the_decimal_mark_has_a_kind_of_its_own() {
+    assert_eq!(load("a.csv", "x\ty\n1,234\t2\n").err().unwrap().kind, ErrorKind::NeedsDecimal);
 }

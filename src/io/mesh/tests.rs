@@ -236,7 +236,8 @@ fn faults_are_named() {
 #[test]
 fn meshes_longer_than_a_block_survive() {
     let mut mesh = survey(12_000);
-    let plain = Dataset::Mesh(mesh.clone());
+    let plain =
+        Dataset::Mesh(Mesh { points: Points { is_y_up_by_custom: true, ..mesh.points.clone() }, ..mesh.clone() });
     assert!(read("", write("obj", &plain).0).unwrap() == (plain, String::new()));
     mesh.points.crs = Some(Crs { epsg: Some(32632), wkt: Some("PROJCS[\"Gauß\",\n]".to_owned()), ..Crs::default() });
     mesh.per_triangle = vec![Array::new("pair", 2, Values::I16((0..2 * 11_998).collect()))];
@@ -247,12 +248,10 @@ fn meshes_longer_than_a_block_survive() {
 
 #[test]
 fn points_and_lines_survive() {
-    let points = survey(5).points;
-    for dataset in [
-        Dataset::Points(points.clone()),
-        Dataset::Lines(Lines { points, offsets: vec![0, 3, 5], per_line: Vec::new() }),
-    ] {
-        for extension in ["ply", "obj"] {
+    for extension in ["ply", "obj"] {
+        let points = Points { is_y_up_by_custom: extension == "obj", ..survey(5).points };
+        let lines = Lines { points: points.clone(), offsets: vec![0, 3, 5], per_line: Vec::new() };
+        for dataset in [Dataset::Points(points), Dataset::Lines(lines)] {
             assert_eq!(read("", write(extension, &dataset).0).unwrap(), (dataset.clone(), String::new()));
         }
     }

@@ -173,7 +173,9 @@ fn geometry(mut points: Points, mut arrays: Arrays, warnings: &mut Vec<String>) 
     }
     check_numbering(&per_part, "material", materials.len())?;
     Ok(match (triangles, offsets) {
-        (Some(triangles), _) => Dataset::Mesh(Mesh { points, triangles, per_triangle: per_part, materials }),
+        (Some(triangles), _) => {
+            Dataset::Mesh(Mesh { points, triangles, per_triangle: per_part, materials, ..Mesh::default() })
+        }
         (None, Some(offsets)) => Dataset::Lines(Lines { points, offsets, per_line: per_part }),
         (None, None) => Dataset::Points(points),
     })

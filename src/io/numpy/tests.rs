@@ -58,6 +58,7 @@ pub fn datasets() -> Vec<Dataset> {
         Dataset::Points(Points::default()),
         Dataset::Points(Points { crs: crs.clone(), lattice, ..points.clone() }),
         Dataset::Mesh(Mesh {
+            part_names: Default::default(),
             points: points.clone(),
             triangles: vec![[0, 2, 1]],
             per_triangle: vec![first("material"), first("label")],

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::data::{Array, Dataset, Field, Lines, Plan, Points, Values, grouped};
+use crate::data::{Array, Bounds, Dataset, Field, Lines, Plan, Points, Values, grouped};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -20,18 +20,25 @@ enum Geometry<'a> {
 pub struct Figure<'a> {
     geometry: Geometry<'a>,
     pub image: Option<&'a Field>,
+    pub bounds: Option<Bounds>,
     pub metres_per_unit: Option<f64>,
 }
 
 impl<'a> Figure<'a> {
     pub fn new(dataset: &'a Dataset) -> Result<Self> {
-        let plain = |geometry| Self { geometry, image: None, metres_per_unit: None };
+        let plain = |geometry| Self {
+            geometry,
+            image: None,
+            bounds: dataset.points().and_then(Points::bounds),
+            metres_per_unit: None,
+        };
         Ok(match dataset {
             Dataset::Points(points) => plain(Geometry::Points(points)),
             Dataset::Lines(lines) => plain(Geometry::Lines(Box::new(Cow::Borrowed(lines)))),
             Dataset::Plan(plan) => Self {
                 geometry: Geometry::Lines(Box::new(Cow::Owned(plan.to_lines()))),
                 image: plan.image.as_ref(),
+                bounds: plan.bounds(),
                 metres_per_unit: plan.metres_per_unit,
             },
             other => refuse!("this format holds plans, lines and points, not a {}", other.kind().name()),

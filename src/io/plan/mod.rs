@@ -1,5 +1,6 @@
 //! Plans: drawings (DXF, SVG), features (GeoJSON) and images (PNG, JPEG, PGM, ROS maps).
 
+mod chart;
 mod dxf;
 mod dxf_entity;
 mod dxf_write;
@@ -10,10 +11,14 @@ mod image;
 mod pen;
 mod picture;
 mod svg;
+mod svg_legend;
 mod svg_shape;
 mod svg_write;
 #[cfg(test)]
 mod tests;
+
+pub use chart::{Chart, LegendRow, Rgb, Trace};
+pub use svg_write::write_chart;
 
 use super::File;
 use super::format::{Reader, Writer, no_companions};

@@ -1,4 +1,4 @@
-//! Writes a plan, lines or points, seen from above, as an SVG figure with axes.
+//! Writes plans, lines and points, seen from above, as an SVG figure with axes.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -7,7 +7,9 @@ use std::ops::Range;
 use base64::Engine;
 use glam::{DVec2, DVec3};
 
+use super::chart::{Chart, LegendRow, Rgb};
 use super::figure::{Figure, Out, buffered, lost_warning};
+use super::svg_legend;
 use crate::data::{Bounds, Dataset, Field, short};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
@@ -18,23 +20,75 @@ use crate::io::values::tabulate;
 const LARGEST_FRAME: DVec2 = DVec2::new(800.0, 640.0);
 const MARGIN: f64 = 20.0;
 const TICK_SPACING: f64 = 90.0;
-const LETTER_WIDTH: f64 = 7.5;
-const LONGEST_LEGEND_NAME: usize = 30;
+pub const LETTER_WIDTH: f64 = 7.5;
 /// Near black, then those colours of Okabe and Ito that show on white.
-const COLOURS: [&str; 7] = ["#222222", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+const COLOURS: [Rgb; 7] =
+    [[34, 34, 34], [0, 114, 178], [213, 94, 0], [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233]];
 
+/// One dataset, with a colour for each of its layers if they are few.
 pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let figure = Figure::new(dataset)?;
-    let bounds = if let Dataset::Plan(plan) = dataset { plan.bounds() } else { figure.points().bounds() };
-    let Some(bounds) = bounds else { refuse!("there is nothing to draw") };
-    let is_geographic = figure.points().crs.as_ref().is_some_and(|crs| crs.is_geographic);
-    let frame = Frame::around(bounds, is_geographic)?;
-    let image = figure.image.map(|image| encoded(image).map(|png| (image, png))).transpose()?;
     let layers = layers(&figure);
-    let legend = if (2..=COLOURS.len()).contains(&layers.len()) { &layers[..] } else { &[] };
-    let widest = legend.iter().map(|layer| layer.name.chars().count().min(LONGEST_LEGEND_NAME)).max();
-    let legend_width = widest.map_or(0.0, |letters| 30.0 + letters as f64 * LETTER_WIDTH);
-    let [width, height] = (frame.corner + frame.size + DVec2::new(2.0 * MARGIN + legend_width, 52.0)).ceil().into();
+    let are_few = (2..=COLOURS.len()).contains(&layers.len());
+    let swatches = layers.iter().zip(COLOURS).map(|(layer, colour)| LegendRow::Swatch(layer.name.to_owned(), colour));
+    let legend = if are_few { swatches.collect() } else { Vec::new() };
+    let page = Chart {
+        traces: Vec::new(),
+        stretch: None,
+        has_axes: true,
+        axis_names: Vec::new(),
+        legend,
+        warnings: Vec::new(),
+    };
+    let dot = (300.0 / (figure.points().position.len() as f64).sqrt()).clamp(1.0, 5.0);
+    let width = if figure.lines().is_some() { 1.0 } else { dot };
+    write_page(&page, std::slice::from_ref(&figure), sink, |out, frame| {
+        let pen = |index: usize| Pen { colours: &COLOURS[if are_few { index } else { 0 }..][..1], width };
+        layers.iter().enumerate().try_for_each(|(index, layer)| write_layer(out, frame, &figure, layer, pen(index)))
+    })?;
+    let figure_warning = "an SVG is a figure seen from above: its coordinates are those of the page, with no CRS";
+    let lost = lost_warning("SVG", figure.other_attributes().chain(figure.vertex_attributes()));
+    Ok([Some(figure_warning.to_owned()), lost, figure.unplaced_warning()].into_iter().flatten().collect())
+}
+
+/// Returns warnings on what it does not show.
+pub fn write_chart(chart: &Chart, sink: &mut dyn Sink) -> Result<Vec<String>> {
+    let figures = chart.traces.iter().map(|trace| Figure::new(&trace.dataset)).collect::<Result<Vec<_>>>()?;
+    write_page(chart, &figures, sink, |out, frame| {
+        for (trace, figure) in chart.traces.iter().zip(&figures) {
+            let pen = Pen { colours: &trace.colours, width: trace.width };
+            writeln!(out, r#"<g data-name="{}">"#, escaped(&trace.name))?;
+            layers(figure).iter().try_for_each(|layer| write_layer(out, frame, figure, layer, pen))?;
+            writeln!(out, "</g>")?;
+        }
+        Ok(())
+    })?;
+    Ok(chart.warnings.clone())
+}
+
+/// The figures' images, what `draw` puts over them, then the chart's axes and legend. The first figure gives the units.
+fn write_page(
+    chart: &Chart,
+    figures: &[Figure],
+    sink: &mut dyn Sink,
+    draw: impl FnOnce(&mut Out, &Frame) -> io::Result<()>,
+) -> Result<()> {
+    let Some(bounds) = figures.iter().filter_map(|figure| figure.bounds).reduce(Bounds::union) else {
+        refuse!("there is nothing to draw")
+    };
+    let is_geographic = figures[0].points().crs.as_ref().is_some_and(|crs| crs.is_geographic);
+    // Away from the equator a degree of longitude is the shorter one.
+    let aspect = DVec2::new(if is_geographic { bounds.centre().y.to_radians().cos().max(0.05) } else { 1.0 }, 1.0);
+    let frame = Frame::around(bounds, chart.stretch.unwrap_or(aspect))?;
+    let titles = match &chart.axis_names[..] {
+        [x, y, ..] => [escaped(x), escaped(y)],
+        _ => axis_titles(figures[0].metres_per_unit, is_geographic),
+    };
+    let images = figures.iter().filter_map(|figure| figure.image).map(|image| Ok((image, encoded(image)?)));
+    let images = images.collect::<Result<Vec<_>>>()?;
+    let legend_corner = DVec2::new((frame.corner.x + frame.size.x + MARGIN).round(), frame.corner.y);
+    let legend_end = legend_corner + svg_legend::size(&chart.legend) + MARGIN;
+    let [width, height] = legend_end.max(frame.corner + frame.size + DVec2::new(0.0, 52.0)).ceil().into();
     buffered(sink, |out| {
         writeln!(
             out,
@@ -42,19 +96,14 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
              height=\"{height}\" viewBox=\"0 0 {width} {height}\" font-family=\"sans-serif\" font-size=\"12\">\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>"
         )?;
-        if let Some((image, png)) = &image {
-            write_image(out, &frame, image, png)?;
+        images.iter().try_for_each(|(image, png)| write_image(out, &frame, image, png))?;
+        draw(out, &frame)?;
+        if chart.has_axes {
+            write_axes(out, &frame, &titles)?;
         }
-        for (index, layer) in layers.iter().enumerate() {
-            write_layer(out, &frame, &figure, layer, COLOURS[if legend.is_empty() { 0 } else { index }])?;
-        }
-        write_axes(out, &frame, &axis_titles(figure.metres_per_unit, is_geographic))?;
-        write_legend(out, &frame, legend)?;
+        svg_legend::write(out, legend_corner, &chart.legend)?;
         writeln!(out, "</svg>")
-    })?;
-    let figure_warning = "an SVG is a figure seen from above: its coordinates are those of the page, with no CRS";
-    let lost = lost_warning("SVG", figure.other_attributes().chain(figure.vertex_attributes()));
-    Ok([Some(figure_warning.to_owned()), lost, figure.unplaced_warning()].into_iter().flatten().collect())
+    })
 }
 
 /// The box on the page in which the data is drawn.
@@ -68,13 +117,11 @@ struct Frame {
 }
 
 impl Frame {
-    fn around(bounds: Bounds, is_geographic: bool) -> Result<Self> {
+    fn around(bounds: Bounds, aspect: DVec2) -> Result<Self> {
         let centre = bounds.centre().truncate();
-        // Away from the equator a degree of longitude is the shorter one.
-        let aspect = DVec2::new(if is_geographic { centre.y.to_radians().cos().max(0.05) } else { 1.0 }, 1.0);
         let extent = bounds.size().truncate() * aspect;
         let longest = if extent == DVec2::ZERO { 1.0 } else { extent.max_element() };
-        let longest = longest.max(centre.abs().max_element() * 1e-12);
+        let longest = longest.max((centre * aspect).abs().max_element() * 1e-12);
         let extent = extent.max(DVec2::splat(longest / 4.0)) + longest * 0.06;
         let scale = (LARGEST_FRAME / extent).min_element();
         if !scale.is_normal() || !centre.is_finite() {
@@ -136,9 +183,13 @@ fn layers<'a>(figure: &'a Figure) -> Vec<Layer<'a>> {
 }
 
 /// Without the characters that XML forbids.
-fn escaped(text: &str, most_letters: usize) -> String {
+pub fn escaped(text: &str) -> String {
     let letters = text.chars().filter(|letter| !letter.is_control() && !matches!(letter, '\u{fffe}' | '\u{ffff}'));
-    quick_xml::escape::escape(letters.take(most_letters).collect::<String>()).into_owned()
+    quick_xml::escape::escape(letters.collect::<String>()).into_owned()
+}
+
+pub fn hex([red, green, blue]: Rgb) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
 /// As a grey PNG in base64.
@@ -163,22 +214,47 @@ fn write_image(out: &mut Out, frame: &Frame, Field { grid, .. }: &Field, png: &s
     writeln!(out, r#" xlink:href="data:image/png;base64,{png}"/>"#)
 }
 
-fn write_layer(out: &mut Out, frame: &Frame, figure: &Figure, layer: &Layer, colour: &str) -> io::Result<()> {
-    let name = escaped(layer.name, usize::MAX);
-    let radius = (150.0 / (figure.points().position.len() as f64).sqrt()).clamp(0.5, 2.5);
-    match figure.lines() {
-        Some(_) => writeln!(out, r#"<g data-name="{name}" fill="none" stroke="{colour}" stroke-linejoin="round">"#)?,
-        None => writeln!(out, r#"<g data-name="{name}" fill="{colour}">"#)?,
+#[derive(Clone, Copy)]
+struct Pen<'a> {
+    /// One for each point, or one for all.
+    colours: &'a [Rgb],
+    width: f64,
+}
+
+/// A line is cut where its colour changes. Each segment has the colour of its first point.
+fn write_layer(
+    out: &mut Out,
+    frame: &Frame,
+    figure: &Figure,
+    layer: &Layer,
+    Pen { colours, width }: Pen,
+) -> io::Result<()> {
+    let (name, usual, position) =
+        (escaped(layer.name), colours.first().copied().unwrap_or_default(), &figure.points().position);
+    let paint = if figure.lines().is_some() { "stroke" } else { "fill" };
+    let own_paint =
+        |colour: Rgb| if colour == usual { String::new() } else { format!(r#" {paint}="{}""#, hex(colour)) };
+    write!(out, r#"<g data-name="{name}" {paint}="{}""#, hex(usual))?;
+    if figure.lines().is_some() {
+        write!(out, r#" fill="none" stroke-width="{width}" stroke-linejoin="round" stroke-linecap="round""#)?;
     }
+    writeln!(out, ">")?;
     for item in &layer.items {
-        let mut places = figure.positions(item.clone()).map(|position| frame.place(position));
-        let Some(DVec2 { x, y }) = places.next() else { continue };
+        let placed = item.clone().filter(|&point| position[point].is_finite());
+        let mut vertices =
+            placed.map(|point| (frame.place(position[point]), *colours.get(point).unwrap_or(&usual))).peekable();
+        let Some((DVec2 { x, y }, mut colour)) = vertices.next() else { continue };
         if figure.lines().is_none() {
-            writeln!(out, r#"<circle cx="{x:.2}" cy="{y:.2}" r="{radius:.1}"/>"#)?;
+            writeln!(out, r#"<circle cx="{x:.2}" cy="{y:.2}" r="{:.2}"{}/>"#, width / 2.0, own_paint(colour))?;
             continue;
         }
-        write!(out, "<path d=\"M{x:.3} {y:.3}")?;
-        places.try_for_each(|DVec2 { x, y }| write!(out, " {x:.3} {y:.3}"))?;
+        write!(out, "<path{} d=\"M{x:.3} {y:.3}", own_paint(colour))?;
+        while let Some((DVec2 { x, y }, next)) = vertices.next() {
+            write!(out, " {x:.3} {y:.3}")?;
+            if std::mem::replace(&mut colour, next) != next && vertices.peek().is_some() {
+                write!(out, "\"/>\n<path{} d=\"M{x:.3} {y:.3}", own_paint(colour))?;
+            }
+        }
         writeln!(out, "\"/>")?;
     }
     writeln!(out, "</g>")
@@ -199,16 +275,5 @@ fn write_axes(out: &mut Out, frame: &Frame, [x_title, y_title]: &[String; 2]) ->
     }
     writeln!(out, r#"<text x="{:.2}" y="{:.2}">{x_title}</text>"#, left.midpoint(right), bottom + 40.0)?;
     writeln!(out, r#"<text transform="translate({MARGIN} {:.2}) rotate(-90)">{y_title}</text>"#, top.midpoint(bottom))?;
-    writeln!(out, "</g>")
-}
-
-fn write_legend(out: &mut Out, frame: &Frame, layers: &[Layer]) -> io::Result<()> {
-    let x = (frame.corner.x + frame.size.x + MARGIN).round();
-    writeln!(out, r##"<g id="legend" fill="#444">"##)?;
-    for (row, (layer, colour)) in layers.iter().zip(COLOURS).enumerate() {
-        let (y, name) = (frame.corner.y + 18.0 * row as f64, escaped(layer.name, LONGEST_LEGEND_NAME));
-        writeln!(out, r#"<rect x="{x}" y="{y}" width="10" height="10" fill="{colour}"/>"#)?;
-        writeln!(out, r#"<text x="{}" y="{}">{name}</text>"#, x + 16.0, y + 9.0)?;
-    }
     writeln!(out, "</g>")
 }

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::e57::pages::{crc_tables, crc32c};
 use super::*;
-use crate::data::{Array, Crs, Lattice, Values};
+use crate::data::{Array, Crs, LasMetadata, LasRecord, Lattice, Values};
 use crate::io::format::Reading;
 use crate::io::{File, Folder, Options};
 
@@ -88,6 +88,32 @@ fn a_lattice_is_kept_only_while_the_points_lie_on_it() {
         let back = read("las", &write("las", &points).0).unwrap().0;
         assert_eq!(back.lattice == lattice, is_kept);
         assert!(back.position[1].abs_diff_eq(UTM + step, 1e-6));
+    }
+}
+
+#[test]
+fn las_keeps_its_source_s_header_and_records_through_a_selection() {
+    let record = |user: &[u8], number: u16, is_extended| {
+        let mut bytes = vec![0; if is_extended { 60 } else { 54 }];
+        bytes[2..2 + user.len()].copy_from_slice(user);
+        bytes[18..22].copy_from_slice(bytemuck::bytes_of(&[number, 3]));
+        bytes.extend(b"abc");
+        LasRecord { is_extended, bytes }
+    };
+    let mut header = vec![0; 227];
+    // The times of `survey` would be taken for standard time, which this denies.
+    header[4..9].copy_from_slice(&[77, 1, 0, 0, 9]);
+    let kept = vec![record(b"Vendor", 5, false), record(b"Vendor", 6, true)];
+    let records = [kept.clone(), vec![record(b"copc", 1000, true)]].concat();
+    let las = Some(LasMetadata { header, records }.into());
+    for (points, extension) in [(legacy_survey(9), "las"), (legacy_survey(9), "laz"), (survey(9), "laz")] {
+        let source = read(extension, &write(extension, &Points { las: las.clone(), ..points }).0).unwrap().0;
+        let attributes = vec![Array::new("curvature", 1, Values::F32(vec![0.5; 4]))];
+        let some = Points { position: source.position[..4].to_vec(), attributes, ..source };
+        let (back, warnings) = read(extension, &write(extension, &some).0).unwrap();
+        assert_eq!((&back.position, values(&back, "curvature")), (&some.position, &some.attributes[0].values));
+        let LasMetadata { header, records } = &**back.las.as_ref().unwrap();
+        assert_eq!((&header[4..6], header[6] & 1, header[8], records, warnings), (&[77, 1][..], 0, 9, &kept, vec![]));
     }
 }
 

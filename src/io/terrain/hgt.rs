@@ -2,11 +2,11 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::super::File;
 use super::super::binary::{ByteOrder, Room, read_values};
 use super::super::file::extension;
 use super::super::format::Reading;
 use super::super::values::Scalar;
+use super::super::{File, base_name};
 use super::raster::{self, HEIGHT, Meaning};
 use crate::data::{Array, Crs, Dataset, grouped};
 use crate::error::{Result, refuse};
@@ -29,7 +29,7 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
             grouped(file.size())
         );
     };
-    let Some(south_west) = position(raster::base_name(file)) else {
+    let Some(south_west) = position(base_name(&file.name)) else {
         refuse!("an HGT tile is placed by its name; name it after its south-west corner, as in N44W072.hgt");
     };
     let step = DVec2::new(1.0 / (columns - 1) as f64, -1.0 / (rows - 1) as f64);

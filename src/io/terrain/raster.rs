@@ -2,10 +2,10 @@
 
 use glam::{DAffine2, DMat3, DVec3};
 
-use super::super::File;
 use super::super::format::{Companion, Reading};
 use super::super::text;
 use super::super::values::tabulate;
+use super::super::{File, base_name};
 use crate::data::{Array, Crs, Field, Grid, Terrain, Values, with_numbers};
 use crate::error::{At, Result};
 
@@ -85,14 +85,9 @@ pub fn fits_f32(values: &Values) -> bool {
     matches!(values, Values::U8(_) | Values::I8(_) | Values::U16(_) | Values::I16(_) | Values::F32(_))
 }
 
-/// Without its folder.
-pub fn base_name(file: &File) -> &str {
-    file.name.rsplit(['/', '\\']).next().unwrap_or_default()
-}
-
 /// The optional file that has this one's name and another extension.
 pub fn companion(file: &File, extension: &str) -> Companion {
-    let name = base_name(file);
+    let name = base_name(&file.name);
     let name = name.strip_suffix(".gz").unwrap_or(name);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     Companion { name: format!("{stem}.{extension}"), is_optional: true }

@@ -3,6 +3,7 @@
 use super::Attributes;
 use crate::data::{Array, Dataset, Lines, Mesh, Points, Unstructured, Values, grouped};
 use crate::error::{Result, refuse};
+use crate::io::mesh::warn_of_folded_fans;
 use crate::io::text::{quoted, unique_name};
 use crate::io::values::{push, reserve, tabulate};
 
@@ -35,7 +36,9 @@ pub fn dataset(
     }
     Ok(if !triangles.is_empty() {
         let points = Points { attributes: points, ..Points::new(cells.position) };
-        Dataset::Mesh(Mesh { points, triangles, per_triangle: select(&on_cells, &owners)?, materials: Vec::new() })
+        let mesh = Mesh { points, triangles, per_triangle: select(&on_cells, &owners)?, ..Mesh::default() };
+        warn_of_folded_fans(&mesh.points.position, &mesh.triangles, warnings);
+        Dataset::Mesh(mesh)
     } else if has_lines {
         Dataset::Lines(lines(&cells, &points, &on_cells, warnings)?)
     } else {

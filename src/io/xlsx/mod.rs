@@ -16,7 +16,7 @@ use super::options::Decimal;
 use super::text::quoted;
 use super::values::push;
 use crate::data::Dataset;
-use crate::error::{At, Error, Result, refuse, unknown};
+use crate::error::{At, Error, ErrorKind, Result, refuse, unknown};
 
 const WORKBOOK: &str = "xl/workbook.xml";
 const MOST_ROWS: usize = 1 << 20;
@@ -45,12 +45,22 @@ fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> R
     let zip = Archive::list(file)?;
     let (sheets, strings) = (sheets(&zip)?, shared_strings(&zip)?);
     let names = || sheets.iter().map(|sheet| sheet.name.as_str());
+    let with_choice = |error: Error| match (&sheets[..], error.is_bad_input()) {
+        ([_, _, ..], true) => {
+            let all: Vec<String> = names().map(quoted).collect();
+            Error::new(
+                ErrorKind::NeedsSheet,
+                format!("{error}. For another sheet, set \"sheet\" to one of {}", all.join(", ")),
+            )
+        }
+        _ => error,
+    };
     let wanted = options.sheet.as_deref().filter(|name| !name.is_empty());
     let is_candidate = |sheet: &&Sheet| wanted.map_or(!sheet.is_hidden, |name| sheet.name.eq_ignore_ascii_case(name));
     let (decimal, mut first_error) = (options.decimal.unwrap_or(Decimal::Point), None);
     for sheet in sheets.iter().filter(is_candidate) {
         let place = format!("sheet {}", quoted(&sheet.name));
-        let cells = Cells::read(&zip, &sheet.part, &strings, decimal, file.size()).at(&place)?;
+        let cells = Cells::read(&zip, &sheet.part, &strings, decimal, file.size()).at(&place).map_err(with_choice)?;
         let (dialect, mut notes) = (Dialect { separator: Some(b'\t'), decimal: Some(decimal) }, Vec::new());
         match csv::parse(&cells.text(file.size())?, dialect, &mut notes).at(&place) {
             Err(error) if !cells.has_numbers => first_error = first_error.or(Some(error)),
@@ -65,12 +75,12 @@ fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> R
                     warnings
                         .push(format!("formulas with no stored result are missing values: {count}; save it in Excel"));
                 }
-                return table.map(Dataset::Table);
+                return table.map(Dataset::Table).map_err(with_choice);
             }
         }
     }
-    Err(first_error.unwrap_or_else(|| match wanted {
-        Some(name) => unknown("sheet", name, names()),
+    Err(first_error.map(with_choice).unwrap_or_else(|| match wanted {
+        Some(name) => Error { kind: ErrorKind::NeedsSheet, ..unknown("sheet", name, names()) },
         None => Error::input("the workbook shows no sheet of cells"),
     }))
 }

@@ -3,6 +3,7 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::data::{Dataset, Values};
+use crate::error::ErrorKind;
 use crate::io::tests::{assert_refused, load, load_with, numbers, zipped};
 use crate::io::{File, Options};
 
@@ -43,6 +44,9 @@ fn the_first_sheet_with_data_is_read_as_a_table() {
 fn faults_are_named() {
     let sheet = |name: &str| load_with("a", workbook(ROWS), Options { sheet: Some(name.into()), ..Options::default() });
     assert!(sheet("r&d").is_ok() && sheet("Empty").is_err());
+    let failure = sheet("Empty").err().unwrap();
+    assert!(failure.kind == ErrorKind::NeedsSheet && failure.message.contains("R&D"), "{failure}");
+    assert_eq!(sheet("R&D").unwrap().reads, "workbook");
     assert!(sheet("Emty").err().unwrap().message.contains("did you mean"));
     assert_refused("a.xlsx", workbook(r#"<row r="99999999"/>"#), "past the last");
     assert_refused("a.xlsx", workbook(r#"<row r="1000000"><c r="XFD1"><v>1</v></c></row>"#), "unpack");

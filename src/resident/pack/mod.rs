@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::field::FieldPacker;
 use self::geometry::GeometryPacker;
-use crate::data::{Bounds, Channel, Dataset, Grid, Kind, Table};
+use crate::data::{Bounds, Channel, Dataset, Grid, Kind, Table, axis_name};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -133,8 +133,7 @@ impl Packer {
             Inner::Geometry(geometry) => {
                 presentation.is_2d |= geometry.is_planar();
                 let outline = geometry.outline(presentation.kind);
-                let is_model = matches!(presentation.kind, Kind::Mesh | Kind::Points) && !presentation.is_2d;
-                presentation.y_up = is_model && outline.bounds.is_some_and(stands_along_y);
+                presentation.y_up = outline.bounds.is_some_and(|bounds| stands_along_y(stock, &presentation, bounds));
                 Body::Geometry(outline)
             }
         };
@@ -156,13 +155,18 @@ impl Packer {
     }
 }
 
-/// A model is centred on the origin across, and less so in height. A survey lies far from it.
-fn stands_along_y(bounds: Bounds) -> bool {
+/// A model follows its format's custom, or is centred on the origin across and less so in height. A survey lies far
+/// from the origin, and has z up in any format.
+fn stands_along_y(stock: &Stock, presentation: &Presentation, bounds: Bounds) -> bool {
+    let is_custom =
+        matches!(stock, Stock::Whole(dataset) if dataset.points().is_some_and(|points| points.is_y_up_by_custom));
+    let is_model = matches!(presentation.kind, Kind::Mesh | Kind::Points) && !presentation.is_2d;
     let off_centre = (bounds.centre() / bounds.size()).abs();
-    off_centre.z < 0.05 && (0.05..2.0).contains(&off_centre.y)
+    is_custom && bounds.centre().length() < 20.0 * bounds.size().length()
+        || is_model && off_centre.z < 0.05 && (0.05..2.0).contains(&off_centre.y)
 }
 
-/// Columns that are not x, y and z have units of their own, so each axis is scaled by itself.
+/// Columns that are not coordinates in one unit each have their axis scaled by itself.
 fn scatter(
     table: &Table,
     columns: Option<&str>,
@@ -170,18 +174,18 @@ fn scatter(
     warnings: &mut Vec<String>,
 ) -> Result<Dataset> {
     let (points, names) = (table.to_points(columns)?, table.position_names(columns)?);
-    if !names
-        .iter()
-        .zip(["x", "y", "z"])
-        .all(|(name, axis)| name.eq_ignore_ascii_case(axis) || name.starts_with("Points:"))
-    {
+    if !axis_name::share_a_unit(&names) {
         let size = points.bounds().map_or(DVec3::ONE, |bounds| bounds.size());
         presentation.stretch = Some(DVec3::new(1.4, 1.0, 1.0) / size.map(|side| if side > 0.0 { side } else { 1.0 }));
-        if columns.is_none() {
-            warnings.push(format!("there are no columns x and y, so {} are the position", names.join(" and ")));
-        }
-        presentation.axis_names = Some(names);
     }
+    if columns.is_none() && !axis_name::are_coordinates(&names) {
+        warnings.push(format!("there are no columns x and y, so {} are the position", names.join(" and ")));
+    }
+    let are_plain = names
+        .iter()
+        .zip(["x", "y", "z"])
+        .all(|(name, axis)| name.eq_ignore_ascii_case(axis) || name.starts_with("Points:"));
+    presentation.axis_names = (!are_plain).then_some(names);
     match points.position.iter().filter(|position| !position.is_finite()).count() {
         0 => {}
         rows => warnings.push(format!("{rows} of {} rows have no position, and take no part", table.rows())),
@@ -201,4 +205,20 @@ impl Feed for Packer {
 
 fn out_of_step() -> Error {
     Error::input("the file changed while it was open")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Points;
+
+    #[test]
+    fn a_model_has_y_up_by_custom_or_by_its_place_and_a_survey_never() {
+        let y_up = |corner: [f64; 3], is_y_up_by_custom| {
+            let points = Points { is_y_up_by_custom, ..Points::new(vec![corner.into(), DVec3::from(corner) + 2.0]) };
+            Packer::new(&Stock::Whole(Rc::new(Dataset::Points(points))), 64, None).unwrap().outline.presentation.y_up
+        };
+        assert!(y_up([-1.0, 0.0, -1.0], false) && y_up([0.0; 3], true));
+        assert!(!y_up([0.0; 3], false) && !y_up([5e5, 5e6, -1.0], true));
+    }
 }

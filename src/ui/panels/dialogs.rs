@@ -31,6 +31,7 @@ pub fn dialog() -> AnyView {
             Dialog::Save => ("Save".into(), saving()),
             Dialog::Help => ("Getting around".into(), help()),
             Dialog::Decimal { question, recipe } => ("How are its numbers written?".into(), decimal(question, recipe)),
+            Dialog::Sheet { question, recipe } => ("Read another sheet?".into(), sheet(question, recipe)),
             Dialog::Confirm { title, reasons, action, scene } => (title, confirm(reasons, action, scene)),
         };
         view! { <header><h2 id="dialog-title">{title}</h2>{icon_button(icons::CLOSE, "Close", move || shown.set(None))}</header>{body} }
@@ -114,12 +115,20 @@ fn saving() -> AnyView {
         side(1, "Height"),
         button("", icons::SAVE, "PNG", move || save::image(size.get_untracked())),
     );
+    let figure = app.stage.shows_2d().then(|| {
+        choice(
+            "Figure".into(),
+            "The 2D view as lines and text that can be edited.",
+            button("", icons::SAVE, "SVG", save::chart),
+        )
+    });
     let data = app.selected.get_untracked().and_then(|id| {
         let (name, kind) = (app.scene.read_untracked().name(&id), app.reports.read_untracked().get(&id)?.kind?);
         Some(choice(name, "Its data, for other tools.", formats(id, kind)))
     });
     view! {
         {choice("Image".into(), "The view and its legend.", image.into_any())}
+        {figure}
         {data}
         {choice("Bundle".into(), "The scene and all its files, in one.", button("", icons::SAVE, ".octant", save::bundle))}
         {choice("Scene".into(), "The settings as text, for scripts.", button("", icons::SAVE, "JSON", save::scene))}
@@ -148,11 +157,22 @@ fn formats(id: String, kind: Kind) -> AnyView {
 fn decimal(question: String, recipe: Recipe) -> AnyView {
     let answer = |mark: &'static str, label: &'static str| {
         let recipe = recipe.clone();
-        view! { <button on:click=move |_| open::with_decimal(recipe.clone(), mark)>{label}</button> }
+        view! { <button on:click=move |_| open::with_option(recipe.clone(), "decimal", mark)>{label}</button> }
     };
     view! {
         {callout("warning", icons::ALERT, question)}
         <div class="actions">{answer("point", "Decimal point: 1,234.5")}{answer("comma", "Decimal comma: 1.234,5")}</div>
+    }
+    .into_any()
+}
+
+fn sheet(question: String, recipe: Recipe) -> AnyView {
+    let name = RwSignal::new(String::new());
+    let read = move || open::with_option(recipe.clone(), "sheet", name.get_untracked().trim());
+    view! {
+        {callout("warning", icons::ALERT, question)}
+        <input type="text" class="link" aria-label="Sheet" placeholder="The name of a sheet" on:input=move |event| name.set(event_target_value(&event)) />
+        <div class="actions">{button("primary", icons::CHECK, "Read it", read)}</div>
     }
     .into_any()
 }

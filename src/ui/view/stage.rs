@@ -15,6 +15,7 @@ use web_sys::{Element, HtmlCanvasElement, ResizeObserver};
 use crate::data::settings::Declared;
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Job};
+use crate::io::Chart;
 use crate::render::{Camera, Drawable, Picture, Renderer, ViewOptions, Viewpoint, Viewport};
 use crate::ui::app::app;
 use crate::ui::browser::{next_frame, set_text, thrown};
@@ -179,6 +180,16 @@ impl Stage {
     pub async fn image(&self, job: &Job, size: UVec2) -> Result<Vec<u8>> {
         let (screen, drawables) = self.current().ok_or_else(|| Error::other("there is no GPU to draw with"))?;
         screen.renderer.image(job, &picture(&drawables)?, size).await
+    }
+
+    pub async fn chart(&self, job: &Job) -> Result<Chart> {
+        let (screen, drawables) = self.current().ok_or_else(|| Error::other("there is no GPU to read from"))?;
+        picture(&drawables)?.chart(&screen.gpu, job).await
+    }
+
+    /// Whether it shows something that is meant to be seen from above.
+    pub fn shows_2d(&self) -> bool {
+        self.drawables.borrow().iter().any(|drawable| drawable.item.resident.presentation().is_2d)
     }
 }
 

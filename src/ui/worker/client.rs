@@ -17,6 +17,7 @@ use crate::data::{Dataset, Kind};
 use crate::engine::{Backend, Opened, Order, Question};
 use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::Job;
+use crate::io::has_basic_name;
 use crate::resident::Portion;
 use crate::scene::{FileRef, Origin, Place, Recipe};
 use crate::ui::app::app;
@@ -40,16 +41,6 @@ pub struct Client {
 enum Build {
     Light,
     Full,
-}
-
-const LIGHT_EXTENSIONS: [&str; 11] = ["nrrd", "nhdr", "raw", "vtk", "vti", "vtp", "vtr", "vts", "vtu", "npy", "npz"];
-
-fn is_light(name: &str) -> bool {
-    name.to_lowercase()
-        .trim_end_matches(".gz")
-        .rsplit('.')
-        .next()
-        .is_some_and(|extension| LIGHT_EXTENSIONS.contains(&extension))
 }
 
 struct Running {
@@ -101,12 +92,12 @@ fn unexpected() -> Error {
 impl Client {
     fn build_for(&self, errand: &Errand) -> Build {
         let is_light = match errand {
-            Errand::Sort(names) => names.iter().all(|name| is_light(name)),
+            Errand::Sort(names) => names.iter().all(|name| has_basic_name(name)),
             Errand::Open(Order { recipe, .. })
             | Errand::Portion(Order { recipe, .. }, _)
             | Errand::Shown(Order { recipe, .. })
             | Errand::Verify(Question { input: recipe, .. }) => {
-                recipe.origin.files().first().is_none_or(|file| is_light(&file.name))
+                recipe.origin.files().first().is_none_or(|file| has_basic_name(&file.name))
                     && !self.misnamed.borrow().contains(&recipe.origin)
             }
             Errand::Formats(_) | Errand::Save(_) | Errand::KeepOnly(_) => false,

@@ -31,6 +31,7 @@ use crate::analysis::Verdict;
 use crate::data::{Dataset, Kind, bulk};
 use crate::engine::{Opened, Order, Question};
 use crate::error::{Error, Result};
+use crate::io::Chart;
 use crate::resident::Portion;
 use crate::scene::{Origin, Recipe};
 
@@ -57,6 +58,7 @@ pub enum Saving {
         #[serde(with = "bulk")]
         rgb: Vec<u8>,
     },
+    Chart(Chart),
     Bundle {
         scene: String,
     },

@@ -96,6 +96,7 @@ async fn run_any(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blob
 fn save(workshop: &Workshop<BlobStore>, saving: Saving, out: &mut Cursor<Vec<u8>>) -> Result<Vec<String>> {
     match saving {
         Saving::Image { size, rgb } => *out.get_mut() = png::encode(size.x, size.y, &rgb)?,
+        Saving::Chart(chart) => return io::write_chart(&chart, out),
         Saving::Bundle { scene } => bundle::write(&Scene::parse(scene.as_bytes())?, &workshop.store, out)?,
         Saving::Source { recipe, file_name } => {
             let dataset = match workshop.hold(&recipe)?.stock {

@@ -17,7 +17,7 @@ struct Dropped {
 
 /// A path's folder with its slash, and its name.
 fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind(['/', '\\']).map_or(0, |slash| slash + 1))
+    path.split_at(path.len() - io::base_name(path).len())
 }
 
 /// Files that go by their hash are put in `made`. Each file is first offered to `take_scene`.

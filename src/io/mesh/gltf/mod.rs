@@ -272,6 +272,7 @@ impl Model {
             }
             mesh.points.attributes.push(Array::new(name, width, Values::F32(values)));
         }
+        mesh.points.is_y_up_by_custom = true;
         if !self.paths.starts.is_empty() {
             return self.paths.into_lines(self.mesh.points, Vec::new(), warnings);
         }

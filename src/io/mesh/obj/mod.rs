@@ -7,6 +7,8 @@ use std::collections::{BTreeSet, HashMap};
 
 pub use materials::companions;
 pub use write::write;
+#[cfg(not(target_arch = "wasm32"))]
+pub use write::write_with_library;
 
 use super::assemble::{Paths, add_fan, mesh_or_points, pad, warn_of_short_faces};
 use super::colour;
@@ -160,6 +162,7 @@ impl Model {
     fn finish(self, reading: &mut Reading) -> Result<Dataset> {
         let Model { mut mesh, mut colours, paths, .. } = self;
         let (vertex_count, triangle_count) = (mesh.points.position.len(), mesh.triangles.len());
+        mesh.points.is_y_up_by_custom = true;
         if self.has_free_form {
             let message = "free-form curves and surfaces are not read; export them as polygons";
             if triangle_count == 0 {
@@ -199,6 +202,9 @@ impl Model {
             let (names, numbers) = labels.numbered(triangle_count)?;
             if names.len() > 1 {
                 mesh.per_triangle.push(Array::new(name, 1, Values::U32(numbers)));
+            }
+            if names.iter().any(|name| !name.is_empty()) {
+                mesh.part_names.insert(name.to_owned(), names);
             }
         }
         mesh_or_points(mesh, &mut reading.warnings)

@@ -1,5 +1,6 @@
 //! Writes OBJ, with every number in the fewest digits that read back as itself.
 
+use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 
 use crate::data::{Array, Dataset, Mesh, Points, Values};
@@ -8,6 +9,10 @@ use crate::io::file::write_error;
 use crate::io::format::Sink;
 use crate::io::mesh::assemble::{points_of, warn_of_lost, warn_of_short_lines};
 use crate::io::mesh::colour;
+use crate::io::text::unique_name;
+
+/// Each keyword that names the faces after it, and the array that numbers those names.
+const LABELS: [(&str, &str); 3] = [("o", "object"), ("g", "group"), ("usemtl", "material")];
 
 /// Normals or texture coordinates.
 #[derive(Clone, Copy)]
@@ -27,6 +32,48 @@ struct Contents<'a> {
 }
 
 pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
+    let mut warnings = write_geometry(dataset, sink)?;
+    if matches!(dataset, Dataset::Mesh(mesh) if !mesh.materials.is_empty()) {
+        let loss =
+            "materials keep their names but not their colours, as no MTL file is written; octant convert writes one";
+        warnings.push(loss.to_owned());
+    }
+    Ok(warnings)
+}
+
+/// Also returns the MTL file, which is to be saved beside it as `library`. None, with nothing written, if there are no materials.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn write_with_library(
+    dataset: &Dataset,
+    library: &str,
+    sink: &mut dyn Sink,
+) -> Result<Option<(Vec<String>, String)>> {
+    let Dataset::Mesh(mesh) = dataset else { return Ok(None) };
+    if mesh.materials.is_empty() {
+        return Ok(None);
+    }
+    writeln!(sink, "mtllib {}", on_one_row(library)).map_err(write_error)?;
+    let entries = mesh.materials.iter().zip(material_names(mesh)).map(|(material, name)| {
+        let [albedo, emission] =
+            [material.albedo, material.emission].map(|rgb| format!("{} {} {}", rgb.x, rgb.y, rgb.z));
+        format!("newmtl {name}\nKd {albedo}\nKe {emission}\n")
+    });
+    Ok(Some((write_geometry(dataset, sink)?, entries.collect())))
+}
+
+fn on_one_row(name: &str) -> String {
+    name.replace(|letter: char| letter.is_control() || letter == '\\', "_")
+}
+
+/// glTF lets materials share a name, or have none.
+fn material_names(mesh: &Mesh) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let names = mesh.materials.iter().map(|material| on_one_row(material.name.trim())).enumerate();
+    let names = names.map(|(number, name)| if name.is_empty() { format!("material_{number}") } else { name });
+    names.map(|name| unique_name(&name, |name| taken.insert(name.to_owned()))).collect()
+}
+
+fn write_geometry(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let points = points_of(dataset)?;
     let (per_triangle, per_line): (&[Array], &[Array]) = match dataset {
         Dataset::Mesh(mesh) => (&mesh.per_triangle, &[]),
@@ -42,16 +89,12 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         colours: colour::find(&points.attributes),
         uvs: vectors("uv", "texcoord", 2),
         normals: vectors("normal", "corner_normal", 3),
-        labels: ["object", "group", "material"].map(|name| find(per_triangle, name, 1)),
+        labels: LABELS.map(|(_, name)| find(per_triangle, name, 1)),
     };
     let lost = points.attributes.iter().chain(per_triangle).chain(per_line).filter(|array| !contents.holds(array));
     let mut warnings = warn_of_lost("OBJ", lost, points.crs.as_ref());
-    match dataset {
-        Dataset::Mesh(mesh) if !mesh.materials.is_empty() => {
-            warnings.push("materials keep only their names: no MTL file is written".to_owned());
-        }
-        Dataset::Lines(lines) => warn_of_short_lines(lines, &mut warnings),
-        _ => {}
+    if let Dataset::Lines(lines) = dataset {
+        warn_of_short_lines(lines, &mut warnings);
     }
     contents.write(dataset, &mut BufWriter::with_capacity(1 << 20, sink)).map_err(write_error)?;
     Ok(warnings)
@@ -94,24 +137,20 @@ impl Contents<'_> {
     }
 
     fn write_faces(&self, mesh: &Mesh, out: &mut impl Write) -> io::Result<()> {
+        let names = LABELS.map(|(_, array)| match array {
+            "material" => material_names(mesh),
+            _ => mesh.part_names.get(array).into_iter().flatten().map(|name| on_one_row(name)).collect(),
+        });
         for (item, triangle) in mesh.triangles.iter().enumerate() {
-            for (keyword, labels) in ["o", "g", "usemtl"].into_iter().zip(self.labels) {
-                let Some(labels) = labels.filter(|labels| item == 0 || labels.get(item, 0) != labels.get(item - 1, 0))
-                else {
-                    continue;
+            for (((keyword, array), labels), names) in LABELS.into_iter().zip(self.labels).zip(&names) {
+                let number = match labels {
+                    Some(labels) if item == 0 || labels.get(item, 0) != labels.get(item - 1, 0) => labels.get(item, 0),
+                    None if item == 0 && names.len() == 1 => 0.0,
+                    _ => continue,
                 };
-                let number = labels.get(item, 0);
-                match mesh
-                    .materials
-                    .get(number as usize)
-                    .filter(|material| keyword == "usemtl" && !material.name.is_empty())
-                {
-                    Some(material) => writeln!(
-                        out,
-                        "usemtl {}",
-                        material.name.replace(|letter: char| letter.is_control() || letter == '\\', "_")
-                    )?,
-                    None => writeln!(out, "{keyword} {}_{number}", labels.name)?,
+                match names.get(number as usize).filter(|name| !name.is_empty()) {
+                    Some(name) => writeln!(out, "{keyword} {name}")?,
+                    None => writeln!(out, "{keyword} {array}_{number}")?,
                 }
             }
             write!(out, "f")?;

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use glam::DVec3;
 
 use super::header::{Element, Header, Property, Run};
-use crate::data::{grouped, with_numbers};
+use crate::data::{Values, grouped, with_numbers};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::{ByteOrder, Room};
 use crate::io::file::{File, Reader, read_error};
@@ -67,8 +67,17 @@ fn prepare(element: &mut Element, least_item_bytes: u64, left: u64, position: &m
 /// Moves the coordinates read so far to their positions, so that they are never held twice.
 #[allow(clippy::unnecessary_cast, reason = "one arm of the macro is f64 already")]
 fn move_coordinates(properties: &mut [Property], position: &mut Vec<DVec3>) -> Result<()> {
+    let mut axes: Vec<&mut Property> = properties.iter_mut().filter(|property| property.axis.is_some()).collect();
+    axes.sort_by_key(|property| property.axis);
+    if let [x, y, z] = &mut axes[..] {
+        match [&mut x.values, &mut y.values, &mut z.values] {
+            [Values::F32(x), Values::F32(y), Values::F32(z)] => return interleave([x, y, z], position),
+            [Values::F64(x), Values::F64(y), Values::F64(z)] => return interleave([x, y, z], position),
+            _ => {}
+        }
+    }
     let start = position.len();
-    for property in properties {
+    for property in axes {
         let Some(axis) = property.axis else { continue };
         pad(position, start + property.values.len(), DVec3::ZERO)?;
         let targets = bytemuck::cast_slice_mut::<_, [f64; 3]>(&mut position[start..]).iter_mut();
@@ -76,6 +85,14 @@ fn move_coordinates(properties: &mut [Property], position: &mut Vec<DVec3>) -> R
             numbers => targets.zip(numbers.drain(..)).for_each(|(point, number)| point[axis] = number as f64),
             _ => {});
     }
+    Ok(())
+}
+
+/// Writes each position once, where the general way takes four passes.
+fn interleave<T: Copy + Into<f64>>([x, y, z]: [&mut Vec<T>; 3], position: &mut Vec<DVec3>) -> Result<()> {
+    grow(position, x.len())?;
+    position.extend(x.iter().zip(&*y).zip(&*z).map(|((&x, &y), &z)| DVec3::new(x.into(), y.into(), z.into())));
+    [x, y, z].into_iter().for_each(Vec::clear);
     Ok(())
 }
 

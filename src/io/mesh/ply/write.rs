@@ -40,18 +40,20 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         _ => Vec::new(),
     };
     let mut out = BufWriter::with_capacity(1 << 20, sink);
-    write_header(dataset, points, &per_point, &per_part, &mut out).map_err(write_error)?;
-    write_body(dataset, points, &per_point, &per_part, &mut out).map_err(write_error)?;
+    let elements = Elements { dataset, points, per_point: &per_point, per_part: &per_part };
+    write_header(&elements, &mut out).and_then(|()| write_body(&elements, &mut out)).map_err(write_error)?;
     Ok(warnings)
 }
 
-fn write_header(
-    dataset: &Dataset,
-    points: &Points,
-    per_point: &[Column],
-    per_part: &[Column],
-    out: &mut impl Write,
-) -> io::Result<()> {
+/// What is written.
+struct Elements<'a> {
+    dataset: &'a Dataset,
+    points: &'a Points,
+    per_point: &'a [Column<'a>],
+    per_part: &'a [Column<'a>],
+}
+
+fn write_header(&Elements { dataset, points, per_point, per_part }: &Elements, out: &mut impl Write) -> io::Result<()> {
     let order = if ByteOrder::NATIVE == ByteOrder::Little { "little" } else { "big" };
     writeln!(out, "ply\nformat binary_{order}_endian 1.0")?;
     if let Some(crs) = &points.crs {
@@ -80,13 +82,7 @@ fn in_ascii(json: &str) -> String {
     json.encode_utf16().map(escaped).collect()
 }
 
-fn write_body(
-    dataset: &Dataset,
-    points: &Points,
-    per_point: &[Column],
-    per_part: &[Column],
-    out: &mut impl Write,
-) -> io::Result<()> {
+fn write_body(&Elements { dataset, points, per_point, per_part }: &Elements, out: &mut impl Write) -> io::Result<()> {
     for (item, position) in points.position.iter().enumerate() {
         write_item(bytemuck::bytes_of(position), per_point, item, out)?;
     }

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::io::Read;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::data::{Crs, GeoKeys, Lattice};
+use crate::data::{Crs, GeoKeys, LasMetadata, LasRecord, Lattice};
 use crate::error::{At, Result, refuse};
-use crate::io::binary::{Room, read_bytes};
+use crate::io::binary::{ByteOrder, Room, read_bytes, read_onto};
 use crate::io::file::{File, read_error};
 use crate::io::scan::records::number_at;
 use crate::io::text;
+use crate::io::values::push;
 
 /// The header's length up to version 1.2, and in 1.4.
 pub const SHORTEST: usize = 227;
@@ -30,6 +32,9 @@ const LIBLAS_WKT: Key = ("liblas", 2112);
 pub const EXTRA_BYTES: Key = ("LASF_Spec", 4);
 pub const LASZIP: Key = ("laszip encoded", 22204);
 const KEYS: [Key; 7] = [GEO_DIRECTORY, GEO_DOUBLES, GEO_ASCII, WKT, LIBLAS_WKT, EXTRA_BYTES, LASZIP];
+/// Spatial indexes and waveform samples, which go by places in the file, and records marked as superseded.
+const STALE_ON_SAVING: [Key; 5] =
+    [("copc", 1), ("copc", 1000), ("LAStools", 30), ("LASF_Spec", 65535), ("LASF_Spec", 7)];
 
 type Records = HashMap<Key, Vec<u8>>;
 
@@ -43,6 +48,7 @@ pub struct Header {
     pub lattice: Lattice,
     pub crs: Option<Crs>,
     pub records: Records,
+    pub metadata: Arc<LasMetadata>,
     pub warnings: Vec<String>,
 }
 
@@ -68,22 +74,24 @@ impl Header {
         }
         Room::Plain(file.size()).check(start).at("header")?;
 
-        let (mut records, mut warnings) = (Records::new(), Vec::new());
+        let (mut records, mut others, mut warnings) = (Records::new(), Vec::new(), Vec::new());
         let stated = number_at::<u32>(&head, 100);
-        let found = read_records(&file.window(length..start), stated, 2, &mut records)?;
+        let found = read_records(&file.window(length..start), stated, false, &mut records, &mut others)?;
         if found < stated {
             warnings.push(format!("only {found} of its {stated} variable-length records fit before the points"));
         }
         let encoding = number_at::<u16>(&head, 6);
         let (mut count, mut end) = (u64::from(number_at::<u32>(&head, 107)), file.size());
         if minor >= 3 && length >= 235 && encoding & INTERNAL_WAVEFORMS_BIT != 0 {
+            warnings.push("its waveform samples are left out".to_owned());
             end = Some(number_at(&head, 227)).filter(|waveforms| (start..end).contains(waveforms)).unwrap_or(end);
         }
         if minor == 4 && length >= LONGEST as u64 {
             count = Some(number_at(&head, 247)).filter(|&long| long > 0).unwrap_or(count);
             let (first, stated) = (number_at::<u64>(&head, 235), number_at::<u32>(&head, 243));
             if stated > 0 {
-                if first < start || read_records(&file.window(first..file.size()), stated, 8, &mut records)? < stated {
+                let area = file.window(first..file.size());
+                if first < start || read_records(&area, stated, true, &mut records, &mut others)? < stated {
                     refuse!("byte {first}: the extended records are not all there; the file is cut short or damaged");
                 }
                 end = end.min(first);
@@ -98,6 +106,7 @@ impl Header {
             lattice: lattice(&head)?,
             crs: crs(&records, encoding & WKT_BIT != 0),
             records,
+            metadata: Arc::new(LasMetadata { header: head[..SHORTEST].to_vec(), records: others }),
             warnings,
         })
     }
@@ -112,22 +121,34 @@ fn lattice(head: &[u8]) -> Result<Lattice> {
     Ok(Lattice { scale, offset })
 }
 
-/// Keeps the records that mean something here, and says how many were whole. `width` is that of their length field.
-fn read_records(area: &File, count: u32, width: usize, records: &mut Records) -> Result<u32> {
-    let (mut reader, head) = (area.reader_at(0), &mut [0; 60][..52 + width]);
+/// Sorts them into those that mean something here and the others, and says how many were whole.
+fn read_records(
+    area: &File,
+    count: u32,
+    is_extended: bool,
+    records: &mut Records,
+    others: &mut Vec<LasRecord>,
+) -> Result<u32> {
+    let (mut reader, head) = (area.reader_at(0), &mut [0; 60][..if is_extended { 60 } else { 54 }]);
     for done in 0..count {
         if reader.remaining() < head.len() as u64 {
             return Ok(done);
         }
         reader.read_exact(head).map_err(read_error)?;
-        let length = if width == 2 { number_at::<u16>(head, 20).into() } else { number_at::<u64>(head, 20) };
+        let length = if is_extended { number_at::<u64>(head, 20) } else { number_at::<u16>(head, 20).into() };
         if length > reader.remaining() {
             return Ok(done);
         }
         let (user, number) = (padded_text(&head[2..18]), number_at::<u16>(head, 18));
-        match KEYS.into_iter().find(|&key| key == (user.as_str(), number)) {
-            Some(key) => drop(records.insert(key, read_bytes(&mut reader, Room::Plain(length), length)?)),
-            None => reader.position += length,
+        let is_its = |&key: &Key| key == (user.as_str(), number);
+        if let Some(key) = KEYS.into_iter().find(is_its) {
+            records.insert(key, read_bytes(&mut reader, Room::Plain(length), length)?);
+        } else if STALE_ON_SAVING.iter().any(is_its) {
+            reader.position += length;
+        } else {
+            let mut bytes = head.to_vec();
+            read_onto(&mut bytes, &mut reader, Room::Plain(length), ByteOrder::NATIVE, length)?;
+            push(others, LasRecord { is_extended, bytes })?;
         }
     }
     Ok(count)

@@ -172,6 +172,7 @@ impl Pieces {
             attributes: self.layout.fields.iter().map(Field::no_values).collect(),
             crs: self.header.crs.clone(),
             lattice: Some(self.header.lattice),
+            las: Some(self.header.metadata.clone()),
             ..Points::default()
         }
     }

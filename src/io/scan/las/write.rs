@@ -1,6 +1,7 @@
 //! Writes LAS and LAZ.
 
 use std::io::SeekFrom;
+use std::ops::Range;
 
 use glam::DVec3;
 
@@ -13,11 +14,16 @@ use crate::error::Result;
 use crate::io::file::write_error;
 use crate::io::format::Sink;
 use crate::io::scan::columns::numbers;
+use crate::io::scan::records::number_at;
 use crate::io::values::{Scalar, as_bytes};
 
 const BATCH_POINTS: usize = 16_384;
 const SECONDS_IN_A_WEEK: f64 = 604_800.0;
 const STANDARD_TIME_BIT: u16 = 0x01;
+const SYNTHETIC_RETURNS_BIT: u16 = 0x08;
+/// Of a header: the file source id, the project id, the system identifier, and the day of creation.
+const INHERITED: [Range<usize>; 4] = [4..6, 8..24, 26..58, 90..94];
+const FIRST_EXTENDED_RECORD_AT: u64 = 235;
 
 type Record = (Key, Vec<u8>);
 
@@ -42,22 +48,45 @@ pub fn write(points: &Points, is_compressed: bool, out: &mut dyn Sink) -> Result
     let opening = opening(points, &plan, &lattice, bounds, &records);
     out.write_all(&opening).map_err(write_error)?;
 
-    let Some(mut compressor) = compressor else {
-        encode(points, &plan, &lattice, BATCH_POINTS, &mut |records| out.write_all(records).map_err(write_error))?;
-        return Ok(warnings);
-    };
-    let pointer = out.stream_position().map_err(write_error)?;
-    let mut table = opening.len() as u64 + 8;
-    out.write_all(&[0; 8]).map_err(write_error)?;
-    encode(points, &plan, &lattice, compressor.chunk_size(), &mut |records| {
-        let chunk = compressor.chunk(records)?;
-        table += chunk.len() as u64;
-        out.write_all(&chunk).map_err(write_error)
-    })?;
-    out.write_all(&compressor.table()?).map_err(write_error)?;
-    out.seek(SeekFrom::Start(pointer)).and_then(|_| out.write_all(&table.to_le_bytes())).map_err(write_error)?;
-    out.seek(SeekFrom::End(0)).map_err(write_error)?;
+    match compressor {
+        Some(compressor) => write_compressed(points, &plan, &lattice, compressor, out)?,
+        None => {
+            encode(points, &plan, &lattice, BATCH_POINTS, &mut |records| out.write_all(records).map_err(write_error))?
+        }
+    }
+    if inherited_records(points, true).next().is_some() {
+        point_to_end(out, FIRST_EXTENDED_RECORD_AT)?;
+        inherited_records(points, true).try_for_each(|record| out.write_all(record)).map_err(write_error)?;
+    }
     Ok(warnings)
+}
+
+fn write_compressed(
+    points: &Points,
+    plan: &Plan,
+    lattice: &Lattice,
+    mut compressor: Compressor,
+    out: &mut dyn Sink,
+) -> Result<()> {
+    let table_pointer = out.stream_position().map_err(write_error)?;
+    out.write_all(&[0; 8]).map_err(write_error)?;
+    encode(points, plan, lattice, compressor.chunk_size(), &mut |records| {
+        out.write_all(&compressor.chunk(records)?).map_err(write_error)
+    })?;
+    point_to_end(out, table_pointer)?;
+    out.write_all(&compressor.table()?).map_err(write_error)
+}
+
+/// Notes, at an earlier place in the file, where the next byte will stand.
+fn point_to_end(out: &mut dyn Sink, pointer: u64) -> Result<()> {
+    let end = out.stream_position().map_err(write_error)?;
+    out.seek(SeekFrom::Start(pointer)).and_then(|_| out.write_all(&end.to_le_bytes())).map_err(write_error)?;
+    out.seek(SeekFrom::Start(end)).map(drop).map_err(write_error)
+}
+
+fn inherited_records(points: &Points, are_extended: bool) -> impl Iterator<Item = &[u8]> {
+    let all = points.las.iter().flat_map(|las| &las.records);
+    all.filter(move |record| record.is_extended == are_extended).map(|record| &record.bytes[..])
 }
 
 fn placed(points: &Points) -> impl Iterator<Item = usize> {
@@ -140,8 +169,10 @@ fn opening(points: &Points, plan: &Plan, lattice: &Lattice, bounds: Bounds, reco
     let has = |wanted| records.iter().any(|(key, _)| *key == wanted);
     let is_modern = plan.format >= FIRST_MODERN_FORMAT;
     let uses_wkt = !has(header::GEO_DIRECTORY) && (is_modern || has(header::WKT));
-    let (minor, length) = if is_modern || uses_wkt { (4, header::LONGEST) } else { (2, header::SHORTEST) };
+    let [before, after] = [false, true].map(|are_extended| inherited_records(points, are_extended).count());
+    let (minor, length) = if is_modern || uses_wkt || after > 0 { (4, header::LONGEST) } else { (2, header::SHORTEST) };
     let mut bytes = vec![0; length];
+    inherited_records(points, false).for_each(|record| bytes.extend_from_slice(record));
     for ((user, number), content) in records {
         let mut head = [0; 54];
         put(&mut head, 2, user.as_bytes());
@@ -149,14 +180,15 @@ fn opening(points: &Points, plan: &Plan, lattice: &Lattice, bounds: Bounds, reco
         bytes.extend(head.iter().chain(content));
     }
 
-    let is_week_time = standard(plan, "gps_time")
-        .is_some_and(|times| numbers(times).all(|time| (0.0..=SECONDS_IN_A_WEEK).contains(&time)));
-    let encoding = if is_week_time { 0 } else { STANDARD_TIME_BIT } | if uses_wkt { header::WKT_BIT } else { 0 };
-    let sizes = [bytes.len() as u32, records.len() as u32];
+    let encoding = meaning_bits(points, plan) | if uses_wkt { header::WKT_BIT } else { 0 };
+    let sizes = [bytes.len() as u32, (before + records.len()) as u32];
     put(&mut bytes, 0, b"LASF");
     put(&mut bytes, 6, &encoding.to_le_bytes());
     put(&mut bytes, 24, &[1, minor]);
-    put(&mut bytes, 26, b"OTHER");
+    match &points.las {
+        Some(las) => INHERITED.into_iter().for_each(|range| put(&mut bytes, range.start, &las.header[range])),
+        None => put(&mut bytes, 26, b"OTHER"),
+    }
     put(&mut bytes, 58, b"Octant");
     put(&mut bytes, 94, &(length as u16).to_le_bytes());
     put(&mut bytes, 96, bytemuck::bytes_of(&sizes));
@@ -173,9 +205,20 @@ fn opening(points: &Points, plan: &Plan, lattice: &Lattice, bounds: Bounds, reco
         put(&mut bytes, 107, bytemuck::cast_slice(&counts.map(|count| count as u32)[..6]));
     }
     if minor == 4 {
+        put(&mut bytes, 243, &(after as u32).to_le_bytes());
         put(&mut bytes, 247, bytemuck::bytes_of(&counts));
     }
     bytes
+}
+
+/// The bits of the global encoding that say what times and return numbers mean: the source's, or else a guess.
+fn meaning_bits(points: &Points, plan: &Plan) -> u16 {
+    let is_of_a_week = |times| numbers(times).all(|time| (0.0..=SECONDS_IN_A_WEEK).contains(&time));
+    match &points.las {
+        Some(las) => number_at::<u16>(&las.header, 6) & (STANDARD_TIME_BIT | SYNTHETIC_RETURNS_BIT),
+        None if standard(plan, "gps_time").is_some_and(is_of_a_week) => 0,
+        None => STANDARD_TIME_BIT,
+    }
 }
 
 /// All the points, then those of each return from 1 to 15.

@@ -1,0 +1,89 @@
+//! A picture as a chart: its plans, lines and points in full precision, in the colours that they are drawn in.
+
+use glam::{DVec3, Vec3};
+
+use super::colour;
+use super::colouring::Colouring;
+use super::drawable::{Drawable, Values};
+use super::legend::Legend;
+use super::picture::Picture;
+use crate::data::Kind;
+use crate::error::{Result, refuse};
+use crate::gpu::{Gpu, Job};
+use crate::io::{Chart, LegendRow, Rgb, Trace};
+use crate::resident::{Geometry, Meaning, Resident, Shape};
+
+/// `NO_VALUE` in `paint.wgsl`.
+const NO_VALUE: Vec3 = Vec3::splat(0.55);
+
+impl Picture<'_> {
+    /// All of the data, seen from above, wherever the camera is.
+    pub async fn chart(&self, gpu: &Gpu, job: &Job) -> Result<Chart> {
+        let (mut traces, mut legend, mut warnings, mut first) = (Vec::new(), Vec::new(), Vec::new(), None);
+        for drawable in self.drawables {
+            let (name, presentation) = (drawable.item.name.clone(), drawable.item.resident.presentation());
+            let (dataset, colours) = match &drawable.item.resident {
+                Resident::Field(image) if presentation.kind == Kind::Plan => (image.source().await?, Vec::new()),
+                Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points | Shape::Lines { .. }) => {
+                    (geometry.download(gpu, job).await?, colours(gpu, drawable, geometry).await?)
+                }
+                _ => {
+                    warnings.push(format!("{name} is left out: an SVG holds plans, lines and points; a PNG shows it"));
+                    continue;
+                }
+            };
+            if drawable.item.resident.bounds().is_some_and(|bounds| bounds.size().z > 0.0) {
+                warnings.push(format!("{name} is seen from above"));
+            }
+            first = first.or(Some(presentation));
+            legend.extend(drawable.legend().filter(|_| self.options.legend).into_iter().flat_map(rows));
+            traces.push(Trace { name, dataset, colours, width: drawable.width() });
+        }
+        let Some(first) = first else {
+            refuse!("the view shows no plan, lines or points, so save it as PNG rather than SVG")
+        };
+        let (stretch, axis_names) = (first.stretch.map(DVec3::truncate), first.axis_names.clone().unwrap_or_default());
+        Ok(Chart { traces, stretch, has_axes: self.options.axes, axis_names, legend, warnings })
+    }
+}
+
+fn bytes(colour: Vec3) -> Rgb {
+    (255.0 * colour).round().as_u8vec3().to_array()
+}
+
+async fn colours(gpu: &Gpu, drawable: &Drawable, geometry: &Geometry) -> Result<Vec<Rgb>> {
+    let (Some(colouring), Values::AtVertices(columns)) = (&drawable.colouring, &drawable.values) else {
+        return Ok(vec![bytes(drawable.solid_colour())]);
+    };
+    let mut colours = Vec::new();
+    for (part, column) in geometry.parts.iter().zip(columns.iter()) {
+        let values = column.read(gpu, part.repeated..part.vertices.len()).await?;
+        let shown = |item: &[f64]| {
+            item.get(colouring.offset as usize).copied().unwrap_or_else(|| DVec3::from_slice(item).length())
+        };
+        let items = values.chunks_exact(if colouring.meaning == Meaning::Vector { 3 } else { 1 });
+        colours.extend(items.map(|item| colour_of(colouring, shown(item))));
+    }
+    Ok(colours)
+}
+
+/// As `paint.wgsl` does it, without the lighting.
+fn colour_of(colouring: &Colouring, value: f64) -> Rgb {
+    bytes(match colouring.meaning {
+        _ if value.is_nan() => NO_VALUE,
+        Meaning::Colour => colour::rgb((value as u32).swap_bytes() >> 8),
+        Meaning::Category(_) => colour::categories()[value as usize % colour::categories().len()],
+        Meaning::Scalar | Meaning::Vector => {
+            let scaled = |value: f64| if colouring.logarithmic { value.max(f64::MIN_POSITIVE).log2() } else { value };
+            let [low, high] = colouring.range.map(scaled);
+            colouring.map.at(if high == low { 0.5 } else { ((scaled(value) - low) / (high - low)).clamp(0.0, 1.0) })
+        }
+    })
+}
+
+fn rows(Legend { title, note, key, .. }: Legend) -> Vec<LegendRow> {
+    let title = (!title.is_empty()).then_some(LegendRow::Text(title));
+    let swatches = key.swatches().iter().map(|(name, colour)| LegendRow::Swatch(name.clone(), bytes(*colour)));
+    let ramp = key.labels().map(|labels| LegendRow::Ramp(key.stops(), labels));
+    title.into_iter().chain(swatches).chain(ramp).chain(note.map(LegendRow::Text)).collect()
+}
