@@ -70,6 +70,7 @@ pub struct Outcome {
 pub struct Fact {
     pub key: String,
     pub label: String,
+    #[serde(with = "crate::data::as_json")]
     pub value: Value,
     pub text: String,
 }

@@ -1,6 +1,7 @@
 //! What everything speaks: datasets in memory, in the user's own coordinates, with named arrays.
 
 mod array;
+pub mod as_json;
 pub mod axis_name;
 mod bounds;
 pub mod bulk;

@@ -51,6 +51,7 @@ pub struct Opened {
 pub struct Question {
     pub analysis: String,
     pub input: Recipe,
+    #[serde(with = "crate::data::as_json")]
     pub settings: Settings,
     pub sample: Dataset,
 }

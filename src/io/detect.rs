@@ -40,18 +40,24 @@ pub fn use_every_reader() {
     HAS_EVERY_READER.set(true);
 }
 
+/// Inlined, so that what it guards is seen to be dead.
+#[inline(always)]
+pub fn has_every_reader() -> bool {
+    HAS_EVERY_READER.get()
+}
+
 /// Whether the name promises a file that needs only the basic readers.
 pub fn has_basic_name(name: &str) -> bool {
     BASIC_EXTENSIONS.contains(&extension(name.to_ascii_lowercase().trim_end_matches(".gz")).as_str())
 }
 
 fn readers() -> impl Iterator<Item = &'static Reader> {
-    let further = if HAS_EVERY_READER.get() { FURTHER_READERS } else { &[] };
+    let further = if has_every_reader() { FURTHER_READERS } else { &[] };
     BASIC_READERS.iter().chain(further).copied().flatten()
 }
 
 fn opens_as_table(file: &File) -> bool {
-    HAS_EVERY_READER.get() && csv::opens_as_table(file)
+    has_every_reader() && csv::opens_as_table(file)
 }
 
 pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {
@@ -60,7 +66,7 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
         refuse!("the file is empty");
     }
     let reader = claimant(file)?;
-    if reader.is_none() && is_plain_zip(file)? {
+    if has_every_reader() && reader.is_none() && is_plain_zip(file)? {
         return unzip::read(file, options);
     }
     let mut reading = Reading { file, folder, options, warnings: Vec::new() };
@@ -117,10 +123,7 @@ pub fn is_known(file: &File) -> bool {
 
 /// Whether it is a zip that is no format of its own.
 pub fn is_plain_zip(file: &File) -> Result<bool> {
-    Ok(HAS_EVERY_READER.get()
-        && archive::is_zip(file)
-        && advice(&extension(&file.name)).is_none()
-        && recognised(file)?.is_none())
+    Ok(archive::is_zip(file) && advice(&extension(&file.name)).is_none() && recognised(file)?.is_none())
 }
 
 fn recognised(file: &File) -> Result<Option<&'static Reader>> {
@@ -148,7 +151,7 @@ fn prepared(file: File) -> Result<File> {
 
 fn read_table(reading: &mut Reading, is_named_so: bool) -> Result<Dataset> {
     let (head, extension) = (reading.file.head(HEAD_BYTES)?, extension(&reading.file.name));
-    if !HAS_EVERY_READER.get() || text::is_binary(&head) || matches!(head.trim_ascii_start(), [b'{' | b'<', ..]) {
+    if !has_every_reader() || text::is_binary(&head) || matches!(head.trim_ascii_start(), [b'{' | b'<', ..]) {
         return Err(unrecognised(&extension));
     }
     let table = (csv::READER.read)(reading);

@@ -72,7 +72,11 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
 
 /// The files in a zip, under their paths in it. None for any other file, and for a zip that is a format of its own.
 pub fn unzipped(file: &File) -> Result<Option<Vec<File>>> {
-    if detect::is_plain_zip(file).at(&file.name)? { unzip::entries(file).at(&file.name) } else { Ok(None) }
+    if detect::has_every_reader() && detect::is_plain_zip(file).at(&file.name)? {
+        unzip::entries(file).at(&file.name)
+    } else {
+        Ok(None)
+    }
 }
 
 pub fn writers() -> impl Iterator<Item = &'static Writer> {

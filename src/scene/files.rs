@@ -24,6 +24,7 @@ pub struct Recipe {
     /// What to read an ambiguous file as.
     pub kind: Option<Kind>,
     /// The `io::Options` that differ from their defaults.
+    #[serde(with = "crate::data::as_json")]
     pub read: Settings,
 }
 

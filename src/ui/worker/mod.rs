@@ -3,8 +3,9 @@
 //! It is built twice. The light one makes the examples and reads flow fields, which keeps the first picture's download
 //! small; the full one also has every other reader, the writers, and scenes.
 //!
-//! A message is `{ id, body, blobs }`: MessagePack bytes, which are transferred, and the files that they name, which
+//! A message is `{ id, body, blobs }`: postcard bytes, which are transferred, and the files that they name, which
 //! are only handles. Each errand carries every file, so the worker can be ended at any time and loses nothing.
+//! Postcard, unlike a format that describes itself, needs little code for each type; see `data::as_json` for its catch.
 
 #![allow(clippy::large_enum_variant, reason = "a message is packed as soon as it is made")]
 
@@ -107,14 +108,14 @@ enum Reply {
 
 /// A message, and the list of what to transfer with it.
 fn pack(id: u32, body: &impl Serialize, blobs: &Blobs) -> Result<(JsValue, Array)> {
-    let body = Uint8Array::from(&rmp_serde::to_vec(body).map_err(Error::other)?[..]);
+    let body = Uint8Array::from(&postcard::to_allocvec(body).map_err(Error::other)?[..]);
     let blobs: Array = blobs.iter().map(|(key, blob)| Array::of2(&key.into(), blob)).collect();
     let transfer = Array::of1(&body.buffer());
     Ok((object(&[("id", id.into()), ("body", body.into()), ("blobs", blobs.into())]).into(), transfer))
 }
 
 fn unpack<T: DeserializeOwned>(message: &JsValue) -> (u32, Result<T>, Blobs) {
-    let body = rmp_serde::from_slice(&Uint8Array::new(&property(message, "body")).to_vec()).map_err(Error::other);
+    let body = postcard::from_bytes(&Uint8Array::new(&property(message, "body")).to_vec()).map_err(Error::other);
     let pairs = Array::from(&property(message, "blobs")).to_vec().into_iter().map(JsCast::unchecked_into::<Array>);
     let blobs = pairs.filter_map(|pair| Some((pair.get(0).as_string()?, pair.get(1).dyn_into().ok()?))).collect();
     (property(message, "id").as_f64().unwrap_or(0.0) as u32, body, blobs)
