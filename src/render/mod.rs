@@ -2,6 +2,7 @@
 
 mod axes;
 mod camera;
+mod chart;
 mod classes;
 mod cloud;
 mod colour;
