@@ -1,9 +1,10 @@
-"""Times `octant info` beside the Python readers, on generated files, at two sizes.
+"""Times `octant info` beside the Python readers, on generated files, at two sizes, and measures its peak memory.
 
 Needs plyfile, laspy, pynrrd, trimesh and pandas. Usage: python3 scripts/peers/reading.py [path to octant]
 """
 
 import json
+import multiprocessing
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,11 @@ import plyfile
 import trimesh
 
 RUNS = 5
+# A child's peak starts at its parent's size, so a small process stands between this one and Octant.
+PEAK_OF_COMMAND = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 def write_ply(path: Path, count: int) -> None:
@@ -83,11 +89,23 @@ FORMATS = [
 ]
 
 
-def time_peer(read: Callable[[Path], int], path: Path, count: int) -> float:
+def timed(read: Callable[[Path], int], path: Path) -> tuple[int, float]:
     start = time.perf_counter()
-    if read(path) != count:
+    return read(path), time.perf_counter() - start
+
+
+def time_peer(read: Callable[[Path], int], path: Path, count: int) -> float:
+    """In a new process, as Octant is: an old one would reuse the pages of its last run. Imports are not timed."""
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        found, seconds = pool.apply(timed, (read, path))
+    if found != count:
         sys.exit(f"the peer misread {path.name}")
-    return time.perf_counter() - start
+    return seconds
+
+
+def peak_megabytes(octant: str, path: Path) -> float:
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", PEAK_OF_COMMAND, octant, "info", path]))
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def time_octant(octant: str, path: Path, count: int) -> float:
@@ -99,6 +117,7 @@ def time_octant(octant: str, path: Path, count: int) -> float:
 
 def main() -> None:
     octant = sys.argv[1] if len(sys.argv) > 1 else "target/release/octant"
+    multiprocessing.set_forkserver_preload(["laspy", "nrrd", "pandas", "plyfile", "trimesh"])
     for extension, peer, most, write, read in FORMATS:
         for count in (most // 10, most):
             with tempfile.TemporaryDirectory() as folder:
@@ -106,7 +125,10 @@ def main() -> None:
                 runs = [(time_octant(octant, path, count), time_peer(read, path, count)) for _ in range(RUNS)]
                 ours, theirs = (1e3 * statistics.median(times) for times in zip(*runs, strict=True))
                 size = path.stat().st_size / 1e6
-                print(f"{extension}, {count:,} points, {size:.0f} MB: Octant {ours:.0f} ms, {peer} {theirs:.0f} ms")
+                print(
+                    f"{extension}, {count:,} points, {size:.0f} MB: Octant {ours:.1f} ms, {peer} {theirs:.1f} ms;"
+                    f" Octant's peak memory {peak_megabytes(octant, path):.0f} MB"
+                )
 
 
 if __name__ == "__main__":
