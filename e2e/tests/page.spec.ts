@@ -133,6 +133,15 @@ test("every pipeline is created", async ({ page }) => {
   const tracers = ["euler", "rk4", "rk45"].flatMap((integrator) =>
     ["time", "cell"].map((step_unit) => layer(integrator + step_unit, "streamlines", { integrator, step_unit, count: 600, max_steps: 2 })),
   );
+  const step = (analysis: string, params: Record<string, unknown> = {}, to = {}) => {
+    return { id: [analysis, ...Object.values(params)].join("-").replace(/\W/g, "-"), analysis, inputs: { points: "cloud", ...to }, params };
+  };
+  const steps = [
+    ...["neighbours", "within", "density", "outliers", "thin", "crop", "filter"].map((analysis) => step(analysis)),
+    ...["full", "adaptive", "uniform"].map((variant) => step("octree", { variant, at: [0, 0, 2] })),
+    step("thin", { method: "spacing" }),
+    step("distance", { signed: true }, { to: "cloud" }),
+  ];
   await open(page);
   await load(page, {
     version: 1,
@@ -144,7 +153,7 @@ test("every pipeline is created", async ({ page }) => {
       { id: "cloud", name: "cloud.xyz", text: Array.from({ length: 6400 }, (_, i) => [(i % 80) / 80, Math.floor(i / 80) / 80, 2].join(" ")).join("\n") },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
-    layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],
+    layers: [...tracers, ...steps, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],
   });
   const { x, y } = await middle(page.locator("#clear"));
   await page.mouse.move(x - 60, y + 60);

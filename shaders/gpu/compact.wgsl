@@ -1,10 +1,12 @@
 // One invocation takes one value.
 
 import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::{MISSING, NONE};
 
 @group(0) @binding(0) var<storage, read> flags_so_far: array<u32>;
 @group(0) @binding(1) var<storage, read_write> numbers: array<u32>;
 @group(0) @binding(2) var<uniform> value: u32;
+@group(0) @binding(3) var<storage, read_write> floats: array<f32>;
 
 @compute @workgroup_size(256)
 fn list_flagged(invocation: Invocation) {
@@ -19,5 +21,13 @@ fn fill(invocation: Invocation) {
     let i = invocation_number(invocation, 256u);
     if i < arrayLength(&numbers) {
         numbers[i] = value;
+    }
+}
+
+@compute @workgroup_size(256)
+fn as_floats(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&numbers) {
+        floats[i] = select(f32(numbers[i]), MISSING, numbers[i] == NONE);
     }
 }

@@ -9,6 +9,10 @@ pub struct Guide {
     /// A ball's centre and radius. Its outline depends on the view.
     pub ball: Option<(DVec3, f64)>,
     pub handles: Vec<Handle>,
+    /// Places that are ringed.
+    pub marks: Vec<DVec3>,
+    /// Two points among the settings, which clicks on the data set in turn, and what to tell the user of that.
+    pub clicks: Option<([&'static str; 2], &'static str)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +33,8 @@ pub enum Motion {
     Turn(&'static str, DVec3),
     /// This length is its distance from a pivot.
     Resize(&'static str, DVec3),
+    /// This corner of a box moves with it along one of the box's axes. The box is turned by `turn` about its centre.
+    Face { corners: [&'static str; 2], corner: usize, axis: usize, turn: f64 },
 }
 
 impl Handle {

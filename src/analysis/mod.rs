@@ -1,22 +1,40 @@
 //! An analysis turns datasets into a dataset. Each is a folder here, its shaders, and a line in `ALL`.
 
+pub mod cloud;
+mod distribution;
+mod fact;
 pub mod flow;
 mod guide;
 mod verdict;
 
+pub use fact::{Bar, Fact, Plot};
 use futures::future::LocalBoxFuture;
 pub use guide::{Guide, Handle, Motion};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 pub use verdict::{Evidence, Verdict};
 
+use crate::data::Kind;
 use crate::data::settings::{Settings, Spec};
-use crate::data::{Kind, grouped, short};
-use crate::error::{Result, unknown};
+use crate::error::{Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
 use crate::resident::Resident;
 
-pub const ALL: &[&Analysis] = &[&flow::streamlines::ANALYSIS, &flow::glyphs::ANALYSIS, &flow::slice::ANALYSIS];
+pub const ALL: &[&Analysis] = &[
+    &flow::streamlines::ANALYSIS,
+    &flow::glyphs::ANALYSIS,
+    &flow::slice::ANALYSIS,
+    &cloud::outliers::ANALYSIS,
+    &cloud::thin::ANALYSIS,
+    &cloud::clip::CROP,
+    &cloud::clip::SECTION,
+    &cloud::filter::ANALYSIS,
+    &cloud::normals::ANALYSIS,
+    &cloud::density::ANALYSIS,
+    &cloud::distance::ANALYSIS,
+    &cloud::measure::ANALYSIS,
+    &cloud::neighbours::NEAREST,
+    &cloud::neighbours::WITHIN,
+    &cloud::octree::ANALYSIS,
+];
 
 pub struct Analysis {
     pub name: &'static str,
@@ -33,8 +51,12 @@ pub struct Analysis {
     pub run: for<'a> fn(&'a Context<'a>) -> LocalBoxFuture<'a, Result<Outcome>>,
     /// What can be dragged, from the settings with their automatic values filled in.
     pub guide: fn(&Settings) -> Guide,
-    /// Recomputes a sample of the result in f64, with no GPU.
-    pub verify: Verifier,
+    /// Recomputes a sample of the result in f64, with no GPU. None if the result is itself computed that way.
+    pub verify: Option<Verifier>,
+    /// Whether it heeds `Context::effort`.
+    pub has_draft: bool,
+    /// Whether its result stands where its first input does, which is therefore hidden when it is added.
+    pub covers_input: bool,
 }
 
 type Verifier = fn(&Evidence) -> Result<Verdict>;
@@ -63,26 +85,53 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// What each automatic setting comes to for these inputs, whether or not it was overridden.
     pub automatic: Settings,
+    pub illustrations: Vec<Illustration>,
+    /// A remark for the legend.
+    pub note: Option<String>,
 }
 
-/// A number for the summary, and how the page words it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fact {
-    pub key: String,
-    pub label: String,
-    #[serde(with = "crate::data::as_json")]
-    pub value: Value,
-    pub text: String,
+/// Something drawn with a result, and neither saved nor passed on.
+pub struct Illustration {
+    pub name: String,
+    pub note: Option<String>,
+    pub resident: Resident,
+    /// As a layer's display settings.
+    pub display: Settings,
 }
 
-impl Fact {
-    pub fn count(key: &str, label: &str, count: u64) -> Self {
-        Self { key: key.into(), label: label.into(), value: count.into(), text: grouped(count) }
+impl Analysis {
+    /// What an analysis has unless it says otherwise.
+    const PLAIN: Self = Self {
+        name: "",
+        title: "",
+        help: "",
+        inputs: &[],
+        specs: Vec::new,
+        suits: |_| true,
+        work: |_| 0.0,
+        run: |_| Box::pin(async { Err(Error::other("this analysis does nothing")) }),
+        guide: |_| Guide::default(),
+        verify: None,
+        has_draft: false,
+        covers_input: false,
+    };
+}
+
+impl Input {
+    /// Where points are wanted and a mesh is not, a mesh's file is read as its vertices.
+    pub fn takes_as_points(&self, kind: Kind) -> bool {
+        kind == Kind::Mesh && !self.kinds.contains(&kind) && self.kinds.contains(&Kind::Points)
     }
 
-    pub fn measure(key: &str, label: &str, value: f64, unit: &str) -> Self {
-        let text = format!("{} {unit}", short(value, 2)).trim_end().to_owned();
-        Self { key: key.into(), label: label.into(), value: value.into(), text }
+    pub fn accepts(&self, kind: Kind, is_source: bool) -> bool {
+        self.kinds.contains(&kind) || (is_source && self.takes_as_points(kind))
+    }
+}
+
+impl Outcome {
+    pub fn of(result: impl Into<Resident>) -> Self {
+        let (facts, warnings, automatic, illustrations, note) = Default::default();
+        Self { result: result.into(), facts, warnings, automatic, illustrations, note }
     }
 }
 
@@ -94,8 +143,8 @@ impl Context<'_> {
 
 /// The analysis's `verify`. It is copied out at compile time, so that the worker does not link what runs on the GPU.
 pub fn verifier(name: &str) -> Result<Verifier> {
-    const VERIFIERS: [(&str, Verifier); ALL.len()] = {
-        let (mut verifiers, mut index) = ([("", ALL[0].verify); ALL.len()], 0);
+    const VERIFIERS: [(&str, Option<Verifier>); ALL.len()] = {
+        let (mut verifiers, mut index) = ([("", None); ALL.len()], 0);
         while index < ALL.len() {
             verifiers[index] = (ALL[index].name, ALL[index].verify);
             index += 1;
@@ -103,7 +152,7 @@ pub fn verifier(name: &str) -> Result<Verifier> {
         verifiers
     };
     let found = VERIFIERS.into_iter().find(|(known, _)| *known == name);
-    found.map(|(_, verify)| verify).ok_or_else(|| unknown("analysis", name, VERIFIERS.map(|(known, _)| known)))
+    found.and_then(|(_, verify)| verify).ok_or_else(|| Error::other(format!("{name} cannot be verified")))
 }
 
 pub fn named(name: &str) -> Result<&'static Analysis> {

@@ -1,16 +1,18 @@
 //! What Verify is given, and what it answers.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
-use crate::data::settings::Settings;
+use crate::data::settings::{Settings, filled_in};
 use crate::data::{ChannelSource, Dataset};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
 pub struct Evidence {
-    /// The analysis's first input, as its file holds it.
+    /// The analysis's first input, in the precision of its file.
     pub input: Stock,
+    pub second: Option<Stock>,
     /// With their automatic values filled in.
     pub settings: Settings,
     /// Part of what the GPU computed.
@@ -27,6 +29,10 @@ pub struct Verdict {
 }
 
 impl Evidence {
+    pub fn params<T: DeserializeOwned>(&self) -> Result<T> {
+        filled_in(&self.settings)
+    }
+
     /// The input field's channel of this name, or its first.
     pub fn channel(&self, name: Option<&str>) -> Result<ChannelSource<'_>> {
         let channels = match &self.input {

@@ -11,7 +11,9 @@ use crate::data::settings::object;
 use crate::data::{Array, Dataset, Points, Values};
 use crate::error::Result;
 use crate::gpu::Job;
-use crate::render::{Camera, Coverage, Detail, Display, Drawable, Item, Picture, Renderer, Theme, ViewOptions, Viewport};
+use crate::render::{
+    Camera, Coverage, Detail, Display, Drawable, Item, Picture, Renderer, Theme, ViewOptions, Viewport,
+};
 use crate::resident::Resident;
 
 const FRAME: UVec2 = UVec2::new(1920, 1080);
@@ -63,7 +65,8 @@ fn survey(count: usize) -> Points {
 
 fn from_above(drawables: &[Drawable]) -> Picture<'_> {
     let (target, distance) = (Some(DVec3::ZERO), Some(DISTANCE));
-    let camera = Camera { target, distance, azimuth: Some(0.0), elevation: Some(90.0), y_up: Some(false), orthographic: false };
+    let camera =
+        Camera { target, distance, azimuth: Some(0.0), elevation: Some(90.0), y_up: Some(false), orthographic: false };
     Picture { drawables, camera, options: ViewOptions { axes: false, legend: false }, theme: Theme::Light }
 }
 
@@ -76,7 +79,8 @@ async fn frame(watch: &Stopwatch<'_>, count: usize) -> Result<Measurement> {
     let (picture, bare) = (from_above(&drawables[..1]), from_above(&drawables[1..]));
     let renderer = Renderer::new(gpu, Box::new(|_, _| Coverage { size: UVec2::ZERO, pixels: Vec::new() }));
     let window = gpu.attachment(FRAME, wgpu::TextureFormat::Rgba8Unorm, 1);
-    let work = async |()| renderer.frame(job, &picture, viewport, Detail::Full, || Ok(window.view.texture().clone())).await;
+    let work =
+        async |()| renderer.frame(job, &picture, viewport, Detail::Full, || Ok(window.view.texture().clone())).await;
 
     let check = async |_| {
         let viewpoint = picture.viewpoint(viewport);

@@ -1,5 +1,6 @@
 //! Benchmarks. Each times its work from inputs on the GPU to results on the GPU, and checks those results.
 
+mod clouds;
 mod flow;
 mod frames;
 mod sort;
@@ -18,7 +19,15 @@ pub struct Benchmark {
     pub run: for<'a> fn(&'a Stopwatch<'a>) -> LocalBoxFuture<'a, Result<Measurement>>,
 }
 
-pub const ALL: &[Benchmark] = &[flow::STREAMLINES, flow::GLYPHS, sort::NARROW, sort::WIDE, frames::TEN_MILLION, frames::FIFTY_MILLION];
+const GROUPS: &[&[Benchmark]] = &[
+    &[flow::STREAMLINES, flow::GLYPHS, sort::NARROW, sort::WIDE],
+    clouds::COMPRESSED,
+    clouds::FULL,
+    clouds::ADAPTIVE,
+    clouds::UNIFORM,
+    clouds::LARGE,
+    &[frames::TEN_MILLION, frames::FIFTY_MILLION],
+];
 
 pub struct Stopwatch<'a> {
     pub gpu: &'a Gpu,
@@ -48,9 +57,20 @@ pub struct Checked {
     pub verify: Settings,
 }
 
-pub fn named(name: &str) -> Result<&'static Benchmark> {
-    let found = ALL.iter().find(|benchmark| benchmark.name == name);
-    found.ok_or_else(|| unknown("benchmark", name, ALL.iter().map(|benchmark| benchmark.name)))
+fn all() -> impl Iterator<Item = &'static Benchmark> {
+    GROUPS.iter().copied().flatten()
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    all().map(|benchmark| benchmark.name)
+}
+
+/// Those whose names are or begin with these words, or all.
+pub fn named(name: Option<&str>) -> Result<Vec<&'static Benchmark>> {
+    let Some(name) = name else { return Ok(all().collect()) };
+    let found: Vec<_> =
+        all().filter(|benchmark| format!("{}-", benchmark.name).starts_with(&format!("{name}-"))).collect();
+    if found.is_empty() { Err(unknown("benchmark", name, names())) } else { Ok(found) }
 }
 
 impl Benchmark {
@@ -77,15 +97,13 @@ impl Stopwatch<'_> {
         for index in 0..warm_ups + runs {
             job.progress(name, index as f64 / (warm_ups + runs) as f64)?;
             drop(last.take());
-            let input = prepare()?;
-            gpu.take_peak_bytes();
-            let held = gpu.used_bytes();
-            let (made, seconds) = gpu.time(work(input)).await?;
+            let (timed, peak) = gpu.peak_bytes(gpu.time(work(prepare()?))).await;
+            let (made, seconds) = timed?;
             runs_ms.extend((index >= warm_ups).then_some(1e3 * seconds));
-            (last, peak_bytes) = (Some(made), gpu.take_peak_bytes() - held);
+            (last, peak_bytes) = (Some(made), peak);
         }
-        let checked = check(last.ok_or_else(|| Error::input("a benchmark needs at least one run"))?).await?;
         let kernels = gpu.profile(work(prepare()?)).await?.into_iter();
+        let checked = check(last.ok_or_else(|| Error::input("a benchmark needs at least one run"))?).await?;
         let kernels_ms = kernels.map(|(label, seconds)| (label.to_owned(), (1e3 * seconds).into())).collect();
         let mut sorted = runs_ms.clone();
         sorted.sort_by(f64::total_cmp);

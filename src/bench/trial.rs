@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Checked, Measurement, Stopwatch, require};
-use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, verifier};
 use crate::data::Dataset;
 use crate::data::settings::Settings;
 use crate::error::{Error, Result};
@@ -30,7 +30,16 @@ impl Trial {
         let (gpu, inputs, settings) = (watch.gpu, self.inputs.clone(), &self.settings);
         let context = Context { gpu, job: &Job::default(), inputs, settings, effort: 1.0 };
         let work = async |()| (self.analysis.run)(&context).await;
-        watch.measure(|| Ok(()), work, async |outcome| self.check(watch, outcome).await).await
+        // So that each run builds its trees.
+        let forget = || {
+            for (_, input) in &self.inputs {
+                if let Resident::Geometry(geometry) = input {
+                    geometry.memo.clear();
+                }
+            }
+            Ok(())
+        };
+        watch.measure(forget, work, async |outcome| self.check(watch, outcome).await).await
     }
 
     async fn check(&self, watch: &Stopwatch<'_>, outcome: Outcome) -> Result<Checked> {
@@ -40,8 +49,8 @@ impl Trial {
         let Resident::Geometry(geometry) = &outcome.result else { return Err(Error::other("it made no geometry")) };
         let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
         let sample = geometry.sample(watch.gpu, watch.job).await?;
-        let verdict =
-            (self.analysis.verify)(&Evidence { input: Stock::Whole(self.dataset.clone()), settings, sample })?;
+        let input = Stock::Whole(self.dataset.clone());
+        let verdict = verifier(self.analysis.name)?(&Evidence { input, second: None, settings, sample })?;
         require(verdict.passed, format!("{:?}", verdict.facts))?;
         Ok(Checked { result, verify: figures(&verdict.facts) })
     }

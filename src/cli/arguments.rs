@@ -46,7 +46,7 @@ pub fn command() -> Command {
             .arg(operand("NAME", "Which one").value_parser(PossibleValuesParser::new(GALLERY.iter().map(|e| e.name)))),
         Command::new("bench").about("Time this GPU, checking each result").args([
             Arg::new("NAME")
-                .help(format!("One of: {}", bench::ALL.iter().map(|b| b.name).collect::<Vec<_>>().join(", "))),
+                .help(format!("One of these, or its first words: {}", bench::names().collect::<Vec<_>>().join(", "))),
             option("runs", "N", "Timed runs to take the median of")
                 .value_parser(value_parser!(u16).range(1..))
                 .default_value("11"),

@@ -9,10 +9,7 @@ use crate::bench::{self, Measurement};
 use crate::error::Result;
 
 pub async fn run(matches: &ArgMatches) -> Result<()> {
-    let chosen = match matches.get_one::<String>("NAME") {
-        Some(name) => vec![bench::named(name)?],
-        None => bench::ALL.iter().collect(),
-    };
+    let chosen = bench::named(matches.get_one::<String>("NAME").map(String::as_str))?;
     let (gpu, as_json) = (device::open().await?, matches.get_flag("json"));
     let runs = matches.get_one::<u16>("runs").copied().unwrap_or(1);
     if !as_json {
@@ -38,8 +35,5 @@ fn in_words(measurement: &Measurement) -> String {
     let Measurement { name, work, median_ms, runs_ms, kernels_ms, .. } = measurement;
     let kernels = kernels_ms.iter().map(|(kernel, ms)| format!("\n  {:>9.3} ms  {kernel}", ms.as_f64().unwrap_or(0.0)));
     let kernels: String = kernels.collect();
-    format!(
-        "\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, agreeing with the f64 reference{kernels}",
-        runs_ms.len()
-    )
+    format!("\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, its result checked{kernels}", runs_ms.len())
 }

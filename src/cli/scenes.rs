@@ -152,6 +152,7 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
             matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path, matches)?)).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
     }
+    scene.show_covered(&id, false);
     scene.set(&Section::Params(id.clone()), given(&(analysis.specs)(), matches, ""))?;
 
     let session = Session::compute(scene, Disk::default(), matches.get_flag("verify")).await?;

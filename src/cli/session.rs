@@ -11,7 +11,7 @@ use super::{device, lettering, progress};
 use crate::analysis::Verdict;
 use crate::data::Dataset;
 use crate::data::settings::{Declared, Settings};
-use crate::engine::{Engine, Evaluation, Quality, Workshop};
+use crate::engine::{Computed, Engine, Evaluation, Quality, Workshop};
 use crate::error::{At, Error, Result};
 use crate::gpu::Job;
 use crate::io::{Chart, png};
@@ -29,7 +29,6 @@ pub struct Session {
 impl Session {
     /// Verifies the layers that ask for it, or all of them.
     pub async fn compute(scene: Scene, disk: Disk, verify_all: bool) -> Result<Self> {
-        scene.layers.iter().for_each(warn_of_idle_params);
         // Bad files are refused before a GPU is looked for.
         let workshop = Rc::new(Workshop::new(disk));
         scene.sources.iter().try_for_each(|source| workshop.hold(&source.recipe).map(drop))?;
@@ -38,10 +37,13 @@ impl Session {
         evaluation.check(&scene)?;
         for id in scene.ids() {
             let Some(computed) = evaluation.computed(id) else { continue };
+            scene.layer(id).into_iter().for_each(|layer| warn_of_idle_params(layer, computed));
             let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
             computed.outcome.warnings.iter().for_each(|warning| remark("warning", &format!("{place}{warning}")));
-            if let Some(layer) = scene.layer(id).filter(|layer| layer.verify || verify_all) {
-                engine.verify(&scene, layer, computed, &job).await.at(id)?;
+            if let Some(layer) =
+                scene.layer(id).filter(|layer| (layer.verify || verify_all) && layer.analysis.verify.is_some())
+            {
+                engine.verify(layer, computed, &job).await.at(id)?;
             }
         }
         Ok(Self { scene, engine, job, evaluation })
@@ -96,10 +98,10 @@ impl Session {
 }
 
 /// The page hides a parameter that has no effect; here it would pass unnoticed.
-fn warn_of_idle_params(layer: &Layer) {
+fn warn_of_idle_params(layer: &Layer, computed: &Computed) {
     let specs = (layer.analysis.specs)();
     let defaults = specs.iter().map(|spec| (spec.key.to_owned(), spec.default.clone()));
-    let values: Settings = defaults.chain(layer.params.clone()).chain(layer.input_facts()).collect();
+    let values: Settings = defaults.chain(computed.effective(&layer.params)).chain(layer.input_facts()).collect();
     for spec in specs.iter().filter(|spec| layer.params.contains_key(spec.key)) {
         let Some((key, wanted)) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default()) else { continue };
         let when = key

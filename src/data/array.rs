@@ -47,6 +47,17 @@ macro_rules! with_numbers {
 }
 pub(crate) use with_numbers;
 
+macro_rules! values_from {
+    ($($number:ty => $variant:ident),*) => {$(
+        impl From<Vec<$number>> for Values {
+            fn from(numbers: Vec<$number>) -> Self {
+                Values::$variant(numbers)
+            }
+        }
+    )*};
+}
+values_from!(u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, u64 => U64, i64 => I64, f32 => F32, f64 => F64);
+
 impl Values {
     pub fn len(&self) -> usize {
         with_numbers!(self, numbers => numbers.len(), text => text.len())
@@ -86,7 +97,6 @@ impl Array {
         Some(Cow::Owned(Array::new(&self.name, self.components, Values::F64(numbers.collect::<Option<_>>()?))))
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn magnitude(&self, item: usize) -> f64 {
         (0..self.components).map(|component| self.get(item, component).powi(2)).sum::<f64>().sqrt()
     }

@@ -18,6 +18,8 @@ pub struct Points {
     /// Colours are `red`, `green` and `blue`, in sRGB, over the whole range of a u8 or u16, or from 0 to 1 as floats.
     /// Normals are `normal`.
     pub attributes: Vec<Array>,
+    /// Arrays of other lengths that an analysis made, such as those of an octree's nodes. Only NPZ holds them.
+    pub extras: Vec<Array>,
     /// How many points of a scan were left out on reading, for having no finite position.
     pub dropped: u64,
     pub crs: Option<Crs>,

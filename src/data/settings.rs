@@ -19,7 +19,7 @@ pub enum Type {
     Choice(&'static [(&'static str, &'static str)]),
     /// The name of one of the input field's vector arrays.
     VectorArray,
-    /// The name of one of the result's attributes, or "" for none.
+    /// The name of an attribute: among parameters one of the input's, else one of the result's or "" for none.
     Attribute,
     Point,
     Direction,
@@ -33,6 +33,8 @@ pub enum Slider {
     Logarithmic(f64, f64),
     /// Logarithmic, between these multiples of the automatic value.
     Relative(f64, f64),
+    /// Linear, over the interval that this fact holds.
+    Over(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -194,7 +196,7 @@ pub trait Declared: DeserializeOwned {
     fn specs() -> Vec<Spec>;
 
     fn read(settings: &Settings) -> Result<Self> {
-        serde_json::from_value(normalise(&Self::specs(), settings)?.into()).map_err(Error::input)
+        filled_in(&normalise(&Self::specs(), settings)?)
     }
 }
 
@@ -242,6 +244,11 @@ macro_rules! choices {
     };
 }
 pub(crate) use choices;
+
+/// From settings that were checked, with automatic values and `$` facts among them.
+pub fn filled_in<T: DeserializeOwned>(settings: &Settings) -> Result<T> {
+    serde_json::from_value(settings.clone().into()).map_err(Error::input)
+}
 
 /// The settings in a JSON object.
 pub fn object(value: Value) -> Settings {

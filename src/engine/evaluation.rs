@@ -5,17 +5,20 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::analysis::{Fact, Outcome, Verdict};
+use crate::analysis::{Fact, Illustration, Outcome, Verdict};
 use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, object};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::render::{Display, Drawable, Item};
+use crate::resident::Resident;
 use crate::scene::{Layer, Scene};
 
 pub struct Computed {
     pub outcome: Outcome,
     pub seconds: f64,
+    /// What a layer was computed from.
+    pub inputs: Vec<Resident>,
     pub verdict: OnceCell<Verdict>,
 }
 
@@ -33,11 +36,11 @@ pub struct Evaluation {
 }
 
 impl Computed {
-    pub(super) fn new(mut outcome: Outcome, seconds: f64, effort: f64) -> Self {
+    pub(super) fn new((mut outcome, seconds): (Outcome, f64), inputs: Vec<Resident>, effort: f64) -> Self {
         if effort < 1.0 {
             outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
         }
-        Self { outcome, seconds, verdict: OnceCell::new() }
+        Self { outcome, seconds, inputs, verdict: OnceCell::new() }
     }
 
     /// `params` with the automatic ones filled in.
@@ -108,10 +111,18 @@ impl Evaluation {
                 resident: computed.outcome.result.clone(),
                 display: Display::read(display)?,
                 beside_surface,
+                is_pickable: true,
                 in_use: scene.is_in_use(id),
-                note: verdict.map(|verdict| verdict.headline.clone()),
+                note: verdict.map(|verdict| verdict.headline.clone()).or(computed.outcome.note.clone()),
             };
-            if item.display.visible {
+            if !item.display.visible {
+                continue;
+            }
+            drawables.push(Drawable::prepare(gpu, job, item.clone()).await?);
+            for Illustration { name, note, resident, display } in &computed.outcome.illustrations {
+                let (name, resident, display) = (name.clone(), resident.clone(), Display::read(display)?);
+                let (id, is_pickable) = (format!("{id}/{name}"), resident.kind() != Kind::Lines);
+                let item = Item { id, name, resident, display, is_pickable, note: note.clone(), ..item.clone() };
                 drawables.push(Drawable::prepare(gpu, job, item).await?);
             }
         }

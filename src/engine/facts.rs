@@ -57,7 +57,7 @@ fn count(key: &str, label: &str, count: usize) -> Fact {
 fn of_grid(grid: &Grid, axes: usize) -> Vec<Fact> {
     let list = |key: &str, label: &str, numbers: [f64; 3], digits, joint| {
         let text = numbers.map(|number| short(number, digits))[..axes].join(joint);
-        Fact { key: key.into(), label: label.into(), value: numbers[..axes].into(), text }
+        Fact::new(key, label, numbers[..axes].into(), text)
     };
     vec![
         Fact {

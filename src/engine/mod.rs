@@ -6,17 +6,19 @@ mod facts;
 mod tests;
 mod workshop;
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 pub use evaluation::{Computed, Evaluation, Node};
-pub use workshop::{Backend, Opened, Order, Question, Workshop};
+pub use workshop::{Backend, Opened, Order, Parcel, Question, Workshop};
 
 use self::workshop::Supply;
 
-use crate::analysis::{Context, Input, Outcome, Verdict};
+use crate::analysis::{Context, Outcome, Verdict};
+use crate::data::Kind;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Gpu, Job};
 use crate::resident::{Resident, part_capacity};
@@ -31,6 +33,8 @@ pub enum Quality {
     /// A slow layer does a share of its work, and says so.
     Draft,
 }
+
+type Inputs = Vec<(&'static str, Resident)>;
 
 pub struct Engine {
     pub gpu: Gpu,
@@ -59,14 +63,17 @@ impl Engine {
             let (id, key) = (source.id.clone(), key(&source.recipe));
             evaluation.nodes.push(Node { id, key, result: self.source(&source.recipe, job).await });
         }
+        let mut recipes: Vec<Recipe> = scene.sources.iter().map(|source| source.recipe.clone()).collect();
         for layer in &scene.layers {
-            let node = self.layer(scene, layer, &evaluation, job, quality).await;
+            let inputs = self.inputs(scene, layer, &evaluation, job, &mut recipes).await;
+            let node = self.layer(layer, inputs, &evaluation, job, quality).await;
             evaluation.nodes.push(node);
         }
         if !job.is_cancelled() {
-            self.results.borrow_mut().retain(|key, _| evaluation.nodes.iter().any(|node| node.key == *key));
+            let keys: Vec<u64> = evaluation.nodes.iter().map(|node| node.key).chain(recipes.iter().map(key)).collect();
+            self.results.borrow_mut().retain(|key, _| keys.contains(key));
             self.seconds.borrow_mut().retain(|id, _| scene.layer(id).is_some());
-            self.backend.keep_only(scene.sources.iter().map(|source| source.recipe.clone()).collect());
+            self.backend.keep_only(recipes);
         }
         evaluation
     }
@@ -76,16 +83,11 @@ impl Engine {
         self.results.borrow_mut().retain(|_, result| !result.as_ref().is_err_and(&matching));
     }
 
-    async fn cached(
-        &self,
-        key: u64,
-        compute: impl Future<Output = Result<(Outcome, f64)>>,
-        effort: f64,
-    ) -> Result<Rc<Computed>> {
+    async fn cached(&self, key: u64, compute: impl Future<Output = Result<Computed>>) -> Result<Rc<Computed>> {
         if let Some(known) = self.results.borrow().get(&key) {
             return known.clone();
         }
-        let result = compute.await.map(|(outcome, seconds)| Rc::new(Computed::new(outcome, seconds, effort)));
+        let result = compute.await.map(Rc::new);
         self.results.borrow_mut().insert(key, result.clone());
         result
     }
@@ -99,19 +101,61 @@ impl Engine {
             let result =
                 Resident::upload(&self.gpu, job, outline, Rc::new(Supply { backend: self.backend.clone(), order }))
                     .await?;
-            Ok(Outcome { result, facts, warnings, automatic: [("$reads".into(), reads.into())].into_iter().collect() })
+            let automatic = [("$reads".into(), reads.into())].into_iter().collect();
+            Ok(Outcome { facts, warnings, automatic, ..Outcome::of(result) })
         };
-        self.cached(key(recipe), self.gpu.time(open), 1.0).await
+        self.cached(key(recipe), async { Ok(Computed::new(self.gpu.time(open).await?, Vec::new(), 1.0)) }).await
     }
 
-    async fn layer(&self, scene: &Scene, layer: &Layer, before: &Evaluation, job: &Job, quality: Quality) -> Node {
-        let inputs: Vec<_> =
-            layer.inputs.iter().map(|(name, id)| (name, before.node(id).map(|node| node.key))).collect();
-        let full = key((layer.analysis.name, serde_json::to_string(&layer.params).ok(), inputs));
+    /// Adds to `recipes` any source that it has to read a second way.
+    async fn inputs(
+        &self,
+        scene: &Scene,
+        layer: &Layer,
+        before: &Evaluation,
+        job: &Job,
+        recipes: &mut Vec<Recipe>,
+    ) -> Result<Inputs> {
+        let mut inputs = Vec::new();
+        for input in layer.analysis.inputs {
+            let Some(id) = layer.input(input.name) else { continue };
+            let waiting = || Error::new(ErrorKind::Blocked, format!("waiting for {}", scene.name(id)));
+            let mut resident = before.computed(id).ok_or_else(waiting)?.outcome.result.clone();
+            if let Some(source) = scene.source(id).filter(|_| input.takes_as_points(resident.kind())) {
+                let recipe = Recipe { kind: Some(Kind::Points), ..source.recipe.clone() };
+                recipes.push(recipe.clone());
+                resident = self.source(&recipe, job).await?.outcome.result.clone();
+            }
+            if !input.kinds.contains(&resident.kind()) {
+                let (kinds, found): (Vec<_>, _) =
+                    (input.kinds.iter().map(|kind| kind.name()).collect(), resident.kind());
+                refuse!(
+                    "{}: expected {}, but {} holds {}",
+                    input.name,
+                    kinds.join(" or "),
+                    scene.name(id),
+                    found.name()
+                );
+            }
+            inputs.push((input.name, resident));
+        }
+        Ok(inputs)
+    }
+
+    async fn layer(
+        &self,
+        layer: &Layer,
+        inputs: Result<Inputs>,
+        before: &Evaluation,
+        job: &Job,
+        quality: Quality,
+    ) -> Node {
+        let keys: Vec<_> = layer.inputs.iter().map(|(name, id)| (name, before.node(id).map(|node| node.key))).collect();
+        let full = key((layer.analysis.name, serde_json::to_string(&layer.params).ok(), keys));
         let is_known = self.results.borrow().contains_key(&full);
         let slow = self.seconds.borrow().get(&layer.id).copied().filter(|seconds| *seconds > 2.0 * DRAFT_SECONDS);
         let (key, effort) = match slow {
-            Some(seconds) if quality == Quality::Draft && !is_known => {
+            Some(seconds) if quality == Quality::Draft && layer.analysis.has_draft && !is_known => {
                 (key((full, "draft")), (DRAFT_SECONDS / seconds).max(1e-3))
             }
             _ => (full, 1.0),
@@ -126,40 +170,40 @@ impl Engine {
             if effort == 1.0 {
                 self.seconds.borrow_mut().insert(layer.id.clone(), timed.1);
             }
-            Ok(timed)
+            Ok(Computed::new(timed, context.inputs.into_iter().map(|(_, input)| input).collect(), effort))
         };
-        let given = layer.analysis.inputs.iter().filter_map(|input| Some((input, layer.input(input.name)?)));
-        let result = match given.map(|(input, id)| resolve(input, &scene.name(id), before.computed(id))).collect() {
-            Ok(inputs) => self.cached(key, run(inputs), effort).await,
+        let result = match inputs {
+            Ok(inputs) => self.cached(key, run(inputs)).await,
             Err(error) => Err(error),
         };
         Node { id: layer.id.clone(), key, result }
     }
 
     /// Has a sample of a layer's result recomputed in f64. The verdict stays with the result.
-    pub async fn verify(&self, scene: &Scene, layer: &Layer, computed: &Computed, job: &Job) -> Result<Verdict> {
+    pub async fn verify(&self, layer: &Layer, computed: &Computed, job: &Job) -> Result<Verdict> {
         if let Some(verdict) = computed.verdict.get() {
             return Ok(verdict.clone());
         }
-        let source = layer.inputs.first().and_then(|(_, id)| scene.source(id));
-        let (Resident::Geometry(geometry), Some(source)) = (&computed.outcome.result, source) else {
-            refuse!("only geometry that is computed from a source can be verified");
-        };
-        let sample = geometry.sample(&self.gpu, job).await?;
+        let Resident::Geometry(geometry) = &computed.outcome.result else { refuse!("only geometry can be verified") };
+        let (sample, mut inputs) = (geometry.sample(&self.gpu, job).await?, Vec::new());
+        for input in &computed.inputs {
+            inputs.push(self.parcel(input, job).await?);
+        }
         job.progress("Verifying", 0.0)?;
         let (analysis, settings) = (layer.analysis.name.to_owned(), computed.effective(&layer.params));
-        let verdict =
-            self.backend.verify(Question { analysis, input: source.recipe.clone(), settings, sample }).await?;
+        let verdict = self.backend.verify(Question { analysis, inputs, settings, sample }).await?;
         Ok(computed.verdict.get_or_init(|| verdict).clone())
     }
-}
 
-fn resolve(input: &Input, name: &str, computed: Option<&Rc<Computed>>) -> Result<(&'static str, Resident)> {
-    let waiting = || Error::new(ErrorKind::Blocked, format!("waiting for {name}"));
-    let resident = &computed.ok_or_else(waiting)?.outcome.result;
-    if !input.kinds.contains(&resident.kind()) {
-        let kinds: Vec<&str> = input.kinds.iter().map(|kind| kind.name()).collect();
-        refuse!("{}: expected {}, but {name} holds {}", input.name, kinds.join(" or "), resident.kind().name());
+    pub async fn parcel(&self, resident: &Resident, job: &Job) -> Result<Parcel> {
+        let supply = resident.feed().and_then(|feed| (&**feed as &dyn Any).downcast_ref::<Supply>());
+        match (resident, supply.map(|supply| supply.order.clone())) {
+            (Resident::Geometry(geometry), Some(order)) if geometry.lineage.is_some() => {
+                Ok(Parcel::Source(order, Some(geometry.amendment(&self.gpu, job).await?)))
+            }
+            (_, Some(order)) => Ok(Parcel::Source(order, None)),
+            (Resident::Geometry(geometry), None) => geometry.download(&self.gpu, job).await.map(Parcel::Whole),
+            (Resident::Field(_), None) => Err(Error::other("the field cannot be read back")),
+        }
     }
-    Ok((input.name, resident.clone()))
 }

@@ -115,7 +115,7 @@ fn every_layer_of_the_gallery_verifies_and_euler_is_far_worse_than_rk4() {
             let evaluation = engine.evaluate(&scene, &job, Quality::Full).await;
             for layer in &scene.layers {
                 let computed = evaluation.computed(&layer.id).unwrap();
-                let verdict = engine.verify(&scene, layer, computed, &job).await.unwrap();
+                let verdict = engine.verify(layer, computed, &job).await.unwrap();
                 assert!(
                     verdict.passed && computed.outcome.warnings.is_empty(),
                     "{}: {:?}",

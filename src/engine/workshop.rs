@@ -12,8 +12,9 @@ use super::facts::facts;
 use crate::analysis::{self, Evidence, Fact, Verdict};
 use crate::data::Dataset;
 use crate::data::settings::Settings;
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
 use crate::gpu::Job;
+use crate::io::{Amendment, Stock};
 use crate::resident::{Feed, Outline, Packer, Portion};
 use crate::scene::{Held, Recipe, Store};
 
@@ -50,10 +51,18 @@ pub struct Opened {
 #[derive(Serialize, Deserialize)]
 pub struct Question {
     pub analysis: String,
-    pub input: Recipe,
+    pub inputs: Vec<Parcel>,
     #[serde(with = "crate::data::as_json")]
     pub settings: Settings,
     pub sample: Dataset,
+}
+
+/// A source or layer in full precision, in the form that is cheapest to send to where the files are.
+#[derive(Serialize, Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "there is one at a time")]
+pub enum Parcel {
+    Whole(Rc<Dataset>),
+    Source(Order, Option<Amendment>),
 }
 
 pub(super) struct Supply {
@@ -91,6 +100,16 @@ impl<S: Store> Workshop<S> {
         Ok(held)
     }
 
+    pub fn unpack(&self, parcel: Parcel) -> Result<Stock> {
+        match parcel {
+            Parcel::Whole(dataset) => Ok(Stock::Whole(dataset)),
+            Parcel::Source(order, None) => Ok(self.packer(order)?.stock().clone()),
+            Parcel::Source(order, Some(amendment)) => {
+                Ok(Stock::Whole(Rc::new(amendment.apply(self.packer(order)?.stock())?)))
+            }
+        }
+    }
+
     fn packer(&self, order: Order) -> Result<Rc<Packer>> {
         if let Some(packer) = self.packers.borrow().get(&order) {
             return Ok(packer.clone());
@@ -118,13 +137,15 @@ impl<S: Store> Backend for Workshop<S> {
     }
 
     fn shown(&self, order: Order) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
-        Box::pin(lazy(move |_| self.packer(order)?.shown()))
+        Box::pin(lazy(move |_| self.packer(order)?.stock().whole()))
     }
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
-        let Question { analysis, input, settings, sample } = question;
+        let Question { analysis, inputs, settings, sample } = question;
         Box::pin(lazy(move |_| {
-            analysis::verifier(&analysis)?(&Evidence { input: self.hold(&input)?.stock, settings, sample })
+            let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel));
+            let input = inputs.next().ok_or_else(|| Error::other("Verify was given no input"))??;
+            analysis::verifier(&analysis)?(&Evidence { input, second: inputs.next().transpose()?, settings, sample })
         }))
     }
 

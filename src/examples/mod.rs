@@ -2,6 +2,8 @@
 
 mod delta_wing;
 mod flows;
+mod knot;
+mod survey;
 
 use crate::data::Dataset;
 use crate::error::{Result, unknown};
@@ -14,6 +16,8 @@ const DATASETS: &[(&str, Generator)] = &[
     ("abc-flow", flows::abc),
     ("tornado", flows::tornado),
     ("vortex", flows::vortex),
+    ("survey", survey::survey),
+    ("knot", knot::knot),
 ];
 
 pub struct Exhibit {
@@ -37,6 +41,8 @@ macro_rules! exhibit {
 
 pub const GALLERY: &[Exhibit] = &[
     exhibit!("delta-wing", "Delta wing", "A model flow that rolls up into two vortices"),
+    exhibit!("survey", "Aerial survey", "A laser scan of a hamlet, with its strays found"),
+    exhibit!("octree", "Octree", "Cubes that close in on a knot of points"),
     exhibit!("tornado", "Tornado", "Inflow along the ground, and a spiral updraft"),
     exhibit!("abc-flow", "ABC flow", "Vortex tubes in a sea of chaos"),
     exhibit!("euler-and-rk4", "Euler beside RK4", "One vortex, one step size, and the error of each"),

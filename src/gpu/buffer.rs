@@ -12,7 +12,8 @@ use crate::error::{Error, ErrorKind, Result};
 
 const STORAGE: wgpu::BufferUsages =
     wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC).union(wgpu::BufferUsages::COPY_DST);
-const MOST_SPARE_BYTES: u64 = 1 << 30;
+/// Spare buffers may take this much, or a quarter more than was in use at once, so that work which is repeated allocates nothing.
+const SPARE_BYTES: u64 = 1 << 30;
 
 /// `len` values of `T`, within one binding. A clone is the same memory.
 #[derive(Clone)]
@@ -32,9 +33,9 @@ impl<T> Buffer<T> {
         Self { len: len.min(self.len), ..self }
     }
 
-    /// The same bytes, as smaller values.
+    /// The same bytes, as other values.
     pub fn cast<U>(self) -> Buffer<U> {
-        Buffer { memory: self.memory, len: self.len * (size_of::<T>() / size_of::<U>()), element: PhantomData }
+        Buffer { memory: self.memory, len: self.len * size_of::<T>() / size_of::<U>(), element: PhantomData }
     }
 }
 
@@ -52,7 +53,9 @@ pub struct Pool {
     pub(super) retired_textures: Vec<wgpu::Texture>,
     generation: u32,
     used_bytes: u64,
+    /// Since the last trim.
     peak_bytes: u64,
+    recent_peak_bytes: u64,
 }
 
 impl Pool {
@@ -74,7 +77,7 @@ impl Drop for Allocation {
         pool.used_bytes -= self.raw.size();
         let trusted = self.generation == pool.generation;
         if trusted { &mut pool.spare } else { &mut pool.retired }.push(self.raw.clone());
-        while pool.spare.iter().map(wgpu::Buffer::size).sum::<u64>() > MOST_SPARE_BYTES {
+        while pool.spare.iter().map(wgpu::Buffer::size).sum::<u64>() > (pool.peak_bytes / 4 * 5).max(SPARE_BYTES) {
             pool.retired.push(pool.spare.remove(0));
         }
     }
@@ -144,6 +147,7 @@ impl Gpu {
         };
         pool.used_bytes += size;
         pool.peak_bytes = pool.peak_bytes.max(pool.used_bytes);
+        pool.recent_peak_bytes = pool.recent_peak_bytes.max(pool.used_bytes);
         Allocation { raw, pool: self.pool.clone(), generation: pool.generation }
     }
 
@@ -151,6 +155,7 @@ impl Gpu {
     pub fn trim(&self) {
         let spare = std::mem::take(&mut self.pool.borrow_mut().spare);
         self.pool.borrow_mut().retired.extend(spare);
+        self.pool.borrow_mut().peak_bytes = 0;
         self.submit();
     }
 
@@ -160,10 +165,11 @@ impl Gpu {
         self.pool.borrow().used_bytes
     }
 
-    /// The most bytes that were in use at once since the last call.
+    /// The most bytes that `work` had in use at once, beside those in use before it.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn take_peak_bytes(&self) -> u64 {
-        let pool = &mut *self.pool.borrow_mut();
-        std::mem::replace(&mut pool.peak_bytes, pool.used_bytes)
+    pub async fn peak_bytes<T>(&self, work: impl Future<Output = T>) -> (T, u64) {
+        let held = self.used_bytes();
+        self.pool.borrow_mut().recent_peak_bytes = held;
+        (work.await, self.pool.borrow().recent_peak_bytes - held)
     }
 }

@@ -1,8 +1,8 @@
-//! Lists of numbers: of the flagged among many values, or all the same.
+//! Lists of numbers: of the flagged among many values, all the same, or as floats.
 
 use bytemuck::Pod;
 
-use super::shaders::gpu::compact::{FILL, LIST_FLAGGED};
+use super::shaders::gpu::compact::{AS_FLOATS, FILL, LIST_FLAGGED};
 use super::{Bind, Buffer, Gpu};
 use crate::error::Result;
 
@@ -16,6 +16,13 @@ impl Gpu {
         let numbers = self.buffer(self.last(&flags).await? as usize)?;
         self.kernel(&LIST_FLAGGED).bind("flags_so_far", &flags).bind("numbers", &numbers).run(flags.len())?;
         Ok(numbers)
+    }
+
+    /// `NONE` becomes `MISSING`.
+    pub fn as_floats(&self, numbers: &Buffer<u32>) -> Result<Buffer<f32>> {
+        let floats = self.buffer(numbers.len())?;
+        self.kernel(&AS_FLOATS).bind("numbers", numbers).bind("floats", &floats).run(numbers.len())?;
+        Ok(floats)
     }
 
     /// `len` times a value of four bytes.

@@ -40,6 +40,7 @@ pub use compact::NONE;
 pub use device::{Gpu, Limits};
 pub use draw::{Canvas, Drawing};
 pub use job::{Job, Slicer};
+pub use kernel::Call;
 pub(crate) use layout::shader_struct;
 pub use pipelines::{Manner, Target};
 pub use reduce::{Extremes, MISSING, Strided};

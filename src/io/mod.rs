@@ -1,5 +1,6 @@
 //! Bytes to datasets and back. One file per format; no GPU, no browser.
 
+mod amendment;
 pub mod archive;
 mod binary;
 mod convert;
@@ -31,6 +32,7 @@ mod xlsx;
 
 use std::borrow::Cow;
 
+pub use amendment::Amendment;
 #[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
 pub use detect::{has_basic_name, is_known, use_every_reader};
@@ -42,6 +44,7 @@ pub use options::Options;
 pub use plan::{Chart, LegendRow, Rgb, Trace, write_chart};
 pub use scan::Pieces;
 pub use stock::Stock;
+pub use values::picked;
 
 use crate::data::{Dataset, Kind};
 use crate::error::{At, Error, Result, refuse};
@@ -94,6 +97,14 @@ pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<V
     };
     let mut warnings = Vec::new();
     let converted = convert::to_kind(Cow::Borrowed(dataset), written, &mut warnings)?;
+    let extras = dataset.points().map_or(&[][..], |points| &points.extras);
+    if !extras.is_empty() && writer.extensions[0] != "npz" {
+        let names: Vec<&str> = extras.iter().map(|array| array.name.as_str()).collect();
+        warnings.push(format!(
+            "only .npz holds arrays that are not of the points, so these are left out: {}",
+            names.join(", ")
+        ));
+    }
     warnings.extend((writer.write)(&converted, out)?);
     out.flush().map_err(file::write_error)?;
     Ok(warnings)

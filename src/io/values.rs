@@ -68,11 +68,16 @@ pub fn tabulate<T>(count: usize, item: impl FnMut(usize) -> T) -> Result<Vec<T>>
     Ok(items)
 }
 
-/// Leaves `count` values, of which number `i` is the one that stood at `source(i)`.
+/// `count` values, of which number `i` is the one at `source(i)`.
+pub fn picked(values: &Values, count: usize, source: impl Fn(usize) -> usize) -> Result<Values> {
+    Ok(with_numbers!(values,
+        numbers => tabulate(count, |i| numbers[source(i)])?.into(),
+        text => Values::Text(tabulate(count, |i| text[source(i)].clone())?)))
+}
+
+/// Leaves the values that `picked` gives.
 pub fn rearrange(values: &mut Values, count: usize, source: impl Fn(usize) -> usize) -> Result<()> {
-    with_numbers!(values,
-        numbers => *numbers = tabulate(count, |i| numbers[source(i)])?,
-        text => *text = tabulate(count, |i| text[source(i)].clone())?);
+    *values = picked(values, count, source)?;
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
+use super::classes;
 use super::colour;
 use super::colouring::Colouring;
 use super::drawable::{Drawable, Values};
@@ -72,6 +73,7 @@ fn colour_of(colouring: &Colouring, value: f64) -> Rgb {
     bytes(match colouring.meaning {
         _ if value.is_nan() => NO_VALUE,
         Meaning::Colour => colour::rgb((value as u32).swap_bytes() >> 8),
+        Meaning::Class => classes::colour(value as u8),
         Meaning::Category(_) => colour::categories()[value as usize % colour::categories().len()],
         Meaning::Scalar | Meaning::Vector => {
             let scaled = |value: f64| if colouring.logarithmic { value.max(f64::MIN_POSITIVE).log2() } else { value };

@@ -30,6 +30,11 @@ const STANDARD: [(&str, u32); 23] = [
     ("Temporal exclusion", 0x5f8f96),
 ];
 
+/// The names of the standard classes, from 0 on.
+pub fn class_names() -> impl Iterator<Item = &'static str> {
+    STANDARD.iter().map(|(name, _)| *name)
+}
+
 pub fn name(class: u8) -> String {
     let other = if class < 64 { "Reserved" } else { "User defined" };
     format!("{} ({class})", STANDARD.get(usize::from(class)).map_or(other, |(name, _)| name))

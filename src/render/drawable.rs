@@ -30,6 +30,8 @@ pub struct Item {
     pub in_use: bool,
     /// Whether a computed surface is shown with it, against which glyphs in the same colours would vanish.
     pub beside_surface: bool,
+    /// The pointer finds what is behind one that is not.
+    pub is_pickable: bool,
     /// A remark for the legend.
     pub note: Option<String>,
 }
@@ -39,7 +41,7 @@ impl Item {
     /// With no scene around it.
     pub fn alone(resident: Resident, display: Display) -> Self {
         let (id, name) = Default::default();
-        Self { id, name, resident, display, in_use: false, beside_surface: false, note: None }
+        Self { id, name, resident, display, in_use: false, beside_surface: false, is_pickable: true, note: None }
     }
 }
 
@@ -64,8 +66,15 @@ pub(super) enum Values {
 
 impl Drawable {
     pub async fn prepare(gpu: &Gpu, job: &Job, item: Item) -> Result<Self> {
-        let mut drawable =
-            Self { item, colouring: None, values: Values::None, vectors: None, relief: None, cloud: None, warnings: Vec::new() };
+        let mut drawable = Self {
+            item,
+            colouring: None,
+            values: Values::None,
+            vectors: None,
+            relief: None,
+            cloud: None,
+            warnings: Vec::new(),
+        };
         let quantity = drawable.quantity();
         match drawable.item.resident.clone() {
             Resident::Field(_) if drawable.surface() == Surface::Outline => {}
@@ -178,7 +187,8 @@ impl Drawable {
         let offset = colouring::offset(meaning, display);
         let all = attribute.extremes(gpu, columns, offset).await?.unwrap_or_default();
         let is_scan = matches!(geometry.shape, Shape::Points) && geometry.presentation.kind == Kind::Points;
-        let is_direction = is_scan && attribute.is_vector() && name == "normal" && display.component == Component::Length;
+        let is_direction =
+            is_scan && attribute.is_vector() && name == "normal" && display.component == Component::Length;
         let kept = &attribute.landmarks[offset as usize];
         let landmarks = match (kept.get(), meaning) {
             (Some(known), _) => known.clone(),

@@ -20,7 +20,12 @@ pub struct Legend {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Key {
     /// `open` says at which ends the automatic range leaves values out.
-    Ramp { map: ColourMap, range: [f64; 2], logarithmic: bool, open: [bool; 2] },
+    Ramp {
+        map: ColourMap,
+        range: [f64; 2],
+        logarithmic: bool,
+        open: [bool; 2],
+    },
     Swatches(Vec<(String, Vec3)>),
 }
 

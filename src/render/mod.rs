@@ -17,6 +17,7 @@ mod shapes;
 mod spread;
 
 pub use camera::{Camera, Viewpoint, Viewport};
+pub use classes::class_names;
 pub use cloud::Detail;
 pub use colour::{ColourMap, Theme};
 pub use display::{Display, ViewOptions};

@@ -32,11 +32,15 @@ impl Picture<'_> {
         let calls = Calls::new(gpu, self.drawables, &viewpoint, self.theme)?;
         let size = DVec2::splat(side.into());
         let sheets = calls.splats.draw(&Job::default(), "picking points", corner, size).await?;
-        let drawings = calls.list.iter().filter(|call| call.owner.is_some()).flat_map(|call| {
-            let mut drawings = call.drawings(|placement| viewpoint.view(placement, corner, size), &sheets);
-            drawings.iter_mut().for_each(|drawing| drawing.stages[1] = call.identifier());
-            drawings
-        });
+        let drawings = calls
+            .list
+            .iter()
+            .filter(|call| call.owner.is_some_and(|(owner, _)| self.drawables[owner].item.is_pickable))
+            .flat_map(|call| {
+                let mut drawings = call.drawings(|placement| viewpoint.view(placement, corner, size), &sheets);
+                drawings.iter_mut().for_each(|drawing| drawing.stages[1] = call.identifier());
+                drawings
+            });
         let [identities, depth] = [FORMAT, Target::DEPTH].map(|format| gpu.attachment(UVec2::splat(side), format, 1));
         let canvas = Canvas { colour: &identities.view, resolved: None, depth: &depth.view, background: Vec4::ZERO };
         gpu.draw(

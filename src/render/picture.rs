@@ -160,8 +160,12 @@ impl Renderer {
         let (corner, size) = (corner.as_dvec2(), attachments.size.as_dvec2());
         let view = |placement| sketch.viewpoint.view(placement, corner, size);
         let flat = view(DAffine3::IDENTITY);
-        let drawings =
-            sketch.calls.list.iter().flat_map(|call| call.drawings(view, sheets)).chain(sketch.marks.drawings(&flat, corner));
+        let drawings = sketch
+            .calls
+            .list
+            .iter()
+            .flat_map(|call| call.drawings(view, sheets))
+            .chain(sketch.marks.drawings(&flat, corner));
         let target = Target { format: attachments.format, samples: SAMPLES, manner: Manner::Triangles };
         let canvas = Canvas {
             colour: &attachments.colour.view,

@@ -145,7 +145,8 @@ pub struct Calls<'a> {
 impl<'a> Calls<'a> {
     pub fn new(gpu: &'a Gpu, drawables: &[Drawable], viewpoint: &'a Viewpoint, theme: Theme) -> Result<Self> {
         let splats = Splats::new(gpu, viewpoint);
-        let mut calls = Self { gpu, viewpoint, list: Vec::new(), splats, no_values: gpu.buffer(1)?, outlines: Vec::new() };
+        let mut calls =
+            Self { gpu, viewpoint, list: Vec::new(), splats, no_values: gpu.buffer(1)?, outlines: Vec::new() };
         for (index, drawable) in drawables.iter().enumerate() {
             match &drawable.item.resident {
                 Resident::Field(field) => calls.add_field(index, drawable, field, theme)?,

@@ -9,11 +9,12 @@ use glam::DVec3;
 
 use super::pack::{Feed, Meaning, Portion, Quantity};
 use super::upload::Stream;
-use super::{Part, ResidentField};
+use super::{Lineage, Part, ResidentField, take_rows};
 use crate::error::Result;
 use crate::gpu::{Buffer, Extremes, Gpu, Job, MISSING, Strided};
 
 /// One attribute of one part, as `(value - base) / scale`. A vector takes four floats: x, y, z and its length.
+#[derive(Clone)]
 pub struct Column {
     pub values: Buffer<f32>,
     pub stride: u32,
@@ -35,6 +36,7 @@ enum Origin {
     Stored(Rc<[Column]>),
     Probed { field: Rc<ResidentField>, channel: usize },
     Fed { feed: Rc<dyn Feed>, index: usize, base: f64, scale: f64 },
+    Inherited { lineage: Lineage, index: usize },
 }
 
 fn unpacked(stored: &[f32], stride: usize, base: f64, scale: f64) -> Vec<f64> {
@@ -58,7 +60,31 @@ impl Attribute {
     }
 
     pub fn scalar(name: &str, columns: Vec<Column>) -> Self {
-        Self::new(name, Meaning::Scalar, Origin::Stored(columns.into()))
+        Self::stored(name, Meaning::Scalar, columns)
+    }
+
+    pub fn stored(name: &str, meaning: Meaning, columns: Vec<Column>) -> Self {
+        Self::new(name, meaning, Origin::Stored(columns.into()))
+    }
+
+    /// From one buffer that has a value, in units of `scale`, for each vertex of all the parts.
+    pub fn spread(gpu: &Gpu, name: &str, parts: &[Part], values: &Buffer<f32>, scale: f64) -> Result<Self> {
+        let column = |(first, part): (usize, &Part)| {
+            let own = first..first + part.vertices.len();
+            let values = if parts.len() == 1 { values.clone() } else { gpu.copy_of(values, own)? };
+            Ok(Column { values, stride: 1, base: 0.0, scale })
+        };
+        Ok(Self::scalar(name, Part::numbered(parts).map(column).collect::<Result<_>>()?))
+    }
+
+    pub(super) fn inherited(lineage: Lineage, index: usize) -> Self {
+        let parent = lineage.parent.clone();
+        let Self { name, meaning, .. } = &parent.attributes[index];
+        Self::new(name, meaning.clone(), Origin::Inherited { lineage, index })
+    }
+
+    pub(super) fn is_inherited(&self) -> bool {
+        matches!(self.origin, Origin::Inherited { .. })
     }
 
     pub fn probed(field: &Rc<ResidentField>, channel: usize) -> Self {
@@ -111,6 +137,16 @@ impl Attribute {
                 }
                 Ok(columns.into())
             }
+            Origin::Inherited { lineage: Lineage { parent, kept }, index } => {
+                let columns = Box::pin(parent.attributes[*index].columns(gpu, job, &parent.parts)).await?;
+                let (Some(kept), Some(like)) = (kept, columns.first()) else { return Ok(columns) };
+                let pieces: Vec<_> = columns.iter().map(|column| column.values.clone()).collect();
+                let column = |(first, part): (usize, &Part)| {
+                    let values = take_rows(gpu, &pieces, self.stride(), kept, first..first + part.vertices.len())?;
+                    Ok(Column { values, ..*like })
+                };
+                Part::numbered(parts).map(column).collect()
+            }
         }
     }
 
@@ -135,6 +171,15 @@ impl Attribute {
                 let bytes =
                     feed.portion(Portion::Values { quantity: index, part, vertices: vertex..vertex + 1 }).await?;
                 Ok(Some(unpacked(&bytemuck::pod_collect_to_vec(&bytes), self.stride(), base, scale)))
+            }
+            Origin::Inherited { lineage: Lineage { parent, kept }, index } => {
+                // All parts but the last are full.
+                let each = parent.parts[0].vertices.len();
+                let mut number = part * each + vertex;
+                if let Some(kept) = kept {
+                    number = gpu.read_range(kept, number..number + 1).await?[0] as usize;
+                }
+                Box::pin(parent.attributes[*index].at(gpu, number / each, number % each, position)).await
             }
         }
     }

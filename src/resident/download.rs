@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::ledger::fits_f32;
 use super::{Geometry, Shape};
-use crate::data::{Array, Dataset, Lines, Mesh, Points, Values};
-use crate::error::{Error, ErrorKind, Result};
+use crate::data::{Array, Dataset, Lines, Mesh, Points, Values, room_for};
+use crate::error::Result;
 use crate::gpu::{Gpu, Job};
+use crate::io::Stock;
 
 /// Read at a time, so that the page stays responsive between reads.
 const PIECE: usize = 1 << 20;
@@ -18,6 +20,10 @@ impl Geometry {
     pub async fn download(&self, gpu: &Gpu, job: &Job) -> Result<Rc<Dataset>> {
         if let Some(source) = &self.source {
             return source.whole().await;
+        }
+        if self.lineage.is_some() {
+            let root = Stock::Whole(Box::pin(self.root().download(gpu, job)).await?);
+            return self.amendment(gpu, job).await?.apply(&root).map(Rc::new);
         }
         let everything = 0..self.vertex_count();
         let points = self.points(gpu, job, &[everything], |_| true).await?;
@@ -32,6 +38,9 @@ impl Geometry {
 
     /// Whole lines with no attributes, or else vertices with the main attribute, picked from all over the result.
     pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
+        if self.lineage.is_some() {
+            return self.sample_of_own(gpu, job).await;
+        }
         let Shape::Lines { offsets, per_line } = &self.shape else {
             let (count, length) = (self.vertex_count(), SAMPLED_RUN_LENGTH);
             let runs =
@@ -80,8 +89,7 @@ impl Geometry {
         for attribute in attributes.iter().map(|&index| &self.attributes[index]) {
             let columns = attribute.columns_once(gpu, job, &self.parts).await?;
             let components = if attribute.is_vector() { 3 } else { 1 };
-            // f32 loses nothing of what the GPU holds, unless the scale takes it out of range.
-            let mut values = match columns.first().is_none_or(|column| (1e-20..1e20).contains(&column.scale)) {
+            let mut values = match columns.first().is_none_or(|column| fits_f32(column.scale)) {
                 true => Values::F32(room_for(count * components)?),
                 false => Values::F64(room_for(count * components)?),
             };
@@ -124,16 +132,9 @@ impl Geometry {
     }
 }
 
-fn room_for<T>(count: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    let refused = |_| Error::new(ErrorKind::OutOfMemory, "the result is too large to read back; keep fewer vertices");
-    values.try_reserve_exact(count).map_err(refused)?;
-    Ok(values)
-}
-
 /// One pseudo-random number from each of `wanted` equal stretches of `0..count`, in an order that also jumps about,
 /// so that a check which stops early has still looked everywhere.
-fn spread(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
+pub(super) fn spread(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
     let mut order: Vec<u32> = (0..wanted.min(count) as u32).collect();
     order.sort_by_key(|stretch| stretch.reverse_bits());
     let stretches = order.len() as u64;

@@ -24,7 +24,7 @@ pub struct ResidentField {
     pub grid: Grid,
     pub channels: Vec<Channel>,
     loaded: RefCell<Vec<Option<Rc<Samples>>>>,
-    feed: Rc<dyn Feed>,
+    pub(super) feed: Rc<dyn Feed>,
 }
 
 /// One channel, divided by `scale` so that f32 neither overflows nor underflows on it.

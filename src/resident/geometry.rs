@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
-use super::{Attribute, Feed, Presentation, Ranking, ResidentField};
-use crate::data::{Array, Bounds, Kind};
+use super::{Attribute, Column, Feed, Ledger, Lineage, Meaning, Memo, Presentation, Ranking, ResidentField};
+use crate::data::{Array, Bounds, Kind, power_of_two_near};
+use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
 shader_struct! {
@@ -41,6 +42,10 @@ pub struct Geometry {
     pub main_attribute: Option<usize>,
     /// For a source: where its full precision and its arrays are.
     pub source: Option<Rc<dyn Feed>>,
+    /// For points that were taken from others.
+    pub lineage: Option<Lineage>,
+    pub ledgers: Vec<Ledger>,
+    pub memo: Memo,
 }
 
 pub enum Shape {
@@ -89,6 +94,30 @@ impl Part {
 }
 
 impl Geometry {
+    /// With no bounds and no attributes yet.
+    pub fn new(shape: Shape, placement: DAffine3, parts: Vec<Part>) -> Self {
+        let presentation = Presentation::of(match shape {
+            Shape::Points | Shape::Glyphs(_) => Kind::Points,
+            Shape::Lines { .. } => Kind::Lines,
+            Shape::Mesh => Kind::Mesh,
+        });
+        let (bounds, absent, attributes, main_attribute, source, lineage, ledgers, memo) = Default::default();
+        Self {
+            presentation,
+            shape,
+            placement,
+            bounds,
+            parts,
+            absent,
+            attributes,
+            main_attribute,
+            source,
+            lineage,
+            ledgers,
+            memo,
+        }
+    }
+
     /// Geometry in a field's grid indices, which carries every array of the field after its `own` attributes.
     pub fn in_field(
         field: &Rc<ResidentField>,
@@ -106,22 +135,45 @@ impl Geometry {
             attributes.push(attribute);
         }
         let (placement, bounds) = (field.grid.index_to_world(), Some(field.grid.bounds()));
-        let presentation = Presentation::of(match shape {
-            Shape::Points | Shape::Glyphs(_) => Kind::Points,
-            Shape::Lines { .. } => Kind::Lines,
-            Shape::Mesh => Kind::Mesh,
-        });
-        Self {
-            presentation,
-            shape,
-            placement,
-            bounds,
-            parts,
-            absent: 0,
-            attributes,
-            main_attribute: Some(main),
-            source: None,
+        Self { bounds, attributes, main_attribute: Some(main), ..Self::new(shape, placement, parts) }
+    }
+
+    /// Lines that the host made.
+    pub fn polylines(gpu: &Gpu, lines: &[Vec<DVec3>]) -> Result<Self> {
+        let bounds = Bounds::around(lines.iter().flatten().copied());
+        let (centre, size) = bounds.map_or((DVec3::ZERO, 1.0), |bounds| (bounds.centre(), bounds.size().max_element()));
+        let scale = power_of_two_near(size);
+        let (mut vertices, mut offsets) = (Vec::new(), vec![0]);
+        for (points, line) in lines.iter().zip(0..) {
+            vertices.extend(points.iter().map(|point| Vertex { position: ((point - centre) / scale).as_vec3(), line }));
+            offsets.push(vertices.len() as u64);
         }
+        let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(scale));
+        let each = part_capacity(gpu) - 1;
+        let part = |first: usize| {
+            let repeated = first.min(1);
+            Ok(Part {
+                repeated,
+                ..Part::of(gpu.upload(&vertices[first - repeated..vertices.len().min(first + each)])?)
+            })
+        };
+        let parts = (0..vertices.len()).step_by(each).map(part).collect::<Result<_>>()?;
+        Ok(Self { bounds, ..Self::new(Shape::Lines { offsets, per_line: Vec::new() }, placement, parts) })
+    }
+
+    /// With one attribute, which the host has for each vertex.
+    pub fn coloured(self, gpu: &Gpu, name: &str, meaning: Meaning, value: impl Fn(usize) -> f32) -> Result<Self> {
+        let (mut columns, mut end) = (Vec::new(), 0);
+        for part in &self.parts {
+            end += part.vertices.len() - part.repeated;
+            let values: Vec<f32> = (end - part.vertices.len()..end).map(&value).collect();
+            columns.push(Column { values: gpu.upload(&values)?, stride: 1, base: 0.0, scale: 1.0 });
+        }
+        Ok(Self { attributes: vec![Attribute::stored(name, meaning, columns)], main_attribute: Some(0), ..self })
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
     }
 
     pub fn vertex_count(&self) -> usize {

@@ -1,9 +1,13 @@
 //! Datasets as they live on the GPU. Analyses write them, and the renderer draws the same buffers.
 
+mod amend;
 mod attribute;
 mod download;
 mod field;
 mod geometry;
+mod ledger;
+mod lineage;
+mod memo;
 mod pack;
 mod ranking;
 mod upload;
@@ -13,6 +17,9 @@ use std::rc::Rc;
 pub use attribute::{Attribute, Column};
 pub use field::{ResidentField, Samples};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
+pub use ledger::Ledger;
+pub use lineage::{Lineage, take_rows};
+pub use memo::Memo;
 pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
 pub use ranking::Ranking;
 
@@ -24,11 +31,25 @@ pub enum Resident {
     Geometry(Rc<Geometry>),
 }
 
+impl From<Geometry> for Resident {
+    fn from(geometry: Geometry) -> Self {
+        Resident::Geometry(Rc::new(geometry))
+    }
+}
+
 impl Resident {
     pub fn presentation(&self) -> &Presentation {
         match self {
             Resident::Field(field) => &field.presentation,
             Resident::Geometry(geometry) => &geometry.presentation,
+        }
+    }
+
+    /// Where it, or the geometry that its points came from, was read from.
+    pub fn feed(&self) -> Option<&Rc<dyn Feed>> {
+        match self {
+            Resident::Field(field) => Some(&field.feed),
+            Resident::Geometry(geometry) => geometry.root().source.as_ref(),
         }
     }
 

@@ -59,16 +59,15 @@ async fn geometry(
     };
     let attributes =
         quantities.into_iter().enumerate().map(|(index, quantity)| Attribute::fed(&feed, index, quantity)).collect();
+    let (main_attribute, source) = (main_quantity, Some(feed));
     Ok(Geometry {
         presentation,
-        shape,
-        placement,
         bounds,
-        parts,
         absent,
         attributes,
-        main_attribute: main_quantity,
-        source: Some(feed),
+        main_attribute,
+        source,
+        ..Geometry::new(shape, placement, parts)
     })
 }
 

@@ -73,13 +73,22 @@ impl Scene {
         Ok(id)
     }
 
-    /// Returns the id of a new layer whose first input is `input`.
+    /// Returns the id of a new layer whose first input is `input`. Any other that it needs is yet to be connected.
     pub fn add_layer(&mut self, analysis: &'static Analysis, input: &str) -> Result<String> {
         let id = self.unused_id(analysis.name)?;
         let (params, display) = Default::default();
         let inputs = vec![(analysis.inputs[0].name, input.to_owned())];
         self.layers.push(Layer { id: id.clone(), name: None, analysis, inputs, params, display, verify: false });
+        self.show_covered(&id, false);
         Ok(id)
+    }
+
+    /// Shows or hides the input that a layer stands in place of, if it does.
+    pub fn show_covered(&mut self, id: &str, is_shown: bool) {
+        let covering = self.layer(id).filter(|layer| layer.analysis.covers_input);
+        if let Some((_, input)) = covering.and_then(|layer| layer.inputs.first()).cloned() {
+            self.set(&Section::Display(input), [("visible".to_owned(), is_shown.into())]).ok();
+        }
     }
 
     /// `from` is a source or an earlier layer.
@@ -93,6 +102,9 @@ impl Scene {
 
     /// Also removes the layers that cannot do without it.
     pub fn remove(&mut self, id: &str) {
+        if self.display(id).is_some_and(|display| !display.contains_key("visible")) {
+            self.show_covered(id, true);
+        }
         self.sources.retain(|source| source.id != id);
         self.layers.retain(|layer| layer.id != id);
         self.layers.iter_mut().for_each(|layer| layer.inputs.retain(|(_, from)| from != id));

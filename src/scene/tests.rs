@@ -83,7 +83,11 @@ fn any_scene() -> impl Strategy<Value = Scene> {
             for (analysis, params, display, (name, verify, pick)) in layers {
                 let from = scene.ids().nth(pick % scene.ids().count()).unwrap().to_owned();
                 let id = scene.add_layer(analysis, &from).unwrap();
-                analysis.inputs.iter().take(1 + pick % 2).for_each(|input| scene.connect(&id, input.name, Some(&from)));
+                analysis
+                    .inputs
+                    .iter()
+                    .filter(|input| !input.optional || pick % 2 == 0)
+                    .for_each(|input| scene.connect(&id, input.name, Some(&from)));
                 let layer = scene.layer_mut(&id).unwrap();
                 (layer.name, layer.params, layer.display, layer.verify) = (name, params, display, verify);
             }
@@ -228,7 +232,8 @@ fn the_gallery_opens_unasked_and_heavy_work_does_not() {
     for exhibit in GALLERY {
         let mut scene = Scene::parse(exhibit.scene.as_bytes()).unwrap();
         assert!(!scene.cautions().is_heavy && scene.cautions().urls.is_empty(), "{}", exhibit.name);
-        let section = Section::Params(scene.layers.last().unwrap().id.clone());
+        let Some(lines) = scene.layers.iter().rfind(|layer| layer.analysis.name == "streamlines") else { continue };
+        let section = Section::Params(lines.id.clone());
         scene.set(&section, [("count".into(), 65_536.into()), ("max_steps".into(), 65_536.into())]).unwrap();
         assert!(scene.cautions().is_heavy);
     }

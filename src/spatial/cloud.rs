@@ -6,7 +6,7 @@ use super::Cube;
 use crate::data::{Bounds, grouped};
 use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::shaders::spatial::keys::MAKE_KEYS;
-use crate::gpu::{Bind, Buffer, Gpu, WideKeys, shader_struct};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, WideKeys, shader_struct};
 use crate::resident::{Geometry, Part};
 
 /// The deepest level whose keys fit 32 bits.
@@ -44,6 +44,15 @@ pub struct Sorted {
     pub order: Buffer<u32>,
 }
 
+impl Sorted {
+    /// What `spatial/sorted.wgsl` reads, and `order`.
+    pub fn bindings(&self) -> Bindings {
+        let [low, high] = &self.keys;
+        let keys = Bindings::default().uniform("depth", &self.depth).bind("low_keys", low).bind("high_keys", high);
+        keys.bind("order", &self.order)
+    }
+}
+
 impl<'a> Cloud<'a> {
     pub fn of(geometry: &'a Geometry) -> Self {
         let bounds = geometry.bounds.unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ZERO });
@@ -70,6 +79,11 @@ impl<'a> Cloud<'a> {
             let [count, most] = [self.count(), gpu.capacity::<T>()].map(|count| grouped(count as u64));
             Error::new(ErrorKind::OutOfMemory, format!("there are {count} points, and this GPU can work on {most}"))
         })
+    }
+
+    /// The same, for results that go to the points with a position. The others have `blank`.
+    pub fn results<T: bytemuck::Pod>(&self, gpu: &Gpu, blank: T) -> Result<Buffer<T>> {
+        if self.absent > 0 { gpu.filled(self.count(), blank) } else { self.array(gpu) }
     }
 
     /// Sorts by the cells of `cube` at level `depth`.

@@ -2,6 +2,11 @@
 
 mod cell;
 mod cloud;
+pub mod octree;
+mod search;
+#[cfg(test)]
+pub mod testing;
 
 pub use cell::{Cell, Cube, DEEPEST_LEVEL};
 pub use cloud::{Cloud, Curve, Sorted};
+pub use search::{Batch, MOST_NEIGHBOURS, Placed, Search};

@@ -76,7 +76,7 @@ fn array(dataset: &Dataset, name: &str) -> Result<JsValue> {
         ),
         _ => return Err(Error::input("it is not geometry")),
     };
-    let mut arrays = per_line.iter().chain(&points.attributes);
+    let mut arrays = per_line.iter().chain(&points.extras).chain(&points.attributes);
     let names: Vec<&str> = arrays.clone().map(|array| array.name.as_str()).collect();
     match &structure {
         _ if name == "position" => {

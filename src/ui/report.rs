@@ -59,8 +59,9 @@ impl Report {
 
     fn of(computed: &Computed) -> Self {
         let result = &computed.outcome.result;
-        let suits =
-            |analysis: &&Analysis| analysis.inputs[0].kinds.contains(&result.kind()) && (analysis.suits)(result);
+        let suits = |analysis: &&Analysis| {
+            analysis.inputs[0].accepts(result.kind(), computed.inputs.is_empty()) && (analysis.suits)(result)
+        };
         Self {
             kind: Some(result.kind()),
             seconds: computed.seconds,

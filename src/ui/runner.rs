@@ -132,10 +132,12 @@ async fn evaluate(job: &Job) -> Result<()> {
     }
     // After Cancel, what was finished is still shown.
     with_progress(async |job| publish(&engine, &scene, &evaluation, job).await).await?;
-    for layer in scene.layers.iter().filter(|layer| layer.verify && quality == Quality::Full) {
+    for layer in
+        scene.layers.iter().filter(|layer| layer.verify && layer.analysis.verify.is_some() && quality == Quality::Full)
+    {
         let unverified = evaluation.computed(&layer.id).filter(|computed| computed.verdict.get().is_none());
         if let (Some(computed), false) = (unverified, runner.is_stale.get()) {
-            engine.verify(&scene, layer, computed, job).await?;
+            engine.verify(layer, computed, job).await?;
             runner.is_stale.set(true);
         }
     }
@@ -162,7 +164,7 @@ pub fn verify(id: String) {
         let (engine, scene) = (app().runner.engine()?, app().scene.get_untracked());
         let computed = app().runner.evaluation.borrow().computed(&id).cloned();
         if let (Some(layer), Some(computed)) = (scene.layer(&id), computed) {
-            with_progress(async |job| engine.verify(&scene, layer, &computed, job).await).await?;
+            with_progress(async |job| engine.verify(layer, &computed, job).await).await?;
             refresh();
         }
         Ok(())

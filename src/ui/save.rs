@@ -57,18 +57,21 @@ pub fn data(id: String, extension: &str) {
         let recipe = app().scene.read_untracked().source(&id).map(|source| source.recipe.clone());
         match recipe {
             Some(recipe) => Ok(Saving::Source { recipe, file_name }),
-            None => Ok(Saving::Dataset { dataset: geometry(&id, job).await?, file_name }),
+            None => Ok(Saving::Layer { parcel: app().runner.engine()?.parcel(&result(&id)?, job).await?, file_name }),
         }
     });
 }
 
+fn result(id: &str) -> Result<Resident> {
+    let node = app().runner.evaluation.borrow().node(id).cloned();
+    let node = node.ok_or_else(|| unknown("layer", id, app().scene.read_untracked().ids()))?;
+    Ok(node.result?.outcome.result.clone())
+}
+
 /// A source or layer that is geometry, read back from the GPU.
 pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
-    let runner = &app().runner;
-    let node = runner.evaluation.borrow().node(id).cloned();
-    let node = node.ok_or_else(|| unknown("layer", id, app().scene.read_untracked().ids()))?;
-    match &node.result?.outcome.result {
-        Resident::Geometry(geometry) => geometry.download(&runner.engine()?.gpu, job).await,
+    match result(id)? {
+        Resident::Geometry(geometry) => geometry.download(&app().runner.engine()?.gpu, job).await,
         Resident::Field(_) => Err(Error::input(format!("\"{id}\" is a field, whose arrays stay in its file"))),
     }
 }

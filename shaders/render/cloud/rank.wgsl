@@ -14,6 +14,8 @@ const WINDOW = 16u;
 const NEIGHBOURS = 8u;
 // Of the distance to the last of those. On a square grid, 0.5 just closes the gaps.
 const COVER = 0.62;
+// Of the mean radius along the curve. A stray has no gaps to close, and would be drawn as a ball.
+const WIDEST = 1.4;
 const FAR = 1e30;
 
 struct Grading {
@@ -33,6 +35,7 @@ struct Grading {
 @group(0) @binding(8) var<storage, read_write> boxes: array<ChunkBox>;
 
 var<workgroup> stretch: array<PackedVertex, WORKGROUP + 2u * WINDOW>;
+var<workgroup> radii: array<f32, WORKGROUP>;
 var<workgroup> own_counts: array<atomic<u32>, RANKS + SIZES>;
 
 fn rank_at(place: u32) -> u32 {
@@ -64,6 +67,14 @@ fn radius_at(lane: u32) -> f32 {
     return COVER * sqrt(last);
 }
 
+fn tempered_radius(lane: u32) -> f32 {
+    var sum = vec2f();
+    for (var other = max(lane, WINDOW) - WINDOW; other < min(lane + WINDOW + 1u, WORKGROUP); other++) {
+        sum += vec2f(radii[other], sign(radii[other]));
+    }
+    return min(radii[lane], WIDEST * sum.x / max(sum.y, 1.0));
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn grade(invocation: Invocation) {
     let first = group_number(invocation) * WORKGROUP;
@@ -77,10 +88,12 @@ fn grade(invocation: Invocation) {
         }
     }
     workgroupBarrier();
+    radii[lane] = select(radius_at(lane), 0.0, stretch[lane + WINDOW].w == ABSENT);
+    workgroupBarrier();
     let place = first + lane;
     if stretch[lane + WINDOW].w != ABSENT {
         let rank = rank_at(place);
-        let size = size_of(radius_at(lane));
+        let size = size_of(tempered_radius(lane));
         ranks[place] = rank;
         entries[place] = entry_of(order[place], size);
         atomicAdd(&own_counts[rank], 1u);

@@ -1,7 +1,5 @@
 //! The field's vectors, drawn at evenly spaced points of a plane.
 
-use std::rc::Rc;
-
 use glam::DVec3;
 
 use super::plane::{self, Plane};
@@ -9,7 +7,7 @@ use super::{FIELD, channel_warnings, field, has_vectors, reference};
 use crate::analysis::{Analysis, Context, Fact, Outcome};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, settings};
 use crate::error::Result;
-use crate::resident::{Geometry, Glyphs, Resident, Shape};
+use crate::resident::{Geometry, Glyphs, Shape};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "glyphs",
@@ -21,7 +19,9 @@ pub static ANALYSIS: Analysis = Analysis {
     work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across).powi(2)),
     run: |context| Box::pin(run(context)),
     guide: plane::guide,
-    verify: reference::verify_values,
+    verify: Some(reference::verify_values),
+    has_draft: true,
+    ..Analysis::PLAIN
 };
 
 choices! { enum Style { Arrows = "arrows" "Arrows", Lines = "lines" "Lines" } }
@@ -64,7 +64,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     Ok(Outcome {
         facts: vec![Fact::count("glyphs", "Glyphs", geometry.vertex_count() as u64)],
         warnings: channel_warnings(&field.channels[channel]).into_iter().chain(plane.warnings()).collect(),
-        result: Resident::Geometry(Rc::new(geometry)),
         automatic,
+        ..Outcome::of(geometry)
     })
 }

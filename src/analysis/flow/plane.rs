@@ -192,10 +192,10 @@ pub fn guide(settings: &Settings) -> Guide {
     outline.extend(outline.first().copied());
     Guide {
         outlines: vec![outline, vec![centre, tip]],
-        ball: None,
         handles: vec![
             Handle::new("Turn the plane", tip, Motion::Turn("normal", centre)),
             Handle::new("Move the plane", centre, Motion::Slide("centre", unit(normal))),
         ],
+        ..Guide::default()
     }
 }

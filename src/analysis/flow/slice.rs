@@ -1,7 +1,5 @@
 //! A flat cut through a field, as a mesh that carries its arrays.
 
-use std::rc::Rc;
-
 use glam::DVec3;
 
 use super::plane::{self, Plane};
@@ -21,7 +19,9 @@ pub static ANALYSIS: Analysis = Analysis {
     work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across.unwrap_or(0)).powi(2)),
     run: |context| Box::pin(run(context)),
     guide: plane::guide,
-    verify: reference::verify_values,
+    verify: Some(reference::verify_values),
+    has_draft: true,
+    ..Analysis::PLAIN
 };
 
 const MOST_ACROSS: f64 = 4096.0;
@@ -58,7 +58,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     Ok(Outcome {
         facts: vec![Fact::count("vertices", "Vertices", geometry.vertex_count() as u64)],
         warnings: channel_warnings(channel).into_iter().chain(plane.warnings()).chain(coarse).collect(),
-        result: Resident::Geometry(Rc::new(geometry)),
         automatic,
+        ..Outcome::of(geometry)
     })
 }

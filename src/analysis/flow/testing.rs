@@ -48,6 +48,7 @@ pub async fn run_in(
     let Resident::Geometry(geometry) = &outcome.result else { panic!("it made no geometry") };
     let evidence = Evidence {
         input: Stock::Whole(input),
+        second: None,
         settings: outcome.automatic.clone().into_iter().chain(settings).collect::<Settings>(),
         sample: geometry.sample(gpu, job).await?,
     };
@@ -66,7 +67,7 @@ pub async fn run(
 
 impl Run {
     pub fn verdict(&self) -> Verdict {
-        (self.analysis.verify)(&self.evidence).unwrap()
+        self.analysis.verify.unwrap()(&self.evidence).unwrap()
     }
 
     #[track_caller]

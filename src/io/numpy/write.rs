@@ -71,6 +71,7 @@ impl Npz<'_> {
             self.floats("lattice/offset", &[3], &lattice.offset.to_array())?;
         }
         self.crs(points.crs.as_ref())?;
+        self.columns(&points.extras)?;
         self.columns(&points.attributes)
     }
 

@@ -89,7 +89,8 @@ impl<'a> Splats<'a> {
             * DMat4::from_scale(DVec3::new(size.x / 2.0, -size.y / 2.0, 1.0));
         let radius_scale = ranking.side * viewpoint.stretch.max_element() / viewpoint.pixel_size(1.0);
         let is_spaced = cloud.is_surface && drawable.item.display.width.is_none();
-        let seen_radii = scale * if is_spaced { DVec2::Y * GREATEST_RADIUS } else { DVec2::splat(drawable.width() / 2.0) };
+        let seen_radii =
+            scale * if is_spaced { DVec2::Y * GREATEST_RADIUS } else { DVec2::splat(drawable.width() / 2.0) };
         let turns = (CHUNK / WORKGROUP) as f64 * (2.0 * seen_radii.y + 3.0).powi(2);
         let splatting = Splatting {
             to_pixels: (from_clip * view.to_clip.as_dmat4() * view.to_eye.as_dmat4()).as_mat4(),
@@ -102,8 +103,10 @@ impl<'a> Splats<'a> {
             shares: (turns / MOST_TURNS).ceil() as u32,
             ..Splatting::default()
         };
-        let bindings =
-            Bindings::default().bind("vertices", vertices).bind("entries", &ranking.entries).bind("boxes", &ranking.boxes);
+        let bindings = Bindings::default()
+            .bind("vertices", vertices)
+            .bind("entries", &ranking.entries)
+            .bind("boxes", &ranking.boxes);
         let weight = 1 + seen_radii.x.powi(2) as u64;
         self.batches.push(Batch { ranking: ranking.clone(), bindings, splatting, weight });
 

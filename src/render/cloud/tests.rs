@@ -116,11 +116,13 @@ fn each_pixel_shows_and_picks_the_nearest_point() {
 #[test]
 fn tiles_leave_no_seams_in_the_lighting() {
     let draw = async |gpu: Gpu| {
-        let drawables = [shown(&gpu, Dataset::Points(hills(9000)), Display { eye_dome: 1.0, ..unlit("#808080") }).await];
+        let drawables =
+            [shown(&gpu, Dataset::Points(hills(9000)), Display { eye_dome: 1.0, ..unlit("#808080") }).await];
         pixels(&gpu, &picture(&drawables, Camera { distance: Some(90.0), ..Camera::default() })).await
     };
     // One part each time, but tiles of 64 pixels, or bands of under 100 rows.
-    let limits = [Limits::DEFAULT, Limits { texture_2d: 64, ..Limits::DEFAULT }, Limits { binding_bytes: 144_000, ..TINY }];
+    let limits =
+        [Limits::DEFAULT, Limits { texture_2d: 64, ..Limits::DEFAULT }, Limits { binding_bytes: 144_000, ..TINY }];
     let [whole, tiled, banded] = limits.map(|limits| pollster::block_on(draw(open(limits))));
     assert!(whole.iter().collect::<HashSet<_>>().len() > 30, "it is lit");
     assert!(whole == tiled && whole == banded);
@@ -149,12 +151,13 @@ fn depth_is_shared_with_a_mesh_and_the_later_cloud_wins_a_tie() {
             shown(&gpu, Dataset::Mesh(water.clone()), unlit("#0000ff")).await,
         ];
         for orthographic in [false, true] {
-            let camera = Camera { target: Some(ORIGIN + DVec3::new(50.0, 50.0, 0.0)), orthographic, ..from_above(220.0) };
+            let camera =
+                Camera { target: Some(ORIGIN + DVec3::new(50.0, 50.0, 0.0)), orthographic, ..from_above(220.0) };
             let picture = picture(&drawables, camera);
             let (drawn, points) = (pixels(&gpu, &picture).await, hills(9000));
-            let heights = rasterised(&points, &picture, 0.5).into_iter().map(|number| {
-                points.position.get(number as usize).map_or(f64::NAN, |position| position.z - ORIGIN.z)
-            });
+            let heights = rasterised(&points, &picture, 0.5)
+                .into_iter()
+                .map(|number| points.position.get(number as usize).map_or(f64::NAN, |position| position.z - ORIGIN.z));
             // A cloud is lifted by a pixel, so that it shows on a mesh that it lies on.
             let sure = heights.zip(&drawn).filter(|(height, _)| *height > 0.0 || *height < -1.0);
             let wrong = sure.filter(|(height, colour)| (*height > 0.0) != (**colour == 0xff)).count();
@@ -175,7 +178,10 @@ fn a_draft_has_one_point_in_each_cell_and_no_gaps() {
         };
         let (ranking, cube) = (&cloud.rankings[0], crate::spatial::Cube::around(geometry.bounds.unwrap()));
         let order: Vec<_> = gpu.read(&ranking.entries).await.unwrap().iter().map(|entry| entry % (1 << 23)).collect();
-        assert_eq!((order.iter().collect::<HashSet<_>>().len(), ranking.ends[RANKS - 1], order[29_999]), (30_000, 29_999, 3));
+        assert_eq!(
+            (order.iter().collect::<HashSet<_>>().len(), ranking.ends[RANKS - 1], order[29_999]),
+            (30_000, 29_999, 3)
+        );
         for level in 0..6 {
             let cells = |numbers: &[u32]| -> HashSet<_> {
                 numbers.iter().map(|number| cube.cell_at(points.position[*number as usize], level).key()).collect()
@@ -226,7 +232,8 @@ fn classes_are_named_normals_are_directions_and_outliers_leave_the_range() {
         assert!(low == "0" && (985.0..1000.0).contains(&high), "{low} to {high}");
 
         let middle = pixels(&gpu, &picture(&by("normal").await, from_above(300.0))).await;
-        let is_direction = |pixel: &&u32| pixel.to_le_bytes().iter().zip([204, 128, 26]).all(|(a, b)| a.abs_diff(b) <= 1);
+        let is_direction =
+            |pixel: &&u32| pixel.to_le_bytes().iter().zip([204, 128, 26]).all(|(a, b)| a.abs_diff(b) <= 1);
         assert!(middle.iter().filter(is_direction).count() > 10_000);
     });
 }

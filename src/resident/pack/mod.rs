@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::io::Stock;
 
 /// Where a resident source gets its data.
-pub trait Feed {
+pub trait Feed: std::any::Any {
     fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
 
     /// Geometry in full precision, with every array.
@@ -148,10 +148,11 @@ impl Packer {
         }
     }
 
-    pub fn shown(&self) -> Result<Rc<Dataset>> {
+    /// As it is drawn.
+    pub fn stock(&self) -> &Stock {
         match &self.inner {
-            Inner::Field(FieldPacker(stock)) => stock.whole(),
-            Inner::Geometry(geometry) => geometry.stock.whole(),
+            Inner::Field(FieldPacker(stock)) => stock,
+            Inner::Geometry(geometry) => &geometry.stock,
         }
     }
 }
@@ -200,7 +201,7 @@ impl Feed for Packer {
     }
 
     fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
-        Box::pin(lazy(|_| self.shown()))
+        Box::pin(lazy(|_| self.stock().whole()))
     }
 }
 

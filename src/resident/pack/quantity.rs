@@ -145,7 +145,8 @@ impl Reader {
     pub fn quantity(&self) -> Quantity {
         let [low, high] = if self.range[0] <= self.range[1] { self.range } else { [0.0; 2] };
         let size = low.abs().max(high.abs());
-        let holds_classes = self.name.eq_ignore_ascii_case("classification") && self.is_whole && low >= 0.0 && high <= 255.0;
+        let holds_classes =
+            self.name.eq_ignore_ascii_case("classification") && self.is_whole && low >= 0.0 && high <= 255.0;
         let (meaning, base, scale) = match &self.rule {
             Rule::Colour { .. } | Rule::Material { .. } => (Meaning::Colour, 0.0, 1.0),
             Rule::Category { numbers, .. } => (Meaning::Category(numbers.keys().cloned().collect()), 0.0, 1.0),

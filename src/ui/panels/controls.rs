@@ -21,8 +21,8 @@ const MOST_SEGMENTS: usize = 3;
 struct Setting {
     section: StoredValue<Section>,
     spec: StoredValue<Spec>,
-    /// What it is when it is not set, and what it is now.
-    fallback: Memo<Value>,
+    /// What each setting of its section is when it is not set.
+    fallbacks: Memo<Settings>,
     value: Memo<Value>,
     is_set: Memo<bool>,
     refusal: RwSignal<Option<String>>,
@@ -70,7 +70,7 @@ impl Setting {
         Self {
             section,
             spec: StoredValue::new(spec.clone()),
-            fallback: Memo::new(move |_| fallbacks.read().get(key).cloned().unwrap_or_default()),
+            fallbacks,
             value: Memo::new(move |_| lookup(key, given, fallbacks)),
             is_set: Memo::new(move |_| given.read().contains_key(key)),
             refusal: RwSignal::new(None),
@@ -104,10 +104,10 @@ impl Setting {
             (Type::Choice(options), _) => {
                 options.iter().map(|&(name, label)| (name.to_owned(), label.to_owned())).collect()
             }
-            (Type::VectorArray, Section::Params(id)) => scene
+            (kind @ (Type::VectorArray | Type::Attribute), Section::Params(id)) => scene
                 .layer(id)
                 .and_then(|layer| layer.inputs.first())
-                .map_or(Vec::new(), |(_, input)| names(input, true)),
+                .map_or(Vec::new(), |(_, input)| names(input, kind == Type::VectorArray)),
             (Type::Attribute, Section::Display(id)) => {
                 [names(id, false), vec![(String::new(), "One colour".to_owned())]].concat()
             }
@@ -219,14 +219,21 @@ impl Setting {
     }
 
     fn slider(self, label: &'static str, slider: Slider) -> AnyView {
-        let is_linear = matches!(slider, Slider::Linear(..));
+        let is_linear = matches!(slider, Slider::Linear(..) | Slider::Over(_));
         let warp = move |value: f64| if is_linear { value } else { value.ln() };
-        let ends = move |automatic: Value| match slider {
-            Slider::Linear(low, high) | Slider::Logarithmic(low, high) => [low, high].map(warp),
-            Slider::Relative(low, high) => [low, high].map(|end| warp(end * automatic.as_f64().unwrap_or(1.0))),
+        let ends = move |fallbacks: &Settings| {
+            let known = |key: &str| fallbacks.get(key).cloned().unwrap_or_default();
+            let ends = match slider {
+                Slider::Linear(low, high) | Slider::Logarithmic(low, high) => [low, high],
+                Slider::Relative(low, high) => {
+                    [low, high].map(|end| end * known(self.spec.read_value().key).as_f64().unwrap_or(1.0))
+                }
+                Slider::Over(fact) => [0, 1].map(|end| known(fact)[end].as_f64().unwrap_or(end as f64)),
+            };
+            ends.map(warp)
         };
         let place = move || {
-            let [low, high] = ends(self.fallback.get());
+            let [low, high] = ends(&self.fallbacks.read());
             self.value
                 .read()
                 .as_f64()
@@ -234,11 +241,14 @@ impl Setting {
                 .clamp(0.0, SLIDER_STEPS)
         };
         let on_input = move |event: Event| {
-            let [low, high] = ends(self.fallback.get_untracked());
+            let [low, high] = ends(&self.fallbacks.read_untracked());
             let warped = low + (high - low) * event_target_value(&event).parse().unwrap_or(0.0) / SLIDER_STEPS;
             let (value, spec) = (if is_linear { warped } else { warped.exp() }, self.spec.get_value());
+            // A narrow range far from 0 needs more digits.
+            let digits =
+                3 + if is_linear { (value.abs() / (high - low)).log10().ceil().clamp(0.0, 12.0) as usize } else { 0 };
             self.set(
-                spec.parse(&short(if spec.kind == Type::Count { value.round() } else { value }, 3)),
+                spec.parse(&short(if spec.kind == Type::Count { value.round() } else { value }, digits)),
                 Change::Dragging,
             );
         };

@@ -62,7 +62,7 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
                 <section class="group"><h3>{if analysis.is_some() { "Result" } else { "Contents" }}</h3>{results}</section>
             </div>
         </div>
-        {move || (analysis.is_some() && has_result.get()).then(|| verification(id, report))}
+        {move || (analysis.is_some_and(|analysis| analysis.verify.is_some()) && has_result.get()).then(|| verification(id, report))}
     }
     .into_any()
 }
@@ -87,7 +87,10 @@ fn connection(id: StoredValue<String>, input: &'static Input) -> AnyView {
         let (scene, reports) = (app.scene.read(), app.reports.read());
         let fits = |from: &&str| {
             *from == *current.read()
-                || reports.get(*from).and_then(|report| report.kind).is_some_and(|kind| input.kinds.contains(&kind))
+                || reports
+                    .get(*from)
+                    .and_then(|report| report.kind)
+                    .is_some_and(|kind| input.accepts(kind, scene.source(from).is_some()))
         };
         let earlier = scene.ids().take_while(|other| **other != *id.read_value()).filter(fits);
         let none = input.optional.then(|| (String::new(), "None".to_owned()));

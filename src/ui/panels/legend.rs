@@ -39,10 +39,12 @@ fn legend(id: String) -> AnyView {
     let end = move |end: usize, name: &'static str| {
         let on_change = move |event: Event| {
             let Some(Key::Ramp { mut range, .. }) = legend.get_untracked().map(|legend| legend.key) else { return };
-            let typed = Spec::new("", Type::Number).parse(event_target_value(&event).trim_start_matches(['≤', '≥', ' '])).map(|number| {
-                range[end] = number.as_f64().unwrap_or_default();
-                json!(range)
-            });
+            let typed = Spec::new("", Type::Number)
+                .parse(event_target_value(&event).trim_start_matches(['≤', '≥', ' ']))
+                .map(|number| {
+                    range[end] = number.as_f64().unwrap_or_default();
+                    json!(range)
+                });
             if set_range(typed).is_none() {
                 event_target::<HtmlInputElement>(&event).set_value(&untrack(|| label(2 * end)));
             }

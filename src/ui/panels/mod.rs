@@ -52,7 +52,7 @@ pub fn page() -> AnyView {
                 {status::missing_files()}
                 {status::readout()}
                 {legend::legends()}
-                <div class="messages">{status::notices()} {status::ruler()} {status::progress()}</div>
+                <div class="messages">{status::notices()} {status::ruler()} {status::hint()} {status::progress()}</div>
             </main>
             {inspector::inspector()}
         </div>

@@ -5,8 +5,12 @@ use leptos::prelude::*;
 use super::widgets::{icon, icon_button, icons};
 use crate::analysis::Analysis;
 use crate::data::Kind;
-use crate::scene::Section;
+use crate::error::{Result, refuse};
+use crate::scene::{Scene, Section};
 use crate::ui::app::{Change, app};
+
+/// A row with more offers than this shows them only while it is selected.
+const FEW_OFFERS: usize = 3;
 
 pub fn outline() -> AnyView {
     let app = app();
@@ -40,6 +44,7 @@ fn row(id: String) -> AnyView {
         Some(Kind::Lines) => icons::LINES,
     });
     let is_selected = move || app.selected.read().as_ref() == Some(&*id.read_value());
+    let has_many = move || analyses.read().len() > FEW_OFFERS;
     let is_visible = Memo::new(move |_| {
         app.scene.read().display(&id.read_value()).is_none_or(|display| !display.contains_key("visible"))
     });
@@ -60,7 +65,8 @@ fn row(id: String) -> AnyView {
     };
     let offer = move |analysis: &'static Analysis| {
         let add = move |_| {
-            if let Some(layer) = app.attempt(app.edit(Change::Done, |scene| scene.add_layer(analysis, &id.get_value())))
+            if let Some(layer) =
+                app.attempt(app.edit(Change::Done, |scene| add_layer(scene, analysis, &id.get_value())))
             {
                 app.selected.set(Some(layer));
             }
@@ -78,8 +84,29 @@ fn row(id: String) -> AnyView {
                 </button>
                 {move || icon_button(icons::CLOSE, format!("Remove {}", name.get()), remove)}
             </div>
-            <div class="offers">{move || analyses.get().into_iter().map(offer).collect_view()}</div>
+            <div class="offers" class:many=has_many>
+                {move || (!has_many() || is_selected()).then(|| analyses.get().into_iter().map(offer).collect_view())}
+            </div>
         </li>
     }
     .into_any()
+}
+
+/// Any other input that it needs is the latest other that fits, and of the same kind if there is one.
+fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) -> Result<String> {
+    let (id, reports) = (scene.add_layer(analysis, first)?, app().reports.read_untracked());
+    let kind_of = |id: &str| reports.get(id).and_then(|report| report.kind);
+    for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
+        let fits = |other: &&str| *other != first && kind_of(other).is_some_and(|kind| input.kinds.contains(&kind));
+        let Some(from) =
+            scene.ids().filter(fits).max_by_key(|other| kind_of(other) == kind_of(first)).map(str::to_owned)
+        else {
+            refuse!("{} needs a second dataset: open another file, or thin this one first", analysis.title);
+        };
+        scene.connect(&id, input.name, Some(&from));
+        if analysis.covers_input {
+            scene.set(&Section::Display(from), [("visible".to_owned(), false.into())])?;
+        }
+    }
+    Ok(id)
 }

@@ -11,6 +11,7 @@ use crate::error::ErrorKind;
 use crate::render::Picked;
 use crate::ui::app::{Notice, app};
 use crate::ui::runner;
+use crate::ui::view::selected_guide;
 
 pub fn progress() -> AnyView {
     let activity = app().activity;
@@ -57,6 +58,12 @@ pub fn ruler() -> AnyView {
     (move || ends.get().map(card)).into_any()
 }
 
+/// What a click on the data would do.
+pub fn hint() -> AnyView {
+    let hint = Memo::new(|_| selected_guide().clicks.map(|(_, hint)| hint));
+    (move || hint.get().map(|hint| view! { <p class="notice hint card">{icon(icons::POINTER)}{hint}</p> })).into_any()
+}
+
 pub fn notices() -> AnyView {
     let notice = |notice: Notice| {
         let Notice { text, is_error } = notice.clone();
@@ -73,8 +80,7 @@ pub fn notices() -> AnyView {
 
 pub fn readout() -> AnyView {
     let card = |Picked { name, position, values }| {
-        let row =
-            |label: &str, text| Fact { key: String::new(), label: label.to_owned(), value: Default::default(), text };
+        let row = |label: &str, text: String| Fact::new("", label, Default::default(), text);
         // A position far from the origin needs more digits.
         let size = app().viewpoint.get_untracked().map_or(1.0, |viewpoint| viewpoint.bounds.size().length());
         let digits = 4 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlElement, HtmlInputElement};
 
-use crate::analysis::Fact;
+use crate::analysis::{Bar, Fact, Plot};
 use crate::ui::open;
 
 /// Strokes on a 24 by 24 grid.
@@ -33,6 +33,7 @@ pub mod icons {
     pub const TERRAIN: &str = "m2 19 7-13 5 8 2-3 6 8z";
     pub const PLAN: &str = "M10 20H4V4h16v16h-6M4 12h7M15 4v8h5";
     pub const RULER: &str = "M3 8h18v8H3zM8 8v4M12 8v3M16 8v4";
+    pub const POINTER: &str = "m6 4 13 8-6 1.5L10 19z";
     pub const LINES: &str = "M3 7c6-5 12 5 18 0M3 12c6-5 12 5 18 0M3 17c6-5 12 5 18 0";
 }
 
@@ -56,8 +57,27 @@ pub fn button(class: &'static str, path: &'static str, label: &'static str, acti
 }
 
 pub fn facts(facts: Vec<Fact>) -> AnyView {
-    let rows = facts.into_iter().map(|fact| view! { <div><dt>{fact.label}</dt><dd>{fact.text}</dd></div> });
-    view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()
+    let row = |Fact { label, text, plot: drawn, .. }| {
+        let is_plotted = drawn.is_some();
+        view! { <div class:plotted=is_plotted><dt>{label}</dt><dd>{text}{drawn.map(plot)}</dd></div> }
+    };
+    view! { <dl class="facts">{facts.into_iter().map(row).collect_view()}</dl> }.into_any()
+}
+
+fn plot(plot: Plot) -> AnyView {
+    let (class, bars, ends) = match plot {
+        Plot::Rows(bars) => ("rows", bars, None),
+        Plot::Histogram(bars, ends) => ("histogram", bars, Some(ends)),
+    };
+    let longest = bars.iter().map(|bar| bar.size).fold(1.0, f64::max);
+    let bar = |Bar { label, size, text }| {
+        // One among millions is still seen.
+        let size = format!("--size: max({}px, {:.1}%)", u8::from(size > 0.0), 100.0 * size / longest);
+        let title = format!("{label}: {text}");
+        view! { <li title=title style=size><span>{label}</span><i></i><span>{text}</span></li> }
+    };
+    let scale = ends.map(|[low, high]| view! { <p class="scale"><span>{low}</span><span>{high}</span></p> });
+    view! { <ol class=class>{bars.into_iter().map(bar).collect_view()}</ol>{scale} }.into_any()
 }
 
 pub fn callout(class: &'static str, path: &'static str, text: String) -> AnyView {

@@ -1,11 +1,11 @@
 //! The selected layer's guide: outlines, and handles to drag. They are elements, so they take focus and keys too.
 
-use glam::{DVec2, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 use leptos::prelude::*;
 use serde_json::{Value, json};
 use web_sys::{KeyboardEvent, PointerEvent};
 
-use super::navigate::{arrow, capture, position};
+use super::navigate::{arrow, capture, hold_camera, position};
 use crate::analysis::{Guide, Handle, Motion};
 use crate::data::settings::Settings;
 use crate::data::{Bounds, short};
@@ -33,6 +33,10 @@ impl Grip {
         let app = app();
         let section = Section::Params(app.selected.get_untracked()?);
         let settings = effective(&app.scene.read_untracked(), &app.reports.read_untracked(), &section);
+        // The view would otherwise fit itself to what is left, and move under the pointer.
+        if matches!(&section, Section::Params(id) if app.scene.read_untracked().layer(id)?.analysis.covers_input) {
+            hold_camera();
+        }
         Some(Self { section, handle, settings, viewpoint: app.stage.viewpoint()?, pointer })
     }
 
@@ -47,8 +51,14 @@ impl Grip {
         let (viewpoint, at) = (&self.viewpoint, self.handle.at);
         let (basis, pixel) = (viewpoint.basis(), viewpoint.pixel_size(viewpoint.depth(at)));
         let shift = basis * DVec3::new(pixels.x, -pixels.y, 0.0) * pixel;
+        let point = |key: &str| serde_json::from_value::<DVec3>(self.settings.get(key)?.clone()).ok();
+        let along = |axis: DVec3| {
+            // Seen end on, it follows the pointer up and down instead.
+            let seen = axis.reject_from_normalized(basis.z_axis);
+            if seen.length() > 0.2 { shift.dot(seen) / seen.length_squared() } else { shift.dot(basis.y_axis) }
+        };
         let shifted = |key: &'static str, shift: DVec3| {
-            let point: DVec3 = serde_json::from_value(self.settings.get(key)?.clone()).ok()?;
+            let point = point(key)?;
             // What has not moved keeps its digits: a plane may lie exactly in a flat field.
             let tidy = |axis: usize| {
                 if shift[axis].abs() < 1e-6 * pixel { point[axis] } else { rounded(point[axis] + shift[axis], pixel) }
@@ -60,12 +70,15 @@ impl Grip {
         };
         match self.handle.motion {
             Motion::Move(keys) => keys.iter().filter_map(|key| shifted(key, shift)).collect(),
-            Motion::Slide(key, axis) => {
-                // Seen end on, it follows the pointer up and down instead.
-                let seen = axis.reject_from_normalized(basis.z_axis);
-                let along =
-                    if seen.length() > 0.2 { shift.dot(seen) / seen.length_squared() } else { shift.dot(basis.y_axis) };
-                shifted(key, along * axis).into_iter().collect()
+            Motion::Slide(key, axis) => shifted(key, along(axis) * axis).into_iter().collect(),
+            Motion::Face { corners, corner, axis, turn } => {
+                let ([low, high], own) = (corners.map(|key| point(key).unwrap_or_default()), DVec3::AXES[axis]);
+                let (turned, room) = (DMat3::from_rotation_z(turn) * own, (high[axis] - low[axis] - pixel).max(0.0));
+                let moved = if corner == 0 { along(turned).min(room) } else { along(turned).max(-room) };
+                // The centre that it is turned about moves too, and the other faces must not follow.
+                let mut shifts = [moved / 2.0 * (turned - own); 2];
+                shifts[corner] += moved * own;
+                corners.into_iter().zip(shifts).filter_map(|(key, shift)| shifted(key, shift)).collect()
             }
             Motion::Turn(key, pivot) => {
                 let direction = (at + shift - pivot).normalize_or_zero();
@@ -82,21 +95,15 @@ impl Grip {
 }
 
 /// To a tenth of `step` or so, in few decimal digits.
-fn rounded(value: f64, step: f64) -> f64 {
+pub(super) fn rounded(value: f64, step: f64) -> f64 {
     let digits = (value.abs().log10().floor() - step.log10().floor() + 2.0).clamp(1.0, 17.0);
     short(value, digits as usize).parse().unwrap_or(value)
 }
 
-fn selected_guide() -> Guide {
+pub fn selected_guide() -> Guide {
     let (app, scene) = (app(), app().scene.read());
     if let Some(ruler) = app.ruler.get() {
-        // A ring marks the last click.
-        let ball = ruler
-            .ends
-            .last()
-            .zip(app.viewpoint.get())
-            .map(|(end, viewpoint)| (*end, 6.0 * viewpoint.viewport.scale * viewpoint.pixel_size(1.0)));
-        return Guide { outlines: vec![ruler.ends], ball, handles: Vec::new() };
+        return Guide { outlines: vec![ruler.ends.clone()], marks: ruler.ends, ..Guide::default() };
     }
     let is_visible =
         |id: &String| scene.display(id).is_some_and(|display| display.get("visible") != Some(&false.into()));
@@ -138,9 +145,14 @@ pub fn handles() -> AnyView {
     let guide = Memo::new(|_| selected_guide());
     let count = Memo::new(move |_| guide.read().handles.len());
     let outline = move || app().viewpoint.get().map(|viewpoint| path(&guide.read(), &viewpoint)).unwrap_or_default();
+    let marks = move || {
+        let viewpoint = app().viewpoint.get();
+        let pixels = guide.read().marks.clone().into_iter().filter_map(|mark| on_screen(viewpoint.as_ref()?, mark));
+        pixels.map(|at| format!("M{:.1} {:.1}a6 6 0 1 0 .01 0", at.x, at.y - 6.0)).collect::<String>()
+    };
     view! {
         <div class="guide">
-            <svg aria-hidden="true"><path d=outline /></svg>
+            <svg aria-hidden="true"><path d=outline /><path class="marks" d=marks /></svg>
             {move || (0..count.get()).map(|index| handle(guide, index)).collect_view()}
         </div>
     }

@@ -1,11 +1,12 @@
 //! The canvas, and what the user does on it.
 
+mod clicks;
 mod handles;
 mod navigate;
 mod ruler;
 mod stage;
 
-pub use handles::handles;
+pub use handles::{handles, selected_guide};
 pub use navigate::{StandardView, canvas, look};
 pub use ruler::Ruler;
 pub use stage::Stage;

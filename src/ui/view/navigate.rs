@@ -6,7 +6,7 @@ use serde_json::json;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent, MouseEvent, PointerEvent, WheelEvent};
 
-use super::ruler;
+use super::{clicks, ruler, selected_guide};
 use crate::data::settings::{Settings, object};
 use crate::render::Viewpoint;
 use crate::scene::Section;
@@ -61,6 +61,11 @@ fn move_camera(motion: impl FnOnce(Viewpoint) -> Viewpoint) {
     if let Some(viewpoint) = app().stage.viewpoint() {
         set_camera(object(json!(motion(viewpoint).camera())));
     }
+}
+
+/// Keeps the camera where it is, whatever is shown.
+pub fn hold_camera() {
+    move_camera(|view| view);
 }
 
 /// In CSS pixels.
@@ -137,6 +142,7 @@ pub fn canvas() -> AnyView {
     let on_click = move |event: MouseEvent| {
         if position(&event).distance(pressed_at.get_value()) < CLICK_SLACK {
             ruler::click(pressed_at.get_value());
+            clicks::click(pressed_at.get_value());
         }
     };
     let on_down = move |event: PointerEvent| {
@@ -179,7 +185,7 @@ pub fn canvas() -> AnyView {
             on:pointercancel=on_up
             on:pointerleave=on_leave
             on:click=on_click
-            class:measuring=move || app().ruler.read().is_some()
+            class:measuring=move || app().ruler.read().is_some() || selected_guide().clicks.is_some()
             on:wheel=on_wheel
             on:keydown=on_key
             on:dblclick=|_| look(StandardView::Fit)

@@ -18,7 +18,7 @@ use crate::data::settings::Declared;
 use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::{Gpu, Job};
 use crate::io::Chart;
-use crate::render::{Camera, Detail, Drawable, Picture, Renderer, ViewOptions, Viewpoint, Viewport};
+use crate::render::{Camera, Detail, Drawable, Picked, Picture, Renderer, ViewOptions, Viewpoint, Viewport};
 use crate::ui::app::app;
 use crate::ui::browser::{next_frame, set_text, thrown};
 use crate::ui::runner::spawn;
@@ -201,7 +201,10 @@ impl Stage {
                 while stage.hover.get() != picked_at {
                     TimeoutFuture::new(HOVER_MS).await;
                     picked_at = stage.hover.get();
-                    app().attempt(stage.pick(picked_at).await);
+                    if let Some(at) = picked_at {
+                        let picked = app().attempt(stage.pick(at).await).flatten();
+                        app().picked.set(picked.filter(|_| stage.hover.get().is_some()));
+                    }
                 }
                 stage.is_picking.set(false);
                 Ok(())
@@ -209,12 +212,11 @@ impl Stage {
         }
     }
 
-    async fn pick(&self, at: Option<DVec2>) -> Result<()> {
-        let (Some((screen, drawables)), Some(at)) = (self.current(), at) else { return Ok(()) };
+    /// What is seen at these CSS pixels.
+    pub async fn pick(&self, at: DVec2) -> Result<Option<Picked>> {
+        let Some((screen, drawables)) = self.current() else { return Ok(None) };
         let viewport = screen.viewport()?;
-        let picked = picture(&drawables)?.pick(&screen.gpu, viewport, at * viewport.scale).await?;
-        app().picked.set(picked.filter(|_| self.hover.get().is_some()));
-        Ok(())
+        picture(&drawables)?.pick(&screen.gpu, viewport, at * viewport.scale).await
     }
 
     pub async fn image(&self, job: &Job, size: UVec2) -> Result<Vec<u8>> {

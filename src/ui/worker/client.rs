@@ -91,16 +91,14 @@ fn unexpected() -> Error {
 
 impl Client {
     fn build_for(&self, errand: &Errand) -> Build {
+        let is_basic = |recipe: &Recipe| {
+            recipe.origin.files().first().is_none_or(|file| has_basic_name(&file.name))
+                && !self.misnamed.borrow().contains(&recipe.origin)
+        };
         let is_light = match errand {
             Errand::Sort(names) => names.iter().all(|name| has_basic_name(name)),
-            Errand::Open(Order { recipe, .. })
-            | Errand::Portion(Order { recipe, .. }, _)
-            | Errand::Shown(Order { recipe, .. })
-            | Errand::Verify(Question { input: recipe, .. }) => {
-                recipe.origin.files().first().is_none_or(|file| has_basic_name(&file.name))
-                    && !self.misnamed.borrow().contains(&recipe.origin)
-            }
-            Errand::Formats(_) | Errand::Save(_) | Errand::KeepOnly(_) => false,
+            Errand::Open(order) | Errand::Portion(order, _) | Errand::Shown(order) => is_basic(&order.recipe),
+            Errand::Verify(_) | Errand::Formats(_) | Errand::Save(_) | Errand::KeepOnly(_) => false,
         };
         if is_light { Build::Light } else { Build::Full }
     }

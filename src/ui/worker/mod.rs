@@ -1,7 +1,7 @@
 //! The worker, which does the page's long CPU work, and the messages between the two.
 //!
 //! It is built twice. The light one makes the examples and reads flow fields, which keeps the first picture's download
-//! small; the full one also has every other reader, the writers, and scenes.
+//! small; the full one also has every other reader, the writers, Verify and scenes.
 //!
 //! A message is `{ id, body, blobs }`: postcard bytes, which are transferred, and the files that they name, which
 //! are only handles. Each errand carries every file, so the worker can be ended at any time and loses nothing.
@@ -30,7 +30,7 @@ use web_sys::Blob;
 use super::browser::{object, property};
 use crate::analysis::Verdict;
 use crate::data::{Dataset, Kind, bulk};
-use crate::engine::{Opened, Order, Question};
+use crate::engine::{Opened, Order, Parcel, Question};
 use crate::error::{Error, Result};
 use crate::io::Chart;
 use crate::resident::Portion;
@@ -67,8 +67,8 @@ pub enum Saving {
         recipe: Recipe,
         file_name: String,
     },
-    Dataset {
-        dataset: Rc<Dataset>,
+    Layer {
+        parcel: Parcel,
         file_name: String,
     },
 }

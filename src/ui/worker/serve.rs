@@ -66,18 +66,20 @@ async fn run_light(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Bl
         Errand::Open(order) => Answer::Opened(workshop.open(order, Job::default()).await?),
         Errand::Portion(order, portion) => Answer::Portion(workshop.portion(order, portion).await?),
         Errand::Shown(order) => Answer::Shown(workshop.shown(order).await?),
-        Errand::Verify(question) => Answer::Verdict(workshop.verify(question).await?),
         Errand::KeepOnly(recipes) => {
             workshop.keep_only(recipes);
             Answer::Done
         }
-        Errand::Formats(_) | Errand::Save(_) => return Err(Error::other("the light worker cannot save")),
+        Errand::Verify(_) | Errand::Formats(_) | Errand::Save(_) => {
+            return Err(Error::other("the light worker only reads"));
+        }
     })
 }
 
 async fn run_any(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blobs) -> Result<Answer> {
     Ok(match errand {
         Errand::Sort(names) => Answer::Sorted(sort(&workshop.store, &names, made, take_scene)),
+        Errand::Verify(question) => Answer::Verdict(workshop.verify(question).await?),
         Errand::Formats(kind) => {
             let mut writers: Vec<_> = io::writers().filter(|writer| writer.accepts(kind)).collect();
             writers.sort_by_key(|writer| !writer.kinds.contains(&kind));
@@ -105,7 +107,9 @@ fn save(workshop: &Workshop<BlobStore>, saving: Saving, out: &mut Cursor<Vec<u8>
             };
             return io::write(&dataset, Writer::for_name(&file_name)?, out);
         }
-        Saving::Dataset { dataset, file_name } => return io::write(&dataset, Writer::for_name(&file_name)?, out),
+        Saving::Layer { parcel, file_name } => {
+            return io::write(&*workshop.unpack(parcel)?.whole()?, Writer::for_name(&file_name)?, out);
+        }
     }
     Ok(Vec::new())
 }

@@ -41,7 +41,9 @@ pub static ANALYSIS: Analysis = Analysis {
     work: |settings| Params::read(settings).map_or(0.0, |params| params.work()),
     run: |context| Box::pin(run(context)),
     guide: seeds::guide,
-    verify: verify::verify,
+    verify: Some(verify::verify),
+    has_draft: true,
+    ..Analysis::PLAIN
 };
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
@@ -69,7 +71,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     automatic.insert("$bounds".into(), json!(field.grid.bounds()));
     let geometry = geometry(field, channel, traced, &seeds, &params);
     geometry.attributes[0].columns(gpu, job, &geometry.parts).await?;
-    Ok(Outcome { result: Resident::Geometry(Rc::new(geometry)), facts, warnings, automatic })
+    Ok(Outcome { facts, warnings, automatic, ..Outcome::of(geometry) })
 }
 
 async fn given_seeds(context: &Context<'_>, grid: &Grid) -> Result<Option<Vec<DVec3>>> {

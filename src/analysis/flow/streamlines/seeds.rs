@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::params::{Params, Seeding};
 use crate::analysis::flow::{across, thinnest_normal, unit};
 use crate::analysis::{Guide, Handle, Motion};
-use crate::data::settings::Settings;
+use crate::data::settings::{Settings, filled_in};
 use crate::data::{Bounds, Character, Grid, grouped};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
@@ -170,7 +170,7 @@ impl Source<'_> {
 }
 
 pub fn guide(settings: &Settings) -> Guide {
-    let Ok(params) = serde_json::from_value::<Params>(settings.clone().into()) else { return Guide::default() };
+    let Ok(params) = filled_in::<Params>(settings) else { return Guide::default() };
     if settings.get("$seeds").is_some_and(|seeds| seeds != "none") {
         return Guide::default();
     }
@@ -182,14 +182,14 @@ pub fn guide(settings: &Settings) -> Guide {
         let tip = centre + shape.radius * shape.normal;
         let turning = Handle::new("Turn the seeds", tip, Motion::Turn("normal", centre));
         let handles = vec![turning, resizing(shape.on_circle(0.0)), moving(centre, &["centre"])];
-        Guide { outlines: vec![outline, vec![centre, tip]], ball: None, handles }
+        Guide { outlines: vec![outline, vec![centre, tip]], handles, ..Guide::default() }
     };
     match params.seeding {
         Seeding::Volume => Guide::default(),
         Seeding::Sphere => Guide {
-            outlines: Vec::new(),
             ball: Some((centre, shape.radius)),
             handles: vec![resizing(centre + shape.radius * DVec3::X), moving(centre, &["centre"])],
+            ..Guide::default()
         },
         Seeding::Circle => flat((0..=64).map(|i| shape.on_circle(f64::from(i) / 64.0)).collect()),
         Seeding::Plane => flat(
@@ -199,12 +199,12 @@ pub fn guide(settings: &Settings) -> Guide {
         ),
         Seeding::Line => Guide {
             outlines: vec![vec![from, to]],
-            ball: None,
             handles: vec![
                 Handle::new("Move the start of the seed line", from, Motion::Move(&["from"])),
                 Handle::new("Move the end of the seed line", to, Motion::Move(&["to"])),
                 moving(from.midpoint(to), &["from", "to"]),
             ],
+            ..Guide::default()
         },
     }
 }

@@ -39,7 +39,7 @@ struct Tally {
 
 pub fn verify(evidence: &Evidence) -> Result<Verdict> {
     let Dataset::Lines(lines) = &evidence.sample else { return Err(Error::other("Verify was not given lines")) };
-    let params: Params = serde_json::from_value(evidence.settings.clone().into()).map_err(Error::other)?;
+    let params: Params = evidence.params()?;
     let channel = evidence.channel(params.array.as_deref())?;
     let (grid, reference) = (*channel.grid, ReferenceTracer::new(channel, &params));
     // Vertices are stored as f32 grid indices, and read back as f64 coordinates.

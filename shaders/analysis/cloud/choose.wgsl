@@ -1,0 +1,58 @@
+// Flags the points of one part that are to be kept. One invocation takes one point.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::is_missing;
+import package::resident::vertex::{ABSENT, PackedVertex, position_of};
+
+struct Choice {
+    // The number of the first of `vertices` in the whole cloud.
+    first: u32,
+    is_inverted: u32,
+}
+
+// Where the position's dot product with `across` is from `low` to `high`.
+struct Slab {
+    across: vec3f,
+    low: f32,
+    high: f32,
+}
+
+@group(0) @binding(0) var<uniform> choice: Choice;
+@group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(2) var<storage, read_write> flags: array<u32>;
+@group(0) @binding(3) var<storage, read> slabs: array<Slab>;
+// One float for each vertex, or four, of which the last is a vector's length.
+@group(0) @binding(4) var<storage, read> values: array<f32>;
+@group(0) @binding(5) var<storage, read> intervals: array<vec2f>;
+
+fn flag(i: u32, is_chosen: bool) {
+    flags[choice.first + i] = u32(vertices[i].w != ABSENT && u32(is_chosen) != choice.is_inverted);
+}
+
+@compute @workgroup_size(256)
+fn inside_slabs(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&vertices) {
+        return;
+    }
+    var is_inside = true;
+    for (var slab = 0u; slab < arrayLength(&slabs); slab++) {
+        let along = dot(position_of(vertices[i]), slabs[slab].across);
+        is_inside &= along >= slabs[slab].low && along <= slabs[slab].high;
+    }
+    flag(i, is_inside);
+}
+
+@compute @workgroup_size(256)
+fn in_any_interval(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&vertices) {
+        return;
+    }
+    let value = values[(i + 1u) * (arrayLength(&values) / arrayLength(&vertices)) - 1u];
+    var is_in = false;
+    for (var interval = 0u; interval < arrayLength(&intervals); interval++) {
+        is_in |= value >= intervals[interval].x && value <= intervals[interval].y;
+    }
+    flag(i, is_in && !is_missing(value));
+}

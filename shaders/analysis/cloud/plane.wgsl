@@ -1,0 +1,72 @@
+// The plane that fits a point and its neighbours best, by least squares.
+
+import package::gpu::missing::MISSING;
+import package::spatial::search::found::{k, neighbour};
+import package::spatial::search::points::point_at;
+
+// Below this share of the spread along their main axis, the spread across it is rounding.
+const COLLINEAR = 1.0e-6;
+
+struct Plane {
+    // Two that lie in it, and its normal.
+    axes: mat3x3f,
+    // The share of the variance that is along the normal. Missing where the points lie on a line.
+    curvature: f32,
+    // The distance to the farthest.
+    reach: f32,
+}
+
+var<private> spread: mat3x3f;
+var<private> axes: mat3x3f;
+
+// One of Jacobi's rotations: it makes the covariance of axes p and q zero.
+fn decouple(p: u32, q: u32) {
+    let coupling = spread[p][q];
+    let half_gap = 0.5 * (spread[q][q] - spread[p][p]);
+    if abs(coupling) < 1.0e-15 {
+        return;
+    }
+    let tangent = select(coupling, -coupling, half_gap < 0.0) / (abs(half_gap) + length(vec2f(half_gap, coupling)));
+    let cosine = inverseSqrt(1.0 + tangent * tangent);
+    var turn = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
+    turn[p][p] = cosine;
+    turn[q][q] = cosine;
+    turn[q][p] = tangent * cosine;
+    turn[p][q] = -tangent * cosine;
+    spread = transpose(turn) * spread * turn;
+    axes = axes * turn;
+}
+
+fn fit_plane(query: u32) -> Plane {
+    let centre = point_at(neighbour(query, 0u));
+    let reach = distance(point_at(neighbour(query, k - 1u)), centre);
+    let scale = 1.0 / max(reach, 1.0e-18);
+    var mean = vec3f();
+    for (var rank = 1u; rank < k; rank++) {
+        mean += point_at(neighbour(query, rank)) - centre;
+    }
+    mean /= f32(k);
+    for (var rank = 0u; rank < k; rank++) {
+        let offset = (point_at(neighbour(query, rank)) - centre - mean) * scale;
+        spread += mat3x3f(offset * offset.x, offset * offset.y, offset * offset.z);
+    }
+    axes = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
+    for (var sweep = 0u; sweep < 5u; sweep++) {
+        decouple(0u, 1u);
+        decouple(0u, 2u);
+        decouple(1u, 2u);
+    }
+    var variances = max(vec3f(spread[0][0], spread[1][1], spread[2][2]), vec3f());
+    if variances.x < min(variances.y, variances.z) {
+        axes = mat3x3f(axes[1], axes[2], axes[0]);
+        variances = variances.yzx;
+    } else if variances.y < variances.z {
+        axes = mat3x3f(axes[2], axes[0], axes[1]);
+        variances = variances.zxy;
+    }
+    var curvature = MISSING;
+    if min(variances.x, variances.y) > COLLINEAR * max(variances.x, variances.y) {
+        curvature = variances.z / dot(variances, vec3f(1.0));
+    }
+    return Plane(axes, curvature, reach);
+}

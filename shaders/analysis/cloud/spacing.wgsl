@@ -1,0 +1,74 @@
+// Thins to a least spacing. In each round a point is kept if no open point near it outranks it, and those near it are
+// dropped; which gives what taking the points one by one, by rank, would. One invocation takes one sorted point.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::spatial::search::batch::span;
+import package::spatial::search::walk::{is_walking, next_points, put_down, take_point, take_up, walk};
+
+const OPEN = 0u;
+const DROPPED = 1u;
+const NEWLY_KEPT = 2u;
+const KEPT = 3u;
+
+@group(0) @binding(0) var<uniform> bound: f32;
+@group(0) @binding(1) var<storage, read_write> states: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read_write> any_lost: array<atomic<u32>>;
+@group(0) @binding(3) var<storage, read> order: array<u32>;
+@group(0) @binding(4) var<storage, read_write> flags: array<u32>;
+
+// Each step can be undone, so no two points tie.
+fn rank_of(point: u32) -> u32 {
+    let mixed = (point ^ (point >> 15u)) * 0x9e3779b1u;
+    let again = (mixed ^ (mixed >> 13u)) * 0x6c8e9cf5u;
+    return again ^ (again >> 16u);
+}
+
+@compute @workgroup_size(64)
+fn contest(invocation: Invocation) {
+    let query = invocation_number(invocation, 64u);
+    let point = span.first + query;
+    if !take_up(query) || atomicLoad(&states[point]) != OPEN {
+        return;
+    }
+    var has_lost = false;
+    while is_walking() && !has_lost {
+        var near = next_points(bound);
+        while near != 0u {
+            let other = take_point(&near);
+            has_lost |= rank_of(other) > rank_of(point) && atomicLoad(&states[other]) != DROPPED;
+        }
+    }
+    if has_lost {
+        walk.trail = vec2u();
+        atomicStore(&any_lost[0], 1u);
+    }
+    if put_down(query) && !has_lost {
+        atomicStore(&states[point], NEWLY_KEPT);
+    }
+}
+
+@compute @workgroup_size(64)
+fn drop_the_near(invocation: Invocation) {
+    let query = invocation_number(invocation, 64u);
+    let point = span.first + query;
+    if !take_up(query) || atomicLoad(&states[point]) != NEWLY_KEPT {
+        return;
+    }
+    while is_walking() {
+        var near = next_points(bound);
+        while near != 0u {
+            atomicMax(&states[take_point(&near)], DROPPED);
+        }
+    }
+    if put_down(query) {
+        atomicStore(&states[point], KEPT);
+    }
+}
+
+@compute @workgroup_size(256)
+fn flag_kept(invocation: Invocation) {
+    let point = invocation_number(invocation, 256u);
+    if point < arrayLength(&order) {
+        flags[order[point]] = u32(atomicLoad(&states[point]) >= NEWLY_KEPT);
+    }
+}

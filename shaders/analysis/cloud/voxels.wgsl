@@ -1,0 +1,47 @@
+// Keeps the point that is nearest the centre of each leaf, and of equals the first. One invocation takes one point.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::NONE;
+import package::resident::vertex::{PackedVertex, position_of};
+
+struct Voxels {
+    corner: vec3f,
+    // The number of the first of `vertices` in the whole cloud.
+    first: u32,
+    per_unit: vec3f,
+    // Whether the least distances are known, so that the points that have them can be chosen.
+    chooses: u32,
+}
+
+@group(0) @binding(0) var<uniform> voxels: Voxels;
+@group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(2) var<storage, read> leaves: array<u32>;
+// For each node. Squared lengths order as their bits do.
+@group(0) @binding(3) var<storage, read_write> least: array<atomic<u32>>;
+@group(0) @binding(4) var<storage, read_write> chosen: array<atomic<u32>>;
+@group(0) @binding(5) var<storage, read_write> flags: array<u32>;
+
+// Both rounds are one kernel, so that they round alike.
+@compute @workgroup_size(256)
+fn compete(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&vertices) || leaves[voxels.first + i] == NONE {
+        return;
+    }
+    let leaf = leaves[voxels.first + i];
+    let offset = fract((position_of(vertices[i]) - voxels.corner) * voxels.per_unit) - 0.5;
+    let square = bitcast<u32>(dot(offset, offset));
+    if voxels.chooses == 0u {
+        atomicMin(&least[leaf], square);
+    } else if square == atomicLoad(&least[leaf]) {
+        atomicMin(&chosen[leaf], voxels.first + i);
+    }
+}
+
+@compute @workgroup_size(256)
+fn flag_chosen(invocation: Invocation) {
+    let point = invocation_number(invocation, 256u);
+    if point < arrayLength(&leaves) {
+        flags[point] = u32(leaves[point] != NONE && atomicLoad(&chosen[leaves[point]]) == point);
+    }
+}

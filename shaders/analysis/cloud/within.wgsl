@@ -1,0 +1,23 @@
+// One invocation counts the points within a radius of one query.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::spatial::search::batch::number_in_cloud;
+import package::spatial::search::walk::{is_walking, next_points, put_down, take_up, walk};
+
+@group(0) @binding(0) var<uniform> bound: f32;
+@group(0) @binding(1) var<storage, read_write> counts: array<u32>;
+
+@compute @workgroup_size(64)
+fn count_within(invocation: Invocation) {
+    let query = invocation_number(invocation, 64u);
+    if !take_up(query) {
+        return;
+    }
+    while is_walking() {
+        let near = next_points(bound);
+        walk.tally += countOneBits(near);
+    }
+    if put_down(query) {
+        counts[number_in_cloud(query)] = walk.tally;
+    }
+}

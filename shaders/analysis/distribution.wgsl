@@ -1,0 +1,74 @@
+// Describes many numbers by sorting them.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::is_missing;
+
+const STRETCH = 512u;
+const SIGN = 0x80000000u;
+
+// Of values in a row. Their offsets from the first are small, so sums of those lose little.
+struct Stretch {
+    count: u32,
+    first: f32,
+    offsets: f32,
+    // The root of their mean square, since squares themselves can leave the range of f32.
+    typical_offset: f32,
+}
+
+@group(0) @binding(0) var<storage, read> values: array<f32>;
+@group(0) @binding(1) var<storage, read_write> keys: array<u32>;
+@group(0) @binding(2) var<storage, read_write> sorted: array<f32>;
+@group(0) @binding(3) var<storage, read_write> stretches: array<Stretch>;
+@group(0) @binding(4) var<storage, read_write> counts: array<u32>;
+
+// One invocation takes one value. Keys order as the values do, with the missing last.
+@compute @workgroup_size(256)
+fn make_keys(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&values) {
+        let bits = bitcast<u32>(values[i]);
+        keys[i] = select(bits | SIGN, ~bits, bits >= SIGN);
+        sorted[i] = values[i];
+    }
+}
+
+@compute @workgroup_size(64)
+fn sum_stretches(invocation: Invocation) {
+    let number = invocation_number(invocation, 64u);
+    if number >= arrayLength(&stretches) {
+        return;
+    }
+    let start = number * STRETCH;
+    var end = min(start + STRETCH, arrayLength(&sorted));
+    while end > start && is_missing(sorted[end - 1u]) {
+        end--;
+    }
+    let first = sorted[start];
+    let widest = max(sorted[max(end, start + 1u) - 1u] - first, 1.0e-30);
+    var sums = vec2f();
+    for (var i = start; i < end; i++) {
+        let share = (sorted[i] - first) / widest;
+        sums += vec2f(share, share * share);
+    }
+    stretches[number] = Stretch(end - start, first, sums.x * widest, sqrt(sums.y / f32(max(end - start, 1u))) * widest);
+}
+
+// One invocation takes one of `values` as a limit.
+@compute @workgroup_size(64)
+fn count_up_to(invocation: Invocation) {
+    let i = invocation_number(invocation, 64u);
+    if i >= arrayLength(&values) {
+        return;
+    }
+    var low = 0u;
+    var high = arrayLength(&sorted);
+    while low < high {
+        let middle = (low + high) / 2u;
+        if sorted[middle] <= values[i] {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    counts[i] = low;
+}

@@ -1,0 +1,31 @@
+// One invocation fills one row of the target.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+
+// Rows are numbered through all the pieces of a source or a target, of which one each is bound.
+struct Pieces {
+    first_source_row: u32,
+    first_target_row: u32,
+    // Words in a row.
+    width: u32,
+}
+
+@group(0) @binding(0) var<uniform> pieces: Pieces;
+@group(0) @binding(1) var<storage, read> rows: array<u32>;
+@group(0) @binding(2) var<storage, read> source: array<u32>;
+@group(0) @binding(3) var<storage, read_write> taken: array<u32>;
+
+@compute @workgroup_size(256)
+fn take_rows(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    let width = pieces.width;
+    if i >= arrayLength(&taken) / width {
+        return;
+    }
+    let row = rows[pieces.first_target_row + i] - pieces.first_source_row;
+    if row < arrayLength(&source) / width {
+        for (var word = 0u; word < width; word++) {
+            taken[i * width + word] = source[row * width + word];
+        }
+    }
+}

@@ -1,0 +1,68 @@
+// Turns marks into nodes. One invocation takes one point, and the nodes that end with it.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::NONE;
+import package::spatial::sorted::{first_in_cell, last_in_cell, parting_level, point_count};
+
+@group(0) @binding(0) var<storage, read> marks: array<u32>;
+// Once scanned: how many nodes end with this point or an earlier one.
+@group(0) @binding(1) var<storage, read_write> ended: array<u32>;
+@group(0) @binding(2) var<storage, read_write> levels: array<u32>;
+@group(0) @binding(3) var<storage, read_write> parents: array<u32>;
+@group(0) @binding(4) var<storage, read_write> firsts: array<u32>;
+@group(0) @binding(5) var<storage, read_write> counts: array<u32>;
+@group(0) @binding(6) var<storage, read> order: array<u32>;
+@group(0) @binding(7) var<storage, read_write> leaves: array<u32>;
+
+@compute @workgroup_size(256)
+fn count_marks(invocation: Invocation) {
+    let point = invocation_number(invocation, 256u);
+    if point < arrayLength(&order) {
+        ended[point] = countOneBits(marks[point]);
+    }
+}
+
+// Of nodes that end with the same point, the deeper comes first.
+fn node_number(last: u32, level: u32) -> u32 {
+    return ended[last] - countOneBits(marks[last] & ((2u << level) - 1u));
+}
+
+// For the topmost node that ends with this point, it is the lowest common ancestor of that and the node after it.
+fn parent_beyond(last: u32) -> u32 {
+    if last + 1u == point_count() {
+        return NONE;
+    }
+    let level = parting_level(last) - 1u;
+    return node_number(last_in_cell(last + 1u, level), level);
+}
+
+@compute @workgroup_size(256)
+fn link_nodes(invocation: Invocation) {
+    let last = invocation_number(invocation, 256u);
+    if last >= point_count() || marks[last] == 0u {
+        return;
+    }
+    let top = ended[last] - 1u;
+    let beyond = parent_beyond(last);
+    var first = last;
+    var left = marks[last];
+    while left != 0u {
+        let level = firstLeadingBit(left);
+        left ^= 1u << level;
+        let node = top - countOneBits(left);
+        first = first_in_cell(first, level);
+        levels[node] = level;
+        parents[node] = select(node + 1u, beyond, node == top);
+        firsts[node] = first;
+        counts[node] = last + 1u - first;
+    }
+}
+
+// A point's leaf is the first node that does not end before it.
+@compute @workgroup_size(256)
+fn find_leaves(invocation: Invocation) {
+    let point = invocation_number(invocation, 256u);
+    if point < arrayLength(&order) {
+        leaves[order[point]] = select(ended[max(point, 1u) - 1u], 0u, point == 0u);
+    }
+}

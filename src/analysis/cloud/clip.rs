@@ -1,0 +1,168 @@
+//! The points inside a box, or near a plane.
+
+use glam::{DMat3, DVec3};
+use serde_json::json;
+
+use super::choose::{self, Between};
+use super::reference::{Audit, Sample};
+use super::{OF_POINTS, length_spec, points, tidy};
+use crate::analysis::{Analysis, Context, Evidence, Guide, Handle, Motion, Outcome, Verdict};
+use crate::data::Bounds;
+use crate::data::settings::{Declared, Settings, Slider, Spec, Type, filled_in, object, settings};
+use crate::error::{Result, refuse};
+use crate::spatial::Cloud;
+
+pub static CROP: Analysis = Analysis {
+    name: "crop",
+    title: "Crop",
+    help: "The points inside a box. Drag its faces.",
+    specs: Crop::specs,
+    run: |context| Box::pin(crop(context)),
+    guide: |settings| filled_in(settings).map_or(Guide::default(), Crop::guide),
+    verify: Some(|evidence| {
+        let params: Crop = evidence.params()?;
+        verify(evidence, &params.slabs(), params.invert)
+    }),
+    ..OF_POINTS
+};
+
+pub static SECTION: Analysis = Analysis {
+    name: "section",
+    title: "Section",
+    help: "A thin slice of the cloud. Drag it through, and turn it.",
+    specs: Section::specs,
+    run: |context| Box::pin(section(context)),
+    guide: |settings| Section::guide(settings).unwrap_or_default(),
+    verify: Some(|evidence| verify(evidence, &[evidence.params::<Section>()?.slab()], false)),
+    ..OF_POINTS
+};
+
+settings! {
+    struct Crop {
+        /// The box's lowest corner, before it is turned. Automatic: the cloud's.
+        low: Option<DVec3> = None, Spec::new("From", Type::Point);
+        /// Its highest corner. Automatic: the cloud's.
+        high: Option<DVec3> = None, Spec::new("To", Type::Point);
+        /// How far the box is turned about its centre, anticlockwise as seen from +z.
+        turn: f64 = 0.0, Spec::new("Turn", Type::Number).unit("°").range(-360.0, 360.0).slider(Slider::Linear(-90.0, 90.0));
+        /// Keep what is outside the box instead.
+        invert: bool = false, Spec::new("Keep outside", Type::Flag);
+    }
+}
+
+settings! {
+    struct Section {
+        /// A point of its middle plane. Automatic: the cloud's centre.
+        centre: Option<DVec3> = None, Spec::new("Through", Type::Point);
+        /// The direction that it faces. Automatic: x or y, whichever gives the longer section.
+        normal: Option<DVec3> = None, Spec::new("Facing", Type::Direction);
+        /// From face to face. Automatic: a fortieth of the cloud's length.
+        thickness: Option<f64> = None, length_spec("Thickness");
+    }
+}
+
+impl Crop {
+    fn bounds(&self) -> Bounds {
+        Bounds { min: self.low.unwrap_or_default(), max: self.high.unwrap_or_default() }
+    }
+
+    fn axes(&self) -> DMat3 {
+        DMat3::from_rotation_z(self.turn.to_radians())
+    }
+
+    fn slabs(&self) -> [Between; 3] {
+        let (bounds, axes) = (self.bounds(), self.axes());
+        // This is exactly 0 along an axis that is not turned.
+        let shift = axes.transpose() * bounds.centre() - bounds.centre();
+        [0, 1, 2].map(|axis| (axes.col(axis), [bounds.min, bounds.max].map(|corner| corner[axis] + shift[axis])))
+    }
+
+    fn guide(self) -> Guide {
+        let (bounds, turn) = (self.bounds(), self.turn.to_radians());
+        let turned = |point: DVec3| bounds.centre() + self.axes() * (point - bounds.centre());
+        let labels = [["Low x face", "Low y face", "Bottom face"], ["High x face", "High y face", "Top face"]];
+        let face = |number: usize| {
+            let (corner, axis, mut at) = (number / 3, number % 3, bounds.centre());
+            at[axis] = [bounds.min, bounds.max][corner][axis];
+            Handle::new(labels[corner][axis], turned(at), Motion::Face { corners: ["low", "high"], corner, axis, turn })
+        };
+        let faces = (0..6).filter(|number| bounds.size()[number % 3] > 0.0).map(face);
+        let whole = Handle::new("Move the box", bounds.centre(), Motion::Move(&["low", "high"]));
+        let outlines = bounds.edges().map(|edge| edge.map(turned).into()).collect();
+        Guide { outlines, handles: faces.chain([whole]).collect(), ..Guide::default() }
+    }
+}
+
+impl Section {
+    fn slab(&self) -> Between {
+        let normal = self.normal.unwrap_or(DVec3::Y);
+        let normal = (normal / normal.abs().max_element()).normalize();
+        let (middle, thickness) = (normal.dot(self.centre.unwrap_or_default()), self.thickness.unwrap_or_default());
+        (normal, [middle - thickness / 2.0, middle + thickness / 2.0])
+    }
+
+    fn guide(settings: &Settings) -> Option<Guide> {
+        let params: Self = filled_in(settings).ok()?;
+        let cloud: Bounds = serde_json::from_value(settings.get("$bounds")?.clone()).ok()?;
+        let (centre, normal) = (params.centre?, params.slab().0);
+        let across = DVec3::Z.cross(normal).normalize_or(DVec3::X);
+        let axes = DMat3::from_cols(across, normal.cross(across), normal);
+        let mut slab = Bounds::around(cloud.corners().map(|corner| axes.transpose() * (corner - centre)))?;
+        (slab.min.z, slab.max.z) = (-params.thickness? / 2.0, params.thickness? / 2.0);
+        let tip = centre + 0.15 * cloud.size().length() * normal;
+        let edges = slab.edges().map(|edge| edge.map(|end| centre + axes * end).into());
+        Some(Guide {
+            outlines: edges.chain([vec![centre, tip]]).collect(),
+            handles: vec![
+                Handle::new("Slide the section", centre, Motion::Slide("centre", normal)),
+                Handle::new("Turn the section", tip, Motion::Turn("normal", centre)),
+            ],
+            ..Guide::default()
+        })
+    }
+}
+
+async fn crop(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, geometry, mut params) = (context.gpu, points(context, "points")?, Crop::read(context.settings)?);
+    let Bounds { min, max } = Cloud::of(geometry).bounds;
+    if let (Some(low), Some(high)) = (params.low, params.high)
+        && let Some(axis) = (0..3).find(|&axis| low[axis] > high[axis])
+    {
+        refuse!("low: its {} is {}, above that of high, {}", ["x", "y", "z"][axis], low[axis], high[axis]);
+    }
+    (params.low, params.high) = (params.low.or(Some(min)), params.high.or(Some(max)));
+    let flags = choose::inside(gpu, geometry, &params.slabs(), params.invert)?;
+    Ok(Outcome { automatic: object(json!({ "low": min, "high": max })), ..choose::keep(gpu, geometry, flags).await? })
+}
+
+async fn section(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, geometry) = (context.gpu, points(context, "points")?);
+    let cloud = Cloud::of(geometry);
+    let (bounds, size) = (cloud.bounds, cloud.bounds.size());
+    let length = if size == DVec3::ZERO { 1.0 } else { size.max_element() };
+    let automatic = object(json!({
+        "centre": bounds.centre(),
+        "normal": if size.x >= size.y { DVec3::Y } else { DVec3::X },
+        "thickness": tidy(length / 40.0),
+        "$bounds": bounds,
+    }));
+    Section::read(context.settings)?;
+    let params: Section = filled_in(&automatic.clone().into_iter().chain(context.settings.clone()).collect())?;
+    let flags = choose::inside(gpu, geometry, &[params.slab()], false)?;
+    Ok(Outcome { automatic, ..choose::keep(gpu, geometry, flags).await? })
+}
+
+/// Every point is checked. One within rounding of a face may go either way.
+fn verify(evidence: &Evidence, slabs: &[Between], invert: bool) -> Result<Verdict> {
+    let (sample, mut audit) = (Sample::among_first(evidence)?, Audit::default());
+    for (position, is_kept) in sample.among.iter().zip(sample.kept()?) {
+        let depths =
+            slabs.iter().map(|(across, [low, high])| (across.dot(*position) - low).min(high - across.dot(*position)));
+        let depth = depths.fold(f64::INFINITY, f64::min);
+        audit.judged(match position.is_finite() {
+            true => depth.abs() <= sample.rounding || is_kept == ((depth > 0.0) != invert),
+            false => !is_kept,
+        });
+    }
+    Ok(audit.verdict(""))
+}

@@ -1,0 +1,119 @@
+//! How crowded a cloud is around each point, and the area of surface that each stands for.
+
+use std::f64::consts::{PI, TAU};
+
+use glam::{DVec2, DVec3};
+
+use super::reference::{Audit, Plane, Sample};
+use super::{OF_POINTS, at_most_all, count_spec, points, present};
+use crate::analysis::distribution::Distribution;
+use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::data::grouped;
+use crate::data::settings::{Declared, Spec, choices, settings};
+use crate::error::{Result, refuse};
+use crate::gpu::shaders::analysis::cloud::density::MEASURE_DENSITY;
+use crate::gpu::{Bind, MISSING};
+use crate::resident::Attribute;
+use crate::spatial::{Batch, Cloud, Search};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "density",
+    title: "Density",
+    help: "Points per unit of area or volume, their spacing, and the area that each stands for.",
+    specs: Params::specs,
+    run: |context| Box::pin(run(context)),
+    verify: Some(verify),
+    ..OF_POINTS
+};
+
+choices! { enum Per { Area = "area" "Area", Volume = "volume" "Volume" } }
+
+settings! {
+    struct Params {
+        /// It is taken over this many nearest points, the point itself among them.
+        k: u32 = 24, count_spec("Neighbours", 3, 64);
+        /// `area` suits a scanned surface, and `volume` particles.
+        per: Per = Per::Area, Spec::new("Points per", Per::CHOICE);
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, geometry, params) = (context.gpu, points(context, "points")?, Params::read(context.settings)?);
+    let (cloud, count, mut warnings) = (Cloud::of(geometry), present(geometry) as u64, Vec::new());
+    if count < 3 {
+        refuse!("points: a density needs at least 3 points, and there are {count}");
+    }
+    let (search, per_volume) = (Search::of(gpu, geometry)?, params.per == Per::Volume);
+    let [densities, areas, spacings] =
+        [cloud.results(gpu, MISSING)?, cloud.results(gpu, MISSING)?, cloud.results(gpu, MISSING)?];
+    let measure = |batch: &Batch| {
+        let call = gpu.kernel(&MEASURE_DENSITY).constant("PER_VOLUME", per_volume.into()).with(&batch.bindings);
+        call.bind("densities", &densities).bind("areas", &areas).bind("spacings", &spacings).run(batch.count)
+    };
+    search.nearest((gpu, context.job), &search.points, at_most_all(params.k, geometry, &mut warnings), measure).await?;
+
+    let units = [if per_volume { -3 } else { -2 }, 2, 1].map(|power| search.unit.powi(power));
+    let spread = Distribution::of(gpu, &densities, units[0]).await?;
+    warnings.extend((spread.count() < count).then(|| {
+        format!("{} points lie in heaps of duplicates and have no density; thin first", grouped(count - spread.count()))
+    }));
+    let mut facts =
+        spread.facts(if per_volume { "Points per unit of volume" } else { "Points per unit of area" }).await?;
+    let [spacing] = Distribution::of(gpu, &spacings, units[2]).await?.percentiles([50]).await?;
+    facts.push(Fact::number("spacing", "Median spacing", spacing));
+    facts.push(Fact::number("area", "Area in all", Distribution::of(gpu, &areas, units[1]).await?.mean * count as f64));
+    let own = [("density", densities), ("area", areas), ("spacing", spacings)].into_iter().zip(units);
+    let own = own.map(|((name, values), unit)| Attribute::spread(gpu, name, &geometry.parts, &values, unit));
+    Ok(Outcome { facts, warnings, ..Outcome::of(geometry.with(own.collect::<Result<_>>()?, Vec::new())) })
+}
+
+/// By cutting a many-sided polygon down, one bisector after another.
+fn cell_area(offsets: &[DVec3], normal: DVec3, reach: f64) -> f64 {
+    const SIDES: u32 = 720;
+    let (across, along) = normal.any_orthonormal_pair();
+    let flat = offsets.iter().map(|offset| DVec2::new(offset.dot(across), offset.dot(along)));
+    let (sharers, others): (Vec<_>, Vec<_>) = flat.partition(|offset| offset.length() < 1e-6 * reach);
+    let sides = |polygon: &[DVec2]| {
+        polygon.iter().zip(polygon.iter().cycle().skip(1)).map(|(a, b)| (*a, *b)).collect::<Vec<_>>()
+    };
+    let mut cell: Vec<_> =
+        (0..SIDES).map(|side| DVec2::from_angle(TAU * f64::from(side) / f64::from(SIDES)) * reach / 2.0).collect();
+    for other in others {
+        let beyond = |corner: DVec2| (corner - other / 2.0).dot(other);
+        let cut = |(a, b): (DVec2, DVec2)| {
+            let crossing =
+                ((beyond(a) < 0.0) != (beyond(b) < 0.0)).then(|| a.lerp(b, beyond(a) / (beyond(a) - beyond(b))));
+            (beyond(a) < 0.0).then_some(a).into_iter().chain(crossing)
+        };
+        cell = sides(&cell).into_iter().flat_map(cut).collect();
+    }
+    sides(&cell).iter().map(|(a, b)| a.perp_dot(*b) / 2.0).sum::<f64>() / sharers.len() as f64
+}
+
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
+    let [densities, areas, spacings] = [sample.array("density")?, sample.array("area")?, sample.array("spacing")?];
+    for (item, _, query) in sample.queries() {
+        let Some(offsets) = sample.neighbourhood(query, params.k as usize) else { continue };
+        let (reach, plane) = (offsets[offsets.len() - 1].length(), Plane::through(&offsets));
+        let room = PI * reach * reach * if params.per == Per::Volume { 4.0 / 3.0 * reach } else { 1.0 };
+        let (error, moved) = (
+            (densities.get(item, 0) * room / (offsets.len() as f64 - 1.5) - 1.0).abs(),
+            1e-6 + sample.rounding / reach,
+        );
+        if plane.sensitivity * moved < 0.1 {
+            // The bisector towards a very near point swings widely as that moves.
+            let leverage = reach
+                / offsets
+                    .iter()
+                    .map(|offset| offset.reject_from(plane.normal).length())
+                    .filter(|gap| *gap > 0.0)
+                    .fold(reach, f64::min);
+            let area_error = (areas.get(item, 0) - cell_area(&offsets, plane.normal, reach)).abs() / (reach * reach);
+            let is_spaced_alike = (spacings.get(item, 0) - offsets[1].length()).abs() <= sample.rounding;
+            let is_right = error <= 4.0 * moved && area_error <= 1e-3 + plane.sensitivity * moved * leverage;
+            audit.measured(100.0 * error, is_right && is_spaced_alike);
+        }
+    }
+    Ok(audit.verdict("% in density"))
+}

@@ -1,0 +1,69 @@
+//! The distance between two picked points.
+
+use glam::DVec3;
+use serde_json::json;
+
+use super::{OF_POINTS, POINTS};
+use crate::analysis::{Analysis, Context, Fact, Guide, Input, Outcome};
+use crate::data::settings::{Declared, Spec, Type, filled_in, settings};
+use crate::data::{Kind, short};
+use crate::error::Result;
+use crate::resident::Geometry;
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "measure",
+    title: "Measure",
+    help: "The distance, rise and slope between two points.",
+    inputs: &[Input {
+        label: "On",
+        help: "What the points are picked on.",
+        kinds: &[Kind::Points, Kind::Table, Kind::Mesh],
+        ..POINTS
+    }],
+    specs: Params::specs,
+    run: |context| Box::pin(async { run(context) }),
+    guide: |settings| {
+        let ends = filled_in::<Params>(settings).unwrap_or_default().ends();
+        let hint = if ends.len() == 1 { "Now click the other end." } else { "Click a point to measure from." };
+        Guide { outlines: vec![ends.clone()], marks: ends, clicks: Some((["from", "to"], hint)), ..Guide::default() }
+    },
+    covers_input: false,
+    ..OF_POINTS
+};
+
+settings! {
+    struct Params {
+        /// One end. In the page, click a point.
+        from: Option<DVec3> = None, Spec::new("From", Type::Point);
+        /// The other end.
+        to: Option<DVec3> = None, Spec::new("To", Type::Point);
+    }
+}
+
+impl Params {
+    fn ends(&self) -> Vec<DVec3> {
+        self.from.into_iter().chain(self.to).collect()
+    }
+}
+
+fn run(context: &Context<'_>) -> Result<Outcome> {
+    let ends = Params::read(context.settings)?.ends();
+    let [from, to] = ends[..] else {
+        let warnings = vec!["it needs both ends, from and to".into()];
+        return Ok(Outcome { warnings, ..Outcome::of(Geometry::polylines(context.gpu, &[])?) });
+    };
+    let y_up = context.input("points").is_some_and(|input| input.presentation().y_up);
+    let (offset, up) = (to - from, if y_up { DVec3::Y } else { DVec3::Z });
+    let (rise, level) = (offset.dot(up), offset.reject_from_normalized(up).length());
+    let length = |key, label, length: f64| Fact::new(key, label, length.into(), short(length, 6));
+    let slope = rise.atan2(level).to_degrees();
+    let facts = vec![
+        length("distance", "Distance", offset.length()),
+        length("horizontal", "Horizontal", level),
+        length("vertical", "Vertical", rise),
+        Fact::new("slope", "Slope", slope.into(), format!("{slope:.2}°")),
+        Fact::new("offset", "Along x, y, z", json!(offset), offset.to_array().map(|part| short(part, 5)).join(", ")),
+    ];
+    let note = Some(short(offset.length(), 6));
+    Ok(Outcome { facts, note, ..Outcome::of(Geometry::polylines(context.gpu, &[ends])?) })
+}

@@ -1,0 +1,71 @@
+//! What a surveyor does with a cloud of points. Each result is the input's points, or some of them, so the steps chain.
+
+mod choose;
+pub mod clip;
+pub mod density;
+pub mod distance;
+pub mod filter;
+pub mod measure;
+pub mod neighbours;
+pub mod normals;
+pub mod octree;
+pub mod outliers;
+mod reference;
+#[cfg(test)]
+mod tests;
+pub mod thin;
+
+use std::rc::Rc;
+
+use super::{Analysis, Context, Input};
+use crate::data::settings::{Slider, Spec, Type};
+use crate::data::{Kind, short};
+use crate::error::{Result, refuse};
+use crate::resident::{Geometry, Resident, Shape};
+
+const POINTS: Input =
+    Input { name: "points", label: "Points", help: "The cloud.", kinds: &[Kind::Points, Kind::Table], optional: false };
+
+/// What these analyses have in common.
+const OF_POINTS: Analysis = Analysis {
+    inputs: &[POINTS],
+    suits: |input| matches!(input, Resident::Geometry(geometry) if !matches!(geometry.shape, Shape::Glyphs(_))),
+    covers_input: true,
+    ..Analysis::PLAIN
+};
+
+/// An input that has at least one point.
+fn points<'a>(context: &'a Context, name: &str) -> Result<&'a Rc<Geometry>> {
+    match context.input(name) {
+        Some(Resident::Geometry(geometry)) if matches!(geometry.shape, Shape::Points) => match present(geometry) {
+            0 => refuse!("{name}: there are no points"),
+            _ => Ok(geometry),
+        },
+        _ => refuse!("{name}: expected a cloud of points; save glyphs to a file and open that"),
+    }
+}
+
+/// How many points have a position.
+fn present(geometry: &Geometry) -> usize {
+    geometry.vertex_count() - geometry.absent
+}
+
+/// `k`, or all the points where they are fewer.
+fn at_most_all(k: u32, geometry: &Geometry, warnings: &mut Vec<String>) -> u32 {
+    let count = present(geometry);
+    warnings.extend((count < k as usize).then(|| format!("there are only {count} points, so each uses them all")));
+    count.min(k as usize) as u32
+}
+
+fn count_spec(label: &'static str, least: u32, most: u32) -> Spec {
+    Spec::new(label, Type::Count).range(least.into(), most.into()).slider(Slider::Logarithmic(least.into(), 64.0))
+}
+
+fn length_spec(label: &'static str) -> Spec {
+    Spec::new(label, Type::Number).positive().slider(Slider::Relative(0.1, 10.0))
+}
+
+/// To two digits, so that an automatic length can be typed again.
+fn tidy(length: f64) -> f64 {
+    short(length, 2).parse().unwrap_or(length)
+}

@@ -1,0 +1,206 @@
+//! A normal and a curvature for each point, from the plane through its neighbours.
+
+use std::rc::Rc;
+
+use glam::{DVec3, Vec3, Vec4};
+use serde_json::json;
+
+use super::neighbours::usual_reach;
+use super::reference::{Audit, Plane, Sample};
+use super::{OF_POINTS, at_most_all, count_spec, points, present};
+use crate::analysis::distribution::Distribution;
+use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Outcome, Verdict};
+use crate::data::grouped;
+use crate::data::settings::{Declared, Spec, Type, choices, filled_in, object, settings};
+use crate::error::{Result, refuse};
+use crate::gpu::shaders::analysis::cloud::{normals, orient};
+use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, MISSING, NONE, shader_struct};
+use crate::resident::{Attribute, Column, Geometry, Meaning, Part};
+use crate::spatial::{Batch, Cloud, MOST_NEIGHBOURS, Search};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "normals",
+    title: "Normals",
+    help: "Which way the surface faces at each point, and how curved it is there.",
+    specs: Params::specs,
+    run: |context| {
+        Box::pin(async { estimate(context, points(context, "points")?, Params::read(context.settings)?).await })
+    },
+    guide: |settings| {
+        let params = filled_in::<Params>(settings).ok().filter(|params| params.orient == Some(Orient::Viewpoint));
+        Guide { marks: params.map(|params| params.viewpoint).into_iter().collect(), ..Guide::default() }
+    },
+    verify: Some(verify),
+    ..OF_POINTS
+};
+
+/// For each point: eight edges, and two words of their marks.
+const EDGE_WORDS: usize = 10;
+/// How much "up" counts beside "outward", which says nothing of a flat surface.
+const UP_WEIGHT: f64 = 0.25;
+
+choices! { pub enum Orient { Surface = "surface" "Outward", Up = "up" "Up", Viewpoint = "viewpoint" "To a point" } }
+
+settings! {
+    pub(super) struct Params {
+        /// The plane is fitted to this many nearest points, the point itself among them.
+        k: u32 = 16, count_spec("Neighbours", 3, MOST_NEIGHBOURS);
+        /// `surface` makes neighbours agree, and faces each connected piece outward, or up if it is open. Automatic: `up` for a classified survey that is much wider than high, else `surface`.
+        orient: Option<Orient> = None, Spec::new("Facing", Orient::CHOICE);
+        /// Where the scanner stood.
+        viewpoint: DVec3 = DVec3::ZERO, Spec::new("Viewpoint", Type::Point).when("orient", &["viewpoint"]);
+    }
+}
+
+shader_struct! {
+    struct Aim { along: Vec3, outward: f32, usual_reach: f32, _pad: [u32; 3] }
+}
+
+/// Of some points in a row, from the first on.
+type Edges = (u32, Buffer<u32>);
+
+/// Seen from the air, everything faces up; and trees would lead any walk over the surface astray.
+fn automatic_orient(geometry: &Geometry) -> Orient {
+    let size = Cloud::of(geometry).bounds.size();
+    let is_classified = geometry.attributes.iter().any(|attribute| attribute.meaning == Meaning::Class);
+    if is_classified && size.z < 0.4 * size.x.max(size.y) { Orient::Up } else { Orient::Surface }
+}
+
+pub(super) async fn estimate(context: &Context<'_>, geometry: &Rc<Geometry>, params: Params) -> Result<Outcome> {
+    let (gpu, cloud, count, mut warnings) = (context.gpu, Cloud::of(geometry), present(geometry), Vec::new());
+    if count < 3 {
+        refuse!("points: a normal needs at least 3 points, and there are {count}");
+    }
+    let (search, orient) = (Search::of(gpu, geometry)?, params.orient.unwrap_or(automatic_orient(geometry)));
+    let names = ["normal_x", "normal_y", "normal_z", "curvatures", "leanings"];
+    let arrays = names.map(|_| gpu.buffer::<f32>(count)).into_iter().collect::<Result<Vec<_>>>()?;
+    let shared = names.iter().zip(&arrays).fold(search.points.bindings(), |all, (name, array)| all.bind(name, array));
+
+    let mut edges: Vec<Edges> = Vec::new();
+    let fit = |batch: &Batch| {
+        gpu.kernel(&normals::FIT_NORMALS).with(&batch.bindings).with(&shared).run(batch.count)?;
+        if orient == Orient::Surface {
+            let page = gpu.buffer(EDGE_WORDS * batch.count)?;
+            gpu.kernel(&normals::KEEP_EDGES)
+                .with(&batch.bindings)
+                .with(&shared)
+                .bind("edges", &page)
+                .run(batch.count)?;
+            edges.push((batch.first as u32, page));
+        }
+        Ok(())
+    };
+    search.nearest((gpu, context.job), &search.points, at_most_all(params.k, geometry, &mut warnings), fit).await?;
+    over_edges(&edges, || gpu.kernel(&normals::WEIGH_EDGES).with(&shared))?;
+    let aim = aim(context, geometry, &search, orient, params.viewpoint).await?;
+    gpu.kernel(&normals::LEAN).with(&shared).uniform("aim", &aim).run(count)?;
+    if orient == Orient::Surface {
+        agree_with_neighbours((gpu, context.job), edges, &arrays[4]).await?;
+    }
+
+    let (curvatures, mut columns) = (cloud.results(gpu, MISSING)?, Vec::new());
+    for (first, part) in Part::numbered(&geometry.parts) {
+        let values = gpu.filled(4 * part.vertices.len(), MISSING)?;
+        (gpu.kernel(&normals::PUT_IN_ORDER).with(&shared).uniform("first", &(first as u32)))
+            .bind("normals", &values.clone().cast::<Vec4>())
+            .bind("own_curvatures", &curvatures)
+            .run(count)?;
+        columns.push(Column { values, stride: 4, base: 0.0, scale: 1.0 });
+    }
+    let spread = Distribution::of(gpu, &curvatures, 1.0).await?;
+    warnings.extend((spread.count() < count as u64).then(|| {
+        let lines = grouped(count as u64 - spread.count());
+        format!(
+            "the neighbours of {lines} points lie on a line, so their normals are arbitrary; raise k, or thin first"
+        )
+    }));
+    let own = vec![
+        Attribute::stored("normal", Meaning::Vector, columns),
+        Attribute::spread(gpu, "curvature", &geometry.parts, &curvatures, 1.0)?,
+    ];
+    let mut facts = vec![Fact::count("points", "Points", count as u64)];
+    facts.extend(spread.facts("Curvature").await?);
+    let automatic = object(json!({ "orient": automatic_orient(geometry) }));
+    Ok(Outcome { facts, warnings, automatic, ..Outcome::of(geometry.with(own, Vec::new())) })
+}
+
+fn over_edges<'a>(edges: &[Edges], call: impl Fn() -> Call<'a>) -> Result<()> {
+    edges
+        .iter()
+        .try_for_each(|(first, page)| call().uniform("first", first).bind("edges", page).run(page.len() / EDGE_WORDS))
+}
+
+async fn aim(
+    context: &Context<'_>,
+    geometry: &Geometry,
+    search: &Search,
+    orient: Orient,
+    viewpoint: DVec3,
+) -> Result<Aim> {
+    let (bounds, up) = (Cloud::of(geometry).bounds, if geometry.presentation.y_up { DVec3::Y } else { DVec3::Z });
+    let local = |position: DVec3| (position - search.centre) / search.unit;
+    let (along, outward, reach) = match orient {
+        // An exactly upright wall has a side too.
+        Orient::Up => (up + 1e-6 * DVec3::new(1.0, 0.7, 0.4), 0.0, 0.0),
+        Orient::Viewpoint => {
+            let shrink = local(viewpoint).length().max(1.0).recip();
+            (shrink * local(viewpoint), -shrink, 0.0)
+        }
+        // Summed over a closed surface by area, the position's outward part is three times the volume, and up cancels.
+        Orient::Surface => {
+            let outward = search.unit / (bounds.size().length() / 2.0).max(1e-6 * search.unit);
+            (UP_WEIGHT * up - outward * local(bounds.centre()), outward, usual_reach(context, geometry).await?)
+        }
+    };
+    Ok(Aim {
+        along: along.as_vec3(),
+        outward: outward as f32,
+        usual_reach: (reach / search.unit) as f32,
+        ..Aim::default()
+    })
+}
+
+/// Gives each connected piece the side that most of it leans to.
+async fn agree_with_neighbours((gpu, job): (&Gpu, &Job), edges: Vec<Edges>, leanings: &Buffer<f32>) -> Result<()> {
+    let (count, links) = (leanings.len(), gpu.buffer::<u32>(leanings.len())?);
+    let shared = Bindings::default().bind("links", &links).bind("leanings", leanings);
+    gpu.kernel(&orient::STAND_ALONE).with(&shared).run(count)?;
+    for round in 0.. {
+        job.progress("Orienting", f64::from(round) / f64::from(count.ilog2()))?;
+        let (doubts, choices, has_joined) = (gpu.filled(count, NONE)?, gpu.filled(count, NONE)?, gpu.zeros::<u32>(1)?);
+        let shared = shared.clone().bind("doubts", &doubts).bind("choices", &choices).bind("has_joined", &has_joined);
+        for chooses in 0..2 {
+            over_edges(&edges, || gpu.kernel(&orient::OFFER_EDGES).constant("CHOOSES", chooses).with(&shared))?;
+        }
+        gpu.kernel(&orient::JOIN).with(&shared).run(count)?;
+        if gpu.last(&has_joined).await? == 0 {
+            break;
+        }
+        // Each pass makes the longest way to a head 1,024 times shorter.
+        for _ in 0..=count.ilog(1024) {
+            gpu.kernel(&orient::SHORTEN_LINKS).with(&shared).run(count)?;
+        }
+    }
+    let (low, high) = (gpu.zeros::<u32>(count)?, gpu.zeros::<u32>(count)?);
+    let shared = shared.bind("low_votes", &low).bind("high_votes", &high);
+    gpu.kernel(&orient::VOTE).with(&shared).run(count.div_ceil(16))?;
+    gpu.kernel(&orient::FOLLOW_VOTE).with(&shared).run(count)
+}
+
+/// It checks the plane. Which side of a surface is outward has no local test.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
+    let (normals, curvatures) = (sample.array("normal")?, sample.array("curvature")?);
+    for (item, _, query) in sample.queries() {
+        let Some(offsets) = sample.neighbourhood(query, params.k as usize) else { continue };
+        let (plane, normal) = (Plane::through(&offsets), DVec3::from([0, 1, 2].map(|axis| normals.get(item, axis))));
+        let moved = 1e-6 + sample.rounding / offsets[offsets.len() - 1].length();
+        if plane.sensitivity * moved < 0.5 {
+            let angle = normal.cross(plane.normal).length().atan2(normal.dot(plane.normal).abs());
+            let is_curved_alike = (curvatures.get(item, 0) - plane.curvature).abs() <= 4.0 * moved;
+            let is_unit = (normal.length() - 1.0).abs() < 1e-5;
+            audit.measured(angle.to_degrees(), angle <= plane.sensitivity * moved && is_curved_alike && is_unit);
+        }
+    }
+    Ok(audit.verdict("degrees"))
+}

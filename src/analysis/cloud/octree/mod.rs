@@ -1,0 +1,162 @@
+//! An octree over a cloud, to be saved and looked into.
+
+mod census;
+mod exhibit;
+
+use glam::DVec3;
+use serde_json::json;
+
+use self::census::Census;
+use super::reference::{ROUNDING, Sample};
+use super::{OF_POINTS, points, present};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Outcome, Verdict};
+use crate::data::settings::{Declared, Slider, Spec, Type, filled_in, object, settings};
+use crate::data::{grouped, short};
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::resident::{Attribute, Geometry, Ledger};
+use crate::spatial::octree::{Design, Octree, Reference, Variant};
+use crate::spatial::{Cloud, Cube, DEEPEST_LEVEL};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "octree",
+    title: "Octree",
+    help: "Cubes that are split in eight where there are points. Click a cell to see its key and its relatives.",
+    specs: Params::specs,
+    run: |context| Box::pin(run(context)),
+    guide: |settings| {
+        let Params { at, second, .. } = filled_in(settings).unwrap_or_default();
+        let hint = match (at, second) {
+            (Some(_), None) => "Click another point for the two cells' common ancestor.",
+            _ => "Click a point to see its cell.",
+        };
+        Guide {
+            marks: at.into_iter().chain(second).collect(),
+            clicks: Some((["at", "second"], hint)),
+            ..Guide::default()
+        }
+    },
+    verify: Some(verify),
+    ..OF_POINTS
+};
+
+const AUTOMATIC_UNIFORM_LEVEL: u32 = 5;
+
+fn level_spec(label: &'static str) -> Spec {
+    Spec::new(label, Type::Count).range(0.0, DEEPEST_LEVEL.into())
+}
+
+settings! {
+    struct Params {
+        /// `compressed` has a node only where points part; `full` has every occupied cell; `adaptive` splits cells that hold too many; `uniform` has the empty cells too.
+        variant: Variant = Variant::Compressed, Spec::new("Kind", Variant::CHOICE);
+        /// The level of the smallest cells; at most 8 for `uniform`. Automatic: that at which a surface has about a point in a cell, 21 for `adaptive`, and at most 5 for `uniform`.
+        max_level: Option<u32> = None, level_spec("Deepest level").slider(Slider::Over("$depths"));
+        /// A cell that holds more points is split.
+        leaf_size: u32 = 32,
+            Spec::new("Leaf size", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(1.0, 4096.0)).when("variant", &["adaptive"]);
+        /// Cells are drawn down to this level. Automatic: the deepest with at most 1,000.
+        show_level: Option<u32> = None, level_spec("Down to level").slider(Slider::Over("$levels")).group("Cells");
+        /// Leave out the cells above that level, unless they are leaves.
+        one_level: bool = false, Spec::new("That level only", Type::Flag).group("Cells");
+        /// Join that level's cells in Morton order.
+        curve: bool = false, Spec::new("Morton curve", Type::Flag).group("Cells");
+        /// A place whose cell at that level is described. In the page, click a point.
+        at: Option<DVec3> = None, Spec::new("Cell at", Type::Point).group("Cells");
+        /// A second place, for the two cells' lowest common ancestor.
+        second: Option<DVec3> = None, Spec::new("And at", Type::Point).group("Cells");
+    }
+}
+
+impl Params {
+    fn design(&self, automatic_level: u32) -> Design {
+        Design {
+            variant: self.variant,
+            max_level: self.max_level.unwrap_or(automatic_level),
+            leaf_size: self.leaf_size,
+        }
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, geometry, params) = (context.gpu, points(context, "points")?, Params::read(context.settings)?);
+    let (cloud, fitting) = (Cloud::of(geometry), present(geometry).ilog(4) + 1);
+    let (automatic_level, deepest) = match params.variant {
+        Variant::Adaptive => (DEEPEST_LEVEL, DEEPEST_LEVEL),
+        Variant::Uniform => (fitting.min(AUTOMATIC_UNIFORM_LEVEL), Variant::DEEPEST_UNIFORM_LEVEL),
+        Variant::Compressed | Variant::Full => (fitting, DEEPEST_LEVEL),
+    };
+    // Looking into the tree is a change of settings, and should not build it again.
+    let tree = match geometry.memo.get::<Octree>().filter(|tree| tree.design == params.design(automatic_level)) {
+        Some(tree) => tree,
+        None => geometry
+            .memo
+            .keep(Octree::build(gpu, &cloud, Cube::around(cloud.bounds), params.design(automatic_level)).await?),
+    };
+    let (census, Cube { origin, size }) = (Census::of(gpu, &tree).await?, tree.cube);
+    let leaf = Attribute::spread(gpu, "leaf", &geometry.parts, &gpu.as_floats(&tree.leaves)?, 1.0)?;
+    let mut outcome = Outcome::of(Geometry {
+        main_attribute: geometry.main_attribute,
+        ..geometry.with(vec![leaf], ledgers(gpu, &tree)?)
+    });
+    let around = exhibit::add_to(&mut outcome, gpu, &tree, &census, &params).await?;
+    outcome.facts.extend(census.facts(&tree));
+    outcome.facts.push(Fact::new(
+        "origin",
+        "Lowest corner",
+        json!(origin),
+        origin.to_array().map(|part| short(part, 7)).join(", "),
+    ));
+    outcome.facts.push(Fact::number("size", "Size", size));
+    outcome.automatic = object(json!({
+        "max_level": automatic_level,
+        "show_level": census.automatic_level(),
+        "$depths": [0, deepest],
+        "$levels": [0, census.depth()],
+        "$cube": (origin, size),
+        "$relatives": around.map(|around| (around.node.number, around.neighbours.iter().map(|node| node.map(|node| node.number)).collect::<Vec<_>>())),
+    }));
+    Ok(outcome)
+}
+
+fn ledgers(gpu: &Gpu, tree: &Octree) -> Result<Vec<Ledger>> {
+    let (nodes, pages) = (&tree.nodes, tree.coordinates(gpu)?);
+    Ok(vec![
+        Ledger::whole_numbers("leaf", &tree.leaves, true),
+        Ledger::whole_numbers("level", &nodes.levels, false),
+        Ledger { name: "cell", width: 3, pages, unit: None, is_of_points: false },
+        Ledger::whole_numbers("parent", &nodes.parents, false),
+        Ledger::whole_numbers("count", &nodes.counts, false),
+    ])
+}
+
+/// The whole tree is built again, and compared node by node; and so are a chosen cell's neighbours.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (sample, params) = (Sample::among_first(evidence)?, evidence.params::<Params>()?);
+    let design = params.design(0);
+    let (origin, size) =
+        serde_json::from_value(evidence.settings.get("$cube").cloned().unwrap_or_default()).map_err(Error::other)?;
+    let [levels, coordinates, parents, counts, leaves] =
+        ["level", "cell", "parent", "count", "leaf"].map(|name| sample.extra(name));
+    let found = Reference {
+        cells: Reference::cells(&levels?, &coordinates?),
+        parents: parents?,
+        counts: counts?,
+        leaves: leaves?,
+    };
+    let (finest, stray) = found.finest_cells(&sample.among, Cube { origin, size }, design.max_level);
+    let (wanted, nodes) = (Reference::build(&finest, design), found.cells.len() as u64);
+    let chosen = params.at.map(|at| Cube { origin, size }.cell_at(at, design.max_level));
+    let chosen =
+        chosen.and_then(|cell| wanted.node_at(cell.ancestor(params.show_level.unwrap_or(0).min(design.max_level))));
+    let relatives = chosen.map(|node| (node, wanted.neighbours(node)));
+    let passed = found == wanted && stray <= ROUNDING && evidence.settings.get("$relatives") == Some(&json!(relatives));
+    Ok(Verdict {
+        passed,
+        headline: if passed { format!("all {} nodes agree", grouped(nodes)) } else { "the tree differs".into() },
+        facts: vec![
+            Fact::count("checked", "Nodes checked", nodes),
+            Fact::measure("worst_error", "Worst rounding", stray, "of the cube"),
+        ],
+    })
+}

@@ -1,0 +1,123 @@
+//! Exact percentiles and histograms of numbers on the GPU.
+
+use serde_json::json;
+
+use super::{Bar, Fact, Plot};
+use crate::data::{grouped, short};
+use crate::error::Result;
+use crate::gpu::shaders::analysis::distribution::{COUNT_UP_TO, MAKE_KEYS, SUM_STRETCHES};
+use crate::gpu::{Bind, Buffer, Gpu, shader_struct};
+use crate::resident::take_rows;
+
+const STRETCH: usize = 512;
+const BINS: usize = 40;
+const PERCENTILES: [u32; 9] = [0, 1, 5, 25, 50, 75, 95, 99, 100];
+
+shader_struct! {
+    struct Stretch { count: u32, first: f32, offsets: f32, typical_offset: f32 }
+}
+
+/// Of the values that are not missing. With none, its figures are NaN.
+pub struct Distribution<'a> {
+    gpu: &'a Gpu,
+    sorted: Buffer<f32>,
+    unit: f64,
+    pub mean: f64,
+    pub deviation: f64,
+}
+
+impl<'a> Distribution<'a> {
+    /// `values` are in units of `unit`.
+    pub async fn of(gpu: &'a Gpu, values: &Buffer<f32>, unit: f64) -> Result<Self> {
+        let (keys, unsorted) = (gpu.buffer::<u32>(values.len())?, gpu.buffer::<f32>(values.len())?);
+        let call = gpu.kernel(&MAKE_KEYS).bind("values", values).bind("keys", &keys);
+        call.bind("sorted", &unsorted).run(values.len())?;
+        let sorted = gpu.sort(keys, unsorted.cast(), 32)?.1.cast::<f32>();
+        let stretches = gpu.buffer::<Stretch>(values.len().div_ceil(STRETCH))?;
+        gpu.kernel(&SUM_STRETCHES).bind("sorted", &sorted).bind("stretches", &stretches).run(stretches.len())?;
+
+        let stretches = gpu.read(&stretches).await?.into_iter().filter(|one| one.count > 0);
+        let stretches: Vec<_> = stretches
+            .map(|one| (f64::from(one.count), [one.first, one.offsets, one.typical_offset].map(f64::from)))
+            .collect();
+        let count: f64 = stretches.iter().map(|(count, _)| count).sum();
+        let mean = stretches.iter().map(|(count, [first, offsets, _])| count * first + offsets).sum::<f64>() / count;
+        let squares = stretches.iter().map(|(count, [first, offsets, typical])| {
+            count * ((first - mean).powi(2) + typical.powi(2)) + 2.0 * (first - mean) * offsets
+        });
+        let deviation = (squares.sum::<f64>().max(0.0) / count).sqrt();
+        Ok(Self { gpu, sorted: sorted.truncated(count as usize), unit, mean: mean * unit, deviation: deviation * unit })
+    }
+
+    pub fn count(&self) -> u64 {
+        self.sorted.len() as u64
+    }
+
+    /// Interpolated between the two nearest values, as NumPy does.
+    pub async fn percentiles<const N: usize>(&self, percents: [u32; N]) -> Result<[f64; N]> {
+        let Some(last) = self.sorted.len().checked_sub(1) else { return Ok([f64::NAN; N]) };
+        let places = percents.map(|percent| f64::from(percent) * last as f64 / 100.0);
+        let rows = self.gpu.upload(places.map(|place| [place as u32, place.ceil() as u32]).as_flattened())?;
+        let pairs = take_rows(self.gpu, std::slice::from_ref(&self.sorted), 1, &rows, 0..2 * N)?;
+        let pairs = self.gpu.read(&pairs).await?;
+        Ok(std::array::from_fn(|i| {
+            let [below, above] = [pairs[2 * i], pairs[2 * i + 1]].map(f64::from);
+            (below + (above - below) * places[i].fract()) * self.unit
+        }))
+    }
+
+    /// How many values are at most each limit.
+    async fn counts_up_to(&self, limits: &[f32]) -> Result<Vec<u32>> {
+        let (limits, counts) = (self.gpu.upload(limits)?, self.gpu.buffer::<u32>(limits.len())?);
+        let call = self.gpu.kernel(&COUNT_UP_TO).bind("sorted", &self.sorted).bind("values", &limits);
+        call.bind("counts", &counts).run(limits.len())?;
+        self.gpu.read(&counts).await
+    }
+
+    /// The share that lies from `-limit` to `limit`.
+    pub async fn share_within(&self, limit: f64) -> Result<f64> {
+        let limit = ((limit / self.unit) as f32).clamp(1e-30, 1e37);
+        let counts = self.counts_up_to(&[(-limit).next_down(), limit]).await?;
+        Ok(f64::from(counts[1] - counts[0]) / self.count() as f64)
+    }
+
+    /// A histogram under this label, the mean and the percentiles.
+    pub async fn facts(&self, label: &str) -> Result<Vec<Fact>> {
+        if self.count() == 0 {
+            return Ok(Vec::new());
+        }
+        let values = self.percentiles(PERCENTILES).await?;
+        let [least, first, fifth, _, median, _, ninety_fifth, ninety_ninth, greatest] = values;
+        let all = PERCENTILES.iter().zip(values).map(|(percent, value)| (percent.to_string(), value)).collect();
+        let listed = [fifth, ninety_fifth, ninety_ninth].map(|value| short(value, 3)).join(", ");
+        Ok(vec![
+            self.histogram(label, [least, first, ninety_ninth, greatest]).await?,
+            Fact::number("median", "Median", median),
+            Fact::number("mean", "Mean", self.mean),
+            Fact::number("deviation", "Standard deviation", self.deviation),
+            Fact::new("percentiles", "5%, 95%, 99%", all, listed),
+            Fact::number("least", "Least", least),
+            Fact::number("greatest", "Greatest", greatest),
+        ])
+    }
+
+    /// A long tail would squeeze the rest into one bin, so it goes into the bin at its end.
+    async fn histogram(&self, label: &str, [least, low, high, greatest]: [f64; 4]) -> Result<Fact> {
+        let is_long = [low - least, greatest - high].map(|tail| high > low && tail > (high - low) / 2.0);
+        let [low, high] = [if is_long[0] { low } else { least }, if is_long[1] { high } else { greatest }];
+        let mut edges: Vec<f64> = (0..=BINS).map(|bin| low + (high - low) * bin as f64 / BINS as f64).collect();
+        (edges[0], edges[BINS]) = (least, greatest);
+        let limits: Vec<f32> = edges[1..].iter().map(|edge| (edge / self.unit) as f32).collect();
+        let mut counts = self.counts_up_to(&limits).await?;
+        (1..BINS).rev().for_each(|bin| counts[bin] -= counts[bin - 1]);
+        let bar = |(ends, &count): (&[f64], &u32)| Bar {
+            label: format!("{} to {}", short(ends[0], 3), short(ends[1], 3)),
+            size: count.into(),
+            text: grouped(count.into()),
+        };
+        let end = |value, sign, is_long| format!("{}{}", if is_long { sign } else { "" }, short(value, 3));
+        let ends = [end(low, "≤ ", is_long[0]), end(high, "≥ ", is_long[1])];
+        let plot = Some(Plot::Histogram(edges.windows(2).zip(&counts).map(bar).collect(), ends));
+        Ok(Fact { plot, ..Fact::new("histogram", label, json!({ "edges": edges, "counts": counts }), "") })
+    }
+}

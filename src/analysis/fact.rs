@@ -1,0 +1,51 @@
+//! A figure for the summary, and how the page shows it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::data::{grouped, short};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    pub key: String,
+    pub label: String,
+    #[serde(with = "crate::data::as_json")]
+    pub value: Value,
+    pub text: String,
+    pub plot: Option<Plot>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Plot {
+    /// One under another, each with its label and text.
+    Rows(Vec<Bar>),
+    /// Side by side, over a scale with these two ends.
+    Histogram(Vec<Bar>, [String; 2]),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bar {
+    pub label: String,
+    pub size: f64,
+    pub text: String,
+}
+
+impl Fact {
+    pub fn new(key: &str, label: &str, value: Value, text: impl Into<String>) -> Self {
+        Self { key: key.into(), label: label.into(), value, text: text.into(), plot: None }
+    }
+
+    pub fn count(key: &str, label: &str, count: u64) -> Self {
+        Self::new(key, label, count.into(), grouped(count))
+    }
+
+    /// Shown to two digits.
+    pub fn measure(key: &str, label: &str, value: f64, unit: &str) -> Self {
+        Self::new(key, label, value.into(), format!("{} {unit}", short(value, 2)).trim_end())
+    }
+
+    /// Shown to four.
+    pub fn number(key: &str, label: &str, value: f64) -> Self {
+        Self::new(key, label, value.into(), short(value, 4))
+    }
+}

@@ -1,0 +1,123 @@
+//! The benchmarks of trees and neighbours. `scripts/peers/neighbours.py` gives jztree the same points.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+use serde_json::json;
+use web_time::Instant;
+
+use super::trial::Trial;
+use super::{Benchmark, Checked, Measurement, Stopwatch, require};
+use crate::analysis::cloud::neighbours::NEAREST;
+use crate::data::random::Random;
+use crate::data::settings::object;
+use crate::data::{Dataset, Points};
+use crate::error::{Error, Result};
+use crate::resident::Resident;
+use crate::spatial::octree::{Design, Octree, Reference, Variant};
+use crate::spatial::{Cloud, Cube};
+
+/// The size of the model in the source of the octrees.
+const MODEL: usize = 124_531;
+const CLUMPS: usize = 64;
+const LEAF_SIZE: u32 = 16;
+
+macro_rules! benchmark {
+    ($name:literal, $work:literal, $run:ident($($argument:expr),*)) => {
+        Benchmark { name: $name, work: $work, run: |watch| Box::pin($run(watch, $($argument),*)) }
+    };
+}
+
+macro_rules! of_model {
+    ($variant:ident, $name:literal, $($level:literal)*) => {
+        &[$(Benchmark {
+            name: concat!("octree-", $name, "-", $level),
+            work: concat!("the ", $name, " octree of 124,531 points on a surface, to level ", $level),
+            run: |watch| Box::pin(octree(watch, on_torus(MODEL), Variant::$variant, $level)),
+        }),*]
+    };
+}
+
+pub const COMPRESSED: &[Benchmark] = of_model!(Compressed, "compressed", 5 6 7 8 9);
+pub const FULL: &[Benchmark] = of_model!(Full, "full", 5 6 7 8 9);
+pub const ADAPTIVE: &[Benchmark] = of_model!(Adaptive, "adaptive", 5 6 7 8 9);
+pub const UNIFORM: &[Benchmark] = of_model!(Uniform, "uniform", 5 6 7 8);
+
+pub const LARGE: &[Benchmark] = &[
+    benchmark!(
+        "octree-10m",
+        "the compressed octree of 10 million points, to level 21",
+        octree(uniform(10_000_000), Variant::Compressed, 21)
+    ),
+    benchmark!(
+        "neighbours-1m-uniform",
+        "16 neighbours of a million uniform points, tree included",
+        neighbours(uniform(1_000_000))
+    ),
+    benchmark!(
+        "neighbours-1m-clustered",
+        "16 neighbours of a million clustered points, tree included",
+        neighbours(clustered(1_000_000))
+    ),
+    benchmark!(
+        "neighbours-10m-uniform",
+        "16 neighbours of 10 million uniform points, tree included",
+        neighbours(uniform(10_000_000))
+    ),
+    benchmark!(
+        "neighbours-10m-clustered",
+        "16 neighbours of 10 million clustered points, tree included",
+        neighbours(clustered(10_000_000))
+    ),
+];
+
+fn uniform(count: usize) -> Vec<DVec3> {
+    let mut random = Random::seeded(1);
+    (0..count).map(|_| random.point()).collect()
+}
+
+/// Their widths span two decades.
+fn clustered(count: usize) -> Vec<DVec3> {
+    let mut random = Random::seeded(2);
+    let clump = |clump: usize| (random.point(), 0.001 * 100f64.powf(clump as f64 / (CLUMPS - 1) as f64));
+    let clumps: Vec<_> = (0..CLUMPS).map(clump).collect();
+    clumps.iter().cycle().take(count).map(|(centre, width)| centre + width * random.normal()).collect()
+}
+
+fn on_torus(count: usize) -> Vec<DVec3> {
+    let mut random = Random::seeded(3);
+    let point = |_| {
+        let [around, across] = [(); 2].map(|()| random.normal().truncate().normalize());
+        (around * (1.0 + 0.4 * across.x)).extend(0.4 * across.y)
+    };
+    (0..count).map(point).collect()
+}
+
+async fn octree(watch: &Stopwatch<'_>, positions: Vec<DVec3>, variant: Variant, max_level: u32) -> Result<Measurement> {
+    let (gpu, design) = (watch.gpu, Design { variant, max_level, leaf_size: LEAF_SIZE });
+    let resident = Resident::holding(gpu, Rc::new(Dataset::Points(Points::new(positions.clone())))).await?;
+    let Resident::Geometry(geometry) = &resident else { return Err(Error::other("points are no field")) };
+    let cloud = Cloud::of(geometry);
+    let check = async |tree: Octree| {
+        let found = tree.read(gpu).await?;
+        let (finest, stray) = found.finest_cells(&positions, tree.cube, max_level);
+        let began = Instant::now();
+        let wanted = Reference::build(&finest, design);
+        let reference_ms = 1e3 * began.elapsed().as_secs_f64();
+        require(found == wanted && stray < 2e-7, "the tree differs from the CPU's")?;
+        Ok(Checked {
+            result: object(json!({ "nodes": found.cells.len() })),
+            verify: object(json!({ "reference_ms": reference_ms })),
+        })
+    };
+    watch
+        .measure(|| Ok(()), async |()| Octree::build(gpu, &cloud, Cube::around(cloud.bounds), design).await, check)
+        .await
+}
+
+async fn neighbours(watch: &Stopwatch<'_>, positions: Vec<DVec3>) -> Result<Measurement> {
+    let must_reach = ("pairs", 16 * positions.len() as u64);
+    let dataset = Rc::new(Dataset::Points(Points::new(positions)));
+    let inputs = vec![("points", Resident::holding(watch.gpu, dataset.clone()).await?)];
+    Trial { analysis: &NEAREST, dataset, inputs, settings: object(json!({ "k": 16 })), must_reach }.measure(watch).await
+}

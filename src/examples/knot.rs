@@ -1,0 +1,28 @@
+//! A closed surface as a model of points: a tube along a trefoil knot.
+
+use std::f64::consts::TAU;
+
+use glam::DVec3;
+
+use crate::data::{Dataset, Points};
+use crate::error::Result;
+
+const POINTS: u32 = 150_000;
+const RADIUS: f64 = 0.42;
+/// Successive points turn about the tube by this share of a circle, which spreads them evenly.
+const GOLDEN: f64 = 0.618_033_988_749_895;
+
+fn centre(t: f64) -> DVec3 {
+    DVec3::new(t.sin() + 2.0 * (2.0 * t).sin(), -1.3 * (3.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos())
+}
+
+pub fn knot() -> Result<Dataset> {
+    let point = |number: u32| {
+        let (t, (sine, cosine)) =
+            (TAU * f64::from(number) / f64::from(POINTS), (TAU * GOLDEN * f64::from(number)).sin_cos());
+        let along = (centre(t + 1e-4) - centre(t - 1e-4)).normalize();
+        let across = along.cross(DVec3::Y).normalize();
+        centre(t) + RADIUS * (cosine * across + sine * along.cross(across))
+    };
+    Ok(Dataset::Points(Points::new((0..POINTS).map(point).collect())))
+}

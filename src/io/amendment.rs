@@ -1,0 +1,84 @@
+//! What analyses made of a source's points. It is applied to the source itself, so the points that are saved have the
+//! coordinates and attributes of their file, and not the GPU's f32 copies.
+
+use serde::{Deserialize, Serialize};
+
+use super::Stock;
+use super::values::{append, picked, reserve, tabulate};
+use crate::data::{Array, Dataset, Points, bulk};
+use crate::error::{Error, Result};
+
+/// Points read at a time, of a scan that stays in its file.
+const PIECE: usize = 1 << 20;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Amendment {
+    /// The numbers of the points that stay, rising. None if all do.
+    pub kept: Option<Numbers>,
+    /// For the points that stay. Each replaces any attribute of its name.
+    pub attributes: Vec<Array>,
+    pub extras: Vec<Array>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Numbers(#[serde(with = "bulk")] pub Vec<u32>);
+
+impl Amendment {
+    /// Of the points that it keeps, only these stay.
+    pub fn narrow(&mut self, rows: Vec<u32>) -> Result<()> {
+        self.attributes = self.attributes.iter().map(|array| rows_of(array, &rows)).collect::<Result<_>>()?;
+        self.kept = Some(Numbers(match &self.kept {
+            Some(Numbers(kept)) => tabulate(rows.len(), |row| kept[rows[row] as usize])?,
+            None => rows,
+        }));
+        Ok(())
+    }
+
+    pub fn add(&mut self, array: Array) {
+        self.attributes.retain(|other| other.name != array.name);
+        self.attributes.push(array);
+    }
+
+    pub fn apply(self, source: &Stock) -> Result<Dataset> {
+        let changed = || Error::input("the file changed while it was open");
+        let count = source.point_count();
+        let kept = self.kept.map_or_else(|| tabulate(count, |point| point as u32), |Numbers(kept)| Ok(kept))?;
+        if kept.last().is_some_and(|&last| last as usize >= count) {
+            return Err(changed());
+        }
+        let mut points = match source {
+            Stock::Points(pieces) => {
+                let mut points = pieces.piece(0..0)?;
+                reserve(&mut points.position, kept.len() as u64)?;
+                for rows in kept.chunk_by(|a, b| *a as usize / PIECE == *b as usize / PIECE) {
+                    let piece = pieces.piece(rows[0] as usize..rows[rows.len() - 1] as usize + 1)?;
+                    let more = selected(&piece, &tabulate(rows.len(), |row| rows[row] - rows[0])?)?;
+                    points.position.extend(more.position);
+                    let mut pairs = points.attributes.iter_mut().zip(more.attributes);
+                    pairs.try_for_each(|(array, more)| append(&mut array.values, more.values))?;
+                }
+                points
+            }
+            _ => selected(source.whole()?.points().ok_or_else(changed)?, &kept)?,
+        };
+        points.attributes.retain(|array| self.attributes.iter().all(|new| new.name != array.name));
+        points.attributes.extend(self.attributes);
+        Ok(Dataset::Points(Points { extras: self.extras, ..points }))
+    }
+}
+
+fn selected(points: &Points, rows: &[u32]) -> Result<Points> {
+    Ok(Points {
+        position: tabulate(rows.len(), |row| points.position[rows[row] as usize])?,
+        attributes: points.attributes.iter().map(|array| rows_of(array, rows)).collect::<Result<_>>()?,
+        extras: Vec::new(),
+        crs: points.crs.clone(),
+        las: points.las.clone(),
+        ..*points
+    })
+}
+
+fn rows_of(Array { name, components, values }: &Array, rows: &[u32]) -> Result<Array> {
+    let source = |index: usize| rows[index / components] as usize * components + index % components;
+    Ok(Array::new(name, *components, picked(values, rows.len() * components, source)?))
+}

@@ -1,0 +1,79 @@
+//! Reading back what analyses added to points and took from them, without the points themselves.
+
+use super::download::spread;
+use super::{Attribute, Geometry, Ledger, Lineage, take_rows};
+use crate::data::{Array, Dataset, Points, Values};
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu, Job};
+use crate::io::{Amendment, picked};
+
+const SAMPLED_ROWS: usize = 1024;
+
+impl Geometry {
+    /// All that sets it apart from its root. Ledgers hold numbers of points, so only the last step's still apply.
+    pub async fn amendment(&self, gpu: &Gpu, job: &Job) -> Result<Amendment> {
+        let steps = std::iter::successors(Some(self), |step| Some(&*step.lineage.as_ref()?.parent));
+        let mut amendment = Amendment::default();
+        for step in steps.collect::<Vec<_>>().into_iter().rev() {
+            let Some(Lineage { kept, .. }) = &step.lineage else { continue };
+            if let Some(kept) = kept {
+                amendment.narrow(gpu.read(kept).await?)?;
+            }
+            for attribute in step.own_attributes() {
+                amendment.add(step.read(gpu, job, attribute, None).await?);
+            }
+        }
+        for ledger in &self.ledgers {
+            let array = ledger.read(gpu, job).await?;
+            if ledger.is_of_points { amendment.add(array) } else { amendment.extras.push(array) }
+        }
+        Ok(amendment)
+    }
+
+    /// For Verify. Its attributes are those that this step made, at the rows in `row`. Its extras are whole: lists of
+    /// single whole numbers, arrays that are not of the points, and a selection's `kept`.
+    pub(super) async fn sample_of_own(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
+        let numbers: Vec<u32> = spread(self.vertex_count(), SAMPLED_ROWS).map(|row| row as u32).collect();
+        let (rows, mut sample) = (gpu.upload(&numbers)?, Points::default());
+        sample.attributes.push(Array::new("row", 1, Values::U32(numbers)));
+        for attribute in self.own_attributes() {
+            sample.attributes.push(self.read(gpu, job, attribute, Some(&rows)).await?);
+        }
+        let kept = self.lineage.iter().flat_map(|lineage| &lineage.kept);
+        for ledger in self.ledgers.iter().cloned().chain(kept.map(|kept| Ledger::whole_numbers("kept", kept, false))) {
+            if !ledger.is_of_points || (ledger.width, ledger.unit) == (1, None) {
+                sample.extras.push(ledger.read(gpu, job).await?);
+            }
+            if ledger.is_of_points {
+                sample.attributes.push(ledger.at(gpu, &rows)?.read(gpu, job).await?);
+            }
+        }
+        Ok(Dataset::Points(sample))
+    }
+
+    fn own_attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.attributes.iter().filter(|attribute| !attribute.is_inherited())
+    }
+
+    /// At all vertices, or at these.
+    async fn read(&self, gpu: &Gpu, job: &Job, attribute: &Attribute, rows: Option<&Buffer<u32>>) -> Result<Array> {
+        let columns = attribute.columns_once(gpu, job, &self.parts).await?;
+        let (width, unit) = columns.first().map_or((1, 1.0), |column| (column.stride as usize, column.scale));
+        let pages = columns.iter().map(|column| column.values.clone().cast()).collect();
+        let whole = Ledger { name: "", width, pages, unit: Some(unit), is_of_points: true };
+        let mut values = rows.map_or(Ok(whole.clone()), |rows| whole.at(gpu, rows))?.read(gpu, job).await?.values;
+        if attribute.is_vector() {
+            // The fourth float is the length.
+            values = picked(&values, values.len() / 4 * 3, |index| index / 3 * 4 + index % 3)?;
+        }
+        Ok(Array::new(&attribute.name, width.min(3), values))
+    }
+}
+
+impl Ledger {
+    fn at(&self, gpu: &Gpu, rows: &Buffer<u32>) -> Result<Self> {
+        let each = gpu.capacity::<u32>() / self.width;
+        let page = |first: usize| take_rows(gpu, &self.pages, self.width, rows, first..rows.len().min(first + each));
+        Ok(Self { pages: (0..rows.len()).step_by(each).map(page).collect::<Result<_>>()?, ..*self })
+    }
+}

@@ -1,0 +1,55 @@
+//! Results that are saved but not drawn: exact whole numbers, lists of neighbours, the nodes of a tree.
+
+use crate::data::{Array, Values, room_for};
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu, Job, MISSING};
+
+/// Words read at a time.
+const PIECE: usize = 1 << 22;
+
+#[derive(Clone)]
+pub struct Ledger {
+    pub name: &'static str,
+    /// Words in a row.
+    pub width: usize,
+    /// Each holds whole rows.
+    pub pages: Vec<Buffer<u32>>,
+    /// The words are floats in this unit; without it they are whole numbers, and `NONE` is saved as -1.
+    pub unit: Option<f64>,
+    /// Whether it has a row for each point.
+    pub is_of_points: bool,
+}
+
+impl Ledger {
+    pub fn whole_numbers(name: &'static str, numbers: &Buffer<u32>, is_of_points: bool) -> Self {
+        Self { name, width: 1, pages: vec![numbers.clone()], unit: None, is_of_points }
+    }
+
+    pub async fn read(&self, gpu: &Gpu, job: &Job) -> Result<Array> {
+        let count = self.pages.iter().map(Buffer::len).sum();
+        let mut words: Vec<u32> = room_for(count)?;
+        for page in &self.pages {
+            for first in (0..page.len()).step_by(PIECE) {
+                job.progress("Reading back", words.len() as f64 / count as f64)?;
+                words.extend(gpu.read_range(page, first..page.len().min(first + PIECE)).await?);
+            }
+        }
+        let Some(unit) = self.unit else {
+            return Ok(Array::new(self.name, self.width, Values::I32(bytemuck::cast_vec(words))));
+        };
+        let mut floats: Vec<f32> = bytemuck::cast_vec(words);
+        let real = |stored: f32| if stored == MISSING { f64::NAN } else { f64::from(stored) * unit };
+        let values = if fits_f32(unit) {
+            floats.iter_mut().for_each(|stored| *stored = real(*stored) as f32);
+            Values::F32(floats)
+        } else {
+            Values::F64(floats.into_iter().map(real).collect())
+        };
+        Ok(Array::new(self.name, self.width, values))
+    }
+}
+
+/// f32 loses nothing of what the GPU holds, unless the unit takes it out of range.
+pub(super) fn fits_f32(unit: f64) -> bool {
+    (1e-15..1e15).contains(&unit)
+}

@@ -1,0 +1,104 @@
+//! Points that an analysis takes from others: all of them with new attributes, or a selection. They refer to their
+//! parent for the rest, which is fetched only when it is shown or saved.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::{Attribute, Geometry, Ledger, Part, Presentation, Shape, Vertex, part_capacity};
+use crate::data::{Bounds, Kind};
+use crate::error::Result;
+use crate::gpu::shaders::resident::select::TAKE_ROWS;
+use crate::gpu::{Bind, Buffer, Gpu, Strided, shader_struct};
+
+shader_struct! {
+    struct Pieces { first_source_row: u32, first_target_row: u32, width: u32 }
+}
+
+#[derive(Clone)]
+pub struct Lineage {
+    pub parent: Rc<Geometry>,
+    /// The numbers of the parent's points that these are, rising. None if they are all of them.
+    pub kept: Option<Buffer<u32>>,
+}
+
+/// The rows whose numbers stand at `places` of `rows`, out of a table of four-byte words that is in `pieces`.
+pub fn take_rows<T: bytemuck::Pod>(
+    gpu: &Gpu,
+    pieces: &[Buffer<T>],
+    width: usize,
+    rows: &Buffer<u32>,
+    places: Range<usize>,
+) -> Result<Buffer<T>> {
+    let (taken, words) = (gpu.buffer::<T>(places.len() * width)?, width * size_of::<T>() / 4);
+    let mut at = Pieces { first_source_row: 0, first_target_row: places.start as u32, width: words as u32 };
+    for piece in pieces.iter().filter(|piece| piece.len() > 0) {
+        let call = gpu.kernel(&TAKE_ROWS).uniform("pieces", &at).bind("rows", rows);
+        let [source, target] = [piece, &taken].map(|buffer| buffer.clone().cast::<u32>());
+        call.bind("source", &source).bind("taken", &target).run(places.len())?;
+        at.first_source_row += (piece.len() / width) as u32;
+    }
+    Ok(taken)
+}
+
+impl Geometry {
+    /// The same points, with these attributes as well. The first of them gives the colours.
+    pub fn with(self: &Rc<Self>, own: Vec<Attribute>, ledgers: Vec<Ledger>) -> Self {
+        let lineage = Lineage { parent: self.clone(), kept: None };
+        let mut geometry = Self { ledgers, memo: self.memo.clone(), ..lineage.into_geometry(self.parts.clone()) };
+        for (index, attribute) in own.into_iter().enumerate() {
+            let attributes = &mut geometry.attributes;
+            let place = attributes.iter().position(|old| old.name == attribute.name).unwrap_or(attributes.len());
+            attributes.splice(place..attributes.len().min(place + 1), [attribute]);
+            if index == 0 {
+                geometry.main_attribute = Some(place);
+            }
+        }
+        geometry
+    }
+
+    /// The points with these numbers, which all have a position.
+    pub async fn select(self: &Rc<Self>, gpu: &Gpu, kept: Buffer<u32>) -> Result<Self> {
+        let (count, each) = (kept.len(), part_capacity(gpu));
+        let part = |first: usize| self.vertices_at(gpu, &kept, first..count.min(first + each)).map(Part::of);
+        let parts: Vec<Part> = (0..count).step_by(each).map(part).collect::<Result<_>>()?;
+        let mut bounds = None;
+        for part in &parts {
+            let (floats, mut ends) = (part.vertices.clone().cast(), [DVec3::ZERO; 2]);
+            for axis in 0..3 {
+                let found =
+                    gpu.extremes(&floats, Strided { stride: 4, offset: axis as u32 }).await?.unwrap_or_default();
+                (ends[0][axis], ends[1][axis]) = (found.least.into(), found.greatest.into());
+            }
+            let [min, max] = ends.map(|end| self.placement.transform_point3(end));
+            bounds = bounds.into_iter().chain([Bounds { min, max }]).reduce(Bounds::union);
+        }
+        Ok(Self { bounds, absent: 0, ..Lineage { parent: self.clone(), kept: Some(kept) }.into_geometry(parts) })
+    }
+
+    /// Those whose numbers stand at `places` of `rows`.
+    pub fn vertices_at(&self, gpu: &Gpu, rows: &Buffer<u32>, places: Range<usize>) -> Result<Buffer<Vertex>> {
+        take_rows(gpu, &self.parts.iter().map(|part| part.vertices.clone()).collect::<Vec<_>>(), 1, rows, places)
+    }
+
+    /// The geometry that its points first came from.
+    pub fn root(&self) -> &Geometry {
+        self.lineage.as_ref().map_or(self, |lineage| lineage.parent.root())
+    }
+}
+
+impl Lineage {
+    fn into_geometry(self, parts: Vec<Part>) -> Geometry {
+        let parent = self.parent.clone();
+        Geometry {
+            presentation: Presentation { kind: Kind::Points, ..parent.presentation.clone() },
+            bounds: parent.bounds,
+            absent: parent.absent,
+            attributes: (0..parent.attributes.len()).map(|index| Attribute::inherited(self.clone(), index)).collect(),
+            main_attribute: parent.main_attribute,
+            lineage: Some(self),
+            ..Geometry::new(Shape::Points, parent.placement, parts)
+        }
+    }
+}

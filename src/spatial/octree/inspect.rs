@@ -1,0 +1,80 @@
+//! Reading a tree: all of it, or what it holds at and around a place.
+
+use glam::DVec3;
+
+use super::Octree;
+use crate::error::{Error, Result};
+use crate::gpu::shaders::spatial::octree::{inspect::INSPECT, list::LIST_COORDINATES};
+use crate::gpu::{Bind, Buffer, Gpu, NONE, shader_struct};
+use crate::spatial::Cell;
+
+shader_struct! {
+    struct Places { first: Cell, second: Cell, level: u32, _pad: [u32; 3] }
+}
+
+shader_struct! {
+    pub struct Node {
+        cell: Cell,
+        number: u32,
+        count: u32,
+        /// Nodes in its subtree, itself among them.
+        subtree: u32,
+        _pad: u32,
+    }
+}
+
+pub struct Surroundings {
+    pub node: Node,
+    pub parent: Option<Node>,
+    /// One for each of `Cell::steps`. A coarse leaf can be several of them.
+    pub neighbours: Vec<Option<Node>>,
+    /// That holds the place itself.
+    pub leaf: Option<Node>,
+    /// At the second place.
+    pub second: Node,
+    pub common_ancestor: Node,
+    /// The child of that ancestor which holds `node`.
+    pub branch: Option<Node>,
+}
+
+impl Octree {
+    /// Three for each node, in buffers of whole nodes.
+    pub fn coordinates(&self, gpu: &Gpu) -> Result<Vec<Buffer<u32>>> {
+        let (count, each) = (self.nodes.count(), gpu.capacity::<u32>() / 3);
+        let page = |first: usize| {
+            let page = gpu.buffer::<u32>(3 * each.min(count - first))?;
+            let call = gpu.kernel(&LIST_COORDINATES).with(&self.bindings()).uniform("first", &(first as u32));
+            call.bind("coordinates", &page).run(page.len() / 3).map(|()| page)
+        };
+        (0..count).step_by(each).map(page).collect()
+    }
+
+    /// In the form that the CPU builds.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub async fn read(&self, gpu: &Gpu) -> Result<super::Reference> {
+        let mut coordinates = Vec::new();
+        for page in self.coordinates(gpu)? {
+            coordinates.extend(gpu.read(&page).await?);
+        }
+        Ok(super::Reference {
+            cells: super::Reference::cells(&gpu.read(&self.nodes.levels).await?, &coordinates),
+            parents: gpu.read(&self.nodes.parents).await?,
+            counts: gpu.read(&self.nodes.counts).await?,
+            leaves: gpu.read(&self.leaves).await?,
+        })
+    }
+
+    /// Of the nodes that stand for the cells of `level` at two positions.
+    pub async fn inspect(&self, gpu: &Gpu, positions: [DVec3; 2], level: u32) -> Result<Surroundings> {
+        let [first, second] = positions.map(|position| self.cube.cell_at(position, self.design.max_level));
+        let (places, answers) = (Places { first, second, level, ..Places::default() }, gpu.buffer::<Node>(32)?);
+        gpu.kernel(&INSPECT).with(&self.bindings()).uniform("places", &places).bind("answers", &answers).run(32)?;
+        let mut answers: Vec<_> =
+            gpu.read(&answers).await?.into_iter().map(|node| (node.number != NONE).then_some(node)).collect();
+        let (rest, own) = (answers.split_off(27), answers.remove(13));
+        let (Some(node), &[parent, leaf, Some(second), Some(common_ancestor), branch]) = (own, &rest[..]) else {
+            return Err(Error::other("the octree has no root"));
+        };
+        Ok(Surroundings { node, parent, neighbours: answers, leaf, second, common_ancestor, branch })
+    }
+}

@@ -1,0 +1,224 @@
+//! Exact searches among points: the k nearest, and any walk within a radius.
+//!
+//! The points are sorted along the Hilbert curve through an octree's cells and cut into equal runs, with a tight box
+//! around each. The cells themselves would make worse leaves: their sizes vary, which idles a GPU's lanes, and any
+//! number of duplicates share one.
+
+use std::rc::Rc;
+
+use glam::{DVec3, Vec3, Vec4};
+
+use super::{Cloud, Cube, Curve, DEEPEST_LEVEL};
+use crate::data::power_of_two_near;
+use crate::error::Result;
+use crate::gpu::shaders::spatial::search::{begin, build, nearest};
+use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, Slicer, shader_struct};
+use crate::resident::{Geometry, Part};
+
+pub const MOST_NEIGHBOURS: u32 = 128;
+const LEAF: usize = 8;
+/// For each of a batch's buffers.
+const MOST_BATCH_BYTES: usize = 256 << 20;
+
+shader_struct! {
+    struct Frame { scale: Vec3, first: u32, shift: Vec3, count: u32 }
+}
+
+shader_struct! {
+    struct Tiers { count: u32, room: u32, points: u32 }
+}
+
+shader_struct! {
+    struct Boxes { low_x: Vec4, low_y: Vec4, low_z: Vec4, high_x: Vec4, high_y: Vec4, high_z: Vec4 }
+}
+
+shader_struct! {
+    struct Span { first: u32, count: u32, is_own: u32, is_resumed: u32 }
+}
+
+shader_struct! {
+    struct Walk { position: Vec3, leaf: u32, trail: [u32; 2], tally: u32, _pad: u32 }
+}
+
+/// The points of a cloud that have a position, in Hilbert order and in a search's coordinates.
+#[derive(Clone)]
+pub struct Placed {
+    coordinates: [Buffer<Vec4>; 3],
+    /// Each one's number in its cloud.
+    pub order: Buffer<u32>,
+    is_own: bool,
+}
+
+pub struct Search {
+    pub points: Placed,
+    /// A position is `centre + unit * coordinates`.
+    pub centre: DVec3,
+    pub unit: f64,
+    tiers: Tiers,
+    boxes: Buffer<Boxes>,
+}
+
+/// Queries in a row.
+pub struct Batch {
+    pub first: usize,
+    pub count: usize,
+    /// What the libraries in `spatial/search/` read, and the searched points' `order`.
+    pub bindings: Bindings,
+}
+
+impl Placed {
+    fn new(gpu: &Gpu, cloud: &Cloud, centre: DVec3, unit: f64, is_own: bool) -> Result<Self> {
+        let order = cloud.sorted(gpu, Cube::around(cloud.bounds), DEEPEST_LEVEL, Curve::Hilbert)?.order;
+        let array = || gpu.buffer::<Vec4>(order.len().next_multiple_of(LEAF) / 4);
+        let coordinates = [array()?, array()?, array()?];
+        let [x, y, z] = coordinates.clone().map(Buffer::cast::<f32>);
+        let [scale, shift] = [cloud.scale(), cloud.placement.translation - centre].map(|size| (size / unit).as_vec3());
+        for (first, part) in Part::numbered(cloud.parts) {
+            let frame = Frame { scale, first: first as u32, shift, count: order.len() as u32 };
+            let call = gpu.kernel(&build::PLACE_POINTS).uniform("frame", &frame).bind("vertices", &part.vertices);
+            call.bind("order", &order).bind("placed_x", &x).bind("placed_y", &y).bind("placed_z", &z).run(x.len())?;
+        }
+        Ok(Self { coordinates, order, is_own })
+    }
+
+    pub fn count(&self) -> usize {
+        self.order.len()
+    }
+
+    /// What `point_at` reads, and `order`.
+    pub fn bindings(&self) -> Bindings {
+        let [xs, ys, zs] = &self.coordinates;
+        Bindings::default().bind("xs", xs).bind("ys", ys).bind("zs", zs).bind("order", &self.order)
+    }
+}
+
+impl Search {
+    /// Built once, and then kept with the points. At least one of them has a position.
+    pub fn of(gpu: &Gpu, geometry: &Geometry) -> Result<Rc<Self>> {
+        let cloud = Cloud::of(geometry);
+        geometry.memo.get_or_make(|| Self::build(gpu, &cloud, cloud.scale().max_element()))
+    }
+
+    /// The search among `geometry`, and other points as queries to it.
+    pub fn between(gpu: &Gpu, geometry: &Geometry, queries: &Cloud) -> Result<(Rc<Self>, Placed)> {
+        let cloud = Cloud::of(geometry);
+        let extent = power_of_two_near(cloud.bounds.union(queries.bounds).size().max_element());
+        // Squared distances must stay well within f32, however unlike the two clouds' sizes are.
+        let search = match extent / cloud.scale().max_element() {
+            0.5..1e9 => Self::of(gpu, geometry)?,
+            _ => Rc::new(Self::build(gpu, &cloud, extent)?),
+        };
+        let queries = Placed::new(gpu, queries, search.centre, search.unit, false)?;
+        Ok((search, queries))
+    }
+
+    fn build(gpu: &Gpu, cloud: &Cloud, unit: f64) -> Result<Self> {
+        let centre = cloud.placement.translation;
+        let points = Placed::new(gpu, cloud, centre, unit, true)?;
+        let nodes_in = |tier: u32| points.count().div_ceil(LEAF).div_ceil(4 << (2 * tier));
+        let count = 1 + (0..).take_while(|&tier| nodes_in(tier) > 1).count() as u32;
+        let tiers = Tiers { count, room: (4 * nodes_in(0)).div_ceil(3) as u32, points: points.count() as u32 };
+        let boxes = gpu.buffer::<Boxes>((tiers.room + 2 * count) as usize)?;
+        let shared = points.bindings().uniform("tiers", &tiers).bind("box_floats", &boxes.clone().cast::<f32>());
+        for tier in 0..count {
+            gpu.kernel(&build::BOUND_TIER).with(&shared).uniform("tier", &tier).run(4 * nodes_in(tier))?;
+        }
+        Ok(Self { points, centre, unit, tiers, boxes })
+    }
+
+    /// The squared distance that all points within `radius` are below, and no others.
+    pub fn bound(&self, radius: f64) -> f32 {
+        ((radius / self.unit).powi(2).clamp(1e-36, 1e35) as f32).next_up()
+    }
+
+    /// Finds each query's `k` nearest points, and hands them to `consume` batch by batch.
+    pub async fn nearest(
+        &self,
+        (gpu, job): (&Gpu, &Job),
+        queries: &Placed,
+        k: u32,
+        mut consume: impl FnMut(&Batch) -> Result<()>,
+    ) -> Result<()> {
+        let fours = k.div_ceil(4) as usize;
+        let mut batches = Batches::new(gpu, "Finding neighbours", 1 + fours, fours * size_of::<Vec4>());
+        while let Some(count) = batches.next(job, queries)? {
+            let (squares, points) = (gpu.buffer::<Vec4>(fours * count)?, gpu.buffer::<[u32; 4]>(fours * count)?);
+            let lists =
+                Bindings::default().uniform("k", &k).bind("found_squares", &squares).bind("found_points", &points);
+            let call = || gpu.kernel(&nearest::FIND_NEAREST).constant("FOURS", fours as u32).with(&lists);
+            let batch = self.walk_batch((gpu, job), queries, &mut batches, count, call).await?;
+            consume(&Batch { bindings: batch.bindings.with(&lists), ..batch })?;
+        }
+        Ok(())
+    }
+
+    /// Runs a kernel that walks by `spatial/search/walk.wgsl`, until every query is done.
+    pub async fn walk<'a>(
+        &self,
+        (gpu, job): (&Gpu, &Job),
+        activity: &'static str,
+        queries: &Placed,
+        call: impl Fn() -> Call<'a>,
+    ) -> Result<()> {
+        let mut batches = Batches::new(gpu, activity, 2, 0);
+        while let Some(count) = batches.next(job, queries)? {
+            self.walk_batch((gpu, job), queries, &mut batches, count, &call).await?;
+        }
+        Ok(())
+    }
+
+    async fn walk_batch<'a>(
+        &self,
+        (gpu, job): (&Gpu, &Job),
+        queries: &Placed,
+        batches: &mut Batches<'_>,
+        count: usize,
+        call: impl Fn() -> Call<'a>,
+    ) -> Result<Batch> {
+        let (first, walks) = (batches.done, gpu.buffer::<Walk>(count)?);
+        let mut span = Span { first: first as u32, count: count as u32, is_own: queries.is_own.into(), is_resumed: 0 };
+        let tree = self.points.bindings().uniform("tiers", &self.tiers).bind("boxes", &self.boxes);
+        let bindings = tree.uniform("span", &span).bind("query_order", &queries.order);
+        let shared = bindings.clone().bind("walks", &walks);
+        gpu.kernel(&begin::BEGIN_WALKS).with(&shared).with(&queries.bindings()).run(count)?;
+        loop {
+            let unfinished = gpu.zeros::<u32>(1)?;
+            call().with(&shared).uniform("span", &span).bind("unfinished", &unfinished).run(count)?;
+            let is_over = gpu.last(&unfinished).await? == 0;
+            if span.is_resumed == 0 {
+                batches.slicer.end((count * batches.cost) as u64);
+            }
+            if is_over {
+                batches.done += count;
+                return Ok(Batch { first, count, bindings });
+            }
+            job.progress(batches.activity, first as f64 / queries.count() as f64)?;
+            span.is_resumed = 1;
+        }
+    }
+}
+
+/// Cuts queries into batches that each take a slice of time, and whose buffers fit.
+struct Batches<'a> {
+    slicer: Slicer<'a>,
+    activity: &'static str,
+    /// Of one query, in the slicer's units.
+    cost: usize,
+    most: usize,
+    done: usize,
+}
+
+impl<'a> Batches<'a> {
+    fn new(gpu: &'a Gpu, activity: &'static str, cost: usize, bytes_each: usize) -> Self {
+        let most = gpu.capacity::<u8>().min(MOST_BATCH_BYTES) / bytes_each.max(2 * size_of::<Walk>());
+        Self { slicer: Slicer::new(gpu, activity, 1 << 17), activity, cost, most, done: 0 }
+    }
+
+    fn next(&mut self, job: &Job, queries: &Placed) -> Result<Option<usize>> {
+        job.progress(self.activity, self.done as f64 / queries.count() as f64)?;
+        // Batches of steady and equal sizes find their buffers in the pool, and the floor keeps a slow device's lanes busy.
+        let fitting = 1 << (self.slicer.begin() as usize / self.cost).max(8192).ilog2();
+        let left = queries.count() - self.done;
+        Ok((left > 0).then(|| left.div_ceil(left.div_ceil(self.most.min(fitting)))))
+    }
+}
