@@ -1,23 +1,6 @@
 import { expect, type Page } from "@playwright/test";
 
-import { array, button, drag, drop, idle, load, middle, open, picture, realFile, saveData, scene, share, summary, test, type } from "./harness.js";
-
-async function add(page: Page, step: string) {
-  await button(page, `Add ${step}`).click();
-  await idle(page);
-}
-
-async function verify(page: Page) {
-  await button(page, "Verify").click();
-  await idle(page);
-  await expect(page.getByText("Agrees with the f64 reference")).toBeVisible();
-}
-
-async function clickBesideMiddle(page: Page, dx: number, dy: number) {
-  const { x, y } = await middle(page.locator("#clear"));
-  await page.mouse.click(x + dx, y + dy);
-  await idle(page);
-}
+import { add, array, button, clickBesideMiddle, drag, drop, load, open, picture, realFile, saveData, scene, share, summary, test, type, verify } from "./harness.js";
 
 /** 100 by 100 points a unit apart, on a slope of 3 in 4, seen from above. */
 async function openRamp(page: Page) {
@@ -33,9 +16,7 @@ test("a survey is cleaned, given normals, compared with a thinned copy, and save
   if (!file) return;
   await open(page);
   await drop(page, file);
-  for (const step of ["Remove outliers", "Normals", "Thin"]) await add(page, step);
-  await page.getByRole("navigation").getByRole("button", { name: "Normals", exact: true }).click();
-  await add(page, "Compare");
+  for (const step of ["Remove outliers", "Normals", "Thin", "Compare"]) await add(page, step);
   expect((await scene(page)).layers?.at(-1)?.inputs).toEqual({ points: "normals", to: "thin" });
   await expect(page.locator(".histogram li")).toHaveCount(40);
   await verify(page);

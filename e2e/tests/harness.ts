@@ -106,6 +106,23 @@ export async function drag(page: Page, from: Locator, dx: number, dy: number, wh
   await idle(page);
 }
 
+export async function add(page: Page, step: string) {
+  await button(page, `Add ${step}`).click();
+  await idle(page);
+}
+
+export async function verify(page: Page) {
+  await button(page, "Verify").click();
+  await idle(page);
+  await expect(page.getByText("Agrees with the f64 reference")).toBeVisible();
+}
+
+export async function clickBesideMiddle(page: Page, dx: number, dy: number) {
+  const { x, y } = await middle(page.locator("#clear"));
+  await page.mouse.click(x + dx, y + dy);
+  await idle(page);
+}
+
 export async function save(page: Page, format: string): Promise<Dropped> {
   const download = page.waitForEvent("download");
   await button(page, format).click();

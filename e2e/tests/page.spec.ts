@@ -141,6 +141,11 @@ test("every pipeline is created", async ({ page }) => {
     ...["full", "adaptive", "uniform"].map((variant) => step("octree", { variant, at: [0, 0, 2] })),
     step("thin", { method: "spacing" }),
     step("distance", { signed: true }, { to: "cloud" }),
+    { ...step("distance", { signed: true }, { to: "fin" }), id: "deviation" },
+    ...["occlusion", "sample"].map((analysis) => ({ id: analysis, analysis, inputs: { mesh: "fin" } })),
+    { id: "lab", analysis: "lab", inputs: { mesh: "fin" }, params: { seconds: 0, runs: 1 } },
+    { id: "hits", analysis: "raycast", inputs: { mesh: "fin", rays: "rays" } },
+    { id: "curves", analysis: "intersect", inputs: { mesh: "fin", with: "cut" } },
   ];
   await open(page);
   await load(page, {
@@ -151,9 +156,11 @@ test("every pipeline is created", async ({ page }) => {
       { id: "dots", name: "dots.csv", text: "x,y,z\n0,0,2\n", display: { width: 1 } },
       { id: "hill", name: "hill.asc", text: "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n" },
       { id: "cloud", name: "cloud.xyz", text: Array.from({ length: 6400 }, (_, i) => [(i % 80) / 80, Math.floor(i / 80) / 80, 2].join(" ")).join("\n") },
+      { id: "fin", name: "fin.obj", text: "v 0 0 0\nv 1 0 0\nv 0 1 2\nf 1 2 3\n" },
+      { id: "rays", name: "rays.csv", text: "x,y,z,dx,dy,dz\n0.1,0.1,2,0,0,-1\n" },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
-    layers: [...tracers, ...steps, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {})],
+    layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {}), ...steps],
   });
   const { x, y } = await middle(page.locator("#clear"));
   await page.mouse.move(x - 60, y + 60);

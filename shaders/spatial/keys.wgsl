@@ -7,12 +7,13 @@ import package::spatial::cell::{Key, key_of};
 override HILBERT: bool = false;
 
 struct Ruling {
-    // The cube's lowest corner, in the vertices' coordinates.
+    // The lowest corner of the cell `anchor`, in the vertices' coordinates.
     corner: vec3f,
     depth: u32,
     cells_per_unit: vec3f,
     // The number of the first of these vertices in the whole cloud.
     first: u32,
+    anchor: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> ruling: Ruling;
@@ -48,7 +49,7 @@ fn make_keys(invocation: Invocation) {
         return;
     }
     let vertex = vertices[i];
-    let place = (position_of(vertex) - ruling.corner) * ruling.cells_per_unit;
+    let place = floor((position_of(vertex) - ruling.corner) * ruling.cells_per_unit) + ruling.anchor;
     let at = vec3u(clamp(place, vec3f(), vec3f(f32((1u << ruling.depth) - 1u))));
     var key = key_of(at);
     if HILBERT {

@@ -33,7 +33,17 @@ impl<'a> Distribution<'a> {
         let call = gpu.kernel(&MAKE_KEYS).bind("values", values).bind("keys", &keys);
         call.bind("sorted", &unsorted).run(values.len())?;
         let sorted = gpu.sort(keys, unsorted.cast(), 32)?.1.cast::<f32>();
-        let stretches = gpu.buffer::<Stretch>(values.len().div_ceil(STRETCH))?;
+        Self::of_sorted(gpu, sorted, unit).await
+    }
+
+    /// Of those that are at most `limit`, of which there is one.
+    pub async fn up_to(self, limit: f64) -> Result<Self> {
+        let count = self.counts_up_to(&[(limit / self.unit).min(1e37) as f32]).await?[0];
+        Self::of_sorted(self.gpu, self.sorted.truncated(count as usize), self.unit).await
+    }
+
+    async fn of_sorted(gpu: &'a Gpu, sorted: Buffer<f32>, unit: f64) -> Result<Self> {
+        let stretches = gpu.buffer::<Stretch>(sorted.len().div_ceil(STRETCH))?;
         gpu.kernel(&SUM_STRETCHES).bind("sorted", &sorted).bind("stretches", &stretches).run(stretches.len())?;
 
         let stretches = gpu.read(&stretches).await?.into_iter().filter(|one| one.count > 0);

@@ -21,6 +21,8 @@ pub enum Plot {
     Rows(Vec<Bar>),
     /// Side by side, over a scale with these two ends.
     Histogram(Vec<Bar>, [String; 2]),
+    /// Percentages of either sign: the columns' labels, and each row with its own.
+    Gains(Vec<String>, Vec<(String, Vec<f64>)>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

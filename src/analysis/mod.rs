@@ -1,27 +1,41 @@
-//! An analysis turns datasets into a dataset. Each is a folder here, its shaders, and a line in `ALL`.
+//! An analysis turns datasets into a dataset. Each is a folder here, its shaders, and a line in `DECLARED`.
 
+mod audit;
 pub mod cloud;
 mod distribution;
 mod fact;
 pub mod flow;
 mod guide;
+pub mod mesh;
+#[cfg(test)]
+mod testing;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod trial;
 mod verdict;
+
+use std::rc::Rc;
 
 pub use fact::{Bar, Fact, Plot};
 use futures::future::LocalBoxFuture;
 pub use guide::{Guide, Handle, Motion};
+use serde_json::Value;
 pub use verdict::{Evidence, Verdict};
 
-use crate::data::Kind;
-use crate::data::settings::{Settings, Spec};
+use crate::data::settings::{Settings, Spec, object};
+use crate::data::{Dataset, Kind};
 use crate::error::{Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
 use crate::resident::Resident;
 
-pub const ALL: &[&Analysis] = &[
+const DECLARED: &[&Analysis] = &[
     &flow::streamlines::ANALYSIS,
     &flow::glyphs::ANALYSIS,
     &flow::slice::ANALYSIS,
+    &mesh::lab::ANALYSIS,
+    &mesh::raycast::ANALYSIS,
+    &mesh::occlusion::ANALYSIS,
+    &mesh::cut::ANALYSIS,
+    &mesh::sample::ANALYSIS,
     &cloud::outliers::ANALYSIS,
     &cloud::thin::ANALYSIS,
     &cloud::clip::CROP,
@@ -36,6 +50,19 @@ pub const ALL: &[&Analysis] = &[
     &cloud::octree::ANALYSIS,
 ];
 
+/// They are copied at compile time without their verifiers, so that the page does not link what the worker runs.
+pub static ALL: [Analysis; DECLARED.len()] = {
+    let (mut all, mut index) = ([Analysis::PLAIN; DECLARED.len()], 0);
+    while index < DECLARED.len() {
+        all[index] = Analysis { ..*DECLARED[index] };
+        if all[index].verify.is_some() {
+            all[index].verify = Some(|_| Err(Error::other("a verifier is found by `verifier`")));
+        }
+        index += 1;
+    }
+    all
+};
+
 pub struct Analysis {
     pub name: &'static str,
     pub title: &'static str,
@@ -43,6 +70,8 @@ pub struct Analysis {
     pub help: &'static str,
     /// The first is the one that it is offered for.
     pub inputs: &'static [Input],
+    /// What it may give beside its result. A scene calls each `layer.name`.
+    pub outputs: &'static [Output],
     pub specs: fn() -> Vec<Spec>,
     /// Whether it can do anything with this as its first input.
     pub suits: fn(&Resident) -> bool,
@@ -53,12 +82,15 @@ pub struct Analysis {
     pub guide: fn(&Settings) -> Guide,
     /// Recomputes a sample of the result in f64, with no GPU. None if the result is itself computed that way.
     pub verify: Option<Verifier>,
+    /// For one whose Verify is part of its work, and always runs: completes the outcome with what that found.
+    pub conclude: Option<Conclusion>,
     /// Whether it heeds `Context::effort`.
     pub has_draft: bool,
     /// Whether its result stands where its first input does, which is therefore hidden when it is added.
     pub covers_input: bool,
 }
 
+type Conclusion = fn(&mut Outcome, &mut Verdict) -> Result<()>;
 type Verifier = fn(&Evidence) -> Result<Verdict>;
 
 pub struct Input {
@@ -67,6 +99,12 @@ pub struct Input {
     pub help: &'static str,
     pub kinds: &'static [Kind],
     pub optional: bool,
+}
+
+pub struct Output {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub help: &'static str,
 }
 
 pub struct Context<'a> {
@@ -88,6 +126,10 @@ pub struct Outcome {
     pub illustrations: Vec<Illustration>,
     /// A remark for the legend.
     pub note: Option<String>,
+    /// What is saved, where that is not what is drawn.
+    pub saved: Option<Rc<Dataset>>,
+    /// Those of the analysis's `outputs` that these settings give. They are saved and passed on, but not drawn.
+    pub outputs: Vec<(&'static str, Outcome)>,
 }
 
 /// Something drawn with a result, and neither saved nor passed on.
@@ -106,15 +148,22 @@ impl Analysis {
         title: "",
         help: "",
         inputs: &[],
+        outputs: &[],
         specs: Vec::new,
         suits: |_| true,
         work: |_| 0.0,
         run: |_| Box::pin(async { Err(Error::other("this analysis does nothing")) }),
         guide: |_| Guide::default(),
         verify: None,
+        conclude: None,
         has_draft: false,
         covers_input: false,
     };
+
+    /// Whether it is a step in a chain: points in, and points in their place out.
+    pub fn passes_points_on(&self) -> bool {
+        self.covers_input && self.inputs[0].kinds.contains(&Kind::Points)
+    }
 }
 
 impl Input {
@@ -130,8 +179,14 @@ impl Input {
 
 impl Outcome {
     pub fn of(result: impl Into<Resident>) -> Self {
-        let (facts, warnings, automatic, illustrations, note) = Default::default();
-        Self { result: result.into(), facts, warnings, automatic, illustrations, note }
+        let (facts, warnings, automatic, illustrations, note, saved, outputs) = Default::default();
+        Self { result: result.into(), facts, warnings, automatic, illustrations, note, saved, outputs }
+    }
+}
+
+impl Illustration {
+    pub fn new(name: &str, resident: impl Into<Resident>, display: Value) -> Self {
+        Self { name: name.into(), note: None, resident: resident.into(), display: object(display) }
     }
 }
 
@@ -143,10 +198,10 @@ impl Context<'_> {
 
 /// The analysis's `verify`. It is copied out at compile time, so that the worker does not link what runs on the GPU.
 pub fn verifier(name: &str) -> Result<Verifier> {
-    const VERIFIERS: [(&str, Option<Verifier>); ALL.len()] = {
-        let (mut verifiers, mut index) = ([("", None); ALL.len()], 0);
-        while index < ALL.len() {
-            verifiers[index] = (ALL[index].name, ALL[index].verify);
+    const VERIFIERS: [(&str, Option<Verifier>); DECLARED.len()] = {
+        let (mut verifiers, mut index) = ([("", None); DECLARED.len()], 0);
+        while index < DECLARED.len() {
+            verifiers[index] = (DECLARED[index].name, DECLARED[index].verify);
             index += 1;
         }
         verifiers
@@ -156,7 +211,7 @@ pub fn verifier(name: &str) -> Result<Verifier> {
 }
 
 pub fn named(name: &str) -> Result<&'static Analysis> {
-    let found = ALL.iter().copied().find(|analysis| analysis.name == name);
+    let found = ALL.iter().find(|analysis| analysis.name == name);
     found.ok_or_else(|| unknown("analysis", name, ALL.iter().map(|analysis| analysis.name)))
 }
 

@@ -1,5 +1,6 @@
 //! What Verify is given, and what it answers.
 
+use glam::DVec3;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,8 @@ pub struct Evidence {
     /// The analysis's first input, in the precision of its file.
     pub input: Stock,
     pub second: Option<Stock>,
+    /// What the GPU measures each input's f32 coordinates from.
+    pub centres: Vec<DVec3>,
     /// With their automatic values filled in.
     pub settings: Settings,
     /// Part of what the GPU computed.
@@ -28,9 +31,22 @@ pub struct Verdict {
     pub facts: Vec<Fact>,
 }
 
+impl Verdict {
+    /// Why it says nothing either way, if that is so.
+    pub fn doubt(&self) -> Option<&'static str> {
+        let is_empty = self.facts.iter().any(|fact| fact.key == "checked" && fact.value == 0);
+        is_empty.then_some("Nothing could be checked: the result is empty, or ties decide every sampled point")
+    }
+}
+
 impl Evidence {
     pub fn params<T: DeserializeOwned>(&self) -> Result<T> {
         filled_in(&self.settings)
+    }
+
+    /// One of the `$` facts among the settings.
+    pub fn fact<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        serde_json::from_value(self.settings.get(key).cloned().unwrap_or_default()).map_err(Error::other)
     }
 
     /// The input field's channel of this name, or its first.

@@ -6,9 +6,9 @@ use glam::DVec3;
 use serde_json::json;
 use web_time::Instant;
 
-use super::trial::Trial;
 use super::{Benchmark, Checked, Measurement, Stopwatch, require};
 use crate::analysis::cloud::neighbours::NEAREST;
+use crate::analysis::trial::Trial;
 use crate::data::random::Random;
 use crate::data::settings::object;
 use crate::data::{Dataset, Points};
@@ -117,7 +117,6 @@ async fn octree(watch: &Stopwatch<'_>, positions: Vec<DVec3>, variant: Variant, 
 
 async fn neighbours(watch: &Stopwatch<'_>, positions: Vec<DVec3>) -> Result<Measurement> {
     let must_reach = ("pairs", 16 * positions.len() as u64);
-    let dataset = Rc::new(Dataset::Points(Points::new(positions)));
-    let inputs = vec![("points", Resident::holding(watch.gpu, dataset.clone()).await?)];
-    Trial { analysis: &NEAREST, dataset, inputs, settings: object(json!({ "k": 16 })), must_reach }.measure(watch).await
+    let inputs = vec![Rc::new(Dataset::Points(Points::new(positions)))];
+    watch.measure_trial(Trial::new(watch.gpu, &NEAREST, inputs, json!({ "k": 16 })).await?, must_reach).await
 }

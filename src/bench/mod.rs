@@ -3,15 +3,24 @@
 mod clouds;
 mod flow;
 mod frames;
+mod rays;
 mod sort;
 mod trial;
 
-use futures::future::LocalBoxFuture;
-use serde::Serialize;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
+use futures::future::LocalBoxFuture;
+pub use rays::{lab, subdivided};
+use serde::Serialize;
+pub use trial::figures;
+
+use crate::data::Dataset;
 use crate::data::settings::Settings;
 use crate::error::{At, Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
+
+const WARM_UP: Duration = Duration::from_secs(1);
 
 pub struct Benchmark {
     pub name: &'static str,
@@ -26,12 +35,15 @@ const GROUPS: &[&[Benchmark]] = &[
     clouds::ADAPTIVE,
     clouds::UNIFORM,
     clouds::LARGE,
+    rays::ALL,
     &[frames::TEN_MILLION, frames::FIFTY_MILLION],
 ];
 
 pub struct Stopwatch<'a> {
     pub gpu: &'a Gpu,
     pub job: &'a Job,
+    /// The user's, for the benchmarks that take one.
+    pub mesh: Option<&'a Rc<Dataset>>,
     benchmark: &'a Benchmark,
     runs: usize,
 }
@@ -74,9 +86,9 @@ pub fn named(name: Option<&str>) -> Result<Vec<&'static Benchmark>> {
 }
 
 impl Benchmark {
-    pub async fn measure(&self, gpu: &Gpu, job: &Job, runs: usize) -> Result<Measurement> {
+    pub async fn measure(&self, gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<Measurement> {
         job.progress(self.name, 0.0)?;
-        let measurement = (self.run)(&Stopwatch { gpu, job, benchmark: self, runs }).await.at(self.name);
+        let measurement = (self.run)(&Stopwatch { gpu, job, mesh, benchmark: self, runs }).await.at(self.name);
         gpu.trim();
         measurement
     }
@@ -90,16 +102,24 @@ impl Stopwatch<'_> {
         work: impl AsyncFn(I) -> Result<T>,
         check: impl AsyncFnOnce(T) -> Result<Checked>,
     ) -> Result<Measurement> {
-        let &Self { gpu, job, benchmark: &Benchmark { name, work: description, .. }, runs } = self;
-        // The first runs upload, compile, and learn how large a slice this device takes.
-        let warm_ups = runs.min(4);
+        let &Self { gpu, job, benchmark: &Benchmark { name, work: description, .. }, runs, .. } = self;
+        // The first runs upload, compile, and learn how large a slice this device takes. An idle GPU's clock may be
+        // a sixth of its top speed, and takes a while to rise.
+        let began = Instant::now();
+        for warm_up in 0.. {
+            job.progress(name, 0.0)?;
+            gpu.time(work(prepare()?)).await?;
+            if warm_up + 1 >= runs.min(4) && began.elapsed() >= WARM_UP {
+                break;
+            }
+        }
         let (mut runs_ms, mut last, mut peak_bytes) = (Vec::new(), None, 0);
-        for index in 0..warm_ups + runs {
-            job.progress(name, index as f64 / (warm_ups + runs) as f64)?;
+        for index in 0..runs {
+            job.progress(name, index as f64 / runs as f64)?;
             drop(last.take());
             let (timed, peak) = gpu.peak_bytes(gpu.time(work(prepare()?))).await;
             let (made, seconds) = timed?;
-            runs_ms.extend((index >= warm_ups).then_some(1e3 * seconds));
+            runs_ms.push(1e3 * seconds);
             (last, peak_bytes) = (Some(made), peak);
         }
         let kernels = gpu.profile(work(prepare()?)).await?.into_iter();

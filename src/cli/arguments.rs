@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use glam::UVec2;
 use serde_json::Value;
 
-use crate::analysis::{self, Analysis};
+use crate::analysis::{self, Analysis, Output};
 use crate::bench;
 use crate::data::settings::{Declared, Settings, Spec, Type};
 use crate::examples::GALLERY;
@@ -45,11 +45,22 @@ pub fn command() -> Command {
             .about("Print a scene of the gallery")
             .arg(operand("NAME", "Which one").value_parser(PossibleValuesParser::new(GALLERY.iter().map(|e| e.name)))),
         Command::new("bench").about("Time this GPU, checking each result").args([
-            Arg::new("NAME")
-                .help(format!("One of these, or its first words: {}", bench::names().collect::<Vec<_>>().join(", "))),
+            Arg::new("NAME").help(format!(
+                "lab, for the ray lab; or one of these, or its first words: {}",
+                bench::names().collect::<Vec<_>>().join(", ")
+            )),
             option("runs", "N", "Timed runs to take the median of")
                 .value_parser(value_parser!(u16).range(1..))
                 .default_value("11"),
+            option(
+                "mesh",
+                "FILE",
+                "The mesh for the ray benchmarks and the lab [default: one of 1.1 million triangles]",
+            ),
+            option("subdivide", "N", "Split each of its triangles in four, so many times")
+                .value_parser(value_parser!(u8).range(..=6))
+                .requires("mesh"),
+            option("csv", "FILE", "Save the lab's table"),
             json,
         ]),
         Command::new("schema").about("Print the scene's JSON Schema"),
@@ -60,7 +71,7 @@ pub fn command() -> Command {
         .after_help("Exit status: 0 on success, 2 for bad input or usage, 1 for anything else.")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(analysis::ALL.iter().map(|analysis| one_layer(analysis)))
+        .subcommands(analysis::ALL.iter().map(one_layer))
         .subcommands(subcommands)
 }
 
@@ -114,8 +125,13 @@ fn taking_scene(name: &'static str, about: &'static str) -> Command {
     ])
 }
 
+pub fn output_flag(output: &Output) -> String {
+    format!("out-{}", output.name)
+}
+
 fn one_layer(analysis: &Analysis) -> Command {
     let inputs = analysis.inputs.iter().map(|input| option(input.name, "FILE", input.help).required(!input.optional));
+    let further = |output| Arg::new(output_flag(output)).long(output_flag(output)).value_name("FILE");
     Command::new(analysis.name)
         .about(analysis.help.trim_end_matches('.'))
         .args(inputs)
@@ -124,6 +140,7 @@ fn one_layer(analysis: &Analysis) -> Command {
                 .help(format!("A picture of the result (.png), or the result: {}", io::endings(io::writers()))),
             verify(),
         ])
+        .args(analysis.outputs.iter().map(|output| further(output).help(output.help)))
         .args(image())
         .next_help_heading("Parameters")
         .args((analysis.specs)().into_iter().map(|spec| parameter(spec, "")))

@@ -1,39 +1,87 @@
 //! `octant bench`.
 
-use clap::ArgMatches;
-use serde_json::json;
+use std::path::Path;
+use std::rc::Rc;
 
-use super::output::print;
+use clap::ArgMatches;
+use serde_json::{Value, json};
+
+use super::disk::Disk;
+use super::files::at_path;
+use super::output::{print, stage_dataset};
 use super::{device, progress};
+use crate::analysis::{Fact, Plot};
 use crate::bench::{self, Measurement};
-use crate::error::Result;
+use crate::data::Dataset;
+use crate::error::{Result, refuse};
+use crate::io::Writer;
+use crate::scene::Recipe;
+
+const BAR_LENGTH: f64 = 40.0;
+
+fn mesh(matches: &ArgMatches) -> Result<Option<Rc<Dataset>>> {
+    let Some(path) = matches.get_one::<String>("mesh") else { return Ok(None) };
+    let Dataset::Mesh(mesh) = Recipe::of(at_path(path)).read(&Disk::default())?.dataset else {
+        refuse!("{path}: it is not a mesh")
+    };
+    let times = matches.get_one::<u8>("subdivide").copied().unwrap_or(0);
+    Ok(Some(Rc::new(Dataset::Mesh((0..times).fold(mesh, |mesh, _| bench::subdivided(mesh))))))
+}
 
 pub async fn run(matches: &ArgMatches) -> Result<()> {
-    let chosen = bench::named(matches.get_one::<String>("NAME").map(String::as_str))?;
-    let (gpu, as_json) = (device::open().await?, matches.get_flag("json"));
-    let runs = matches.get_one::<u16>("runs").copied().unwrap_or(1);
-    if !as_json {
-        print(format!(
-            "{}{}",
-            gpu.name(),
-            if gpu.is_software() { " (software: these are not a GPU's times)" } else { "" }
-        ))?;
+    let (name, csv) = (matches.get_one::<String>("NAME").map(String::as_str), matches.get_one::<String>("csv"));
+    let is_lab = name == Some("lab");
+    if csv.is_some() && !is_lab {
+        refuse!("--csv saves the ray lab's table, so it goes with `octant bench lab`");
     }
+    let (chosen, mesh) = (if is_lab { Vec::new() } else { bench::named(name)? }, mesh(matches)?);
+    let (gpu, job, runs) =
+        (device::open().await?, progress::job(), matches.get_one::<u16>("runs").copied().unwrap_or(1).into());
+    let say = |words: String| if matches.get_flag("json") { Ok(()) } else { print(words) };
+    say(format!("{}{}", gpu.name(), if gpu.is_software() { " (software: these are not a GPU's times)" } else { "" }))?;
     let mut measurements = Vec::new();
     for benchmark in chosen {
-        let measurement = benchmark.measure(&gpu, &progress::job(), runs.into()).await?;
-        if !as_json {
-            print(in_words(&measurement))?;
-        }
+        let measurement = benchmark.measure(&gpu, &job, mesh.as_ref(), runs).await?;
+        say(in_words(&measurement))?;
         measurements.push(measurement);
     }
-    let report = json!({ "device": gpu.name(), "software": gpu.is_software(), "benchmarks": measurements });
-    if as_json { print(report.to_string()) } else { Ok(()) }
+    let mut report = json!({ "device": gpu.name(), "software": gpu.is_software(), "benchmarks": measurements });
+    if is_lab {
+        let outcome = bench::lab(&gpu, &job, mesh.as_ref(), runs).await?;
+        outcome.facts.iter().map(chart).try_for_each(say)?;
+        report["lab"] = bench::figures(&outcome.facts).into();
+        if let Some((path, table)) = csv.zip(outcome.saved) {
+            stage_dataset(Path::new(path), &table, Writer::for_name("lab.csv")?)?.commit()?;
+        }
+    }
+    if matches.get_flag("json") { print(report.to_string()) } else { Ok(()) }
 }
 
 fn in_words(measurement: &Measurement) -> String {
-    let Measurement { name, work, median_ms, runs_ms, kernels_ms, .. } = measurement;
+    let Measurement { name, work, median_ms, runs_ms, kernels_ms, checked, .. } = measurement;
     let kernels = kernels_ms.iter().map(|(kernel, ms)| format!("\n  {:>9.3} ms  {kernel}", ms.as_f64().unwrap_or(0.0)));
+    let rate = checked.result.get("rays").and_then(Value::as_f64).filter(|_| *name != "rays-build");
+    let rate = rate.map_or(String::new(), |rays| format!(": {:.3} G rays a second", rays / median_ms / 1e6));
     let kernels: String = kernels.collect();
-    format!("\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, its result checked{kernels}", runs_ms.len())
+    format!("\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, its result checked{rate}{kernels}", runs_ms.len())
+}
+
+fn chart(Fact { label, text, plot, .. }: &Fact) -> String {
+    let lines: Vec<String> = match plot {
+        None => return format!("{label}: {text}"),
+        Some(Plot::Rows(bars) | Plot::Histogram(bars, _)) => {
+            let longest = bars.iter().map(|bar| bar.size).fold(1.0, f64::max);
+            let drawn = |size: f64| "█".repeat((BAR_LENGTH * size / longest).ceil() as usize);
+            bars.iter().map(|bar| format!("{:<14}{:>18}  {}", bar.label, bar.text, drawn(bar.size))).collect()
+        }
+        Some(Plot::Gains(columns, rows)) => {
+            let line = |label: &str, cells: Vec<String>| {
+                cells.iter().fold(format!("{label:<14}"), |line, cell| format!("{line}{cell:>11}"))
+            };
+            let rows =
+                rows.iter().map(|(label, gains)| line(label, gains.iter().map(|gain| format!("{gain:+.1}")).collect()));
+            [line("", columns.clone())].into_iter().chain(rows).collect()
+        }
+    };
+    format!("{label}\n  {}\n", lines.join("\n  "))
 }

@@ -59,9 +59,31 @@ impl Content for OnDisk {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         progress::show("Reading", offset as f64 / self.size as f64);
         let mut file = self.file.borrow_mut();
+        #[cfg(unix)]
+        if buffer.len() >= SHARED_READ {
+            return read_in_quarters(&file, offset, buffer);
+        }
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(buffer)
     }
+}
+
+/// A read of this much is shared among threads, since its time goes on mapping and filling fresh pages.
+#[cfg(unix)]
+const SHARED_READ: usize = 4 << 20;
+
+#[cfg(unix)]
+fn read_in_quarters(file: &fs::File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    use std::os::unix::fs::FileExt;
+
+    let each = buffer.len().div_ceil(4);
+    std::thread::scope(|scope| {
+        let start =
+            |(quarter, at)| std::thread::Builder::new().spawn_scoped(scope, move || file.read_exact_at(quarter, at));
+        let readers =
+            buffer.chunks_mut(each).zip((offset..).step_by(each)).map(start).collect::<io::Result<Vec<_>>>()?;
+        readers.into_iter().try_for_each(|reader| reader.join().unwrap_or(Err(io::ErrorKind::Other.into())))
+    })
 }
 
 pub fn open(path: &Path) -> Result<File> {

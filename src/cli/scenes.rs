@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 
-use super::arguments::{given, text};
+use super::arguments::{given, output_flag, text};
 use super::disk::{self, Disk};
 use super::files::{at_path, recipe};
 use super::output::{self, cannot_write, print, remark, stage, stage_bytes, stage_dataset};
@@ -69,9 +69,9 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
 
 async fn save_layers(session: &Session, folder: &Path) -> Result<()> {
     let mut files = Vec::new();
-    for layer in &session.scene.layers {
-        let dataset = session.dataset(&layer.id).await?;
-        files.push(stage_dataset(&folder.join(format!("{}.npz", layer.id)), &dataset, Writer::for_name("layer.npz")?)?);
+    for id in session.results() {
+        let dataset = session.dataset(id).await?;
+        files.push(stage_dataset(&folder.join(format!("{id}.npz")), &dataset, Writer::for_name("layer.npz")?)?);
     }
     files.push(stage_bytes(&folder.join("summary.json"), format!("{:#}\n", session.summary()).as_bytes())?);
     files.into_iter().try_for_each(output::Staged::commit)
@@ -146,8 +146,15 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
     let writer = if is_png(out) { None } else { Some(Writer::for_name(out)?) };
     let mut scene = Scene::default();
     let id = scene.add_layer(analysis, "")?;
+    let mut further = Vec::new();
+    for output in analysis.outputs {
+        let Some(path) = matches.get_one::<String>(&output_flag(output)) else { continue };
+        further.push((format!("{id}.{}", output.name), path, Writer::for_name(path)?));
+    }
     for input in analysis.inputs {
-        output::refuse_to_overwrite(text(matches, input.name), out)?;
+        for out in further.iter().map(|(_, path, _)| path.as_str()).chain([out]) {
+            output::refuse_to_overwrite(text(matches, input.name), out)?;
+        }
         let source =
             matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path, matches)?)).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
@@ -157,9 +164,14 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
 
     let session = Session::compute(scene, Disk::default(), matches.get_flag("verify")).await?;
     session.require_verified()?;
+    let mut files = Vec::new();
+    for (id, path, writer) in further {
+        files.push(stage_dataset(Path::new(path), &*session.dataset(&id).await?, writer)?);
+    }
     match writer {
         Some(writer) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, writer)?.commit()?,
         None => save_image(&session, matches).await?,
     }
+    files.into_iter().try_for_each(output::Staged::commit)?;
     print(format!("{:#}", session.summary()["layers"][&id]))
 }

@@ -43,7 +43,8 @@ impl Session {
             if let Some(layer) =
                 scene.layer(id).filter(|layer| (layer.verify || verify_all) && layer.analysis.verify.is_some())
             {
-                engine.verify(layer, computed, &job).await.at(id)?;
+                let doubt = engine.verify(layer, computed, &job).await.at(id)?.doubt();
+                doubt.into_iter().for_each(|doubt| remark("warning", &format!("{place}{doubt}")));
             }
         }
         Ok(Self { scene, engine, job, evaluation })
@@ -66,10 +67,17 @@ impl Session {
         Err(Error::other(format!("layer \"{id}\" does not agree with the f64 reference ({})", figures.join("; "))))
     }
 
+    /// The layers, and the further outputs that they gave.
+    pub fn results(&self) -> impl Iterator<Item = &str> {
+        self.evaluation.nodes.iter().map(|node| node.id.as_str()).filter(|id| self.scene.source(id).is_none())
+    }
+
     pub async fn dataset(&self, id: &str) -> Result<Rc<Dataset>> {
-        match self.evaluation.computed(id).map(|computed| &computed.outcome.result) {
-            Some(Resident::Geometry(geometry)) => geometry.download(&self.engine.gpu, &self.job).await,
-            _ => Err(Error::other(format!("layer \"{id}\" has nothing to save"))),
+        match self.evaluation.computed(id).map(|computed| (&computed.outcome.saved, &computed.outcome.result)) {
+            Some((Some(saved), _)) => Ok(saved.clone()),
+            Some((_, Resident::Geometry(geometry))) => geometry.download(&self.engine.gpu, &self.job).await,
+            Some((_, Resident::Field(field))) => field.source().await,
+            None => Err(Error::input(format!("there is no {id} with these settings"))),
         }
     }
 

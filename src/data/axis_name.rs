@@ -1,9 +1,10 @@
 //! Tells from a column's name whether it holds a coordinate.
 
 /// The names of x and y, where they are lengths. ParaView writes the second pair.
-pub const ACROSS: [[&str; 2]; 4] = [["x", "y"], ["Points:0", "Points:1"], ["easting", "northing"], ["east", "north"]];
+pub const ACROSS: [[&str; 2]; 5] =
+    [["x", "y"], ["Points:0", "Points:1"], ["easting", "northing"], ["east", "north"], ["e", "n"]];
 pub const DEGREES: [[&str; 2]; 3] = [["longitude", "latitude"], ["long", "lat"], ["lon", "lat"]];
-pub const UPWARDS: [&str; 7] = ["z", "Points:2", "elevation", "elev", "altitude", "alt", "height"];
+pub const UPWARDS: [&str; 8] = ["z", "Points:2", "elevation", "elev", "altitude", "alt", "height", "rl"];
 
 /// A name without its unit, which may follow in brackets, and that unit. CloudCompare puts `//` before the first.
 fn split(name: &str) -> (&str, Option<&str>) {
@@ -17,6 +18,14 @@ fn split(name: &str) -> (&str, Option<&str>) {
 /// Whether `name` is `axis`, in any letter case and with any unit.
 pub fn is(name: &str, axis: &str) -> bool {
     split(name).0.eq_ignore_ascii_case(axis)
+}
+
+/// Whether it is the name of a column that labels its rows.
+pub fn is_of_labels(name: &str) -> bool {
+    let mut words = name.split(|letter: char| !letter.is_alphanumeric());
+    words.next_back().is_some_and(|word| {
+        ["id", "name", "label", "code", "point", "pt", "station"].iter().any(|known| is(word, known))
+    })
 }
 
 pub fn is_of_any_axis(name: &str) -> bool {

@@ -7,6 +7,8 @@ const RASTER: u16 = 1025;
 const GEOGRAPHIC_CODE: u16 = 2048;
 const PROJECTED_CODE: u16 = 3072;
 const PROJECTED_CITATION: u16 = 3073;
+const LINEAR_UNIT: u16 = 3076;
+const UNITS: [(u16, &str); 3] = [(9001, "metre"), (9002, "foot"), (9003, "US survey foot")];
 const VERTICAL_CODE: u16 = 4096;
 const PROJECTED_MODEL: u16 = 1;
 const GEOGRAPHIC_MODEL: u16 = 2;
@@ -93,6 +95,25 @@ impl Crs {
         let capitals = wkt.to_ascii_uppercase();
         let (is_geographic, epsg) = horizontal_system(&capitals).unwrap_or_default();
         Crs { epsg, wkt: (!wkt.is_empty()).then(|| wkt.to_owned()), geo_keys: None, is_geographic }
+    }
+
+    /// Its code, else its name.
+    pub fn label(&self) -> Option<String> {
+        let name = || Some(nodes(self.wkt.as_ref()?).next()?.argument(0).to_owned());
+        self.epsg.map(|code| format!("EPSG:{code}")).or_else(name)
+    }
+
+    /// Of x and y, where the file says.
+    pub fn unit(&self) -> Option<String> {
+        let of_keys = self.geo_keys.as_ref().and_then(|keys| keys.short(LINEAR_UNIT));
+        let of_keys = UNITS.iter().find(|(code, _)| Some(*code) == of_keys).map(|(_, name)| *name);
+        let of_wkt = || {
+            let mut inside = nodes(self.wkt.as_ref()?).skip_while(|node| !node.keyword.starts_with("PROJ"));
+            let depth = inside.next()?.depth;
+            let mut own = inside.take_while(|node| node.depth > depth);
+            own.find(|node| (node.keyword, node.depth) == ("UNIT", depth + 1)).map(|node| node.argument(0))
+        };
+        self.is_geographic.then_some("degree").or(of_keys).or_else(of_wkt).map(str::to_owned)
     }
 
     /// The keys that it was read from, else keys for its code, else keys that cite its WKT.

@@ -1,7 +1,5 @@
 //! Pseudo-random numbers that are the same on every machine, for examples, samples and benchmarks.
 
-use std::f64::consts::TAU;
-
 use glam::DVec3;
 
 /// The `index`th output of SplitMix64.
@@ -33,6 +31,7 @@ impl Random {
     /// Each coordinate from the standard normal distribution.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn normal(&mut self) -> DVec3 {
-        self.point().map(|share| (-2.0 * (1.0 - share).ln()).sqrt()) * self.point().map(|share| (TAU * share).cos())
+        self.point().map(|share| (-2.0 * (1.0 - share).ln()).sqrt())
+            * self.point().map(|share| (std::f64::consts::TAU * share).cos())
     }
 }

@@ -239,7 +239,9 @@ macro_rules! choices {
         $vis enum $name { $(#[serde(rename = $key)] $variant),* }
 
         impl $name {
-            pub const CHOICE: $crate::data::settings::Type = $crate::data::settings::Type::Choice(&[$(($key, $label)),*]);
+            /// Each one's name and label.
+            pub const OPTIONS: &[(&str, &str)] = &[$(($key, $label)),*];
+            pub const CHOICE: $crate::data::settings::Type = $crate::data::settings::Type::Choice(Self::OPTIONS);
         }
     };
 }

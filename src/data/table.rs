@@ -53,7 +53,9 @@ impl Table {
     }
 
     fn chosen_columns(&self, names: &str) -> Result<Vec<usize>> {
-        let find = |name| self.named(name).ok_or_else(|| unknown("column", name, self.names()));
+        let numbered =
+            |name: &str| name.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < self.columns.len());
+        let find = |name| self.named(name).or(numbered(name)).ok_or_else(|| unknown("column", name, self.names()));
         let axes = names.split(',').map(str::trim).map(find).collect::<Result<Vec<_>>>()?;
         if !matches!(axes.len(), 2 | 3) {
             refuse!("a position needs two or three columns, with commas between them, not {}", axes.len());

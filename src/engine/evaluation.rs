@@ -20,6 +20,7 @@ pub struct Computed {
     /// What a layer was computed from.
     pub inputs: Vec<Resident>,
     pub verdict: OnceCell<Verdict>,
+    pub outputs: Vec<(&'static str, Rc<Computed>)>,
 }
 
 #[derive(Clone)]
@@ -29,10 +30,24 @@ pub struct Node {
     pub result: Result<Rc<Computed>>,
 }
 
-/// Sources, then layers, as in the scene.
+/// Sources, then layers, as in the scene. Each layer is followed by the further outputs that it gave.
 #[derive(Clone, Default)]
 pub struct Evaluation {
     pub nodes: Vec<Node>,
+}
+
+/// Coordinates are never transformed, so these would pass unnoticed.
+fn mismatches(inputs: &[Resident]) -> impl Iterator<Item = String> {
+    let systems = match inputs.iter().map(|input| input.presentation().epsg).collect::<Vec<_>>()[..] {
+        [Some(one), Some(other)] if one != other => {
+            Some(format!("its inputs are in two coordinate systems, EPSG:{one} and EPSG:{other}"))
+        }
+        _ => None,
+    };
+    let in_degrees = inputs.iter().any(|input| input.presentation().is_in_degrees);
+    let advice =
+        "x and y are degrees, and are taken as lengths like z; project the file to metres before measuring in it";
+    systems.into_iter().chain(in_degrees.then(|| advice.to_owned()))
 }
 
 impl Computed {
@@ -40,7 +55,21 @@ impl Computed {
         if effort < 1.0 {
             outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
         }
-        Self { outcome, seconds, inputs, verdict: OnceCell::new() }
+        outcome.warnings.extend(mismatches(&inputs));
+        let output = |(name, outcome)| {
+            (
+                name,
+                Rc::new(Self {
+                    outcome,
+                    seconds,
+                    inputs: inputs.clone(),
+                    verdict: OnceCell::new(),
+                    outputs: Vec::new(),
+                }),
+            )
+        };
+        let outputs = std::mem::take(&mut outcome.outputs).into_iter().map(output).collect();
+        Self { outcome, seconds, inputs, verdict: OnceCell::new(), outputs }
     }
 
     /// `params` with the automatic ones filled in.
@@ -84,7 +113,8 @@ impl Evaluation {
 
     pub fn summary(&self, scene: &Scene) -> Value {
         let entries = |of_layers: bool| {
-            let nodes = self.nodes.iter().filter(|node| scene.layer(&node.id).is_some() == of_layers);
+            let is_listed = |id: &str| if of_layers { scene.layer(id).is_some() } else { scene.source(id).is_some() };
+            let nodes = self.nodes.iter().filter(|node| is_listed(&node.id));
             let entry = |node: &Node| match &node.result {
                 Ok(computed) => computed.summary().into(),
                 Err(error) => json!({ "error": error.message }),
@@ -111,7 +141,7 @@ impl Evaluation {
                 resident: computed.outcome.result.clone(),
                 display: Display::read(display)?,
                 beside_surface,
-                is_pickable: true,
+                is_illustration: false,
                 in_use: scene.is_in_use(id),
                 note: verdict.map(|verdict| verdict.headline.clone()).or(computed.outcome.note.clone()),
             };
@@ -121,8 +151,8 @@ impl Evaluation {
             drawables.push(Drawable::prepare(gpu, job, item.clone()).await?);
             for Illustration { name, note, resident, display } in &computed.outcome.illustrations {
                 let (name, resident, display) = (name.clone(), resident.clone(), Display::read(display)?);
-                let (id, is_pickable) = (format!("{id}/{name}"), resident.kind() != Kind::Lines);
-                let item = Item { id, name, resident, display, is_pickable, note: note.clone(), ..item.clone() };
+                let (id, is_illustration) = (format!("{id}/{name}"), true);
+                let item = Item { id, name, resident, display, is_illustration, note: note.clone(), ..item.clone() };
                 drawables.push(Drawable::prepare(gpu, job, item).await?);
             }
         }

@@ -7,7 +7,10 @@ use crate::io::Stock;
 pub fn facts(stock: &Stock) -> Vec<Fact> {
     match stock {
         Stock::Field(large) => of_grid(&large.grid, 3),
-        Stock::Points(pieces) => vec![count("points", "Points", pieces.count())],
+        Stock::Points(pieces) => {
+            let crs = pieces.piece(0..0).ok().and_then(|points| points.crs);
+            [count("points", "Points", pieces.count())].into_iter().chain(crs.iter().flat_map(of_crs)).collect()
+        }
         Stock::Whole(dataset) => of_dataset(dataset),
     }
 }
@@ -45,9 +48,16 @@ fn of_dataset(dataset: &Dataset) -> Vec<Fact> {
         Dataset::Plan(plan) => plan.crs.as_ref(),
         other => other.points().and_then(|points| points.crs.as_ref()),
     };
-    let epsg = crs.and_then(|crs| crs.epsg);
-    facts.extend(epsg.map(|code| Fact { text: format!("EPSG:{code}"), ..count("epsg", "Coordinates", code as usize) }));
+    facts.extend(crs.into_iter().flat_map(of_crs));
     facts
+}
+
+fn of_crs(crs: &Crs) -> impl Iterator<Item = Fact> + use<> {
+    let system = crs.label().map(|label| match crs.epsg {
+        Some(code) => Fact::new("epsg", "Coordinates", code.into(), label),
+        None => Fact::new("crs", "Coordinates", label.clone().into(), label),
+    });
+    system.into_iter().chain(crs.unit().map(|unit| Fact::new("unit", "Unit", unit.clone().into(), unit)))
 }
 
 fn count(key: &str, label: &str, count: usize) -> Fact {

@@ -67,7 +67,11 @@ impl Engine {
         for layer in &scene.layers {
             let inputs = self.inputs(scene, layer, &evaluation, job, &mut recipes).await;
             let node = self.layer(layer, inputs, &evaluation, job, quality).await;
-            evaluation.nodes.push(node);
+            evaluation.nodes.push(node.clone());
+            for (name, output) in node.result.iter().flat_map(|computed| &computed.outputs) {
+                let (id, key) = (format!("{}.{name}", layer.id), key((node.key, name)));
+                evaluation.nodes.push(Node { id, key, result: Ok(output.clone()) });
+            }
         }
         if !job.is_cancelled() {
             let keys: Vec<u64> = evaluation.nodes.iter().map(|node| node.key).chain(recipes.iter().map(key)).collect();
@@ -119,7 +123,15 @@ impl Engine {
         let mut inputs = Vec::new();
         for input in layer.analysis.inputs {
             let Some(id) = layer.input(input.name) else { continue };
-            let waiting = || Error::new(ErrorKind::Blocked, format!("waiting for {}", scene.name(id)));
+            let waiting = || match scene.output(id).filter(|(owner, _)| before.computed(&owner.id).is_some()) {
+                Some((owner, output)) => Error::input(format!(
+                    "{}: {} gives no {} with its settings",
+                    input.name,
+                    scene.name(&owner.id),
+                    output.name
+                )),
+                None => Error::new(ErrorKind::Blocked, format!("waiting for {}", scene.name(id))),
+            };
             let mut resident = before.computed(id).ok_or_else(waiting)?.outcome.result.clone();
             if let Some(source) = scene.source(id).filter(|_| input.takes_as_points(resident.kind())) {
                 let recipe = Recipe { kind: Some(Kind::Points), ..source.recipe.clone() };
@@ -170,7 +182,14 @@ impl Engine {
             if effort == 1.0 {
                 self.seconds.borrow_mut().insert(layer.id.clone(), timed.1);
             }
-            Ok(Computed::new(timed, context.inputs.into_iter().map(|(_, input)| input).collect(), effort))
+            let mut computed =
+                Computed::new(timed, context.inputs.into_iter().map(|(_, input)| input).collect(), effort);
+            if let Some(conclude) = layer.analysis.conclude {
+                let mut verdict = self.verify(layer, &computed, job).await?;
+                conclude(&mut computed.outcome, &mut verdict)?;
+                computed.verdict = verdict.into();
+            }
+            Ok(computed)
         };
         let result = match inputs {
             Ok(inputs) => self.cached(key, run(inputs)).await,
@@ -191,7 +210,8 @@ impl Engine {
         }
         job.progress("Verifying", 0.0)?;
         let (analysis, settings) = (layer.analysis.name.to_owned(), computed.effective(&layer.params));
-        let verdict = self.backend.verify(Question { analysis, inputs, settings, sample }).await?;
+        let centres = computed.inputs.iter().filter_map(Resident::centre).collect();
+        let verdict = self.backend.verify(Question { analysis, inputs, centres, settings, sample }).await?;
         Ok(computed.verdict.get_or_init(|| verdict).clone())
     }
 

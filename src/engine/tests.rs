@@ -117,7 +117,7 @@ fn every_layer_of_the_gallery_verifies_and_euler_is_far_worse_than_rk4() {
                 let computed = evaluation.computed(&layer.id).unwrap();
                 let verdict = engine.verify(layer, computed, &job).await.unwrap();
                 assert!(
-                    verdict.passed && computed.outcome.warnings.is_empty(),
+                    verdict.passed && computed.outcome.warnings.iter().all(|warning| warning.contains("is software")),
                     "{}: {:?}",
                     exhibit.name,
                     verdict.facts
@@ -242,4 +242,21 @@ fn a_source_in_many_parts_is_drawn_and_picked_as_in_one() {
         let yellow = whole.chunks(3).filter(|rgb| rgb[0] > 120 && rgb[0] > rgb[2].saturating_add(25)).count();
         assert!(yellow > 50 && whole == parts, "{quantity}: {yellow}");
     }
+}
+
+#[test]
+fn a_further_output_feeds_a_layer_and_goes_with_its_own() {
+    on(Limits::DEFAULT, async |gpu| {
+        let layers = json!([
+            { "id": "cast", "analysis": "raycast", "inputs": { "mesh": "wheel" }, "params": { "across": 30 } },
+            { "id": "gap", "analysis": "distance", "inputs": { "points": "cast.hits", "to": "wheel" } },
+        ]);
+        let sources = json!([{ "id": "wheel", "example": "wheel" }]);
+        let mut scene = Scene::from_json(&json!({ "version": 1, "sources": sources, "layers": layers })).unwrap();
+        let evaluation = engine(gpu).evaluate(&scene, &Job::default(), Quality::Full).await;
+        assert_eq!(fact(&evaluation, &scene, "gap", "points"), fact(&evaluation, &scene, "cast", "hits"));
+        assert_eq!(fact(&evaluation, &scene, "gap", "within"), 1.0);
+        scene.remove("cast");
+        assert_eq!(scene.layers, []);
+    });
 }

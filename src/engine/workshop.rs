@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, lazy};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::facts::facts;
@@ -52,6 +53,7 @@ pub struct Opened {
 pub struct Question {
     pub analysis: String,
     pub inputs: Vec<Parcel>,
+    pub centres: Vec<DVec3>,
     #[serde(with = "crate::data::as_json")]
     pub settings: Settings,
     pub sample: Dataset,
@@ -141,11 +143,17 @@ impl<S: Store> Backend for Workshop<S> {
     }
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
-        let Question { analysis, inputs, settings, sample } = question;
+        let Question { analysis, inputs, centres, settings, sample } = question;
         Box::pin(lazy(move |_| {
             let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel));
             let input = inputs.next().ok_or_else(|| Error::other("Verify was given no input"))??;
-            analysis::verifier(&analysis)?(&Evidence { input, second: inputs.next().transpose()?, settings, sample })
+            analysis::verifier(&analysis)?(&Evidence {
+                input,
+                second: inputs.next().transpose()?,
+                centres,
+                settings,
+                sample,
+            })
         }))
     }
 

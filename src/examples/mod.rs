@@ -4,6 +4,7 @@ mod delta_wing;
 mod flows;
 mod knot;
 mod survey;
+pub mod wheel;
 
 use crate::data::Dataset;
 use crate::error::{Result, unknown};
@@ -18,6 +19,8 @@ const DATASETS: &[(&str, Generator)] = &[
     ("vortex", flows::vortex),
     ("survey", survey::survey),
     ("knot", knot::knot),
+    ("wheel", wheel::design),
+    ("wheel-scan", wheel::scan),
 ];
 
 pub struct Exhibit {
@@ -43,26 +46,36 @@ pub const GALLERY: &[Exhibit] = &[
     exhibit!("delta-wing", "Delta wing", "A model flow that rolls up into two vortices"),
     exhibit!("survey", "Aerial survey", "A laser scan of a hamlet, with its strays found"),
     exhibit!("octree", "Octree", "Cubes that close in on a knot of points"),
+    exhibit!("deviation", "Deviation map", "A scanned casting against its design"),
+    exhibit!("ray-lab", "Ray lab", "Six ray-triangle tests, raced on your GPU"),
     exhibit!("tornado", "Tornado", "Inflow along the ground, and a spiral updraft"),
     exhibit!("abc-flow", "ABC flow", "Vortex tubes in a sea of chaos"),
     exhibit!("euler-and-rk4", "Euler beside RK4", "One vortex, one step size, and the error of each"),
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
-    DATASETS.iter().map(|(name, _)| *name)
+    // Copied at compile time, so that the page does not link the generators.
+    const NAMES: [&str; DATASETS.len()] = {
+        let (mut names, mut index) = ([""; DATASETS.len()], 0);
+        while index < DATASETS.len() {
+            names[index] = DATASETS[index].0;
+            index += 1;
+        }
+        names
+    };
+    NAMES.into_iter()
 }
 
-fn generator(name: &str) -> Result<Generator> {
-    let found = DATASETS.iter().find(|(known, _)| *known == name);
-    found.map(|(_, generator)| *generator).ok_or_else(|| unknown("example", name, names()))
+fn number_of(name: &str) -> Result<usize> {
+    names().position(|known| known == name).ok_or_else(|| unknown("example", name, names()))
 }
 
 pub fn check_name(name: &str) -> Result<&str> {
-    generator(name).map(|_| name)
+    number_of(name).map(|_| name)
 }
 
 pub fn generate(name: &str) -> Result<Dataset> {
-    generator(name)?()
+    DATASETS[number_of(name)?].1()
 }
 
 /// The share of a point vortex's speed that a viscous core leaves at this distance (Lamb and Oseen).

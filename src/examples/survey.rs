@@ -53,7 +53,7 @@ fn on_ground(at: DVec2) -> Echo {
 impl House {
     fn roof_at(&self, at: DVec2) -> Option<Echo> {
         let own = DVec2::new(self.heading.dot(at - self.centre), self.heading.perp_dot(at - self.centre)).abs();
-        own.cmple(self.half + 1e-9).all().then(|| (self.eaves + 0.8 * (self.half.y - own.y), 6, self.roof))
+        own.cmple(self.half + 1e-9).all().then_some((self.eaves + 0.8 * (self.half.y - own.y), 6, self.roof))
     }
 
     /// Slanting pulses reach walls, though fewer than reach roofs.

@@ -135,13 +135,11 @@ impl Gpu {
         })))
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn name(&self) -> String {
         let name = self.adapter.get_info().name;
         if name.is_empty() { "this browser's GPU".to_owned() } else { name }
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }

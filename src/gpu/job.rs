@@ -24,6 +24,11 @@ impl Job {
         Self { cancelled: Rc::default(), listener: Some(Rc::new(listener)) }
     }
 
+    /// The same job, for a small step whose own progress would mislead.
+    pub fn silent(&self) -> Self {
+        Self { listener: None, ..self.clone() }
+    }
+
     pub fn cancel(&self) {
         self.cancelled.set(true);
     }

@@ -58,8 +58,8 @@ fn sorting_is_stable_across_tiles_and_for_every_width() {
             assert!(gpu.read(&high).await.unwrap() == half(&wanted, 32));
         }
     };
-    on_both(&sorts);
-    on(Limits::LARGEST, &sorts);
+    on_both(sorts);
+    on(Limits::LARGEST, sorts);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Stock;
 use super::values::{append, picked, reserve, tabulate};
-use crate::data::{Array, Dataset, Points, bulk};
+use crate::data::{Array, Dataset, Mesh, Points, Values, bulk};
 use crate::error::{Error, Result};
 
 /// Points read at a time, of a scan that stays in its file.
@@ -18,6 +18,9 @@ pub struct Amendment {
     /// For the points that stay. Each replaces any attribute of its name.
     pub attributes: Vec<Array>,
     pub extras: Vec<Array>,
+    pub lists: Vec<String>,
+    /// For a mesh, whose vertices the GPU numbers in its own way: the row of `attributes` for each corner of each triangle.
+    pub corners: Option<Numbers>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,6 +44,10 @@ impl Amendment {
 
     pub fn apply(self, source: &Stock) -> Result<Dataset> {
         let changed = || Error::input("the file changed while it was open");
+        if let Some(Numbers(corners)) = &self.corners {
+            let Dataset::Mesh(mesh) = &*source.whole()? else { return Err(changed()) };
+            return self.apply_to_mesh(mesh.clone(), corners).map(Dataset::Mesh);
+        }
         let count = source.point_count();
         let kept = self.kept.map_or_else(|| tabulate(count, |point| point as u32), |Numbers(kept)| Ok(kept))?;
         if kept.last().is_some_and(|&last| last as usize >= count) {
@@ -61,9 +68,28 @@ impl Amendment {
             }
             _ => selected(source.whole()?.points().ok_or_else(changed)?, &kept)?,
         };
-        points.attributes.retain(|array| self.attributes.iter().all(|new| new.name != array.name));
+        // A table holds a vector as a column for each part.
+        let replaces = |new: &Array, old: &Array| match old.name.strip_prefix(&new.name) {
+            Some(part) => part.is_empty() || (new.components > 1 && ["_x", "_y", "_z"].contains(&part)),
+            None => false,
+        };
+        points.attributes.retain(|old| !self.attributes.iter().any(|new| replaces(new, old)));
         points.attributes.extend(self.attributes);
-        Ok(Dataset::Points(Points { extras: self.extras, ..points }))
+        Ok(Dataset::Points(Points { extras: self.extras, lists: self.lists, ..points }))
+    }
+
+    /// A vertex that no triangle has gets NaN.
+    fn apply_to_mesh(&self, mut mesh: Mesh, corners: &[u32]) -> Result<Mesh> {
+        for array @ Array { name, components, .. } in &self.attributes {
+            let mut values = tabulate(mesh.points.position.len() * components, |_| f32::NAN)?;
+            for (&point, &row) in mesh.triangles.as_flattened().iter().zip(corners) {
+                (0..*components)
+                    .for_each(|part| values[point as usize * components + part] = array.get(row as usize, part) as f32);
+            }
+            mesh.points.attributes.retain(|other| other.name != *name);
+            mesh.points.attributes.push(Array::new(name, *components, Values::F32(values)));
+        }
+        Ok(mesh)
     }
 }
 
@@ -72,6 +98,7 @@ fn selected(points: &Points, rows: &[u32]) -> Result<Points> {
         position: tabulate(rows.len(), |row| points.position[rows[row] as usize])?,
         attributes: points.attributes.iter().map(|array| rows_of(array, rows)).collect::<Result<_>>()?,
         extras: Vec::new(),
+        lists: Vec::new(),
         crs: points.crs.clone(),
         las: points.las.clone(),
         ..*points

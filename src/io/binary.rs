@@ -81,7 +81,9 @@ pub fn read_onto<T: Pod>(
         && let Ok(zeroed) = bytemuck::allocation::try_zeroed_vec(length)
     {
         *numbers = zeroed;
-        return numbers.chunks_mut(CHUNK_BYTES / size).try_for_each(|chunk| fill(chunk, source, order));
+        // Bytes that are to be swapped should still be in the cache.
+        let chunk = if order == ByteOrder::NATIVE { usize::MAX } else { CHUNK_BYTES / size };
+        return numbers.chunks_mut(chunk).try_for_each(|chunk| fill(chunk, source, order));
     }
     reserve(numbers, count.min(room.likely() / size as u64))?;
     let mut left = count;

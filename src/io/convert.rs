@@ -101,7 +101,10 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             let names = table.position_names(None)?;
             if !axis_name::are_coordinates(&names) {
                 let names: Vec<String> = names.iter().map(|name| quoted(name)).collect();
-                warnings.push(format!("the position is {}; set \"columns\" to choose others", names.join(", ")));
+                warnings.push(format!(
+                    "the position is {}; set \"columns\" to choose others, or a third for z",
+                    names.join(", ")
+                ));
             }
             Dataset::Points(table.to_points(None)?)
         }

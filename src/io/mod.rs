@@ -32,7 +32,7 @@ mod xlsx;
 
 use std::borrow::Cow;
 
-pub use amendment::Amendment;
+pub use amendment::{Amendment, Numbers};
 #[cfg(not(target_arch = "wasm32"))]
 pub use describe::describe;
 pub use detect::{has_basic_name, is_known, use_every_reader};

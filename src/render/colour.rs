@@ -17,6 +17,7 @@ choices! {
         Earth = "earth" "Earth",
         Ink = "ink" "White to black",
         Grey = "grey" "Dark to light grey",
+        Shade = "shade" "Light to dark grey",
     }
 }
 
@@ -34,6 +35,7 @@ impl ColourMap {
             ColourMap::Ink => (colorous::GREYS, place),
             // Short of black and white, so that it shows on either background.
             ColourMap::Grey => return rgb(0x2a2a2a).lerp(rgb(0xf0f0f0), place as f32),
+            ColourMap::Shade => return rgb(0xdcdcdc).lerp(rgb(0x101010), place as f32),
             ColourMap::Earth => {
                 const STOPS: [u32; 5] = [0x4f8a5b, 0x93b06e, 0xd6c68c, 0xd2ab86, 0xf4efe9];
                 let stop = ((4.0 * place) as usize).min(3);

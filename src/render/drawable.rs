@@ -30,8 +30,8 @@ pub struct Item {
     pub in_use: bool,
     /// Whether a computed surface is shown with it, against which glyphs in the same colours would vanish.
     pub beside_surface: bool,
-    /// The pointer finds what is behind one that is not.
-    pub is_pickable: bool,
+    /// Then the view is not fitted to it, and the pointer looks through its lines.
+    pub is_illustration: bool,
     /// A remark for the legend.
     pub note: Option<String>,
 }
@@ -41,7 +41,7 @@ impl Item {
     /// With no scene around it.
     pub fn alone(resident: Resident, display: Display) -> Self {
         let (id, name) = Default::default();
-        Self { id, name, resident, display, in_use: false, beside_surface: false, is_pickable: true, note: None }
+        Self { id, name, resident, display, in_use: false, beside_surface: false, is_illustration: false, note: None }
     }
 }
 
@@ -208,6 +208,7 @@ impl Drawable {
         let usual_map = match name.to_ascii_lowercase().as_str() {
             // Where a height changes its sign is of no account.
             "z" => Some(ColourMap::Viridis),
+            "occlusion" => Some(ColourMap::Shade),
             "intensity" if is_scan => Some(ColourMap::Grey),
             _ => None,
         };

@@ -17,7 +17,7 @@ mod shapes;
 mod spread;
 
 pub use camera::{Camera, Viewpoint, Viewport};
-pub use classes::class_names;
+pub use classes::{class_names, name as class_name};
 pub use cloud::Detail;
 pub use colour::{ColourMap, Theme};
 pub use display::{Display, ViewOptions};
@@ -26,3 +26,4 @@ pub use legend::{Key, Legend};
 pub use overlay::Coverage;
 pub use pick::Picked;
 pub use picture::{Picture, Renderer};
+pub use spread::classes as occurring_classes;

@@ -1,15 +1,17 @@
 //! What is under the pointer. The few pixels around it are drawn again with identities in place of colours.
 
-use glam::{DVec2, DVec3, UVec2, Vec4};
+use glam::{DVec2, DVec3, UVec2, Vec3, Vec4};
 
 use super::camera::Viewport;
 use super::classes;
+use super::drawable::Item;
 use super::picture::Picture;
 use super::shapes::Calls;
 use crate::data::{Kind, short};
 use crate::error::Result;
 use crate::gpu::{Canvas, Gpu, Job, Manner, Target};
 use crate::resident::{Geometry, Meaning, Resident, ResidentField, Shape};
+use crate::spatial::bvh::Bvh;
 
 /// How far from the pointer a thin line is still found.
 const REACH: f64 = 5.0;
@@ -32,10 +34,11 @@ impl Picture<'_> {
         let calls = Calls::new(gpu, self.drawables, &viewpoint, self.theme)?;
         let size = DVec2::splat(side.into());
         let sheets = calls.splats.draw(&Job::default(), "picking points", corner, size).await?;
+        let is_pickable = |item: &Item| !item.is_illustration || item.resident.kind() != Kind::Lines;
         let drawings = calls
             .list
             .iter()
-            .filter(|call| call.owner.is_some_and(|(owner, _)| self.drawables[owner].item.is_pickable))
+            .filter(|call| call.owner.is_some_and(|(owner, _)| is_pickable(&self.drawables[owner].item)))
             .flat_map(|call| {
                 let mut drawings = call.drawings(|placement| viewpoint.view(placement, corner, size), &sheets);
                 drawings.iter_mut().for_each(|drawing| drawing.stages[1] = call.identifier());
@@ -62,6 +65,14 @@ impl Picture<'_> {
         let on_surface = viewpoint.unproject(at, -f64::from(f32::from_bits(eye_z)));
         let (position, values) = match &item.resident {
             Resident::Field(field) => in_field(gpu, field, on_surface).await?,
+            Resident::Geometry(mesh) if matches!(mesh.shape, Shape::Mesh) && mesh.root().source.is_some() => {
+                let before = viewpoint.unproject(at, viewpoint.depth(on_surface) - 0.01);
+                let is_near = |corner| viewpoint.project(corner).is_some_and(|seen| seen.distance(pixel) <= reach);
+                match on_mesh(gpu, mesh, [before, on_surface], is_near).await? {
+                    Some(reading) => reading,
+                    None => on_geometry(gpu, mesh, part, vertex as usize, on_surface).await?,
+                }
+            }
             Resident::Geometry(geometry) => on_geometry(gpu, geometry, part, vertex as usize, on_surface).await?,
         };
         Ok(Some(Picked { name: item.name.clone(), position, values }))
@@ -96,21 +107,47 @@ async fn in_field(gpu: &Gpu, field: &ResidentField, position: DVec3) -> Result<R
     Ok((if field.presentation.kind == Kind::Terrain { position } else { field.grid.to_world(index) }, values))
 }
 
+/// Where a ray through two places hits, or at the corner there if that `is_near`. The values are the nearest corner's.
+async fn on_mesh(
+    gpu: &Gpu,
+    mesh: &Geometry,
+    [from, to]: [DVec3; 2],
+    is_near: impl Fn(DVec3) -> bool,
+) -> Result<Option<Reading>> {
+    let Some(hit) = Bvh::of(gpu, mesh).await?.hit(gpu, from, to - from).await?.filter(|hit| hit.t < 2.0) else {
+        return Ok(None);
+    };
+    let mut corner = 3 * hit.triangle as usize + Vec3::new(1.0 - hit.u - hit.v, hit.u, hit.v).max_position();
+    for (part, indices) in mesh.parts.iter().flat_map(|part| &part.triangles).enumerate() {
+        if corner < indices.len() {
+            let vertex = gpu.read_range(indices, corner..corner + 1).await?[0] as usize;
+            let (at_corner, mut values) = on_geometry(gpu, mesh, part, vertex, to).await?;
+            values.insert(0, ("triangle".into(), hit.triangle.to_string()));
+            return Ok(Some((if is_near(at_corner) { at_corner } else { from.lerp(to, hit.t.into()) }, values)));
+        }
+        corner -= indices.len();
+    }
+    Ok(None)
+}
+
 /// At a vertex; but a field's arrays can be read anywhere on a surface.
 async fn on_geometry(gpu: &Gpu, geometry: &Geometry, part: usize, vertex: usize, on_surface: DVec3) -> Result<Reading> {
-    let local = if matches!(geometry.shape, Shape::Mesh) && geometry.source.is_none() {
+    let local = if matches!(geometry.shape, Shape::Mesh) && geometry.root().source.is_none() {
         geometry.placement.matrix3.inverse() * (on_surface - geometry.placement.translation)
     } else {
         gpu.read_range(&geometry.parts[part].vertices, vertex..vertex + 1).await?[0].position.as_dvec3()
     };
     let mut values = Vec::new();
-    for attribute in &geometry.attributes {
-        values.extend(
-            attribute
-                .at(gpu, part, vertex, local)
-                .await?
-                .map(|value| (attribute.name.clone(), in_words(&attribute.meaning, &value))),
-        );
+    let has_colour = geometry.attributes.iter().any(|attribute| attribute.meaning == Meaning::Colour);
+    let is_repeat = |name: &str| match name {
+        "red" | "green" | "blue" | "z" => has_colour,
+        _ => name == "material colour",
+    };
+    for attribute in geometry.attributes.iter().filter(|attribute| !is_repeat(&attribute.name)) {
+        let Some(value) = attribute.at(gpu, part, vertex, local).await? else { continue };
+        let material = geometry.root().materials.get(value[0] as usize).filter(|_| attribute.name == "material");
+        let words = material.map_or_else(|| in_words(&attribute.meaning, &value), |material| material.name.clone());
+        values.push((attribute.name.clone(), words));
     }
     Ok((geometry.placement.transform_point3(local), values))
 }

@@ -30,7 +30,8 @@ pub struct Picture<'a> {
 
 impl Picture<'_> {
     fn bounds(&self) -> Option<Bounds> {
-        self.drawables.iter().filter_map(|drawable| drawable.item.resident.bounds()).reduce(Bounds::union)
+        let items = self.drawables.iter().map(|drawable| &drawable.item).filter(|item| !item.is_illustration);
+        items.filter_map(|item| item.resident.bounds()).reduce(Bounds::union)
     }
 
     pub fn viewpoint(&self, viewport: Viewport) -> Viewpoint {

@@ -60,7 +60,7 @@ pub(super) async fn bulk(gpu: &Gpu, columns: &[Column], offset: u32, all: Extrem
 }
 
 /// The class numbers that occur.
-pub(super) async fn classes(gpu: &Gpu, columns: &[Column]) -> Result<Vec<f32>> {
+pub async fn classes(gpu: &Gpu, columns: &[Column]) -> Result<Vec<f32>> {
     let counts = tally(gpu, columns, 0, -0.5, 1.0).await?;
     Ok((0..=u8::MAX).filter(|class| counts[usize::from(*class) + 1] > 0).map(f32::from).collect())
 }

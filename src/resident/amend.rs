@@ -1,11 +1,11 @@
 //! Reading back what analyses added to points and took from them, without the points themselves.
 
 use super::download::spread;
-use super::{Attribute, Geometry, Ledger, Lineage, take_rows};
+use super::{Attribute, Geometry, Ledger, Lineage, Shape, Subject, take_rows};
 use crate::data::{Array, Dataset, Points, Values};
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Job};
-use crate::io::{Amendment, picked};
+use crate::io::{Amendment, Numbers, picked};
 
 const SAMPLED_ROWS: usize = 1024;
 
@@ -23,9 +23,13 @@ impl Geometry {
                 amendment.add(step.read(gpu, job, attribute, None).await?);
             }
         }
+        if matches!(self.shape, Shape::Mesh) {
+            amendment.corners = Some(Numbers(self.triangles(gpu).await?.into_flattened()));
+        }
         for ledger in &self.ledgers {
             let array = ledger.read(gpu, job).await?;
-            if ledger.is_of_points { amendment.add(array) } else { amendment.extras.push(array) }
+            amendment.lists.extend((ledger.subject == Subject::List).then(|| array.name.clone()));
+            if ledger.subject == Subject::Other { amendment.extras.push(array) } else { amendment.add(array) }
         }
         Ok(amendment)
     }
@@ -35,16 +39,22 @@ impl Geometry {
     pub(super) async fn sample_of_own(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
         let numbers: Vec<u32> = spread(self.vertex_count(), SAMPLED_ROWS).map(|row| row as u32).collect();
         let (rows, mut sample) = (gpu.upload(&numbers)?, Points::default());
+        let vertices = gpu.read(&self.vertices_at(gpu, &rows, 0..numbers.len())?).await?;
+        sample
+            .position
+            .extend(vertices.iter().map(|vertex| self.placement.transform_point3(vertex.position.as_dvec3())));
         sample.attributes.push(Array::new("row", 1, Values::U32(numbers)));
         for attribute in self.own_attributes() {
             sample.attributes.push(self.read(gpu, job, attribute, Some(&rows)).await?);
         }
         let kept = self.lineage.iter().flat_map(|lineage| &lineage.kept);
-        for ledger in self.ledgers.iter().cloned().chain(kept.map(|kept| Ledger::whole_numbers("kept", kept, false))) {
-            if !ledger.is_of_points || (ledger.width, ledger.unit) == (1, None) {
+        for ledger in
+            self.ledgers.iter().cloned().chain(kept.map(|kept| Ledger::whole_numbers("kept", kept, Subject::Other)))
+        {
+            if ledger.subject == Subject::Other || (ledger.width, ledger.unit) == (1, None) {
                 sample.extras.push(ledger.read(gpu, job).await?);
             }
-            if ledger.is_of_points {
+            if ledger.subject != Subject::Other {
                 sample.attributes.push(ledger.at(gpu, &rows)?.read(gpu, job).await?);
             }
         }
@@ -60,7 +70,7 @@ impl Geometry {
         let columns = attribute.columns_once(gpu, job, &self.parts).await?;
         let (width, unit) = columns.first().map_or((1, 1.0), |column| (column.stride as usize, column.scale));
         let pages = columns.iter().map(|column| column.values.clone().cast()).collect();
-        let whole = Ledger { name: "", width, pages, unit: Some(unit), is_of_points: true };
+        let whole = Ledger { name: "", width, pages, unit: Some(unit), subject: Subject::Point };
         let mut values = rows.map_or(Ok(whole.clone()), |rows| whole.at(gpu, rows))?.read(gpu, job).await?.values;
         if attribute.is_vector() {
             // The fourth float is the length.

@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use super::pack::{Feed, Meaning, Portion, Quantity};
 use super::upload::Stream;
-use super::{Lineage, Part, ResidentField, take_rows};
+use super::{Lineage, Part, ResidentField, part_capacity, take_rows};
 use crate::error::Result;
 use crate::gpu::{Buffer, Extremes, Gpu, Job, MISSING, Strided};
 
@@ -173,13 +173,15 @@ impl Attribute {
                 Ok(Some(unpacked(&bytemuck::pod_collect_to_vec(&bytes), self.stride(), base, scale)))
             }
             Origin::Inherited { lineage: Lineage { parent, kept }, index } => {
-                // All parts but the last are full.
-                let each = parent.parts[0].vertices.len();
-                let mut number = part * each + vertex;
+                let (mut part, mut vertex) = (part, vertex);
                 if let Some(kept) = kept {
-                    number = gpu.read_range(kept, number..number + 1).await?[0] as usize;
+                    let place = part * part_capacity(gpu) + vertex;
+                    let number = gpu.read_range(kept, place..place + 1).await?[0] as usize;
+                    let firsts =
+                        Part::numbered(&parent.parts).map(|(first, _)| first).take_while(|first| *first <= number);
+                    (part, vertex) = firsts.enumerate().last().map_or((0, 0), |(part, first)| (part, number - first));
                 }
-                Box::pin(parent.attributes[*index].at(gpu, number / each, number % each, position)).await
+                Box::pin(parent.attributes[*index].at(gpu, part, vertex, position)).await
             }
         }
     }

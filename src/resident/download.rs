@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::ledger::fits_f32;
-use super::{Geometry, Shape};
+use super::{Geometry, Meaning, Shape};
 use crate::data::{Array, Dataset, Lines, Mesh, Points, Values, room_for};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
@@ -101,7 +101,16 @@ impl Geometry {
                     _ => {}
                 }
             }
-            points.attributes.push(Array::new(&attribute.name, components, values));
+            if attribute.meaning == Meaning::Colour {
+                let channel = |shift: u32| {
+                    Values::U8((0..count).map(|point| (values.number(point) as u32 >> shift) as u8).collect())
+                };
+                points.attributes.extend(
+                    [("red", 0), ("green", 8), ("blue", 16)].map(|(name, shift)| Array::new(name, 1, channel(shift))),
+                );
+            } else {
+                points.attributes.push(Array::new(&attribute.name, components, values));
+            }
         }
         Ok(points)
     }
@@ -118,7 +127,7 @@ impl Geometry {
         pieces
     }
 
-    async fn triangles(&self, gpu: &Gpu) -> Result<Vec<[u32; 3]>> {
+    pub(super) async fn triangles(&self, gpu: &Gpu) -> Result<Vec<[u32; 3]>> {
         let (mut triangles, mut first) = (Vec::new(), 0);
         for part in &self.parts {
             first -= part.repeated as u32;

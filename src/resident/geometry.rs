@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::{Attribute, Column, Feed, Ledger, Lineage, Meaning, Memo, Presentation, Ranking, ResidentField};
-use crate::data::{Array, Bounds, Kind, power_of_two_near};
+use crate::data::{Array, Bounds, Kind, Material, power_of_two_near};
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
@@ -44,6 +44,8 @@ pub struct Geometry {
     pub source: Option<Rc<dyn Feed>>,
     /// For points that were taken from others.
     pub lineage: Option<Lineage>,
+    /// Of a source that is a mesh: what its attribute "material" numbers.
+    pub materials: Vec<Material>,
     pub ledgers: Vec<Ledger>,
     pub memo: Memo,
 }
@@ -101,7 +103,8 @@ impl Geometry {
             Shape::Lines { .. } => Kind::Lines,
             Shape::Mesh => Kind::Mesh,
         });
-        let (bounds, absent, attributes, main_attribute, source, lineage, ledgers, memo) = Default::default();
+        let (bounds, absent, attributes, main_attribute, source, lineage, materials, ledgers, memo) =
+            Default::default();
         Self {
             presentation,
             shape,
@@ -113,6 +116,7 @@ impl Geometry {
             main_attribute,
             source,
             lineage,
+            materials,
             ledgers,
             memo,
         }

@@ -16,13 +16,21 @@ pub struct Ledger {
     pub pages: Vec<Buffer<u32>>,
     /// The words are floats in this unit; without it they are whole numbers, and `NONE` is saved as -1.
     pub unit: Option<f64>,
-    /// Whether it has a row for each point.
-    pub is_of_points: bool,
+    pub subject: Subject,
+}
+
+/// What a row is of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    Point,
+    /// A point's list, which may be of one.
+    List,
+    Other,
 }
 
 impl Ledger {
-    pub fn whole_numbers(name: &'static str, numbers: &Buffer<u32>, is_of_points: bool) -> Self {
-        Self { name, width: 1, pages: vec![numbers.clone()], unit: None, is_of_points }
+    pub fn whole_numbers(name: &'static str, numbers: &Buffer<u32>, subject: Subject) -> Self {
+        Self { name, width: 1, pages: vec![numbers.clone()], unit: None, subject }
     }
 
     pub async fn read(&self, gpu: &Gpu, job: &Job) -> Result<Array> {

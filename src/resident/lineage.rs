@@ -43,7 +43,7 @@ pub fn take_rows<T: bytemuck::Pod>(
 }
 
 impl Geometry {
-    /// The same points, with these attributes as well. The first of them gives the colours.
+    /// The same points or mesh, with these attributes as well. The first of them gives the colours.
     pub fn with(self: &Rc<Self>, own: Vec<Attribute>, ledgers: Vec<Ledger>) -> Self {
         let lineage = Lineage { parent: self.clone(), kept: None };
         let mut geometry = Self { ledgers, memo: self.memo.clone(), ..lineage.into_geometry(self.parts.clone()) };
@@ -65,13 +65,13 @@ impl Geometry {
         let parts: Vec<Part> = (0..count).step_by(each).map(part).collect::<Result<_>>()?;
         let mut bounds = None;
         for part in &parts {
-            let (floats, mut ends) = (part.vertices.clone().cast(), [DVec3::ZERO; 2]);
-            for axis in 0..3 {
+            let (floats, mut min, mut max) = (part.vertices.clone().cast(), DVec3::ZERO, DVec3::ZERO);
+            for axis in [0, 1, 2] {
                 let found =
                     gpu.extremes(&floats, Strided { stride: 4, offset: axis as u32 }).await?.unwrap_or_default();
-                (ends[0][axis], ends[1][axis]) = (found.least.into(), found.greatest.into());
+                (min[axis], max[axis]) = (found.least.into(), found.greatest.into());
             }
-            let [min, max] = ends.map(|end| self.placement.transform_point3(end));
+            let [min, max] = [min, max].map(|end| self.placement.transform_point3(end));
             bounds = bounds.into_iter().chain([Bounds { min, max }]).reduce(Bounds::union);
         }
         Ok(Self { bounds, absent: 0, ..Lineage { parent: self.clone(), kept: Some(kept) }.into_geometry(parts) })
@@ -91,14 +91,16 @@ impl Geometry {
 impl Lineage {
     fn into_geometry(self, parts: Vec<Part>) -> Geometry {
         let parent = self.parent.clone();
+        let (shape, kind) =
+            if matches!(parent.shape, Shape::Mesh) { (Shape::Mesh, Kind::Mesh) } else { (Shape::Points, Kind::Points) };
         Geometry {
-            presentation: Presentation { kind: Kind::Points, ..parent.presentation.clone() },
+            presentation: Presentation { kind, ..parent.presentation.clone() },
             bounds: parent.bounds,
             absent: parent.absent,
             attributes: (0..parent.attributes.len()).map(|index| Attribute::inherited(self.clone(), index)).collect(),
             main_attribute: parent.main_attribute,
             lineage: Some(self),
-            ..Geometry::new(Shape::Points, parent.placement, parts)
+            ..Geometry::new(shape, parent.placement, parts)
         }
     }
 }

@@ -17,7 +17,8 @@ use std::rc::Rc;
 pub use attribute::{Attribute, Column};
 pub use field::{ResidentField, Samples};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
-pub use ledger::Ledger;
+use glam::DVec3;
+pub use ledger::{Ledger, Subject};
 pub use lineage::{Lineage, take_rows};
 pub use memo::Memo;
 pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
@@ -62,6 +63,11 @@ impl Resident {
             Resident::Field(field) => Some(field.bounds()),
             Resident::Geometry(geometry) => geometry.bounds,
         }
+    }
+
+    /// What a geometry's f32 coordinates are measured from.
+    pub fn centre(&self) -> Option<DVec3> {
+        if let Resident::Geometry(geometry) = self { Some(geometry.placement.translation) } else { None }
     }
 
     /// What it can be coloured by: each name, and whether it is a vector.

@@ -40,7 +40,8 @@ async fn geometry(
     outline: GeometryOutline,
     feed: Rc<dyn Feed>,
 ) -> Result<Geometry> {
-    let GeometryOutline { form, placement, bounds, absent, parts: sizes, quantities, main_quantity } = outline;
+    let GeometryOutline { form, placement, bounds, absent, parts: sizes, quantities, main_quantity, materials } =
+        outline;
     let mut parts = Vec::new();
     for (part, size) in sizes.iter().enumerate() {
         let stream = Stream { gpu, job, feed: &*feed, part, parts: sizes.len() };
@@ -67,6 +68,7 @@ async fn geometry(
         attributes,
         main_attribute,
         source,
+        materials,
         ..Geometry::new(shape, placement, parts)
     })
 }

@@ -100,14 +100,20 @@ impl Scene {
         layer.inputs.sort_by_key(|(name, _)| declared.iter().position(|input| input.name == *name));
     }
 
-    /// Also removes the layers that cannot do without it.
+    /// The layers after a step take that step's input instead. Others that cannot do without it are removed too.
     pub fn remove(&mut self, id: &str) {
         if self.display(id).is_some_and(|display| !display.contains_key("visible")) {
             self.show_covered(id, true);
         }
+        let step = self.layer(id).filter(|layer| layer.analysis.passes_points_on());
+        if let Some((_, earlier)) = step.and_then(|layer| layer.inputs.first()).cloned() {
+            let inputs = self.layers.iter_mut().flat_map(|layer| &mut layer.inputs);
+            inputs.filter(|(_, from)| from == id).for_each(|(_, from)| from.clone_from(&earlier));
+        }
         self.sources.retain(|source| source.id != id);
         self.layers.retain(|layer| layer.id != id);
-        self.layers.iter_mut().for_each(|layer| layer.inputs.retain(|(_, from)| from != id));
+        let left = self.references();
+        self.layers.iter_mut().for_each(|layer| layer.inputs.retain(|(_, from)| left.contains(from)));
         let lacks_input = |layer: &&Layer| {
             layer.analysis.inputs.iter().any(|input| !input.optional && layer.input(input.name).is_none())
         };

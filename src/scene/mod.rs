@@ -18,7 +18,7 @@ pub use edit::Section;
 pub use files::{FileRef, Held, Origin, Place, Recipe, Shelf, Store, adopt};
 pub use history::History;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Output};
 use crate::data::settings::Settings;
 
 /// The format's version. A change that an older scene would not survive raises it, and adds a migration to `read`.
@@ -64,6 +64,11 @@ impl Layer {
             .map(|input| (format!("${}", input.name), self.input(input.name).map_or("none", |_| "given").into()))
     }
 
+    /// What a scene calls each of its further outputs.
+    pub fn output_ids(&self) -> impl Iterator<Item = String> {
+        self.analysis.outputs.iter().map(|output| format!("{}.{}", self.id, output.name))
+    }
+
     pub fn input(&self, name: &str) -> Option<&str> {
         self.inputs.iter().find(|(known, _)| *known == name).map(|(_, id)| id.as_str())
     }
@@ -83,6 +88,18 @@ impl Scene {
         self.sources.iter().map(|source| source.id.as_str()).chain(self.layers.iter().map(|layer| layer.id.as_str()))
     }
 
+    /// All that an input can name: the sources, then each layer and its further outputs.
+    pub fn references(&self) -> Vec<String> {
+        let layers = self.layers.iter().flat_map(|layer| [layer.id.clone()].into_iter().chain(layer.output_ids()));
+        self.sources.iter().map(|source| source.id.clone()).chain(layers).collect()
+    }
+
+    pub fn output(&self, id: &str) -> Option<(&Layer, &'static Output)> {
+        let (owner, name) = id.split_once('.').filter(|_| self.source(id).is_none())?;
+        let layer = self.layer(owner)?;
+        Some((layer, layer.analysis.outputs.iter().find(|output| output.name == name)?))
+    }
+
     pub fn display(&self, id: &str) -> Option<&Settings> {
         self.source(id).map(|source| &source.display).or(self.layer(id).map(|layer| &layer.display))
     }
@@ -96,7 +113,9 @@ impl Scene {
                 Some(suffix) => format!("{}{}", layer.analysis.title, suffix.replace('-', " ")),
                 None => id.to_owned(),
             },
-            (None, None) => id.to_owned(),
+            (None, None) => self
+                .output(id)
+                .map_or(id.to_owned(), |(layer, output)| format!("{}: {}", self.name(&layer.id), output.title)),
         }
     }
 

@@ -162,12 +162,14 @@ impl Scene {
 
     fn read_inputs(&self, analysis: &Analysis, json: &Value) -> Result<Vec<(&'static str, String)>> {
         let object = Object::new(json, &analysis.inputs.iter().map(|input| input.name).collect::<Vec<_>>())?;
-        let mut inputs = Vec::new();
+        let (mut inputs, known) = (Vec::new(), self.references());
         for input in analysis.inputs {
             let id = if input.optional { object.text(input.name)? } else { Some(object.required_text(input.name)?) };
             match id {
-                Some(id) if self.ids().any(|known| known == id) => inputs.push((input.name, id.to_owned())),
-                Some(id) => return Err(unknown("source or earlier layer", id, self.ids()).at(input.name)),
+                Some(id) if known.iter().any(|known| known == id) => inputs.push((input.name, id.to_owned())),
+                Some(id) => {
+                    return Err(unknown("source or earlier layer", id, known.iter().map(String::as_str)).at(input.name));
+                }
                 None => {}
             }
         }

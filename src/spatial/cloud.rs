@@ -13,7 +13,7 @@ use crate::resident::{Geometry, Part};
 const NARROW_DEPTH: u32 = 10;
 
 shader_struct! {
-    struct Ruling { corner: Vec3, depth: u32, cells_per_unit: Vec3, first: u32 }
+    struct Ruling { corner: Vec3, depth: u32, cells_per_unit: Vec3, first: u32, anchor: Vec3, _pad: u32 }
 }
 
 /// Points are numbered through all of `parts`.
@@ -90,10 +90,13 @@ impl<'a> Cloud<'a> {
     pub fn sorted(&self, gpu: &Gpu, cube: Cube, depth: u32, curve: Curve) -> Result<Sorted> {
         let (low, order) = (self.array(gpu)?, self.array(gpu)?);
         let high = gpu.buffer(if depth > NARROW_DEPTH { self.count() } else { 0 })?;
-        let (corner, cells_per_unit) = (self.local(cube.origin).as_vec3(), (self.scale() / cube.side(depth)).as_vec3());
+        // Counting from the cell where coordinates are finest, a stray that makes the cube huge costs no digits.
+        let anchor = cube.cell_at(self.placement.translation, depth);
+        let (corner, anchor) = (self.local(cube.bounds_of(anchor).min).as_vec3(), anchor.at.as_vec3());
+        let cells_per_unit = (self.scale() / cube.side(depth)).as_vec3();
         for (first, part) in Part::numbered(self.parts) {
             (gpu.kernel(&MAKE_KEYS).constant("HILBERT", (curve == Curve::Hilbert).into()))
-                .uniform("ruling", &Ruling { corner, depth, cells_per_unit, first: first as u32 })
+                .uniform("ruling", &Ruling { corner, depth, cells_per_unit, first: first as u32, anchor, _pad: 0 })
                 .bind("vertices", &part.vertices)
                 .bind("low_keys", &low)
                 .bind("high_keys", &high)

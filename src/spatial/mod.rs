@@ -1,12 +1,16 @@
-//! Structures that say what is where: Morton keys, octrees, and the search for neighbours.
+//! Structures that say what is where: Morton keys, octrees, the search for neighbours, and a mesh's BVH.
 
+mod batches;
+pub mod bvh;
 mod cell;
 mod cloud;
+pub mod crossing;
 pub mod octree;
 mod search;
 #[cfg(test)]
 pub mod testing;
 
+pub use batches::Batches;
 pub use cell::{Cell, Cube, DEEPEST_LEVEL};
 pub use cloud::{Cloud, Curve, Sorted};
 pub use search::{Batch, MOST_NEIGHBOURS, Placed, Search};

@@ -4,21 +4,23 @@
 //! around each. The cells themselves would make worse leaves: their sizes vary, which idles a GPU's lanes, and any
 //! number of duplicates share one.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use glam::{DVec3, Vec3, Vec4};
 
+use super::batches::Batches;
 use super::{Cloud, Cube, Curve, DEEPEST_LEVEL};
 use crate::data::power_of_two_near;
 use crate::error::Result;
 use crate::gpu::shaders::spatial::search::{begin, build, nearest};
-use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, Slicer, shader_struct};
+use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, shader_struct};
 use crate::resident::{Geometry, Part};
 
 pub const MOST_NEIGHBOURS: u32 = 128;
 const LEAF: usize = 8;
-/// For each of a batch's buffers.
-const MOST_BATCH_BYTES: usize = 256 << 20;
+/// Twice a `Walk`, which leaves as much for what is made of a batch.
+const WALK_BYTES: usize = 2 * size_of::<Walk>();
 
 shader_struct! {
     struct Frame { scale: Vec3, first: u32, shift: Vec3, count: u32 }
@@ -140,13 +142,15 @@ impl Search {
         mut consume: impl FnMut(&Batch) -> Result<()>,
     ) -> Result<()> {
         let fours = k.div_ceil(4) as usize;
-        let mut batches = Batches::new(gpu, "Finding neighbours", 1 + fours, fours * size_of::<Vec4>());
-        while let Some(count) = batches.next(job, queries)? {
+        let bytes_each = (fours * size_of::<Vec4>()).max(WALK_BYTES);
+        let mut batches = Batches::new((gpu, job), "Finding neighbours", queries.count(), 1 + fours, bytes_each);
+        while let Some(range) = batches.advance()? {
+            let count = range.len();
             let (squares, points) = (gpu.buffer::<Vec4>(fours * count)?, gpu.buffer::<[u32; 4]>(fours * count)?);
             let lists =
                 Bindings::default().uniform("k", &k).bind("found_squares", &squares).bind("found_points", &points);
             let call = || gpu.kernel(&nearest::FIND_NEAREST).constant("FOURS", fours as u32).with(&lists);
-            let batch = self.walk_batch((gpu, job), queries, &mut batches, count, call).await?;
+            let batch = self.walk_batch(gpu, queries, &batches, range, call).await?;
             consume(&Batch { bindings: batch.bindings.with(&lists), ..batch })?;
         }
         Ok(())
@@ -160,65 +164,30 @@ impl Search {
         queries: &Placed,
         call: impl Fn() -> Call<'a>,
     ) -> Result<()> {
-        let mut batches = Batches::new(gpu, activity, 2, 0);
-        while let Some(count) = batches.next(job, queries)? {
-            self.walk_batch((gpu, job), queries, &mut batches, count, &call).await?;
+        let mut batches = Batches::new((gpu, job), activity, queries.count(), 2, WALK_BYTES);
+        while let Some(range) = batches.advance()? {
+            self.walk_batch(gpu, queries, &batches, range, &call).await?;
         }
         Ok(())
     }
 
     async fn walk_batch<'a>(
         &self,
-        (gpu, job): (&Gpu, &Job),
+        gpu: &Gpu,
         queries: &Placed,
-        batches: &mut Batches<'_>,
-        count: usize,
+        batches: &Batches<'_>,
+        range: Range<usize>,
         call: impl Fn() -> Call<'a>,
     ) -> Result<Batch> {
-        let (first, walks) = (batches.done, gpu.buffer::<Walk>(count)?);
-        let mut span = Span { first: first as u32, count: count as u32, is_own: queries.is_own.into(), is_resumed: 0 };
+        let (first, count, walks) = (range.start, range.len(), gpu.buffer::<Walk>(range.len())?);
+        let span = Span { first: first as u32, count: count as u32, is_own: queries.is_own.into(), is_resumed: 0 };
         let tree = self.points.bindings().uniform("tiers", &self.tiers).bind("boxes", &self.boxes);
         let bindings = tree.uniform("span", &span).bind("query_order", &queries.order);
         let shared = bindings.clone().bind("walks", &walks);
         gpu.kernel(&begin::BEGIN_WALKS).with(&shared).with(&queries.bindings()).run(count)?;
-        loop {
-            let unfinished = gpu.zeros::<u32>(1)?;
-            call().with(&shared).uniform("span", &span).bind("unfinished", &unfinished).run(count)?;
-            let is_over = gpu.last(&unfinished).await? == 0;
-            if span.is_resumed == 0 {
-                batches.slicer.end((count * batches.cost) as u64);
-            }
-            if is_over {
-                batches.done += count;
-                return Ok(Batch { first, count, bindings });
-            }
-            job.progress(batches.activity, first as f64 / queries.count() as f64)?;
-            span.is_resumed = 1;
-        }
-    }
-}
-
-/// Cuts queries into batches that each take a slice of time, and whose buffers fit.
-struct Batches<'a> {
-    slicer: Slicer<'a>,
-    activity: &'static str,
-    /// Of one query, in the slicer's units.
-    cost: usize,
-    most: usize,
-    done: usize,
-}
-
-impl<'a> Batches<'a> {
-    fn new(gpu: &'a Gpu, activity: &'static str, cost: usize, bytes_each: usize) -> Self {
-        let most = gpu.capacity::<u8>().min(MOST_BATCH_BYTES) / bytes_each.max(2 * size_of::<Walk>());
-        Self { slicer: Slicer::new(gpu, activity, 1 << 17), activity, cost, most, done: 0 }
-    }
-
-    fn next(&mut self, job: &Job, queries: &Placed) -> Result<Option<usize>> {
-        job.progress(self.activity, self.done as f64 / queries.count() as f64)?;
-        // Batches of steady and equal sizes find their buffers in the pool, and the floor keeps a slow device's lanes busy.
-        let fitting = 1 << (self.slicer.begin() as usize / self.cost).max(8192).ilog2();
-        let left = queries.count() - self.done;
-        Ok((left > 0).then(|| left.div_ceil(left.div_ceil(self.most.min(fitting)))))
+        batches
+            .finish(|is_resumed| call().with(&shared).uniform("span", &Span { is_resumed: is_resumed.into(), ..span }))
+            .await?;
+        Ok(Batch { first, count, bindings })
     }
 }

@@ -1,11 +1,11 @@
-//! Awkward clouds.
+//! Awkward clouds and meshes.
 
 use std::rc::Rc;
 
 use glam::DVec3;
 
 use crate::data::random::Random;
-use crate::data::{Dataset, Points};
+use crate::data::{Dataset, Mesh, Points};
 use crate::gpu::Gpu;
 use crate::resident::{Geometry, Resident};
 
@@ -34,9 +34,64 @@ pub fn awkward(count: usize) -> Vec<(&'static str, Vec<DVec3>)> {
     ]
 }
 
-pub async fn resident(gpu: &Gpu, points: Points) -> Rc<Geometry> {
-    match Resident::holding(gpu, Rc::new(Dataset::Points(points))).await.unwrap() {
+pub fn soup(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Mesh {
+    let position: Vec<DVec3> = triangles.into_iter().flatten().collect();
+    let triangles = (0..position.len() as u32 / 3).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+    Mesh { points: Points::new(position), triangles, ..Mesh::default() }
+}
+
+pub fn corners(mesh: &Mesh) -> impl Iterator<Item = [DVec3; 3]> + Clone {
+    mesh.triangles.iter().map(|corners| corners.map(|corner| mesh.points.position[corner as usize]))
+}
+
+/// From -1 to 1, facing out, each face in `n` by `n` squares. Its corners are then moved by `warp`.
+pub fn cube(n: u32, warp: impl Fn(DVec3) -> DVec3) -> Mesh {
+    let square = |i: u32| {
+        let (axis, side) = ((i / (n * n) % 3) as usize, if i < 3 * n * n { 1.0 } else { -1.0 });
+        let [a, b, c, d] = [(0, 0), (1, 0), (1, 1), (0, 1)].map(|(x, y)| {
+            let [u, v] = [i % n + x, i / n % n + y].map(|step| (2.0 * f64::from(step) - f64::from(n)) / f64::from(n));
+            warp(side * DVec3::AXES[axis] + side * u * DVec3::AXES[(axis + 1) % 3] + v * DVec3::AXES[(axis + 2) % 3])
+        });
+        [[a, b, c], [a, c, d]]
+    };
+    soup((0..6 * n * n).flat_map(square))
+}
+
+pub fn awkward_meshes() -> Vec<(&'static str, Mesh)> {
+    let mut random = Random::seeded(1);
+    let mut sliver = || {
+        let [a, b] = [random.point(), random.point()];
+        [a, b, a.lerp(b, random.share()) + 1e-5 * random.normal()]
+    };
+    let ball = cube(8, DVec3::normalize);
+    let spoilt = |(i, [a, b, c]): (usize, [DVec3; 3])| {
+        [[a, b, c], [a, b, c], [a, a, a], [a, b, a.midpoint(b)], [a, b, DVec3::NAN]][i % 5]
+    };
+    let ground = [[DVec3::new(-1e4, -1e4, -2.0), DVec3::new(1e4, -1e4, -2.0), DVec3::new(0.0, 1e4, -2.0)]];
+    let nested = (0..600).map(|i| DVec3::AXES.map(|corner| corner * 0.97_f64.powi(i)));
+    vec![
+        ("a ball in UTM", cube(12, |corner| UTM + 30.0 * corner.normalize())),
+        ("a tiny box", cube(3, |corner| 1e-9 * corner * DVec3::new(1.0, 0.3, 4.0))),
+        ("slivers", soup((0..900).map(|_| sliver()))),
+        ("degenerate triangles", soup(corners(&ball).enumerate().map(spoilt))),
+        ("a ball in a huge scene", soup(corners(&ball).chain(ground))),
+        ("duplicates", soup(vec![DVec3::AXES; 5000])),
+        ("ever smaller", soup(nested)),
+        ("one triangle", soup([DVec3::AXES])),
+    ]
+}
+
+async fn upload(gpu: &Gpu, dataset: Dataset) -> Rc<Geometry> {
+    match Resident::holding(gpu, Rc::new(dataset)).await.unwrap() {
         Resident::Geometry(geometry) => geometry,
         Resident::Field(_) => unreachable!(),
     }
+}
+
+pub async fn resident(gpu: &Gpu, points: Points) -> Rc<Geometry> {
+    upload(gpu, Dataset::Points(points)).await
+}
+
+pub async fn resident_mesh(gpu: &Gpu, mesh: Mesh) -> Rc<Geometry> {
+    upload(gpu, Dataset::Mesh(mesh)).await
 }

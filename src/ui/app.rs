@@ -171,7 +171,12 @@ impl State {
     }
 
     fn show(&self, scene: Scene) {
-        if !self.selected.read_untracked().as_deref().is_some_and(|selected| scene.ids().any(|id| id == selected)) {
+        if !self
+            .selected
+            .read_untracked()
+            .as_deref()
+            .is_some_and(|selected| scene.references().iter().any(|id| id == selected))
+        {
             self.selected.set(scene.ids().last().map(str::to_owned));
         }
         self.scene.set(scene);

@@ -8,11 +8,13 @@ use super::app::{Change, Dialog, app};
 use super::folders;
 use super::runner::{self, spawn, with_progress};
 use super::worker::{Sorted, blob_of};
+use crate::analysis;
 use crate::data::Kind;
 use crate::error::{ErrorKind, Result};
 use crate::examples::Exhibit;
 use crate::gpu::Job;
-use crate::scene::{FileRef, Origin, Place, Recipe, Scene};
+use crate::resident::Resident;
+use crate::scene::{FileRef, Origin, Place, Recipe, Scene, Section};
 
 pub fn example(exhibit: &Exhibit) {
     if let Some(scene) = app().attempt(Scene::parse(exhibit.scene.as_bytes())) {
@@ -111,8 +113,8 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
     let app = app();
     // It is read first, so that a bad file leaves the scene as it was.
     let engine = app.runner.engine()?;
-    let kind = match engine.source(&recipe, job).await {
-        Ok(computed) => computed.outcome.result.kind(),
+    let opened = match engine.source(&recipe, job).await {
+        Ok(computed) => computed.outcome.result.clone(),
         Err(error) => {
             app.dialog.set(Some(match error.kind {
                 ErrorKind::NeedsDecimal => Dialog::Decimal { question: error.message, recipe },
@@ -139,7 +141,7 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
         }));
     } else {
         let name = recipe.origin.name().to_owned();
-        let (id, fed) = app.edit(Change::Done, |scene| add_source(scene, recipe, kind))?;
+        let (id, fed) = app.edit(Change::Done, |scene| add_source(scene, recipe, &opened))?;
         if let Some(layer) = &fed {
             app.remark(format!("{} now takes its points from {name}.", app.scene.read_untracked().name(layer)));
         }
@@ -149,9 +151,17 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
     Ok(())
 }
 
-/// Points that are dropped while a layer with room for them is selected are meant for it. Returns that layer too.
-fn add_source(scene: &mut Scene, recipe: Recipe, kind: Kind) -> Result<(String, Option<String>)> {
-    let id = scene.add_source(recipe)?;
+/// Points that are dropped while a layer with room for them is selected are meant for it, and a scan that is dropped on
+/// its mesh is compared with that. Returns the layer too.
+fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(String, Option<String>)> {
+    let (id, kind) = (scene.add_source(recipe)?, opened.kind());
+    if let Some(design) = design_of(scene, opened) {
+        let layer = scene.add_layer(analysis::named("distance")?, &id)?;
+        scene.connect(&layer, "to", Some(&design));
+        scene.set(&Section::Params(layer.clone()), [("signed".to_owned(), true.into())])?;
+        scene.set(&Section::Display(design), [("visible".to_owned(), false.into())])?;
+        return Ok((id, Some(layer)));
+    }
     let selected = app()
         .selected
         .get_untracked()
@@ -170,4 +180,13 @@ fn add_source(scene: &mut Scene, recipe: Recipe, kind: Kind) -> Result<(String, 
         None => scene.camera.clear(),
     }
     Ok((id, vacancy.map(|(layer, _)| layer)))
+}
+
+/// The selected source, if it is a mesh and this is a scan that mostly lies within its bounds.
+fn design_of(scene: &Scene, scan: &Resident) -> Option<String> {
+    let id = app().selected.get_untracked().filter(|id| scan.kind() == Kind::Points && scene.source(id).is_some())?;
+    let mesh = app().runner.evaluation.borrow().computed(&id)?.outcome.result.clone();
+    let (own, other) = (mesh.bounds()?, scan.bounds()?);
+    let [own, other, both] = [own, other, own.union(other)].map(|bounds| bounds.size().length());
+    (mesh.kind() == Kind::Mesh && both < 1.5 * own && other > 0.1 * own).then_some(id)
 }

@@ -60,16 +60,20 @@ impl Report {
     fn of(computed: &Computed) -> Self {
         let result = &computed.outcome.result;
         let suits = |analysis: &&Analysis| {
-            analysis.inputs[0].accepts(result.kind(), computed.inputs.is_empty()) && (analysis.suits)(result)
+            let first = &analysis.inputs[0];
+            // A mesh's vertices are a cloud too, but few want them so.
+            let is_meant = first.kinds.contains(&result.kind())
+                || (analysis.name == "octree" && first.accepts(result.kind(), computed.inputs.is_empty()));
+            is_meant && computed.outcome.saved.is_none() && (analysis.suits)(result)
         };
         Self {
-            kind: Some(result.kind()),
+            kind: Some(computed.outcome.saved.as_ref().map_or(result.kind(), |saved| saved.kind())),
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),
             warnings: computed.outcome.warnings.clone(),
             verdict: computed.verdict.get().cloned(),
             quantities: result.quantities().into_iter().map(|(name, is_vector)| (name.to_owned(), is_vector)).collect(),
-            analyses: analysis::ALL.iter().copied().filter(suits).collect(),
+            analyses: analysis::ALL.iter().filter(suits).collect(),
             automatic_params: computed.outcome.automatic.clone(),
             ..Self::default()
         }

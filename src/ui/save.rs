@@ -9,7 +9,9 @@ use super::app::app;
 use super::browser::download;
 use super::runner::{spawn, with_progress};
 use super::worker::{Saving, blob_of};
+use crate::analysis::Outcome;
 use crate::data::Dataset;
+use crate::engine::{Computed, Parcel};
 use crate::error::{Error, Result, unknown};
 use crate::gpu::Job;
 use crate::resident::Resident;
@@ -54,23 +56,25 @@ pub fn bundle() {
 pub fn data(id: String, extension: &str) {
     let file_name = format!("{id}.{extension}");
     save(file_name.clone(), async move |job| {
-        let recipe = app().scene.read_untracked().source(&id).map(|source| source.recipe.clone());
-        match recipe {
-            Some(recipe) => Ok(Saving::Source { recipe, file_name }),
-            None => Ok(Saving::Layer { parcel: app().runner.engine()?.parcel(&result(&id)?, job).await?, file_name }),
+        if let Some(recipe) = app().scene.read_untracked().source(&id).map(|source| source.recipe.clone()) {
+            return Ok(Saving::Source { recipe, file_name });
         }
+        let parcel = match &computed(&id)?.outcome {
+            Outcome { saved: Some(saved), .. } => Parcel::Whole(saved.clone()),
+            Outcome { result, .. } => app().runner.engine()?.parcel(result, job).await?,
+        };
+        Ok(Saving::Layer { parcel, file_name })
     });
 }
 
-fn result(id: &str) -> Result<Resident> {
+fn computed(id: &str) -> Result<Rc<Computed>> {
     let node = app().runner.evaluation.borrow().node(id).cloned();
-    let node = node.ok_or_else(|| unknown("layer", id, app().scene.read_untracked().ids()))?;
-    Ok(node.result?.outcome.result.clone())
+    node.ok_or_else(|| unknown("layer", id, app().scene.read_untracked().ids()))?.result
 }
 
 /// A source or layer that is geometry, read back from the GPU.
 pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
-    match result(id)? {
+    match &computed(id)?.outcome.result {
         Resident::Geometry(geometry) => geometry.download(&app().runner.engine()?.gpu, job).await,
         Resident::Field(_) => Err(Error::input(format!("\"{id}\" is a field, whose arrays stay in its file"))),
     }

@@ -2,6 +2,7 @@
 // dropped; which gives what taking the points one by one, by rank, would. One invocation takes one sorted point.
 
 import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::random::scrambled;
 import package::spatial::search::batch::span;
 import package::spatial::search::walk::{is_walking, next_points, put_down, take_point, take_up, walk};
 
@@ -16,13 +17,6 @@ const KEPT = 3u;
 @group(0) @binding(3) var<storage, read> order: array<u32>;
 @group(0) @binding(4) var<storage, read_write> flags: array<u32>;
 
-// Each step can be undone, so no two points tie.
-fn rank_of(point: u32) -> u32 {
-    let mixed = (point ^ (point >> 15u)) * 0x9e3779b1u;
-    let again = (mixed ^ (mixed >> 13u)) * 0x6c8e9cf5u;
-    return again ^ (again >> 16u);
-}
-
 @compute @workgroup_size(64)
 fn contest(invocation: Invocation) {
     let query = invocation_number(invocation, 64u);
@@ -35,7 +29,7 @@ fn contest(invocation: Invocation) {
         var near = next_points(bound);
         while near != 0u {
             let other = take_point(&near);
-            has_lost |= rank_of(other) > rank_of(point) && atomicLoad(&states[other]) != DROPPED;
+            has_lost |= scrambled(other) > scrambled(point) && atomicLoad(&states[other]) != DROPPED;
         }
     }
     if has_lost {

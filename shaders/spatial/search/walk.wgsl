@@ -73,16 +73,11 @@ fn advance(bound: f32) -> bool {
     return tier == 0u;
 }
 
-// Goes on to the next leaf that may have a point whose squared distance is below `bound`. Returns a bit for each that does.
+// Takes one step. If that leads to a leaf, returns a bit for each of its points whose squared distance is below `bound`.
 fn next_points(bound: f32) -> u32 {
-    var is_at_leaf = false;
-    while !is_at_leaf && is_walking() {
-        is_at_leaf = advance(bound);
-        turns_left--;
-    }
-    // For the turns that end this loop and its caller's.
-    turns_left -= 3;
-    if !is_at_leaf {
+    // One is for the turn that ends the caller's loop over the points.
+    turns_left -= 2;
+    if !advance(bound) {
         return 0u;
     }
     let early = squared_distances(walk.position, 2u * walk.leaf);

@@ -4,8 +4,9 @@ use glam::{DMat3, DVec3};
 use serde_json::json;
 
 use super::choose::{self, Between};
-use super::reference::{Audit, Sample};
+use super::reference::Sample;
 use super::{OF_POINTS, length_spec, points, tidy};
+use crate::analysis::audit::Audit;
 use crate::analysis::{Analysis, Context, Evidence, Guide, Handle, Motion, Outcome, Verdict};
 use crate::data::Bounds;
 use crate::data::settings::{Declared, Settings, Slider, Spec, Type, filled_in, object, settings};
@@ -155,12 +156,12 @@ async fn section(context: &Context<'_>) -> Result<Outcome> {
 /// Every point is checked. One within rounding of a face may go either way.
 fn verify(evidence: &Evidence, slabs: &[Between], invert: bool) -> Result<Verdict> {
     let (sample, mut audit) = (Sample::among_first(evidence)?, Audit::default());
-    for (position, is_kept) in sample.among.iter().zip(sample.kept()?) {
+    for (position, is_kept) in sample.among().iter().zip(sample.kept()?) {
         let depths =
             slabs.iter().map(|(across, [low, high])| (across.dot(*position) - low).min(high - across.dot(*position)));
         let depth = depths.fold(f64::INFINITY, f64::min);
         audit.judged(match position.is_finite() {
-            true => depth.abs() <= sample.rounding || is_kept == ((depth > 0.0) != invert),
+            true => depth.abs() <= sample.rounding(*position, 0.0) || is_kept == ((depth > 0.0) != invert),
             false => !is_kept,
         });
     }

@@ -4,8 +4,9 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3};
 
-use super::reference::{Audit, Plane, Sample};
+use super::reference::{Plane, Sample};
 use super::{OF_POINTS, at_most_all, count_spec, points, present};
+use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
 use crate::data::grouped;
@@ -61,7 +62,13 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         spread.facts(if per_volume { "Points per unit of volume" } else { "Points per unit of area" }).await?;
     let [spacing] = Distribution::of(gpu, &spacings, units[2]).await?.percentiles([50]).await?;
     facts.push(Fact::number("spacing", "Median spacing", spacing));
-    facts.push(Fact::number("area", "Area in all", Distribution::of(gpu, &areas, units[1]).await?.mean * count as f64));
+    let cells = Distribution::of(gpu, &areas, units[1]).await?;
+    let (area, [largest]) = (cells.mean * count as f64, cells.percentiles([100]).await?);
+    facts.push(Fact::number("area", "Area in all", area));
+    warnings.extend(
+        (count > 1000 && largest > 0.1 * area)
+            .then(|| "points that lie apart stand for much of the area; remove the outliers first".into()),
+    );
     let own = [("density", densities), ("area", areas), ("spacing", spacings)].into_iter().zip(units);
     let own = own.map(|((name, values), unit)| Attribute::spread(gpu, name, &geometry.parts, &values, unit));
     Ok(Outcome { facts, warnings, ..Outcome::of(geometry.with(own.collect::<Result<_>>()?, Vec::new())) })
@@ -92,14 +99,15 @@ fn cell_area(offsets: &[DVec3], normal: DVec3, reach: f64) -> f64 {
 
 fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
-    let [densities, areas, spacings] = [sample.array("density")?, sample.array("area")?, sample.array("spacing")?];
+    let [densities, areas, spacings] =
+        [sample.rows.array("density")?, sample.rows.array("area")?, sample.rows.array("spacing")?];
     for (item, _, query) in sample.queries() {
         let Some(offsets) = sample.neighbourhood(query, params.k as usize) else { continue };
         let (reach, plane) = (offsets[offsets.len() - 1].length(), Plane::through(&offsets));
         let room = PI * reach * reach * if params.per == Per::Volume { 4.0 / 3.0 * reach } else { 1.0 };
         let (error, moved) = (
             (densities.get(item, 0) * room / (offsets.len() as f64 - 1.5) - 1.0).abs(),
-            1e-6 + sample.rounding / reach,
+            1e-6 + sample.rounding(query, reach) / reach,
         );
         if plane.sensitivity * moved < 0.1 {
             // The bisector towards a very near point swings widely as that moves.
@@ -110,7 +118,7 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
                     .filter(|gap| *gap > 0.0)
                     .fold(reach, f64::min);
             let area_error = (areas.get(item, 0) - cell_area(&offsets, plane.normal, reach)).abs() / (reach * reach);
-            let is_spaced_alike = (spacings.get(item, 0) - offsets[1].length()).abs() <= sample.rounding;
+            let is_spaced_alike = (spacings.get(item, 0) - offsets[1].length()).abs() <= sample.rounding(query, reach);
             let is_right = error <= 4.0 * moved && area_error <= 1e-3 + plane.sensitivity * moved * leverage;
             audit.measured(100.0 * error, is_right && is_spaced_alike);
         }

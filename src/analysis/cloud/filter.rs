@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
-use super::reference::{Audit, Sample, named};
+use super::reference::Sample;
 use super::{OF_POINTS, choose, points};
-use crate::analysis::{Analysis, Context, Evidence, Outcome, Verdict};
+use crate::analysis::audit::{Audit, named};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
 use crate::data::{Points, Values};
 use crate::error::{At, Error, Result, refuse, unknown};
-use crate::render::class_names;
+use crate::render::{class_name, class_names, occurring_classes};
 use crate::resident::{Attribute, Geometry, Meaning};
 
 pub static ANALYSIS: Analysis = Analysis {
@@ -29,7 +30,7 @@ fn limit(label: &'static str) -> Spec {
 
 settings! {
     struct Params {
-        /// The attribute. A vector is taken by its length. Automatic: `classification`, else the one that gives the colours, else height.
+        /// The attribute. A vector is taken by its length. Automatic: `classification`, else the one that gives the colours, else `z`, the height.
         by: Option<String> = None, Spec::new("By", Type::Attribute);
         /// The lowest value that is kept. Automatic: the lowest there is.
         least: Option<f64> = None, limit("From");
@@ -110,7 +111,13 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         // Limits are met to within this, since the GPU holds f32.
         "$rounding": 1.2e-7 * columns[0].scale * f64::from(found.least.abs().max(found.greatest.abs())),
     }));
-    Ok(Outcome { automatic, ..choose::keep(gpu, geometry, flags).await? })
+    let mut outcome = Outcome { automatic, ..choose::keep(gpu, geometry, flags).await? };
+    if attribute.meaning == Meaning::Class {
+        let classes: Vec<u8> = occurring_classes(gpu, &columns).await?.into_iter().map(|class| class as u8).collect();
+        let names: Vec<String> = classes.iter().map(|class| class_name(*class)).collect();
+        outcome.facts.push(Fact::new("classes", "Of the classes", classes.into(), names.join(", ")));
+    }
+    Ok(outcome)
 }
 
 /// One number of a point, under the name that the GPU's attribute has.
@@ -132,7 +139,7 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
         (Sample::among_first(evidence)?, evidence.params::<Params>()?, evidence.input.whole()?);
     let points = dataset.points().ok_or_else(|| Error::other("there are no points to verify"))?;
     let (name, words, mut audit) = (params.by.as_deref().unwrap_or_default(), params.words(), Audit::default());
-    let rows = sample.kept()?.into_iter().enumerate().filter(|(row, _)| sample.among[*row].is_finite());
+    let rows = sample.kept()?.into_iter().enumerate().filter(|(row, _)| sample.among()[*row].is_finite());
     if let Ok(Values::Text(texts)) = named(&points.attributes, name).map(|array| &array.values) {
         rows.for_each(|(row, is_kept)| {
             audit.judged((words.is_empty() || words.contains(&&*texts[row])) == (is_kept != params.invert))
@@ -140,7 +147,7 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
         return Ok(audit.verdict(""));
     }
     let (value_at, intervals) = (reader(points, name)?, params.intervals(&Meaning::Class)?);
-    let rounding = evidence.settings.get("$rounding").and_then(|rounding| rounding.as_f64()).unwrap_or_default();
+    let rounding = evidence.fact("$rounding")?;
     for (row, is_kept) in rows {
         let is_in =
             |slack: f64| intervals.iter().any(|[low, high]| (low - slack..=high + slack).contains(&value_at(row)));

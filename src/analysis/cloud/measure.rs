@@ -62,7 +62,7 @@ fn run(context: &Context<'_>) -> Result<Outcome> {
         length("horizontal", "Horizontal", level),
         length("vertical", "Vertical", rise),
         Fact::new("slope", "Slope", slope.into(), format!("{slope:.2}°")),
-        Fact::new("offset", "Along x, y, z", json!(offset), offset.to_array().map(|part| short(part, 5)).join(", ")),
+        Fact::new("offset", "Along x, y, z", json!(offset), offset.to_array().map(|part| short(part, 6)).join(", ")),
     ];
     let note = Some(short(offset.length(), 6));
     Ok(Outcome { facts, note, ..Outcome::of(Geometry::polylines(context.gpu, &[ends])?) })

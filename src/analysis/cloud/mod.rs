@@ -1,6 +1,6 @@
 //! What a surveyor does with a cloud of points. Each result is the input's points, or some of them, so the steps chain.
 
-mod choose;
+pub(super) mod choose;
 pub mod clip;
 pub mod density;
 pub mod distance;
@@ -23,7 +23,7 @@ use crate::data::{Kind, short};
 use crate::error::{Result, refuse};
 use crate::resident::{Geometry, Resident, Shape};
 
-const POINTS: Input =
+pub(super) const POINTS: Input =
     Input { name: "points", label: "Points", help: "The cloud.", kinds: &[Kind::Points, Kind::Table], optional: false };
 
 /// What these analyses have in common.
@@ -35,7 +35,7 @@ const OF_POINTS: Analysis = Analysis {
 };
 
 /// An input that has at least one point.
-fn points<'a>(context: &'a Context, name: &str) -> Result<&'a Rc<Geometry>> {
+pub(super) fn points<'a>(context: &'a Context, name: &str) -> Result<&'a Rc<Geometry>> {
     match context.input(name) {
         Some(Resident::Geometry(geometry)) if matches!(geometry.shape, Shape::Points) => match present(geometry) {
             0 => refuse!("{name}: there are no points"),

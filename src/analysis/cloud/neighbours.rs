@@ -4,15 +4,16 @@ use std::rc::Rc;
 
 use serde_json::json;
 
-use super::reference::{Audit, Sample};
+use super::reference::Sample;
 use super::{OF_POINTS, POINTS, count_spec, length_spec, points, present, tidy};
+use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Verdict};
 use crate::data::settings::{Declared, object, settings};
 use crate::error::{ErrorKind, Result};
 use crate::gpu::shaders::analysis::cloud::{neighbours::LIST_NEIGHBOURS, within::COUNT_WITHIN};
 use crate::gpu::{Bind, Buffer, Gpu, Job, MISSING, NONE};
-use crate::resident::{Attribute, Geometry, Ledger, Part, take_rows};
+use crate::resident::{Attribute, Geometry, Ledger, Part, Subject, take_rows};
 use crate::spatial::{Batch, Cloud, MOST_NEIGHBOURS, Placed, Search};
 
 const QUERIES: Input = Input {
@@ -162,7 +163,7 @@ async fn nearest(context: &Context<'_>) -> Result<Outcome> {
     let (enquiry, Nearest { k }) = (Enquiry::of_inputs(context)?, Nearest::read(context.settings)?);
     let (askers, unit, count) = (enquiry.askers, enquiry.search.unit, enquiry.search.points.count());
     let Lists { indices, distances, reaches } = enquiry.lists(k).await?;
-    let ledger = |name, pages, unit| Ledger { name, width: k as usize, pages, unit, is_of_points: true };
+    let ledger = |name, pages, unit| Ledger { name, width: k as usize, pages, unit, subject: Subject::List };
     let distances = distances.into_iter().map(Buffer::cast).collect();
     let ledgers = vec![ledger("index", indices, None), ledger("distance", distances, Some(unit))];
     let reach = Attribute::spread(context.gpu, "reach", &askers.parts, &reaches, unit)?;
@@ -186,26 +187,29 @@ async fn within(context: &Context<'_>) -> Result<Outcome> {
     Ok(Outcome {
         facts: Distribution::of(gpu, &floats, 1.0).await?.facts("Points within the radius").await?,
         automatic: object(json!({ "radius": automatic })),
-        ..Outcome::of(askers.with(vec![attribute], vec![Ledger::whole_numbers("count", &counts, true)]))
+        ..Outcome::of(askers.with(vec![attribute], vec![Ledger::whole_numbers("count", &counts, Subject::Point)]))
     })
 }
 
 /// Ties may fall either way, so distances are compared: those reported, and those of the points named.
 fn verify_nearest(evidence: &Evidence) -> Result<Verdict> {
     let (sample, k) = (Sample::among_first(evidence)?, evidence.params::<Nearest>()?.k as usize);
-    let (index, distance, mut audit) = (sample.array("index")?, sample.array("distance")?, Audit::default());
+    let (index, distance, mut audit) = (sample.rows.array("index")?, sample.rows.array("distance")?, Audit::default());
     for (item, row, query) in sample.queries() {
         let wanted = sample.nearest(query, k);
         let named: Vec<f64> = (0..k).map(|rank| index.get(item, rank)).collect();
         let error_at = |(rank, &(wanted, _)): (usize, &(f64, usize))| {
-            let own = sample.among.get(named[rank] as i64 as usize).map_or(f64::INFINITY, |at| at.distance(query));
+            let own = sample.among().get(named[rank] as i64 as usize).map_or(f64::INFINITY, |at| at.distance(query));
             (own - wanted).abs().max((distance.get(item, rank) - wanted).abs())
         };
         let error = wanted.iter().enumerate().map(error_at).fold(0.0, f64::max);
         let are_distinct = (0..wanted.len()).all(|rank| !named[..rank].contains(&named[rank]));
         let is_ordered = named[wanted.len()..].iter().all(|index| *index == -1.0)
             && (evidence.second.is_some() || named[0] == row as f64);
-        audit.measured(error, error <= sample.rounding && are_distinct && is_ordered);
+        audit.measured(
+            error,
+            error <= sample.rounding(query, wanted.last().map_or(0.0, |last| last.0)) && are_distinct && is_ordered,
+        );
     }
     Ok(audit.verdict("in distance"))
 }
@@ -215,7 +219,7 @@ fn verify_within(evidence: &Evidence) -> Result<Verdict> {
     let radius = evidence.params::<Within>()?.radius.unwrap_or_default();
     for (item, _, query) in sample.queries() {
         let [least, most] = sample.counts_within(query, radius);
-        audit.judged((least..=most).contains(&(sample.array("count")?.get(item, 0) as usize)));
+        audit.judged((least..=most).contains(&(sample.rows.array("count")?.get(item, 0) as usize)));
     }
     Ok(audit.verdict(""))
 }

@@ -6,8 +6,9 @@ use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
 use super::neighbours::usual_reach;
-use super::reference::{Audit, Plane, Sample};
+use super::reference::{Plane, Sample};
 use super::{OF_POINTS, at_most_all, count_spec, points, present};
+use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Outcome, Verdict};
 use crate::data::grouped;
@@ -190,11 +191,12 @@ async fn agree_with_neighbours((gpu, job): (&Gpu, &Job), edges: Vec<Edges>, lean
 /// It checks the plane. Which side of a surface is outward has no local test.
 fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
-    let (normals, curvatures) = (sample.array("normal")?, sample.array("curvature")?);
+    let (normals, curvatures) = (sample.rows.array("normal")?, sample.rows.array("curvature")?);
     for (item, _, query) in sample.queries() {
         let Some(offsets) = sample.neighbourhood(query, params.k as usize) else { continue };
         let (plane, normal) = (Plane::through(&offsets), DVec3::from([0, 1, 2].map(|axis| normals.get(item, axis))));
-        let moved = 1e-6 + sample.rounding / offsets[offsets.len() - 1].length();
+        let reach = offsets[offsets.len() - 1].length();
+        let moved = 1e-6 + sample.rounding(query, reach) / reach;
         if plane.sensitivity * moved < 0.5 {
             let angle = normal.cross(plane.normal).length().atan2(normal.dot(plane.normal).abs());
             let is_curved_alike = (curvatures.get(item, 0) - plane.curvature).abs() <= 4.0 * moved;

@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::neighbours::{Enquiry, usual_reach};
-use super::reference::{Audit, Sample};
+use super::reference::Sample;
 use super::{OF_POINTS, at_most_all, choose, count_spec, length_spec, points, tidy};
+use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Illustration, Outcome, Verdict};
 use crate::data::grouped;
@@ -27,6 +28,9 @@ pub static ANALYSIS: Analysis = Analysis {
 
 /// Mean distances that differ by less than this share differ by rounding, as on a regular grid.
 const ALIKE: f64 = 1e-4;
+
+/// Times the 90th percentile. One point that far out would raise the limit above all the other outliers.
+const GROSS: f64 = 100.0;
 
 choices! { enum Method { Statistical = "statistical" "Statistical", Radius = "radius" "Radius" } }
 
@@ -60,7 +64,9 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
             };
             let k = at_most_all(params.k + 1, geometry, &mut warnings);
             search.nearest((gpu, context.job), &search.points, k, average).await?;
-            let Distribution { mean, deviation, .. } = Distribution::of(gpu, &means, search.unit).await?;
+            let all = Distribution::of(gpu, &means, search.unit).await?;
+            let [most] = all.percentiles([90]).await?;
+            let Distribution { mean, deviation, .. } = if most > 0.0 { all.up_to(GROSS * most).await? } else { all };
             let limit = mean + (params.deviations * deviation).max(ALIKE * mean);
             facts =
                 vec![Fact::number("mean", "Usual mean distance", mean), Fact::number("limit", "Removed above", limit)];
@@ -92,17 +98,18 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 /// The statistical limit depends on every point, and is taken as the GPU found it.
 fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
-    let limit = evidence.settings.get("$limit").and_then(|limit| limit.as_f64()).unwrap_or_default();
+    let limit = evidence.fact::<Option<f64>>("$limit")?.unwrap_or_default();
     let is_kept = sample.kept()?;
     for row in sample.of_both_fates(&is_kept) {
         let [must_stay, may_stay] = match params.method {
             Method::Statistical => {
-                let nearest = sample.nearest(sample.among[row], params.k as usize + 1);
+                let nearest = sample.nearest(sample.among()[row], params.k as usize + 1);
                 let mean =
                     nearest.iter().map(|(distance, _)| distance).sum::<f64>() / (nearest.len().max(2) - 1) as f64;
-                [mean + sample.rounding <= limit, mean - sample.rounding <= limit]
+                let rounding = sample.rounding(sample.among()[row], 4.0 * mean);
+                [mean + rounding <= limit, mean - rounding <= limit]
             }
-            Method::Radius => (sample.counts_within(sample.among[row], params.radius.unwrap_or_default()))
+            Method::Radius => (sample.counts_within(sample.among()[row], params.radius.unwrap_or_default()))
                 .map(|count| count > params.min_count as usize),
         };
         audit.judged(if is_kept[row] { may_stay } else { !must_stay });

@@ -3,82 +3,11 @@ use std::f64::consts::PI;
 use glam::DVec3;
 use serde_json::{Value, json};
 
-use super::*;
-use crate::analysis::{Evidence, Outcome, Verdict, named};
-use crate::data::settings::object;
+use crate::analysis::testing::{attempt, holding, run};
 use crate::data::{Array, Dataset, Points, Values};
+use crate::gpu::Limits;
 use crate::gpu::testing::{on, on_both};
-use crate::gpu::{Gpu, Job, Limits};
-use crate::io::Stock;
 use crate::spatial::testing::{UTM, awkward, cloud, resident, sphere};
-
-struct Run {
-    outcome: Outcome,
-    geometry: Rc<Geometry>,
-    points: Points,
-    evidence: Evidence,
-    analysis: &'static Analysis,
-}
-
-async fn attempt(gpu: &Gpu, name: &str, inputs: &[&Rc<Geometry>], settings: Value) -> Result<Run> {
-    let (analysis, job, settings) = (named(name)?, &Job::default(), object(settings));
-    let given =
-        analysis.inputs.iter().zip(inputs).map(|(input, &geometry)| (input.name, Resident::Geometry(geometry.clone())));
-    let outcome =
-        (analysis.run)(&Context { gpu, job, inputs: given.collect(), settings: &settings, effort: 1.0 }).await?;
-    let Resident::Geometry(geometry) = outcome.result.clone() else { panic!("it made no geometry") };
-    let mut stocks = Vec::new();
-    for input in inputs {
-        stocks.insert(0, Stock::Whole(input.download(gpu, job).await?));
-    }
-    let evidence = Evidence {
-        input: stocks.pop().unwrap(),
-        second: stocks.pop(),
-        settings: outcome.automatic.clone().into_iter().chain(settings).collect(),
-        sample: geometry.sample(gpu, job).await?,
-    };
-    let points = geometry.download(gpu, job).await?.points().unwrap().clone();
-    Ok(Run { outcome, geometry, points, evidence, analysis })
-}
-
-/// It must also pass Verify.
-async fn run(gpu: &Gpu, name: &str, inputs: &[&Rc<Geometry>], settings: Value) -> Run {
-    let run = attempt(gpu, name, inputs, settings).await.unwrap();
-    let verdict = run.verdict();
-    assert!(
-        verdict.passed,
-        "{name}: {} {:?} with {:?} in {:?}",
-        verdict.headline, verdict.facts, run.evidence.settings, inputs[0].bounds
-    );
-    run
-}
-
-async fn holding(gpu: &Gpu, positions: &[DVec3]) -> Rc<Geometry> {
-    resident(gpu, Points::new(positions.to_vec())).await
-}
-
-impl Run {
-    fn verdict(&self) -> Verdict {
-        self.analysis.verify.unwrap()(&self.evidence).unwrap()
-    }
-
-    fn numbers(&self, name: &str) -> Vec<f64> {
-        let values = &reference::named(&self.points.attributes, name).unwrap().values;
-        (0..values.len()).map(|index| values.number(index)).collect()
-    }
-
-    fn normals(&self) -> Vec<DVec3> {
-        self.numbers("normal").chunks(3).map(DVec3::from_slice).collect()
-    }
-
-    fn fact(&self, key: &str) -> &Value {
-        &self.outcome.facts.iter().find(|fact| fact.key == key).unwrap().value
-    }
-
-    fn figure(&self, key: &str) -> f64 {
-        self.fact(key).as_f64().unwrap()
-    }
-}
 
 #[test]
 fn every_analysis_agrees_with_its_reference_on_awkward_clouds() {

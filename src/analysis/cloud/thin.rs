@@ -4,11 +4,12 @@ use glam::{DVec3, Vec3};
 use serde_json::json;
 
 use super::neighbours::usual_reach;
-use super::reference::{Audit, Sample};
+use super::reference::Sample;
 use super::{OF_POINTS, choose, length_spec, points, tidy};
+use crate::analysis::audit::Audit;
 use crate::analysis::{Analysis, Context, Evidence, Outcome, Verdict};
 use crate::data::settings::{Declared, Spec, choices, object, settings};
-use crate::data::short;
+use crate::data::{Bounds, short};
 use crate::error::{Result, refuse};
 use crate::gpu::shaders::analysis::cloud::{spacing, voxels};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, NONE, shader_struct};
@@ -106,11 +107,17 @@ async fn spaced_apart(context: &Context<'_>, geometry: &Geometry, size: f64) -> 
 fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
     let (is_kept, size) = (sample.kept()?, params.spacing.unwrap_or_default());
-    let kept: Vec<(usize, DVec3)> = sample.among.iter().copied().enumerate().filter(|(row, _)| is_kept[*row]).collect();
+    let kept: Vec<(usize, DVec3)> =
+        sample.among().iter().copied().enumerate().filter(|(row, _)| is_kept[*row]).collect();
+    // A flat cloud may lie in a face of its voxels, and rounding cannot part it there.
+    let spanned = Bounds::around(sample.among().iter().copied())
+        .map_or(DVec3::ONE, |bounds| bounds.size().cmpgt(DVec3::ZERO).into());
     for row in sample.of_both_fates(&is_kept) {
-        let (own, slack) = (sample.among[row], if is_kept[row] { -sample.rounding } else { sample.rounding });
+        let (own, rounding) = (sample.among()[row], sample.rounding(sample.among()[row], 2.0 * size));
+        let slack = if is_kept[row] { -rounding } else { rounding };
         let centre = ((own / size).floor() + 0.5) * size;
-        let is_in_voxel = |point: DVec3, slack: f64| (point - centre).abs().max_element() <= size / 2.0 + slack;
+        let is_in_voxel =
+            |point: DVec3, slack: f64| ((point - centre) * spanned).abs().max_element() <= size / 2.0 + slack;
         let is_rival = |other: DVec3| match params.method {
             Method::Spacing => other.distance(own) < size + slack,
             Method::Voxel => {
@@ -118,7 +125,7 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
                     && (is_kept[row] || other.distance(centre) <= own.distance(centre) + 2.0 * slack)
             }
         };
-        if params.method == Method::Spacing || is_in_voxel(own, -sample.rounding) {
+        if params.method == Method::Spacing || is_in_voxel(own, -rounding) {
             audit.judged(kept.iter().any(|&(other, at)| other != row && is_rival(at)) != is_kept[row]);
         }
     }

@@ -5,12 +5,11 @@ use std::rc::Rc;
 use glam::DVec3;
 use serde_json::Value;
 
-use crate::analysis::{Analysis, Context, Evidence, Outcome, Verdict};
-use crate::data::settings::{Settings, object};
+use crate::analysis::trial::Trial;
+use crate::analysis::{Analysis, Evidence, Outcome, Verdict, verifier};
 use crate::data::{Bounds, Dataset, Field, Points, sampled};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
-use crate::io::Stock;
 use crate::resident::Resident;
 
 pub struct Run {
@@ -38,20 +37,12 @@ pub async fn run_in(
     seeds: Option<&[DVec3]>,
     settings: Value,
 ) -> Result<Run> {
-    let input = Rc::new(Dataset::Field(field.clone()));
-    let mut inputs = vec![("field", Resident::holding(gpu, input.clone()).await?)];
-    if let Some(seeds) = seeds {
-        inputs.push(("seeds", Resident::holding(gpu, Rc::new(Dataset::Points(Points::new(seeds.to_vec())))).await?));
-    }
-    let settings = object(settings);
-    let outcome = (analysis.run)(&Context { gpu, job, inputs, settings: &settings, effort: 1.0 }).await?;
+    let seeds = seeds.map(|seeds| Dataset::Points(Points::new(seeds.to_vec())));
+    let inputs = [Dataset::Field(field.clone())].into_iter().chain(seeds).map(Rc::new).collect();
+    let trial = Trial::new(gpu, analysis, inputs, settings).await?;
+    let outcome = trial.compute(gpu, job).await?;
     let Resident::Geometry(geometry) = &outcome.result else { panic!("it made no geometry") };
-    let evidence = Evidence {
-        input: Stock::Whole(input),
-        second: None,
-        settings: outcome.automatic.clone().into_iter().chain(settings).collect::<Settings>(),
-        sample: geometry.sample(gpu, job).await?,
-    };
+    let evidence = trial.evidence(gpu, job, &outcome).await?;
     Ok(Run { dataset: geometry.download(gpu, job).await?, outcome, evidence, analysis })
 }
 
@@ -67,7 +58,7 @@ pub async fn run(
 
 impl Run {
     pub fn verdict(&self) -> Verdict {
-        self.analysis.verify.unwrap()(&self.evidence).unwrap()
+        verifier(self.analysis.name).unwrap()(&self.evidence).unwrap()
     }
 
     #[track_caller]

@@ -80,8 +80,11 @@ impl Numbers {
         push(&mut self.values, number.unwrap_or(f64::NAN))
     }
 
-    pub fn is_mostly_text(&self) -> bool {
-        self.texts > 0 && self.texts > self.values.iter().filter(|value| !value.is_nan()).count()
+    /// Among labels, one text is enough: a survey's point numbers go on with CP1.
+    pub fn are_text(&self, name: &str) -> bool {
+        self.texts > 0
+            && (axis_name::is_of_labels(name)
+                || self.texts > self.values.iter().filter(|value| !value.is_nan()).count())
     }
 
     /// Whether they are codes such as 00123, rather than quantities.

@@ -90,11 +90,11 @@ pub fn parse(text: &str, dialect: Dialect, warnings: &mut Vec<String>) -> Result
 
 /// Those that were read as numbers and turned out not to be. Identifiers stay numbers if a position needs them.
 fn columns_of_text(columns: &[Column], names: &[String]) -> Vec<usize> {
+    let name = |index: usize| names.get(index).map_or("", String::as_str);
     let numeric = columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.numbers()?)));
-    let (mut texts, others): (Vec<_>, Vec<_>) = numeric.partition(|(_, numbers)| numbers.is_mostly_text());
-    let (identifiers, quantities): (Vec<_>, Vec<_>) = others
-        .into_iter()
-        .partition(|(index, numbers)| numbers.are_identifiers(names.get(*index).map_or("", String::as_str)));
+    let (mut texts, others): (Vec<_>, Vec<_>) = numeric.partition(|(index, numbers)| numbers.are_text(name(*index)));
+    let (identifiers, quantities): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|(index, numbers)| numbers.are_identifiers(name(*index)));
     if quantities.len() >= 2 {
         texts.extend(identifiers);
     }

@@ -72,7 +72,11 @@ impl Npz<'_> {
         }
         self.crs(points.crs.as_ref())?;
         self.columns(&points.extras)?;
-        self.columns(&points.attributes)
+        for array in &points.attributes {
+            let is_short_list = array.components == 1 && points.lists.contains(&array.name);
+            self.array(&array.name, if is_short_list { vec![count, 1] } else { vec![count] }, array)?;
+        }
+        Ok(())
     }
 
     fn mesh(&mut self, mesh: &Mesh) -> Result<()> {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::quantity::{Owner, Quantity, Reader};
 use super::spread::{Spread, Survey};
 use super::{Portion, out_of_step};
-use crate::data::{Array, Bounds, Dataset, Kind, Mesh, Points};
+use crate::data::{Array, Bounds, Crs, Dataset, Kind, Material, Mesh, Points};
 use crate::error::Result;
 use crate::io::Stock;
 use crate::resident::Vertex;
@@ -33,6 +33,7 @@ pub struct GeometryOutline {
     pub parts: Vec<PartSize>,
     pub quantities: Vec<Quantity>,
     pub main_quantity: Option<usize>,
+    pub materials: Vec<Material>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -55,14 +56,21 @@ pub struct GeometryPacker {
     pub stock: Stock,
     selections: Vec<Selection>,
     readers: Vec<Reader>,
-    spread: Spread,
+    pub spread: Spread,
+    pub crs: Option<Crs>,
     is_planar: bool,
 }
 
 impl GeometryPacker {
     pub fn new(stock: Stock, capacity: usize) -> Result<Self> {
-        let mut packer =
-            Self { stock, selections: Vec::new(), readers: Vec::new(), spread: Spread::default(), is_planar: false };
+        let mut packer = Self {
+            stock,
+            selections: Vec::new(),
+            readers: Vec::new(),
+            spread: Spread::default(),
+            crs: None,
+            is_planar: false,
+        };
         let count = packer.stock.point_count();
         packer.selections = match packer.dataset() {
             Some(Dataset::Mesh(mesh)) => patches(mesh, capacity),
@@ -70,11 +78,11 @@ impl GeometryPacker {
             _ => runs(count, capacity, 0),
         };
         let (elements, materials) = (packer.element_arrays(), packer.mesh().map_or(&[][..], |mesh| &mesh.materials));
-        let (mut readers, is_planar) = packer.with_points(0..0, |points, _| {
+        let (mut readers, is_planar, crs) = packer.with_points(0..0, |points, _| {
             let mut readers = Reader::all(&points.attributes, Owner::Point, &[]);
             readers.extend(Reader::all(elements, Owner::Element, materials));
             readers.extend((!points.planar && readers.iter().all(|reader| reader.name != "z")).then(Reader::height));
-            (readers, points.planar)
+            (readers, points.planar, points.crs.clone())
         })?;
         let (mut survey, step) = (Survey::of(count), if packer.dataset().is_some() { count.max(1) } else { PIECE });
         for first in (0..count).step_by(step) {
@@ -88,7 +96,7 @@ impl GeometryPacker {
                 }
             })?;
         }
-        Ok(Self { readers, spread: survey.finish(), is_planar, ..packer })
+        Ok(Self { readers, spread: survey.finish(), crs, is_planar, ..packer })
     }
 
     fn dataset(&self) -> Option<&Dataset> {
@@ -136,7 +144,7 @@ impl GeometryPacker {
                 .position(Reader::has_colours)
                 .or(quantities.iter().position(|quantity| is_scan && quantity.name == "z")),
         };
-        let Spread { centre, scale, bounds, absent } = self.spread;
+        let Spread { centre, scale, bounds, absent, .. } = self.spread;
         let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(scale);
         GeometryOutline {
             form,
@@ -146,6 +154,7 @@ impl GeometryPacker {
             parts: self.selections.iter().map(Selection::size).collect(),
             quantities,
             main_quantity,
+            materials: self.mesh().map_or(Vec::new(), |mesh| mesh.materials.clone()),
         }
     }
 

@@ -76,11 +76,15 @@ pub struct Presentation {
     /// How much each axis is lengthened on the screen, where they are not in one unit.
     pub stretch: Option<DVec3>,
     pub axis_names: Option<Vec<String>>,
+    /// Of a geometry's coordinate reference system.
+    pub epsg: Option<u32>,
+    /// Its x and y are longitude and latitude.
+    pub is_in_degrees: bool,
 }
 
 impl Presentation {
     pub fn of(kind: Kind) -> Self {
-        Self { kind, is_2d: false, y_up: false, stretch: None, axis_names: None }
+        Self { kind, is_2d: false, y_up: false, stretch: None, axis_names: None, epsg: None, is_in_degrees: false }
     }
 }
 
@@ -90,6 +94,7 @@ pub struct Packer {
     inner: Inner,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each source")]
 enum Inner {
     Field(FieldPacker),
     Geometry(GeometryPacker),
@@ -133,6 +138,9 @@ impl Packer {
             Inner::Field(field) => field.body()?,
             Inner::Geometry(geometry) => {
                 presentation.is_2d |= geometry.is_planar();
+                presentation.epsg = geometry.crs.as_ref().and_then(|crs| crs.epsg);
+                presentation.is_in_degrees |= geometry.crs.as_ref().is_some_and(|crs| crs.is_geographic);
+                warnings.extend(geometry.spread.warning().filter(|_| presentation.kind == Kind::Points));
                 let outline = geometry.outline(presentation.kind);
                 presentation.y_up = outline.bounds.is_some_and(|bounds| stands_along_y(stock, &presentation, bounds));
                 Body::Geometry(outline)
@@ -181,8 +189,12 @@ fn scatter(
         presentation.stretch = Some(DVec3::new(1.4, 1.0, 1.0) / size.map(|side| if side > 0.0 { side } else { 1.0 }));
     }
     if columns.is_none() && !axis_name::are_coordinates(&names) {
-        warnings.push(format!("there are no columns x and y, so {} are the position", names.join(" and ")));
+        warnings.push(format!(
+            "there are no columns x and y, so {} are the position; \"columns\" chooses others, or a third",
+            names.join(" and ")
+        ));
     }
+    presentation.is_in_degrees = axis_name::DEGREES.iter().any(|[x, _]| axis_name::is(&names[0], x));
     let are_plain = names
         .iter()
         .zip(["x", "y", "z"])

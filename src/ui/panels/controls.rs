@@ -133,6 +133,13 @@ impl Setting {
             Type::Text => self.words(label),
             Type::Colour => self.colour(label),
         };
+        // Coordinates of a survey need the panel's whole width.
+        let is_long = move || {
+            self.value
+                .read()
+                .as_array()
+                .is_some_and(|parts| parts.iter().filter_map(Value::as_f64).any(|part| short(part, 7).len() > 6))
+        };
         let can_be_automatic = default.is_null();
         let reset = view! {
             <button class="reset quiet" aria-label=format!("Make {label} automatic") title="Back to automatic" hidden=move || !(can_be_automatic && self.is_set.get()) on:click=move |_| self.set(Ok(Value::Null), Change::Done)>
@@ -140,7 +147,7 @@ impl Setting {
             </button>
         };
         view! {
-            <div class="control" class:automatic=move || can_be_automatic && !self.is_set.get() title=help>
+            <div class="control" class:long=is_long class:automatic=move || can_be_automatic && !self.is_set.get() title=help>
                 <span class="label">{label}{(!unit.is_empty()).then(|| view! { " " <small>{unit}</small> })}{reset}</span>
                 <div class="inputs">{input}</div>
                 {move || self.refusal.get().map(|refusal| view! { <p class="refusal" role="alert">{refusal}</p> })}

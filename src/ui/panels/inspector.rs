@@ -5,12 +5,13 @@ use leptos::prelude::*;
 use super::controls::{controls, options};
 use super::widgets::{button, callout, facts, icons};
 use crate::analysis::{Analysis, Fact, Input};
+use crate::data::Kind;
 use crate::error::ErrorKind;
 use crate::scene::Section;
-use crate::ui::app::{Change, app};
+use crate::ui::app::{Change, Dialog, app};
 use crate::ui::report::Report;
-use crate::ui::runner;
 use crate::ui::view::Ruler;
+use crate::ui::{runner, save};
 
 pub fn inspector() -> AnyView {
     let app = app();
@@ -29,21 +30,18 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
     let (app, id) = (app(), StoredValue::new(id));
     let report = Memo::new(move |_| app.reports.read().get(&*id.read_value()).cloned().unwrap_or_default());
     let has_result = Memo::new(move |_| report.read().kind.is_some());
+    let output = app.scene.read().output(&id.read_value()).map(|(_, output)| output);
+    let is_source = analysis.is_none() && output.is_none();
     let about = move || {
-        analysis
-            .map(|analysis| analysis.help.to_owned())
+        (analysis.map(|analysis| analysis.help).or(output.map(|output| output.help)).map(str::to_owned))
             .or(report.read().kind.map(|kind| format!("Source: {}", kind.name())))
     };
     let results = move || {
         let Report { facts: mut rows, seconds, .. } = report.get();
-        rows.push(Fact::measure(
-            "seconds",
-            if analysis.is_some() { "Computed in" } else { "Read in" },
-            1e3 * seconds,
-            "ms",
-        ));
+        rows.push(Fact::measure("seconds", if is_source { "Read in" } else { "Computed in" }, 1e3 * seconds, "ms"));
         facts(rows)
     };
+    let is_table = Memo::new(move |_| analysis.is_some() && report.read().kind == Some(Kind::Table));
     let is_image = Memo::new(move |_| report.read().reads() == "image");
     let measure = move || app.ruler.set(Some(Ruler { id: id.get_value(), ends: Vec::new() }));
     let inputs = analysis.map(|analysis| analysis.inputs.iter().map(|input| connection(id, input)).collect_view());
@@ -55,11 +53,13 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         <div class="scroll">
             <div class="callouts">{move || problems(&report.read())}</div>
             <div class="group">{inputs}</div>
-            {controls(if analysis.is_some() { Section::Params(id.get_value()) } else { Section::Read(id.get_value()) }, "")}
+            {controls(if is_source { Section::Read(id.get_value()) } else { Section::Params(id.get_value()) }, "")}
             {move || is_image.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}
             <div hidden=move || !has_result.get()>
-                {controls(Section::Display(id.get_value()), "Look")}
                 <section class="group"><h3>{if analysis.is_some() { "Result" } else { "Contents" }}</h3>{results}</section>
+                {move || is_table.get().then(|| button("wide", icons::SAVE, "Save as CSV", move || save::data(id.get_value(), "csv")))}
+                {output.map(|_| button("wide", icons::SAVE, "Save these", move || app.dialog.set(Some(Dialog::Save))))}
+                {output.is_none().then(|| controls(Section::Display(id.get_value()), "Look"))}
             </div>
         </div>
         {move || (analysis.is_some_and(|analysis| analysis.verify.is_some()) && has_result.get()).then(|| verification(id, report))}
@@ -92,7 +92,9 @@ fn connection(id: StoredValue<String>, input: &'static Input) -> AnyView {
                     .and_then(|report| report.kind)
                     .is_some_and(|kind| input.accepts(kind, scene.source(from).is_some()))
         };
-        let earlier = scene.ids().take_while(|other| **other != *id.read_value()).filter(fits);
+        let references = scene.references();
+        let earlier =
+            references.iter().map(String::as_str).take_while(|other| **other != *id.read_value()).filter(fits);
         let none = input.optional.then(|| (String::new(), "None".to_owned()));
         none.into_iter().chain(earlier.map(|from| (from.to_owned(), scene.name(from)))).collect::<Vec<_>>()
     });
@@ -125,9 +127,10 @@ fn verification(id: StoredValue<String>, report: Memo<Report>) -> AnyView {
     let outcome = move || match verdict.get() {
         None => button("wide", icons::CHECK, "Verify", move || runner::verify(id.get_value())),
         Some(verdict) => {
-            let headline = match verdict.passed {
-                true => callout("good", icons::CHECK, "Agrees with the f64 reference".into()),
-                false => callout("error", icons::ALERT, "Does not agree with the f64 reference".into()),
+            let headline = match (verdict.doubt(), verdict.passed) {
+                (Some(doubt), _) => callout("warning", icons::ALERT, doubt.into()),
+                (_, true) => callout("good", icons::CHECK, "Agrees with the f64 reference".into()),
+                (_, false) => callout("error", icons::ALERT, "Does not agree with the f64 reference".into()),
             };
             (headline, facts(verdict.facts)).into_any()
         }

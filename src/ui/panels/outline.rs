@@ -16,7 +16,12 @@ pub fn outline() -> AnyView {
     let app = app();
     let sources =
         Memo::new(move |_| app.scene.read().sources.iter().map(|source| source.id.clone()).collect::<Vec<_>>());
-    let layers = Memo::new(move |_| app.scene.read().layers.iter().map(|layer| layer.id.clone()).collect::<Vec<_>>());
+    let layers = Memo::new(move |_| {
+        let (scene, reports) = (app.scene.read(), app.reports.read());
+        let mut ids = scene.references();
+        ids.retain(|id| scene.layer(id).is_some() || (scene.output(id).is_some() && reports.contains_key(id)));
+        ids
+    });
     view! {
         <nav class="outline card needs-scene" aria-label="Sources and layers">
             <h2>"Sources"</h2>
@@ -30,7 +35,8 @@ pub fn outline() -> AnyView {
 
 fn row(id: String) -> AnyView {
     let (app, id) = (app(), StoredValue::new(id));
-    let name = Memo::new(move |_| app.scene.read().name(&id.read_value()));
+    let output = app.scene.read_untracked().output(&id.read_value()).map(|(_, output)| output.title);
+    let name = Memo::new(move |_| output.map_or_else(|| app.scene.read().name(&id.read_value()), str::to_owned));
     let report = Memo::new(move |_| app.reports.read().get(&*id.read_value()).cloned().unwrap_or_default());
     let analyses = Memo::new(move |_| report.read().analyses.clone());
     let symbol = Memo::new(move |_| match report.read().kind {
@@ -44,7 +50,7 @@ fn row(id: String) -> AnyView {
         Some(Kind::Lines) => icons::LINES,
     });
     let is_selected = move || app.selected.read().as_ref() == Some(&*id.read_value());
-    let has_many = move || analyses.read().len() > FEW_OFFERS;
+    let has_many = move || analyses.read().len() > FEW_OFFERS || output.is_some();
     let is_visible = Memo::new(move |_| {
         app.scene.read().display(&id.read_value()).is_none_or(|display| !display.contains_key("visible"))
     });
@@ -74,7 +80,7 @@ fn row(id: String) -> AnyView {
         view! { <button class="offer" title=analysis.help aria-label=format!("Add {}", analysis.title) on:click=add>{icon(icons::PLUS)}{analysis.title}</button> }
     };
     view! {
-        <li>
+        <li class:output=output.is_some()>
             <div class="row" class:selected=is_selected class:failed=move || report.read().error.is_some() class:dimmed=move || !is_visible.get()>
                 <button class="name" title=name aria-current=move || is_selected().to_string() on:click=move |_| app.selected.set(Some(id.get_value()))>
                     {move || icon(symbol.get())}<span>{name}</span>
@@ -98,12 +104,24 @@ fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) -> Res
     let kind_of = |id: &str| reports.get(id).and_then(|report| report.kind);
     for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
         let fits = |other: &&str| *other != first && kind_of(other).is_some_and(|kind| input.kinds.contains(&kind));
-        let Some(from) =
-            scene.ids().filter(fits).max_by_key(|other| kind_of(other) == kind_of(first)).map(str::to_owned)
+        let references = scene.references();
+        let Some(from) = references
+            .iter()
+            .map(String::as_str)
+            .filter(fits)
+            .max_by_key(|other| kind_of(other) == kind_of(first))
+            .map(str::to_owned)
         else {
-            refuse!("{} needs a second dataset: open another file, or thin this one first", analysis.title);
+            let wanted = if input.kinds == [Kind::Mesh] { "mesh" } else { "dataset" };
+            refuse!("{} needs a second {wanted}: open another file first", analysis.title);
         };
-        scene.connect(&id, input.name, Some(&from));
+        // A thinned copy lies wholly on what it was taken from, so it is the other way round that tells something.
+        let is_taken_from = scene
+            .layer(first)
+            .is_some_and(|layer| layer.analysis.name == "thin" && layer.input("points") == Some(&from));
+        let [one, other] = if is_taken_from { [&from, first] } else { [first, &from] };
+        scene.connect(&id, analysis.inputs[0].name, Some(one));
+        scene.connect(&id, input.name, Some(other));
         if analysis.covers_input {
             scene.set(&Section::Display(from), [("visible".to_owned(), false.into())])?;
         }

@@ -83,7 +83,7 @@ pub fn readout() -> AnyView {
         let row = |label: &str, text: String| Fact::new("", label, Default::default(), text);
         // A position far from the origin needs more digits.
         let size = app().viewpoint.get_untracked().map_or(1.0, |viewpoint| viewpoint.bounds.size().length());
-        let digits = 4 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;
+        let digits = 5 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;
         let position = position.to_array().map(|part| short(part, digits)).join(", ");
         let rows = [row("position", position)]
             .into_iter()

@@ -28,7 +28,7 @@ pub fn gallery() -> AnyView {
     let card = |exhibit: &'static Exhibit| {
         view! {
             <button class="exhibit" on:click=move |_| open::example(exhibit)>
-                <img src=format!("gallery/{}.png", exhibit.name) alt="" width="330" height="220" />
+                <img src=format!("gallery/{}.webp", exhibit.name) alt="" width="330" height="220" />
                 <strong>{exhibit.title}</strong>
                 <span class="muted">{exhibit.caption}</span>
             </button>

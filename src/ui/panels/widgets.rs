@@ -68,6 +68,7 @@ fn plot(plot: Plot) -> AnyView {
     let (class, bars, ends) = match plot {
         Plot::Rows(bars) => ("rows", bars, None),
         Plot::Histogram(bars, ends) => ("histogram", bars, Some(ends)),
+        Plot::Gains(columns, rows) => return gains(columns, rows),
     };
     let longest = bars.iter().map(|bar| bar.size).fold(1.0, f64::max);
     let bar = |Bar { label, size, text }| {
@@ -78,6 +79,20 @@ fn plot(plot: Plot) -> AnyView {
     };
     let scale = ends.map(|[low, high]| view! { <p class="scale"><span>{low}</span><span>{high}</span></p> });
     view! { <ol class=class>{bars.into_iter().map(bar).collect_view()}</ol>{scale} }.into_any()
+}
+
+fn gains(columns: Vec<String>, rows: Vec<(String, Vec<f64>)>) -> AnyView {
+    let heading = |label: String| view! { <th title=label.clone()>{label.chars().take(3).collect::<String>()}</th> };
+    let cell = |gain: f64| {
+        let tint = format!(
+            "--tint: var(--{}) {:.0}%",
+            if gain < 0.0 { "error" } else { "accent" },
+            gain.abs().min(100.0) / 2.0
+        );
+        view! { <td style=tint>{format!("{:+}", gain.round() + 0.0)}</td> }
+    };
+    let row = |(label, gains): (String, Vec<f64>)| view! { <tr><th>{label}</th>{gains.into_iter().map(cell).collect_view()}</tr> };
+    view! { <table class="gains"><tr><td></td>{columns.into_iter().map(heading).collect_view()}</tr>{rows.into_iter().map(row).collect_view()}</table> }.into_any()
 }
 
 pub fn callout(class: &'static str, path: &'static str, text: String) -> AnyView {

@@ -65,6 +65,14 @@ pub async fn add_to(
         draw("Morton curve", curve, json!({ "width": 2.0, "colour_map": "plasma" }));
     }
     let Some(at) = params.at else { return Ok(None) };
+    let root = tree.cube.bounds_of(Cell::default());
+    if [at]
+        .iter()
+        .chain(&params.second)
+        .any(|place| place.distance(place.clamp(root.min, root.max)) > 1e-3 * tree.cube.size)
+    {
+        outcome.warnings.push("a place lies outside the cube, so the cell nearest to it is described".into());
+    }
     let around = tree.inspect(gpu, [at, params.second.unwrap_or(at)], wanted).await?;
     let pair = params.second.map(|_| [(around.second, 3), (around.common_ancestor, 4)]);
     let relatives = around.neighbours.iter().flatten().map(|node| (*node, 0)).chain([(around.node, 1)]);
@@ -72,8 +80,8 @@ pub async fn add_to(
     let cells: Vec<_> = relatives.map(|(node, role)| (node.cell, role)).collect();
     let roles = ROLES[..if pair.is_some() { 5 } else { 3 }].iter().map(|role| role.to_string()).collect();
     draw(
-        "Chosen",
-        boxes(gpu, tree.cube, &cells, "cells", roles, |role| if role == 0 { 0.04 } else { 0.0 })?,
+        "Clicked",
+        boxes(gpu, tree.cube, &cells, "relatives", roles, |role| if role == 0 { 0.04 } else { 0.0 })?,
         json!({ "width": 2.5 }),
     );
     outcome.facts.extend(describe(&around, pair.is_some()));
@@ -148,7 +156,7 @@ fn describe(around: &Surroundings, is_pair: bool) -> Vec<Fact> {
     if is_pair {
         facts.push(node("second", "Second cell", Some(around.second)));
         facts.push(node("common_ancestor", "Common ancestor", Some(around.common_ancestor)));
-        facts.push(node("branch", "Its child towards the first", around.branch));
+        facts.push(node("branch", "Its child that holds the first", around.branch));
     }
     facts
 }

@@ -7,21 +7,21 @@ use glam::DVec3;
 use serde_json::json;
 
 use self::census::Census;
-use super::reference::{ROUNDING, Sample};
+use super::reference::Sample;
 use super::{OF_POINTS, points, present};
 use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, filled_in, object, settings};
 use crate::data::{grouped, short};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::Gpu;
-use crate::resident::{Attribute, Geometry, Ledger};
+use crate::resident::{Attribute, Geometry, Ledger, Subject};
 use crate::spatial::octree::{Design, Octree, Reference, Variant};
 use crate::spatial::{Cloud, Cube, DEEPEST_LEVEL};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "octree",
     title: "Octree",
-    help: "Cubes that are split in eight where there are points. Click a cell to see its key and its relatives.",
+    help: "Cubes that are split in eight where there are points. Click a point to see its cell's key and relatives.",
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
     guide: |settings| {
@@ -64,7 +64,7 @@ settings! {
         /// A place whose cell at that level is described. In the page, click a point.
         at: Option<DVec3> = None, Spec::new("Cell at", Type::Point).group("Cells");
         /// A second place, for the two cells' lowest common ancestor.
-        second: Option<DVec3> = None, Spec::new("And at", Type::Point).group("Cells");
+        second: Option<DVec3> = None, Spec::new("Second cell at", Type::Point).group("Cells");
     }
 }
 
@@ -122,11 +122,11 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 fn ledgers(gpu: &Gpu, tree: &Octree) -> Result<Vec<Ledger>> {
     let (nodes, pages) = (&tree.nodes, tree.coordinates(gpu)?);
     Ok(vec![
-        Ledger::whole_numbers("leaf", &tree.leaves, true),
-        Ledger::whole_numbers("level", &nodes.levels, false),
-        Ledger { name: "cell", width: 3, pages, unit: None, is_of_points: false },
-        Ledger::whole_numbers("parent", &nodes.parents, false),
-        Ledger::whole_numbers("count", &nodes.counts, false),
+        Ledger::whole_numbers("leaf", &tree.leaves, Subject::Point),
+        Ledger::whole_numbers("level", &nodes.levels, Subject::Other),
+        Ledger { name: "cell", width: 3, pages, unit: None, subject: Subject::Other },
+        Ledger::whole_numbers("parent", &nodes.parents, Subject::Other),
+        Ledger::whole_numbers("count", &nodes.counts, Subject::Other),
     ])
 }
 
@@ -134,23 +134,24 @@ fn ledgers(gpu: &Gpu, tree: &Octree) -> Result<Vec<Ledger>> {
 fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (sample, params) = (Sample::among_first(evidence)?, evidence.params::<Params>()?);
     let design = params.design(0);
-    let (origin, size) =
-        serde_json::from_value(evidence.settings.get("$cube").cloned().unwrap_or_default()).map_err(Error::other)?;
+    let (origin, size) = evidence.fact("$cube")?;
     let [levels, coordinates, parents, counts, leaves] =
-        ["level", "cell", "parent", "count", "leaf"].map(|name| sample.extra(name));
+        ["level", "cell", "parent", "count", "leaf"].map(|name| sample.rows.extra(name));
     let found = Reference {
         cells: Reference::cells(&levels?, &coordinates?),
         parents: parents?,
         counts: counts?,
         leaves: leaves?,
     };
-    let (finest, stray) = found.finest_cells(&sample.among, Cube { origin, size }, design.max_level);
+    let (finest, stray) = found.finest_cells(sample.among(), Cube { origin, size }, design.max_level);
     let (wanted, nodes) = (Reference::build(&finest, design), found.cells.len() as u64);
     let chosen = params.at.map(|at| Cube { origin, size }.cell_at(at, design.max_level));
     let chosen =
         chosen.and_then(|cell| wanted.node_at(cell.ancestor(params.show_level.unwrap_or(0).min(design.max_level))));
     let relatives = chosen.map(|node| (node, wanted.neighbours(node)));
-    let passed = found == wanted && stray <= ROUNDING && evidence.settings.get("$relatives") == Some(&json!(relatives));
+    let passed = found == wanted
+        && stray * size <= sample.rounding(origin, size)
+        && evidence.settings.get("$relatives") == Some(&json!(relatives));
     Ok(Verdict {
         passed,
         headline: if passed { format!("all {} nodes agree", grouped(nodes)) } else { "the tree differs".into() },

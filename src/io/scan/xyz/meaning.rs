@@ -41,6 +41,7 @@ fn position_columns(columns: &[Array], chosen: Option<&str>) -> Result<Vec<usize
     let axes: Vec<usize> = if let Some(chosen) = chosen {
         let named = |name: &str| {
             let found = numeric().find(|&index| columns[index].name.eq_ignore_ascii_case(name));
+            let found = found.or(numeric().find(|index| name.parse() == Ok(index + 1)));
             found.ok_or_else(|| unknown("column", name, numeric().map(|index| columns[index].name.as_str())))
         };
         chosen.split(',').map(str::trim).map(named).collect::<Result<_>>()?

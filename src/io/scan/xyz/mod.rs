@@ -50,6 +50,12 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
     if list.skipped > 0 {
         reading.warnings.push(format!("rows of text that are left out: {}", grouped(list.skipped)));
     }
+    let counts_up = list.columns.len() > 3
+        && rows > 2
+        && (0..rows as usize).all(|row| list.columns[0].get(row, 0) == list.columns[0].get(0, 0) + row as f64);
+    if counts_up && !list.has_header && reading.options.columns.is_none() {
+        reading.warnings.push("its first column counts the rows, and is taken as x; set \"columns\" to 2,3,4 or 3,2,4 if it holds point numbers".into());
+    }
     let mut points = meaning::to_points(list.columns, list.has_header, reading.options.columns.as_deref())?;
     drop_unplaced(&mut points);
     Ok(Dataset::Points(points))

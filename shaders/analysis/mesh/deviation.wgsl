@@ -1,0 +1,70 @@
+// How far points are from a mesh, and whether that mesh has an inside.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::{MISSING, NONE};
+import package::gpu::random::{hash_of, scrambled};
+import package::spatial::bvh::hit::Foot;
+import package::spatial::triangle::{normal_of, triangle_at, triangle_count};
+
+const SURVEYED = 64u;
+
+// Each edge adds its hash to `directed` one way and takes it away the other, and flips it in `undirected` both ways.
+struct Survey {
+    volume: f32,
+    directed: u32,
+    undirected: u32,
+}
+
+struct Siding {
+    // The number of the first of `feet` in the whole cloud.
+    first: u32,
+    // A point is inside if its winding number has any of these bits.
+    inside_bits: i32,
+    // 1 if the sign comes from `facing` instead.
+    is_open: u32,
+}
+
+@group(0) @binding(0) var<uniform> siding: Siding;
+@group(0) @binding(1) var<storage, read> found: array<Foot>;
+@group(0) @binding(2) var<storage, read> facing: array<vec4f>;
+@group(0) @binding(3) var<storage, read_write> distances: array<f32>;
+@group(0) @binding(4) var<storage, read_write> triangles: array<u32>;
+@group(0) @binding(5) var<storage, read_write> surveys: array<Survey>;
+@group(0) @binding(6) var<storage, read> wound: array<i32>;
+
+// One invocation takes one point.
+@compute @workgroup_size(256)
+fn list_distances(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&found) {
+        return;
+    }
+    let foot = found[i];
+    var distance = length(foot.offset);
+    let is_behind = siding.is_open != 0u && dot(foot.offset, facing[i].xyz) < 0.0;
+    if distance > 0.0 && (is_behind || (siding.inside_bits != 0 && (wound[i] & siding.inside_bits) != 0)) {
+        distance = -distance;
+    }
+    distances[siding.first + i] = select(distance, MISSING, foot.triangle == NONE);
+    triangles[siding.first + i] = foot.triangle;
+}
+
+// One invocation takes some triangles in a row.
+@compute @workgroup_size(64)
+fn survey_edges(invocation: Invocation) {
+    let number = invocation_number(invocation, 64u);
+    if number >= arrayLength(&surveys) {
+        return;
+    }
+    var survey = Survey();
+    for (var i = number * SURVEYED; i < min((number + 1u) * SURVEYED, triangle_count()); i++) {
+        let it = triangle_at(i);
+        let starts = vec3u(hash_of(it.a), hash_of(it.b), hash_of(it.c));
+        let sums = starts + starts.yzx;
+        let edges = select(vec3u(scrambled(sums.x), scrambled(sums.y), scrambled(sums.z)), vec3u(), starts == starts.yzx);
+        survey.volume += dot(it.a, normal_of(it));
+        survey.directed += dot(select(edges, vec3u() - edges, starts > starts.yzx), vec3u(1u));
+        survey.undirected ^= edges.x ^ edges.y ^ edges.z;
+    }
+    surveys[number] = survey;
+}

@@ -1,0 +1,73 @@
+// Rays over the sky of each vertex, and the share of them that is blocked.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::missing::{MISSING, NONE, is_missing};
+import package::gpu::random::{hash_of, random_share};
+import package::resident::vertex::{PackedVertex, packed_vertex, position_of};
+import package::spatial::bvh::hit::Hit;
+import package::spatial::triangle::{framed, largest, unit_along};
+
+const TAU = 6.2831853;
+const GOLDEN = 0.618034;
+// Of its distance from the mesh's centre: how far off the surface a ray starts.
+const LIFT = 1.0e-5;
+
+struct Sky {
+    // Of this batch.
+    first_vertex: u32,
+    rays_each: u32,
+    // -1 to look to the back.
+    side: f32,
+}
+
+@group(0) @binding(0) var<uniform> sky: Sky;
+@group(0) @binding(1) var<uniform> to_frame: mat4x4f;
+@group(0) @binding(2) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(3) var<storage, read_write> placed: array<PackedVertex>;
+@group(0) @binding(4) var<storage, read> facing: array<vec4f>;
+@group(0) @binding(5) var<storage, read_write> origins: array<PackedVertex>;
+@group(0) @binding(6) var<storage, read_write> directions: array<vec4f>;
+@group(0) @binding(7) var<storage, read> found: array<Hit>;
+@group(0) @binding(8) var<storage, read_write> shares: array<f32>;
+
+// One invocation takes one vertex.
+@compute @workgroup_size(256)
+fn place_vertices(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&vertices) {
+        placed[i] = packed_vertex(framed(to_frame, position_of(vertices[i])), vertices[i].w);
+    }
+}
+
+// One invocation makes one ray. A spiral over the disc, lifted to the hemisphere, weighs directions by their cosine.
+@compute @workgroup_size(256)
+fn spread_rays(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&origins) {
+        return;
+    }
+    let vertex = sky.first_vertex + i / sky.rays_each;
+    let position = position_of(placed[vertex]);
+    let normal = sky.side * unit_along(facing[vertex].xyz);
+    let across = unit_along(cross(normal, select(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), abs(normal.x) > 0.7)));
+    let step = f32(i % sky.rays_each);
+    let area = (step + 0.5) / f32(sky.rays_each);
+    let angle = TAU * (fract(GOLDEN * step + random_share(hash_of(position))) - 0.5);
+    let direction = sqrt(area) * (cos(angle) * across + sin(angle) * cross(normal, across)) + sqrt(1.0 - area) * normal;
+    origins[i] = packed_vertex(position + LIFT * max(largest(abs(position)), 0.01) * normal, placed[vertex].w);
+    directions[i] = vec4f(direction, 0.0);
+}
+
+// One invocation takes one vertex.
+@compute @workgroup_size(64)
+fn count_blocked(invocation: Invocation) {
+    let i = invocation_number(invocation, 64u);
+    if i >= arrayLength(&found) / sky.rays_each {
+        return;
+    }
+    var blocked = 0u;
+    for (var ray = i * sky.rays_each; ray < (i + 1u) * sky.rays_each; ray++) {
+        blocked += u32(found[ray].triangle != NONE);
+    }
+    shares[sky.first_vertex + i] = select(f32(blocked) / f32(sky.rays_each), MISSING, is_missing(found[i * sky.rays_each].t));
+}

@@ -1,0 +1,58 @@
+// One invocation finds the nearest triangle that one ray hits, or any.
+
+import package::gpu::dispatch::Invocation;
+import package::gpu::missing::{MISSING, NONE};
+import package::resident::vertex::{ABSENT, PackedVertex, position_of};
+import package::spatial::bvh::hit::Hit;
+import package::spatial::bvh::walk::{
+    WALKERS, beam_from, is_fresh, is_walking, put_down, query, step_along, stop_walking, take_triangle, take_up
+};
+import package::spatial::crossing::{hit_at, meet_triangle, ray_from};
+import package::spatial::triangle::{Transfer, largest, transferred};
+
+override ANY: bool = false;
+
+@group(0) @binding(0) var<uniform> transfer: Transfer;
+@group(0) @binding(1) var<uniform> max_t: f32;
+@group(0) @binding(2) var<storage, read> origins: array<PackedVertex>;
+@group(0) @binding(3) var<storage, read> directions: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> hits: array<Hit>;
+
+@compute @workgroup_size(WALKERS)
+fn cast_rays(invocation: Invocation) {
+    if !take_up(invocation) {
+        return;
+    }
+    var best = Hit(max_t, 0.0, 0.0, NONE);
+    if !is_fresh() {
+        best = hits[query];
+    }
+    let origin = origins[query];
+    let direction = directions[query].xyz;
+    let speed = clamp(largest(abs(direction)), 1.0e-25, 1.0e25);
+    // The power of two that brings it to about 1.
+    let stretch = bitcast<f32>(0x7f000000u - (bitcast<u32>(speed) & 0x7f800000u));
+    let is_ray = origin.w != ABSENT && speed == largest(abs(direction));
+    if !is_ray || (ANY && best.triangle != NONE) {
+        stop_walking();
+    }
+    let ray = ray_from(transferred(transfer, position_of(origin)), direction * stretch);
+    let beam = beam_from(ray.origin, ray.direction);
+    best.t /= stretch;
+    while is_walking() {
+        if !step_along(beam, best.t) {
+            continue;
+        }
+        let triangle = take_triangle();
+        let hit = hit_at(meet_triangle(triangle, ray));
+        if hit.x > 0.0 && (hit.x < best.t || (hit.x == best.t && triangle.number < best.triangle)) {
+            best = Hit(hit.x, hit.y, hit.z, triangle.number);
+            if ANY {
+                stop_walking();
+            }
+        }
+    }
+    best.t = select(MISSING, best.t * stretch, is_ray);
+    hits[query] = best;
+    put_down();
+}

@@ -1,0 +1,109 @@
+// Makes the binary tree four wide, a level at a time from the top. One invocation makes one node.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::resident::vertex::PackedVertex;
+import package::spatial::bvh::node::{BOX_UNIT, Cluster, LEAF, Quad, SLACK, half_area, united};
+import package::spatial::triangle::{corners, largest};
+
+@group(0) @binding(0) var<uniform> level: u32;
+@group(0) @binding(1) var<storage, read> root: array<Cluster>;
+@group(0) @binding(2) var<storage, read> lefts: array<Cluster>;
+@group(0) @binding(3) var<storage, read> rights: array<Cluster>;
+// The triangles placed so far, and then the nodes of each level.
+@group(0) @binding(4) var<storage, read_write> counts: array<atomic<u32>>;
+// The pair that each node is made from.
+@group(0) @binding(5) var<storage, read_write> pairs: array<u32>;
+@group(0) @binding(6) var<storage, read_write> nodes: array<Quad>;
+@group(0) @binding(7) var<storage, read_write> placed: array<PackedVertex>;
+
+var<private> children: array<Cluster, 4>;
+
+// The largest is opened first. Returns how many there are.
+fn open_up(top: Cluster) -> u32 {
+    children[0] = top;
+    var count = 1u;
+    for (; count < 4u; count++) {
+        var chosen = 4u;
+        var greatest = -1.0;
+        for (var i = 0u; i < count; i++) {
+            if children[i].link < LEAF && half_area(children[i]) > greatest {
+                chosen = i;
+                greatest = half_area(children[i]);
+            }
+        }
+        if chosen == 4u {
+            break;
+        }
+        children[count] = rights[children[chosen].link];
+        children[chosen] = lefts[children[chosen].link];
+    }
+    return count;
+}
+
+// Far enough out that rounding to f16 in either direction, or to zero, does not bring them back in.
+fn rounded_out(offsets: vec4f, outwards: f32, slack: f32) -> vec2u {
+    let moved = (offsets + outwards * (abs(offsets) / 1000.0 + slack)) / BOX_UNIT + outwards / 8192.0;
+    return vec2u(pack2x16float(moved.xy), pack2x16float(moved.zw));
+}
+
+@compute @workgroup_size(64)
+fn widen_level(invocation: Invocation) {
+    let i = invocation_number(invocation, 64u);
+    let width = atomicLoad(&counts[level + 1u]);
+    if i >= width {
+        return;
+    }
+    var start = 0u;
+    for (var above = 1u; above <= level; above++) {
+        start += atomicLoad(&counts[above]);
+    }
+    let count = open_up(Cluster(vec3f(), select(pairs[start + i], root[0].link, level == 0u), vec3f()));
+    if count == 1u {
+        children[0] = root[0];
+    }
+    var whole = Cluster(vec3f(8.0), 0u, vec3f(-8.0));
+    var kinds = vec2u();
+    for (var child = 0u; child < count; child++) {
+        if children[child].low.x <= children[child].high.x {
+            whole = united(whole, children[child]);
+            kinds[children[child].link >> 31u] += 1u;
+        }
+    }
+    let first_node = start + width + atomicAdd(&counts[level + 2u], kinds.x);
+    let first_triangle = atomicAdd(&counts[0], kinds.y);
+    let bytes = (vec3u(first_triangle) >> vec3u(0u, 8u, 16u)) & vec3u(255u);
+    let head = (bitcast<vec3u>(0.5 * (whole.low + whole.high)) & vec3u(0xffffff00u)) | bytes;
+
+    var lows = mat4x3f();
+    var highs = mat4x3f();
+    var done = vec2u();
+    for (var child = 0u; child < count; child++) {
+        let own = children[child];
+        if own.low.x > own.high.x {
+            continue;
+        }
+        var slot = done.x;
+        if own.link < LEAF {
+            pairs[first_node + done.x] = own.link;
+            done.x++;
+        } else {
+            slot = kinds.x + done.y;
+            for (var corner = 0u; corner < 3u; corner++) {
+                placed[3u * (first_triangle + done.y) + corner] = corners[3u * (own.link - LEAF) + corner];
+            }
+            done.y++;
+        }
+        lows[slot] = own.low - bitcast<vec3f>(head);
+        highs[slot] = own.high - bitcast<vec3f>(head);
+    }
+    let low = transpose(lows);
+    let high = transpose(highs);
+    let slack = SLACK * max(largest(whole.high - whole.low), 0.0);
+    let masks = (vec2u(1u) << kinds) - 1u;
+    nodes[start + i] = Quad(
+        vec4u(head, (first_node << 8u) | (masks.y << (4u + kinds.x)) | masks.x),
+        vec4u(rounded_out(low[0], -1.0, slack), rounded_out(high[0], 1.0, slack)),
+        vec4u(rounded_out(low[1], -1.0, slack), rounded_out(high[1], 1.0, slack)),
+        vec4u(rounded_out(low[2], -1.0, slack), rounded_out(high[2], 1.0, slack)),
+    );
+}

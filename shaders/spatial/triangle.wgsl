@@ -1,0 +1,82 @@
+// Triangles that each hold their own corners. Neighbours are known by corners that are equal, so a soup needs no welding.
+
+import package::resident::vertex::{PackedVertex, position_of};
+
+struct Triangle {
+    a: vec3f,
+    b: vec3f,
+    c: vec3f,
+    // In its mesh.
+    number: u32,
+}
+
+// From some points' own coordinates to those of the triangles.
+struct Transfer {
+    scale: vec3f,
+    shift: vec3f,
+}
+
+// Three for each. The fourth word of the first is its number, and of the second 1 if a corner has no position.
+@group(1) @binding(0) var<storage, read> corners: array<PackedVertex>;
+
+fn triangle_count() -> u32 {
+    return arrayLength(&corners) / 3u;
+}
+
+fn triangle_at(i: u32) -> Triangle {
+    let first = corners[3u * i];
+    return Triangle(position_of(first), position_of(corners[3u * i + 1u]), position_of(corners[3u * i + 2u]), first.w);
+}
+
+fn transferred(transfer: Transfer, position: vec3f) -> vec3f {
+    return position * transfer.scale + transfer.shift;
+}
+
+fn largest(three: vec3f) -> f32 {
+    return max(max(three.x, three.y), three.z);
+}
+
+// Zero stays zero.
+fn unit_along(vector: vec3f) -> vec3f {
+    let scaled = vector / max(largest(abs(vector)), 1.0e-36);
+    return scaled * inverseSqrt(max(dot(scaled, scaled), 1.0e-36));
+}
+
+// Twice its area long.
+fn normal_of(triangle: Triangle) -> vec3f {
+    return cross(triangle.b - triangle.a, triangle.c - triangle.a);
+}
+
+// Rounding tilts a sliver's normal along its length, where it would cost most, so that tilt is taken out.
+fn unit_normal_of(triangle: Triangle) -> vec3f {
+    let ab = triangle.b - triangle.a;
+    let bc = triangle.c - triangle.b;
+    let longer = select(ab, bc, dot(bc, bc) > dot(ab, ab));
+    let rough = unit_along(cross(ab, bc));
+    return unit_along(rough - longer * (dot(rough, longer) / max(dot(longer, longer), 1.0e-36)));
+}
+
+// Corners that differ only by noise about zero, as a sphere's poles do, become equal.
+fn framed(to_frame: mat4x4f, position: vec3f) -> vec3f {
+    const STEPS = 1099511627776.0;
+    return round((to_frame * vec4f(position, 1.0)).xyz * STEPS) * (1.0 / STEPS);
+}
+
+fn rotated(triangle: Triangle) -> Triangle {
+    return Triangle(triangle.b, triangle.c, triangle.a, triangle.number);
+}
+
+// With this corner first, if it has it.
+fn starting_at(triangle: Triangle, corner: vec3f) -> Triangle {
+    if all(triangle.b == corner) {
+        return rotated(triangle);
+    } else if all(triangle.c == corner) {
+        return rotated(rotated(triangle));
+    }
+    return triangle;
+}
+
+// Whether it has the edge from its first corner, `start`, to `end`. If those are equal, whether it has that corner.
+fn touches(triangle: Triangle, start: vec3f, end: vec3f) -> bool {
+    return all(triangle.a == start) && (all(end == start) || all(end == triangle.b) || all(end == triangle.c));
+}

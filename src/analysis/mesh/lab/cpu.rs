@@ -1,0 +1,168 @@
+//! The same race on the CPU, and the check of every run, the GPU's and the CPU's, against f64.
+
+use std::hint::black_box;
+
+use glam::{DVec3, Vec3};
+use serde_json::json;
+use web_time::Instant;
+
+use super::{CHECKED_RAYS, DISTINCT_RAYS, Findings, Params, SETUPS, TESTS, rays};
+use crate::analysis::audit::ROUNDING;
+use crate::analysis::mesh::reference::Surface;
+use crate::analysis::{Evidence, Fact, Verdict};
+use crate::error::Result;
+use crate::spatial::crossing::{
+    self, ATTRIBUTES, Algorithm, CULL, PRECOMPUTED, Ray, SEGMENT, SHARED_ORIGIN, Test, Triangle,
+};
+
+/// A page's worker has one thread.
+pub const THREADS: &[usize] = if cfg!(target_arch = "wasm32") { &[1] } else { &[1, 2, 4] };
+
+/// A ray's hits, and the sum of their t, u and v.
+type Tally = (u32, f64);
+type Kernel<'a> = Box<dyn Fn(&Ray) -> Tally + Sync + 'a>;
+
+/// What is done ahead is done here, off the clock.
+fn kernel<A: Algorithm + 'static, const OPTIONS: u8>(triangles: &[Triangle], origin: Vec3) -> Kernel<'_> {
+    fn tally(hits: impl Iterator<Item = Vec3>) -> Tally {
+        hits.fold((0, 0.0), |(count, sum), hit| (count + 1, sum + f64::from(hit.element_sum())))
+    }
+    let prepared = triangles.iter().map(|triangle| A::prepare(*triangle));
+    if OPTIONS & SHARED_ORIGIN != 0 {
+        let aimed: Vec<_> = prepared.map(|it| A::aim(it, origin)).collect();
+        Box::new(move |ray| tally(aimed.iter().filter_map(|it| A::meet::<OPTIONS>(*it, ray))))
+    } else if OPTIONS & PRECOMPUTED != 0 {
+        let prepared: Vec<_> = prepared.collect();
+        Box::new(move |ray| tally(prepared.iter().filter_map(|it| A::meet::<OPTIONS>(A::aim(*it, ray.origin), ray))))
+    } else {
+        Box::new(|ray| {
+            tally(triangles.iter().filter_map(|it| A::meet::<OPTIONS>(A::aim(A::prepare(*it), ray.origin), ray)))
+        })
+    }
+}
+
+type Maker = for<'a> fn(&'a [Triangle], Vec3) -> Kernel<'a>;
+
+/// One for each setup.
+fn makers(test: Test) -> [Maker; 7] {
+    fn of<A: Algorithm + 'static>() -> [Maker; 7] {
+        macro_rules! each {
+            ($($setup:literal)*) => { [$(kernel::<A, { SETUPS[$setup].2 }>),*] };
+        }
+        each!(0 1 2 3 4 5 6)
+    }
+    match test {
+        Test::Badouel => of::<crossing::Badouel>(),
+        Test::Moller => of::<crossing::Moller>(),
+        Test::Segura => of::<crossing::Segura>(),
+        Test::Jimenez => of::<crossing::Jimenez>(),
+        Test::Plucker => of::<crossing::Plucker>(),
+        Test::Watertight => of::<crossing::Watertight>(),
+    }
+}
+
+/// What one ray's tally must be: its hits, at least and at most, and their sum with how far it may be off.
+struct Expected {
+    hits: [u32; 2],
+    sum: f64,
+    slack: f64,
+}
+
+impl Expected {
+    fn of(surface: &Surface, [origin, direction]: [Vec3; 2], options: u8) -> Self {
+        let (cull, max_t) = (options & CULL != 0, if options & SEGMENT != 0 { 1.0 } else { f64::INFINITY });
+        let mut expected = Self { hits: [0; 2], sum: 0.0, slack: 0.01 };
+        for meeting in
+            surface.meetings(origin.as_dvec3(), direction.as_dvec3()).filter(|meeting| meeting.may_be_hit(cull, max_t))
+        {
+            let (place, slack) =
+                if options & ATTRIBUTES != 0 { (meeting.place, meeting.slack) } else { (DVec3::X, DVec3::ZERO) };
+            expected.hits = [expected.hits[0] + u32::from(meeting.is_surely_hit(cull, max_t)), expected.hits[1] + 1];
+            expected.sum += place.element_sum();
+            expected.slack += slack.element_sum() + 0.002;
+        }
+        expected
+    }
+
+    /// The ray was cast `copies` times.
+    fn allows(&self, (hits, sum): Tally, copies: u32) -> bool {
+        let [least, most] = self.hits.map(|hits| hits * copies);
+        (least..=most).contains(&hits) && (least < most || (sum / f64::from(copies) - self.sum).abs() <= self.slack)
+    }
+}
+
+/// Rays a second, and whether the checked ones were right.
+fn time(kernel: &Kernel, rays: &[Ray], expected: &[Expected], threads: usize, seconds: f64) -> (f64, bool) {
+    let work = || {
+        let (began, mut done, mut is_right) = (Instant::now(), 0_usize, true);
+        // The clock is read ever more rarely, since a ray can take less time than that.
+        while done == 0 || began.elapsed().as_secs_f64() < seconds {
+            let more = done..done + 1 + done / 4;
+            done = more.end;
+            for ray in more.map(|ray| ray % rays.len()) {
+                let tally = black_box(kernel(&rays[ray]));
+                is_right &= expected.get(ray).is_none_or(|expected| expected.allows(tally, 1));
+            }
+        }
+        (done, is_right)
+    };
+    let began = Instant::now();
+    let results: Vec<_> = match threads {
+        1 => vec![work()],
+        _ => std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+            workers.into_iter().map(|worker| worker.join().unwrap_or((0, false))).collect()
+        }),
+    };
+    let done: usize = results.iter().map(|(done, _)| done).sum();
+    (done as f64 / began.elapsed().as_secs_f64().max(1e-6), results.iter().all(|(_, is_right)| *is_right))
+}
+
+pub fn race_and_check(evidence: &Evidence) -> Result<Verdict> {
+    let (found, params) = (evidence.fact::<Findings>("$findings")?, evidence.params::<Params>()?);
+    let mut surface = Surface::new(&evidence.input, None)?;
+    surface.triangles.retain(|[a, b, c]| (a + b + c).is_finite());
+    surface.triangles.as_flattened_mut().iter_mut().for_each(|corner| *corner = (*corner - found.centre) / found.unit);
+    surface.rounding = 2.0 * ROUNDING;
+    let triangles: Vec<Triangle> =
+        surface.triangles.iter().map(|corners| corners.map(|corner| corner.as_vec3())).collect();
+    let checked = (surface.affordable_queries() / SETUPS.len()).clamp(8, CHECKED_RAYS);
+    let setups = SETUPS.map(|(.., options)| {
+        let rays = rays(found.bounds, options);
+        let expected: Vec<_> = rays[..checked].iter().map(|ray| Expected::of(&surface, *ray, options)).collect();
+        (rays.into_iter().map(|[origin, direction]| Ray::new(origin, direction)).collect::<Vec<_>>(), expected)
+    });
+
+    let (mut verdicts, mut rates) = (Vec::new(), Vec::new());
+    let heats = TESTS.into_iter().flat_map(|test| makers(test).into_iter().zip(&setups).enumerate());
+    for ((setup, (make, (rays, expected))), runs) in heats.zip(found.tallies.chunks(params.runs as usize)) {
+        let copies = found.rays.div_ceil(DISTINCT_RAYS) as u32;
+        let is_right = |run: &Vec<[u32; 2]>| {
+            expected
+                .iter()
+                .zip(run)
+                .all(|(expected, [hits, sum])| expected.allows((*hits, f64::from(*sum) / 256.0), copies))
+        };
+        verdicts.extend(runs.iter().map(is_right));
+        let kernel = make(&triangles, rays[0].origin);
+        let median_rate = |&threads: &usize| {
+            let (mut speeds, right): (Vec<f64>, Vec<bool>) =
+                runs.iter().map(|_| time(&kernel, rays, expected, threads, params.seconds / 2.0)).unzip();
+            verdicts.extend(right);
+            speeds.sort_by(f64::total_cmp);
+            speeds[speeds.len() / 2] * triangles.len() as f64
+        };
+        rates.push(THREADS[..if setup == 0 { THREADS.len() } else { 1 }].iter().map(median_rate).collect::<Vec<_>>());
+    }
+    let wrong = verdicts.iter().filter(|is_right| !**is_right).count() as u64;
+    Ok(Verdict {
+        passed: wrong == 0,
+        headline: format!("{wrong} of {} runs are wrong", verdicts.len()),
+        facts: vec![
+            Fact::count("runs", "Runs checked", verdicts.len() as u64),
+            Fact::count("wrong", "Wrong", wrong),
+            Fact::count("checked", "Rays checked in a run", checked as u64),
+            Fact::new("cpu", "", json!(rates), ""),
+        ],
+    })
+}

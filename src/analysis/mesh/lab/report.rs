@@ -1,0 +1,105 @@
+//! The lab's findings as charts, and as a table to save.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use super::cpu::THREADS;
+use super::{Findings, SETUPS, TESTS};
+use crate::analysis::{Bar, Fact, Outcome, Plot, Verdict};
+use crate::data::{Array, Dataset, Table, Values, grouped, short};
+use crate::error::{Error, Result};
+use crate::spatial::crossing::Test;
+
+/// Of `Test`, a little shorter than its labels.
+fn names(test: Test) -> (&'static str, &'static str) {
+    let (key, label) = Test::OPTIONS[test as usize];
+    (key, label.split('-').next().unwrap_or(label))
+}
+
+fn per_second(rate: f64) -> String {
+    if rate >= 1e9 { format!("{} G", short(rate / 1e9, 3)) } else { format!("{} M", short(rate / 1e6, 3)) }
+}
+
+/// A bar for each test.
+fn bars(key: &str, label: &str, bar: impl Fn(usize) -> (f64, String)) -> Fact {
+    let bars = TESTS.iter().enumerate().map(|(index, test)| Bar {
+        label: names(*test).1.into(),
+        size: bar(index).0,
+        text: bar(index).1,
+    });
+    let value: Value = TESTS.iter().enumerate().map(|(index, test)| (names(*test).0, bar(index).0)).collect();
+    Fact { plot: Some(Plot::Rows(bars.collect())), ..Fact::new(key, label, value, "") }
+}
+
+/// Of each option over the plain test, in percent.
+fn gains(key: &str, label: &str, gain: impl Fn(usize) -> f64) -> Fact {
+    let row = |setup: usize| (0..TESTS.len()).map(|test| gain(test * SETUPS.len() + setup)).collect::<Vec<_>>();
+    let by_test = |setup: usize| TESTS.map(|test| names(test).0).into_iter().zip(row(setup)).collect::<Value>();
+    let value = (1..SETUPS.len()).map(|setup| (SETUPS[setup].0, by_test(setup))).collect();
+    let rows = (1..SETUPS.len()).map(|setup| (SETUPS[setup].1.to_owned(), row(setup))).collect();
+    Fact {
+        plot: Some(Plot::Gains(TESTS.map(|test| names(test).1.to_owned()).into(), rows)),
+        ..Fact::new(key, label, value, "")
+    }
+}
+
+pub fn conclude(outcome: &mut Outcome, verdict: &mut Verdict) -> Result<()> {
+    let found: Findings =
+        serde_json::from_value(outcome.automatic.remove("$findings").unwrap_or_default()).map_err(Error::other)?;
+    let cpu: Vec<Vec<f64>> =
+        serde_json::from_value(verdict.facts.pop().map_or(json!([]), |fact| fact.value)).map_err(Error::other)?;
+    let (gpu, plain) = (&found.rates, |heat: usize| heat - heat % SETUPS.len());
+    let gpu_gain = |heat: usize| 100.0 * (gpu[heat] / gpu[plain(heat)] - 1.0);
+    let cpu_gain = |heat: usize| 100.0 * (cpu[heat][0] / cpu[plain(heat)][0] - 1.0);
+
+    outcome.facts.push(bars("gpu", "Tests a second on the GPU, and times one CPU thread", |test| {
+        let heat = test * SETUPS.len();
+        (gpu[heat], format!("{} · {}×", per_second(gpu[heat]), short(gpu[heat] / cpu[heat][0], 3)))
+    }));
+    let aimed = format!("Rays let through, of {} aimed at edges and corners", grouped(found.probes));
+    outcome.facts.push(bars("leaks", &aimed, |test| (found.leaks[test] as f64, grouped(found.leaks[test]))));
+    outcome.facts.push(gains("gpu_gains", "Gain of each option on the GPU, %", gpu_gain));
+    for (index, threads) in THREADS.iter().enumerate() {
+        let label = format!("Tests a second on {threads} CPU thread{}", if *threads > 1 { "s" } else { "" });
+        outcome.facts.push(bars(&format!("cpu_{threads}"), &label, |test| {
+            let rate = cpu[test * SETUPS.len()][index];
+            (rate, per_second(rate))
+        }));
+    }
+    outcome.facts.extend([
+        gains("cpu_gains", "Gain of each option on the CPU, %", cpu_gain),
+        Fact::new("device", "GPU", found.device.clone().into(), &found.device),
+        Fact::count("triangles", "Triangles", found.triangles as u64),
+        Fact::count("rays", "Rays in a GPU run", found.rays as u64),
+        Fact::count("aimed", "Rays aimed at edges and corners", found.probes),
+    ]);
+
+    let words = |name, word: &dyn Fn(usize) -> &'static str| {
+        Array::new(name, 1, Values::Text((0..gpu.len()).map(|heat| word(heat).into()).collect()))
+    };
+    let numbers = |name: &str, number: &dyn Fn(usize) -> f64| {
+        Array::new(
+            name,
+            1,
+            Values::F64((0..gpu.len()).map(|heat| short(number(heat), 5).parse().unwrap_or(f64::NAN)).collect()),
+        )
+    };
+    let mut columns = vec![
+        words("test", &|heat| names(TESTS[heat / SETUPS.len()]).0),
+        words("option", &|heat| SETUPS[heat % SETUPS.len()].0),
+        numbers("gpu_tests_per_second", &|heat| gpu[heat]),
+        numbers("gpu_gain_percent", &gpu_gain),
+        numbers("gpu_over_cpu_1", &|heat| gpu[heat] / cpu[heat][0]),
+        numbers("cpu_gain_percent", &cpu_gain),
+    ];
+    for (index, threads) in THREADS.iter().enumerate() {
+        columns.push(numbers(&format!("cpu_{threads}_tests_per_second"), &|heat| {
+            cpu[heat].get(index).copied().unwrap_or(f64::NAN)
+        }));
+    }
+    columns.push(numbers("leaks", &|heat| found.leaks[heat / SETUPS.len()] as f64));
+    columns.push(numbers("aimed", &|_| found.probes as f64));
+    outcome.saved = Some(Rc::new(Dataset::Table(Table { columns })));
+    Ok(())
+}

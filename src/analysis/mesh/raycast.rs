@@ -1,0 +1,290 @@
+//! Where rays first hit a mesh, by any of the six tests.
+
+use std::rc::Rc;
+
+use glam::{DVec2, DVec3, Vec2, Vec4};
+use serde_json::json;
+
+use super::reference::Surface;
+use super::{MESH, OF_MESH, bvh};
+use crate::analysis::audit::{Audit, ROUNDING, Rows, named};
+use crate::analysis::cloud::{POINTS, choose, points};
+use crate::analysis::{
+    Analysis, Context, Evidence, Fact, Guide, Handle, Illustration, Input, Motion, Outcome, Output, Verdict,
+};
+use crate::data::settings::{Declared, Slider, Spec, Type, filled_in, object, settings};
+use crate::data::{Array, Bounds, Dataset, Points, Values, grouped, power_of_two_near, short};
+use crate::error::{At, Error, Result, refuse};
+use crate::gpu::shaders::analysis::mesh::raycast::{COUNT_IDLE, JOIN_COMPONENT, LIST_HITS};
+use crate::gpu::{Bind, Buffer, Gpu, shader_struct};
+use crate::io::Stock;
+use crate::resident::{
+    Attribute, Column, Geometry, Ledger, Meaning, Part, Presentation, Resident, Shape, Subject, Vertex, part_capacity,
+    take_rows,
+};
+use crate::spatial::Cloud;
+use crate::spatial::bvh::{Casting, Frame, Rays};
+use crate::spatial::crossing::Test;
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "raycast",
+    title: "Cast rays",
+    help: "Where each ray first hits the mesh. Drag the eye, or drop points that have a direction.",
+    inputs: &[
+        MESH,
+        Input {
+            name: "rays",
+            label: "Rays",
+            help: "Points with a direction. Without it, a fan from the eye.",
+            optional: true,
+            ..POINTS
+        },
+    ],
+    outputs: &[Output { name: "hits", title: "Hits", help: "The places that were hit, with their t." }],
+    specs: Params::specs,
+    run: |context| Box::pin(run(context)),
+    guide: |settings| {
+        let eye = filled_in::<Params>(settings)
+            .ok()
+            .and_then(|params| params.eye)
+            .filter(|_| settings.get("$rays") == Some(&json!("none")));
+        Guide {
+            handles: eye.map(|eye| Handle::new("Move the eye", eye, Motion::Move(&["eye"]))).into_iter().collect(),
+            ..Guide::default()
+        }
+    },
+    verify: Some(verify),
+    ..OF_MESH
+};
+
+/// What a table may call the three columns of a direction.
+const COLUMNS: [[&str; 3]; 2] = [["direction_x", "direction_y", "direction_z"], ["dx", "dy", "dz"]];
+const DRAWN_RAYS: usize = 60;
+/// In sizes of the mesh.
+const FAR: f64 = 1000.0;
+
+settings! {
+    struct Params {
+        /// Only `watertight` never lets a ray through an edge or a corner.
+        test: Test = Test::Watertight, Spec::new("Test", Test::CHOICE);
+        /// Skip the triangles whose corners the ray sees clockwise.
+        cull: bool = false, Spec::new("Fronts only", Type::Flag);
+        /// The farthest that a hit may be, in lengths of the ray's direction. Automatic: no limit.
+        max_t: Option<f64> = None, Spec::new("Up to t", Type::Number).positive();
+        /// With no `rays`: where a square fan of them starts, which looks at the mesh's centre. Automatic: in front of the mesh.
+        eye: Option<DVec3> = None, Spec::new("Eye", Type::Point).when("$rays", &["none"]);
+        /// Rays along a side of that fan.
+        across: u32 = 300, Spec::new("Across", Type::Count).range(1.0, 1024.0).slider(Slider::Logarithmic(8.0, 1024.0)).when("$rays", &["none"]);
+    }
+}
+
+shader_struct! {
+    struct Component { axis: u32, base: f32, scale: f32 }
+}
+
+/// Directions of unit length, which take in the ball around the bounds, or a right angle from within it.
+fn fan(eye: DVec3, bounds: Bounds, across: u32) -> impl Iterator<Item = DVec3> {
+    let (ahead, radius) = (bounds.centre() - eye, bounds.size().length() / 2.0);
+    let (spread, ahead) = ((radius / ahead.length()).min(0.5_f64.sqrt()).asin().tan(), ahead.normalize_or(DVec3::X));
+    let (right, up) = ahead.any_orthonormal_pair();
+    (0..across * across).map(move |ray| {
+        let at =
+            spread * (2.0 * (DVec2::new((ray % across).into(), (ray / across).into()) + 0.5) / f64::from(across) - 1.0);
+        (ahead + at.x * right + at.y * up).normalize()
+    })
+}
+
+fn upload_fan(gpu: &Gpu, eye: DVec3, frame: Frame, across: u32) -> Result<Rc<Geometry>> {
+    let directions: Vec<Vec4> =
+        fan(eye, frame.bounds, across).map(|direction| direction.as_vec3().extend(1.0)).collect();
+    let (mut parts, mut columns) = (Vec::new(), Vec::new());
+    for some in directions.chunks(part_capacity(gpu)) {
+        parts.push(Part::of(gpu.zeros(some.len())?));
+        columns.push(Column { values: gpu.upload(some)?.cast(), stride: 4, base: 0.0, scale: 1.0 });
+    }
+    Ok(Rc::new(Geometry {
+        bounds: Bounds::around([eye]),
+        attributes: vec![Attribute::stored("direction", Meaning::Vector, columns)],
+        ..Geometry::new(Shape::Points, Frame { centre: eye, ..frame }.placement(), parts)
+    }))
+}
+
+/// One buffer for each part, and their unit.
+async fn directions(context: &Context<'_>, rays: &Geometry) -> Result<(Vec<Buffer<Vec4>>, f64)> {
+    let (gpu, job) = (context.gpu, context.job);
+    if let Some(attribute) = rays.attribute("direction").filter(|attribute| attribute.is_vector()) {
+        let columns = attribute.columns(gpu, job, &rays.parts).await?;
+        return Ok((columns.iter().map(|column| column.values.clone().cast()).collect(), columns[0].scale));
+    }
+    let scalar = |name| rays.attribute(name).filter(|attribute| attribute.meaning == Meaning::Scalar);
+    let Some(attributes) = COLUMNS.iter().find_map(|names| names.map(scalar).into_iter().collect::<Option<Vec<_>>>())
+    else {
+        refuse!("rays: the points have no direction; give them a vector `direction`, or columns dx, dy and dz");
+    };
+    let (mut axes, mut unit) = (Vec::new(), f64::MIN_POSITIVE);
+    for attribute in attributes {
+        let columns = attribute.columns(gpu, job, &rays.parts).await?;
+        let found = attribute.extremes(gpu, &columns, 0).await?.unwrap_or_default();
+        let ends = [found.least, found.greatest].map(|end| (columns[0].base + f64::from(end) * columns[0].scale).abs());
+        unit = unit.max(power_of_two_near(ends[0].max(ends[1])) * f64::from(ends != [0.0; 2]));
+        axes.push(columns);
+    }
+    let join = |(index, part): (usize, &Part)| {
+        let joined = gpu.zeros::<f32>(4 * part.vertices.len())?;
+        for (Column { values, base, scale, .. }, axis) in axes.iter().map(|columns| &columns[index]).zip(0..) {
+            let component = Component { axis, base: (base / unit) as f32, scale: (scale / unit).min(1e30) as f32 };
+            gpu.kernel(&JOIN_COMPONENT)
+                .uniform("component", &component)
+                .bind("values", values)
+                .bind("joined", &joined)
+                .run(values.len())?;
+        }
+        Ok(joined.cast())
+    };
+    Ok((rays.parts.iter().enumerate().map(join).collect::<Result<_>>()?, unit))
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, bvh, params) = (context.gpu, bvh(context, "mesh").await?, Params::read(context.settings)?);
+    let (frame, y_up) = (bvh.frame, context.input("mesh").is_some_and(|mesh| mesh.presentation().y_up));
+    let towards = if y_up { DVec3::new(-0.55, 0.4, 0.6) } else { DVec3::new(-0.55, -0.6, 0.4) };
+    let automatic_eye = frame.bounds.centre() + frame.bounds.size().length() * towards;
+    let rays = match context.input("rays") {
+        Some(_) => points(context, "rays")?.clone(),
+        None => upload_fan(gpu, params.eye.unwrap_or(automatic_eye), frame, params.across)?,
+    };
+    let (directions, speed) = directions(context, &rays).await?;
+    let (cloud, unit) = (Cloud::of(&rays), frame.unit / speed);
+    let transfer = frame.transfer(cloud.placement, cloud.bounds).at("rays")?;
+    let casting = Casting {
+        test: params.test,
+        cull: params.cull,
+        any: false,
+        max_t: params.max_t.unwrap_or(f64::INFINITY) / unit,
+    };
+
+    let ledger = |name, width, unit| Ledger { name, width, pages: Vec::new(), unit, subject: Subject::Point };
+    let mut ledgers = vec![ledger("triangle", 1, None), ledger("t", 1, Some(unit)), ledger("uv", 2, Some(1.0))];
+    let (mut spots, mut shown, idle) = (Vec::new(), Vec::new(), gpu.zeros::<u32>(1)?);
+    for (Part { vertices: origins, .. }, directions) in rays.parts.iter().zip(&directions) {
+        let (hits, count) =
+            (bvh.cast((gpu, context.job), &Rays { origins, transfer, directions }, casting).await?, origins.len());
+        ledgers
+            .iter_mut()
+            .try_for_each(|ledger| gpu.buffer(ledger.width * count).map(|page| ledger.pages.push(page)))?;
+        let (places, values, page) =
+            (gpu.buffer::<Vertex>(count)?, gpu.buffer(count)?, |index: usize| &ledgers[index].pages[spots.len()]);
+        (gpu.kernel(&LIST_HITS).uniform("transfer", &transfer).bind("origins", origins).bind("directions", directions))
+            .bind("found", &hits)
+            .bind("triangles", page(0))
+            .bind("times", page(1))
+            .bind("weights", &page(2).clone().cast::<Vec2>())
+            .bind("spots", &places)
+            .bind("shown", &values)
+            .run(count)?;
+        gpu.kernel(&COUNT_IDLE).bind("found", &hits).bind("idle", &idle).run(count)?;
+        spots.push(Part::of(places));
+        shown.push(Column { values, stride: 1, base: 0.0, scale: unit });
+    }
+    let attributes = vec![Attribute::scalar("t", shown.clone())];
+    let spots = Rc::new(Geometry {
+        attributes,
+        main_attribute: Some(0),
+        ..Geometry::new(Shape::Points, frame.placement(), spots)
+    });
+    let presentation = Presentation { y_up, ..rays.presentation.clone() };
+    let result =
+        Geometry { main_attribute: None, presentation, ..rays.with(vec![Attribute::scalar("t", shown)], ledgers) };
+    let mut outcome = Outcome {
+        automatic: object(json!({ "eye": automatic_eye, "$aimed_at": frame.bounds })),
+        ..Outcome::of(result)
+    };
+    describe(&mut outcome, gpu, &rays, &spots).await?;
+    let idle = gpu.last(&idle).await?.into();
+    outcome.warnings.extend(
+        (idle > 0).then(|| {
+            format!("{} rays take no part: they have no position, or a direction of no length", grouped(idle))
+        }),
+    );
+    let reach = cloud.bounds.union(frame.bounds).size().max_element();
+    outcome.warnings.extend((reach > FAR * frame.bounds.size().max_element()).then(|| {
+        format!(
+            "rays start far from the mesh, so their hits are rounded by up to {}; start them nearer",
+            short(ROUNDING * reach, 1)
+        )
+    }));
+    Ok(outcome)
+}
+
+/// Counts the hits, and draws them with a few of their rays.
+async fn describe(outcome: &mut Outcome, gpu: &Gpu, rays: &Geometry, spots: &Rc<Geometry>) -> Result<()> {
+    let (hits, count) = (
+        gpu.compact(choose::inside(gpu, spots, &[(DVec3::X, [f64::NEG_INFINITY, f64::INFINITY])], false)?).await?,
+        rays.vertex_count() as u64,
+    );
+    let places: Vec<u32> = (0..hits.len() as u32).step_by(hits.len().div_ceil(DRAWN_RAYS).max(1)).collect();
+    let rows = take_rows(gpu, std::slice::from_ref(&hits), 1, &gpu.upload(&places)?, 0..places.len())?;
+    let mut lines = vec![Vec::new(); places.len()];
+    for geometry in [rays, spots] {
+        let ends = gpu.read(&geometry.vertices_at(gpu, &rows, 0..places.len())?).await?;
+        lines
+            .iter_mut()
+            .zip(ends)
+            .for_each(|(line, end)| line.push(geometry.placement.transform_point3(end.position.as_dvec3())));
+    }
+    let share = format!("{} ({}%)", grouped(hits.len() as u64), short(100.0 * hits.len() as f64 / count as f64, 3));
+    outcome.facts = vec![Fact::count("rays", "Rays", count), Fact::new("hits", "Hits", hits.len().into(), share)];
+    let (hits, lines) = (Resident::from(spots.select(gpu, hits).await?), Geometry::polylines(gpu, &lines)?);
+    outcome.illustrations = vec![
+        Illustration::new("Hits", hits.clone(), json!({ "width": 3.0 })),
+        Illustration::new("Rays", lines, json!({ "width": 0.75 })),
+    ];
+    outcome.outputs.push(("hits", Outcome { facts: outcome.facts[1..].into(), ..Outcome::of(hits) }));
+    Ok(())
+}
+
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (params, mut audit) = (evidence.params::<Params>()?, Audit::default());
+    let dataset = match &evidence.second {
+        Some(rays) => rays.whole()?,
+        None => {
+            let (eye, bounds) = (params.eye.unwrap_or_default(), evidence.fact("$aimed_at")?);
+            let directions: Vec<f64> =
+                fan(eye, bounds, params.across).flat_map(|direction| direction.to_array()).collect();
+            let position = vec![eye; directions.len() / 3];
+            Rc::new(Dataset::Points(Points {
+                attributes: vec![Array::new("direction", 3, Values::F64(directions))],
+                ..Points::new(position)
+            }))
+        }
+    };
+    let (rows, arrays) = (
+        Rows::of(evidence, &Stock::Whole(dataset.clone()))?,
+        dataset.points().map_or(&[][..], |points| &points.attributes),
+    );
+    let axis = |axis: usize| match named(arrays, "direction") {
+        Ok(array) if array.components > 1 => Some((array, axis)),
+        _ => COLUMNS.iter().find_map(|names| Some((named(arrays, names[axis]).ok()?, 0))),
+    };
+    let axes = [0, 1, 2]
+        .map(axis)
+        .into_iter()
+        .collect::<Option<Vec<_>>>()
+        .ok_or_else(|| Error::other("the rays have no direction"))?;
+    let surface =
+        Surface::new(&evidence.input, Bounds::around(rows.positions.iter().chain(&evidence.centres).copied()))?;
+    let (triangles, times, weights) = (rows.array("triangle")?, rows.array("t")?, rows.array("uv")?);
+    for (item, row, origin) in rows.placed().take(surface.affordable_queries()) {
+        let direction = DVec3::from([0, 1, 2].map(|axis| {
+            if axes[axis].1 < axes[axis].0.components { axes[axis].0.get(row, axes[axis].1) } else { 0.0 }
+        }));
+        let place = DVec3::new(times.get(item, 0), weights.get(item, 0), weights.get(item, 1));
+        let found = (triangles.get(item, 0) >= 0.0).then(|| (triangles.get(item, 0) as usize, place));
+        if direction.is_finite() && direction != DVec3::ZERO {
+            let (is_right, error) =
+                surface.judge((origin, direction), params.cull, params.max_t.unwrap_or(f64::INFINITY), found);
+            audit.measured(error, is_right && (found.is_some() || place.x == f64::INFINITY));
+        }
+    }
+    Ok(audit.verdict("along a ray"))
+}

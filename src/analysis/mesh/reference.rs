@@ -1,0 +1,154 @@
+//! What Verify compares with: the file's own triangles in f64, all of them for each query.
+
+use std::f64::consts::TAU;
+
+use glam::DVec3;
+
+use crate::analysis::audit::ROUNDING;
+use crate::data::{Bounds, Dataset, room_for};
+use crate::error::{Error, Result};
+use crate::io::Stock;
+
+/// Tests of one triangle that a check may take, unless that leaves it fewer than `FEWEST_QUERIES`.
+const BUDGET: usize = 30_000_000;
+const FEWEST_QUERIES: usize = 24;
+
+pub struct Surface {
+    pub triangles: Vec<[DVec3; 3]>,
+    pub bounds: Bounds,
+    /// What f32 may move a position by.
+    pub rounding: f64,
+}
+
+/// A triangle that a ray's line meets, or may meet given rounding.
+pub struct Meeting {
+    pub triangle: usize,
+    /// t, u and v, and how far each may be off.
+    pub place: DVec3,
+    pub slack: DVec3,
+    pub is_front: bool,
+    /// Whether it is inside the triangle by more than that.
+    pub is_sure: bool,
+}
+
+impl Meeting {
+    pub fn is_surely_hit(&self, cull: bool, max_t: f64) -> bool {
+        self.is_sure && (self.is_front || !cull) && self.place.x > self.slack.x && self.place.x + self.slack.x <= max_t
+    }
+
+    pub fn may_be_hit(&self, cull: bool, max_t: f64) -> bool {
+        let is_ruled_out = self.place.x < -self.slack.x || self.place.x - self.slack.x > max_t;
+        !is_ruled_out && (self.is_front || !cull || self.slack.y > 1.0)
+    }
+}
+
+impl Surface {
+    /// `others` are the bounds of what it is asked about.
+    pub fn new(stock: &Stock, others: Option<Bounds>) -> Result<Self> {
+        let dataset = stock.whole()?;
+        let (Dataset::Mesh(mesh), Some(bounds)) = (&*dataset, dataset.points().and_then(|points| points.bounds()))
+        else {
+            return Err(Error::other("there is no mesh to verify against"));
+        };
+        let mut triangles = room_for(mesh.triangles.len())?;
+        triangles
+            .extend(mesh.triangles.iter().map(|corners| corners.map(|corner| mesh.points.position[corner as usize])));
+        let rounding = ROUNDING * others.map_or(bounds, |others| others.union(bounds)).size().max_element();
+        Ok(Self { triangles, bounds, rounding })
+    }
+
+    pub fn affordable_queries(&self) -> usize {
+        (BUDGET / self.triangles.len().max(1)).max(FEWEST_QUERIES)
+    }
+
+    pub fn meetings(&self, origin: DVec3, direction: DVec3) -> impl Iterator<Item = Meeting> {
+        let speed = direction.length();
+        let meeting = move |(triangle, corners): (usize, &[DVec3; 3])| {
+            let [a, b, c] = corners.map(|corner| corner - origin);
+            let sides = DVec3::from([(b, c), (c, a), (a, b)].map(|(from, to)| direction.dot((to - from).cross(from))));
+            let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt();
+            let moved = self.rounding + 2e-6 * (a.abs().max_element() + longest);
+            let (depth, doubt) = (sides.min_element().max(-sides.max_element()), 2.0 * moved * longest * speed);
+            (depth > -doubt && longest > 0.0).then(|| {
+                let scale = sides.element_sum();
+                let place = sides.with_x(-(b - a).cross(c - a).dot(a)) / scale;
+                let slack = DVec3::new(longest / speed, 2.0, 2.0) * doubt / scale.abs() + DVec3::X * moved / speed;
+                Meeting { triangle, place, slack, is_front: scale > 0.0, is_sure: depth > doubt }
+            })
+        };
+        self.triangles.iter().enumerate().filter_map(meeting)
+    }
+
+    /// Whether this triangle and its t, u and v can be the nearest hit, or this lack of one; and the error in t, as a length.
+    pub fn judge(
+        &self,
+        (origin, direction): (DVec3, DVec3),
+        cull: bool,
+        max_t: f64,
+        found: Option<(usize, DVec3)>,
+    ) -> (bool, f64) {
+        let meetings: Vec<_> = self.meetings(origin, direction).collect();
+        let sure = meetings.iter().filter(|meeting| meeting.is_surely_hit(cull, max_t));
+        let farthest = sure.map(|meeting| meeting.place.x + meeting.slack.x).fold(f64::INFINITY, f64::min);
+        let Some((triangle, place)) = found else { return (farthest.is_infinite(), 0.0) };
+        let own = meetings
+            .iter()
+            .find(|meeting| meeting.triangle == triangle && meeting.may_be_hit(cull, max_t.min(farthest)));
+        own.map_or((false, 0.0), |own| {
+            let error = (place - own.place).abs();
+            (
+                !error.cmpgt(own.slack).any() && place.is_finite(),
+                if own.is_sure { error.x * direction.length() } else { 0.0 },
+            )
+        })
+    }
+
+    pub fn distance(&self, point: DVec3) -> f64 {
+        let nearer = |best: f64, corners: &[DVec3; 3]| {
+            let [a, b, c] = *corners;
+            let beyond_box = (a.min(b).min(c) - point).max(point - a.max(b).max(c)).max_element();
+            if beyond_box < best { best.min(distance_to(corners, point)) } else { best }
+        };
+        self.triangles.iter().fold(f64::INFINITY, nearer)
+    }
+
+    /// How often it wraps around the point: 1 inside a closed mesh, and 0 outside.
+    pub fn winding(&self, point: DVec3) -> f64 {
+        let solid_angle = |corners: &[DVec3; 3]| {
+            let [a, b, c] = corners.map(|corner| (corner - point).normalize());
+            a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+        };
+        self.triangles.iter().map(solid_angle).filter(|angle| angle.is_finite()).sum::<f64>() / TAU
+    }
+
+    /// Whether a ray from the point crosses an odd number of triangles, unless it passes too near an edge to tell.
+    pub fn is_enclosed(&self, point: DVec3) -> Option<bool> {
+        let ahead =
+            self.meetings(point, DVec3::new(0.31, -0.83, 0.47)).filter(|meeting| meeting.may_be_hit(false, f64::MAX));
+        ahead
+            .map(|meeting| meeting.is_surely_hit(false, f64::MAX))
+            .try_fold(false, |is_odd, is_sure| is_sure.then_some(!is_odd))
+    }
+
+    pub fn area(&self) -> f64 {
+        self.triangles.iter().map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).filter(|area| area.is_finite()).sum()
+    }
+}
+
+/// Infinite if a corner has no position.
+pub fn distance_to(corners: &[DVec3; 3], point: DVec3) -> f64 {
+    let [a, b, c] = corners.map(|corner| corner - point);
+    if !(a + b + c).is_finite() {
+        return f64::INFINITY;
+    }
+    let (normal, edges) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
+    let to_edge = |(from, to): (DVec3, DVec3)| {
+        from.lerp(to, (-from.dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0))
+            .length()
+    };
+    let has_area = normal.length() > 1e-10 * a.distance_squared(b).max(a.distance_squared(c));
+    match has_area && edges.iter().all(|(from, to)| from.cross(to - from).dot(normal) > 0.0) {
+        true => a.dot(normal.normalize()).abs(),
+        false => edges.map(to_edge).into_iter().fold(f64::INFINITY, f64::min),
+    }
+}

@@ -1,0 +1,205 @@
+//! Points spread evenly over a mesh, each with its normal, area, colour and emission.
+
+use std::f64::consts::PI;
+
+use glam::{DVec3, Vec3, Vec4};
+use serde_json::json;
+
+use super::reference::Surface;
+use super::{OF_MESH, mesh};
+use crate::analysis::audit::Audit;
+use crate::analysis::distribution::Distribution;
+use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
+use crate::error::{Result, refuse};
+use crate::gpu::shaders::analysis::mesh::sample::{MEASURE_AREAS, PAINT_SAMPLES, PLACE_SAMPLES};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, shader_struct};
+use crate::resident::{Attribute, Column, Geometry, Meaning, Part, Presentation, Shape, part_capacity};
+use crate::spatial::bvh::{Frame, Soup};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "sample",
+    title: "Sample points",
+    help: "Points spread evenly over the surface, with its normals and colours.",
+    specs: Params::specs,
+    work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.count)),
+    run: |context| Box::pin(run(context)),
+    verify: Some(verify),
+    covers_input: true,
+    ..OF_MESH
+};
+
+/// Of a surface with no colour of its own.
+const PLAIN_ALBEDO: f64 = 0.7;
+/// What a part's triangles are long together, laid end to end.
+const ROW: usize = 1 << 31;
+
+settings! {
+    struct Params {
+        /// How many points. Each stands for the same area.
+        count: u32 = 100_000, Spec::new("Points", Type::Count).range(1.0, 3e7).slider(Slider::Logarithmic(100.0, 1e7));
+    }
+}
+
+shader_struct! {
+    struct Spacing { per_area: f32, step: u32, first: u32 }
+}
+
+shader_struct! {
+    struct Palette { base: f32, scale: f32, has_materials: u32, has_colours: u32 }
+}
+
+shader_struct! {
+    struct Spot { weights: Vec3, triangle: u32 }
+}
+
+/// Each triangle's area, and its length along the row.
+fn measure(gpu: &Gpu, soup: &Soup, spacing: Spacing) -> Result<(Buffer<f32>, Buffer<u32>)> {
+    let (areas, lengths) = (gpu.buffer(soup.order.len())?, gpu.buffer(soup.order.len())?);
+    let call = gpu
+        .kernel(&MEASURE_AREAS)
+        .uniform("spacing", &spacing)
+        .bind("corners", &soup.corners)
+        .bind("order", &soup.order);
+    call.bind("areas", &areas).bind("ends", &lengths).run(areas.len())?;
+    Ok((areas, lengths))
+}
+
+/// What `paint_samples` reads of the mesh.
+struct Paints {
+    materials: Buffer<Vec4>,
+    /// The columns of the mesh's colours and of its materials' numbers, where it has them.
+    columns: [Vec<Column>; 2],
+    blank: Buffer<f32>,
+}
+
+impl Paints {
+    async fn of(context: &Context<'_>, mesh: &Geometry) -> Result<Self> {
+        let colours = mesh.attribute("colour").filter(|attribute| attribute.meaning == Meaning::Colour);
+        let mut columns = [Vec::new(), Vec::new()];
+        for (own, attribute) in
+            columns.iter_mut().zip([colours, mesh.attribute("material").filter(|_| !mesh.root().materials.is_empty())])
+        {
+            if let Some(attribute) = attribute {
+                *own = attribute.columns(context.gpu, context.job, &mesh.parts).await?.to_vec();
+            }
+        }
+        let materials = mesh.root().materials.iter().flat_map(|material| [material.albedo, PI * material.emission]);
+        let materials: Vec<_> =
+            materials.chain([DVec3::splat(PLAIN_ALBEDO), DVec3::ZERO]).map(|rgb| rgb.as_vec3().extend(0.0)).collect();
+        Ok(Self { materials: context.gpu.upload(&materials)?, columns, blank: context.gpu.buffer(0)? })
+    }
+
+    fn bindings(&self, part: usize) -> Bindings {
+        let [colours, materials] = self.columns.each_ref().map(|columns| columns.get(part));
+        let (base, scale) = materials.map_or((0.0, 0.0), |column| (column.base as f32, column.scale as f32));
+        let palette =
+            Palette { base, scale, has_materials: materials.is_some().into(), has_colours: colours.is_some().into() };
+        let [colours, materials] =
+            [colours, materials].map(|column| column.map_or(&self.blank, |column| &column.values));
+        let bindings = Bindings::default().uniform("palette", &palette).bind("materials", &self.materials);
+        bindings.bind("own_colours", colours).bind("own_materials", materials)
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, mesh, count) = (context.gpu, mesh(context, "mesh")?, Params::read(context.settings)?.count as usize);
+    let (frame, paints, mut areas) = (Frame::of(mesh), Paints::of(context, mesh).await?, Vec::new());
+    let soups = Soup::all(gpu, mesh, frame).collect::<Result<Vec<_>>>()?;
+    for soup in &soups {
+        areas.push(
+            Distribution::of(gpu, &measure(gpu, soup, Spacing::default())?.0, 1.0).await?.mean
+                * soup.order.len() as f64,
+        );
+    }
+    let total: f64 = areas.iter().sum();
+    if total < 1e-25 {
+        refuse!("mesh: its triangles have no area");
+    }
+
+    let own = [
+        ("normal", Meaning::Vector),
+        ("area", Meaning::Scalar),
+        ("colour", Meaning::Colour),
+        ("albedo", Meaning::Vector),
+        ("emission", Meaning::Vector),
+    ];
+    let (mut parts, mut columns) = (Vec::new(), [const { Vec::new() }; 5]);
+    let points_before = |part: usize| (areas[..part].iter().sum::<f64>() / total * count as f64).round() as usize;
+    for (index, (soup, part)) in soups.iter().zip(&mesh.parts).enumerate() {
+        let share = points_before(index + 1) - points_before(index);
+        let (Some(step), Some(triangles)) = (ROW.checked_div(share), &part.triangles) else { continue };
+        let spacing = Spacing { per_area: ((step * share) as f64 / areas[index]) as f32, step: step as u32, first: 0 };
+        let ends = measure(gpu, soup, spacing)?.1;
+        gpu.scan(&ends)?;
+        for first in (0..share).step_by(part_capacity(gpu)) {
+            let made = part_capacity(gpu).min(share - first);
+            let (vertices, spots, colours) = (gpu.buffer(made)?, gpu.buffer::<Spot>(made)?, gpu.buffer::<f32>(made)?);
+            let [normals, albedos, emissions] = [gpu.buffer::<Vec4>(made)?, gpu.buffer(made)?, gpu.buffer(made)?];
+            (gpu.kernel(&PLACE_SAMPLES)
+                .uniform("spacing", &Spacing { first: first as u32, ..spacing })
+                .bind("ends", &ends))
+            .bind("corners", &soup.corners)
+            .bind("order", &soup.order)
+            .bind("vertices", &vertices)
+            .bind("normals", &normals)
+            .bind("spots", &spots)
+            .run(made)?;
+            (gpu.kernel(&PAINT_SAMPLES)
+                .with(&paints.bindings(index))
+                .bind("spots", &spots)
+                .bind("triangles", triangles))
+            .bind("albedos", &albedos)
+            .bind("emissions", &emissions)
+            .bind("colours", &colours)
+            .run(made)?;
+            let values = [
+                normals.cast(),
+                gpu.filled(made, (total / count as f64) as f32)?,
+                colours,
+                albedos.cast(),
+                emissions.cast(),
+            ];
+            for ((columns, values), scale) in
+                columns.iter_mut().zip(values).zip([1.0, frame.unit * frame.unit, 1.0, 1.0, 1.0])
+            {
+                columns.push(Column { stride: (values.len() / made) as u32, values, base: 0.0, scale });
+            }
+            parts.push(Part::of(vertices));
+        }
+    }
+    let attributes = own
+        .into_iter()
+        .zip(columns)
+        .map(|((name, meaning), columns)| Attribute::stored(name, meaning, columns))
+        .collect();
+    let (cloud, area) = (Geometry::new(Shape::Points, frame.placement(), parts), total * frame.unit * frame.unit);
+    let presentation = Presentation { kind: cloud.presentation.kind, ..mesh.presentation.clone() };
+    Ok(Outcome {
+        facts: vec![
+            Fact::count("points", "Points", count as u64),
+            Fact::number("area", "Area in all", area),
+            Fact::number("spacing", "Spacing", (area / count as f64).sqrt()),
+        ],
+        automatic: object(json!({ "$area": area })),
+        ..Outcome::of(Geometry {
+            presentation,
+            bounds: Some(frame.bounds),
+            attributes,
+            main_attribute: Some(2),
+            ..cloud
+        })
+    })
+}
+
+/// That the points lie on the mesh, and stand for its whole area.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (surface, mut audit) = (Surface::new(&evidence.input, None)?, Audit::default());
+    let is_whole = (evidence.fact::<f64>("$area")? / surface.area() - 1.0).abs() < 1e-3;
+    for &point in evidence.sample.points().iter().flat_map(|points| &points.position).take(surface.affordable_queries())
+    {
+        let error = surface.distance(point);
+        audit.measured(error, error <= surface.rounding && is_whole);
+    }
+    Ok(audit.verdict("off the surface"))
+}

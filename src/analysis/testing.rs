@@ -1,0 +1,71 @@
+//! Runs an analysis on geometry made for a test.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+use serde_json::Value;
+
+use super::trial::Trial;
+use super::{Analysis, Evidence, Outcome, Verdict, audit, named, verifier};
+use crate::data::settings::object;
+use crate::data::{Dataset, Points};
+use crate::error::Result;
+use crate::gpu::{Gpu, Job};
+use crate::resident::{Geometry, Resident};
+use crate::spatial::testing::resident;
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub geometry: Rc<Geometry>,
+    pub dataset: Rc<Dataset>,
+    pub points: Points,
+    pub evidence: Evidence,
+    analysis: &'static Analysis,
+}
+
+pub async fn attempt(gpu: &Gpu, name: &str, given: &[&Rc<Geometry>], settings: Value) -> Result<Run> {
+    let (analysis, job, mut inputs) = (named(name)?, &Job::default(), Vec::new());
+    for &input in given {
+        inputs.push((Resident::Geometry(input.clone()), input.download(gpu, job).await?));
+    }
+    let trial = Trial { analysis, inputs, settings: object(settings) };
+    let outcome = trial.compute(gpu, job).await?;
+    let Resident::Geometry(geometry) = outcome.result.clone() else { panic!("it made no geometry") };
+    let (evidence, dataset) = (trial.evidence(gpu, job, &outcome).await?, geometry.download(gpu, job).await?);
+    Ok(Run { outcome, geometry, points: dataset.points().unwrap().clone(), dataset, evidence, analysis })
+}
+
+/// It must also pass Verify.
+pub async fn run(gpu: &Gpu, name: &str, inputs: &[&Rc<Geometry>], settings: Value) -> Run {
+    let run = attempt(gpu, name, inputs, settings.clone()).await.unwrap();
+    let verdict = run.verdict();
+    assert!(verdict.passed, "{name} with {settings}: {} in {:?}", verdict.headline, inputs[0].bounds);
+    run
+}
+
+pub async fn holding(gpu: &Gpu, positions: &[DVec3]) -> Rc<Geometry> {
+    resident(gpu, Points::new(positions.to_vec())).await
+}
+
+impl Run {
+    pub fn verdict(&self) -> Verdict {
+        verifier(self.analysis.name).unwrap()(&self.evidence).unwrap()
+    }
+
+    pub fn numbers(&self, name: &str) -> Vec<f64> {
+        let values = &audit::named(&self.points.attributes, name).unwrap().values;
+        (0..values.len()).map(|index| values.number(index)).collect()
+    }
+
+    pub fn normals(&self) -> Vec<DVec3> {
+        self.numbers("normal").chunks(3).map(DVec3::from_slice).collect()
+    }
+
+    pub fn fact(&self, key: &str) -> &Value {
+        &self.outcome.facts.iter().find(|fact| fact.key == key).unwrap().value
+    }
+
+    pub fn figure(&self, key: &str) -> f64 {
+        self.fact(key).as_f64().unwrap()
+    }
+}

@@ -1,0 +1,183 @@
+//! The benchmarks of the BVH. `scripts/peers/rays.py` gives Embree the same mesh and rays.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use glam::{DVec2, DVec3, UVec2, Vec4};
+use serde_json::json;
+
+use super::{Benchmark, Checked, Measurement, Stopwatch, require};
+use crate::analysis::Outcome;
+use crate::analysis::cloud::distance;
+use crate::analysis::mesh::lab;
+use crate::analysis::mesh::reference::Surface;
+use crate::analysis::trial::Trial;
+use crate::data::random::Random;
+use crate::data::settings::object;
+use crate::data::{Bounds, Dataset, Mesh, Points};
+use crate::error::{Error, Result};
+use crate::examples::wheel;
+use crate::gpu::{Buffer, Gpu, Job, NONE};
+use crate::io::Stock;
+use crate::resident::{Geometry, Resident, Vertex};
+use crate::spatial::bvh::{Bvh, Casting, Hit, Rays, Transfer};
+
+const SCREEN: UVec2 = UVec2::new(3840, 2160);
+const RANDOM_RAYS: usize = 8_000_000;
+const POINTS: usize = 10_000_000;
+const CHECKED_RAYS: usize = 128;
+
+pub const ALL: &[Benchmark] = &[
+    Benchmark { name: "rays-build", work: "the BVH of the mesh", run: |watch| Box::pin(build(watch)) },
+    Benchmark {
+        name: "rays-camera",
+        work: "the nearest hits of 3840 x 2160 rays from a camera that the mesh fills",
+        run: |watch| Box::pin(cast(watch, from_camera)),
+    },
+    Benchmark {
+        name: "rays-random",
+        work: "the nearest hits of 8 million rays in random directions from random places on the mesh",
+        run: |watch| Box::pin(cast(watch, |surface| from_surface(surface, RANDOM_RAYS))),
+    },
+    Benchmark {
+        name: "rays-distance",
+        work: "signed distances and their percentiles for 10 million points near the mesh, BVH included",
+        run: |watch| Box::pin(deviation(watch)),
+    },
+];
+
+/// Each triangle becomes four.
+pub fn subdivided(mesh: Mesh) -> Mesh {
+    let (mut position, mut middles) = (mesh.points.position, HashMap::new());
+    let mut middle = |a: u32, b: u32| {
+        *middles.entry((a.min(b), a.max(b))).or_insert_with(|| {
+            position.push(position[a as usize].midpoint(position[b as usize]));
+            position.len() as u32 - 1
+        })
+    };
+    let quarters = |[a, b, c]: [u32; 3]| {
+        let [ab, bc, ca] = [middle(a, b), middle(b, c), middle(c, a)];
+        [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
+    };
+    let triangles = mesh.triangles.into_iter().flat_map(quarters).collect();
+    Mesh { points: Points::new(position), triangles, ..Mesh::default() }
+}
+
+/// The user's, or one of 1.1 million triangles.
+fn or_default(mesh: Option<&Rc<Dataset>>) -> Rc<Dataset> {
+    mesh.cloned().unwrap_or_else(|| Rc::new(Dataset::Mesh(wheel::mesh(1400, 400))))
+}
+
+async fn subject(watch: &Stopwatch<'_>) -> Result<(Rc<Geometry>, Surface)> {
+    let dataset = or_default(watch.mesh);
+    let Resident::Geometry(geometry) = Resident::holding(watch.gpu, dataset.clone()).await? else {
+        return Err(Error::other("a mesh is no field"));
+    };
+    Ok((geometry, Surface::new(&Stock::Whole(dataset), None)?))
+}
+
+/// It looks down z from two sizes away, at a window that is 0.7 of the mesh's width.
+fn from_camera(Surface { bounds, .. }: &Surface) -> Vec<(DVec3, DVec3)> {
+    let (size, screen) = (bounds.size(), SCREEN.as_dvec2());
+    let eye = bounds.centre() + 2.0 * size.max_element() * DVec3::Z;
+    let ray = |pixel: u32| {
+        let at = (DVec2::new((pixel % SCREEN.x).into(), (pixel / SCREEN.x).into()) + 0.5 - screen / 2.0) / screen.x;
+        (eye, bounds.centre() + (0.7 * size.x * at - 0.1 * size.y * DVec2::Y).extend(0.0) - eye)
+    };
+    (0..SCREEN.element_product()).map(ray).collect()
+}
+
+/// In no order. Each starts a little way along its direction.
+fn from_surface(surface: &Surface, count: usize) -> Vec<(DVec3, DVec3)> {
+    let (mut random, size) = (Random::seeded(8), surface.bounds.size().max_element());
+    let ray = |_| {
+        let (pick, direction) = (random.point(), random.normal().normalize());
+        let [a, b, c] = surface.triangles[(pick.x * surface.triangles.len() as f64) as usize];
+        (a.lerp(b.lerp(c, pick.y), pick.z.sqrt()) + 1e-4 * size * direction, direction)
+    };
+    (0..count).map(ray).collect()
+}
+
+/// In pieces that each fit a binding.
+fn upload(gpu: &Gpu, bvh: &Bvh, rays: &[(DVec3, DVec3)]) -> Result<Vec<(Buffer<Vertex>, Buffer<Vec4>)>> {
+    let piece = |rays: &[(DVec3, DVec3)]| {
+        let placed = |&(origin, direction): &(DVec3, DVec3)| {
+            (Vertex::at(bvh.frame.local(origin).as_vec3()), (direction / bvh.frame.unit).as_vec3().extend(0.0))
+        };
+        let (origins, directions): (Vec<_>, Vec<_>) = rays.iter().map(placed).unzip();
+        Ok((gpu.upload(&origins)?, gpu.upload(&directions)?))
+    };
+    rays.chunks(gpu.capacity::<Vertex>()).map(piece).collect()
+}
+
+async fn cast_all(gpu: &Gpu, bvh: &Bvh, pieces: &[(Buffer<Vertex>, Buffer<Vec4>)]) -> Result<Vec<Buffer<Hit>>> {
+    let mut hits = Vec::new();
+    for (origins, directions) in pieces {
+        hits.push(
+            bvh.cast((gpu, &Job::default()), &Rays { origins, transfer: Transfer::NONE, directions }, Casting::NEAREST)
+                .await?,
+        );
+    }
+    Ok(hits)
+}
+
+async fn check(gpu: &Gpu, mut surface: Surface, rays: &[(DVec3, DVec3)], pieces: Vec<Buffer<Hit>>) -> Result<Checked> {
+    let mut hits = Vec::new();
+    for piece in pieces {
+        hits.extend(gpu.read(&piece).await?);
+    }
+    surface.rounding *= Bounds::around(rays.iter().map(|ray| ray.0).chain(surface.bounds.corners()))
+        .map_or(1.0, |all| all.size().max_element() / surface.bounds.size().max_element());
+    for (ray, hit) in rays.iter().zip(&hits).step_by(rays.len().div_ceil(CHECKED_RAYS) | 1) {
+        let found = (hit.triangle != NONE)
+            .then(|| (hit.triangle as usize, DVec3::new(hit.t.into(), hit.u.into(), hit.v.into())));
+        require(surface.judge(*ray, false, f64::INFINITY, found).0, format!("the ray {ray:?} gives {hit:?}"))?;
+    }
+    let hit = hits.iter().filter(|hit| hit.triangle != NONE).count();
+    let result = object(json!({ "triangles": surface.triangles.len(), "rays": rays.len(), "hits": hit }));
+    Ok(Checked { result, verify: object(json!({ "checked": CHECKED_RAYS })) })
+}
+
+async fn build(watch: &Stopwatch<'_>) -> Result<Measurement> {
+    let (gpu, (mesh, surface)) = (watch.gpu, subject(watch).await?);
+    let rays = from_surface(&surface, 100_000);
+    let forget = || {
+        mesh.memo.clear();
+        Ok(())
+    };
+    let by_rays =
+        async |bvh: Rc<Bvh>| check(gpu, surface, &rays, cast_all(gpu, &bvh, &upload(gpu, &bvh, &rays)?).await?).await;
+    watch.measure(forget, async |()| Bvh::of(gpu, &mesh).await, by_rays).await
+}
+
+async fn cast(watch: &Stopwatch<'_>, rays: fn(&Surface) -> Vec<(DVec3, DVec3)>) -> Result<Measurement> {
+    let (gpu, (mesh, surface)) = (watch.gpu, subject(watch).await?);
+    let (bvh, rays) = (Bvh::of(gpu, &mesh).await?, rays(&surface));
+    let pieces = upload(gpu, &bvh, &rays)?;
+    watch
+        .measure(
+            || Ok(()),
+            async |()| cast_all(gpu, &bvh, &pieces).await,
+            async |hits| check(gpu, surface, &rays, hits).await,
+        )
+        .await
+}
+
+/// The points are in no order, and up to a hundredth of the mesh's size off it.
+async fn deviation(watch: &Stopwatch<'_>) -> Result<Measurement> {
+    let (mesh, mut random) = (or_default(watch.mesh), Random::seeded(9));
+    let surface = Surface::new(&Stock::Whole(mesh.clone()), None)?;
+    let reach = 0.01 * surface.bounds.size().max_element();
+    let points =
+        from_surface(&surface, POINTS).into_iter().map(|(on, way)| on + reach * random.share() * way).collect();
+    let inputs = vec![Rc::new(Dataset::Points(Points::new(points))), mesh];
+    let trial = Trial::new(watch.gpu, &distance::ANALYSIS, inputs, json!({ "signed": true })).await?;
+    watch.measure_trial(trial, ("points", POINTS as u64)).await
+}
+
+pub async fn lab(gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<Outcome> {
+    let trial = Trial::new(gpu, &lab::ANALYSIS, vec![or_default(mesh)], json!({ "runs": runs.min(101) })).await?;
+    let mut outcome = trial.compute(gpu, job).await?;
+    let verdict = trial.verify(gpu, job, &mut outcome).await?;
+    require(verdict.passed, verdict.headline).map(|()| outcome)
+}

@@ -1,0 +1,68 @@
+use super::*;
+use crate::data::random::Random;
+use crate::gpu::Limits;
+use crate::gpu::testing::{on, on_both};
+use crate::spatial::testing::{awkward_meshes, corners, cube, resident_mesh};
+
+async fn cast(gpu: &Gpu, bvh: &Bvh, rays: &[(DVec3, DVec3)], casting: Casting) -> Vec<Hit> {
+    let origins: Vec<_> = rays.iter().map(|(origin, _)| Vertex::at(bvh.frame.local(*origin).as_vec3())).collect();
+    let directions: Vec<_> =
+        rays.iter().map(|(_, direction)| (direction / bvh.frame.unit).as_vec3().extend(0.0)).collect();
+    let rays = Rays {
+        origins: &gpu.upload(&origins).unwrap(),
+        transfer: Transfer::NONE,
+        directions: &gpu.upload(&directions).unwrap(),
+    };
+    gpu.read(&bvh.cast((gpu, &Job::default()), &rays, casting).await.unwrap()).await.unwrap()
+}
+
+#[test]
+fn every_triangle_is_in_the_tree_once() {
+    on_both(async |gpu| {
+        for (name, mesh) in awkward_meshes() {
+            let wanted: Vec<u32> = (0..)
+                .zip(corners(&mesh))
+                .filter(|(_, [a, b, c])| (a + b + c).is_finite())
+                .map(|(number, _)| number)
+                .collect();
+            let mut found = Vec::new();
+            for tree in &Bvh::of(&gpu, &*resident_mesh(&gpu, mesh).await).await.unwrap().trees {
+                found.extend(gpu.read(&tree.corners).await.unwrap().iter().step_by(3).map(|corner| corner.line));
+            }
+            found.sort_unstable();
+            assert_eq!(found, wanted, "{name}");
+        }
+    });
+}
+
+#[test]
+fn no_ray_escapes_a_closed_mesh_and_other_tests_let_some() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut random = Random::seeded(2);
+        let warps: [fn(DVec3) -> DVec3; 3] = [
+            |corner| corner,
+            |corner| corner.normalize() * DVec3::new(1.0, 0.8, 0.7),
+            |corner| corner * DVec3::new(300.0, 1.0, 1.0),
+        ];
+        for warp in warps {
+            let (mesh, mut rays) = (cube(20, warp), Vec::new());
+            for [a, b, _] in corners(&mesh) {
+                for target in [a, a.midpoint(b), a.lerp(b, random.share())] {
+                    let origins = [DVec3::ZERO, 0.5 * (random.point() - 0.5), target.with_z(0.0).clamp_length_max(0.5)];
+                    rays.extend(origins.map(|origin| (origin, target - origin)));
+                }
+            }
+            let bvh = Bvh::of(&gpu, &*resident_mesh(&gpu, mesh).await).await.unwrap();
+            let leaks = async |casting| {
+                cast(&gpu, &bvh, &rays, casting)
+                    .await
+                    .iter()
+                    .filter(|hit| hit.triangle == NONE || (hit.t - 1.0).abs() > 1e-3)
+                    .count()
+            };
+            assert_eq!(leaks(Casting::NEAREST).await, 0);
+            assert_eq!(leaks(Casting { any: true, ..Casting::NEAREST }).await, 0);
+            assert!(leaks(Casting { test: Test::Moller, ..Casting::NEAREST }).await > 0);
+        }
+    });
+}
