@@ -11,6 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub(crate) kind: ErrorKind,
     pub(crate) message: String,
+    /// As JSON: the automatic settings that were found before it, which the controls then still offer.
+    pub(crate) automatic: Option<Box<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +23,8 @@ pub(crate) enum ErrorKind {
     NeedsDecimal,
     /// A workbook's sheet cannot be read, and `sheet` could name another.
     NeedsSheet,
+    /// The work would take longer than `max_seconds`.
+    NeedsTime,
     /// The scene names a file that is not at hand.
     MissingFile,
     /// An input of this layer failed, and has the error that matters.
@@ -33,7 +37,7 @@ pub(crate) enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), automatic: None }
     }
 
     pub(crate) fn input(message: impl fmt::Display) -> Self {
@@ -53,9 +57,20 @@ impl Error {
         Self { message: format!("{place}: {}", self.message), ..self }
     }
 
+    pub(crate) fn with_automatic(self, settings: impl Into<serde_json::Value>) -> Self {
+        Self { automatic: Some(settings.into().to_string().into()), ..self }
+    }
+
     /// Whether a file, a scene or a setting is at fault, rather than the machine.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self.kind, ErrorKind::Input | ErrorKind::NeedsDecimal | ErrorKind::NeedsSheet | ErrorKind::MissingFile)
+        matches!(
+            self.kind,
+            ErrorKind::Input
+                | ErrorKind::NeedsDecimal
+                | ErrorKind::NeedsSheet
+                | ErrorKind::NeedsTime
+                | ErrorKind::MissingFile
+        )
     }
 }
 

@@ -99,11 +99,14 @@ test("a slice shows its values under the pointer, takes a typed range, and is dr
 test("each example of the gallery opens with a picture", async ({ page }) => {
   await open(page);
   const titles = await page.locator(".exhibit strong").allTextContents();
-  expect(titles).toHaveLength(8);
+  expect(titles).toHaveLength(10);
+  test.setTimeout(titles.length * 120_000);
   for (const title of titles) {
+    const began = Date.now();
     await button(page, "Examples").click();
     await page.getByRole("dialog").getByRole("button", { name: title }).click();
     expect(share(await picture(page), isColourful), title).toBeGreaterThan(0.015);
+    console.log(`${title}: ${String(Date.now() - began)} ms`);
   }
   await expect(page.locator(".legend")).toHaveText([/RK4.*error 0\.0\d+ cells/, /Euler.*error \d\d cells/]);
 });

@@ -146,7 +146,13 @@ test("every pipeline is created", async ({ page }) => {
     { id: "lab", analysis: "lab", inputs: { mesh: "fin" }, params: { seconds: 0, runs: 1 } },
     { id: "hits", analysis: "raycast", inputs: { mesh: "fin", rays: "rays" } },
     { id: "curves", analysis: "intersect", inputs: { mesh: "fin", with: "cut" } },
+    { id: "inside", analysis: "distance", inputs: { points: "points", to: "solid" }, params: { signed: true } },
+    { id: "shells", analysis: "isosurface", inputs: { field: "cube" } },
+    { id: "polygons", analysis: "depth", inputs: { points: "rows" }, params: { columns: ["x", "y"], all_contours: true, k: 3 } },
+    { id: "polyhedron", analysis: "depth", inputs: { points: "few" }, params: { k: 12 } },
   ];
+  const scattered = (rows: number) =>
+    ["x,y,z", ...Array.from({ length: rows }, (_, i) => [1, 2, 3].map((power) => ((31 * i + 7) ** power % 997) / 1000).join())].join("\n");
   await open(page);
   await load(page, {
     version: 1,
@@ -157,7 +163,11 @@ test("every pipeline is created", async ({ page }) => {
       { id: "hill", name: "hill.asc", text: "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n" },
       { id: "cloud", name: "cloud.xyz", text: Array.from({ length: 6400 }, (_, i) => [(i % 80) / 80, Math.floor(i / 80) / 80, 2].join(" ")).join("\n") },
       { id: "fin", name: "fin.obj", text: "v 0 0 0\nv 1 0 0\nv 0 1 2\nf 1 2 3\n" },
-      { id: "rays", name: "rays.csv", text: "x,y,z,dx,dy,dz\n0.1,0.1,2,0,0,-1\n" },
+      { id: "rays", name: "rays.csv", text: `x,y,z,dx,dy,dz\n${"0.1,0.1,2,0,0,-1\n0.2,0.1,2,0,0,-1\n".repeat(1100)}` },
+      { id: "solid", name: "solid.obj", text: "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\n", display: { open: true } },
+      { id: "cube", name: "cube.nrrd", text: "NRRD0004\ntype: float\ndimension: 3\nsizes: 2 2 2\nencoding: ascii\n\n0 0 0 0 0 0 0 1\n" },
+      { id: "rows", name: "rows.csv", text: scattered(120) },
+      { id: "few", name: "few.csv", text: scattered(45) },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
     layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {}), ...steps],

@@ -32,6 +32,13 @@ struct Paint {
     width: f32,
     // Which part of which drawable this is, for picking.
     part: u32,
+    opacity: f32,
+    // In eye space: what of a mesh is nearer than this z is cut away.
+    cut: f32,
+    // 1 if a mesh's vertices hold their normals.
+    is_smooth: u32,
+    // How many more sheets of `opacity` the top of the colour map counts as.
+    denser: f32,
 }
 
 @group(0) @binding(1) var<uniform> paint: Paint;

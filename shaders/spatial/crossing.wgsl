@@ -132,9 +132,10 @@ fn meet_jimenez(it: Prepared, ray: Ray) -> Meeting {
     let u = dot(swept, it.r.xyz);
     let v = -dot(swept, it.q.xyz);
     let rest = -dot(ray.direction, it.t.xyz);
-    let from_front = it.s.w > 0.0 && u >= 0.0 && v >= 0.0 && u + v <= rest;
-    let from_behind = it.s.w < 0.0 && u <= 0.0 && v <= 0.0 && u + v >= rest;
-    return Meeting(from_front || (!CULL && from_behind), vec3f(it.s.w, u, v), rest);
+    // With no short cuts, whose branches take SwiftShader half a minute to compile.
+    let from_front = (it.s.w > 0.0) & (u >= 0.0) & (v >= 0.0) & (u + v <= rest);
+    let from_behind = (it.s.w < 0.0) & (u <= 0.0) & (v <= 0.0) & (u + v >= rest);
+    return Meeting(from_front | (!CULL & from_behind), vec3f(it.s.w, u, v), rest);
 }
 
 // Plucker: the ray and the edges as lines of six coordinates, and the permuted product of each pair.

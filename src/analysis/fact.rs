@@ -7,6 +7,7 @@ use crate::data::{grouped, short};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
+    /// Empty for one that only the page shows.
     pub key: String,
     pub label: String,
     #[serde(with = "crate::data::as_json")]

@@ -33,6 +33,8 @@ pub enum Motion {
     Turn(&'static str, DVec3),
     /// This length is its distance from a pivot.
     Resize(&'static str, DVec3),
+    /// This point of a list moves with it. It is drawn at the logarithm of some of its parts.
+    Item { key: &'static str, index: usize, logarithmic: [bool; 3] },
     /// This corner of a box moves with it along one of the box's axes. The box is turned by `turn` about its centre.
     Face { corners: [&'static str; 2], corner: usize, axis: usize, turn: f64 },
 }

@@ -2,6 +2,7 @@
 
 mod audit;
 pub mod cloud;
+pub mod depth;
 mod distribution;
 mod fact;
 pub mod flow;
@@ -17,6 +18,7 @@ use std::rc::Rc;
 
 pub use fact::{Bar, Fact, Plot};
 use futures::future::LocalBoxFuture;
+use glam::DVec3;
 pub use guide::{Guide, Handle, Motion};
 use serde_json::Value;
 pub use verdict::{Evidence, Verdict};
@@ -31,6 +33,10 @@ const DECLARED: &[&Analysis] = &[
     &flow::streamlines::ANALYSIS,
     &flow::glyphs::ANALYSIS,
     &flow::slice::ANALYSIS,
+    &flow::isosurface::ANALYSIS,
+    &depth::BAGPLOT,
+    &depth::DEPTH,
+    &depth::map::ANALYSIS,
     &mesh::lab::ANALYSIS,
     &mesh::raycast::ANALYSIS,
     &mesh::occlusion::ANALYSIS,
@@ -130,6 +136,10 @@ pub struct Outcome {
     pub saved: Option<Rc<Dataset>>,
     /// Those of the analysis's `outputs` that these settings give. They are saved and passed on, but not drawn.
     pub outputs: Vec<(&'static str, Outcome)>,
+    /// Words to write beside places, the most important first.
+    pub labels: Vec<(DVec3, String)>,
+    /// What Verify is given, where a sample of the result would not do.
+    pub claims: Option<Dataset>,
 }
 
 /// Something drawn with a result, and neither saved nor passed on.
@@ -178,9 +188,18 @@ impl Input {
 }
 
 impl Outcome {
+    /// For Verify.
+    pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
+        match (&self.claims, &self.result) {
+            (Some(claims), _) => Ok(claims.clone()),
+            (None, Resident::Geometry(geometry)) => geometry.sample(gpu, job).await,
+            (None, Resident::Field(_)) => Err(Error::other("a field has no sample to verify")),
+        }
+    }
+
     pub fn of(result: impl Into<Resident>) -> Self {
-        let (facts, warnings, automatic, illustrations, note, saved, outputs) = Default::default();
-        Self { result: result.into(), facts, warnings, automatic, illustrations, note, saved, outputs }
+        let (facts, warnings, automatic, illustrations, note, saved, outputs, labels, claims) = Default::default();
+        Self { result: result.into(), facts, warnings, automatic, illustrations, note, saved, outputs, labels, claims }
     }
 }
 

@@ -42,12 +42,10 @@ impl Trial {
 
     pub async fn evidence(&self, gpu: &Gpu, job: &Job, outcome: &Outcome) -> Result<Evidence> {
         let mut stocks = self.inputs.iter().map(|(_, dataset)| Stock::Whole(dataset.clone()));
-        let (Resident::Geometry(geometry), Some(input)) = (&outcome.result, stocks.next()) else {
-            return Err(Error::other("only geometry that was made from something can be verified"));
-        };
+        let input = stocks.next().ok_or_else(|| Error::other("Verify was given no input"))?;
         let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
         let centres = self.inputs.iter().filter_map(|(resident, _)| resident.centre()).collect();
-        Ok(Evidence { input, second: stocks.next(), centres, settings, sample: geometry.sample(gpu, job).await? })
+        Ok(Evidence { input, second: stocks.next(), centres, settings, sample: outcome.sample(gpu, job).await? })
     }
 
     pub async fn verify(&self, gpu: &Gpu, job: &Job, outcome: &mut Outcome) -> Result<Verdict> {

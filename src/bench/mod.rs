@@ -1,6 +1,7 @@
 //! Benchmarks. Each times its work from inputs on the GPU to results on the GPU, and checks those results.
 
 mod clouds;
+mod depth;
 mod flow;
 mod frames;
 mod rays;
@@ -11,7 +12,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use futures::future::LocalBoxFuture;
-pub use rays::{lab, subdivided};
+pub use rays::lab;
 use serde::Serialize;
 pub use trial::figures;
 
@@ -36,6 +37,7 @@ const GROUPS: &[&[Benchmark]] = &[
     clouds::UNIFORM,
     clouds::LARGE,
     rays::ALL,
+    depth::ALL,
     &[frames::TEN_MILLION, frames::FIFTY_MILLION],
 ];
 

@@ -1,6 +1,5 @@
 //! The benchmarks of the BVH. `scripts/peers/rays.py` gives Embree the same mesh and rays.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use glam::{DVec2, DVec3, UVec2, Vec4};
@@ -14,7 +13,7 @@ use crate::analysis::mesh::reference::Surface;
 use crate::analysis::trial::Trial;
 use crate::data::random::Random;
 use crate::data::settings::object;
-use crate::data::{Bounds, Dataset, Mesh, Points};
+use crate::data::{Bounds, Dataset, Points};
 use crate::error::{Error, Result};
 use crate::examples::wheel;
 use crate::gpu::{Buffer, Gpu, Job, NONE};
@@ -45,23 +44,6 @@ pub const ALL: &[Benchmark] = &[
         run: |watch| Box::pin(deviation(watch)),
     },
 ];
-
-/// Each triangle becomes four.
-pub fn subdivided(mesh: Mesh) -> Mesh {
-    let (mut position, mut middles) = (mesh.points.position, HashMap::new());
-    let mut middle = |a: u32, b: u32| {
-        *middles.entry((a.min(b), a.max(b))).or_insert_with(|| {
-            position.push(position[a as usize].midpoint(position[b as usize]));
-            position.len() as u32 - 1
-        })
-    };
-    let quarters = |[a, b, c]: [u32; 3]| {
-        let [ab, bc, ca] = [middle(a, b), middle(b, c), middle(c, a)];
-        [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
-    };
-    let triangles = mesh.triangles.into_iter().flat_map(quarters).collect();
-    Mesh { points: Points::new(position), triangles, ..Mesh::default() }
-}
 
 /// The user's, or one of 1.1 million triangles.
 fn or_default(mesh: Option<&Rc<Dataset>>) -> Rc<Dataset> {
@@ -110,12 +92,21 @@ fn upload(gpu: &Gpu, bvh: &Bvh, rays: &[(DVec3, DVec3)]) -> Result<Vec<(Buffer<V
     rays.chunks(gpu.capacity::<Vertex>()).map(piece).collect()
 }
 
-async fn cast_all(gpu: &Gpu, bvh: &Bvh, pieces: &[(Buffer<Vertex>, Buffer<Vec4>)]) -> Result<Vec<Buffer<Hit>>> {
+async fn cast_all(
+    gpu: &Gpu,
+    bvh: &Bvh,
+    pieces: &[(Buffer<Vertex>, Buffer<Vec4>)],
+    are_scattered: bool,
+) -> Result<Vec<Buffer<Hit>>> {
     let mut hits = Vec::new();
     for (origins, directions) in pieces {
         hits.push(
-            bvh.cast((gpu, &Job::default()), &Rays { origins, transfer: Transfer::NONE, directions }, Casting::NEAREST)
-                .await?,
+            bvh.cast(
+                (gpu, &Job::default()),
+                &Rays { origins, transfer: Transfer::NONE, directions, are_scattered },
+                Casting::NEAREST,
+            )
+            .await?,
         );
     }
     Ok(hits)
@@ -145,19 +136,20 @@ async fn build(watch: &Stopwatch<'_>) -> Result<Measurement> {
         mesh.memo.clear();
         Ok(())
     };
-    let by_rays =
-        async |bvh: Rc<Bvh>| check(gpu, surface, &rays, cast_all(gpu, &bvh, &upload(gpu, &bvh, &rays)?).await?).await;
+    let by_rays = async |bvh: Rc<Bvh>| {
+        check(gpu, surface, &rays, cast_all(gpu, &bvh, &upload(gpu, &bvh, &rays)?, true).await?).await
+    };
     watch.measure(forget, async |()| Bvh::of(gpu, &mesh).await, by_rays).await
 }
 
 async fn cast(watch: &Stopwatch<'_>, rays: fn(&Surface) -> Vec<(DVec3, DVec3)>) -> Result<Measurement> {
     let (gpu, (mesh, surface)) = (watch.gpu, subject(watch).await?);
     let (bvh, rays) = (Bvh::of(gpu, &mesh).await?, rays(&surface));
-    let pieces = upload(gpu, &bvh, &rays)?;
+    let (pieces, are_scattered) = (upload(gpu, &bvh, &rays)?, rays.iter().any(|ray| ray.0 != rays[0].0));
     watch
         .measure(
             || Ok(()),
-            async |()| cast_all(gpu, &bvh, &pieces).await,
+            async |()| cast_all(gpu, &bvh, &pieces, are_scattered).await,
             async |hits| check(gpu, surface, &rays, hits).await,
         )
         .await

@@ -171,6 +171,8 @@ fn parameter(spec: Spec, prefix: &str) -> Arg {
     let arg = match spec.kind {
         Type::Flag => arg.value_name("BOOL").num_args(0..=1).default_missing_value("true"),
         Type::Point | Type::Direction => arg.value_name("X,Y,Z").allow_hyphen_values(true),
+        Type::Numbers | Type::Counts | Type::Columns(_) => arg.value_name("A,B,...").allow_hyphen_values(true),
+        Type::Places(_) => arg.value_name("X,Y;X,Y").allow_hyphen_values(true),
         _ => arg.value_name("VALUE").allow_negative_numbers(true),
     };
     arg.value_parser(move |text: &str| spec.parse(text))

@@ -25,7 +25,7 @@ fn mesh(matches: &ArgMatches) -> Result<Option<Rc<Dataset>>> {
         refuse!("{path}: it is not a mesh")
     };
     let times = matches.get_one::<u8>("subdivide").copied().unwrap_or(0);
-    Ok(Some(Rc::new(Dataset::Mesh((0..times).fold(mesh, |mesh, _| bench::subdivided(mesh))))))
+    Ok(Some(Rc::new(Dataset::Mesh((0..times).fold(mesh, |mesh, _| mesh.subdivided())))))
 }
 
 pub async fn run(matches: &ArgMatches) -> Result<()> {

@@ -81,9 +81,13 @@ fn is_png(path: &str) -> bool {
     path.to_lowercase().ends_with(".png")
 }
 
+fn is_svg(path: &str) -> bool {
+    path.to_lowercase().ends_with(".svg")
+}
+
 pub async fn render(matches: &ArgMatches) -> Result<()> {
     let out = text(matches, "out");
-    if !is_png(out) && !out.to_lowercase().ends_with(".svg") {
+    if !is_png(out) && !is_svg(out) {
         refuse!("{out}: images are saved as PNG or SVG, so the name must end in .png or .svg");
     }
     let (scene, disk) = load_trusted(matches)?;
@@ -169,6 +173,7 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
         files.push(stage_dataset(Path::new(path), &*session.dataset(&id).await?, writer)?);
     }
     match writer {
+        Some(_) if is_svg(out) && session.is_plot(&id) => save_chart(&session, Path::new(out)).await?,
         Some(writer) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, writer)?.commit()?,
         None => save_image(&session, matches).await?,
     }

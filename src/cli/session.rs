@@ -39,7 +39,16 @@ impl Session {
             let Some(computed) = evaluation.computed(id) else { continue };
             scene.layer(id).into_iter().for_each(|layer| warn_of_idle_params(layer, computed));
             let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
-            computed.outcome.warnings.iter().for_each(|warning| remark("warning", &format!("{place}{warning}")));
+            // A layer that chooses its own columns has no use for the table's position.
+            let chooses =
+                |layer: &Layer| layer.params.contains_key("columns") && layer.inputs.iter().any(|(_, from)| from == id);
+            let applies = |warning: &&String| !(warning.contains(" position") && scene.layers.iter().any(chooses));
+            computed
+                .outcome
+                .warnings
+                .iter()
+                .filter(applies)
+                .for_each(|warning| remark("warning", &format!("{place}{warning}")));
             if let Some(layer) =
                 scene.layer(id).filter(|layer| (layer.verify || verify_all) && layer.analysis.verify.is_some())
             {
@@ -70,6 +79,10 @@ impl Session {
     /// The layers, and the further outputs that they gave.
     pub fn results(&self) -> impl Iterator<Item = &str> {
         self.evaluation.nodes.iter().map(|node| node.id.as_str()).filter(|id| self.scene.source(id).is_none())
+    }
+
+    pub fn is_plot(&self, id: &str) -> bool {
+        self.evaluation.computed(id).is_some_and(|computed| computed.outcome.result.presentation().is_plot)
     }
 
     pub async fn dataset(&self, id: &str) -> Result<Rc<Dataset>> {
@@ -112,9 +125,11 @@ fn warn_of_idle_params(layer: &Layer, computed: &Computed) {
     let values: Settings = defaults.chain(computed.effective(&layer.params)).chain(layer.input_facts()).collect();
     for spec in specs.iter().filter(|spec| layer.params.contains_key(spec.key)) {
         let Some((key, wanted)) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default()) else { continue };
-        let when = key
-            .strip_prefix('$')
-            .map_or(format!("unless {key} is {}", wanted.join(" or ")), |input| format!("when {input} are given"));
+        let when = match key.strip_prefix('$') {
+            Some(input) if layer.input(input).is_some() => format!("when {input} are given"),
+            Some(_) => "on this input".to_owned(),
+            None => format!("unless {key} is {}", wanted.join(" or ")),
+        };
         remark("warning", &format!("{}: {} has no effect {when}", layer.id, spec.key));
     }
 }

@@ -1,6 +1,6 @@
 //! Points, and the meshes and lines that join them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -31,6 +31,8 @@ pub struct Points {
     pub las: Option<Arc<LasMetadata>>,
     /// They come from a format in which models customarily have y up.
     pub is_y_up_by_custom: bool,
+    /// For the rows of a table: the place and the name of each column that is their position.
+    pub headings: Vec<(usize, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,4 +79,28 @@ impl Points {
     pub fn bounds(&self) -> Option<Bounds> {
         Bounds::around(self.position.iter().copied())
     }
+}
+
+impl Mesh {
+    /// Each triangle becomes four. Only the positions are kept.
+    pub fn subdivided(self) -> Mesh {
+        let (mut position, mut middles) = (self.points.position, HashMap::new());
+        let mut middle = |a: u32, b: u32| {
+            *middles.entry((a.min(b), a.max(b))).or_insert_with(|| {
+                position.push(position[a as usize].midpoint(position[b as usize]));
+                position.len() as u32 - 1
+            })
+        };
+        let quarters = |[a, b, c]: [u32; 3]| {
+            let [ab, bc, ca] = [middle(a, b), middle(b, c), middle(c, a)];
+            [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
+        };
+        let triangles = self.triangles.into_iter().flat_map(quarters).collect();
+        Mesh { points: Points::new(position), triangles, ..Mesh::default() }
+    }
+}
+
+impl Lines {
+    /// A closed line that has this array is the outline of a polygon.
+    pub const AREA: &str = "area";
 }

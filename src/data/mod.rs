@@ -11,6 +11,7 @@ mod crs;
 mod field;
 mod geometry;
 mod las;
+mod lettered;
 mod memory;
 mod number;
 mod plan;
@@ -19,6 +20,7 @@ mod sampled;
 pub mod settings;
 mod table;
 mod terrain;
+mod ticks;
 
 pub(crate) use array::with_numbers;
 pub use array::{Array, Values};
@@ -29,6 +31,7 @@ pub use crs::{Crs, GeoKeys};
 pub use field::{Field, Grid, Site};
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};
 pub use las::{LasMetadata, LasRecord};
+pub use lettered::Lettered;
 pub use memory::{reserve, room_for};
 pub use number::{grouped, power_of_two_near, short};
 pub use plan::Plan;
@@ -36,6 +39,7 @@ pub use sampled::sampled;
 use serde::{Deserialize, Serialize};
 pub use table::Table;
 pub use terrain::Terrain;
+pub use ticks::{logarithmic_ticks, ticks};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Dataset {

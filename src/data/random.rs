@@ -29,7 +29,6 @@ impl Random {
     }
 
     /// Each coordinate from the standard normal distribution.
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn normal(&mut self) -> DVec3 {
         self.point().map(|share| (-2.0 * (1.0 - share).ln()).sqrt())
             * self.point().map(|share| (std::f64::consts::TAU * share).cos())

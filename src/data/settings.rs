@@ -25,7 +25,18 @@ pub enum Type {
     Direction,
     Interval,
     Colour,
+    Numbers,
+    Counts,
+    /// One of the columns that this fact lists, or "" for none.
+    Column(&'static str),
+    /// Two or three of them.
+    Columns(&'static str),
+    /// Points of two or three numbers. A new one starts at this fact.
+    Places(&'static str),
 }
+
+const LONGEST_LIST: usize = 10_000;
+const MOST_PLACES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Slider {
@@ -50,6 +61,8 @@ pub struct Spec {
     pub range: [f64; 2],
     pub positive: bool,
     pub slider: Option<Slider>,
+    /// Whether it changes the coordinates, so that the camera has to find the data again.
+    pub reframes: bool,
     /// The heading that it stands under in the panel.
     pub group: &'static str,
     /// It matters only while each of these settings, or facts named with a `$`, has one of the listed values.
@@ -68,6 +81,7 @@ impl Spec {
             range: [f64::NEG_INFINITY, f64::INFINITY],
             positive: false,
             slider: None,
+            reframes: false,
             group: "",
             conditions: Vec::new(),
         }
@@ -79,6 +93,10 @@ impl Spec {
 
     pub fn positive(self) -> Self {
         Self { positive: true, ..self }
+    }
+
+    pub fn reframing(self) -> Self {
+        Self { reframes: true, ..self }
     }
 
     pub fn unit(self, unit: &'static str) -> Self {
@@ -100,10 +118,11 @@ impl Spec {
 
     /// The first of its conditions that does not hold, given each setting's and fact's value.
     pub fn unmet(&self, value_of: impl Fn(&str) -> Value) -> Option<(&'static str, &'static [&'static str])> {
-        self.conditions
-            .iter()
-            .copied()
-            .find(|(key, values)| !value_of(key).as_str().is_some_and(|value| values.contains(&value)))
+        let is_among = |value: Value, values: &[&str]| match value {
+            Value::Bool(flag) => values.contains(&if flag { "true" } else { "false" }),
+            _ => value.as_str().is_some_and(|value| values.contains(&value)),
+        };
+        self.conditions.iter().copied().find(|(key, values)| !is_among(value_of(key), values))
     }
 
     /// What it accepts, in words.
@@ -125,6 +144,11 @@ impl Spec {
             Type::Direction => "three numbers, not all 0".into(),
             Type::Interval => "two numbers, the lower first".into(),
             Type::Colour => "a colour as #rrggbb".into(),
+            Type::Numbers => bounded("a list of numbers"),
+            Type::Counts => bounded("a list of whole numbers"),
+            Type::Column(_) => "a column's name".into(),
+            Type::Columns(_) => "two or three columns".into(),
+            Type::Places(_) => format!("up to {MOST_PLACES} lists of two or three numbers"),
         }
     }
 
@@ -138,6 +162,12 @@ impl Spec {
         let is_colour = |text: &&str| {
             text.strip_prefix('#').is_some_and(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()))
         };
+        let each = |most: usize, check: &dyn Fn(&Value) -> Option<Value>| {
+            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            items.iter().map(check).collect::<Option<Vec<_>>>().filter(|items| items.len() <= most)
+        };
+        let as_one =
+            |kind| move |item: &Value| Self { kind, ..self.clone() }.check(item).ok().filter(|_| !item.is_null());
         let normal = match self.kind {
             _ if value.is_null() => Some(self.default.clone()),
             Type::Number => value.as_f64().filter(in_range).map(Value::from),
@@ -148,7 +178,21 @@ impl Spec {
                 Some(name) => return Err(unknown("choice", name, options.iter().map(|(known, _)| *known))),
                 None => None,
             },
-            Type::Text | Type::VectorArray | Type::Attribute => value.as_str().map(Value::from),
+            Type::Text | Type::VectorArray | Type::Attribute | Type::Column(_) => value.as_str().map(Value::from),
+            Type::Numbers => each(LONGEST_LIST, &as_one(Type::Number)).map(Value::from),
+            Type::Counts => each(LONGEST_LIST, &as_one(Type::Count)).map(Value::from),
+            Type::Columns(_) => {
+                let name = |item: &Value| {
+                    item.as_str().map(Value::from).or(item.as_u64().map(|number| number.to_string().into()))
+                };
+                let names = value.as_str().map(|names| names.split(',').map(|name| name.trim().into()).collect());
+                names.or_else(|| each(3, &name)).filter(|names| (2..=3).contains(&names.len())).map(Value::from)
+            }
+            Type::Places(_) => {
+                let place = |item: &Value| item.as_array()?.iter().map(Value::as_f64).collect::<Option<Vec<_>>>();
+                each(MOST_PLACES, &|item| place(item).filter(|parts| (2..=3).contains(&parts.len())).map(Value::from))
+                    .map(Value::from)
+            }
             Type::Point => list(3).map(Value::from),
             Type::Direction => list(3).filter(|parts| parts.iter().any(|part| *part != 0.0)).map(Value::from),
             Type::Interval => list(2).filter(|ends| ends[0] < ends[1]).map(Value::from),
@@ -164,13 +208,15 @@ impl Spec {
     /// Reads a value as it is typed after a flag or into a box.
     pub fn parse(&self, text: &str) -> Result<Value> {
         let number = |word: &str| word.parse::<f64>().ok().filter(|number| number.is_finite());
+        let numbers = |text: &str| {
+            let words = text.split([',', ' ', '[', ']']).filter(|word| !word.is_empty());
+            words.map(number).collect::<Option<Vec<_>>>().map(Value::from)
+        };
         let value = match self.kind {
             Type::Number | Type::Count => number(text.trim()).map(Value::from),
             Type::Flag => text.parse::<bool>().ok().map(Value::from),
-            Type::Point | Type::Direction | Type::Interval => {
-                let words = text.split([',', ' ', '[', ']']).filter(|word| !word.is_empty());
-                words.map(number).collect::<Option<Vec<_>>>().map(Value::from)
-            }
+            Type::Point | Type::Direction | Type::Interval | Type::Numbers | Type::Counts => numbers(text),
+            Type::Places(_) => text.split(';').map(numbers).collect(),
             _ => None,
         };
         self.check(&value.unwrap_or_else(|| text.into()))

@@ -4,7 +4,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::axis_name::{self, ACROSS, DEGREES, UPWARDS};
-use super::{Array, Points};
+use super::{Array, Points, Values};
 use crate::error::{Result, refuse, unknown};
 
 /// Columns of one length and one component each: f64 with NaN for a missing number, or text.
@@ -20,16 +20,34 @@ impl Table {
 
     /// The columns of [`Table::position_names`] are the position and the rest are attributes. Every row stays.
     pub fn to_points(&self, columns: Option<&str>) -> Result<Points> {
-        let axes = self.position_columns(columns)?;
-        let numbers = axes.iter().map(|&axis| self.coordinates(axis)).collect::<Result<Vec<_>>>()?;
-        let coordinate = |row, axis: usize| numbers.get(axis).map_or(0.0, |column| column.get(row, 0));
+        self.points_at(&self.position_columns(columns)?)
+    }
+
+    pub fn points_at(&self, axes: &[usize]) -> Result<Points> {
         let others = self.columns.iter().enumerate().filter(|(index, _)| !axes.contains(index));
         Ok(Points {
-            position: (0..self.rows()).map(|row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis)))).collect(),
+            position: self.positions(axes)?,
             planar: axes.len() == 2,
             attributes: others.map(|(_, column)| column.clone()).collect(),
+            headings: axes.iter().map(|&axis| (axis, self.columns[axis].name.clone())).collect(),
             ..Points::default()
         })
+    }
+
+    pub fn positions(&self, axes: &[usize]) -> Result<Vec<DVec3>> {
+        let numbers = axes.iter().map(|&axis| self.coordinates(axis)).collect::<Result<Vec<_>>>()?;
+        let coordinate = |row, axis: usize| numbers.get(axis).map_or(0.0, |column| column.get(row, 0));
+        Ok((0..self.rows()).map(|row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis)))).collect())
+    }
+
+    /// By its name, or by its number from 1.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let numbered = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        let index = self.named(name).or(numbered.filter(|index| *index < self.columns.len()));
+        match index.ok_or_else(|| unknown("column", name, self.names()))? {
+            index if self.columns[index].components == 1 => Ok(index),
+            _ => refuse!("\"{name}\" has several values in each row"),
+        }
     }
 
     /// Those in `columns`, which has commas between them; else x, y and z, or the like; else the first two that hold numbers.
@@ -53,10 +71,7 @@ impl Table {
     }
 
     fn chosen_columns(&self, names: &str) -> Result<Vec<usize>> {
-        let numbered =
-            |name: &str| name.parse::<usize>().ok()?.checked_sub(1).filter(|index| *index < self.columns.len());
-        let find = |name| self.named(name).or(numbered(name)).ok_or_else(|| unknown("column", name, self.names()));
-        let axes = names.split(',').map(str::trim).map(find).collect::<Result<Vec<_>>>()?;
+        let axes = names.split(',').map(|name| self.column(name.trim())).collect::<Result<Vec<_>>>()?;
         if !matches!(axes.len(), 2 | 3) {
             refuse!("a position needs two or three columns, with commas between them, not {}", axes.len());
         }
@@ -102,6 +117,26 @@ impl Table {
 
     fn names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())
+    }
+}
+
+impl Points {
+    /// As the table that they were, or else with x, y and z first; and which of its columns are the position.
+    pub fn to_table(&self) -> (Table, Vec<usize>) {
+        let usual = ["x", "y", "z"].map(String::from).into_iter().enumerate().take(if self.planar { 2 } else { 3 });
+        let headings = if self.headings.is_empty() { usual.collect() } else { self.headings.clone() };
+        let (mut columns, mut axes, mut others) =
+            (Vec::new(), vec![0; headings.len()], self.attributes.iter().cloned());
+        let mut order: Vec<usize> = (0..headings.len()).collect();
+        order.sort_by_key(|axis| headings[*axis].0);
+        order.chunk_by(|one, other| headings[*one].0 == headings[*other].0).for_each(|same| {
+            let (place, name) = &headings[same[0]];
+            columns.extend(others.by_ref().take(place.saturating_sub(columns.len())));
+            same.iter().for_each(|axis| axes[*axis] = columns.len());
+            columns.push(Array::new(name, 1, Values::F64(self.position.iter().map(|at| at[same[0]]).collect())));
+        });
+        columns.extend(others);
+        (Table { columns }, axes)
     }
 }
 

@@ -55,7 +55,9 @@ impl Computed {
         if effort < 1.0 {
             outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
         }
-        outcome.warnings.extend(mismatches(&inputs));
+        if !outcome.result.presentation().is_plot {
+            outcome.warnings.extend(mismatches(&inputs));
+        }
         let output = |(name, outcome)| {
             (
                 name,
@@ -78,8 +80,13 @@ impl Computed {
     }
 
     fn summary(&self) -> Settings {
-        let numbers =
-            |facts: &[Fact]| facts.iter().map(|fact| (fact.key.clone(), fact.value.clone())).collect::<Settings>();
+        let numbers = |facts: &[Fact]| {
+            facts
+                .iter()
+                .filter(|fact| !fact.key.is_empty())
+                .map(|fact| (fact.key.clone(), fact.value.clone()))
+                .collect::<Settings>()
+        };
         let mut summary = object(json!({ "seconds": self.seconds, "warnings": self.outcome.warnings }));
         summary.extend(numbers(&self.outcome.facts));
         if let Some(verdict) = self.verdict.get() {
@@ -131,6 +138,10 @@ impl Evaluation {
         };
         let beside_surface =
             scene.layers.iter().any(|layer| is_surface(layer) && !layer.display.contains_key("visible"));
+        let is_plot = |layer: &Layer| {
+            self.computed(&layer.id).is_some_and(|computed| computed.outcome.result.presentation().is_plot)
+        };
+        let has_plot = scene.layers.iter().any(|layer| is_plot(layer) && !layer.display.contains_key("visible"));
         let mut drawables = Vec::new();
         for Node { id, result, .. } in &self.nodes {
             let (Ok(computed), Some(display)) = (result, scene.display(id)) else { continue };
@@ -142,17 +153,37 @@ impl Evaluation {
                 display: Display::read(display)?,
                 beside_surface,
                 is_illustration: false,
+                labels: computed.outcome.labels.clone(),
                 in_use: scene.is_in_use(id),
                 note: verdict.map(|verdict| verdict.headline.clone()).or(computed.outcome.note.clone()),
             };
-            if !item.display.visible {
+            // A plot shows its rows itself, in other coordinates than their table has.
+            if !item.display.visible
+                || has_plot
+                    && item.in_use
+                    && item.resident.kind() == Kind::Table
+                    && !item.resident.presentation().is_plot
+            {
                 continue;
             }
             drawables.push(Drawable::prepare(gpu, job, item.clone()).await?);
             for Illustration { name, note, resident, display } in &computed.outcome.illustrations {
+                // The surfaces that stand in for a volume give way to the layers that are made of it.
+                if item.in_use && (item.resident.kind(), resident.kind()) == (Kind::Field, Kind::Mesh) {
+                    continue;
+                }
                 let (name, resident, display) = (name.clone(), resident.clone(), Display::read(display)?);
                 let (id, is_illustration) = (format!("{id}/{name}"), true);
-                let item = Item { id, name, resident, display, is_illustration, note: note.clone(), ..item.clone() };
+                let item = Item {
+                    id,
+                    name,
+                    resident,
+                    display,
+                    is_illustration,
+                    note: note.clone(),
+                    labels: Vec::new(),
+                    ..item.clone()
+                };
                 drawables.push(Drawable::prepare(gpu, job, item).await?);
             }
         }

@@ -203,8 +203,7 @@ impl Engine {
         if let Some(verdict) = computed.verdict.get() {
             return Ok(verdict.clone());
         }
-        let Resident::Geometry(geometry) = &computed.outcome.result else { refuse!("only geometry can be verified") };
-        let (sample, mut inputs) = (geometry.sample(&self.gpu, job).await?, Vec::new());
+        let (sample, mut inputs) = (computed.outcome.sample(&self.gpu, job).await?, Vec::new());
         for input in &computed.inputs {
             inputs.push(self.parcel(input, job).await?);
         }
@@ -223,7 +222,7 @@ impl Engine {
             }
             (_, Some(order)) => Ok(Parcel::Source(order, None)),
             (Resident::Geometry(geometry), None) => geometry.download(&self.gpu, job).await.map(Parcel::Whole),
-            (Resident::Field(_), None) => Err(Error::other("the field cannot be read back")),
+            (Resident::Field(field), None) => field.source().await.map(Parcel::Whole),
         }
     }
 }

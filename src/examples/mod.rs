@@ -4,6 +4,7 @@ mod delta_wing;
 mod flows;
 mod knot;
 mod survey;
+mod tables;
 pub mod wheel;
 
 use crate::data::Dataset;
@@ -21,6 +22,8 @@ const DATASETS: &[(&str, Generator)] = &[
     ("knot", knot::knot),
     ("wheel", wheel::design),
     ("wheel-scan", wheel::scan),
+    ("rents", tables::rents),
+    ("seeds", tables::seeds),
 ];
 
 pub struct Exhibit {
@@ -48,6 +51,8 @@ pub const GALLERY: &[Exhibit] = &[
     exhibit!("octree", "Octree", "Cubes that close in on a knot of points"),
     exhibit!("deviation", "Deviation map", "A scanned casting against its design"),
     exhibit!("ray-lab", "Ray lab", "Six ray-triangle tests, raced on your GPU"),
+    exhibit!("bagplot", "Bagplot", "Rents by floor area, and the flats that stand out"),
+    exhibit!("bagplot-3d", "Bagplots in 3D", "Three kinds of seed, and those filed wrongly"),
     exhibit!("tornado", "Tornado", "Inflow along the ground, and a spiral updraft"),
     exhibit!("abc-flow", "ABC flow", "Vortex tubes in a sea of chaos"),
     exhibit!("euler-and-rk4", "Euler beside RK4", "One vortex, one step size, and the error of each"),

@@ -25,6 +25,8 @@ pub enum Manner {
     Dots,
     /// Triangles blended over what is there, with no regard to depth.
     Overlay,
+    /// The same, but hidden by what is nearer.
+    Translucent,
 }
 
 impl Target {
@@ -76,7 +78,8 @@ impl Gpu {
             } else {
                 wgpu::PrimitiveTopology::TriangleList
             };
-            let blend = overlay.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+            let is_blended = overlay || target.manner == Manner::Translucent;
+            let blend = is_blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
             let compare = if overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
             let pipeline = self.raw.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(fragment.label),
@@ -96,7 +99,7 @@ impl Gpu {
                 primitive: wgpu::PrimitiveState { topology, ..Default::default() },
                 depth_stencil: Some(wgpu::DepthStencilState {
                     format: Target::DEPTH,
-                    depth_write_enabled: Some(!overlay),
+                    depth_write_enabled: Some(!is_blended),
                     depth_compare: Some(compare),
                     stencil: Default::default(),
                     bias: Default::default(),

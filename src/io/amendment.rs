@@ -101,6 +101,7 @@ fn selected(points: &Points, rows: &[u32]) -> Result<Points> {
         lists: Vec::new(),
         crs: points.crs.clone(),
         las: points.las.clone(),
+        headings: points.headings.clone(),
         ..*points
     })
 }

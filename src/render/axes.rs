@@ -5,20 +5,27 @@ use glam::{DVec2, DVec3};
 use super::camera::Viewpoint;
 use super::colour::rgb;
 use super::overlay::Overlay;
-use crate::data::{Bounds, short};
+use crate::data::{Bounds, logarithmic_ticks, ticks};
 use crate::error::Result;
+use crate::resident::Presentation;
 
 const NAMES: [&str; 3] = ["x", "y", "z"];
 const COLOURS: [u32; 3] = [0xe5534b, 0x46a758, 0x4a8fe7];
 const PIXELS_PER_TICK: f64 = 85.0;
 
-/// `names` stand in for x, y and z.
-pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, names: &[String]) -> Result<()> {
+pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, of: &Presentation) -> Result<()> {
+    let names = of.axis_names.as_deref().unwrap_or_default();
     let viewpoint = &if viewpoint.is_2d { framed(viewpoint) } else { *viewpoint };
     let mut taken = Vec::new();
     for (axis, usual) in NAMES.into_iter().enumerate() {
         if let Some(edge) = outermost_edge(viewpoint, axis) {
-            draw_scale(overlay, viewpoint, (axis, names.get(axis).map_or(usual, String::as_str)), edge, &mut taken)?;
+            draw_scale(
+                overlay,
+                viewpoint,
+                (axis, names.get(axis).map_or(usual, String::as_str), of.logarithmic[axis]),
+                edge,
+                &mut taken,
+            )?;
         }
     }
     if viewpoint.is_2d { Ok(()) } else { draw_directions(overlay, viewpoint) }
@@ -54,7 +61,7 @@ fn outermost_edge(viewpoint: &Viewpoint, axis: usize) -> Option<([DVec3; 2], DVe
 fn draw_scale(
     overlay: &mut Overlay,
     viewpoint: &Viewpoint,
-    (axis, name): (usize, &str),
+    (axis, name, is_logarithmic): (usize, &str, bool),
     ([start, end], outwards): ([DVec3; 2], DVec2),
     taken: &mut Vec<[DVec2; 2]>,
 ) -> Result<()> {
@@ -62,7 +69,7 @@ fn draw_scale(
     let (scale, ink, faint_ink) = (viewpoint.viewport.scale, overlay.theme.ink(), overlay.theme.faint_ink());
     let anchor = 0.5 - 0.5 * outwards / outwards.abs().max_element();
     overlay.stroke(from, to, 1.0, faint_ink);
-    let mut reach: f64 = 0.0;
+    let (mut reach, ticks) = (0f64, if is_logarithmic { logarithmic_ticks } else { ticks });
     for (value, text) in
         ticks(start[axis], end[axis], (from.distance(to) / (PIXELS_PER_TICK * scale)).clamp(2.0, 200.0))
     {
@@ -90,18 +97,6 @@ fn draw_scale(
     overlay.label(name, from.midpoint(to) + (reach + 12.0 * scale) * outwards, anchor, colour)
 }
 
-/// About `count` round values from `low` to `high`, each with its text.
-fn ticks(low: f64, high: f64, count: f64) -> Vec<(f64, String)> {
-    let rough = (high - low) / count;
-    let decade = 10f64.powf(rough.log10().floor());
-    let step = decade
-        * [(1.5, 1.0), (3.5, 2.0), (7.5, 5.0)].iter().find(|(below, _)| rough / decade < *below).map_or(10.0, |s| s.1);
-    let digits = ((low.abs().max(high.abs()) / step).log10().max(0.0) as usize + 2).min(17);
-    let first = (low / step - 1e-9).ceil();
-    let values = (0..=2 * count as u32 + 2).map(|index| (first + f64::from(index)) * step);
-    values.take_while(|value| *value <= high + 1e-9 * step).map(|value| (value, short(value, digits))).collect()
-}
-
 fn draw_directions(overlay: &mut Overlay, viewpoint: &Viewpoint) -> Result<()> {
     let (scale, [low, high]) = (viewpoint.viewport.scale, viewpoint.viewport.clear);
     let origin = DVec2::new(low.x + 52.0 * scale, high.y - 52.0 * scale);
@@ -115,15 +110,4 @@ fn draw_directions(overlay: &mut Overlay, viewpoint: &Viewpoint) -> Result<()> {
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn ticks_are_round_and_keep_the_digits_that_differ() {
-        let texts = |low, high| super::ticks(low, high, 3.0).into_iter().map(|(_, text)| text).collect::<Vec<_>>();
-        assert_eq!(texts(-0.3, 0.3), ["-0.2", "0", "0.2"]);
-        assert_eq!(texts(5_000_000.4, 5_000_002.0), ["5000000.5", "5000001", "5000001.5", "5000002"]);
-        assert_eq!(texts(0.0, 6e-9), ["0", "2e-9", "4e-9", "6e-9"]);
-    }
 }

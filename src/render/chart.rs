@@ -1,5 +1,7 @@
 //! A picture as a chart: its plans, lines and points in full precision, in the colours that they are drawn in.
 
+use std::rc::Rc;
+
 use glam::{DVec3, Vec3};
 
 use super::classes;
@@ -8,7 +10,7 @@ use super::colouring::Colouring;
 use super::drawable::{Drawable, Values};
 use super::legend::Legend;
 use super::picture::Picture;
-use crate::data::Kind;
+use crate::data::{Dataset, Kind, Lines, Points};
 use crate::error::{Result, refuse};
 use crate::gpu::{Gpu, Job};
 use crate::io::{Chart, LegendRow, Rgb, Trace};
@@ -24,6 +26,10 @@ impl Picture<'_> {
         for drawable in self.drawables {
             let (name, presentation) = (drawable.item.name.clone(), drawable.item.resident.presentation());
             let (dataset, colours) = match &drawable.item.resident {
+                Resident::Geometry(geometry) if geometry.parts.is_empty() => continue,
+                Resident::Geometry(fan) if drawable.is_fill() => {
+                    (rim(&*fan.download(gpu, job).await?), vec![bytes(drawable.solid_colour())])
+                }
                 Resident::Field(image) if presentation.kind == Kind::Plan => (image.source().await?, Vec::new()),
                 Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points | Shape::Lines { .. }) => {
                     (geometry.download(gpu, job).await?, colours(gpu, drawable, geometry).await?)
@@ -36,16 +42,32 @@ impl Picture<'_> {
             if drawable.item.resident.bounds().is_some_and(|bounds| bounds.size().z > 0.0) {
                 warnings.push(format!("{name} is seen from above"));
             }
-            first = first.or(Some(presentation));
+            first = if presentation.is_plot { Some(presentation) } else { first.or(Some(presentation)) };
             legend.extend(drawable.legend().filter(|_| self.options.legend).into_iter().flat_map(rows));
-            traces.push(Trace { name, dataset, colours, width: drawable.width() });
+            traces.push(Trace {
+                name,
+                dataset,
+                colours,
+                width: drawable.width(),
+                fill: drawable.is_fill().then(|| drawable.opacity()),
+            });
         }
         let Some(first) = first else {
             refuse!("the view shows no plan, lines or points, so save it as PNG rather than SVG")
         };
         let (stretch, axis_names) = (first.stretch.map(DVec3::truncate), first.axis_names.clone().unwrap_or_default());
-        Ok(Chart { traces, stretch, has_axes: self.options.axes, axis_names, legend, warnings })
+        let labels = self.drawables.iter().flat_map(|drawable| drawable.item.labels.iter().cloned()).collect();
+        let logarithmic = [first.logarithmic[0], first.logarithmic[1]];
+        Ok(Chart { traces, stretch, has_axes: self.options.axes, axis_names, logarithmic, labels, legend, warnings })
     }
+}
+
+/// The outline of triangles that fan out in turn from their first corners.
+fn rim(fan: &Dataset) -> Rc<Dataset> {
+    let corners = fan.points().map_or(&[][..], |points| &points.position);
+    let position: Vec<DVec3> = corners.iter().skip(1).step_by(3).chain(corners.last()).copied().collect();
+    let offsets = vec![0, position.len() as u64];
+    Rc::new(Dataset::Lines(Lines { points: Points::new(position), offsets, per_line: Vec::new() }))
 }
 
 fn bytes(colour: Vec3) -> Rgb {

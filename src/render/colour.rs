@@ -73,6 +73,10 @@ pub fn categories() -> [Vec3; 10] {
     colorous::TABLEAU10.map(|colour| Vec3::from(colour.into_array().map(f32::from)) / 255.0)
 }
 
+pub fn category_colour(number: usize) -> String {
+    hex(categories()[number % categories().len()])
+}
+
 pub fn rgb(hex: u32) -> Vec3 {
     Vec3::from([16, 8, 0].map(|shift| (hex >> shift & 255) as f32 / 255.0))
 }

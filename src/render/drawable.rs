@@ -2,19 +2,20 @@
 
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use serde_json::json;
 
 use super::cloud::Cloud;
-use super::colour::{self, ColourMap};
+use super::colour::{self, ColourMap, Theme};
 use super::colouring::{self, Colouring, Measured};
 use super::display::{Component, Display, Surface};
 use super::legend::{Key, Legend};
 use super::spread;
-use crate::data::Kind;
+use super::veil::Pane;
 use crate::data::settings::{Settings, object};
+use crate::data::{Kind, grouped};
 use crate::error::{Result, unknown};
-use crate::gpu::{Gpu, Job};
+use crate::gpu::{Buffer, Gpu, Job};
 use crate::resident::{Attribute, Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
 
 const MOST_SQUARES_ACROSS: u32 = 1280;
@@ -34,14 +35,26 @@ pub struct Item {
     pub is_illustration: bool,
     /// A remark for the legend.
     pub note: Option<String>,
+    /// Words beside places, the most important first.
+    pub labels: Vec<(DVec3, String)>,
 }
 
 #[cfg(not(target_arch = "wasm32"))]
 impl Item {
     /// With no scene around it.
     pub fn alone(resident: Resident, display: Display) -> Self {
-        let (id, name) = Default::default();
-        Self { id, name, resident, display, in_use: false, beside_surface: false, is_illustration: false, note: None }
+        let (id, name, labels) = Default::default();
+        Self {
+            id,
+            name,
+            resident,
+            display,
+            in_use: false,
+            beside_surface: false,
+            is_illustration: false,
+            note: None,
+            labels,
+        }
     }
 }
 
@@ -171,6 +184,14 @@ impl Drawable {
             let longest = attribute.extremes(gpu, &columns, 3).await?.unwrap_or_default().greatest;
             self.vectors = Some((columns, longest));
         }
+        let (corners, most) =
+            (geometry.parts.iter().flat_map(|part| &part.triangles).map(Buffer::len), gpu.capacity::<Pane>());
+        if self.opacity() < 1.0 && corners.sum::<usize>() / 3 > most {
+            self.warnings.push(format!(
+                "its triangles are sorted {} at a time, so some far ones may cover near ones",
+                grouped(most as u64)
+            ));
+        }
         self.cloud = Cloud::prepare(gpu, job, geometry).await?;
         Ok(())
     }
@@ -227,6 +248,7 @@ impl Drawable {
         match &self.item.resident {
             _ if self.item.resident.kind() != Kind::Field => Surface::Boundary,
             _ if self.item.in_use => Surface::Outline,
+            Resident::Field(field) if field.presentation.is_plot && !field.presentation.is_2d => Surface::Outline,
             Resident::Field(field) if field.channels.first().is_some_and(|first| first.character.is_mostly_still()) => {
                 Surface::Peaks
             }
@@ -250,6 +272,9 @@ impl Drawable {
     }
 
     fn automatic_width(&self) -> f64 {
+        if let Some(width) = self.item.resident.presentation().width {
+            return width;
+        }
         match &self.item.resident {
             Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points) => {
                 // So that points spread over a surface about close up, in half pixels.
@@ -264,16 +289,35 @@ impl Drawable {
         self.item.display.width.unwrap_or(self.automatic_width())
     }
 
-    fn automatic_colour(&self) -> Vec3 {
+    fn automatic_opacity(&self) -> f64 {
+        self.item.resident.presentation().opacity.unwrap_or(1.0)
+    }
+
+    pub(super) fn opacity(&self) -> f64 {
+        if self.shape() == "mesh" { self.item.display.opacity.unwrap_or(self.automatic_opacity()) } else { 1.0 }
+    }
+
+    /// Whether it is an area of a 2D plot, which lies under all else.
+    pub(super) fn is_fill(&self) -> bool {
+        let presentation = self.item.resident.presentation();
+        presentation.is_plot && presentation.is_2d && self.shape() == "mesh"
+    }
+
+    fn automatic_colour(&self, theme: Theme) -> Vec3 {
         colour::rgb(match (self.shape(), self.item.resident.kind()) {
             ("mesh" | "field" | "raster", _) => 0xc3c9d2,
+            (_, Kind::Table) if self.item.resident.presentation().is_plot => return theme.ink(),
             (_, Kind::Plan | Kind::Table) => 0x4e86c6,
             _ => 0xf08c3a,
         })
     }
 
     pub(super) fn solid_colour(&self) -> Vec3 {
-        self.item.display.colour.as_deref().and_then(colour::parse).unwrap_or(self.automatic_colour())
+        self.solid_colour_on(Theme::Light)
+    }
+
+    pub(super) fn solid_colour_on(&self, theme: Theme) -> Vec3 {
+        self.item.display.colour.as_deref().and_then(colour::parse).unwrap_or(self.automatic_colour(theme))
     }
 
     /// What the automatic display settings came to, and the facts that their conditions ask about.
@@ -290,8 +334,9 @@ impl Drawable {
             "colour_by": self.automatic_quantity().map_or("", |quantity| quantities[quantity].0),
             "colour_map": self.colouring.as_ref().map(|colouring| colouring.automatic.0),
             "range": self.colouring.as_ref().map(|colouring| colouring.automatic.1),
-            "colour": colour::hex(self.automatic_colour()),
+            "colour": colour::hex(self.automatic_colour(Theme::Light)),
             "width": self.automatic_width(),
+            "opacity": self.automatic_opacity(),
         }))
     }
 

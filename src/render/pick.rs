@@ -22,6 +22,8 @@ pub struct Picked {
     /// Of the source or layer.
     pub name: String,
     pub position: DVec3,
+    /// Then `values` end with its coordinates, under their columns' names.
+    pub is_in_plot: bool,
     /// Each quantity's name, and its value in words.
     pub values: Vec<(String, String)>,
 }
@@ -34,14 +36,19 @@ impl Picture<'_> {
         let calls = Calls::new(gpu, self.drawables, &viewpoint, self.theme)?;
         let size = DVec2::splat(side.into());
         let sheets = calls.splats.draw(&Job::default(), "picking points", corner, size).await?;
-        let is_pickable = |item: &Item| !item.is_illustration || item.resident.kind() != Kind::Lines;
+        let is_pickable = |item: &Item| {
+            !item.is_illustration || !(item.resident.kind() == Kind::Lines || item.resident.presentation().is_plot)
+        };
         let drawings = calls
             .list
             .iter()
             .filter(|call| call.owner.is_some_and(|(owner, _)| is_pickable(&self.drawables[owner].item)))
             .flat_map(|call| {
                 let mut drawings = call.drawings(|placement| viewpoint.view(placement, corner, size), &sheets);
-                drawings.iter_mut().for_each(|drawing| drawing.stages[1] = call.identifier());
+                for drawing in &mut drawings {
+                    drawing.stages[1] = call.identifier();
+                    drawing.manner = if drawing.manner == Manner::Dots { Manner::Dots } else { Manner::Triangles };
+                }
                 drawings
             });
         let [identities, depth] = [FORMAT, Target::DEPTH].map(|format| gpu.attachment(UVec2::splat(side), format, 1));
@@ -75,7 +82,13 @@ impl Picture<'_> {
             }
             Resident::Geometry(geometry) => on_geometry(gpu, geometry, part, vertex as usize, on_surface).await?,
         };
-        Ok(Some(Picked { name: item.name.clone(), position, values }))
+        let presentation = item.resident.presentation();
+        let typed =
+            |axis: usize| if presentation.logarithmic[axis] { 10f64.powf(position[axis]) } else { position[axis] };
+        let columns = presentation.axis_names.iter().flatten().enumerate().filter(|_| presentation.is_plot);
+        let columns = columns.map(|(axis, name)| (name.clone(), in_words(&Meaning::Scalar, &[typed(axis)])));
+        let values = values.into_iter().chain(columns).collect();
+        Ok(Some(Picked { is_in_plot: presentation.is_plot, name: item.name.clone(), position, values }))
     }
 }
 

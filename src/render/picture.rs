@@ -11,10 +11,11 @@ use super::display::ViewOptions;
 use super::drawable::Drawable;
 use super::overlay::{Lettering, Marks, Overlay, Typecase};
 use super::shapes::Calls;
-use super::{axes, legend};
+use super::{axes, labels, legend};
 use crate::data::Bounds;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Canvas, Gpu, Job, Manner, Target, Texture};
+use crate::resident::Presentation;
 
 const SAMPLES: u32 = 4;
 const TILE: u32 = 2048;
@@ -34,11 +35,15 @@ impl Picture<'_> {
         items.filter_map(|item| item.resident.bounds()).reduce(Bounds::union)
     }
 
+    /// The last plot sets the scales, or else the first source. The rest is taken to be in its coordinates.
+    pub(super) fn leading(&self) -> Option<&Presentation> {
+        let mut presentations = self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
+        presentations.clone().rfind(|presentation| presentation.is_plot).or(presentations.next())
+    }
+
     pub fn viewpoint(&self, viewport: Viewport) -> Viewpoint {
         let presentations = || self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
-        // The first source sets the scales, and what is added to it is taken to be in its coordinates.
-        let stretch = presentations().next().and_then(|first| first.stretch);
-        let y_up = presentations().next().is_some_and(|first| first.y_up);
+        let (stretch, y_up) = self.leading().map_or((None, false), |leading| (leading.stretch, leading.y_up));
         let is_2d = presentations().all(|presentation| presentation.is_2d);
         Viewpoint::new(&self.camera, Subject { bounds: self.bounds(), stretch, y_up, is_2d }, viewport)
     }
@@ -138,15 +143,14 @@ impl Renderer {
     fn sketch<'a>(&'a self, picture: &Picture, viewpoint: &'a Viewpoint, with_legend: bool) -> Result<Sketch<'a>> {
         let mut typecase = self.typecase.borrow_mut();
         let mut overlay = Overlay::new(&self.gpu, &mut typecase, viewpoint.viewport, picture.theme);
-        if picture.options.axes && picture.bounds().is_some() {
-            let names =
-                picture.drawables.first().and_then(|first| first.item.resident.presentation().axis_names.as_deref());
-            axes::draw(&mut overlay, viewpoint, names.unwrap_or_default())?;
+        if let Some(leading) = picture.leading().filter(|_| picture.options.axes && picture.bounds().is_some()) {
+            axes::draw(&mut overlay, viewpoint, leading)?;
         }
+        labels::draw(&mut overlay, viewpoint, picture.drawables.iter().flat_map(|drawable| &drawable.item.labels))?;
         if with_legend {
             legend::draw(&mut overlay, &picture.drawables.iter().filter_map(Drawable::legend).collect::<Vec<_>>())?;
         }
-        let calls = Calls::new(&self.gpu, picture.drawables, viewpoint, picture.theme)?;
+        let calls = Calls::new(&self.gpu, picture.drawables, viewpoint, picture.theme)?.veiled()?;
         Ok(Sketch { viewpoint, theme: picture.theme, calls, marks: overlay.finish() })
     }
 

@@ -1,7 +1,7 @@
 //! The draw calls for each kind of dataset.
 
 use bytemuck::Zeroable;
-use glam::{DAffine3, DMat2, DVec3, DVec4, Vec3, Vec4};
+use glam::{DAffine3, DMat2, DVec2, DVec3, DVec4, Vec3, Vec4};
 
 use super::camera::{View, Viewpoint};
 use super::classes;
@@ -9,15 +9,19 @@ use super::cloud::{Sheets, Splats};
 use super::colour::{self, ColourMap, Theme};
 use super::display::Surface;
 use super::drawable::{Drawable, Values};
+use super::veil::{Veil, veils};
 use crate::data::Grid;
 use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::cloud::shade;
+use crate::gpu::shaders::render::veil::draw as veil;
 use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, pick, points, terrain};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
 use crate::resident::{Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
 
 const STOPS: usize = 64;
+/// A z in eye space that nothing is nearer than.
+const UNCUT: f32 = 1e30;
 /// `SIDES * CORNERS_PER_SIDE` in `glyphs.wgsl`.
 const ARROW_CORNERS: usize = 120;
 
@@ -34,7 +38,8 @@ impl Default for Stops {
 
 shader_struct! {
     pub struct Paint {
-        stops: Stops, low: f32, per_unit: f32, mapping: u32, stride: u32, offset: u32, width: f32, part: u32, _pad: u32,
+        stops: Stops, low: f32, per_unit: f32, mapping: u32, stride: u32, offset: u32, width: f32, part: u32,
+        opacity: f32, cut: f32, is_smooth: u32, denser: f32, _pad: u32,
     }
 }
 
@@ -62,15 +67,15 @@ impl Paint {
     }
 
     fn with_stops(colour: impl Fn(usize) -> Vec3) -> Self {
-        Self { stops: Stops(std::array::from_fn(|stop| colour(stop).extend(1.0))), ..Self::default() }
+        Self { stops: Stops(std::array::from_fn(|stop| colour(stop).extend(1.0))), cut: UNCUT, ..Self::default() }
     }
 
     fn solid(colour: Vec3) -> Self {
         Self::with_stops(|_| colour)
     }
 
-    fn of(drawable: &Drawable) -> Self {
-        let Some(colouring) = &drawable.colouring else { return Self::solid(drawable.solid_colour()) };
+    fn of(drawable: &Drawable, theme: Theme) -> Self {
+        let Some(colouring) = &drawable.colouring else { return Self::solid(drawable.solid_colour_on(theme)) };
         let [low, high] = colouring
             .range
             .map(|end| (end - colouring.base) / colouring.scale)
@@ -79,13 +84,13 @@ impl Paint {
         let is_spread = high - low > 4e-7 * low.abs().max(high.abs());
         let [low, high] = if is_spread { [low, high] } else { [low - 1.0, low + 1.0] };
         let (mapping, colours) = match colouring.meaning {
-            Meaning::Colour => (Mapping::Packed, Self::default()),
+            Meaning::Colour => (Mapping::Packed, Self::solid(Vec3::ZERO)),
             Meaning::Category(_) => {
                 let colours = colour::categories();
                 (Mapping::Categories, Self::with_stops(|stop| colours[stop % colours.len()]))
             }
             Meaning::Class => (Mapping::Classes, Self::with_stops(|stop| classes::colour(stop as u8))),
-            _ if colouring.is_direction => (Mapping::Directions, Self::default()),
+            _ if colouring.is_direction => (Mapping::Directions, Self::solid(Vec3::ZERO)),
             _ => {
                 (if colouring.logarithmic { Mapping::Logarithmic } else { Mapping::Linear }, Self::ramp(colouring.map))
             }
@@ -109,9 +114,20 @@ pub struct Call {
     vertices: usize,
     /// The drawable and the part of it that a pick finds here.
     pub owner: Option<(usize, usize)>,
+    is_translucent: bool,
 }
 
 impl Call {
+    fn new(
+        placement: DAffine3,
+        stages: [&'static Entry; 2],
+        bindings: Bindings,
+        vertices: usize,
+        owner: Option<(usize, usize)>,
+    ) -> Self {
+        Self { placement, stages, bindings, vertices, owner, is_translucent: false }
+    }
+
     fn is_splatted(&self) -> bool {
         std::ptr::eq(self.stages[0], &shade::COVER)
     }
@@ -123,7 +139,10 @@ impl Call {
 
     pub fn drawings(&self, view: impl Fn(DAffine3) -> View, sheets: &Sheets) -> Vec<Drawing> {
         let bindings = self.bindings.clone().uniform("view", &view(self.placement));
-        let manner = if std::ptr::eq(self.stages[0], &points::DOT_ONLY) { Manner::Dots } else { Manner::Triangles };
+        let manners =
+            [(&points::DOT_ONLY, Manner::Dots), (&mesh::TINT, Manner::Overlay), (&veil::BLEND, Manner::Translucent)];
+        let special = manners.into_iter().find(|(stage, _)| self.stages.iter().any(|own| std::ptr::eq(*own, *stage)));
+        let manner = special.map_or(Manner::Triangles, |(_, manner)| manner);
         let drawing = |bindings| Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, manner };
         match self.is_splatted() {
             true => sheets.bindings.iter().map(|sheet| drawing(bindings.clone().with(sheet))).collect(),
@@ -140,20 +159,50 @@ pub struct Calls<'a> {
     pub splats: Splats<'a>,
     no_values: Buffer<f32>,
     outlines: Vec<Buffer<Vertex>>,
+    /// The parts of translucent meshes, which `list` has only for picking, and the number of triangles in each.
+    translucent: Vec<(Bindings, usize)>,
+    veils: Vec<Veil>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(gpu: &'a Gpu, drawables: &[Drawable], viewpoint: &'a Viewpoint, theme: Theme) -> Result<Self> {
         let splats = Splats::new(gpu, viewpoint);
-        let mut calls =
-            Self { gpu, viewpoint, list: Vec::new(), splats, no_values: gpu.buffer(1)?, outlines: Vec::new() };
-        for (index, drawable) in drawables.iter().enumerate() {
+        let mut calls = Self {
+            gpu,
+            viewpoint,
+            list: Vec::new(),
+            splats,
+            no_values: gpu.buffer(1)?,
+            outlines: Vec::new(),
+            translucent: Vec::new(),
+            veils: Vec::new(),
+        };
+        let (fills, others): (Vec<_>, Vec<_>) =
+            drawables.iter().enumerate().partition(|(_, drawable)| drawable.is_fill());
+        for (index, drawable) in fills.into_iter().chain(others) {
             match &drawable.item.resident {
                 Resident::Field(field) => calls.add_field(index, drawable, field, theme)?,
-                Resident::Geometry(geometry) => calls.add_geometry(index, drawable, geometry)?,
+                Resident::Geometry(geometry) => calls.add_geometry(index, drawable, geometry, theme)?,
             }
         }
         Ok(calls)
+    }
+
+    /// For a picture rather than a pick: translucent meshes give way to their sorted triangles, which come last.
+    pub fn veiled(mut self) -> Result<Self> {
+        self.list.retain(|call| !call.is_translucent);
+        self.veils = veils(self.gpu, &self.translucent)?;
+        for Veil { panes, order } in &self.veils {
+            let bindings = Bindings::default().bind("panes", panes).bind("order", order);
+            self.list.push(Call::new(
+                DAffine3::IDENTITY,
+                [&veil::PLACE, &veil::BLEND],
+                bindings,
+                3 * order.len(),
+                None,
+            ));
+        }
+        Ok(self)
     }
 
     fn painted(&self, paint: Paint, width: f64) -> Bindings {
@@ -165,7 +214,7 @@ impl<'a> Calls<'a> {
     fn add_field(&mut self, index: usize, drawable: &Drawable, field: &ResidentField, theme: Theme) -> Result<()> {
         let placement = field.grid.index_to_world();
         if let Values::InField(samples) = &drawable.values {
-            let bindings = self.painted(Paint::of(drawable), 0.0).with(&samples.bindings);
+            let bindings = self.painted(Paint::of(drawable, theme), 0.0).with(&samples.bindings);
             if let Some((heights, every)) = &drawable.relief {
                 self.add_terrain(index, &field.grid, bindings, heights, *every);
                 return Ok(());
@@ -175,7 +224,7 @@ impl<'a> Calls<'a> {
                 Surface::Peaks => (&boundary::SEE_THROUGH, None),
                 _ => (&boundary::SHADE, Some((index, 0))),
             };
-            self.list.push(Call { placement, stages: [&boundary::PLACE, shade], bindings, vertices: 36, owner });
+            self.list.push(Call::new(placement, [&boundary::PLACE, shade], bindings, 36, owner));
         }
         let edges = field.grid.index_bounds().edges().zip(0..);
         let ends: Vec<_> =
@@ -183,7 +232,7 @@ impl<'a> Calls<'a> {
         let outline = self.gpu.upload(&ends)?;
         let bindings = self.painted(Paint::solid(theme.faint_ink()), 1.0).bind("vertices", &outline);
         let stages = [&lines::EXPAND, &lines::PLAIN];
-        self.list.push(Call { placement, stages, bindings, vertices: 6 * (ends.len() - 1), owner: None });
+        self.list.push(Call::new(placement, stages, bindings, 6 * (ends.len() - 1), None));
         self.outlines.push(outline);
         Ok(())
     }
@@ -198,17 +247,31 @@ impl<'a> Calls<'a> {
             .texture("heights", &heights.texture)
             .uniform("relief", &Relief { to_slope, every, ..Relief::default() });
         let squares = (grid.dims.truncate() - 1).map(|cells| cells.div_ceil(every)).element_product() as usize;
-        self.list.push(Call {
+        self.list.push(Call::new(
             placement,
-            stages: [&terrain::PLACE, &terrain::SHADE],
+            [&terrain::PLACE, &terrain::SHADE],
             bindings,
-            vertices: 6 * squares,
-            owner: Some((index, 0)),
-        });
+            6 * squares,
+            Some((index, 0)),
+        ));
     }
 
-    fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry) -> Result<()> {
-        let paint = Paint::of(drawable);
+    fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry, theme: Theme) -> Result<()> {
+        let middle = geometry.bounds.filter(|_| drawable.item.display.open && matches!(geometry.shape, Shape::Mesh));
+        let paint = Paint {
+            opacity: drawable.opacity() as f32,
+            cut: middle.map_or(UNCUT, |bounds| -self.viewpoint.depth(bounds.centre()) as f32),
+            // So that the inner of nested surfaces show through the outer.
+            denser: if geometry.presentation.opacity.is_some() { 6.0 } else { 0.0 },
+            is_smooth: geometry.presentation.is_smooth.into(),
+            ..Paint::of(drawable, theme)
+        };
+        let is_translucent = paint.opacity < 1.0 && !drawable.is_fill();
+        let surface = match paint.cut {
+            _ if drawable.is_fill() => &mesh::TINT,
+            UNCUT => &mesh::SHADE,
+            _ => &mesh::SHADE_OPEN,
+        };
         for (number, part) in geometry.parts.iter().enumerate() {
             let mut bindings = match &drawable.values {
                 Values::AtVertices(columns) => {
@@ -238,19 +301,20 @@ impl<'a> Calls<'a> {
                 }
                 Shape::Points => ([&points::EXPAND, &points::SHADE], 6 * count),
                 Shape::Lines { .. } => ([&lines::EXPAND, &lines::SHADE], 6 * count.saturating_sub(1)),
-                Shape::Mesh => ([&mesh::PLACE, &mesh::SHADE], part.triangles.as_ref().map_or(0, Buffer::len)),
+                Shape::Mesh => ([&mesh::PLACE, surface], part.triangles.as_ref().map_or(0, Buffer::len)),
                 Shape::Glyphs(Glyphs { arrows: true, .. }) => {
                     ([&glyphs::EXPAND_ARROW, &glyphs::SHADE_ARROW], ARROW_CORNERS * count)
                 }
                 Shape::Glyphs(_) => ([&glyphs::EXPAND_LINE, &glyphs::SHADE_LINE], 6 * count),
             };
             let bindings = bindings.bind("vertices", &part.vertices);
+            if is_translucent {
+                let view = self.viewpoint.view(geometry.placement, DVec2::ZERO, self.viewpoint.viewport.size);
+                self.translucent.push((bindings.clone().uniform("view", &view), vertices / 3));
+            }
             self.list.push(Call {
-                placement: geometry.placement,
-                stages,
-                bindings,
-                vertices,
-                owner: Some((index, number)),
+                is_translucent,
+                ..Call::new(geometry.placement, stages, bindings, vertices, Some((index, number)))
             });
         }
         Ok(())

@@ -9,11 +9,13 @@ use std::rc::Rc;
 
 use glam::{DVec3, IVec3, UVec3, Vec4};
 
+use super::pack::{Body, FieldPacker};
 use super::{Column, Feed, Portion, Presentation, Vertex};
 use crate::data::{Bounds, Channel, Dataset, Grid, Kind, power_of_two_near};
 use crate::error::{Error, ErrorKind, Result, refuse, unknown};
 use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Texture, shader_struct};
+use crate::io::Stock;
 
 /// `RUN` in `probe.wgsl`.
 const VECTORS_PER_INVOCATION: usize = 4;
@@ -45,6 +47,13 @@ shader_struct! {
 impl ResidentField {
     pub fn new(presentation: Presentation, grid: Grid, channels: Vec<Channel>, feed: Rc<dyn Feed>) -> Self {
         Self { loaded: RefCell::new(vec![None; channels.len()]), presentation, grid, channels, feed }
+    }
+
+    /// Of a field that an analysis made.
+    pub fn holding(field: Rc<Dataset>, presentation: Presentation) -> Result<Self> {
+        let packer = FieldPacker(Stock::Whole(field));
+        let Body::Field { grid, channels } = packer.body()? else { return Err(Error::other("it is no field")) };
+        Ok(Self::new(presentation, grid, channels, Rc::new(packer)))
     }
 
     /// The dataset that it was made of.

@@ -3,11 +3,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, Vec3};
 
-use super::{Attribute, Column, Feed, Ledger, Lineage, Meaning, Memo, Presentation, Ranking, ResidentField};
-use crate::data::{Array, Bounds, Kind, Material, power_of_two_near};
-use crate::error::Result;
+use super::{Attribute, Feed, Ledger, Lineage, Memo, Presentation, Ranking, ResidentField};
+use crate::data::{Array, Bounds, Kind, Material};
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
 shader_struct! {
@@ -139,41 +138,9 @@ impl Geometry {
             attributes.push(attribute);
         }
         let (placement, bounds) = (field.grid.index_to_world(), Some(field.grid.bounds()));
-        Self { bounds, attributes, main_attribute: Some(main), ..Self::new(shape, placement, parts) }
-    }
-
-    /// Lines that the host made.
-    pub fn polylines(gpu: &Gpu, lines: &[Vec<DVec3>]) -> Result<Self> {
-        let bounds = Bounds::around(lines.iter().flatten().copied());
-        let (centre, size) = bounds.map_or((DVec3::ZERO, 1.0), |bounds| (bounds.centre(), bounds.size().max_element()));
-        let scale = power_of_two_near(size);
-        let (mut vertices, mut offsets) = (Vec::new(), vec![0]);
-        for (points, line) in lines.iter().zip(0..) {
-            vertices.extend(points.iter().map(|point| Vertex { position: ((point - centre) / scale).as_vec3(), line }));
-            offsets.push(vertices.len() as u64);
-        }
-        let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(scale));
-        let each = part_capacity(gpu) - 1;
-        let part = |first: usize| {
-            let repeated = first.min(1);
-            Ok(Part {
-                repeated,
-                ..Part::of(gpu.upload(&vertices[first - repeated..vertices.len().min(first + each)])?)
-            })
-        };
-        let parts = (0..vertices.len()).step_by(each).map(part).collect::<Result<_>>()?;
-        Ok(Self { bounds, ..Self::new(Shape::Lines { offsets, per_line: Vec::new() }, placement, parts) })
-    }
-
-    /// With one attribute, which the host has for each vertex.
-    pub fn coloured(self, gpu: &Gpu, name: &str, meaning: Meaning, value: impl Fn(usize) -> f32) -> Result<Self> {
-        let (mut columns, mut end) = (Vec::new(), 0);
-        for part in &self.parts {
-            end += part.vertices.len() - part.repeated;
-            let values: Vec<f32> = (end - part.vertices.len()..end).map(&value).collect();
-            columns.push(Column { values: gpu.upload(&values)?, stride: 1, base: 0.0, scale: 1.0 });
-        }
-        Ok(Self { attributes: vec![Attribute::stored(name, meaning, columns)], main_attribute: Some(0), ..self })
+        let plain = Self::new(shape, placement, parts);
+        let presentation = Presentation { kind: plain.presentation.kind, ..field.presentation.clone() };
+        Self { presentation, bounds, attributes, main_attribute: Some(main), ..plain }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {

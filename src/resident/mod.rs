@@ -7,6 +7,7 @@ mod field;
 mod geometry;
 mod ledger;
 mod lineage;
+mod made;
 mod memo;
 mod pack;
 mod ranking;

@@ -36,7 +36,15 @@ fn the_manual_has_a_current_table_of_all_settings() {
         ("camera", Camera::specs()),
         ("view", ViewOptions::specs()),
     ];
-    tables.extend(analysis::ALL.iter().map(|analysis| (analysis.name, (analysis.specs)())));
+    // These two have their settings among those of depth, but for a map's own.
+    tables.extend(
+        analysis::ALL
+            .iter()
+            .filter(|analysis| !["bagplot", "depth_map"].contains(&analysis.name))
+            .map(|analysis| (analysis.name, (analysis.specs)())),
+    );
+    let of_map = (analysis::depth::map::ANALYSIS.specs)().into_iter().filter(|spec| spec.group == "Map");
+    tables.push(("depth_map", of_map.collect()));
     let docs = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")).unwrap();
     let pages: Vec<_> = docs.map(|page| page.unwrap().path()).filter(|page| page.is_file()).collect();
     for (name, specs) in tables {

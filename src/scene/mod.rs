@@ -109,7 +109,7 @@ impl Scene {
         match (self.source(id), self.layer(id)) {
             (Some(source), _) => source.recipe.origin.name().to_owned(),
             (_, Some(Layer { name: Some(name), .. })) => name.clone(),
-            (_, Some(layer)) => match id.strip_prefix(layer.analysis.name) {
+            (_, Some(layer)) => match id.replace('_', "-").strip_prefix(&layer.analysis.name.replace('_', "-")) {
                 Some(suffix) => format!("{}{}", layer.analysis.title, suffix.replace('-', " ")),
                 None => id.to_owned(),
             },

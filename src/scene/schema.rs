@@ -84,12 +84,18 @@ fn settings(specs: &[Spec]) -> Value {
 fn setting(spec: &Spec) -> Settings {
     let numbers =
         |count| json!({ "type": "array", "items": { "type": "number" }, "minItems": count, "maxItems": count });
+    let two_or_three =
+        |kind: Value| json!({ "type": "array", "items": { "type": kind }, "minItems": 2, "maxItems": 3 });
     let mut schema = object(match spec.kind {
         Type::Number => json!({ "type": "number" }),
         Type::Count => json!({ "type": "integer" }),
         Type::Flag => json!({ "type": "boolean" }),
         Type::Choice(options) => json!({ "enum": options.iter().map(|(name, _)| name).collect::<Vec<_>>() }),
-        Type::Text | Type::VectorArray | Type::Attribute => json!({ "type": "string" }),
+        Type::Text | Type::VectorArray | Type::Attribute | Type::Column(_) => json!({ "type": "string" }),
+        Type::Numbers => json!({ "type": "array", "items": { "type": "number" } }),
+        Type::Counts => json!({ "type": "array", "items": { "type": "integer", "minimum": spec.range[0] } }),
+        Type::Columns(_) => two_or_three(json!(["string", "integer"])),
+        Type::Places(_) => json!({ "type": "array", "items": two_or_three(json!("number")) }),
         Type::Point | Type::Direction => numbers(3),
         Type::Interval => numbers(2),
         Type::Colour => json!({ "type": "string", "pattern": "^#[0-9a-fA-F]{6}$" }),

@@ -25,7 +25,15 @@ fn any_value(spec: &Spec) -> BoxedStrategy<Value> {
         Type::Count => (0..5000_u32).prop_map(Value::from).boxed(),
         Type::Flag => any::<bool>().prop_map(Value::from).boxed(),
         Type::Choice(options) => prop::sample::select(options).prop_map(|(name, _)| name.into()).boxed(),
-        Type::Text | Type::VectorArray | Type::Attribute => any::<String>().prop_map(Value::from).boxed(),
+        Type::Text | Type::VectorArray | Type::Attribute | Type::Column(_) => {
+            any::<String>().prop_map(Value::from).boxed()
+        }
+        Type::Columns(_) => prop::collection::vec(any::<String>(), 2..4).prop_map(Value::from).boxed(),
+        Type::Numbers => prop::collection::vec(number(), 0..4).prop_map(Value::from).boxed(),
+        Type::Counts => prop::collection::vec(0..5000_u32, 0..4).prop_map(Value::from).boxed(),
+        Type::Places(_) => {
+            prop::collection::vec(prop::collection::vec(number(), 2..4), 0..3).prop_map(Value::from).boxed()
+        }
         Type::Point | Type::Direction => prop::collection::vec(number(), 3).prop_map(Value::from).boxed(),
         Type::Interval => prop::collection::vec(number(), 2).prop_map(Value::from).boxed(),
         Type::Colour => "#[0-9a-f]{6}".prop_map(Value::from).boxed(),

@@ -14,6 +14,8 @@ use crate::scene::{Layer, Scene, Section};
 pub struct Report {
     pub error: Option<Error>,
     pub kind: Option<Kind>,
+    /// Whether it is most likely wanted in a spreadsheet.
+    pub is_table: bool,
     pub seconds: f64,
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
@@ -38,6 +40,12 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
             _ => None,
         };
         automatic_params.extend(reads.map(|reads| ("$reads".into(), reads.into())));
+        let found = node
+            .result
+            .as_ref()
+            .err()
+            .and_then(|error| serde_json::from_str::<Settings>(error.automatic.as_ref()?).ok());
+        automatic_params.extend(found.unwrap_or_default());
         let mut report = match &node.result {
             Ok(computed) => Report { automatic_display, ..Report::of(computed) },
             Err(error) => Report { error: Some(error.clone()), automatic_params, ..Report::default() },
@@ -68,6 +76,8 @@ impl Report {
         };
         Self {
             kind: Some(computed.outcome.saved.as_ref().map_or(result.kind(), |saved| saved.kind())),
+            is_table: result.kind() == Kind::Table
+                || computed.outcome.saved.as_ref().is_some_and(|saved| saved.kind() == Kind::Table),
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),
             warnings: computed.outcome.warnings.clone(),

@@ -74,7 +74,11 @@ fn computed(id: &str) -> Result<Rc<Computed>> {
 
 /// A source or layer that is geometry, read back from the GPU.
 pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
-    match &computed(id)?.outcome.result {
+    let computed = computed(id)?;
+    if let Some(saved) = computed.outcome.saved.clone().filter(|saved| saved.points().is_some()) {
+        return Ok(saved);
+    }
+    match &computed.outcome.result {
         Resident::Geometry(geometry) => geometry.download(&app().runner.engine()?.gpu, job).await,
         Resident::Field(_) => Err(Error::input(format!("\"{id}\" is a field, whose arrays stay in its file"))),
     }

@@ -1,34 +1,55 @@
 // One invocation finds the nearest triangle that one ray hits, or any.
 
-import package::gpu::dispatch::Invocation;
+import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::{MISSING, NONE};
 import package::resident::vertex::{ABSENT, PackedVertex, position_of};
 import package::spatial::bvh::hit::Hit;
 import package::spatial::bvh::walk::{
     WALKERS, beam_from, is_fresh, is_walking, put_down, query, step_along, stop_walking, take_triangle, take_up
 };
+import package::spatial::cell::key_of;
 import package::spatial::crossing::{hit_at, meet_triangle, ray_from};
 import package::spatial::triangle::{Transfer, largest, transferred};
 
 override ANY: bool = false;
+// Whether rays are taken in the `order` of their origins.
+override SORTED: bool = false;
 
 @group(0) @binding(0) var<uniform> transfer: Transfer;
 @group(0) @binding(1) var<uniform> max_t: f32;
+@group(0) @binding(7) var<uniform> reach: f32;
 @group(0) @binding(2) var<storage, read> origins: array<PackedVertex>;
 @group(0) @binding(3) var<storage, read> directions: array<vec4f>;
 @group(0) @binding(4) var<storage, read_write> hits: array<Hit>;
+@group(0) @binding(5) var<storage, read_write> order: array<u32>;
+@group(0) @binding(6) var<storage, read_write> cells: array<u32>;
+
+// One invocation takes one ray. Its key is the cell of 32 a side that it starts in, and whether it goes up.
+@compute @workgroup_size(256)
+fn key_rays(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&cells) {
+        let place = saturate(0.5 + 0.5 * transferred(transfer, position_of(origins[i])) / reach);
+        cells[i] = (key_of(min(vec3u(32.0 * place), vec3u(31u))).x << 1u) | u32(directions[i].z > 0.0);
+        order[i] = i;
+    }
+}
 
 @compute @workgroup_size(WALKERS)
 fn cast_rays(invocation: Invocation) {
     if !take_up(invocation) {
         return;
     }
+    var number = query;
+    if SORTED {
+        number = order[query];
+    }
     var best = Hit(max_t, 0.0, 0.0, NONE);
     if !is_fresh() {
-        best = hits[query];
+        best = hits[number];
     }
-    let origin = origins[query];
-    let direction = directions[query].xyz;
+    let origin = origins[number];
+    let direction = directions[number].xyz;
     let speed = clamp(largest(abs(direction)), 1.0e-25, 1.0e25);
     // The power of two that brings it to about 1.
     let stretch = bitcast<f32>(0x7f000000u - (bitcast<u32>(speed) & 0x7f800000u));
@@ -53,6 +74,6 @@ fn cast_rays(invocation: Invocation) {
         }
     }
     best.t = select(MISSING, best.t * stretch, is_ray);
-    hits[query] = best;
+    hits[number] = best;
     put_down();
 }

@@ -50,7 +50,7 @@ fn run(context: &Context<'_>) -> Result<Outcome> {
     let ends = Params::read(context.settings)?.ends();
     let [from, to] = ends[..] else {
         let warnings = vec!["it needs both ends, from and to".into()];
-        return Ok(Outcome { warnings, ..Outcome::of(Geometry::polylines(context.gpu, &[])?) });
+        return Ok(Outcome { warnings, ..Outcome::of(Geometry::polylines(context.gpu, &[[]; 0])?) });
     };
     let y_up = context.input("points").is_some_and(|input| input.presentation().y_up);
     let (offset, up) = (to - from, if y_up { DVec3::Y } else { DVec3::Z });

@@ -1,6 +1,7 @@
-//! Pictures of a vector field: streamlines, glyphs and slices.
+//! Pictures of a field: streamlines, glyphs, slices and isosurfaces.
 
 pub mod glyphs;
+pub mod isosurface;
 mod plane;
 mod reference;
 pub mod slice;

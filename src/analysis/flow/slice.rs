@@ -1,10 +1,11 @@
 //! A flat cut through a field, as a mesh that carries its arrays.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use super::plane::{self, Plane};
-use super::{FIELD, channel_warnings, field, reference};
+use super::{FIELD, channel_warnings, field, reference, unit};
 use crate::analysis::{Analysis, Context, Fact, Outcome};
+use crate::data::Grid;
 use crate::data::settings::{Declared, Slider, Spec, Type, settings};
 use crate::error::{Result, refuse};
 use crate::resident::{Geometry, Resident, Shape};
@@ -41,19 +42,28 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
     let Some(channel) = field.channels.first() else { refuse!("the field has no arrays") };
     let automatic = Plane::automatic(field, 0);
-    let plane = Plane::new(field.grid, params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
-    let cells = (plane.size().max_element() / field.grid.shortest_edge()).round().max(1.0);
+    let (centre, normal) = (params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
+    // It is sampled evenly as it is seen, which in a plot is with each axis scaled by itself.
+    let (plane, stretch) = (Plane::new(field.grid, centre, normal), field.presentation.stretch.unwrap_or(DVec3::ONE));
+    let grid = Grid {
+        origin: field.grid.origin * stretch,
+        axes: DMat3::from_diagonal(stretch) * field.grid.axes,
+        ..field.grid
+    };
+    let seen = Plane::new(grid, centre * stretch, normal / stretch);
+    let cells = (seen.size().max_element() / grid.shortest_edge()).round().max(1.0);
     let automatic_across = (cells * (128.0 / cells).ceil().max(2.0)).min(2048.0);
     let across = params.across.map_or(automatic_across, f64::from);
 
-    let spacing = plane.size().max_element() / (across * context.effort.sqrt()).ceil();
-    let parts = plane.parts(gpu, &plane.stretched_rows(spacing), true)?;
+    let spacing = seen.size().max_element() / (across * context.effort.sqrt()).ceil();
+    let parts = seen.parts(gpu, &seen.stretched_rows(spacing), true)?;
     let geometry = Geometry::in_field(field, Shape::Mesh, parts, Vec::new(), 0);
     geometry.attributes[0].columns(gpu, context.job, &geometry.parts).await?;
 
     let coarse =
         (across < cells).then(|| format!("the cut is {cells} cells across, and is sampled at {across} intervals"));
     let mut automatic = plane.settings(automatic);
+    automatic.insert("$size".into(), (grid.bounds().size().length() / (unit(normal) * stretch).length()).into());
     automatic.insert("across".into(), (automatic_across as u64).into());
     Ok(Outcome {
         facts: vec![Fact::count("vertices", "Vertices", geometry.vertex_count() as u64)],

@@ -1,4 +1,4 @@
-//! Glyphs and slices.
+//! Glyphs, slices and isosurfaces.
 
 use std::f64::consts::TAU;
 
@@ -6,7 +6,7 @@ use glam::DVec3;
 use serde_json::json;
 
 use super::testing::{field, run, swirl};
-use super::{glyphs, slice};
+use super::{glyphs, isosurface, slice};
 use crate::data::{Array, Dataset, Mesh, Values};
 use crate::gpu::Limits;
 use crate::gpu::testing::{on, on_both};
@@ -93,5 +93,22 @@ fn a_plane_that_misses_gives_nothing_and_says_so() {
             assert_eq!(run.outcome.warnings, ["the plane does not cut the field"]);
             assert_eq!(run.outcome.facts[0].value, 0);
         }
+    });
+}
+
+#[test]
+fn isosurfaces_of_a_distance_are_closed_balls() {
+    let field = field(-1.0, 1.0, [23, 30, 37], |at| at);
+    on_both(async |gpu| {
+        let found = run(&gpu, &isosurface::ANALYSIS, &field, None, json!({ "levels": [0.5, 0.9, 7] })).await;
+        found.assert_verified();
+        let Dataset::Mesh(mesh) = &*found.dataset else { panic!("it is no mesh") };
+        let corners =
+            mesh.triangles.iter().map(|triangle| triangle.map(|corner| mesh.points.position[corner as usize]));
+        // They face the lower values, which are inside.
+        let volume: f64 = corners.clone().map(|[a, b, c]| -a.dot(b.cross(c)) / 6.0).sum();
+        assert!((volume / (TAU * 2.0 / 3.0 * (0.125 + 0.729)) - 1.0).abs() < 0.01, "{volume}");
+        assert!(corners.map(|[a, b, c]| (b - a).cross(c - a)).sum::<DVec3>().length() < 1e-9);
+        assert!(found.outcome.warnings[0].contains("no surface at 7"));
     });
 }

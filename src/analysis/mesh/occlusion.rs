@@ -71,7 +71,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
                 .bind("origins", &origins)
                 .bind("directions", &directions)
                 .run(origins.len())?;
-            let rays = Rays { origins: &origins, transfer: Transfer::NONE, directions: &directions };
+            let rays =
+                Rays { origins: &origins, transfer: Transfer::NONE, directions: &directions, are_scattered: false };
             let hits = bvh.cast((gpu, &job.silent()), &rays, casting).await?;
             gpu.kernel(&COUNT_BLOCKED).with(&shared).bind("found", &hits).run(range.len())?;
         }

@@ -156,6 +156,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (directions, speed) = directions(context, &rays).await?;
     let (cloud, unit) = (Cloud::of(&rays), frame.unit / speed);
     let transfer = frame.transfer(cloud.placement, cloud.bounds).at("rays")?;
+    let are_scattered = cloud.bounds.size() != DVec3::ZERO;
     let casting = Casting {
         test: params.test,
         cull: params.cull,
@@ -167,8 +168,10 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut ledgers = vec![ledger("triangle", 1, None), ledger("t", 1, Some(unit)), ledger("uv", 2, Some(1.0))];
     let (mut spots, mut shown, idle) = (Vec::new(), Vec::new(), gpu.zeros::<u32>(1)?);
     for (Part { vertices: origins, .. }, directions) in rays.parts.iter().zip(&directions) {
-        let (hits, count) =
-            (bvh.cast((gpu, context.job), &Rays { origins, transfer, directions }, casting).await?, origins.len());
+        let (hits, count) = (
+            bvh.cast((gpu, context.job), &Rays { origins, transfer, directions, are_scattered }, casting).await?,
+            origins.len(),
+        );
         ledgers
             .iter_mut()
             .try_for_each(|ledger| gpu.buffer(ledger.width * count).map(|page| ledger.pages.push(page)))?;

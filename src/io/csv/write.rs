@@ -19,6 +19,9 @@ pub const WRITERS: &[Writer] = &[
 fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<String>> {
     let (rows, position, axes, arrays, has_crs) = match dataset {
         Dataset::Table(table) => (table.rows(), &[][..], 0, &table.columns, false),
+        Dataset::Points(points) if !points.headings.is_empty() => {
+            return write(&Dataset::Table(points.to_table().0), separator, out);
+        }
         Dataset::Points(points) => {
             let axes = if points.planar { 2 } else { 3 };
             (points.position.len(), &points.position[..], axes, &points.attributes, points.crs.is_some())

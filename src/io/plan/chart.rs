@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, bulk};
@@ -10,7 +10,7 @@ use crate::data::{Dataset, bulk};
 /// In sRGB.
 pub type Rgb = [u8; 3];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Chart {
     /// Later ones lie on top.
     pub traces: Vec<Trace>,
@@ -19,6 +19,10 @@ pub struct Chart {
     pub has_axes: bool,
     /// Empty for x and y.
     pub axis_names: Vec<String>,
+    /// Whether each coordinate is the decimal logarithm of what its scale shows.
+    pub logarithmic: [bool; 2],
+    /// Words beside places, the most important first.
+    pub labels: Vec<(DVec3, String)>,
     pub legend: Vec<LegendRow>,
     /// What the view shows and the chart does not.
     pub warnings: Vec<String>,
@@ -34,6 +38,8 @@ pub struct Trace {
     pub colours: Vec<Rgb>,
     /// Of a line or a point, in pixels.
     pub width: f64,
+    /// For outlines that are filled, under all else: the opacity.
+    pub fill: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]

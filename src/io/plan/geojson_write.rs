@@ -1,4 +1,4 @@
-//! Writes GeoJSON: a feature for each line or point.
+//! Writes GeoJSON: a feature for each line, polygon or point.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -7,7 +7,7 @@ use serde_json::{Value, json, to_writer};
 
 use super::figure::{Figure, Out, buffered, lost_warning};
 use super::geojson::WGS_84;
-use crate::data::{Array, Crs, Dataset, Plan, with_numbers};
+use crate::data::{Array, Crs, Dataset, Lines, Plan, with_numbers};
 use crate::error::Result;
 use crate::io::format::Sink;
 
@@ -18,7 +18,8 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     warnings.extend(figure.unplaced_warning());
     warnings.extend(lost_warning("a GeoJSON line", figure.vertex_attributes().iter()));
     let position = &figure.points().position;
-    if figure.items().any(|line| line.len() > 3 && position[line.start] == position[line.end - 1]) {
+    let are_areas = figure.lines().is_some_and(|lines| lines.per_line.iter().any(|array| array.name == Lines::AREA));
+    if !are_areas && figure.items().any(|line| line.len() > 3 && position[line.start] == position[line.end - 1]) {
         warnings.push("closed outlines are saved as lines, not as polygons".to_owned());
     }
     if let Some(metres) = figure.metres_per_unit.filter(|&metres| metres != 1.0) {
@@ -43,7 +44,7 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
                 write_property(out, array, item)?;
             }
             out.write_all(br#"},"geometry":"#)?;
-            write_geometry(out, &figure, points)?;
+            write_geometry(out, &figure, points, are_areas)?;
             out.write_all(b"}")?;
         }
         out.write_all(b"\n]}\n")
@@ -80,9 +81,12 @@ fn write_property(out: &mut Out, array: &Array, item: usize) -> io::Result<()> {
     }?)
 }
 
-fn write_geometry(out: &mut Out, figure: &Figure, points: Range<usize>) -> io::Result<()> {
+fn write_geometry(out: &mut Out, figure: &Figure, points: Range<usize>, is_area: bool) -> io::Result<()> {
     let positions = figure.positions(points);
-    let (start, end) = match positions.clone().take(2).count() {
+    let (start, end) = match positions.clone().take(4).count() {
+        4 if is_area && positions.clone().next() == positions.clone().last() => {
+            (r#"{"type":"Polygon","coordinates":[["#, "]]}")
+        }
         0 => ("null", ""),
         1 => (r#"{"type":"Point","coordinates":"#, "}"),
         _ => (r#"{"type":"LineString","coordinates":["#, "]}"),

@@ -10,7 +10,7 @@ use glam::{DVec2, DVec3};
 use super::chart::{Chart, LegendRow, Rgb};
 use super::figure::{Figure, Out, buffered, lost_warning};
 use super::svg_legend;
-use crate::data::{Bounds, Dataset, Field, short};
+use crate::data::{Bounds, Dataset, Field, Lettered, logarithmic_ticks, short, ticks};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -32,18 +32,11 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let are_few = (2..=COLOURS.len()).contains(&layers.len());
     let swatches = layers.iter().zip(COLOURS).map(|(layer, colour)| LegendRow::Swatch(layer.name.to_owned(), colour));
     let legend = if are_few { swatches.collect() } else { Vec::new() };
-    let page = Chart {
-        traces: Vec::new(),
-        stretch: None,
-        has_axes: true,
-        axis_names: Vec::new(),
-        legend,
-        warnings: Vec::new(),
-    };
+    let page = Chart { has_axes: true, legend, ..Chart::default() };
     let dot = (300.0 / (figure.points().position.len() as f64).sqrt()).clamp(1.0, 5.0);
     let width = if figure.lines().is_some() { 1.0 } else { dot };
     write_page(&page, std::slice::from_ref(&figure), sink, |out, frame| {
-        let pen = |index: usize| Pen { colours: &COLOURS[if are_few { index } else { 0 }..][..1], width };
+        let pen = |index: usize| Pen { colours: &COLOURS[if are_few { index } else { 0 }..][..1], width, fill: None };
         layers.iter().enumerate().try_for_each(|(index, layer)| write_layer(out, frame, &figure, layer, pen(index)))
     })?;
     let figure_warning = "an SVG is a figure seen from above: its coordinates are those of the page, with no CRS";
@@ -55,15 +48,34 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
 pub fn write_chart(chart: &Chart, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let figures = chart.traces.iter().map(|trace| Figure::new(&trace.dataset)).collect::<Result<Vec<_>>>()?;
     write_page(chart, &figures, sink, |out, frame| {
-        for (trace, figure) in chart.traces.iter().zip(&figures) {
-            let pen = Pen { colours: &trace.colours, width: trace.width };
+        let (fills, others): (Vec<_>, Vec<_>) =
+            chart.traces.iter().zip(&figures).partition(|(trace, _)| trace.fill.is_some());
+        for (trace, figure) in fills.into_iter().chain(others) {
+            let pen = Pen { colours: &trace.colours, width: trace.width, fill: trace.fill };
             writeln!(out, r#"<g data-name="{}">"#, escaped(&trace.name))?;
             layers(figure).iter().try_for_each(|layer| write_layer(out, frame, figure, layer, pen))?;
             writeln!(out, "</g>")?;
         }
-        Ok(())
+        write_labels(out, frame, &chart.labels)
     })?;
     Ok(chart.warnings.clone())
+}
+
+fn write_labels(out: &mut Out, frame: &Frame, labels: &[(DVec3, String)]) -> io::Result<()> {
+    let marks = labels.iter().map(|(place, _)| frame.place(*place));
+    let mut room = Lettered::around(marks.clone(), [frame.corner, frame.corner + frame.size], 1.0);
+    for (mark, (_, text)) in marks.zip(labels) {
+        let size = DVec2::new(text.chars().count() as f64 * (LETTER_WIDTH - 0.7), 12.0);
+        if let Some(corner) = room.fit(mark, size) {
+            let [x, y] = [corner.x + size.x / 2.0, corner.y + 10.0];
+            writeln!(
+                out,
+                r##"<text x="{x:.2}" y="{y:.2}" text-anchor="middle" fill="#444">{}</text>"##,
+                escaped(text)
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// The figures' images, what `draw` puts over them, then the chart's axes and legend. The first figure gives the units.
@@ -79,7 +91,7 @@ fn write_page(
     let is_geographic = figures[0].points().crs.as_ref().is_some_and(|crs| crs.is_geographic);
     // Away from the equator a degree of longitude is the shorter one.
     let aspect = DVec2::new(if is_geographic { bounds.centre().y.to_radians().cos().max(0.05) } else { 1.0 }, 1.0);
-    let frame = Frame::around(bounds, chart.stretch.unwrap_or(aspect))?;
+    let frame = Frame::around(bounds, chart.stretch.unwrap_or(aspect), chart.logarithmic)?;
     let titles = match &chart.axis_names[..] {
         [x, y, ..] => [escaped(x), escaped(y)],
         _ => axis_titles(figures[0].metres_per_unit, is_geographic),
@@ -113,11 +125,12 @@ struct Frame {
     /// The data's coordinates at the lower left.
     low: DVec2,
     pixels_per_unit: DVec2,
+    /// Each with its distance in pixels from the low end.
     ticks: [Vec<(f64, String)>; 2],
 }
 
 impl Frame {
-    fn around(bounds: Bounds, aspect: DVec2) -> Result<Self> {
+    fn around(bounds: Bounds, aspect: DVec2, logarithmic: [bool; 2]) -> Result<Self> {
         let centre = bounds.centre().truncate();
         let extent = bounds.size().truncate() * aspect;
         let longest = if extent == DVec2::ZERO { 1.0 } else { extent.max_element() };
@@ -128,7 +141,14 @@ impl Frame {
             refuse!("the coordinates are too large or too small to draw");
         }
         let (size, pixels_per_unit, low) = (extent * scale, aspect * scale, centre - extent / aspect / 2.0);
-        let ticks = [0, 1].map(|axis| ticks(low[axis], size[axis], pixels_per_unit[axis]));
+        let ticks = [0, 1].map(|axis| {
+            let (high, ticks) = (
+                low[axis] + size[axis] / pixels_per_unit[axis],
+                if logarithmic[axis] { logarithmic_ticks } else { ticks },
+            );
+            let values = ticks(low[axis], high, (size[axis] / TICK_SPACING).max(2.0)).into_iter();
+            values.map(|(value, text)| ((value - low[axis]) * pixels_per_unit[axis], text)).collect::<Vec<_>>()
+        });
         let letters = ticks[1].iter().map(|(_, label)| label.len()).max().unwrap_or(0);
         let corner = DVec2::new((2.0 * MARGIN + letters as f64 * LETTER_WIDTH).ceil(), MARGIN);
         Ok(Self { corner, size, low, pixels_per_unit, ticks })
@@ -138,16 +158,6 @@ impl Frame {
         let offset = (position.truncate() - self.low) * self.pixels_per_unit;
         self.corner + DVec2::new(offset.x, self.size.y - offset.y)
     }
-}
-
-/// Round values along an axis, each with its distance in pixels from the low end.
-fn ticks(low: f64, pixels: f64, pixels_per_unit: f64) -> Vec<(f64, String)> {
-    let least = TICK_SPACING / pixels_per_unit;
-    let power = 10f64.powf(least.log10().floor());
-    let step = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= 0.8 * least).unwrap_or(10.0) * power;
-    let values = (0..20).map(|tick| ((low / step).ceil() + f64::from(tick)) * step);
-    let ticks = values.map(|value| ((value - low) * pixels_per_unit, short(value, 14)));
-    ticks.filter(|(along, _)| *along <= pixels).collect()
 }
 
 fn axis_titles(metres_per_unit: Option<f64>, is_geographic: bool) -> [String; 2] {
@@ -219,6 +229,8 @@ struct Pen<'a> {
     /// One for each point, or one for all.
     colours: &'a [Rgb],
     width: f64,
+    /// The opacity within lines, which are then not drawn themselves.
+    fill: Option<f64>,
 }
 
 /// A line is cut where its colour changes. Each segment has the colour of its first point.
@@ -227,15 +239,17 @@ fn write_layer(
     frame: &Frame,
     figure: &Figure,
     layer: &Layer,
-    Pen { colours, width }: Pen,
+    Pen { colours, width, fill }: Pen,
 ) -> io::Result<()> {
     let (name, usual, position) =
         (escaped(layer.name), colours.first().copied().unwrap_or_default(), &figure.points().position);
-    let paint = if figure.lines().is_some() { "stroke" } else { "fill" };
+    let paint = if figure.lines().is_some() && fill.is_none() { "stroke" } else { "fill" };
     let own_paint =
         |colour: Rgb| if colour == usual { String::new() } else { format!(r#" {paint}="{}""#, hex(colour)) };
     write!(out, r#"<g data-name="{name}" {paint}="{}""#, hex(usual))?;
-    if figure.lines().is_some() {
+    if let Some(opacity) = fill {
+        write!(out, r#" fill-opacity="{opacity}""#)?;
+    } else if figure.lines().is_some() {
         write!(out, r#" fill="none" stroke-width="{width}" stroke-linejoin="round" stroke-linecap="round""#)?;
     }
     writeln!(out, ">")?;

@@ -1,8 +1,11 @@
 //! Texels of a field, a terrain or an image.
 
+use std::rc::Rc;
+
+use futures::future::{LocalBoxFuture, lazy};
 use glam::Vec3;
 
-use super::{Body, Portion, out_of_step};
+use super::{Body, Feed, Portion, out_of_step};
 use crate::data::{ChannelSource, Dataset, Grid, Plan};
 use crate::error::Result;
 use crate::gpu::MISSING;
@@ -45,5 +48,15 @@ impl FieldPacker {
             }
             Ok(bytes)
         })
+    }
+}
+
+impl Feed for FieldPacker {
+    fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(lazy(|_| self.pack(portion)))
+    }
+
+    fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
+        Box::pin(lazy(|_| self.0.whole()))
     }
 }

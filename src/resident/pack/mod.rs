@@ -15,7 +15,7 @@ use glam::DVec3;
 pub use quantity::{Meaning, Quantity};
 use serde::{Deserialize, Serialize};
 
-use self::field::FieldPacker;
+pub(super) use self::field::FieldPacker;
 use self::geometry::GeometryPacker;
 use crate::data::{Bounds, Channel, Dataset, Grid, Kind, Table, axis_name};
 use crate::error::{Error, Result};
@@ -80,11 +80,35 @@ pub struct Presentation {
     pub epsg: Option<u32>,
     /// Its x and y are longitude and latitude.
     pub is_in_degrees: bool,
+    /// It is a plot that a layer made, whose scales are then those of the view.
+    pub is_plot: bool,
+    /// Whether each coordinate is the decimal logarithm of what its scale shows.
+    pub logarithmic: [bool; 3],
+    /// For a mesh: each vertex's `line` holds its normal, as three signed bytes.
+    pub is_smooth: bool,
+    /// What these display settings are while they are automatic.
+    pub opacity: Option<f64>,
+    pub width: Option<f64>,
 }
 
 impl Presentation {
     pub fn of(kind: Kind) -> Self {
-        Self { kind, is_2d: false, y_up: false, stretch: None, axis_names: None, epsg: None, is_in_degrees: false }
+        let (is_2d, y_up, stretch, axis_names, epsg, is_in_degrees, is_plot, logarithmic, is_smooth, opacity, width) =
+            Default::default();
+        Self {
+            kind,
+            is_2d,
+            y_up,
+            stretch,
+            axis_names,
+            epsg,
+            is_in_degrees,
+            is_plot,
+            logarithmic,
+            is_smooth,
+            opacity,
+            width,
+        }
     }
 }
 

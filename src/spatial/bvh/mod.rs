@@ -21,6 +21,8 @@ use crate::resident::{Geometry, Vertex};
 
 /// In a frame's units. Squares of distances must stay well within f32.
 const FARTHEST: f64 = 1e12;
+/// So few are not worth sorting.
+const FEW_RAYS: usize = 2048;
 
 shader_struct! {
     pub struct Transfer { scale: Vec3, _pad: u32, shift: Vec3, _end: u32 }
@@ -59,6 +61,8 @@ pub struct Rays<'a> {
     pub transfer: Transfer,
     /// In the frame's units.
     pub directions: &'a Buffer<Vec4>,
+    /// Whether neighbours may start far apart. They are then cast in the order of their origins, which suits the caches.
+    pub are_scattered: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -161,13 +165,27 @@ impl Bvh {
 
     pub async fn cast(&self, (gpu, job): (&Gpu, &Job), rays: &Rays<'_>, casting: Casting) -> Result<Buffer<Hit>> {
         let hits = gpu.buffer(rays.origins.len())?;
+        let shared = Bindings::default()
+            .uniform("transfer", &rays.transfer)
+            .bind("origins", rays.origins)
+            .bind("directions", rays.directions);
+        let sorted = if rays.are_scattered && hits.len() > FEW_RAYS { hits.len() } else { 0 };
+        let (cells, order) = (gpu.buffer(sorted)?, gpu.buffer(sorted)?);
+        let reach = (self.frame.bounds.size().max_element() / self.frame.unit / 2.0).max(0.25) as f32;
+        gpu.kernel(&cast::KEY_RAYS)
+            .with(&shared)
+            .uniform("reach", &reach)
+            .bind("cells", &cells)
+            .bind("order", &order)
+            .run(sorted)?;
+        let (_, order) = gpu.sort(cells, order, 16)?;
         let call = || {
             (gpu.kernel(&cast::CAST_RAYS).constant("TEST", casting.test as u32).constant("CULL", casting.cull.into()))
                 .constant("ANY", casting.any.into())
-                .uniform("transfer", &rays.transfer)
+                .constant("SORTED", (sorted > 0).into())
+                .with(&shared)
                 .uniform("max_t", &(casting.max_t.min(1e37) as f32))
-                .bind("origins", rays.origins)
-                .bind("directions", rays.directions)
+                .bind("order", &order)
                 .bind("hits", &hits)
         };
         self.walk((gpu, job), "Casting rays", hits.len(), call).await?;
@@ -223,7 +241,7 @@ impl Bvh {
     pub async fn hit(&self, gpu: &Gpu, origin: DVec3, direction: DVec3) -> Result<Option<Hit>> {
         let origins = gpu.upload(&[Vertex::at(self.frame.local(origin).as_vec3())])?;
         let directions = gpu.upload(&[(direction / self.frame.unit).as_vec3().extend(0.0)])?;
-        let rays = Rays { origins: &origins, transfer: Transfer::NONE, directions: &directions };
+        let rays = Rays { origins: &origins, transfer: Transfer::NONE, directions: &directions, are_scattered: false };
         let hits = gpu.read(&self.cast((gpu, &Job::default()), &rays, Casting::NEAREST).await?).await?;
         Ok(hits.into_iter().find(|hit| hit.triangle != NONE))
     }

@@ -9,6 +9,7 @@ async fn cast(gpu: &Gpu, bvh: &Bvh, rays: &[(DVec3, DVec3)], casting: Casting) -
     let directions: Vec<_> =
         rays.iter().map(|(_, direction)| (direction / bvh.frame.unit).as_vec3().extend(0.0)).collect();
     let rays = Rays {
+        are_scattered: true,
         origins: &gpu.upload(&origins).unwrap(),
         transfer: Transfer::NONE,
         directions: &gpu.upload(&directions).unwrap(),

@@ -139,9 +139,13 @@ fn saving() -> AnyView {
 /// The formats that can hold a kind of data, which the worker knows.
 fn formats(id: String, kind: Kind) -> AnyView {
     let (choices, extension) = (RwSignal::new(Vec::new()), RwSignal::new(String::new()));
+    let is_table = app().reports.read_untracked().get(&id).is_some_and(|report| report.is_table);
+    let is_outline = kind == Kind::Lines && app().scene.read_untracked().output(&id).is_some();
+    let usual = is_table.then_some("csv").or(is_outline.then_some("geojson"));
     runner::spawn(async move {
         let found = app().worker.formats(kind).await?;
-        extension.try_set(found.first().map(|(_, extension)| extension.clone()).unwrap_or_default());
+        let usual = found.iter().find(|(_, extension)| Some(extension.as_str()) == usual).or(found.first());
+        extension.try_set(usual.map(|(_, extension)| extension.clone()).unwrap_or_default());
         choices.try_set(
             found.into_iter().map(|(name, extension)| (extension.clone(), format!("{name} (.{extension})"))).collect(),
         );

@@ -4,8 +4,7 @@ use leptos::prelude::*;
 
 use super::controls::{controls, options};
 use super::widgets::{button, callout, facts, icons};
-use crate::analysis::{Analysis, Fact, Input};
-use crate::data::Kind;
+use crate::analysis::{Analysis, Fact, Input, depth};
 use crate::error::ErrorKind;
 use crate::scene::Section;
 use crate::ui::app::{Change, Dialog, app};
@@ -41,7 +40,7 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         rows.push(Fact::measure("seconds", if is_source { "Read in" } else { "Computed in" }, 1e3 * seconds, "ms"));
         facts(rows)
     };
-    let is_table = Memo::new(move |_| analysis.is_some() && report.read().kind == Some(Kind::Table));
+    let is_table = Memo::new(move |_| analysis.is_some() && report.read().is_table);
     let is_image = Memo::new(move |_| report.read().reads() == "image");
     let measure = move || app.ruler.set(Some(Ruler { id: id.get_value(), ends: Vec::new() }));
     let inputs = analysis.map(|analysis| analysis.inputs.iter().map(|input| connection(id, input)).collect_view());
@@ -51,7 +50,7 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
             <p class="muted">{about}</p>
         </header>
         <div class="scroll">
-            <div class="callouts">{move || problems(&report.read())}</div>
+            <div class="callouts">{move || problems(id, &report.read())}</div>
             <div class="group">{inputs}</div>
             {controls(if is_source { Section::Read(id.get_value()) } else { Section::Params(id.get_value()) }, "")}
             {move || is_image.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}
@@ -67,10 +66,21 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
     .into_any()
 }
 
-fn problems(report: &Report) -> AnyView {
+fn problems(id: StoredValue<String>, report: &Report) -> AnyView {
     let error = report.error.as_ref().map(|error| {
-        let again = (!matches!(error.kind, ErrorKind::Blocked | ErrorKind::MissingFile))
-            .then(|| button("", icons::RESET, "Run again", runner::retry));
+        let allow = move || {
+            app().attempt(app().set(
+                &Section::Params(id.get_value()),
+                "max_seconds",
+                depth::MOST_SECONDS.into(),
+                Change::Done,
+            ));
+        };
+        let again = match error.kind {
+            ErrorKind::Blocked | ErrorKind::MissingFile => None,
+            ErrorKind::NeedsTime => Some(button("", icons::CHECK, "Take the time", allow)),
+            _ => Some(button("", icons::RESET, "Run again", runner::retry)),
+        };
         (callout(if again.is_some() { "error" } else { "muted" }, icons::ALERT, error.message.clone()), again)
     });
     let warnings = report.warnings.iter().map(|warning| callout("warning", icons::ALERT, warning.clone()));

@@ -79,13 +79,14 @@ pub fn notices() -> AnyView {
 }
 
 pub fn readout() -> AnyView {
-    let card = |Picked { name, position, values }| {
+    let card = |Picked { name, position, is_in_plot, values }| {
         let row = |label: &str, text: String| Fact::new("", label, Default::default(), text);
         // A position far from the origin needs more digits.
         let size = app().viewpoint.get_untracked().map_or(1.0, |viewpoint| viewpoint.bounds.size().length());
         let digits = 5 + (DVec3::abs(position).max_element() / size).log10().clamp(0.0, 11.0).ceil() as usize;
         let position = position.to_array().map(|part| short(part, digits)).join(", ");
-        let rows = [row("position", position)]
+        let rows = (!is_in_plot)
+            .then(|| row("position", position))
             .into_iter()
             .chain(values.into_iter().map(|(name, value): (String, String)| row(&name, value)))
             .collect();

@@ -58,7 +58,7 @@ pub fn button(class: &'static str, path: &'static str, label: &'static str, acti
 
 pub fn facts(facts: Vec<Fact>) -> AnyView {
     let row = |Fact { label, text, plot: drawn, .. }| {
-        let is_plotted = drawn.is_some();
+        let is_plotted = drawn.is_some() || text.contains(": ") && text.len() > 60;
         view! { <div class:plotted=is_plotted><dt>{label}</dt><dd>{text}{drawn.map(plot)}</dd></div> }
     };
     view! { <dl class="facts">{facts.into_iter().map(row).collect_view()}</dl> }.into_any()

@@ -50,18 +50,24 @@ impl Grip {
     fn changes(&self, pixels: DVec2) -> Vec<(&'static str, Value)> {
         let (viewpoint, at) = (&self.viewpoint, self.handle.at);
         let (basis, pixel) = (viewpoint.basis(), viewpoint.pixel_size(viewpoint.depth(at)));
-        let shift = basis * DVec3::new(pixels.x, -pixels.y, 0.0) * pixel;
+        let on_screen = basis * DVec3::new(pixels.x, -pixels.y, 0.0) * pixel;
+        let (shift, grain) = (on_screen / viewpoint.stretch, pixel / viewpoint.stretch);
         let point = |key: &str| serde_json::from_value::<DVec3>(self.settings.get(key)?.clone()).ok();
         let along = |axis: DVec3| {
             // Seen end on, it follows the pointer up and down instead.
-            let seen = axis.reject_from_normalized(basis.z_axis);
-            if seen.length() > 0.2 { shift.dot(seen) / seen.length_squared() } else { shift.dot(basis.y_axis) }
+            let (way, length) = (axis * viewpoint.stretch).normalize_and_length();
+            let seen = way.reject_from_normalized(basis.z_axis);
+            on_screen.dot(if seen.length() > 0.2 { seen / seen.length_squared() } else { basis.y_axis }) / length
         };
         let shifted = |key: &'static str, shift: DVec3| {
             let point = point(key)?;
             // What has not moved keeps its digits: a plane may lie exactly in a flat field.
             let tidy = |axis: usize| {
-                if shift[axis].abs() < 1e-6 * pixel { point[axis] } else { rounded(point[axis] + shift[axis], pixel) }
+                if shift[axis].abs() < 1e-6 * grain[axis] {
+                    point[axis]
+                } else {
+                    rounded(point[axis] + shift[axis], grain[axis])
+                }
             };
             let moved = DVec3::from([0, 1, 2].map(tidy));
             let bounds =
@@ -71,6 +77,15 @@ impl Grip {
         match self.handle.motion {
             Motion::Move(keys) => keys.iter().filter_map(|key| shifted(key, shift)).collect(),
             Motion::Slide(key, axis) => shifted(key, along(axis) * axis).into_iter().collect(),
+            Motion::Item { key, index, logarithmic } => {
+                let (mut list, to) = (self.settings.get(key).cloned().unwrap_or_default(), at + shift);
+                for (axis, part) in list.get_mut(index).and_then(Value::as_array_mut).into_iter().flatten().enumerate()
+                {
+                    let number = if logarithmic[axis] { 10f64.powf(to[axis]) } else { to[axis] };
+                    *part = rounded(number, grain[axis] * if logarithmic[axis] { number } else { 1.0 }).into();
+                }
+                vec![(key, list)]
+            }
             Motion::Face { corners, corner, axis, turn } => {
                 let ([low, high], own) = (corners.map(|key| point(key).unwrap_or_default()), DVec3::AXES[axis]);
                 let (turned, room) = (DMat3::from_rotation_z(turn) * own, (high[axis] - low[axis] - pixel).max(0.0));
@@ -180,8 +195,11 @@ fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
         None => "-100px -100px".to_owned(),
     };
     let label = move || handle.get().map(|handle| handle.label);
-    let is_main =
-        move || handle.get().is_some_and(|handle| matches!(handle.motion, Motion::Move(_) | Motion::Slide(..)));
+    let is_main = move || {
+        handle
+            .get()
+            .is_some_and(|handle| matches!(handle.motion, Motion::Move(_) | Motion::Slide(..) | Motion::Item { .. }))
+    };
     let on_down = move |event: PointerEvent| {
         capture(&event);
         grip.set_value(handle.get_untracked().and_then(|handle| Grip::take(handle, position(&event))));

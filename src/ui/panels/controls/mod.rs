@@ -1,5 +1,7 @@
 //! Controls, generated from the settings' declarations.
 
+mod lists;
+
 use leptos::prelude::*;
 use serde_json::Value;
 use web_sys::Event;
@@ -8,7 +10,7 @@ use super::widgets::{icon, icons};
 use crate::data::settings::{Settings, Slider, Spec, Type};
 use crate::data::short;
 use crate::error::Result;
-use crate::scene::Section;
+use crate::scene::{Scene, Section};
 use crate::ui::app::{Change, app};
 use crate::ui::report::fallbacks;
 
@@ -80,14 +82,20 @@ impl Setting {
     fn shown(self, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Memo<bool> {
         Memo::new(move |_| {
             let spec = self.spec.read_value();
-            let has_choice = spec.kind != Type::VectorArray || self.is_set.get() || self.choices().len() > 1;
+            let has_choice = !matches!(spec.kind, Type::VectorArray | Type::Column(_))
+                || self.is_set.get()
+                || self.choices().len() > 1;
             has_choice && spec.unmet(|key| lookup(key, given, fallbacks)).is_none()
         })
     }
 
     fn set(self, value: Result<Value>, change: Change) {
-        let (section, key) = (self.section.get_value(), self.spec.read_value().key);
-        let outcome = value.and_then(|value| app().set(&section, key, value, change));
+        let (section, Spec { key, reframes, .. }) = (self.section.get_value(), self.spec.get_value());
+        let edit = |scene: &mut Scene, value| {
+            scene.camera.retain(|key, _| !reframes || key == "orthographic");
+            scene.set(&section, [(key.to_owned(), value)])
+        };
+        let outcome = value.and_then(|value| app().edit(change, |scene| edit(scene, value)));
         self.refusal.try_set(outcome.err().map(|error| error.message));
     }
 
@@ -108,6 +116,11 @@ impl Setting {
                 .layer(id)
                 .and_then(|layer| layer.inputs.first())
                 .map_or(Vec::new(), |(_, input)| names(input, kind == Type::VectorArray)),
+            (Type::Column(fact) | Type::Columns(fact), _) => {
+                let listed = self.fallbacks.read().get(fact).and_then(Value::as_array).cloned().unwrap_or_default();
+                let names = listed.iter().filter_map(Value::as_str).map(|name| (name.to_owned(), name.to_owned()));
+                [(String::new(), "None".to_owned())].into_iter().chain(names).collect()
+            }
             (Type::Attribute, Section::Display(id)) => {
                 [names(id, false), vec![(String::new(), "One colour".to_owned())]].concat()
             }
@@ -124,7 +137,10 @@ impl Setting {
         let input = match kind {
             Type::Flag => self.checkbox(label),
             Type::Choice(options) if options.len() <= MOST_SEGMENTS => self.segments(label, options),
-            Type::Choice(_) | Type::VectorArray | Type::Attribute => self.select(label),
+            Type::Choice(_) | Type::VectorArray | Type::Attribute | Type::Column(_) => self.select(label),
+            Type::Columns(_) => self.columns(),
+            Type::Numbers | Type::Counts => self.list(label),
+            Type::Places(start) => self.places(start),
             Type::Number | Type::Count => {
                 (slider.map(|slider| self.slider(label, slider)), self.number(label.to_owned(), None)).into_any()
             }
@@ -135,10 +151,11 @@ impl Setting {
         };
         // Coordinates of a survey need the panel's whole width.
         let is_long = move || {
-            self.value
-                .read()
-                .as_array()
-                .is_some_and(|parts| parts.iter().filter_map(Value::as_f64).any(|part| short(part, 7).len() > 6))
+            matches!(kind, Type::Places(_))
+                || kind != Type::Numbers
+                    && self.value.read().as_array().is_some_and(|parts| {
+                        parts.iter().filter_map(Value::as_f64).any(|part| short(part, 7).len() > 6)
+                    })
         };
         let can_be_automatic = default.is_null();
         let reset = view! {
@@ -239,28 +256,34 @@ impl Setting {
             };
             ends.map(warp)
         };
+        // A count has a step for each value, so that a key always moves it.
+        let is_whole = is_linear && self.spec.read_value().kind == Type::Count;
+        let steps = move |[low, high]: [f64; 2]| if is_whole { (high - low).max(1.0) } else { SLIDER_STEPS };
         let place = move || {
             let [low, high] = ends(&self.fallbacks.read());
             self.value
                 .read()
                 .as_f64()
-                .map_or(0.0, |value| SLIDER_STEPS * (warp(value) - low) / (high - low))
-                .clamp(0.0, SLIDER_STEPS)
+                .map_or(0.0, |value| steps([low, high]) * (warp(value) - low) / (high - low))
+                .clamp(0.0, steps([low, high]))
         };
         let on_input = move |event: Event| {
             let [low, high] = ends(&self.fallbacks.read_untracked());
-            let warped = low + (high - low) * event_target_value(&event).parse().unwrap_or(0.0) / SLIDER_STEPS;
+            let warped = low + (high - low) * event_target_value(&event).parse().unwrap_or(0.0) / steps([low, high]);
             let (value, spec) = (if is_linear { warped } else { warped.exp() }, self.spec.get_value());
             // A narrow range far from 0 needs more digits.
             let digits =
                 3 + if is_linear { (value.abs() / (high - low)).log10().ceil().clamp(0.0, 12.0) as usize } else { 0 };
             self.set(
-                spec.parse(&short(if spec.kind == Type::Count { value.round() } else { value }, digits)),
+                spec.parse(&short(
+                    if spec.kind == Type::Count { value.round() } else { value },
+                    if is_whole { 15 } else { digits },
+                )),
                 Change::Dragging,
             );
         };
         view! {
-            <input type="range" min="0" max=SLIDER_STEPS aria-label=format!("{label} slider") prop:value=place on:input=on_input on:change=|_| app().end_drag() on:pointerup=|_| app().end_drag() />
+            <input type="range" min="0" max=move || steps(ends(&self.fallbacks.read())) aria-label=format!("{label} slider") prop:value=place on:input=on_input on:change=|_| app().end_drag() on:pointerup=|_| app().end_drag() />
         }
         .into_any()
     }

@@ -1,0 +1,65 @@
+// Of the planes that may still cut a polyhedron, chooses the one that cuts deepest at each corner. One invocation takes one plane.
+
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::spatial::exact::{exact_cross, exact_volume};
+
+struct Carving {
+    // Corners are measured from it, and lie within `reach`.
+    centre: vec3i,
+    level: u32,
+    reach: vec3f,
+}
+
+@group(0) @binding(0) var<uniform> carving: Carving;
+@group(0) @binding(1) var<storage, read> sites: array<vec4i>;
+@group(0) @binding(2) var<storage, read> borders: array<vec4u>;
+@group(0) @binding(3) var<storage, read> tips: array<vec4f>;
+// A corner, and the bits of how deep the cut is there: 0 if it surely cuts nothing.
+@group(0) @binding(4) var<storage, read_write> cuts: array<vec2u>;
+@group(0) @binding(5) var<storage, read_write> deepest: array<atomic<u32>>;
+// Those that are left fill it from the start, and the chosen from the end.
+@group(0) @binding(6) var<storage, read_write> sorted: array<vec4u>;
+@group(0) @binding(7) var<storage, read_write> counts: array<atomic<u32>>;
+
+@compute @workgroup_size(256)
+fn measure_cuts(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&cuts) {
+        return;
+    }
+    let border = borders[i];
+    cuts[i] = vec2u();
+    if border.w != carving.level {
+        return;
+    }
+    let start = sites[border.x].xyz;
+    let sides = array(sites[border.y].xyz - start, sites[border.z].xyz - start);
+    let normal = exact_cross(sides[0], sides[1]);
+    let at_centre = exact_volume(sides[0], sides[1], carving.centre - start);
+    var highest = -1.0e37;
+    var corner = 0u;
+    for (var tip = 0u; tip < arrayLength(&tips); tip++) {
+        let height = dot(normal, tips[tip].xyz);
+        corner = select(corner, tip, height > highest);
+        highest = max(highest, height);
+    }
+    let size = dot(abs(normal), carving.reach);
+    let doubt = 4.0e-6 * (size + abs(at_centre));
+    if highest + at_centre >= -doubt {
+        // Those in doubt are equal, so that they are chosen all at once.
+        let depth = select(1.0e-20, (highest + at_centre) / length(normal * carving.reach / size) / size, highest + at_centre > doubt);
+        cuts[i] = vec2u(corner, bitcast<u32>(depth));
+        atomicMax(&deepest[corner], bitcast<u32>(depth));
+    }
+}
+
+@compute @workgroup_size(256)
+fn choose_cuts(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&cuts) || cuts[i].y == 0u {
+        return;
+    }
+    let is_chosen = cuts[i].y == atomicLoad(&deepest[cuts[i].x]);
+    let place = atomicAdd(&counts[u32(is_chosen)], 1u);
+    sorted[select(place, arrayLength(&sorted) - 1u - place, is_chosen)] = borders[i];
+}

@@ -1,0 +1,165 @@
+//! Numbers as they were typed, as whole numbers. Depth does not change when a column is shifted or scaled.
+
+use std::fmt::Write;
+
+use glam::{DVec3, IVec3};
+
+pub const LAST: i32 = i32::MAX;
+/// Decimal digits of a column's extent that are looked at.
+const DIGITS: i32 = 19;
+
+/// A place stands for `origin + step * place`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lattice {
+    pub origin: DVec3,
+    pub step: DVec3,
+    /// Whether each column lost digits.
+    pub is_rounded: [bool; 3],
+}
+
+/// Multiples of a power of ten, from the least of them.
+struct Decimals {
+    offsets: Vec<i128>,
+    /// How many of the first have no further digits.
+    whole: usize,
+}
+
+impl Lattice {
+    /// `queries` lie within the bounds of `rows`. Gives the places of the rows, and then those of the queries.
+    /// Where there is room, each side of the box can be cut into so many equal `parts`.
+    pub fn through(rows: &[DVec3], queries: &[DVec3], parts: u32) -> (Self, Vec<IVec3>) {
+        let mut lattice = Self { step: DVec3::ONE, ..Self::default() };
+        let mut places = vec![IVec3::ZERO; rows.len() + queries.len()];
+        for axis in [0, 1, 2] {
+            let values: Vec<f64> = rows.iter().chain(queries).map(|row| row[axis]).collect();
+            let [least, most] = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).unwrap_or(0.0));
+            lattice.origin[axis] = least;
+            if least < most {
+                let (steps, is_rounded) = in_steps(&values, rows.len(), most / 2.0 - least / 2.0, parts.into());
+                let last = steps.iter().copied().fold(1, i32::max);
+                lattice.step[axis] = (most / 2.0 - least / 2.0) / f64::from(last) * 2.0;
+                lattice.is_rounded[axis] = is_rounded;
+                places.iter_mut().zip(steps).for_each(|(place, steps)| place[axis] = steps);
+            }
+        }
+        (lattice, places)
+    }
+
+    pub fn to_world(self, place: DVec3) -> DVec3 {
+        self.origin + self.step * place
+    }
+
+    /// Of an area, or of a volume if it is `solid`.
+    pub fn measure(self, measure: f64, solid: bool) -> f64 {
+        measure * self.step.x * self.step.y * if solid { self.step.z } else { 1.0 }
+    }
+}
+
+/// The first `rows` values keep their ties, if they can, however many digits the rest have. The last step is at least 2^30.
+fn in_steps(values: &[f64], rows: usize, half_extent: f64, parts: i128) -> (Vec<i32>, bool) {
+    let unit = (half_extent.max(f64::MIN_POSITIVE).log10() + 2f64.log10()).floor() as i32 - DIGITS;
+    let mut decimals = Decimals::of(values, unit, false);
+    let mut grain = decimals.grain(values.len());
+    // Such values most likely come from a file of f32, whose own shortest decimals are the typed ones.
+    if grain.is_none() && values.iter().all(|value| f64::from(*value as f32) == *value) {
+        let narrow = Decimals::of(values, unit, true);
+        grain = narrow.grain(values.len());
+        decimals = if grain.is_some() { narrow } else { decimals };
+    }
+    let extent = decimals.extent();
+    let fits = |grain: &i128| extent / grain < LAST.into();
+    let decimal = (0..).map(|power| 10i128.pow(power)).find(fits).unwrap_or(1);
+    // A step that divides a power of ten also keeps the queries that have few digits.
+    let for_rows = || decimals.grain(rows).map(|grain| Some(divisor(grain, decimal)).filter(fits).unwrap_or(grain));
+    let coarse = grain.or_else(for_rows).unwrap_or(decimal);
+    let count = (extent + coarse - 1) / coarse;
+    let (finest, lacking) = (i128::from(LAST) / count, parts / divisor(parts, count));
+    let finer = if finest >= lacking { finest - finest % lacking } else { finest };
+    let steps = decimals.offsets.iter().map(|offset| ((offset * finer + coarse / 2) / coarse) as i32);
+    (steps.collect(), grain.is_none())
+}
+
+fn divisor(one: i128, other: i128) -> i128 {
+    if other == 0 { one } else { divisor(other, one % other) }
+}
+
+impl Decimals {
+    fn of(values: &[f64], unit: i32, as_f32: bool) -> Self {
+        let (mut offsets, mut whole, mut text) = (Vec::with_capacity(values.len()), values.len(), String::new());
+        for (index, &value) in values.iter().enumerate() {
+            text.clear();
+            // Writing to a String cannot fail.
+            let _ = if as_f32 { write!(text, "{:e}", value as f32) } else { write!(text, "{value:e}") };
+            let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+            let digits = mantissa.bytes().filter(u8::is_ascii_digit);
+            let (number, count) =
+                digits.fold((0, 0), |(number, count), digit| (10 * number + i64::from(digit - b'0'), count + 1));
+            let shift = if number == 0 { 0 } else { exponent.parse().unwrap_or(0) + 1 - count - unit };
+            let (number, power) =
+                (i128::from(number) * value.signum() as i128, 10i128.pow(shift.unsigned_abs().min(38)));
+            whole = if shift < 0 { whole.min(index) } else { whole };
+            offsets.push(if shift < 0 { number / power } else { number * power });
+        }
+        let least = offsets.iter().copied().min().unwrap_or(0);
+        offsets.iter_mut().for_each(|offset| *offset -= least);
+        Self { offsets, whole }
+    }
+
+    fn extent(&self) -> i128 {
+        self.offsets.iter().copied().fold(1, i128::max)
+    }
+
+    /// The greatest divisor of the first `count`, if it leaves few enough steps.
+    fn grain(&self, count: usize) -> Option<i128> {
+        let extent = self.extent();
+        let finest = (extent + i128::from(LAST) - 1) / i128::from(LAST);
+        let mut grain = extent;
+        for offset in &self.offsets[..count] {
+            grain = divisor(*offset, grain);
+            if grain < finest {
+                return None;
+            }
+        }
+        (self.whole >= count).then_some(grain)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn steps(rows: &[f64], queries: &[f64]) -> (Vec<i64>, bool) {
+        let [rows, queries] = [rows, queries].map(|values| values.iter().map(|x| DVec3::X * *x).collect::<Vec<_>>());
+        let (lattice, places) = Lattice::through(&rows, &queries, 1);
+        assert!(places.iter().any(|place| place.x >= 1 << 30));
+        (places.iter().map(|place| place.x.into()).collect(), lattice.is_rounded[0])
+    }
+
+    #[test]
+    fn decimals_that_are_evenly_spaced_stay_so() {
+        let as_f32 = [0.1f32, 0.2, 0.3, 0.7].map(f64::from);
+        let dyadic = [1.0, 2.0, 3.0, 7.0].map(|k| 1.0 + k / 4096.0);
+        let far = [5000000.001, 5000000.002, 5000000.003, 5000000.007];
+        for rows in [
+            [0.1, 0.2, 0.3, 0.7],
+            far,
+            [-1e-300, 0.0, 1e-300, 5e-300],
+            [-9e307, -5e307, -1e307, 15e307],
+            as_f32,
+            dyadic,
+        ] {
+            let (found, is_rounded) = steps(&rows, &[]);
+            assert_eq!((found.clone(), is_rounded), ([0, 1, 2, 6].map(|k| k * found[1]).into(), false), "{rows:?}");
+        }
+    }
+
+    #[test]
+    fn a_query_with_many_digits_is_rounded_and_the_rows_are_not() {
+        let (found, is_rounded) = steps(&[0.0, 0.1, 0.3], &[0.1 * std::f64::consts::SQRT_2]);
+        assert!(is_rounded && found[2] == 3 * found[1]);
+        assert!((found[3] as f64 - found[1] as f64 * std::f64::consts::SQRT_2).abs() <= 0.5);
+        let (found, _) = steps(&[0.0, 3.0], &[0.1, 1.0 / 3.0]);
+        assert_eq!(30 * found[2], found[1]);
+        assert!(steps(&[1e-30, std::f64::consts::PI, 1e9], &[]).1);
+    }
+}

@@ -1,0 +1,201 @@
+//! Half-space depth, its contours and the bagplot, exact for the numbers as they were typed.
+//!
+//! `plot` puts the chosen columns on a `lattice` of whole numbers. `sweep` turns a line or a plane about each row on the GPU,
+//! which gives its depth, or the borders of regions. `polygons` and `carving` intersect those.
+
+mod bagplot;
+mod carving;
+mod figure;
+mod findings;
+mod lattice;
+pub mod map;
+mod pace;
+mod params;
+mod pieces;
+mod plot;
+mod polygons;
+mod polyhedron;
+mod reference;
+mod region;
+mod sheet;
+mod sites;
+mod study;
+mod summary;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+pub use params::MOST_SECONDS;
+use serde_json::json;
+
+use self::figure::Figure;
+use self::findings::Findings;
+use self::params::Params;
+use self::plot::Plot;
+use self::reference::Claim;
+use self::sheet::Sheet;
+use super::{Analysis, Context, Guide, Handle, Input, Motion, Outcome, Output};
+use crate::data::settings::{Declared, Settings, filled_in, object};
+use crate::data::{Array, Dataset, Kind, short};
+use crate::error::{Error, Result};
+use crate::resident::{Memo, Resident};
+
+const POINTS: Input = Input {
+    name: "points",
+    label: "Rows",
+    help: "A table, or points.",
+    kinds: &[Kind::Table, Kind::Points],
+    optional: false,
+};
+const QUERIES: Input = Input {
+    name: "queries",
+    label: "Queries",
+    help: "Places whose depth among the rows is wanted, in place of the rows' own.",
+    optional: true,
+    ..POINTS
+};
+const REGIONS: Output = Output { name: "regions", title: "Regions", help: "The contours, as polygons or polyhedra." };
+const BAG_PARTS: Output =
+    Output { name: "parts", title: "Parts", help: "The deepest region, the bag, the loop and the fence." };
+/// By their numbers in a mesh.
+const PARTS: [&str; 4] = ["deepest", "bag", "loop", "fence"];
+/// A cloud with more points is a scan, for which these are not offered.
+const MOST_OFFERED_POINTS: usize = 5000;
+
+const OF_ROWS: Analysis = Analysis {
+    inputs: &[POINTS, QUERIES],
+    suits: |input| {
+        input.kind() == Kind::Table
+            || matches!(input, Resident::Geometry(points) if points.vertex_count() <= MOST_OFFERED_POINTS)
+    },
+    work: |settings| {
+        Params::read(settings).map_or(0.0, |params| if params.max_seconds > 600.0 { f64::MAX } else { 0.0 })
+    },
+    guide,
+    verify: Some(reference::verify),
+    covers_input: true,
+    ..Analysis::PLAIN
+};
+
+pub static DEPTH: Analysis = Analysis {
+    name: "depth",
+    title: "Depth",
+    help: "How deep each row lies among the others, and the contours of equal depth.",
+    outputs: &[REGIONS, BAG_PARTS],
+    specs: Params::of_depth,
+    run: |context| Box::pin(run(context, false)),
+    ..OF_ROWS
+};
+
+pub static BAGPLOT: Analysis = Analysis {
+    name: "bagplot",
+    title: "Bagplot",
+    help: "A boxplot for two or three columns: the median, the bag that holds half of the rows, and the outliers.",
+    outputs: &[BAG_PARTS],
+    specs: Params::of_bagplot,
+    run: |context| Box::pin(run(context, true)),
+    ..OF_ROWS
+};
+
+/// A source's numbers, which are fetched once.
+struct Fetched(Rc<Dataset>);
+
+async fn fetch(context: &Context<'_>, name: &str) -> Result<Option<(Rc<Dataset>, Memo)>> {
+    let Some(Resident::Geometry(input)) = context.input(name) else { return Ok(None) };
+    let dataset = match input.memo.get::<Fetched>() {
+        // What is made of a source shares its memo.
+        _ if input.source.is_none() => input.download(context.gpu, context.job).await?,
+        Some(known) => known.0.clone(),
+        None => input.memo.keep(Fetched(input.download(context.gpu, context.job).await?)).0.clone(),
+    };
+    Ok(Some((dataset, input.memo.clone())))
+}
+
+async fn rows(context: &Context<'_>) -> Result<(Rc<Dataset>, Memo)> {
+    fetch(context, POINTS.name).await?.ok_or_else(|| Error::input("points: it has no rows"))
+}
+
+async fn plot(context: &Context<'_>, params: &Params) -> Result<(Plot, Memo)> {
+    let ((rows, memo), queries) = (rows(context).await?, fetch(context, QUERIES.name).await?);
+    Ok((Plot::new(&rows, queries.as_ref().map(|(queries, _)| &**queries), params)?, memo))
+}
+
+async fn run(context: &Context<'_>, is_bagplot: bool) -> Result<Outcome> {
+    let mut params = Params::read(context.settings)?;
+    params.bagplot |= is_bagplot;
+    let may_group = is_bagplot && context.input(QUERIES.name).is_none();
+    let usual_group = if may_group { Sheet::of(&rows(context).await?.0)?.likely_group() } else { String::new() };
+    params.group.get_or_insert(usual_group);
+    let (plot, memo) = plot(context, &params).await?;
+    let findings =
+        Findings::new(context, &memo, &plot, &params).await.map_err(|error| error.with_automatic(plot.automatic()))?;
+
+    let (gpu, first) = (context.gpu, &findings.groups[0]);
+    let mut arrays = vec![Array::new("depth", 1, findings.depths.clone().into())];
+    arrays.extend(findings.outliers.clone().map(|outliers| Array::new("outlier", 1, outliers.into())));
+    let deepest = findings.depths.iter().copied().fold(2, i32::max);
+    let mut automatic = plot.automatic();
+    automatic.extend(object(json!({
+        "k": first.k,
+        "contours": first.usual_contours,
+        "whiskers": figure::has_whiskers(&plot),
+        "$depths": [1, first.deepest.as_ref().map_or(deepest, |(depth, _)| *depth as i32).max(2)],
+    })));
+    let mut outcome = Outcome {
+        facts: summary::facts(&plot, &findings),
+        warnings: summary::warnings(&plot, &findings),
+        automatic,
+        note: (params.bagplot && plot.group_column.is_some())
+            .then(|| format!("bags hold {}%; + is a median", short(100.0 * params.share, 3))),
+        saved: Some(Rc::new(Dataset::Points(plot.queries.as_ref().unwrap_or(&plot.rows).saved(arrays)?))),
+        claims: Some(claims(&plot, &findings)),
+        ..Outcome::of(figure::rows(gpu, &plot, &findings, &params)?)
+    };
+    let mut figure = Figure { gpu, plot: &plot, params: &params, outcome: &mut outcome };
+    plot.queries.as_ref().map(|_| figure.grey_rows()).transpose()?;
+    figure.contours(&findings)?;
+    figure.bagplots(&findings)?;
+    Ok(outcome)
+}
+
+/// Of depths, and of regions.
+fn claims(plot: &Plot, findings: &Findings) -> Dataset {
+    const PROBES_EACH: usize = 32;
+    let (mut of_depths, mut of_regions) = (Vec::new(), Vec::new());
+    for (group, finding) in findings.groups.iter().enumerate() {
+        let (sheet, rows) = match &plot.queries {
+            Some(queries) => (queries, &(0..queries.places.len() as u32).collect()),
+            None => (&plot.rows, &plot.groups[group].rows),
+        };
+        for row in rows.iter().map(|row| *row as usize) {
+            of_depths.extend(sheet.places[row].map(|place| Claim {
+                group,
+                place: place.as_dvec3(),
+                depths: [findings.depths[row] as u32; 2],
+            }));
+        }
+        let mut regions: Vec<_> =
+            finding.contours.iter().filter_map(|(level, region)| Some((*level, region.as_ref()?))).collect();
+        regions.extend(finding.bagplot.iter().flat_map(|bag| [(bag.level, &bag.outer), (bag.max_depth, &bag.deepest)]));
+        for seed in (0..PROBES_EACH).map(|probe| probe * 7919).take_while(|_| !regions.is_empty()) {
+            let (level, region) = regions[seed % regions.len()];
+            of_regions.extend(Claim::about(region, group, level, seed));
+        }
+    }
+    reference::sample([of_depths, of_regions])
+}
+
+fn guide(settings: &Settings) -> Guide {
+    let Ok(params) = filled_in::<Params>(settings) else { return Guide::default() };
+    let logarithmic = params.logarithmic();
+    let handle = |(index, numbers): (usize, &Vec<f64>)| {
+        Handle::new(
+            "Move the added row",
+            Params::shown(numbers, logarithmic),
+            Motion::Item { key: "added", index, logarithmic },
+        )
+    };
+    Guide { handles: params.added.iter().enumerate().map(handle).collect(), ..Guide::default() }
+}

@@ -1,0 +1,113 @@
+//! Regions and the parts of a bagplot as outlines or surfaces in the plot's coordinates, to draw and to save.
+
+use glam::DVec3;
+
+use super::bagplot::Bagplot;
+use super::plot::Plot;
+use super::region::{Region, fan};
+use crate::data::{Array, Dataset, Lines, Mesh, Points, Values};
+
+/// Of a surface that is bent, or sorted by its triangles to be seen through.
+const FINE_TRIANGLES: usize = 2000;
+/// Points on each edge of a bag's outline, which bends a little between two rays through corners.
+const STEPS: u32 = 4;
+
+pub struct Piece {
+    pub group: usize,
+    pub part: &'static str,
+    /// 0 for a part that is no region.
+    pub k: u32,
+    /// In 2D, once around `centre`, from which all of it can be seen, and back to the first.
+    pub corners: Vec<DVec3>,
+    pub centre: DVec3,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Piece {
+    pub fn of(plot: &Plot, region: &Region, group: usize, part: &'static str, k: u32) -> Self {
+        let triangles = region.faces.iter().filter(|_| plot.solid).flat_map(|face| fan(face)).collect();
+        let closed = region.corners.iter().chain(region.corners.first().filter(|_| !plot.solid));
+        let corners: Vec<DVec3> = closed.map(|corner| plot.lattice.to_world(*corner)).collect();
+        Self { group, part, k, centre: corners[0], corners, triangles }
+    }
+
+    /// The bag and the fence.
+    pub fn bag(plot: &Plot, bag: &Bagplot, group: usize) -> [Self; 2] {
+        let (mut rays, mut triangles) = (bag.outer.corners.clone(), Vec::new());
+        if plot.solid {
+            (rays, triangles) = refined(rays, bag.outer.faces.iter().flat_map(|face| fan(face)).collect());
+        } else if !bag.is_flat() {
+            let edges = rays.iter().zip(rays.iter().cycle().skip(1));
+            let along =
+                edges.flat_map(|(from, to)| (0..STEPS).map(|step| from.lerp(*to, f64::from(step) / f64::from(STEPS))));
+            rays =
+                along.chain(bag.inner.corners.iter().copied()).filter(|ray| ray.distance(bag.median) > 0.01).collect();
+            let angle = |ray: &DVec3| (ray - bag.median).truncate().to_angle();
+            rays.sort_by(|one, other| angle(one).total_cmp(&angle(other)));
+        }
+        rays.extend(rays.first().copied().filter(|_| !plot.solid));
+        let on_bag: Vec<DVec3> = rays.into_iter().map(|ray| bag.on_bag(ray)).collect();
+        [("bag", 1.0), ("fence", bag.factor)].map(|(part, factor)| {
+            let corners = on_bag.iter().map(|corner| plot.lattice.to_world(bag.median.lerp(*corner, factor))).collect();
+            Self { group, part, k: 0, corners, centre: plot.lattice.to_world(bag.median), triangles: triangles.clone() }
+        })
+    }
+
+    /// The corners of its triangles, in threes.
+    pub fn surface(&self, solid: bool, is_fine: bool) -> Vec<DVec3> {
+        if !solid {
+            return self.corners.windows(2).flat_map(|edge| [self.centre, edge[0], edge[1]]).collect();
+        }
+        let coarse = (self.corners.clone(), self.triangles.clone());
+        let (corners, triangles) = if is_fine { refined(coarse.0, coarse.1) } else { coarse };
+        triangles.as_flattened().iter().map(|corner| corners[*corner as usize]).collect()
+    }
+
+    fn area(&self) -> f64 {
+        let offsets = self.corners.iter().map(|corner| corner - self.corners[0]);
+        offsets.clone().zip(offsets.skip(1)).fold(0.0, |area, (from, to)| area + from.cross(to).z / 2.0)
+    }
+}
+
+fn refined(corners: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> (Vec<DVec3>, Vec<[u32; 3]>) {
+    let mut mesh = Mesh { points: Points::new(corners), triangles, ..Mesh::default() };
+    while (1..FINE_TRIANGLES).contains(&mesh.triangles.len()) {
+        mesh = mesh.subdivided();
+    }
+    (mesh.points.position, mesh.triangles)
+}
+
+/// Closed lines in 2D, and one mesh in 3D, whose vertices say which piece they are of.
+pub fn dataset(plot: &Plot, pieces: &[Piece]) -> Dataset {
+    let (mut position, mut triangles, mut offsets, mut owners) = (Vec::new(), Vec::new(), vec![0], Vec::new());
+    position.reserve(pieces.iter().map(|piece| piece.corners.len()).sum());
+    for piece in pieces {
+        triangles.extend(piece.triangles.iter().map(|corners| corners.map(|corner| corner + position.len() as u32)));
+        position.extend_from_slice(&piece.corners);
+        offsets.push(position.len() as u64);
+        owners.extend(std::iter::repeat_n(piece, if plot.solid { piece.corners.len() } else { 1 }));
+    }
+    let numbers = |name, of: &dyn Fn(&Piece) -> u32| {
+        Array::new(name, 1, Values::U32(owners.iter().map(|piece| of(piece)).collect()))
+    };
+    let words = |name, of: &dyn Fn(&Piece) -> String| {
+        Array::new(name, 1, Values::Text(owners.iter().map(|piece| of(piece)).collect()))
+    };
+    let (has_parts, has_groups) = (pieces.iter().any(|piece| piece.k == 0), plot.group_column.is_some());
+    let mut arrays = vec![numbers("k", &|piece| piece.k)];
+    if plot.solid {
+        // PLY holds no text.
+        let part = |piece: &Piece| super::PARTS.iter().position(|part| *part == piece.part).unwrap_or(0) as u32;
+        arrays.extend(has_parts.then(|| numbers("part", &part)));
+        arrays.extend(has_groups.then(|| numbers("group", &|piece| piece.group as u32)));
+        return Dataset::Mesh(Mesh {
+            points: Points { attributes: arrays, ..Points::new(position) },
+            triangles,
+            ..Mesh::default()
+        });
+    }
+    arrays.extend(has_parts.then(|| words("part", &|piece| piece.part.into())));
+    arrays.extend(has_groups.then(|| words("group", &|piece| plot.groups[piece.group].name.clone())));
+    arrays.push(Array::new(Lines::AREA, 1, Values::F64(pieces.iter().map(Piece::area).collect())));
+    Dataset::Lines(Lines { points: Points { planar: true, ..Points::new(position) }, offsets, per_line: arrays })
+}

@@ -1,0 +1,241 @@
+//! The rows and queries as the settings choose them: in groups, and on a lattice.
+
+use glam::{DVec3, IVec3};
+
+use super::lattice::Lattice;
+use super::params::Params;
+use super::sheet::{Sheet, categories, cell};
+use crate::data::settings::{Settings, object};
+use crate::data::{Bounds, Dataset, Kind, grouped, short};
+use crate::error::{At, Error, Result, refuse};
+use crate::resident::Presentation;
+
+pub struct Plot {
+    pub solid: bool,
+    pub logarithmic: [bool; 3],
+    pub rows: Sheet,
+    pub queries: Option<Sheet>,
+    /// One with no name, unless `group_column` is given.
+    pub groups: Vec<Group>,
+    pub group_column: Option<usize>,
+    pub lattice: Lattice,
+    pub bounds: Bounds,
+    pub warnings: Vec<String>,
+    /// How many rows there were before any was added, and their extent.
+    pub given: (usize, DVec3),
+    label: String,
+}
+
+pub struct Group {
+    pub name: String,
+    pub rows: Vec<u32>,
+}
+
+impl Plot {
+    pub fn new(input: &Dataset, queries: Option<&Dataset>, params: &Params) -> Result<Self> {
+        let mut rows = Sheet::of(input)?;
+        let own_axes = rows.axes.clone();
+        if let Some(names) = &params.columns {
+            rows.axes = names.iter().map(|name| rows.table.column(name)).collect::<Result<_>>().at("columns")?;
+        }
+        let (solid, [log_x, log_y, log_z]) = (rows.axes.len() == 3, params.logarithmic());
+        let logarithmic = [log_x, log_y, log_z && solid];
+        let group_name = params.group.as_deref().filter(|name| !name.is_empty());
+        let group_column = group_name.map(|name| rows.table.column(name)).transpose().at("group")?;
+        let label = params.label.clone().unwrap_or_else(|| rows.likely_label());
+        Some(&label).filter(|name| !name.is_empty()).map(|name| rows.column(name)).transpose().at("label")?;
+
+        let mut warnings = Vec::new();
+        let unlogged = rows.show(logarithmic).at("columns")?;
+        let Some(bounds) = Bounds::around(rows.shown.iter().copied()) else {
+            refuse!(
+                "no row has {} in all of {}",
+                if unlogged > 0 { "a number above 0" } else { "a number" },
+                rows.names().join(", ")
+            )
+        };
+        let given = (rows.shown.len(), bounds.size().map(|side| if side > 0.0 { side } else { 1.0 }));
+        add_rows(&mut rows, params, logarithmic, group_column, given.1, &mut warnings)?;
+        let groups = groups(&mut rows, group_column)?;
+        let idle = rows.shown.iter().filter(|at| at.is_nan()).count();
+        warnings.extend((idle > 0).then(|| {
+            let cause = if unlogged > 0 { "lack a value, or one above 0 for a logarithm" } else { "lack a value" };
+            format!("{} of {} rows {cause}, and take no part", grouped(idle as u64), grouped(rows.shown.len() as u64))
+        }));
+        if queries.is_some() && group_column.is_some() {
+            refuse!("queries cannot be given with a group; set group to \"\"");
+        }
+        let queries = queries
+            .map(|queries| queried(queries, &rows, rows.axes == own_axes, logarithmic))
+            .transpose()
+            .at("queries")?;
+        let bounds = Bounds::around(rows.shown.iter().copied()).unwrap_or(bounds);
+        let lattice = Lattice::default();
+        let mut plot =
+            Self { solid, logarithmic, rows, queries, groups, group_column, lattice, bounds, warnings, given, label };
+        plot.place_on_lattice(params.across.map_or(1, |nodes| nodes - 1));
+        Ok(plot)
+    }
+
+    fn place_on_lattice(&mut self, parts: u32) {
+        let Bounds { min, max } = self.bounds;
+        let is_within = |at: &DVec3| at.cmpge(min).all() && at.cmple(max).all();
+        let within = |sheet: &Sheet| sheet.shown.iter().copied().filter(is_within).collect::<Vec<_>>();
+        let (lattice, places) =
+            Lattice::through(&within(&self.rows), &self.queries.as_ref().map_or(Vec::new(), within), parts);
+        let mut places = places.into_iter();
+        for sheet in [&mut self.rows].into_iter().chain(&mut self.queries) {
+            sheet.places = sheet.shown.iter().map(|at| is_within(at).then(|| places.next()).flatten()).collect();
+        }
+        self.lattice = lattice;
+        let mut harmless = Vec::new();
+        for (axis, name) in self.rows.names().into_iter().enumerate().filter(|(axis, _)| lattice.is_rounded[*axis]) {
+            let step = format!(
+                "{}{name} to {}",
+                if self.logarithmic[axis] { "log10 " } else { "" },
+                short(lattice.step[axis], 2)
+            );
+            match self.crowding_row(axis) {
+                None => harmless.push(step),
+                Some(row) => self.warnings.push(format!(
+                    "row {} lies so far out that rounding {step} merges other rows, so depths and flags may be wrong; \
+                     if it stands for a missing value, leave its cell blank",
+                    self.name_of(row)
+                )),
+            }
+        }
+        let steps = harmless.join(", ");
+        self.warnings.extend(
+            (!steps.is_empty())
+                .then(|| format!("depth is exact after rounding each column to over a billion steps: {steps}")),
+        );
+    }
+
+    /// The row that is farthest out along an axis, if the middle half of the rows then has fewer steps than there are rows, or than a thousand.
+    fn crowding_row(&self, axis: usize) -> Option<usize> {
+        let mut values: Vec<f64> = self.rows.shown.iter().map(|at| at[axis]).filter(|value| !value.is_nan()).collect();
+        let count = values.len();
+        let [low, high] =
+            [count / 4, count - 1 - count / 4].map(|place| *values.select_nth_unstable_by(place, f64::total_cmp).1);
+        let farthest =
+            if self.bounds.max[axis] - high > low - self.bounds.min[axis] { self.bounds.max } else { self.bounds.min };
+        let is_crowded = low < high && high - low < self.lattice.step[axis] * count.max(1000) as f64;
+        self.rows.shown.iter().position(|at| is_crowded && at[axis] == farthest[axis])
+    }
+
+    pub fn places_of(&self, group: &Group) -> Vec<IVec3> {
+        group.rows.iter().filter_map(|row| self.rows.places[*row as usize]).collect()
+    }
+
+    /// In the columns' own units, with as many parts as there are columns.
+    pub fn typed(&self, shown: DVec3) -> Vec<f64> {
+        (0..self.rows.axes.len())
+            .map(|axis| if self.logarithmic[axis] { 10f64.powf(shown[axis]) } else { shown[axis] })
+            .collect()
+    }
+
+    pub fn has_labels(&self) -> bool {
+        !self.label.is_empty()
+    }
+
+    pub fn name_of(&self, row: usize) -> String {
+        if row >= self.given.0 {
+            return format!("added {}", row - self.given.0 + 1);
+        }
+        let label = self.has_labels().then(|| self.rows.column(&self.label).ok()).flatten();
+        label.map(|column| cell(column, row)).filter(|name| !name.is_empty()).unwrap_or_else(|| (row + 1).to_string())
+    }
+
+    /// Each axis is scaled by itself, and stays so while an added row is dragged.
+    pub fn presentation(&self, kind: Kind) -> Presentation {
+        Presentation {
+            is_2d: !self.solid,
+            is_plot: true,
+            stretch: Some(DVec3::new(if self.solid { 1.0 } else { 1.4 }, 1.0, 1.0) / self.given.1),
+            axis_names: Some(self.rows.names()),
+            logarithmic: self.logarithmic,
+            ..Presentation::of(kind)
+        }
+    }
+
+    /// What the automatic settings came to, and what the controls offer.
+    pub fn automatic(&self) -> Settings {
+        let rows = &self.rows;
+        let middle: Vec<f64> = self
+            .typed(self.bounds.min.lerp(self.bounds.max, 0.75))
+            .iter()
+            .map(|part| short(*part, 6).parse().unwrap_or(*part))
+            .collect();
+        object(serde_json::json!({
+            "columns": rows.names(),
+            "group": self.group_column.map_or("", |column| &rows.table.columns[column].name),
+            "label": self.label,
+            "$solid": self.solid,
+            "$middle": middle,
+            "$numbers": rows.names_where(|column| column.as_numbers().is_some()),
+            "$categories": rows.names_where(|column| categories(column).is_some_and(|found| 3 * found.len() <= column.len())),
+            "$names": rows.names_where(|_| true),
+        }))
+    }
+}
+
+fn add_rows(
+    rows: &mut Sheet,
+    params: &Params,
+    logarithmic: [bool; 3],
+    group: Option<usize>,
+    extent: DVec3,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    for (index, numbers) in params.added.iter().enumerate() {
+        if numbers.len() != rows.axes.len() {
+            warnings.push(format!(
+                "added row {} has {} numbers for {} columns, and is left out",
+                index + 1,
+                numbers.len(),
+                rows.axes.len()
+            ));
+            continue;
+        }
+        let at = Params::shown(numbers, logarithmic);
+        let gaps = rows
+            .shown
+            .iter()
+            .map(|other| ((other - at) / extent).length())
+            .enumerate()
+            .filter(|(_, gap)| gap.is_finite());
+        let nearest = gaps.min_by(|one, other| one.1.total_cmp(&other.1)).map(|(row, _)| row);
+        rows.add_row(numbers, group.zip(nearest));
+    }
+    if params.added.is_empty() { Ok(()) } else { rows.show(logarithmic).map(drop) }
+}
+
+/// A row with no category takes no part.
+fn groups(rows: &mut Sheet, column: Option<usize>) -> Result<Vec<Group>> {
+    let everything = || Some([(String::new(), (0..rows.shown.len() as u32).collect())].into());
+    let found = column.map_or_else(everything, |column| categories(&rows.table.columns[column]));
+    let found = found.ok_or_else(|| Error::input("group: the column has over 64 different values"))?;
+    let (shown, mut groups) = (std::mem::take(&mut rows.shown), Vec::new());
+    rows.shown = vec![DVec3::NAN; shown.len()];
+    for (name, mut own) in found {
+        own.retain(|row| shown[*row as usize].is_finite());
+        own.iter().for_each(|row| rows.shown[*row as usize] = shown[*row as usize]);
+        groups.extend((!own.is_empty()).then_some(Group { name, rows: own }));
+    }
+    if groups.is_empty() {
+        refuse!("group: the column is blank in every row that has numbers");
+    }
+    Ok(groups)
+}
+
+/// Their columns are those of the same names; or their position, if the rows' is used and has as many.
+fn queried(queries: &Dataset, rows: &Sheet, is_position: bool, logarithmic: [bool; 3]) -> Result<Sheet> {
+    let mut sheet = Sheet::of(queries)?;
+    match rows.names().iter().map(|name| sheet.table.column(name)).collect() {
+        Ok(axes) => sheet.axes = axes,
+        Err(_) if is_position && sheet.axes.len() == rows.axes.len() => {}
+        Err(error) => return Err(error),
+    }
+    sheet.show(logarithmic)?;
+    Ok(sheet)
+}

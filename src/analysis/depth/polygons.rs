@@ -1,0 +1,174 @@
+//! Regions in 2D. The GPU drops most of the borders that do not touch theirs, and the rest are intersected exactly.
+
+use std::cmp::Ordering;
+use std::collections::VecDeque;
+
+use glam::{DVec3, I64Vec2, IVec3};
+
+use super::pace::Pace;
+use super::region::Region;
+use super::sites::Sites;
+use super::sweep::{Border, Sweep};
+use crate::error::Result;
+use crate::gpu::shaders::analysis::depth::prune::{KEY_EDGES, PRUNE_EDGES};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu};
+use crate::resident::take_rows;
+
+/// `RUN` in `prune.wgsl`.
+const RUN: usize = 32;
+/// So few are sooner intersected than pruned.
+const FEW: usize = 4096;
+const LEVELS_AT_A_TIME: usize = 512;
+
+/// Holds the places whose cross product with `way` is at most `offset`: those to its right.
+#[derive(Clone, Copy)]
+struct Edge {
+    way: I64Vec2,
+    offset: i64,
+}
+
+impl Edge {
+    fn through(start: IVec3, way: IVec3) -> Self {
+        let way = way.truncate().as_i64vec2();
+        Self { way, offset: way.perp_dot(start.truncate().as_i64vec2()) }
+    }
+
+    fn turn_to(self, other: Self) -> i64 {
+        self.way.perp_dot(other.way)
+    }
+
+    /// By angle; of parallel ones, the innermost first.
+    fn order(&self, other: &Self) -> Ordering {
+        let is_lower = |edge: &Self| (edge.way.y, edge.way.x) < (0, 0);
+        let scaled = |edge: &Self, by: &Self| i128::from(edge.offset) * i128::from(by.way.abs().element_sum());
+        (is_lower(self).cmp(&is_lower(other)).then(0.cmp(&self.turn_to(*other))))
+            .then_with(|| scaled(self, other).cmp(&scaled(other, self)))
+    }
+
+    /// Has the sign of its length between the two.
+    fn length_between(self, previous: Self, next: Self) -> i128 {
+        let term = |edge: Self, from: Self, to: Self| i128::from(edge.offset) * i128::from(from.turn_to(to));
+        term(previous, self, next) + term(self, next, previous) + term(next, previous, self)
+    }
+
+    fn is_implied(self, previous: Self, next: Self) -> bool {
+        previous.turn_to(next) > 0 && self.length_between(previous, next) <= 0
+    }
+
+    fn corner_with(self, next: Self) -> DVec3 {
+        let part = |axis: usize| {
+            let exact = i128::from(self.offset) * i128::from(next.way[axis])
+                - i128::from(next.offset) * i128::from(self.way[axis]);
+            // It has 95 bits at most, and the plain cast is slow.
+            ((exact >> 32) as i64) as f64 * 2f64.powi(32) + f64::from(exact as u32)
+        };
+        DVec3::new(part(0), part(1), 0.0) / self.turn_to(next) as f64
+    }
+}
+
+/// Those that bound the intersection, in the order of their angles. Some of `edges` must close around a polygon by themselves.
+fn bounding(mut edges: Vec<Edge>) -> Vec<Edge> {
+    edges.sort_by(Edge::order);
+    edges.dedup_by(|later, earlier| later.turn_to(*earlier) == 0);
+    let mut kept = VecDeque::<Edge>::with_capacity(2 * edges.len());
+    let ends_implied =
+        |kept: &VecDeque<Edge>, next| kept.len() > 1 && kept[kept.len() - 1].is_implied(kept[kept.len() - 2], next);
+    for edge in edges {
+        while ends_implied(&kept, edge) {
+            kept.pop_back();
+        }
+        kept.push_back(edge);
+    }
+    loop {
+        if ends_implied(&kept, kept[0]) {
+            kept.pop_back();
+        } else if kept[0].is_implied(kept[kept.len() - 1], kept[1]) {
+            kept.pop_front();
+        } else {
+            return kept.into();
+        }
+    }
+}
+
+/// Within edges that are all `bounding`.
+fn region(edges: &[Edge]) -> Option<Region> {
+    let mut corners = Vec::with_capacity(edges.len());
+    let (before, after) = (edges.last().into_iter().chain(edges), edges[1..].iter().chain(edges));
+    for ((&previous, edge), &next) in before.zip(edges).zip(after) {
+        match edge.length_between(previous, next).signum() {
+            -1 => return None,
+            0 => {}
+            _ => corners.push(edge.corner_with(next)),
+        }
+    }
+    corners.extend(corners.is_empty().then(|| edges[0].corner_with(edges[1])));
+    let planes = edges.iter().map(|edge| (edge.way.perp().as_dvec2().extend(0.0), edge.offset as f64)).collect();
+    let mut region = Region { faces: vec![(0..corners.len() as u32).collect()], corners, planes, measure: 0.0 };
+    region.measure = region.triangles().fold(0.0, |area, [_, b, c]| area + b.cross(c).z / 2.0);
+    Some(region)
+}
+
+/// One for each of `levels`, which rise, up to the first that is empty.
+pub async fn regions(pace: &Pace<'_>, sites: &Sites, levels: &[u32]) -> Result<Vec<Region>> {
+    let (gpu, [low, high]) = (pace.gpu, sites.bounds);
+    let sides = [(high, IVec3::X), (low, IVec3::Y), (low, IVec3::NEG_X), (high, IVec3::NEG_Y)];
+    let mut outer: Vec<Edge> = sides.map(|(start, way)| Edge::through(start, way)).into();
+    let (mut sweep, mut found) = (Sweep::for_borders(pace, sites, levels)?, vec![Vec::new(); levels.len()]);
+    let mut is_sweeping = true;
+    while is_sweeping {
+        is_sweeping = sweep.advance().await?;
+        if is_sweeping && !sweep.is_half_full() {
+            continue;
+        }
+        let left = pruned(gpu, sites, sweep.borders.clone().truncated(sweep.held), levels.len()).await?;
+        sweep.held = 0;
+        if is_sweeping && left.len() > FEW && 4 * left.len() < sweep.borders.len() {
+            gpu.copy(&left, 0..left.len(), &sweep.borders, 0);
+            sweep.held = left.len();
+            continue;
+        }
+        for same in gpu.read(&left).await?.chunk_by(|one, other| one.w == other.w) {
+            let ends = same.iter().map(|border| [border.x, border.y].map(|site| sites.places[site as usize]));
+            found[same[0].w as usize].extend(ends.map(|[start, end]| Edge::through(start, end - start)));
+        }
+        if is_sweeping {
+            found.iter_mut().for_each(|edges| *edges = bounding([edges, &outer[..]].concat()));
+        }
+    }
+    let mut regions = Vec::new();
+    for mut edges in found {
+        outer.append(&mut edges);
+        outer = bounding(outer);
+        let Some(region) = region(&outer) else { break };
+        regions.push(region);
+        if regions.len() % LEVELS_AT_A_TIME == 0 {
+            pace.report()?;
+            gpu.finish().await?;
+        }
+    }
+    Ok(regions)
+}
+
+async fn pruned(gpu: &Gpu, sites: &Sites, borders: Buffer<Border>, level_count: usize) -> Result<Buffer<Border>> {
+    if borders.len() <= FEW {
+        return Ok(borders);
+    }
+    let shared = Bindings::default().bind("sites", &sites.buffer).bind("borders", &borders);
+    let (order, angles, levels) = (gpu.buffer(borders.len())?, gpu.buffer(borders.len())?, gpu.buffer(borders.len())?);
+    gpu.kernel(&KEY_EDGES)
+        .with(&shared)
+        .bind("order", &order)
+        .bind("angles", &angles)
+        .bind("levels", &levels)
+        .run(order.len())?;
+    let (_, mut order) = gpu.sort_wide([angles, levels], order, 32 + level_count.next_power_of_two().ilog2())?;
+    loop {
+        let (count, kept) = (order.len(), gpu.buffer::<u32>(order.len())?);
+        gpu.kernel(&PRUNE_EDGES).with(&shared).bind("order", &order).bind("kept", &kept).run(count.div_ceil(RUN))?;
+        let places = gpu.compact(kept).await?;
+        order = take_rows(gpu, &[order], 1, &places, 0..places.len())?;
+        if order.len() <= FEW || 10 * order.len() > 9 * count {
+            return take_rows(gpu, &[borders], 1, &order, 0..order.len());
+        }
+    }
+}

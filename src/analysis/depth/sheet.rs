@@ -1,0 +1,118 @@
+//! An input as a table, and the columns of it that are plotted.
+
+use std::collections::{BTreeMap, HashSet};
+
+use glam::{DVec3, IVec3};
+
+use super::params::Params;
+use crate::data::{Array, Dataset, Points, Table, Values, axis_name, short};
+use crate::error::{Error, Result};
+
+const MOST_CATEGORIES: usize = 64;
+
+pub struct Sheet {
+    pub table: Table,
+    pub axes: Vec<usize>,
+    /// After any logarithms. NaN for a row that takes no part.
+    pub shown: Vec<DVec3>,
+    /// None for such a row, and for a query beyond the rows' box.
+    pub places: Vec<Option<IVec3>>,
+}
+
+pub fn cell(column: &Array, row: usize) -> String {
+    match &column.values {
+        Values::Text(words) => words[row].clone(),
+        _ => {
+            Some(column.get(row, 0)).filter(|number| !number.is_nan()).map_or(String::new(), |number| short(number, 15))
+        }
+    }
+}
+
+/// The rows of each value but the blank one, unless there are very many.
+pub fn categories(column: &Array) -> Option<BTreeMap<String, Vec<u32>>> {
+    let mut found = BTreeMap::<_, Vec<u32>>::new();
+    for row in 0..column.len() {
+        found.entry(cell(column, row)).or_default().push(row as u32);
+        if found.len() > MOST_CATEGORIES + 1 {
+            return None;
+        }
+    }
+    found.remove("");
+    Some(found)
+}
+
+impl Sheet {
+    /// Its axes are the input's position.
+    pub fn of(dataset: &Dataset) -> Result<Self> {
+        let (table, axes) = dataset.points().ok_or_else(|| Error::input("it has no rows"))?.to_table();
+        Ok(Self { table, axes, shown: Vec::new(), places: Vec::new() })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.axes.iter().map(|axis| self.table.columns[*axis].name.clone()).collect()
+    }
+
+    pub fn column(&self, name: &str) -> Result<&Array> {
+        Ok(&self.table.columns[self.table.column(name)?])
+    }
+
+    pub fn names_where(&self, fits: impl Fn(&Array) -> bool) -> Vec<String> {
+        let columns = self.table.columns.iter().filter(|column| column.components == 1 && fits(column));
+        columns.map(|column| column.name.clone()).collect()
+    }
+
+    pub fn likely_group(&self) -> String {
+        let are_few = |found: BTreeMap<_, Vec<u32>>| {
+            (2..=6).contains(&found.len()) && found.values().all(|rows| rows.len() >= 15)
+        };
+        let found = self.names_where(|column| column.values.is_text() && categories(column).is_some_and(are_few));
+        found.into_iter().next().unwrap_or_default()
+    }
+
+    pub fn likely_label(&self) -> String {
+        let names_rows = |column: &Array| match &column.values {
+            Values::Text(words) => words.iter().collect::<HashSet<_>>().len() == words.len(),
+            _ => column.name == "rownames" || axis_name::is_of_labels(&column.name),
+        };
+        self.names_where(names_rows).into_iter().next().unwrap_or_default()
+    }
+
+    /// Returns how many rows have numbers, but none with a logarithm.
+    pub fn show(&mut self, logarithmic: [bool; 3]) -> Result<usize> {
+        let typed = self.table.positions(&self.axes)?;
+        let shown = |at: &DVec3| Params::shown(&at.to_array(), logarithmic);
+        self.shown = typed.iter().map(shown).map(|at| if at.is_finite() { at } else { DVec3::NAN }).collect();
+        Ok(typed.iter().zip(&self.shown).filter(|(typed, shown)| typed.is_finite() && shown.is_nan()).count())
+    }
+
+    /// It is blank but for the axes, and for the cell in `like`, a column and a row.
+    pub fn add_row(&mut self, numbers: &[f64], like: Option<(usize, usize)>) {
+        for (index, Array { components, values, .. }) in self.table.columns.iter_mut().enumerate() {
+            let own = self.axes.iter().position(|axis| *axis == index).map(|axis| numbers[axis]);
+            let copied = like.filter(|(column, _)| *column == index).map(|(_, row)| row);
+            if let Values::Text(words) = values {
+                let word = own.map(|number| number.to_string()).or(copied.map(|row| words[row].clone()));
+                words.extend(vec![word.unwrap_or_default(); *components]);
+            } else {
+                let number = own.or(copied.map(|row| values.number(row))).unwrap_or(f64::NAN);
+                *values = Values::F64(
+                    (0..values.len()).map(|index| values.number(index)).chain(vec![number; *components]).collect(),
+                );
+            }
+        }
+    }
+
+    /// With these columns after its own, any of which with the same name is then marked as the input's.
+    pub fn saved(&self, arrays: Vec<Array>) -> Result<Points> {
+        let mut points = self.table.points_at(&self.axes)?;
+        let (headings, others) =
+            (points.headings.iter_mut().map(|(_, name)| name), points.attributes.iter_mut().map(|old| &mut old.name));
+        for name in headings.chain(others).filter(|name| arrays.iter().any(|new| new.name == **name)) {
+            while self.table.columns.iter().any(|column| column.name == *name) {
+                name.push_str(" (input)");
+            }
+        }
+        points.attributes.extend(arrays);
+        Ok(points)
+    }
+}

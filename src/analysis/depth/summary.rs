@@ -1,0 +1,97 @@
+//! The figures of the summary and the panel.
+
+use serde_json::{Value, json};
+
+use super::findings::{Finding, Findings};
+use super::plot::Plot;
+use crate::analysis::Fact;
+use crate::data::settings::Settings;
+use crate::data::{grouped, short};
+
+const MOST_NAMED: usize = 60;
+const MOST_LISTED_CONTOURS: usize = 8;
+
+pub fn facts(plot: &Plot, findings: &Findings) -> Vec<Fact> {
+    let mut facts = vec![Fact::count("rows", "Rows", plot.groups.iter().map(|group| group.rows.len() as u64).sum())];
+    facts.extend(plot.queries.as_ref().map(|queries| Fact::count("queries", "Queries", queries.shown.len() as u64)));
+    if plot.group_column.is_none() {
+        facts.extend(of_group(plot, &findings.groups[0]));
+        return facts;
+    }
+    let mut entries = Vec::new();
+    for (group, finding) in plot.groups.iter().zip(&findings.groups) {
+        let own = of_group(plot, finding);
+        let heading = [("name".to_owned(), json!(group.name)), ("rows".to_owned(), json!(group.rows.len()))];
+        entries.push(
+            heading
+                .into_iter()
+                .chain(own.iter().map(|fact| (fact.key.clone(), fact.value.clone())))
+                .collect::<Settings>(),
+        );
+        let lines = own.iter().map(|fact| format!("{}: {}", fact.label, fact.text));
+        facts.push(Fact::new("", &group.name, Value::Null, lines.collect::<Vec<_>>().join("\n")));
+    }
+    facts.insert(1, Fact::new("groups", "Groups", entries.into(), plot.groups.len().to_string()));
+    facts
+}
+
+fn of_group(plot: &Plot, finding: &Finding) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    if let Some((depth, region)) = &finding.deepest {
+        let shown = plot.lattice.to_world(region.centroid());
+        let digits = |axis: usize| 4 + (shown[axis].abs() / plot.given.1[axis]).log10().clamp(0.0, 11.0) as usize;
+        let median = plot.typed(shown);
+        let text =
+            median.iter().enumerate().map(|(axis, part)| short(*part, digits(axis))).collect::<Vec<_>>().join(", ");
+        facts.extend([
+            Fact::new("median", "Median", median.into(), text),
+            Fact::count("max_depth", "Its depth", (*depth).into()),
+        ]);
+    }
+    if finding.bagplot.is_some() {
+        let rows = &finding.outlier_rows;
+        let mut names: Vec<String> = rows.iter().take(MOST_NAMED).map(|row| plot.name_of(*row)).collect();
+        names.extend(
+            (rows.len() > MOST_NAMED).then(|| format!("and {} more", grouped((rows.len() - MOST_NAMED) as u64))),
+        );
+        facts.push(Fact::new(
+            "outliers",
+            "Outliers",
+            json!(rows),
+            if rows.is_empty() { "none".into() } else { names.join(", ") },
+        ));
+    }
+    if !finding.contours.is_empty() {
+        let measures = finding
+            .contours
+            .iter()
+            .map(|(k, region)| (k, region.as_ref().map(|region| plot.lattice.measure(region.measure, plot.solid))));
+        let text = match finding.contours.len() {
+            ..=MOST_LISTED_CONTOURS => {
+                let line = |(k, measure): (_, Option<f64>)| {
+                    format!("k = {k}: {}", measure.map_or("empty".into(), |measure| short(measure, 4)))
+                };
+                measures.clone().map(line).collect::<Vec<_>>().join("\n")
+            }
+            count => format!("of {} contours, in the summary", grouped(count as u64)),
+        };
+        let entries = measures
+            .map(|(k, measure)| json!({ "k": k, "measure": measure.unwrap_or(0.0), "empty": measure.is_none() }));
+        facts.push(Fact::new("contours", if plot.solid { "Volume" } else { "Area" }, entries.collect(), text));
+    }
+    facts
+}
+
+pub fn warnings(plot: &Plot, findings: &Findings) -> Vec<String> {
+    let flat = plot
+        .groups
+        .iter()
+        .zip(&findings.groups)
+        .filter(|(_, finding)| finding.bagplot.as_ref().is_some_and(|bag| bag.is_flat()));
+    let names: Vec<&str> = flat.map(|(group, _)| group.name.as_str()).collect();
+    let whose = if plot.group_column.is_some() { format!(" of {}", names.join(", ")) } else { String::new() };
+    let lie = if plot.solid { "in one plane" } else { "on one line" };
+    let warning =
+        (!names.is_empty()).then(|| format!("the bag{whose} is flat, since most rows lie {lie}, so no row is flagged"));
+    plot.warnings.iter().cloned().chain(warning).collect()
+}

@@ -1,0 +1,275 @@
+use glam::{DVec3, I64Vec3, IVec3};
+use proptest::prelude::*;
+use proptest::test_runner::{RngAlgorithm, TestRng, TestRunner};
+use serde_json::{Value, json};
+
+use super::pace::Pace;
+use super::polyhedron::{Plane, Polyhedron};
+use super::study::Study;
+use super::sweep::Sweep;
+use super::*;
+use crate::analysis::audit::named;
+use crate::analysis::trial::Trial;
+use crate::data::random::Random;
+use crate::data::{Bounds, Points, Table, Values};
+use crate::gpu::testing::{on, on_both, open};
+use crate::gpu::{Gpu, Job, Limits};
+
+fn dot(one: I64Vec3, other: I64Vec3) -> i128 {
+    (0..3).map(|axis| i128::from(one[axis]) * i128::from(other[axis])).sum()
+}
+
+/// Tries every plane through the query and two rows, tilted about one and then about the other.
+fn brute_depth(rows: &[IVec3], query: IVec3) -> u32 {
+    let offsets: Vec<I64Vec3> = rows.iter().map(|row| (row - query).as_i64vec3()).collect();
+    let spans: Vec<I64Vec3> = offsets.iter().copied().chain(I64Vec3::AXES).collect();
+    let mut least = rows.len();
+    for (one, other) in spans.iter().flat_map(|one| spans.iter().map(move |other| (*one, *other))) {
+        let normal = one.cross(other);
+        for (first, second) in [(1, 1), (1, -1), (-1, 1), (-1, -1)].into_iter().filter(|_| normal != I64Vec3::ZERO) {
+            let side = |offset: I64Vec3| {
+                [dot(normal, offset), first * dot(normal, one.cross(offset)), second * dot(one, offset)]
+            };
+            least = least.min(offsets.iter().filter(|offset| side(**offset) >= [0; 3]).count());
+        }
+    }
+    least as u32
+}
+
+/// The rows' box, cut by every plane through three rows or axes' ends that has fewer than `level` rows beyond it.
+fn brute_region(rows: &[IVec3], level: u32, solid: bool) -> Option<region::Region> {
+    let [low, high] = [IVec3::min, IVec3::max].map(|pick| rows.iter().copied().reduce(pick).unwrap());
+    let mut region = Polyhedron::between([low, high + IVec3::Z * i32::from(!solid)]);
+    for (&a, &b) in rows.iter().flat_map(|a| rows.iter().map(move |b| (a, b))) {
+        let beside = IVec3::AXES.map(|axis| a + axis);
+        let pairs = beside.iter().flat_map(|one| beside.iter().map(move |other| (*one, *other)));
+        for (b, c) in rows.iter().chain(&beside).flat_map(|&c| [(b, c), (c, b)]).chain(pairs) {
+            let normal = (b - a).as_i64vec3().cross((c - a).as_i64vec3());
+            let beyond = rows.iter().filter(|row| dot(normal, (*row - a).as_i64vec3()) > 0).count();
+            if normal != I64Vec3::ZERO && (solid || normal.z == 0) && beyond < level as usize {
+                region.cut(Plane::through([a, b, c]));
+            }
+        }
+    }
+    region.region().filter(|_| level as usize <= rows.len())
+}
+
+fn unhurried<'a>(gpu: &'a Gpu, job: &'a Job) -> Pace<'a> {
+    Pace::new((gpu, job), f64::MAX, 1.0)
+}
+
+#[test]
+fn depths_and_regions_of_small_degenerate_sets_are_those_of_brute_force() {
+    let (gpu, job) = (open(Limits::DEFAULT), Job::default());
+    let config = ProptestConfig { cases: 120, failure_persistence: None, ..ProptestConfig::default() };
+    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let sets = (prop::collection::vec([0..4i32, 0..4, 0..4], 1..12), any::<bool>(), 0..4usize);
+    let agrees = |(cells, solid, form): (Vec<[i32; 3]>, bool, usize)| {
+        // As they are, squashed into a slanting plane, onto a line, and within one step of a long line.
+        let placed = |[x, y, z]: [i32; 3]| match form {
+            0 => IVec3::new(x, y, z) * 4000,
+            1 => IVec3::new(x, y, 2 * x + y) * 4000,
+            2 => IVec3::new(x, 2 * x, 3 - x) * 4000,
+            _ => IVec3::new(x * 700_000_001, x * 432_100_003 + y, x * 123_456_789 + z),
+        } * IVec3::new(1, 1, solid.into());
+        let rows: Vec<IVec3> = cells.into_iter().map(placed).collect();
+        let queries: Vec<IVec3> = rows.iter().zip(rows.iter().rev()).map(|(one, other)| one / 2 + other / 2).collect();
+        let (study, pace) = (Study::new(&gpu, &rows, solid).unwrap(), unhurried(&gpu, &job));
+        let wanted = |places: &[IVec3]| places.iter().map(|place| brute_depth(&rows, *place)).collect::<Vec<_>>();
+        prop_assert_eq!(pollster::block_on(study.depths(&pace)).unwrap(), wanted(&rows));
+        prop_assert_eq!(
+            pollster::block_on(Sweep::depths(&pace, &study.sites, Some(&queries))).unwrap(),
+            wanted(&queries)
+        );
+        prop_assert_eq!(reference::depth(&rows, queries[0].as_i64vec3(), solid) as u32, wanted(&queries[..1])[0]);
+        let (deepest, _) = pollster::block_on(study.deepest(&pace, vec![1, 3])).unwrap();
+        for level in [1, 3, deepest, deepest + 1] {
+            let (found, wanted) = (study.region(level), brute_region(&rows, level, solid));
+            prop_assert_eq!(found.is_some(), wanted.is_some(), "level {}", level);
+            if let Some((found, wanted)) = found.zip(wanted) {
+                prop_assert_eq!(found.measure == 0.0, wanted.measure == 0.0);
+                let is_near = |one: &DVec3| wanted.corners.iter().any(|other| one.distance(*other) < 0.01);
+                prop_assert!(found.corners.iter().all(is_near));
+                prop_assert!(form == 3 || (found.measure - wanted.measure).abs() <= 1e-5 * wanted.measure);
+            }
+        }
+        Ok(())
+    };
+    runner.run(&sets, agrees).unwrap();
+}
+
+#[test]
+fn rows_that_need_several_windows_agree_with_sorting() {
+    on_both(async |gpu| {
+        let (job, mut random) = (Job::default(), Random::seeded(2));
+        for (count, solid, spread) in [(1500, false, 1e8), (1900, false, 6.0), (270, true, 1e8), (330, true, 3.0)] {
+            let row = |_| (1e9 + spread * random.normal()).as_ivec3() * IVec3::new(1, 1, solid.into());
+            let rows: Vec<IVec3> = (0..count).map(row).collect();
+            let (study, pace) = (Study::new(&gpu, &rows, solid).unwrap(), unhurried(&gpu, &job));
+            if solid && gpu.limits.binding_bytes < Limits::DEFAULT.binding_bytes {
+                let found = Sweep::depths(&pace, &study.sites, Some(&rows[..9])).await.unwrap();
+                assert!(
+                    rows.iter()
+                        .zip(found)
+                        .all(|(row, depth)| reference::depth(&rows, row.as_i64vec3(), true) == depth as usize)
+                );
+                continue;
+            }
+            let depths = study.depths(&pace).await.unwrap();
+            for (row, depth) in rows.iter().zip(depths).step_by(7) {
+                assert_eq!(reference::depth(&rows, row.as_i64vec3(), solid), *depth as usize);
+            }
+            let levels: Vec<u32> = if solid { vec![count / 5] } else { (1..count / 2).step_by(23).collect() };
+            study.explore(&pace, levels.clone()).await.unwrap();
+            for (level, region) in levels.into_iter().filter_map(|level| Some((level, study.region(level)?))) {
+                let height = |row: DVec3| {
+                    region
+                        .planes
+                        .iter()
+                        .map(|(normal, most)| (normal.dot(row) - most) / normal.length())
+                        .fold(f64::MIN, f64::max)
+                };
+                assert!(
+                    rows.iter().zip(depths).all(|(row, depth)| (height(row.as_dvec3()) < 1e-4) == (*depth >= level))
+                );
+                for claim in (0..if solid { 40 } else { 6 }).flat_map(|seed| Claim::about(&region, 0, level, 13 * seed))
+                {
+                    let depth = reference::depth(&rows, claim.place.as_i64vec3(), solid) as u32;
+                    assert!(
+                        (claim.depths[0]..=claim.depths[1]).contains(&depth),
+                        "{depth} at level {level} of {count}"
+                    );
+                }
+            }
+        }
+    });
+}
+
+fn table(columns: Vec<(&str, Values)>) -> Rc<Dataset> {
+    Rc::new(Dataset::Table(Table {
+        columns: columns.into_iter().map(|(name, values)| Array::new(name, 1, values)).collect(),
+    }))
+}
+
+/// It must also pass Verify.
+async fn run(gpu: &Gpu, analysis: &'static Analysis, inputs: &[Rc<Dataset>], settings: Value) -> Result<Outcome> {
+    let (mut trial, job) = (Trial::new(gpu, analysis, inputs.into(), settings).await?, Job::default());
+    for (resident, dataset) in &mut trial.inputs {
+        *dataset = resident.feed().unwrap().whole().await?;
+    }
+    let mut outcome = trial.compute(gpu, &job).await?;
+    let verdict = trial.verify(gpu, &job, &mut outcome).await?;
+    assert!(verdict.passed && verdict.doubt().is_none(), "{}", verdict.headline);
+    Ok(outcome)
+}
+
+fn fact<'a>(outcome: &'a Outcome, key: &str) -> &'a Value {
+    &outcome.facts.iter().find(|fact| fact.key == key).unwrap().value
+}
+
+fn saved(outcome: &Outcome, name: &str) -> Vec<f64> {
+    let array = named(&outcome.saved.as_ref().unwrap().points().unwrap().attributes, name).unwrap();
+    (0..array.len()).map(|row| array.get(row, 0)).collect()
+}
+
+/// Squares of half-sides 1, 2 and 3 about (10, 100), turned a little, with y a hundredth as coarse.
+fn rings() -> (Vec<f64>, Vec<f64>) {
+    let corner = |index: usize| {
+        glam::DVec2::from_angle((index % 4) as f64 * std::f64::consts::FRAC_PI_2 + (index / 4) as f64 * 0.4)
+            * (1 + index / 4) as f64
+    };
+    (0..12).map(corner).map(|at| (10.0 + (at.x * 100.0).round() / 100.0, 100.0 + (at.y * 100.0).round())).unzip()
+}
+
+#[test]
+fn a_bagplot_flags_far_rows_by_name_and_keeps_every_row() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (mut x, mut y) = rings();
+        x.extend([40.0, f64::NAN]);
+        y.extend([100.0, 100.0]);
+        let names = Values::Text((0..14).map(|row| format!("r{row}")).collect());
+        let rows = [table(vec![("name", names), ("b", y.into()), ("a", x.into())])];
+        let found = run(&gpu, &BAGPLOT, &rows, json!({ "columns": ["a", "b"] })).await.unwrap();
+        assert_eq!(saved(&found, "outlier"), [&[0.0; 12][..], &[1.0, -1.0]].concat());
+        assert_eq!((fact(&found, "outliers"), &found.labels[0].1[..]), (&json!([12]), "r12"));
+        let (columns, _) = found.saved.as_ref().unwrap().points().unwrap().to_table();
+        assert!(columns.columns.iter().map(|column| &column.name).eq(["name", "b", "a", "depth", "outlier"]));
+
+        let wider = run(&gpu, &BAGPLOT, &rows, json!({ "columns": ["a", "b"], "factor": 100, "added": [[10, -9e5]] }))
+            .await
+            .unwrap();
+        assert_eq!((fact(&wider, "outliers"), &wider.labels[0].1[..]), (&json!([14]), "added 1"));
+        let error = run(&gpu, &BAGPLOT, &rows, json!({ "columns": ["a", "name"] })).await.err().unwrap();
+        assert!(error.is_bad_input() && error.message.contains("holds text"));
+    });
+}
+
+#[test]
+fn groups_are_taken_by_themselves_and_a_flat_bag_flags_nothing() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (mut x, mut y) = rings();
+        x.extend([1.0, 2.0, 3.0, 4.0, 900.0]);
+        y.extend([0.1, 0.2, 0.3, 0.4, 90.0]);
+        let kinds = Values::Text((0..17).map(|row| if row < 12 { "ring" } else { "line" }.into()).collect());
+        let rows = [table(vec![("x", x.into()), ("y", y.into()), ("kind", kinds)])];
+        let found = run(&gpu, &BAGPLOT, &rows, json!({ "group": "kind" })).await.unwrap();
+        assert_eq!(saved(&found, "depth")[12..], [1.0, 2.0, 3.0, 2.0, 1.0]);
+        assert!(
+            saved(&found, "outlier") == [0.0; 17]
+                && found.warnings.iter().any(|warning| warning.contains("bag of line is flat"))
+        );
+        let ring = &fact(&found, "groups")[1];
+        assert!(ring["max_depth"] == 6 && (ring["median"][1].as_f64().unwrap() - 100.0).abs() < 1e-6, "{ring}");
+    });
+}
+
+#[test]
+fn logarithms_queries_and_maps_give_the_depths_of_a_grid() {
+    on_both(async |gpu| {
+        let (x, y): (Vec<f64>, Vec<f64>) = (0..9).map(|row| (10f64.powi(row % 3), f64::from(row / 3))).unzip();
+        let rows = table(vec![("x", x.into()), ("y", y.into())]);
+        let queries = Rc::new(Dataset::Points(Points {
+            planar: true,
+            ..Points::new([10.0, 1e9, -1.0].map(|x| DVec3::new(x, 1.0, 0.0)).into())
+        }));
+        let found =
+            run(&gpu, &DEPTH, &[rows.clone(), queries], json!({ "log_x": true, "contours": [1, 6] })).await.unwrap();
+        assert_eq!(saved(&found, "depth"), [5.0, 0.0, -1.0]);
+        let contours = fact(&found, "contours");
+        assert!((contours[0]["measure"].as_f64().unwrap() - 4.0).abs() < 1e-12 && contours[1]["empty"] == true);
+        let map = run(&gpu, &map::ANALYSIS, &[rows], json!({ "log_x": true, "across": 3 })).await.unwrap();
+        assert_eq!(fact(&map, "deepest_node"), 5);
+    });
+}
+
+#[test]
+fn work_that_takes_too_long_is_not_begun_in_earnest() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut random = Random::seeded(4);
+        let rows = [Rc::new(Dataset::Points(Points::new((0..2000).map(|_| random.point()).collect())))];
+        let error = run(&gpu, &DEPTH, &rows, json!({ "max_seconds": 0 })).await.err().unwrap();
+        assert!(error.is_bad_input() && error.message.contains("will take about"), "{error}");
+    });
+}
+
+#[test]
+fn a_sentinel_is_named_and_a_column_called_depth_is_kept() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (mut x, mut y) = rings();
+        x.push(999_999_999.0);
+        y.push(100.0);
+        let rows = [table(vec![("x", x.into()), ("y", y.into()), ("depth", vec![7.0; 13].into())])];
+        let found = run(&gpu, &DEPTH, &rows, json!({})).await.unwrap();
+        assert!(found.warnings[0].starts_with("row 13 lies so far out"), "{:?}", found.warnings);
+        assert_eq!((saved(&found, "depth (input)")[12], saved(&found, "depth")[12]), (7.0, 1.0));
+    });
+}
+
+#[test]
+fn the_middle_of_a_map_is_the_middle_of_its_rows() {
+    on(Limits::DEFAULT, async |gpu| {
+        let corners = Bounds { min: DVec3::ZERO, max: DVec3::new(1.0, 1000.0, 0.001) }.corners();
+        let cube = [Rc::new(Dataset::Points(Points::new(corners.into())))];
+        assert_eq!(fact(&run(&gpu, &map::ANALYSIS, &cube, json!({ "across": 7 })).await.unwrap(), "deepest_node"), 4);
+    });
+}

@@ -1,0 +1,169 @@
+//! Surfaces on which a field's array has one value, by marching tetrahedra.
+
+use glam::{DVec3, UVec3};
+use serde_json::json;
+
+use super::reference::Reference;
+use super::{FIELD, channel_warnings, field};
+use crate::analysis::audit::Audit;
+use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
+use crate::data::short;
+use crate::error::{At, Error, Result, refuse, unknown};
+use crate::gpu::shaders::analysis::flow::isosurface::{FIND_CROSSINGS, JOIN_CROSSINGS, PLACE_CROSSINGS};
+use crate::gpu::{Bind, Gpu, shader_struct};
+use crate::resident::{Attribute, Column, Geometry, Part, Resident, Samples, Shape, part_capacity};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "isosurface",
+    title: "Isosurfaces",
+    help: "Nested surfaces, on each of which the field has one value.",
+    inputs: &[FIELD],
+    specs: Params::specs,
+    suits: |input| matches!(input, Resident::Field(field) if !field.channels.is_empty() && field.grid.dims.min_element() > 1),
+    run: |context| Box::pin(run(context)),
+    verify: Some(verify),
+    ..Analysis::PLAIN
+};
+
+const MOST_SURFACES: usize = 32;
+/// In one box, so that a dispatch is short.
+const MOST_SAMPLES: usize = 1 << 22;
+
+settings! {
+    struct Params {
+        /// The array; of a vector, its length is taken. Automatic: the field's first.
+        array: Option<String> = None, Spec::new("Array", Type::Attribute);
+        /// The lowest value. Automatic: so that the surfaces part the array's range evenly.
+        level: Option<f64> = None, Spec::new("Level", Type::Number).slider(Slider::Over("$range"));
+        /// How many surfaces, evenly spaced from `level` up to the array's greatest value.
+        count: u32 = 3, Spec::new("Surfaces", Type::Count).range(1.0, MOST_SURFACES as f64).slider(Slider::Linear(1.0, 8.0));
+        /// The values themselves, in place of `level` and `count`.
+        levels: Option<Vec<f64>> = None, Spec::new("Or exactly", Type::Numbers);
+    }
+}
+
+shader_struct! {
+    struct Marching { first: UVec3, level: f32, size: UVec3, is_vector: u32, is_mirrored: u32, _pad: [u32; 3] }
+}
+
+pub async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
+    if field.grid.dims.min_element() < 2 || field.channels.is_empty() {
+        refuse!("field: an isosurface needs an array with at least two samples along each axis");
+    }
+    let names = || field.channels.iter().map(|channel| channel.name.as_str());
+    let find = |name: &str| names().position(|known| known == name).ok_or_else(|| unknown("array", name, names()));
+    let index = params.array.as_deref().map_or(Ok(0), find).at("array")?;
+    let (channel, samples) = (&field.channels[index], field.samples(gpu, context.job, index).await?);
+    let ([least, most], count) = (channel.range, f64::from(params.count));
+    let usual = least + (most - least) / (count + 1.0);
+    let lowest = params.level.unwrap_or(usual);
+    let levels = params
+        .levels
+        .unwrap_or_else(|| (0..params.count).map(|step| lowest + (most - lowest) * f64::from(step) / count).collect());
+    if levels.len() > MOST_SURFACES {
+        refuse!("levels: there may be at most {MOST_SURFACES}");
+    }
+
+    let (mut parts, mut columns, mut warnings) = (Vec::new(), Vec::new(), channel_warnings(channel));
+    for (number, &level) in levels.iter().enumerate() {
+        if level <= least || level > most {
+            warnings.push(format!(
+                "there is no surface at {}: the values are from {} to {}",
+                short(level, 6),
+                short(least, 6),
+                short(most, 6)
+            ));
+            continue;
+        }
+        let (level, is_vector, is_mirrored) =
+            ((level / samples.scale) as f32, channel.is_vector.into(), (field.grid.axes.determinant() < 0.0).into());
+        let mut boxes =
+            vec![Marching { first: UVec3::ZERO, level, size: field.grid.dims, is_vector, is_mirrored, _pad: [0; 3] }];
+        while let Some(marching) = boxes.pop() {
+            context.job.progress("Marching", number as f64 / levels.len() as f64)?;
+            match march(gpu, &samples, &marching).await? {
+                None => boxes.extend(halves(marching)),
+                Some(part) if part.vertices.len() == 0 => {}
+                Some(part) => {
+                    columns.push(Column {
+                        values: gpu.filled(part.vertices.len(), level)?,
+                        stride: 1,
+                        base: 0.0,
+                        scale: samples.scale,
+                    });
+                    parts.push(part);
+                }
+            }
+        }
+    }
+    let triangles = parts.iter().flat_map(|part| &part.triangles).map(|indices| indices.len() as u64 / 3).sum();
+    let mut geometry = Geometry::in_field(field, Shape::Mesh, parts, vec![Attribute::scalar("level", columns)], 0);
+    geometry.presentation.is_smooth = true;
+    geometry.presentation.opacity = (levels.len() > 1).then(|| (0.45 / levels.len() as f64).max(0.03));
+    let listed = levels.iter().map(|level| short(*level, 4)).collect::<Vec<_>>().join(", ");
+    Ok(Outcome {
+        facts: vec![
+            Fact::new("levels", "Levels", json!(levels), listed),
+            Fact::count("triangles", "Triangles", triangles),
+        ],
+        warnings,
+        automatic: object(json!({ "array": channel.name, "level": usual, "$range": channel.range })),
+        ..Outcome::of(geometry)
+    })
+}
+
+/// They share the samples between them.
+fn halves(whole: Marching) -> [Marching; 2] {
+    let (axis, mut low, mut high) = (whole.size.max_position(), whole, whole);
+    let middle = whole.size[axis] / 2;
+    (low.size[axis], high.first[axis], high.size[axis]) =
+        (middle + 1, whole.first[axis] + middle, whole.size[axis] - middle);
+    [high, low]
+}
+
+/// None if the box or its surface is too large for one part.
+async fn march(gpu: &Gpu, samples: &Samples, marching: &Marching) -> Result<Option<Part>> {
+    let count = marching.size.element_product() as usize;
+    if count > MOST_SAMPLES.min(gpu.capacity::<u32>()) {
+        return Ok(None);
+    }
+    let (crossings, vertex_counts, triangle_counts) =
+        (gpu.buffer::<u32>(count)?, gpu.buffer(count)?, gpu.buffer(count)?);
+    let shared = (samples.bindings.clone().uniform("marching", marching).bind("crossings", &crossings))
+        .bind("vertex_counts", &vertex_counts)
+        .bind("triangle_counts", &triangle_counts);
+    gpu.kernel(&FIND_CROSSINGS).with(&shared).run(count)?;
+    gpu.scan(&vertex_counts)?;
+    gpu.scan(&triangle_counts)?;
+    let (vertices, triangles) = (gpu.last(&vertex_counts).await? as usize, gpu.last(&triangle_counts).await? as usize);
+    if vertices.max(3 * triangles) > part_capacity(gpu) {
+        return Ok(None);
+    }
+    if triangles == 0 {
+        return Ok(Some(Part::of(gpu.buffer(0)?)));
+    }
+    let (vertices, triangles) = (gpu.buffer(vertices)?, gpu.buffer(3 * triangles)?);
+    gpu.kernel(&PLACE_CROSSINGS).with(&shared).bind("vertices", &vertices).run(count)?;
+    gpu.kernel(&JOIN_CROSSINGS).with(&shared).bind("triangles", &triangles).run(count)?;
+    Ok(Some(Part { triangles: Some(triangles), ..Part::of(vertices) }))
+}
+
+/// That the level is reached within rounding of each sampled vertex.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let sample = evidence.sample.points().ok_or_else(|| Error::other("Verify was not given points"))?;
+    let (channel, mut audit) = (evidence.channel(evidence.params::<Params>()?.array.as_deref())?, Audit::default());
+    let (is_vector, [least, most]) = (channel.is_vector(), channel.describe().range);
+    let (reference, size) = (Reference::new(channel), least.abs().max(most.abs()).max(f64::MIN_POSITIVE));
+    let allowed = 1e-5 + 1e-6 * f64::from(reference.grid.dims.max_element());
+    for (vertex, position) in sample.position.iter().enumerate() {
+        let value: DVec3 = reference.value(*position);
+        let error =
+            (if is_vector { value.length() } else { value.x } - sample.attributes[0].get(vertex, 0)).abs() / size;
+        if error.is_finite() {
+            audit.measured(error, error <= allowed);
+        }
+    }
+    Ok(audit.verdict("of the top value"))
+}

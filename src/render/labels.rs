@@ -1,0 +1,24 @@
+//! Words beside places, wherever they cover no others.
+
+use glam::DVec3;
+
+use super::camera::Viewpoint;
+use super::overlay::Overlay;
+use crate::data::Lettered;
+use crate::error::Result;
+
+pub(super) fn draw<'a>(
+    overlay: &mut Overlay,
+    viewpoint: &Viewpoint,
+    labels: impl Iterator<Item = &'a (DVec3, String)>,
+) -> Result<()> {
+    let (viewport, ink) = (viewpoint.viewport, overlay.theme.ink());
+    let seen: Vec<_> = labels.filter_map(|(place, text)| Some((viewpoint.project(*place)?, text))).collect();
+    let mut room = Lettered::around(seen.iter().map(|(at, _)| *at), viewport.clear, viewport.scale);
+    for (at, text) in seen {
+        if let Some(corner) = room.fit(at, overlay.measure(text)?) {
+            overlay.label(text, corner, glam::DVec2::ZERO, ink)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! The controls of settings that are lists.
+
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::super::widgets::{button, icon_button, icons};
+use super::{Setting, options};
+use crate::data::short;
+use crate::ui::app::Change;
+
+fn written(numbers: &Value) -> String {
+    let numbers = numbers.as_array().into_iter().flatten().filter_map(Value::as_f64);
+    numbers.map(|number| short(number, 15)).collect::<Vec<_>>().join(", ")
+}
+
+impl Setting {
+    fn change_items(self, change: impl FnOnce(&mut Vec<Value>)) {
+        let mut items = self.value.get_untracked().as_array().cloned().unwrap_or_default();
+        change(&mut items);
+        self.set(Ok(items.into()), Change::Done);
+    }
+
+    /// Only the third may be none.
+    pub(super) fn columns(self) -> AnyView {
+        let column = move |(axis, name): (usize, &'static str)| {
+            let choices = Memo::new(move |_| self.choices().split_off(usize::from(axis < 2)));
+            let current = Memo::new(move |_| self.value.read()[axis].as_str().unwrap_or_default().to_owned());
+            let on_change = move |event| {
+                self.change_items(|names| {
+                    names.resize(3, "".into());
+                    names[axis] = event_target_value(&event).into();
+                    names.retain(|name| name != "");
+                });
+            };
+            view! { <small>{name}</small><select aria-label=format!("Column {name}") on:change=on_change>{options(choices.into(), current.into())}</select> }
+        };
+        view! { <div class="columns">{["x", "y", "z"].into_iter().enumerate().map(column).collect_view()}</div> }
+            .into_any()
+    }
+
+    pub(super) fn list(self, label: &'static str) -> AnyView {
+        let on_change = move |event| {
+            self.set(
+                self.spec.get_value().parse(&event_target_value(&event)).map(|list| self.or_automatic(list)),
+                Change::Done,
+            )
+        };
+        view! { <input type="text" class="number" placeholder="1, 2, ..." aria-label=label prop:value=move || written(&self.value.read()) on:change=on_change /> }.into_any()
+    }
+
+    /// Emptying a list gives the automatic one back, unless that is what was emptied.
+    fn or_automatic(self, list: Value) -> Value {
+        if self.is_set.get_untracked() && list.as_array().is_some_and(Vec::is_empty) { Value::Null } else { list }
+    }
+
+    /// A new one is the fact `start`.
+    pub(super) fn places(self, start: &'static str) -> AnyView {
+        let count = Memo::new(move |_| self.value.read().as_array().map_or(0, Vec::len));
+        let row = move |index: usize| {
+            let on_change = move |event| match self.spec.get_value().parse(&event_target_value(&event)) {
+                Ok(typed) => self.change_items(|places| places[index] = typed[0].clone()),
+                refusal => self.set(refusal, Change::Done),
+            };
+            view! {
+                <input type="text" class="number" aria-label=format!("Added row {}", index + 1) prop:value=move || written(&self.value.read()[index]) on:change=on_change />
+                {icon_button(icons::CLOSE, format!("Remove added row {}", index + 1), move || self.change_items(|places| drop(places.remove(index))))}
+            }
+        };
+        let add =
+            move || self.change_items(|places| places.extend(self.fallbacks.read_untracked().get(start).cloned()));
+        view! { <div class="places">{move || (0..count.get()).map(row).collect_view()}{button("wide", icons::PLUS, "Add a row to drag", add)}</div> }.into_any()
+    }
+}
