@@ -206,3 +206,18 @@ fn a_point_list_in_a_scene_takes_its_position_from_the_chosen_columns() {
     succeed(&folder, "run scene.json --out out");
     assert_eq!(parsed(&succeed(&folder, "info out/lines.npz --json"))["points"], 102);
 }
+
+#[test]
+fn depth_saves_its_table_its_regions_and_its_figure() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    fs::write(folder.path().join("rows.csv"), "town,b,a\np,0,0\nq,0,0.2\nr,30,0\ns,30,0.2\nt,15,0.1\n").unwrap();
+    let depth = "depth --points rows.csv --columns a,b";
+    succeed(&folder, &format!("{depth} --contours 1 --out depths.csv --out-regions hull.geojson"));
+    assert_eq!(read("depths.csv"), "town,b,a,depth\np,0,0,1\nq,0,0.2,1\nr,30,0,1\ns,30,0.2,1\nt,15,0.1,3\n");
+    let hull = &parsed(&read("hull.geojson"))["features"][0];
+    assert!(hull["geometry"]["type"] == "Polygon" && (hull["properties"]["area"].as_f64().unwrap() - 6.0).abs() < 1e-9);
+    succeed(&folder, &format!("{depth} --k 1 --out figure.svg"));
+    assert!(read("figure.svg").contains("fill-opacity"));
+    refused(&folder, &format!("{depth} --out more.csv --out-parts bag.geojson"), "no depth.parts");
+}

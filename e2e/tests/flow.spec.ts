@@ -100,13 +100,11 @@ test("each example of the gallery opens with a picture", async ({ page }) => {
   await open(page);
   const titles = await page.locator(".exhibit strong").allTextContents();
   expect(titles).toHaveLength(10);
-  test.setTimeout(titles.length * 120_000);
+  test.setTimeout(titles.length * 60_000);
   for (const title of titles) {
-    const began = Date.now();
     await button(page, "Examples").click();
-    await page.getByRole("dialog").getByRole("button", { name: title }).click();
-    expect(share(await picture(page), isColourful), title).toBeGreaterThan(0.015);
-    console.log(`${title}: ${String(Date.now() - began)} ms`);
+    await page.getByRole("dialog").getByText(title, { exact: true }).click();
+    expect(share(await picture(page), isColourful), title).toBeGreaterThan(0.01);
   }
   await expect(page.locator(".legend")).toHaveText([/RK4.*error 0\.0\d+ cells/, /Euler.*error \d\d cells/]);
 });

@@ -260,3 +260,34 @@ fn a_further_output_feeds_a_layer_and_goes_with_its_own() {
         assert_eq!(scene.layers, []);
     });
 }
+
+#[test]
+fn the_nearer_of_two_translucent_sheets_is_on_top_whichever_comes_first() {
+    on(Limits::DEFAULT, async |gpu| {
+        for heights in [[0.0, 0.5], [0.5, 0.0]] {
+            let sheet = |(z, colour): (f64, &str)| {
+                let text = format!("v -1 -1 {z}\nv 1 -1 {z}\nv 0 1 {z}\nf 1 2 3\n");
+                json!({ "id": &colour[1..], "name": "a.obj", "text": text, "display": { "colour": colour, "opacity": 0.5 } })
+            };
+            let sources: Value = heights.into_iter().zip(["#ff0000", "#0000ff"]).map(sheet).collect();
+            let (scene, job) =
+                (Scene::from_json(&json!({ "version": 1, "sources": sources })).unwrap(), Job::default());
+            let evaluation = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await;
+            let drawables = evaluation.drawables(&scene, &gpu, &job).await.unwrap();
+            let camera = Camera {
+                azimuth: Some(0.0),
+                elevation: Some(90.0),
+                y_up: Some(false),
+                orthographic: true,
+                ..Camera::default()
+            };
+            let options = ViewOptions { axes: false, legend: false };
+            let picture = Picture { drawables: &drawables, camera, options, theme: Theme::Light };
+            let image = Renderer::new(&gpu, Box::new(blocks)).image(&job, &picture, UVec2::splat(41)).await.unwrap();
+            let [red, green, blue] = [0, 1, 2].map(|part| i32::from(image[image.len() / 2 - 1 + part]));
+            // Half of the near sheet, a quarter of the far one, and a quarter of the white behind them.
+            let lead = if heights[0] > heights[1] { red - blue } else { blue - red };
+            assert!((lead - 63).abs() < 6 && (green - 64).abs() < 3, "{red} {green} {blue}");
+        }
+    });
+}
