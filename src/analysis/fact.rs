@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::data::settings::Settings;
 use crate::data::{grouped, short};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +37,11 @@ pub struct Bar {
 impl Fact {
     pub fn new(key: &str, label: &str, value: Value, text: impl Into<String>) -> Self {
         Self { key: key.into(), label: label.into(), value, text: text.into(), plot: None }
+    }
+
+    /// As a summary holds them.
+    pub fn figures(facts: &[Self]) -> Settings {
+        facts.iter().filter(|fact| !fact.key.is_empty()).map(|fact| (fact.key.clone(), fact.value.clone())).collect()
     }
 
     pub fn count(key: &str, label: &str, count: u64) -> Self {

@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use futures::future::LocalBoxFuture;
 pub use rays::lab;
 use serde::Serialize;
-pub use trial::figures;
 
 use crate::data::Dataset;
 use crate::data::settings::Settings;

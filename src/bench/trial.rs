@@ -3,14 +3,9 @@
 use super::{Checked, Measurement, Stopwatch, require};
 use crate::analysis::trial::Trial;
 use crate::analysis::{Fact, Outcome};
-use crate::data::settings::Settings;
 use crate::error::Result;
 use crate::gpu::Job;
 use crate::resident::Resident;
-
-pub fn figures(facts: &[Fact]) -> Settings {
-    facts.iter().map(|fact| (fact.key.clone(), fact.value.clone())).collect()
-}
 
 impl Stopwatch<'_> {
     /// The result's fact `key` must reach `least`, for all the work to have been done.
@@ -25,12 +20,12 @@ impl Stopwatch<'_> {
             Ok(())
         };
         let check = async |mut outcome: Outcome| {
-            let result = figures(&outcome.facts);
+            let result = Fact::figures(&outcome.facts);
             let reached = result.get(key).and_then(|value| value.as_u64()).unwrap_or(0);
             require(reached >= least, format!("only {reached} of {least} {key} were made"))?;
             let verdict = trial.verify(self.gpu, self.job, &mut outcome).await?;
             require(verdict.passed, format!("{:?}", verdict.facts))?;
-            Ok(Checked { result, verify: figures(&verdict.facts) })
+            Ok(Checked { result, verify: Fact::figures(&verdict.facts) })
         };
         self.measure(forget, async |()| trial.compute(self.gpu, &Job::default()).await, check).await
     }

@@ -49,7 +49,7 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
     if is_lab {
         let outcome = bench::lab(&gpu, &job, mesh.as_ref(), runs).await?;
         outcome.facts.iter().map(chart).try_for_each(say)?;
-        report["lab"] = bench::figures(&outcome.facts).into();
+        report["lab"] = Fact::figures(&outcome.facts).into();
         if let Some((path, table)) = csv.zip(outcome.saved) {
             stage_dataset(Path::new(path), &table, Writer::for_name("lab.csv")?)?.commit()?;
         }

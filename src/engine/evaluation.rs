@@ -80,18 +80,11 @@ impl Computed {
     }
 
     fn summary(&self) -> Settings {
-        let numbers = |facts: &[Fact]| {
-            facts
-                .iter()
-                .filter(|fact| !fact.key.is_empty())
-                .map(|fact| (fact.key.clone(), fact.value.clone()))
-                .collect::<Settings>()
-        };
         let mut summary = object(json!({ "seconds": self.seconds, "warnings": self.outcome.warnings }));
-        summary.extend(numbers(&self.outcome.facts));
+        summary.extend(Fact::figures(&self.outcome.facts));
         if let Some(verdict) = self.verdict.get() {
             let mut figures = object(json!({ "passed": verdict.passed }));
-            figures.extend(numbers(&verdict.facts));
+            figures.extend(Fact::figures(&verdict.facts));
             summary.insert("verify".into(), figures.into());
         }
         summary

@@ -57,14 +57,18 @@ pub fn studies(context: &Context<'_>, memo: &Memo, plot: &Plot) -> Result<Vec<Rc
     Ok(memo.keep(Studies { of, each }).each.clone())
 }
 
+/// Whether the contours are chosen for the user, and the deepest region is found with them.
+fn has_usual_contours(params: &Params, has_queries: bool) -> bool {
+    params.contours.is_none() && !params.bagplot && !has_queries
+}
+
 /// About how many sweeps of its own pencils a study will take.
 fn sweeps(study: &Study, params: &Params, has_queries: bool) -> f64 {
-    let listed = params.contours.as_ref().map_or(usize::from(!has_queries && !params.bagplot), Vec::len)
-        + usize::from(params.k.is_some());
+    let is_automatic = has_usual_contours(params, has_queries);
+    let listed = params.contours.as_ref().map_or(usize::from(is_automatic), Vec::len) + usize::from(params.k.is_some());
     let levels = if params.all_contours { study.sites.depth_limit() as usize } else { listed };
     let for_contours = if study.sites.solid { levels.div_ceil(LEVELS_IN_A_SWEEP) } else { levels.min(1) };
-    let for_bagplot =
-        usize::from(params.bagplot || params.contours.is_none() && !has_queries) * (1 + usize::from(study.sites.solid));
+    let for_bagplot = usize::from(params.bagplot || is_automatic) * (1 + usize::from(study.sites.solid));
     (usize::from(!has_queries || params.bagplot) + for_contours + for_bagplot) as f64
 }
 
@@ -107,7 +111,7 @@ impl Findings {
 impl Finding {
     async fn new(pace: &Pace<'_>, study: &Study, rows: &[u32], params: &Params, has_queries: bool) -> Result<Self> {
         let (mut k, mut usual_contours) = (params.k, Vec::new());
-        let is_automatic = params.contours.is_none() && !params.bagplot && !has_queries;
+        let is_automatic = has_usual_contours(params, has_queries);
         if is_automatic {
             let depths = study.depths(pace).await?;
             let holding = |share: f64| level_around(depths, (share * (depths.len() - 1) as f64) as usize).0;

@@ -125,9 +125,9 @@ async fn plot(context: &Context<'_>, params: &Params) -> Result<(Plot, Memo)> {
 async fn run(context: &Context<'_>, is_bagplot: bool) -> Result<Outcome> {
     let mut params = Params::read(context.settings)?;
     params.bagplot |= is_bagplot;
-    let may_group = is_bagplot && context.input(QUERIES.name).is_none();
-    let usual_group = if may_group { Sheet::of(&rows(context).await?.0)?.likely_group() } else { String::new() };
-    params.group.get_or_insert(usual_group);
+    if is_bagplot && params.group.is_none() && context.input(QUERIES.name).is_none() {
+        params.group = Some(Sheet::of(&rows(context).await?.0)?.likely_group());
+    }
     let (plot, memo) = plot(context, &params).await?;
     let findings =
         Findings::new(context, &memo, &plot, &params).await.map_err(|error| error.with_automatic(plot.automatic()))?;

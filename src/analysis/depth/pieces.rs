@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::bagplot::Bagplot;
 use super::plot::Plot;
-use super::region::{Region, fan};
+use super::region::Region;
 use crate::data::{Array, Dataset, Lines, Mesh, Points, Values};
 
 /// Of a surface that is bent, or sorted by its triangles to be seen through.
@@ -25,7 +25,7 @@ pub struct Piece {
 
 impl Piece {
     pub fn of(plot: &Plot, region: &Region, group: usize, part: &'static str, k: u32) -> Self {
-        let triangles = region.faces.iter().filter(|_| plot.solid).flat_map(|face| fan(face)).collect();
+        let triangles = if plot.solid { region.fans().collect() } else { Vec::new() };
         let closed = region.corners.iter().chain(region.corners.first().filter(|_| !plot.solid));
         let corners: Vec<DVec3> = closed.map(|corner| plot.lattice.to_world(*corner)).collect();
         Self { group, part, k, centre: corners[0], corners, triangles }
@@ -35,7 +35,7 @@ impl Piece {
     pub fn bag(plot: &Plot, bag: &Bagplot, group: usize) -> [Self; 2] {
         let (mut rays, mut triangles) = (bag.outer.corners.clone(), Vec::new());
         if plot.solid {
-            (rays, triangles) = refined(rays, bag.outer.faces.iter().flat_map(|face| fan(face)).collect());
+            (rays, triangles) = refined(rays, bag.outer.fans().collect());
         } else if !bag.is_flat() {
             let edges = rays.iter().zip(rays.iter().cycle().skip(1));
             let along =

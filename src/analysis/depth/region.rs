@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::data::Unstructured;
+
 /// In steps: far more than rounding moves a corner by.
 const SLACK: f64 = 1e-3;
 
@@ -18,15 +20,15 @@ pub struct Region {
 /// How far a region reaches along each ray from a place in it.
 pub struct Reach(Vec<DVec3>);
 
-pub fn fan(face: &[u32]) -> impl Iterator<Item = [u32; 3]> {
-    face.windows(2).skip(1).map(|pair| [face[0], pair[0], pair[1]])
-}
-
 impl Region {
+    /// Its faces as triangles, by the numbers of their corners.
+    pub fn fans(&self) -> impl Iterator<Item = [u32; 3]> {
+        self.faces.iter().flat_map(|face| Unstructured::fan(face))
+    }
+
     /// From its first corner.
     pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
-        let triangles = self.faces.iter().flat_map(|face| fan(face));
-        triangles.map(|corners| corners.map(|corner| self.corners[corner as usize] - self.corners[0]))
+        self.fans().map(|corners| corners.map(|corner| self.corners[corner as usize] - self.corners[0]))
     }
 
     /// Of a flat one, in as many dimensions as it has.

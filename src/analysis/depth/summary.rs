@@ -22,12 +22,7 @@ pub fn facts(plot: &Plot, findings: &Findings) -> Vec<Fact> {
     for (group, finding) in plot.groups.iter().zip(&findings.groups) {
         let own = of_group(plot, finding);
         let heading = [("name".to_owned(), json!(group.name)), ("rows".to_owned(), json!(group.rows.len()))];
-        entries.push(
-            heading
-                .into_iter()
-                .chain(own.iter().map(|fact| (fact.key.clone(), fact.value.clone())))
-                .collect::<Settings>(),
-        );
+        entries.push(heading.into_iter().chain(Fact::figures(&own)).collect::<Settings>());
         let lines = own.iter().map(|fact| format!("{}: {}", fact.label, fact.text));
         facts.push(Fact::new("", &group.name, Value::Null, lines.collect::<Vec<_>>().join("\n")));
     }
