@@ -1,7 +1,7 @@
 //! What naga knows of a shader, as Rust source.
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, Handle, Module, ShaderStage, StorageAccess, Type, TypeInner};
+use naga::{AddressSpace, Handle, ImageClass, Module, ShaderStage, StorageAccess, Type, TypeInner};
 
 pub struct Shader {
     module: Module,
@@ -39,6 +39,9 @@ impl Shader {
             (AddressSpace::Uniform, _) => format!("Uniform {{ size: {} }}", self.size(variable.ty)),
             (AddressSpace::Storage { access }, TypeInner::Array { stride, .. }) => {
                 format!("Storage {{ stride: {stride}, writable: {} }}", access.contains(StorageAccess::STORE))
+            }
+            (_, TypeInner::Image { class: ImageClass::Storage { format, .. }, .. }) => {
+                format!("Target(wgpu::TextureFormat::{format:?})")
             }
             (_, TypeInner::Image { dim, .. }) => format!("Texture(wgpu::TextureViewDimension::{dim:?})"),
             _ => panic!("`{name}` must be a uniform, a storage array or a texture"),

@@ -1,7 +1,24 @@
-// Offers window.octant at once; each call waits until the WebAssembly has started.
+/* global fetchPacked */
+// Starts the page. Offers window.octant at once; each call waits until the WebAssembly has started.
 {
+  // Trunk.toml writes the two links.
+  const address = (id) => document.getElementById(id).href;
+
+  async function start() {
+    const [bindings, program] = await Promise.all([import(address("bindings")), fetchPacked(address("program"))]);
+    await bindings.default({ module_or_path: program });
+  }
+
   const started = new Promise((resolve) => {
     window.addEventListener("octant-started", (event) => resolve(event.detail), { once: true });
+    const fail = (error) => {
+      const message = `Octant could not be loaded: ${error.message}. Check the connection and reload the page.`;
+      const notice = document.getElementById("loading");
+      notice?.setAttribute("role", "alert");
+      notice?.replaceChildren(message);
+      resolve(() => Promise.reject(new Error(message)));
+    };
+    document.addEventListener("DOMContentLoaded", () => start().catch(fail));
   });
   const names = ["load", "scene", "summary", "array", "link", "idle"];
   const method = (name) => [name, (first, second) => started.then((call) => call(name, first, second))];

@@ -150,6 +150,17 @@ test("every pipeline is created", async ({ page }) => {
     { id: "shells", analysis: "isosurface", inputs: { field: "cube" } },
     { id: "polygons", analysis: "depth", inputs: { points: "rows" }, params: { columns: ["x", "y"], all_contours: true, k: 3 } },
     { id: "polyhedron", analysis: "depth", inputs: { points: "few" }, params: { k: 12 } },
+    ...[
+      { obstacles: "walls", cell: 0.1 },
+      { obstacles: "image" },
+      { obstacles: "hill", cell: 0.005 },
+      { obstacles: "hill", cell: 0.005, height: 3 },
+      { obstacles: "solid", cell: 0.3, power: 1, map: "volume", depth_mode: "space" },
+    ].map(({ obstacles, ...params }, index) => {
+      const list = [{ x: 1.1, y: 1.1, path: [1.12, 1.1] }];
+      return { id: `coverage-${String(index)}`, analysis: "coverage", inputs: { obstacles }, params: { ...params, list, spacing: 1 } };
+    }),
+    { id: "placed", analysis: "placement", inputs: { obstacles: "walls" }, params: { add: 1, candidates: 8, places: 16, rounds: 0, cell: 0.5 } },
   ];
   const scattered = (rows: number) =>
     ["x,y,z", ...Array.from({ length: rows }, (_, i) => [1, 2, 3].map((power) => ((31 * i + 7) ** power % 997) / 1000).join())].join("\n");
@@ -168,6 +179,8 @@ test("every pipeline is created", async ({ page }) => {
       { id: "cube", name: "cube.nrrd", text: "NRRD0004\ntype: float\ndimension: 3\nsizes: 2 2 2\nencoding: ascii\n\n0 0 0 0 0 0 0 1\n" },
       { id: "rows", name: "rows.csv", text: scattered(120) },
       { id: "few", name: "few.csv", text: scattered(45) },
+      { id: "walls", name: "walls.svg", text: '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><path stroke="red" fill="none" d="M0 0H2V2"/></svg>' },
+      { id: "image", name: "image.pgm", text: "P2 2 2 255 0 255 255 255\n" },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },
     ],
     layers: [...tracers, layer("arrows", "glyphs", { across: 4 }), layer("lines", "glyphs", { style: "lines" }), layer("cut", "slice", {}), ...steps],
@@ -196,7 +209,7 @@ test("the first picture, of an example or a flow field, takes under 1.5 MB, gzip
   await page.getByRole("button", { name: "Delta wing" }).click();
   await idle(page);
   await drop(page, rotation().file);
-  expect(requested).toContain("light_worker_bg.wasm");
+  expect(requested).toContain("light_worker_bg.wasm.lzma");
   const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
   console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
   expect(bytes).toBeLessThan(1.5e6);

@@ -1,6 +1,6 @@
 import { deflateSync } from "node:zlib";
 
-import { expect } from "@playwright/test";
+import { expect, type Route } from "@playwright/test";
 
 import { array, button, drop, idle, link, load, open, picture, rotation, scene, summary, test, type, vortex, type Scene } from "./harness.js";
 
@@ -19,6 +19,50 @@ test("a browser without WebGPU is told what to do", async ({ page }) => {
   await expect(page.getByRole("heading", { name: "Octant needs WebGPU" })).toBeVisible();
   await expect(page.getByText("Use a current browser")).toBeVisible();
   await expect(idle(page)).rejects.toThrow("no WebGPU");
+});
+
+function spoiled(spoil: (bytes: Buffer) => Buffer) {
+  return async (route: Route) => route.fulfill({ body: spoil(await (await route.fetch()).body()) });
+}
+
+const cutShort = spoiled((bytes) => bytes.subarray(0, -1));
+
+test("a failed, damaged or stalled download of the page gets a message", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/Failed to load resource/, /preloaded using link preload but not used/);
+  const flipBit = (bytes: Buffer) => bytes.fill(bytes.readUInt8(bytes.length - 40) ^ 1, bytes.length - 40, bytes.length - 39);
+  const faults = [
+    [(route: Route) => route.abort(), "the download failed"],
+    [(route: Route) => route.fulfill({ status: 404 }), "the server answered 404"],
+    [(route: Route) => route.fulfill({ body: "<!doctype html><title>Sign in</title>" }), "damaged or was cut short"],
+    [cutShort, "damaged or was cut short"],
+    [spoiled(flipBit), "damaged or was cut short"],
+  ] as const;
+  for (const [answer, message] of faults) {
+    await page.route("**/*.lzma", answer);
+    await page.goto("./");
+    await expect(page.getByRole("alert")).toContainText(message);
+    await expect(idle(page)).rejects.toThrow(message);
+    await page.unrouteAll();
+  }
+  await page.clock.install();
+  await page.route("**/*.lzma", () => undefined);
+  await page.goto("./", { waitUntil: "domcontentloaded" });
+  await page.clock.fastForward(30_000);
+  await expect(page.getByRole("alert")).toContainText("sent nothing for 30 seconds");
+});
+
+test("a damaged download of either worker gets a message, and is tried again", async ({ page, context }) => {
+  await open(page);
+  const mesh = { name: "one.off", bytes: Buffer.from("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 1\n3 0 1 2\n") };
+  for (const file of [rotation().file, mesh]) {
+    await context.route("**/*.lzma", cutShort);
+    await drop(page, file);
+    await expect(page.getByRole("alert")).toContainText("failed to load");
+    await button(page, "Dismiss").click();
+    await context.unrouteAll();
+    await drop(page, file);
+    expect((await scene(page)).sources).toContainEqual(expect.objectContaining({ name: file.name }));
+  }
 });
 
 test("after a lost device the scene comes back, dropped file and all", async ({ page }) => {

@@ -16,6 +16,8 @@ const CATEGORY_STOPS = 10u;
 // A class has the stop of its number, and past the last stop they repeat as categories do.
 const CLASSES = 4u;
 const DIRECTIONS = 5u;
+// 0 has the first stop, and each further stop takes the next `1 / per_unit` whole numbers.
+const STEPS = 6u;
 
 // One colour is the first stop.
 const PLAIN = vec4f(0.0, 0.0, 0.0, 1.0);
@@ -44,6 +46,10 @@ struct Paint {
 @group(0) @binding(1) var<uniform> paint: Paint;
 @group(0) @binding(2) var<storage, read> values: array<f32>;
 
+fn step_of(value: f32) -> u32 {
+    return u32(min(value * paint.per_unit + 0.9999, f32(STOPS - 1u)));
+}
+
 fn tone_of(value: f32) -> vec4f {
     if is_missing(value) {
         return vec4f(0.0);
@@ -51,6 +57,8 @@ fn tone_of(value: f32) -> vec4f {
         return vec4f(unpack4x8unorm(u32(value)).rgb, 1.0);
     } else if paint.mapping == CATEGORIES {
         return paint.stops[u32(value) % CATEGORY_STOPS];
+    } else if paint.mapping == STEPS {
+        return paint.stops[step_of(value)];
     } else if paint.mapping == CLASSES {
         return paint.stops[select(5u * CATEGORY_STOPS + u32(value) % CATEGORY_STOPS, u32(value), u32(value) < STOPS)];
     }

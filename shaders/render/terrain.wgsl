@@ -2,6 +2,7 @@
 
 import package::gpu::missing::is_missing;
 import package::render::paint::{PLAIN, colour_of, paint, tone_of};
+import package::render::steps::{map, stepped_colour};
 import package::render::view::{Fragment, nothing, square_corner, to_clip, to_eye};
 import package::resident::grid::{folded, grid, value_at};
 
@@ -58,15 +59,25 @@ fn gradient(sample: vec2i) -> vec2f {
     return vec2f(rise(sample, vec2i(1, 0)), rise(sample, vec2i(0, 1)));
 }
 
-@fragment
-fn shade(fragment: Fragment) -> @location(0) vec4f {
+fn sunlight(fragment: Fragment) -> f32 {
     let cell = vec2i(floor(fragment.detail.xy));
     let t = fract(fragment.detail.xy);
     let north = mix(gradient(cell), gradient(cell + vec2i(1, 0)), t.x);
     let south = mix(gradient(cell + vec2i(0, 1)), gradient(cell + vec2i(1, 1)), t.x);
     let slope = mat2x2f(relief.to_slope.xy, relief.to_slope.zw) * mix(north, south, t.y);
-    let light = saturate(dot(normalize(vec3f(-slope, 1.0)), SUN));
+    return 0.3 + 0.9 * saturate(dot(normalize(vec3f(-slope, 1.0)), SUN));
+}
+
+@fragment
+fn shade(fragment: Fragment) -> @location(0) vec4f {
     let value = value_at(vec3f(fragment.detail.xy, 0.0))[paint.offset];
     let tone = select(tone_of(value), PLAIN, paint.stride == 0u);
-    return vec4f(colour_of(tone) * (0.3 + 0.9 * light), 1.0);
+    return vec4f(colour_of(tone) * sunlight(fragment), 1.0);
+}
+
+@fragment
+fn shade_map(fragment: Fragment) -> @location(0) vec4f {
+    let index = fragment.detail.xy * map.per_sample;
+    let colour = stepped_colour(index, 0.5 * fwidth(index));
+    return vec4f(mix(vec3f(0.96), colour.rgb, colour.a) * sunlight(fragment), 1.0);
 }

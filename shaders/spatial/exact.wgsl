@@ -65,3 +65,31 @@ fn exact_volume(a: vec3i, b: vec3i, c: vec3i) -> f32 {
     let across = sum96(product96(cross64(a.yz, b.yz), c.x), product96(cross64(a.zx, b.zx), c.y));
     return float96(sum96(across, product96(cross64(a.xy, b.xy), c.z)));
 }
+
+// The same sign as `exact_turn`, which it needs only in a close call.
+fn quick_turn(a: vec2i, b: vec2i) -> f32 {
+    let products = vec2f(a) * vec2f(b.yx);
+    let turn = products.x - products.y;
+    if abs(turn) > 5.0e-7 * abs(products.x) {
+        return turn;
+    }
+    return exact_turn(a, b);
+}
+
+fn product128(a: vec2u, b: vec2u) -> vec4u {
+    let low = unsigned_product(a.x, b.x);
+    let mixed = sum96(vec3u(unsigned_product(a.x, b.y), 0u), vec3u(unsigned_product(a.y, b.x), 0u));
+    return vec4u(low.x, sum96(mixed, vec3u(low.y, unsigned_product(a.y, b.y))));
+}
+
+// Of two wide numbers that are not negative.
+struct Ratio {
+    over: vec2u,
+    under: vec2u,
+}
+
+fn is_smaller(a: Ratio, b: Ratio) -> bool {
+    let left = product128(a.over, b.under);
+    let right = product128(b.over, a.under);
+    return dot(vec4i(left < right) - vec4i(left > right), vec4i(1, 2, 4, 8)) > 0;
+}

@@ -6,6 +6,10 @@ use glam::DVec3;
 pub struct Guide {
     /// Polylines in the user's coordinates.
     pub outlines: Vec<Vec<DVec3>>,
+    /// The same, drawn unbroken.
+    pub rays: Vec<Vec<DVec3>>,
+    /// Polygons that are tinted.
+    pub areas: Vec<Vec<DVec3>>,
     /// A ball's centre and radius. Its outline depends on the view.
     pub ball: Option<(DVec3, f64)>,
     pub handles: Vec<Handle>,
@@ -35,6 +39,8 @@ pub enum Motion {
     Resize(&'static str, DVec3),
     /// This point of a list moves with it. It is drawn at the logarithm of some of its parts.
     Item { key: &'static str, index: usize, logarithmic: [bool; 3] },
+    /// The layer's editor moves this, in the plane with this normal. A lesser one changes a shape, and not a position.
+    Edit { grip: [usize; 3], normal: DVec3, is_lesser: bool },
     /// This corner of a box moves with it along one of the box's axes. The box is turned by `turn` about its centre.
     Face { corners: [&'static str; 2], corner: usize, axis: usize, turn: f64 },
 }

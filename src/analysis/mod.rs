@@ -2,8 +2,10 @@
 
 mod audit;
 pub mod cloud;
+pub mod coverage;
 pub mod depth;
 mod distribution;
+mod editor;
 mod fact;
 pub mod flow;
 mod guide;
@@ -16,6 +18,7 @@ mod verdict;
 
 use std::rc::Rc;
 
+pub use editor::{Changes, Editor, Pointer, Tool};
 pub use fact::{Bar, Fact, Plot};
 use futures::future::LocalBoxFuture;
 use glam::DVec3;
@@ -37,6 +40,8 @@ const DECLARED: &[&Analysis] = &[
     &depth::BAGPLOT,
     &depth::DEPTH,
     &depth::map::ANALYSIS,
+    &coverage::COVERAGE,
+    &coverage::PLACEMENT,
     &mesh::lab::ANALYSIS,
     &mesh::raycast::ANALYSIS,
     &mesh::occlusion::ANALYSIS,
@@ -140,6 +145,19 @@ pub struct Outcome {
     pub labels: Vec<(DVec3, String)>,
     /// What Verify is given, where a sample of the result would not do.
     pub claims: Option<Dataset>,
+    /// What becomes of these inputs in the picture while it is shown.
+    pub backdrops: Vec<(&'static str, Backdrop)>,
+    /// Whether it has dealt with its inputs' coordinate systems itself.
+    pub is_projected: bool,
+    pub editor: Option<Rc<dyn Editor>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backdrop {
+    /// The result shows it already.
+    Hidden,
+    /// The result lies within it.
+    Faint,
 }
 
 /// Something drawn with a result, and neither saved nor passed on.
@@ -199,7 +217,22 @@ impl Outcome {
 
     pub fn of(result: impl Into<Resident>) -> Self {
         let (facts, warnings, automatic, illustrations, note, saved, outputs, labels, claims) = Default::default();
-        Self { result: result.into(), facts, warnings, automatic, illustrations, note, saved, outputs, labels, claims }
+        let (backdrops, is_projected, editor) = Default::default();
+        Self {
+            result: result.into(),
+            facts,
+            warnings,
+            automatic,
+            illustrations,
+            note,
+            saved,
+            outputs,
+            labels,
+            claims,
+            backdrops,
+            is_projected,
+            editor,
+        }
     }
 }
 

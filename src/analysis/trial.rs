@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Analysis, Context, Evidence, Outcome, Verdict, verifier};
 use crate::data::Dataset;
 use crate::data::settings::{Settings, object};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::io::Stock;
 use crate::resident::Resident;
@@ -42,7 +42,7 @@ impl Trial {
 
     pub async fn evidence(&self, gpu: &Gpu, job: &Job, outcome: &Outcome) -> Result<Evidence> {
         let mut stocks = self.inputs.iter().map(|(_, dataset)| Stock::Whole(dataset.clone()));
-        let input = stocks.next().ok_or_else(|| Error::other("Verify was given no input"))?;
+        let input = stocks.next().unwrap_or_else(Stock::empty);
         let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
         let centres = self.inputs.iter().filter_map(|(resident, _)| resident.centre()).collect();
         Ok(Evidence { input, second: stocks.next(), centres, settings, sample: outcome.sample(gpu, job).await? })

@@ -1,6 +1,7 @@
 //! Benchmarks. Each times its work from inputs on the GPU to results on the GPU, and checks those results.
 
 mod clouds;
+mod coverage;
 mod depth;
 mod flow;
 mod frames;
@@ -15,8 +16,8 @@ use futures::future::LocalBoxFuture;
 pub use rays::lab;
 use serde::Serialize;
 
-use crate::data::Dataset;
 use crate::data::settings::Settings;
+use crate::data::{Dataset, Kind};
 use crate::error::{At, Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
 
@@ -37,6 +38,7 @@ const GROUPS: &[&[Benchmark]] = &[
     clouds::LARGE,
     rays::ALL,
     depth::ALL,
+    coverage::ALL,
     &[frames::TEN_MILLION, frames::FIFTY_MILLION],
 ];
 
@@ -44,7 +46,7 @@ pub struct Stopwatch<'a> {
     pub gpu: &'a Gpu,
     pub job: &'a Job,
     /// The user's, for the benchmarks that take one.
-    pub mesh: Option<&'a Rc<Dataset>>,
+    given: &'a [Rc<Dataset>],
     benchmark: &'a Benchmark,
     runs: usize,
 }
@@ -87,15 +89,19 @@ pub fn named(name: Option<&str>) -> Result<Vec<&'static Benchmark>> {
 }
 
 impl Benchmark {
-    pub async fn measure(&self, gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<Measurement> {
+    pub async fn measure(&self, gpu: &Gpu, job: &Job, given: &[Rc<Dataset>], runs: usize) -> Result<Measurement> {
         job.progress(self.name, 0.0)?;
-        let measurement = (self.run)(&Stopwatch { gpu, job, mesh, benchmark: self, runs }).await.at(self.name);
+        let measurement = (self.run)(&Stopwatch { gpu, job, given, benchmark: self, runs }).await.at(self.name);
         gpu.trim();
         measurement
     }
 }
 
 impl Stopwatch<'_> {
+    fn given(&self, kind: Kind) -> Option<&Rc<Dataset>> {
+        self.given.iter().find(|dataset| dataset.kind() == kind)
+    }
+
     /// Times `work`, and has `check` look at what its last run made. `prepare` comes before each run, off the clock.
     pub async fn measure<I, T>(
         &self,

@@ -51,7 +51,7 @@ fn or_default(mesh: Option<&Rc<Dataset>>) -> Rc<Dataset> {
 }
 
 async fn subject(watch: &Stopwatch<'_>) -> Result<(Rc<Geometry>, Surface)> {
-    let dataset = or_default(watch.mesh);
+    let dataset = or_default(watch.given(crate::data::Kind::Mesh));
     let Resident::Geometry(geometry) = Resident::holding(watch.gpu, dataset.clone()).await? else {
         return Err(Error::other("a mesh is no field"));
     };
@@ -157,7 +157,7 @@ async fn cast(watch: &Stopwatch<'_>, rays: fn(&Surface) -> Vec<(DVec3, DVec3)>) 
 
 /// The points are in no order, and up to a hundredth of the mesh's size off it.
 async fn deviation(watch: &Stopwatch<'_>) -> Result<Measurement> {
-    let (mesh, mut random) = (or_default(watch.mesh), Random::seeded(9));
+    let (mesh, mut random) = (or_default(watch.given(crate::data::Kind::Mesh)), Random::seeded(9));
     let surface = Surface::new(&Stock::Whole(mesh.clone()), None)?;
     let reach = 0.01 * surface.bounds.size().max_element();
     let points =

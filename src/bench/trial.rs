@@ -13,8 +13,9 @@ impl Stopwatch<'_> {
         // So that each run builds its trees.
         let forget = || {
             for (input, _) in &trial.inputs {
-                if let Resident::Geometry(geometry) = input {
-                    geometry.memo.clear();
+                match input {
+                    Resident::Geometry(geometry) => geometry.memo.clear(),
+                    Resident::Field(field) => field.memo.clear(),
                 }
             }
             Ok(())

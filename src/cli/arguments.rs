@@ -60,6 +60,12 @@ pub fn command() -> Command {
             option("subdivide", "N", "Split each of its triangles in four, so many times")
                 .value_parser(value_parser!(u8).range(..=6))
                 .requires("mesh"),
+            option(
+                "obstacles",
+                "FILE",
+                "A terrain for its benchmarks, or a plan for that of placement [default: examples]",
+            )
+            .action(ArgAction::Append),
             option("csv", "FILE", "Save the lab's table"),
             json,
         ]),
@@ -172,7 +178,8 @@ fn parameter(spec: Spec, prefix: &str) -> Arg {
         Type::Flag => arg.value_name("BOOL").num_args(0..=1).default_missing_value("true"),
         Type::Point | Type::Direction => arg.value_name("X,Y,Z").allow_hyphen_values(true),
         Type::Numbers | Type::Counts | Type::Columns(_) => arg.value_name("A,B,...").allow_hyphen_values(true),
-        Type::Places(_) => arg.value_name("X,Y;X,Y").allow_hyphen_values(true),
+        Type::Names(_) => arg.value_name("A,B,..."),
+        Type::Places(_) | Type::Records(_) => arg.value_name("X,Y;X,Y").allow_hyphen_values(true),
         _ => arg.value_name("VALUE").allow_negative_numbers(true),
     };
     arg.value_parser(move |text: &str| spec.parse(text))

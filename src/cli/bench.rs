@@ -35,13 +35,16 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
         refuse!("--csv saves the ray lab's table, so it goes with `octant bench lab`");
     }
     let (chosen, mesh) = (if is_lab { Vec::new() } else { bench::named(name)? }, mesh(matches)?);
+    let read = |path: &String| Ok(Rc::new(Recipe::of(at_path(path)).read(&Disk::default())?.dataset));
+    let obstacles = matches.get_many("obstacles").into_iter().flatten().map(read);
+    let given: Vec<_> = mesh.clone().map(Ok).into_iter().chain(obstacles).collect::<Result<_>>()?;
     let (gpu, job, runs) =
         (device::open().await?, progress::job(), matches.get_one::<u16>("runs").copied().unwrap_or(1).into());
     let say = |words: String| if matches.get_flag("json") { Ok(()) } else { print(words) };
     say(format!("{}{}", gpu.name(), if gpu.is_software() { " (software: these are not a GPU's times)" } else { "" }))?;
     let mut measurements = Vec::new();
     for benchmark in chosen {
-        let measurement = benchmark.measure(&gpu, &job, mesh.as_ref(), runs).await?;
+        let measurement = benchmark.measure(&gpu, &job, &given, runs).await?;
         say(in_words(&measurement))?;
         measurements.push(measurement);
     }
@@ -62,6 +65,8 @@ fn in_words(measurement: &Measurement) -> String {
     let kernels = kernels_ms.iter().map(|(kernel, ms)| format!("\n  {:>9.3} ms  {kernel}", ms.as_f64().unwrap_or(0.0)));
     let rate = checked.result.get("rays").and_then(Value::as_f64).filter(|_| *name != "rays-build");
     let rate = rate.map_or(String::new(), |rays| format!(": {:.3} G rays a second", rays / median_ms / 1e6));
+    let seen = checked.result.get("seen").and_then(Value::as_f64);
+    let rate = seen.map_or(rate, |seen| format!(": {:.1}% of the cells are seen", 100.0 * seen));
     let kernels: String = kernels.collect();
     format!("\n{name}: {work}\n  {median_ms:>9.3} ms  median of {}, its result checked{rate}{kernels}", runs_ms.len())
 }

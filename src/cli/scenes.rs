@@ -173,7 +173,7 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
         files.push(stage_dataset(Path::new(path), &*session.dataset(&id).await?, writer)?);
     }
     match writer {
-        Some(_) if is_svg(out) && session.is_plot(&id) => save_chart(&session, Path::new(out)).await?,
+        Some(_) if is_svg(out) && session.is_figure(&id) => save_chart(&session, Path::new(out)).await?,
         Some(writer) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, writer)?.commit()?,
         None => save_image(&session, matches).await?,
     }

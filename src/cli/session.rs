@@ -81,8 +81,10 @@ impl Session {
         self.evaluation.nodes.iter().map(|node| node.id.as_str()).filter(|id| self.scene.source(id).is_none())
     }
 
-    pub fn is_plot(&self, id: &str) -> bool {
-        self.evaluation.computed(id).is_some_and(|computed| computed.outcome.result.presentation().is_plot)
+    /// Whether it is a plot or a map, whose SVG is the whole picture.
+    pub fn is_figure(&self, id: &str) -> bool {
+        let outcome = self.evaluation.computed(id).map(|computed| &computed.outcome);
+        outcome.is_some_and(|outcome| outcome.result.presentation().is_plot || outcome.editor.is_some())
     }
 
     pub async fn dataset(&self, id: &str) -> Result<Rc<Dataset>> {

@@ -16,6 +16,8 @@ pub struct Channel {
     /// How many points have no finite value.
     pub blank: u64,
     pub character: Character,
+    /// For whole numbers from 0 up, which are shown in steps: what each is called, if they have names.
+    pub steps: Option<Vec<String>>,
 }
 
 /// Where a vector field is lively, estimated from a sample of its points. It sets defaults and nothing else.
@@ -29,6 +31,19 @@ pub struct Character {
     pub spread: DVec3,
     /// The mean size of each component in the fast flow.
     pub drift: DVec3,
+}
+
+impl Channel {
+    /// What its values are divided by on the GPU.
+    pub fn scale(&self) -> f64 {
+        if self.steps.is_some() { 1.0 } else { power_of_two_near(self.range[0].abs().max(self.range[1].abs())) }
+    }
+
+    /// Of scalars that an analysis made.
+    pub fn computed(name: &str, range: [f64; 2]) -> Self {
+        let (is_vector, from_cells, blank, character, steps) = Default::default();
+        Self { name: name.into(), is_vector, from_cells, range, blank, character, steps }
+    }
 }
 
 impl Character {
@@ -140,6 +155,7 @@ impl<'a> ChannelSource<'a> {
             from_cells: self.site == Site::Cell,
             range: if range[0] <= range[1] { range } else { [0.0; 2] },
             blank,
+            steps: None,
             character: if self.is_vector() { self.character(samples) } else { Character::default() },
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Crs, LasMetadata};
+use super::{Array, Bounds, Crs, Grid, LasMetadata, rings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -103,4 +103,14 @@ impl Mesh {
 impl Lines {
     /// A closed line that has this array is the outline of a polygon.
     pub const AREA: &str = "area";
+
+    /// The rings around some cells of a raster.
+    pub fn outlining(grid: &Grid, is_in_set: &dyn Fn(usize) -> bool) -> Self {
+        let (mut points, mut offsets) = (Points { planar: true, ..Points::default() }, vec![0]);
+        for ring in rings(grid.dims.truncate(), is_in_set) {
+            points.position.extend(ring.iter().map(|corner| grid.to_world(corner.extend(0.0))));
+            offsets.push(points.position.len() as u64);
+        }
+        Self { points, offsets, per_line: Vec::new() }
+    }
 }

@@ -18,6 +18,21 @@ pub fn grouped(count: u64) -> String {
     groups.join(",")
 }
 
+/// To the decimal place of `grain`'s first digit.
+pub fn to_decimals(value: f64, grain: f64) -> f64 {
+    match grain.log10().floor() as i32 {
+        power @ ..0 => (value * 10f64.powi(-power)).round() / 10f64.powi(-power) + 0.0,
+        power => (value / 10f64.powi(power)).round() * 10f64.powi(power) + 0.0,
+    }
+}
+
+/// 1, 2 or 5 times a power of ten.
+pub fn round_number_below(size: f64) -> f64 {
+    let power = 10f64.powf(size.log10().floor());
+    let digit = [5.0, 2.0].into_iter().find(|digit| digit * power <= size * (1.0 + 1e-9)).unwrap_or(1.0);
+    to_decimals(digit * power, 1.5 * power)
+}
+
 /// The power of two at or just above `size`, or 1 if it has none. Dividing by it loses no digit.
 pub fn power_of_two_near(size: f64) -> f64 {
     if size.is_normal() { 2f64.powi((size.abs().log2().ceil() as i32).clamp(-1000, 1000)) } else { 1.0 }

@@ -33,6 +33,54 @@ pub enum Type {
     Columns(&'static str),
     /// Points of two or three numbers. A new one starts at this fact.
     Places(&'static str),
+    /// Some of the names that this fact lists.
+    Names(&'static str),
+    /// The rows of a table. Each is an object with some of these keys, or a list of the first of them.
+    Records(&'static [Heading]),
+}
+
+/// A column of `Type::Records`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Heading {
+    pub key: &'static str,
+    pub kind: Type,
+    pub range: [f64; 2],
+    pub is_needed: bool,
+}
+
+impl Heading {
+    pub const fn new(key: &'static str, kind: Type) -> Self {
+        Self { key, kind, range: [f64::NEG_INFINITY, f64::INFINITY], is_needed: false }
+    }
+
+    pub const fn needed(key: &'static str) -> Self {
+        Self { is_needed: true, ..Self::new(key, Type::Number) }
+    }
+
+    pub const fn number(key: &'static str, least: f64, most: f64) -> Self {
+        Self { range: [least, most], ..Self::new(key, Type::Number) }
+    }
+
+    pub fn spec(&self) -> Spec {
+        let default = if self.kind == Type::Flag { false.into() } else { Value::Null };
+        Spec { key: self.key, range: self.range, default, ..Spec::new(self.key, self.kind) }
+    }
+}
+
+fn check_record(headings: &[Heading], record: &Value) -> Result<Value> {
+    let given = match record {
+        Value::Object(given) => given.clone(),
+        Value::Array(values) if values.len() <= headings.len() => {
+            headings.iter().map(|heading| heading.key.to_owned()).zip(values.iter().cloned()).collect()
+        }
+        _ => refuse!("expected an object, or a list of at most {} values", headings.len()),
+    };
+    let mut normal = normalise(&headings.iter().map(Heading::spec).collect::<Vec<_>>(), &given)?;
+    normal.retain(|_, value| value.as_array().is_none_or(|items| !items.is_empty()));
+    match headings.iter().find(|heading| heading.is_needed && !normal.contains_key(heading.key)) {
+        Some(heading) => refuse!("it has no {}", heading.key),
+        None => Ok(normal.into()),
+    }
 }
 
 const LONGEST_LIST: usize = 10_000;
@@ -67,6 +115,8 @@ pub struct Spec {
     pub group: &'static str,
     /// It matters only while each of these settings, or facts named with a `$`, has one of the listed values.
     pub conditions: Vec<(&'static str, &'static [&'static str])>,
+    /// The input whose rows come before its own. Editing them in the page moves them here.
+    pub joins: Option<&'static str>,
 }
 
 impl Spec {
@@ -84,6 +134,7 @@ impl Spec {
             reframes: false,
             group: "",
             conditions: Vec::new(),
+            joins: None,
         }
     }
 
@@ -97,6 +148,10 @@ impl Spec {
 
     pub fn reframing(self) -> Self {
         Self { reframes: true, ..self }
+    }
+
+    pub fn joining(self, input: &'static str) -> Self {
+        Self { joins: Some(input), ..self }
     }
 
     pub fn unit(self, unit: &'static str) -> Self {
@@ -149,6 +204,10 @@ impl Spec {
             Type::Column(_) => "a column's name".into(),
             Type::Columns(_) => "two or three columns".into(),
             Type::Places(_) => format!("up to {MOST_PLACES} lists of two or three numbers"),
+            Type::Names(_) => "a list of names".into(),
+            Type::Records(headings) => {
+                format!("rows of {}", headings.iter().map(|heading| heading.key).collect::<Vec<_>>().join(", "))
+            }
         }
     }
 
@@ -193,6 +252,12 @@ impl Spec {
                 each(MOST_PLACES, &|item| place(item).filter(|parts| (2..=3).contains(&parts.len())).map(Value::from))
                     .map(Value::from)
             }
+            Type::Names(_) => each(LONGEST_LIST, &as_one(Type::Text)).map(Value::from),
+            Type::Records(headings) => {
+                let rows = value.as_array().filter(|rows| rows.len() <= LONGEST_LIST);
+                let check = |(row, number): (&Value, u32)| check_record(headings, row).at(format!("row {number}"));
+                rows.map(|rows| rows.iter().zip(1..).map(check).collect()).transpose()?
+            }
             Type::Point => list(3).map(Value::from),
             Type::Direction => list(3).filter(|parts| parts.iter().any(|part| *part != 0.0)).map(Value::from),
             Type::Interval => list(2).filter(|ends| ends[0] < ends[1]).map(Value::from),
@@ -216,7 +281,9 @@ impl Spec {
             Type::Number | Type::Count => number(text.trim()).map(Value::from),
             Type::Flag => text.parse::<bool>().ok().map(Value::from),
             Type::Point | Type::Direction | Type::Interval | Type::Numbers | Type::Counts => numbers(text),
-            Type::Places(_) => text.split(';').map(numbers).collect(),
+            Type::Records(_) if text.trim_start().starts_with('[') => serde_json::from_str(text).ok(),
+            Type::Places(_) | Type::Records(_) => text.split(';').map(numbers).collect(),
+            Type::Names(_) => Some(text.split(',').collect()),
             _ => None,
         };
         self.check(&value.unwrap_or_else(|| text.into()))
@@ -296,6 +363,13 @@ pub(crate) use choices;
 /// From settings that were checked, with automatic values and `$` facts among them.
 pub fn filled_in<T: DeserializeOwned>(settings: &Settings) -> Result<T> {
     serde_json::from_value(settings.clone().into()).map_err(Error::input)
+}
+
+/// The rows of a setting that `joins` an input: that input's, which are a fact, and then its own.
+pub fn joined_rows(key: &str, input: &str, value_of: impl Fn(&str) -> Value) -> Vec<Value> {
+    let given = (value_of(&format!("${input}")) == "given").then(|| value_of(&format!("${input}_rows")));
+    let rows = |rows| if let Value::Array(rows) = rows { rows } else { Vec::new() };
+    given.into_iter().chain([value_of(key)]).flat_map(rows).collect()
 }
 
 /// The settings in a JSON object.

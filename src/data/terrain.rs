@@ -3,21 +3,24 @@
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Crs, Field, Mesh, Points, room_for};
+use super::geodesy::metres_per_degree;
+use super::{Array, Bounds, Crs, Field, Mesh, Points, Values, room_for};
 use crate::error::Result;
-
-const WGS84_RADIUS: f64 = 6_378_137.0;
-const WGS84_FLATTENING: f64 = 1.0 / 298.257_223_563;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terrain {
     /// Columns by rows by 1, in the file's coordinates, from the centre of the north-west cell and with z at 0.
     /// Its first point array is "height", in f32 or f64 with NaN for no data; further bands follow it.
+    /// In a map that an analysis made, all are i32 instead, with -1 for no data.
     pub raster: Field,
     pub crs: Option<Crs>,
 }
 
 impl Terrain {
+    pub fn is_map(&self) -> bool {
+        matches!(self.heights().values, Values::I32(_))
+    }
+
     pub fn heights(&self) -> &Array {
         &self.raster.point_arrays[0]
     }
@@ -36,12 +39,7 @@ impl Terrain {
         if !self.crs.as_ref().is_some_and(|crs| crs.is_geographic) {
             return DVec2::ONE;
         }
-        let (sine, cosine) = self.raster.grid.bounds().centre().y.clamp(-90.0, 90.0).to_radians().sin_cos();
-        let eccentricity_squared = WGS84_FLATTENING * (2.0 - WGS84_FLATTENING);
-        let squeeze = 1.0 - eccentricity_squared * sine * sine;
-        let prime_vertical_radius = WGS84_RADIUS / squeeze.sqrt();
-        let meridian_radius = prime_vertical_radius * (1.0 - eccentricity_squared) / squeeze;
-        DVec2::new(prime_vertical_radius * cosine, meridian_radius) * 1f64.to_radians()
+        metres_per_degree(self.raster.grid.bounds().centre().y)
     }
 
     /// The surface through the centres of the cells, in the file's coordinates and facing up. Each square is split from

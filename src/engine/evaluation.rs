@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::analysis::{Fact, Illustration, Outcome, Verdict};
+use crate::analysis::{Backdrop, Fact, Illustration, Outcome, Verdict};
 use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, object};
 use crate::error::Result;
@@ -38,7 +38,7 @@ pub struct Evaluation {
 
 /// Coordinates are never transformed, so these would pass unnoticed.
 fn mismatches(inputs: &[Resident]) -> impl Iterator<Item = String> {
-    let systems = match inputs.iter().map(|input| input.presentation().epsg).collect::<Vec<_>>()[..] {
+    let systems = match inputs.iter().map(|input| input.presentation().epsg()).collect::<Vec<_>>()[..] {
         [Some(one), Some(other)] if one != other => {
             Some(format!("its inputs are in two coordinate systems, EPSG:{one} and EPSG:{other}"))
         }
@@ -55,7 +55,7 @@ impl Computed {
         if effort < 1.0 {
             outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
         }
-        if !outcome.result.presentation().is_plot {
+        if !outcome.result.presentation().is_plot && !outcome.is_projected {
             outcome.warnings.extend(mismatches(&inputs));
         }
         let output = |(name, outcome)| {
@@ -124,6 +124,14 @@ impl Evaluation {
         json!({ "sources": entries(false), "layers": entries(true) })
     }
 
+    /// What the visible layers ask of one of their inputs.
+    fn backdrop(&self, scene: &Scene, id: &str) -> Option<Backdrop> {
+        scene.layers.iter().filter(|layer| !layer.display.contains_key("visible")).find_map(|layer| {
+            let asked = &self.computed(&layer.id)?.outcome.backdrops;
+            asked.iter().find(|(input, _)| layer.input(input) == Some(id)).map(|(_, backdrop)| *backdrop)
+        })
+    }
+
     /// Everything that is visible and did not fail, ready to draw.
     pub async fn drawables(&self, scene: &Scene, gpu: &Gpu, job: &Job) -> Result<Vec<Drawable>> {
         let is_surface = |layer: &Layer| {
@@ -139,12 +147,14 @@ impl Evaluation {
         for Node { id, result, .. } in &self.nodes {
             let (Ok(computed), Some(display)) = (result, scene.display(id)) else { continue };
             let verdict = computed.verdict.get().filter(|_| scene.layer(id).is_some_and(|layer| layer.verify));
+            let backdrop = self.backdrop(scene, id);
             let item = Item {
                 id: id.clone(),
                 name: scene.name(id),
                 resident: computed.outcome.result.clone(),
                 display: Display::read(display)?,
                 beside_surface,
+                is_faint: backdrop == Some(Backdrop::Faint),
                 is_illustration: false,
                 labels: computed.outcome.labels.clone(),
                 in_use: scene.is_in_use(id),
@@ -152,6 +162,7 @@ impl Evaluation {
             };
             // A plot shows its rows itself, in other coordinates than their table has.
             if !item.display.visible
+                || backdrop == Some(Backdrop::Hidden)
                 || has_plot
                     && item.in_use
                     && item.resident.kind() == Kind::Table

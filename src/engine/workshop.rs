@@ -13,7 +13,7 @@ use super::facts::facts;
 use crate::analysis::{self, Evidence, Fact, Verdict};
 use crate::data::Dataset;
 use crate::data::settings::Settings;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Result};
 use crate::gpu::Job;
 use crate::io::{Amendment, Stock};
 use crate::resident::{Feed, Outline, Packer, Portion};
@@ -146,7 +146,7 @@ impl<S: Store> Backend for Workshop<S> {
         let Question { analysis, inputs, centres, settings, sample } = question;
         Box::pin(lazy(move |_| {
             let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel));
-            let input = inputs.next().ok_or_else(|| Error::other("Verify was given no input"))??;
+            let input = inputs.next().transpose()?.unwrap_or_else(Stock::empty);
             analysis::verifier(&analysis)?(&Evidence {
                 input,
                 second: inputs.next().transpose()?,

@@ -2,7 +2,10 @@
 
 mod delta_wing;
 mod flows;
+pub mod hall;
+mod hills;
 mod knot;
+pub mod plans;
 mod survey;
 mod tables;
 pub mod wheel;
@@ -24,6 +27,11 @@ const DATASETS: &[(&str, Generator)] = &[
     ("wheel-scan", wheel::scan),
     ("rents", tables::rents),
     ("seeds", tables::seeds),
+    ("museum", plans::museum),
+    ("office", plans::office),
+    ("yard", plans::yard),
+    ("hills", hills::hills),
+    ("hall", hall::hall),
 ];
 
 pub struct Exhibit {
@@ -47,12 +55,17 @@ macro_rules! exhibit {
 
 pub const GALLERY: &[Exhibit] = &[
     exhibit!("delta-wing", "Delta wing", "A model flow that rolls up into two vortices"),
+    exhibit!("art-gallery", "Art gallery", "Guards that surround the rooms, and what they miss"),
+    exhibit!("towers", "Towers", "Five masts, and the valleys that they look into"),
     exhibit!("survey", "Aerial survey", "A laser scan of a hamlet, with its strays found"),
     exhibit!("octree", "Octree", "Cubes that close in on a knot of points"),
     exhibit!("deviation", "Deviation map", "A scanned casting against its design"),
     exhibit!("ray-lab", "Ray lab", "Six ray-triangle tests, raced on your GPU"),
     exhibit!("bagplot", "Bagplot", "Rents by floor area, and the flats that stand out"),
     exhibit!("bagplot-3d", "Bagplots in 3D", "Three kinds of seed, and those filed wrongly"),
+    exhibit!("wi-fi", "Wi-Fi through walls", "Access points that each pass two walls"),
+    exhibit!("patrol", "Patrol path", "What a round of the yard sees, with two cameras"),
+    exhibit!("hall", "Hall in 3D", "Cameras among columns, tables and a balcony"),
     exhibit!("tornado", "Tornado", "Inflow along the ground, and a spiral updraft"),
     exhibit!("abc-flow", "ABC flow", "Vortex tubes in a sea of chaos"),
     exhibit!("euler-and-rk4", "Euler beside RK4", "One vortex, one step size, and the error of each"),

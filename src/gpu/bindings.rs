@@ -89,7 +89,9 @@ impl Bindings {
             {
                 window(buffer, 0, stride * len.max(&1))
             }
-            (SlotKind::Texture(_), Some(Resource::Texture(view))) => wgpu::BindingResource::TextureView(view),
+            (SlotKind::Texture(_) | SlotKind::Target(_), Some(Resource::Texture(view))) => {
+                wgpu::BindingResource::TextureView(view)
+            }
             _ => return Err(Error::other(format!("`{}` is unbound or of the wrong type, a bug in Octant", slot.name))),
         };
         Ok(wgpu::BindGroupEntry { binding: slot.binding, resource })

@@ -41,4 +41,6 @@ pub enum SlotKind {
     },
     /// Of floats, read with `textureLoad` only.
     Texture(wgpu::TextureViewDimension),
+    /// A 3D texture that a kernel writes.
+    Target(wgpu::TextureFormat),
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use web_time::Instant;
@@ -81,5 +82,54 @@ impl<'a> Slicer<'a> {
             // have compiled a shader or waited for a frame, so the pace falls by steps.
             *pace = if seconds < Self::SLICE_SECONDS { pace.max(fitting) } else { fitting.max(*pace / 2.0).min(*pace) };
         });
+    }
+}
+
+/// Queues work in slices, and waits only once a slice is full.
+pub struct Pacer<'a> {
+    gpu: &'a Gpu,
+    job: &'a Job,
+    slicer: Slicer<'a>,
+    activity: &'static str,
+    room: u64,
+    /// What was queued since the last wait.
+    owed: u64,
+    done: u64,
+    total: u64,
+}
+
+impl<'a> Pacer<'a> {
+    /// Fewer would leave even a slow device's lanes idle.
+    const FEWEST: usize = 4096;
+
+    /// Work is counted in steps of some tens of operations. `total` is for the progress bar alone.
+    pub fn new((gpu, job): (&'a Gpu, &'a Job), activity: &'static str, total: u64) -> Self {
+        let mut slicer = Slicer::new(gpu, activity, 1 << 21);
+        Self { gpu, job, room: slicer.begin(), slicer, activity, owed: 0, done: 0, total }
+    }
+
+    /// Has `queue` take all the items, a range at a time. Ranges begin at multiples of 256 from the first.
+    pub async fn run(
+        &mut self,
+        items: Range<usize>,
+        cost: usize,
+        queue: &dyn Fn(Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut first, cost) = (items.start, cost.max(1) as u64);
+        while first < items.end {
+            let fitting = (self.room.saturating_sub(self.owed) / cost).min(1 << 30) as usize;
+            let end = items.end.min(first + fitting.max(Self::FEWEST).next_multiple_of(256));
+            queue(first..end)?;
+            self.owed += (end - first) as u64 * cost;
+            first = end;
+            if self.owed + cost >= self.room {
+                self.gpu.finish().await?;
+                self.slicer.end(self.owed);
+                self.done += std::mem::take(&mut self.owed);
+                self.job.progress(self.activity, self.done as f64 / self.total.max(1) as f64)?;
+                self.room = self.slicer.begin();
+            }
+        }
+        Ok(())
     }
 }

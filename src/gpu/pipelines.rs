@@ -155,6 +155,11 @@ fn layout_entry(slot: &Slot, stages: &[&Entry]) -> wgpu::BindGroupLayoutEntry {
     let ty = match slot.kind {
         SlotKind::Uniform { .. } => buffer(wgpu::BufferBindingType::Uniform),
         SlotKind::Storage { writable, .. } => buffer(wgpu::BufferBindingType::Storage { read_only: !writable }),
+        SlotKind::Target(format) => wgpu::BindingType::StorageTexture {
+            access: wgpu::StorageTextureAccess::WriteOnly,
+            format,
+            view_dimension: wgpu::TextureViewDimension::D3,
+        },
         SlotKind::Texture(view_dimension) => wgpu::BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: false },
             view_dimension,

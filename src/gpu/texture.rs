@@ -45,6 +45,12 @@ impl Gpu {
         self.create_texture(size, dimension, format, 1, usage)
     }
 
+    /// A 3D texture that a kernel fills.
+    pub fn target(&self, size: UVec3, format: wgpu::TextureFormat) -> Texture {
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::STORAGE_BINDING;
+        self.create_texture(size, wgpu::TextureDimension::D3, format, 1, usage)
+    }
+
     /// A texture to draw into. One with a single sample can be read back.
     pub fn attachment(&self, size: glam::UVec2, format: wgpu::TextureFormat, samples: u32) -> Texture {
         let mut usage = wgpu::TextureUsages::RENDER_ATTACHMENT;

@@ -57,7 +57,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             let position = tabulate(field.point_count(), |point| field.position(point))?;
             samples(position, &field.point_arrays, &field.cell_arrays, warnings)
         }
-        (Dataset::Terrain(terrain), Kind::Field) => {
+        (Dataset::Terrain(terrain), _) if kind == Kind::Field || terrain.is_map() => {
             warnings.extend(terrain.crs.is_some().then(|| LOST_CRS.to_owned()));
             Dataset::Field(terrain.raster.clone())
         }

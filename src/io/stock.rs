@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{LargeField, Pieces};
-use crate::data::{Dataset, Kind};
+use crate::data::{Dataset, Kind, Points};
 use crate::error::{Result, refuse};
 
 #[derive(Clone)]
@@ -14,6 +14,10 @@ pub enum Stock {
 }
 
 impl Stock {
+    pub fn empty() -> Self {
+        Stock::Whole(Rc::new(Dataset::Points(Points::default())))
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Stock::Whole(dataset) => dataset.kind(),

@@ -10,9 +10,9 @@ use super::colouring::Colouring;
 use super::drawable::{Drawable, Values};
 use super::legend::Legend;
 use super::picture::Picture;
-use crate::data::{Dataset, Kind, Lines, Points};
+use crate::data::{Dataset, Grid, Kind, Lines, Points};
 use crate::error::{Result, refuse};
-use crate::gpu::{Gpu, Job};
+use crate::gpu::{Gpu, Job, MISSING};
 use crate::io::{Chart, LegendRow, Rgb, Trace};
 use crate::resident::{Geometry, Meaning, Resident, Shape};
 
@@ -23,12 +23,22 @@ impl Picture<'_> {
     /// All of the data, seen from above, wherever the camera is.
     pub async fn chart(&self, gpu: &Gpu, job: &Job) -> Result<Chart> {
         let (mut traces, mut legend, mut warnings, mut first) = (Vec::new(), Vec::new(), Vec::new(), None);
+        let mut scale_bar = None;
         for drawable in self.drawables {
             let (name, presentation) = (drawable.item.name.clone(), drawable.item.resident.presentation());
             let (dataset, colours) = match &drawable.item.resident {
                 Resident::Geometry(geometry) if geometry.parts.is_empty() => continue,
                 Resident::Geometry(fan) if drawable.is_fill() => {
                     (rim(&*fan.download(gpu, job).await?), vec![bytes(drawable.solid_colour())])
+                }
+                Resident::Field(map)
+                    if map.map().is_some() && map.grid.dims.z == 1 && map.grid.bounds().size().z == 0.0 =>
+                {
+                    traces.extend(bands(gpu, drawable, &map.grid).await?);
+                    legend.extend(drawable.legend().filter(|_| self.options.legend).into_iter().flat_map(rows));
+                    (first, scale_bar) =
+                        (Some(presentation), Some(presentation.length_unit(map.grid.bounds().centre())));
+                    continue;
                 }
                 Resident::Field(image) if presentation.kind == Kind::Plan => (image.source().await?, Vec::new()),
                 Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points | Shape::Lines { .. }) => {
@@ -39,7 +49,9 @@ impl Picture<'_> {
                     continue;
                 }
             };
-            if drawable.item.resident.bounds().is_some_and(|bounds| bounds.size().z > 0.0) {
+            if !drawable.item.is_illustration
+                && drawable.item.resident.bounds().is_some_and(|bounds| bounds.size().z > 0.0)
+            {
                 warnings.push(format!("{name} is seen from above"));
             }
             first = if presentation.is_plot { Some(presentation) } else { first.or(Some(presentation)) };
@@ -58,8 +70,32 @@ impl Picture<'_> {
         let (stretch, axis_names) = (first.stretch.map(DVec3::truncate), first.axis_names.clone().unwrap_or_default());
         let labels = self.drawables.iter().flat_map(|drawable| drawable.item.labels.iter().cloned()).collect();
         let logarithmic = [first.logarithmic[0], first.logarithmic[1]];
-        Ok(Chart { traces, stretch, has_axes: self.options.axes, axis_names, logarithmic, labels, legend, warnings })
+        Ok(Chart {
+            traces,
+            stretch,
+            has_axes: self.options.axes,
+            scale_bar,
+            axis_names,
+            logarithmic,
+            labels,
+            legend,
+            warnings,
+        })
     }
+}
+
+/// A map's steps from the lowest up, each as the area that reaches it.
+async fn bands(gpu: &Gpu, drawable: &Drawable, grid: &Grid) -> Result<Vec<Trace>> {
+    let steps = drawable.colouring.as_ref().and_then(Colouring::steps);
+    let (Some(steps), Values::InCells(values)) = (steps, &drawable.values) else { return Ok(Vec::new()) };
+    let values = gpu.read(values).await?;
+    let trace = |(band, label): (usize, &String)| {
+        let least = (band * steps.width as usize + 1).saturating_sub(steps.width as usize) as f32;
+        let outlines = Lines::outlining(grid, &|cell| (least..MISSING).contains(&values[cell]));
+        let (dataset, colours) = (Rc::new(Dataset::Lines(outlines)), vec![bytes(steps.colour(band))]);
+        Trace { name: label.clone(), dataset, colours, width: 0.0, fill: Some(1.0) }
+    };
+    Ok(steps.labels.iter().enumerate().map(trace).collect())
 }
 
 /// The outline of triangles that fan out in turn from their first corners.
@@ -95,6 +131,7 @@ fn colour_of(colouring: &Colouring, value: f64) -> Rgb {
     bytes(match colouring.meaning {
         _ if value.is_nan() => NO_VALUE,
         Meaning::Colour => colour::rgb((value as u32).swap_bytes() >> 8),
+        Meaning::Steps(_) => colouring.steps().map_or(NO_VALUE, |steps| steps.colour(steps.band(value))),
         Meaning::Class => classes::colour(value as u8),
         Meaning::Category(_) => colour::categories()[value as usize % colour::categories().len()],
         Meaning::Scalar | Meaning::Vector => {

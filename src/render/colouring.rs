@@ -6,6 +6,7 @@ use super::classes;
 use super::colour::{self, ColourMap};
 use super::display::{Component, Display};
 use super::legend::Key;
+use super::steps::Steps;
 use crate::resident::Meaning;
 
 pub(super) struct Colouring {
@@ -77,13 +78,17 @@ impl Colouring {
         }
     }
 
+    pub fn steps(&self) -> Option<Steps> {
+        if let Meaning::Steps(names) = &self.meaning { Some(Steps::new(names, self.automatic.1[1])) } else { None }
+    }
+
     /// In the words of the display settings' conditions.
     pub fn sort(&self) -> &'static str {
         match self.meaning {
             Meaning::Scalar => "scalar",
             Meaning::Vector if self.is_direction => "direction",
             Meaning::Vector => "vector",
-            Meaning::Colour | Meaning::Category(_) | Meaning::Class => "own",
+            Meaning::Colour | Meaning::Category(_) | Meaning::Class | Meaning::Steps(_) => "own",
         }
     }
 
@@ -93,6 +98,11 @@ impl Colouring {
         match &self.meaning {
             Meaning::Colour => None,
             Meaning::Scalar => Some((self.quantity.clone(), ramp)),
+            Meaning::Steps(_) => {
+                let steps = self.steps()?;
+                let swatches = steps.labels.iter().enumerate().map(|(band, label)| (label.clone(), steps.colour(band)));
+                Some((self.quantity.clone(), Key::Swatches(swatches.collect())))
+            }
             Meaning::Class => {
                 let swatches = self.classes.iter().map(|&class| (classes::name(class), classes::colour(class)));
                 Some((self.quantity.clone(), Key::Swatches(swatches.collect())))

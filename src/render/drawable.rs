@@ -31,6 +31,8 @@ pub struct Item {
     pub in_use: bool,
     /// Whether a computed surface is shown with it, against which glyphs in the same colours would vanish.
     pub beside_surface: bool,
+    /// Whether a layer's result lies within it. It is then seen through, by the pointer too.
+    pub is_faint: bool,
     /// Then the view is not fitted to it, and the pointer looks through its lines.
     pub is_illustration: bool,
     /// A remark for the legend.
@@ -51,6 +53,7 @@ impl Item {
             display,
             in_use: false,
             beside_surface: false,
+            is_faint: false,
             is_illustration: false,
             note: None,
             labels,
@@ -75,6 +78,8 @@ pub(super) enum Values {
     None,
     AtVertices(Rc<[Column]>),
     InField(Rc<Samples>),
+    /// Of a flat map.
+    InCells(Buffer<f32>),
 }
 
 impl Drawable {
@@ -129,13 +134,16 @@ impl Drawable {
         if field.channels.is_empty() {
             return Ok(());
         }
-        let samples = field.samples(gpu, job, channel.unwrap_or(0)).await?;
+        self.values = match field.map().filter(|_| field.grid.dims.z == 1) {
+            Some(values) => Values::InCells(values(channel.unwrap_or(0), 0..field.grid.point_count())?),
+            None => Values::InField(field.samples(gpu, job, channel.unwrap_or(0)).await?),
+        };
         if let Some(channel) = channel.map(|channel| &field.channels[channel]) {
             let [least, most] = channel.range;
             let is_signed_part = channel.is_vector && self.item.display.component != Component::Length;
             let least = if is_signed_part { -most } else { least };
             let least_positive = if least > 0.0 { least } else { 1e-4 * most };
-            let meaning = if channel.is_vector { &Meaning::Vector } else { &Meaning::Scalar };
+            let meaning = &Meaning::of(channel);
             let usual_map = match field.presentation.kind {
                 Kind::Terrain => Some(ColourMap::Earth),
                 Kind::Plan => Some(ColourMap::Ink),
@@ -145,7 +153,7 @@ impl Drawable {
                 name: &channel.name,
                 meaning,
                 base: 0.0,
-                scale: samples.scale,
+                scale: channel.scale(),
                 least,
                 most,
                 least_positive,
@@ -153,7 +161,8 @@ impl Drawable {
             };
             self.colouring = Some(Colouring::new(&measured, &self.item.display, &mut self.warnings));
         }
-        if field.presentation.kind == Kind::Terrain {
+        let is_terrain = field.presentation.kind == Kind::Terrain && field.map().is_none();
+        if let Some(field) = field.ground.as_deref().or(is_terrain.then_some(field)) {
             let every = (field.grid.dims.max_element() - 1).div_ceil(MOST_SQUARES_ACROSS).max(1);
             self.warnings.extend(
                 (every > 1).then(|| {
@@ -162,7 +171,6 @@ impl Drawable {
             );
             self.relief = Some((field.samples(gpu, job, 0).await?, every));
         }
-        self.values = Values::InField(samples);
         Ok(())
     }
 
@@ -247,6 +255,13 @@ impl Drawable {
     fn automatic_surface(&self) -> Surface {
         match &self.item.resident {
             _ if self.item.resident.kind() != Kind::Field => Surface::Boundary,
+            Resident::Field(field) if field.map().is_some() => {
+                if field.grid.dims.z == 1 {
+                    Surface::Boundary
+                } else {
+                    Surface::Outline
+                }
+            }
             _ if self.item.in_use => Surface::Outline,
             Resident::Field(field) if field.presentation.is_plot && !field.presentation.is_2d => Surface::Outline,
             Resident::Field(field) if field.channels.first().is_some_and(|first| first.character.is_mostly_still()) => {
@@ -259,7 +274,11 @@ impl Drawable {
     /// What it is drawn as, in the words of the display settings' conditions.
     fn shape(&self) -> &'static str {
         match &self.item.resident {
-            Resident::Field(field) if field.presentation.kind == Kind::Field => "field",
+            Resident::Field(field)
+                if field.presentation.kind == Kind::Field && (field.map().is_none() || field.grid.dims.z > 1) =>
+            {
+                "field"
+            }
             Resident::Field(_) => "raster",
             Resident::Geometry(geometry) => match geometry.shape {
                 Shape::Points if self.cloud.is_some() && !geometry.presentation.is_2d => "cloud",
@@ -290,7 +309,7 @@ impl Drawable {
     }
 
     fn automatic_opacity(&self) -> f64 {
-        self.item.resident.presentation().opacity.unwrap_or(1.0)
+        self.item.resident.presentation().opacity.unwrap_or(if self.item.is_faint { 0.16 } else { 1.0 })
     }
 
     pub(super) fn opacity(&self) -> f64 {
@@ -307,6 +326,7 @@ impl Drawable {
         colour::rgb(match (self.shape(), self.item.resident.kind()) {
             ("mesh" | "field" | "raster", _) => 0xc3c9d2,
             (_, Kind::Table) if self.item.resident.presentation().is_plot => return theme.ink(),
+            (_, Kind::Plan) if self.item.is_illustration => return theme.ink(),
             (_, Kind::Plan | Kind::Table) => 0x4e86c6,
             _ => 0xf08c3a,
         })

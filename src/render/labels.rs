@@ -16,7 +16,10 @@ pub(super) fn draw<'a>(
     let seen: Vec<_> = labels.filter_map(|(place, text)| Some((viewpoint.project(*place)?, text))).collect();
     let mut room = Lettered::around(seen.iter().map(|(at, _)| *at), viewport.clear, viewport.scale);
     for (at, text) in seen {
-        if let Some(corner) = room.fit(at, overlay.measure(text)?) {
+        let size = overlay.measure(text)?;
+        if let Some(corner) = room.fit(at, size) {
+            // It may lie on a map of any colour.
+            overlay.rectangle(corner, size, overlay.theme.background().extend(0.6));
             overlay.label(text, corner, glam::DVec2::ZERO, ink)?;
         }
     }

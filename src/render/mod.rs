@@ -16,6 +16,7 @@ mod pick;
 mod picture;
 mod shapes;
 mod spread;
+mod steps;
 mod veil;
 
 pub use camera::{Camera, Viewpoint, Viewport};

@@ -37,7 +37,8 @@ impl Picture<'_> {
         let size = DVec2::splat(side.into());
         let sheets = calls.splats.draw(&Job::default(), "picking points", corner, size).await?;
         let is_pickable = |item: &Item| {
-            !item.is_illustration || !(item.resident.kind() == Kind::Lines || item.resident.presentation().is_plot)
+            let is_line = matches!(item.resident.kind(), Kind::Lines | Kind::Plan);
+            !(item.is_faint || item.is_illustration && (is_line || item.resident.presentation().is_plot))
         };
         let drawings = calls
             .list
@@ -98,6 +99,7 @@ fn in_words(meaning: &Meaning, numbers: &[f64]) -> String {
     match (meaning, numbers) {
         (_, [first, ..]) if first.is_nan() => "none".into(),
         (Meaning::Category(names), [number]) => names.get(*number as usize).cloned().unwrap_or_default(),
+        (Meaning::Steps(names), [number]) => Meaning::name_of_step(names, *number),
         (Meaning::Class, [number]) => classes::name(*number as u8),
         (Meaning::Colour, [packed]) => format!("#{:06x}", (*packed as u32).swap_bytes() >> 8),
         // A count or a time of day needs all its whole digits.
@@ -114,8 +116,12 @@ async fn in_field(gpu: &Gpu, field: &ResidentField, position: DVec3) -> Result<R
             field
                 .value_at(gpu, number, index, true)
                 .await?
-                .map(|value| (channel.name.clone(), in_words(&Meaning::Scalar, &value))),
+                .map(|value| (channel.name.clone(), in_words(&Meaning::of(channel), &value))),
         );
+    }
+    if field.map().is_some() {
+        let centre = field.grid.to_world(index.round());
+        return Ok((if field.ground.is_some() { centre.with_z(position.z) } else { centre }, values));
     }
     Ok((if field.presentation.kind == Kind::Terrain { position } else { field.grid.to_world(index) }, values))
 }

@@ -1,7 +1,9 @@
 //! The draw calls for each kind of dataset.
 
+use std::rc::Rc;
+
 use bytemuck::Zeroable;
-use glam::{DAffine3, DMat2, DVec2, DVec3, DVec4, Vec3, Vec4};
+use glam::{DAffine3, DMat2, DVec2, DVec3, DVec4, UVec2, Vec3, Vec4};
 
 use super::camera::{View, Viewpoint};
 use super::classes;
@@ -15,7 +17,7 @@ use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::cloud::shade;
 use crate::gpu::shaders::render::veil::draw as veil;
-use crate::gpu::shaders::render::{boundary, glyphs, lines, mesh, pick, points, terrain};
+use crate::gpu::shaders::render::{boundary, glyphs, lines, map, mesh, pick, points, terrain};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
 use crate::resident::{Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
 
@@ -51,10 +53,15 @@ enum Mapping {
     Categories,
     Classes,
     Directions,
+    Steps,
 }
 
 shader_struct! {
     struct Relief { to_slope: Vec4, every: u32, _pad: [u32; 3] }
+}
+
+shader_struct! {
+    struct MapShape { cells: UVec2, per_sample: f32, _pad: u32 }
 }
 
 shader_struct! {
@@ -76,6 +83,15 @@ impl Paint {
 
     fn of(drawable: &Drawable, theme: Theme) -> Self {
         let Some(colouring) = &drawable.colouring else { return Self::solid(drawable.solid_colour_on(theme)) };
+        if let Some(steps) = colouring.steps() {
+            let colours = Self::with_stops(|band| steps.colour(band));
+            return Self {
+                per_unit: (steps.width as f32).recip(),
+                mapping: Mapping::Steps as u32,
+                stride: 1,
+                ..colours
+            };
+        }
         let [low, high] = colouring
             .range
             .map(|end| (end - colouring.base) / colouring.scale)
@@ -213,10 +229,28 @@ impl<'a> Calls<'a> {
 
     fn add_field(&mut self, index: usize, drawable: &Drawable, field: &ResidentField, theme: Theme) -> Result<()> {
         let placement = field.grid.index_to_world();
-        if let Values::InField(samples) = &drawable.values {
+        if let Values::InCells(values) = &drawable.values {
+            let per_sample =
+                field.ground.as_ref().map_or(1.0, |ground| ground.grid.spacing().x / field.grid.spacing().x);
+            let shape = MapShape { cells: field.grid.dims.truncate(), per_sample: per_sample as f32, _pad: 0 };
+            let bindings = self.painted(Paint::of(drawable, theme), 0.0).bind("values", values).uniform("map", &shape);
+            match field.ground.as_ref().zip(drawable.relief.as_ref()) {
+                Some((ground, relief)) => {
+                    self.add_terrain(
+                        index,
+                        &ground.grid,
+                        bindings.with(&relief.0.bindings),
+                        relief,
+                        &terrain::SHADE_MAP,
+                    );
+                }
+                None => self.list.push(Call::new(placement, [&map::PLACE, &map::SHADE], bindings, 6, Some((index, 0)))),
+            }
+            return Ok(());
+        } else if let Values::InField(samples) = &drawable.values {
             let bindings = self.painted(Paint::of(drawable, theme), 0.0).with(&samples.bindings);
-            if let Some((heights, every)) = &drawable.relief {
-                self.add_terrain(index, &field.grid, bindings, heights, *every);
+            if let Some(relief) = &drawable.relief {
+                self.add_terrain(index, &field.grid, bindings, relief, &terrain::SHADE);
                 return Ok(());
             }
             // A pick finds the face, which is not where a peak is.
@@ -237,7 +271,15 @@ impl<'a> Calls<'a> {
         Ok(())
     }
 
-    fn add_terrain(&mut self, index: usize, grid: &Grid, bindings: Bindings, heights: &Samples, every: u32) {
+    fn add_terrain(
+        &mut self,
+        index: usize,
+        grid: &Grid,
+        bindings: Bindings,
+        relief: &(Rc<Samples>, u32),
+        shade: &'static Entry,
+    ) {
+        let (heights, every) = (&relief.0, relief.1);
         let placement = DAffine3::from_cols(grid.axes.x_axis, grid.axes.y_axis, heights.scale * DVec3::Z, grid.origin);
         let on_ground = DMat2::from_diagonal(self.viewpoint.stretch.truncate()) * DMat2::from_mat3(grid.axes);
         let to_slope =
@@ -247,13 +289,7 @@ impl<'a> Calls<'a> {
             .texture("heights", &heights.texture)
             .uniform("relief", &Relief { to_slope, every, ..Relief::default() });
         let squares = (grid.dims.truncate() - 1).map(|cells| cells.div_ceil(every)).element_product() as usize;
-        self.list.push(Call::new(
-            placement,
-            [&terrain::PLACE, &terrain::SHADE],
-            bindings,
-            6 * squares,
-            Some((index, 0)),
-        ));
+        self.list.push(Call::new(placement, [&terrain::PLACE, shade], bindings, 6 * squares, Some((index, 0))));
     }
 
     fn add_geometry(&mut self, index: usize, drawable: &Drawable, geometry: &Geometry, theme: Theme) -> Result<()> {

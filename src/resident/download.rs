@@ -36,6 +36,17 @@ impl Geometry {
         }))
     }
 
+    /// As `download`, but a source is fetched only once.
+    pub async fn fetched(&self, gpu: &Gpu, job: &Job) -> Result<Rc<Dataset>> {
+        struct Fetched(Rc<Dataset>);
+        match self.memo.get::<Fetched>() {
+            // What is made of a source shares its memo.
+            _ if self.source.is_none() => self.download(gpu, job).await,
+            Some(known) => Ok(known.0.clone()),
+            None => Ok(self.memo.keep(Fetched(self.download(gpu, job).await?)).0.clone()),
+        }
+    }
+
     /// Whole lines with no attributes, or else vertices with the main attribute, picked from all over the result.
     pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
         if self.lineage.is_some() {

@@ -10,9 +10,10 @@ use std::rc::Rc;
 use glam::{DVec3, IVec3, UVec3, Vec4};
 
 use super::pack::{Body, FieldPacker};
-use super::{Column, Feed, Portion, Presentation, Vertex};
-use crate::data::{Bounds, Channel, Dataset, Grid, Kind, power_of_two_near};
+use super::{Column, Feed, FieldValues, Memo, Portion, Presentation, Vertex};
+use crate::data::{Bounds, Channel, Dataset, Grid, Kind};
 use crate::error::{Error, ErrorKind, Result, refuse, unknown};
+use crate::gpu::shaders::resident::pour::POUR_SCALARS;
 use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Texture, shader_struct};
 use crate::io::Stock;
@@ -25,6 +26,9 @@ pub struct ResidentField {
     pub presentation: Presentation,
     pub grid: Grid,
     pub channels: Vec<Channel>,
+    /// For a map: the terrain that it lies on.
+    pub ground: Option<Rc<ResidentField>>,
+    pub memo: Memo,
     loaded: RefCell<Vec<Option<Rc<Samples>>>>,
     pub(super) feed: Rc<dyn Feed>,
 }
@@ -44,9 +48,21 @@ shader_struct! {
     struct GridShape { last: IVec3, fold_bits: u32, split_at: u32, _pad: [u32; 3] }
 }
 
+shader_struct! {
+    struct Pouring { first: u32, count: u32 }
+}
+
 impl ResidentField {
     pub fn new(presentation: Presentation, grid: Grid, channels: Vec<Channel>, feed: Rc<dyn Feed>) -> Self {
-        Self { loaded: RefCell::new(vec![None; channels.len()]), presentation, grid, channels, feed }
+        Self {
+            loaded: RefCell::new(vec![None; channels.len()]),
+            presentation,
+            grid,
+            channels,
+            ground: None,
+            memo: Memo::default(),
+            feed,
+        }
     }
 
     /// Of a field that an analysis made.
@@ -61,10 +77,18 @@ impl ResidentField {
         self.feed.whole().await
     }
 
+    /// Where its values are, if it is a map: whole numbers, each of which fills a cell around its point.
+    pub fn map(&self) -> Option<&FieldValues> {
+        self.feed.on_gpu().filter(|_| self.channels.first().is_some_and(|channel| channel.steps.is_some()))
+    }
+
     /// A terrain rises to its heights.
     pub fn bounds(&self) -> Bounds {
+        if let Some(ground) = &self.ground {
+            return ground.bounds();
+        }
         let flat = self.grid.bounds();
-        match self.channels.first().filter(|_| self.presentation.kind == Kind::Terrain) {
+        match self.channels.first().filter(|_| self.presentation.kind == Kind::Terrain && self.map().is_none()) {
             Some(Channel { range: [low, high], .. }) => {
                 Bounds { min: flat.min.with_z(*low), max: flat.max.with_z(*high) }
             }
@@ -92,7 +116,12 @@ impl ResidentField {
         index: DVec3,
         whole_vector: bool,
     ) -> Result<Option<Vec<f64>>> {
-        if self.loaded.borrow()[channel].is_none() && self.grid.point_count() > 4 * TEXELS_PER_UPLOAD as usize {
+        if let Some(values) = self.map() {
+            let (cell, dims) = (index.round().as_uvec3(), self.grid.dims);
+            let number = ((cell.z * dims.y + cell.y) * dims.x + cell.x) as usize;
+            let column = Column { values: values(channel, number..number + 1)?, stride: 1, base: 0.0, scale: 1.0 };
+            return column.read(gpu, 0..1).await.map(Some);
+        } else if self.loaded.borrow()[channel].is_none() && self.grid.point_count() > 4 * TEXELS_PER_UPLOAD as usize {
             return Ok(None);
         }
         self.samples(gpu, &Job::default(), channel).await?.read_at(gpu, &[index], whole_vector).await.map(Some)
@@ -127,7 +156,10 @@ impl ResidentField {
         let is_split =
             channel.is_vector && size.z > 1 && 16 * size.as_u64vec3().element_product() > gpu.limits.texture_bytes;
         let split_at = if is_split { size.z.div_ceil(2) } else { 0 };
-        let of_layers = |layers| gpu.texture(size.with_z(layers), wgpu::TextureDimension::D3, format);
+        let of_layers = |layers| match self.feed.on_gpu() {
+            Some(_) => gpu.target(size.with_z(layers), format),
+            None => gpu.texture(size.with_z(layers), wgpu::TextureDimension::D3, format),
+        };
         let (texture, further) = if is_split {
             (of_layers(split_at), Some(of_layers(size.z - split_at)))
         } else {
@@ -136,7 +168,7 @@ impl ResidentField {
         let shape = GridShape { last: self.grid.dims.as_ivec3() - 1, fold_bits, split_at, ..GridShape::default() };
         let bindings = Bindings::default().uniform("grid", &shape).texture("grid_samples", &texture);
         Ok(Samples {
-            scale: power_of_two_near(channel.range[0].abs().max(channel.range[1].abs())),
+            scale: channel.scale(),
             is_vector: channel.is_vector,
             bindings: bindings.texture("further_samples", further.as_ref().unwrap_or(&texture)),
             texture,
@@ -154,6 +186,20 @@ impl ResidentField {
         (texture, first_layer): (&Texture, u32),
     ) -> Result<()> {
         let (size, points) = (texture.size(), self.grid.point_count());
+        if let Some(values) = self.feed.on_gpu() {
+            let (start, each) = ((first_layer * size.x * size.y) as usize, gpu.capacity::<Vec4>());
+            let end = points.min(start + size.element_product() as usize);
+            for first in (start..end).step_by(each) {
+                let (count, values) = (each.min(end - first), values(channel, first..end.min(first + each))?);
+                let pouring = Pouring { first: (first - start) as u32, count: count as u32 };
+                gpu.kernel(&POUR_SCALARS)
+                    .uniform("pouring", &pouring)
+                    .bind("values", &values)
+                    .texture("scalars", texture)
+                    .run(count)?;
+            }
+            return Ok(());
+        }
         let rows = (TEXELS_PER_UPLOAD / size.x).clamp(1, size.y);
         let layers = (TEXELS_PER_UPLOAD / (size.x * size.y)).max(1);
         for z in (0..size.z).step_by(layers as usize) {

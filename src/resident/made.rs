@@ -1,9 +1,11 @@
 //! Geometry that the host makes.
 
+use std::rc::Rc;
+
 use glam::{DAffine3, DVec3};
 
-use super::{Attribute, Column, Geometry, Meaning, Part, Shape, Vertex, part_capacity};
-use crate::data::{Bounds, power_of_two_near};
+use super::{Attribute, Column, Deferred, Geometry, Meaning, Part, Shape, Vertex, part_capacity};
+use crate::data::{Bounds, Dataset, power_of_two_near};
 use crate::error::Result;
 use crate::gpu::{Gpu, MISSING};
 
@@ -56,6 +58,11 @@ impl Geometry {
     /// Three corners for each triangle.
     pub fn triangle_soup(gpu: &Gpu, corners: &[DVec3]) -> Result<Self> {
         Self::uploaded(gpu, Shape::Mesh, corners.iter().map(unlined))
+    }
+
+    /// It is saved and passed on as this, and not as it is drawn.
+    pub fn saved_as(self, dataset: Dataset) -> Self {
+        Self { source: Some(Rc::new(Deferred::holding(Rc::new(dataset)))), ..self }
     }
 
     /// With one more attribute, which gives the colours. NaN is no value.

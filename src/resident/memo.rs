@@ -27,6 +27,18 @@ impl Memo {
         self.get().map_or_else(|| Ok(self.keep(make()?)), Ok)
     }
 
+    /// The value that was made for this key, or else a new one in its place.
+    pub async fn keyed<K: PartialEq + 'static, T: 'static>(
+        &self,
+        key: K,
+        make: impl Future<Output = Result<T>>,
+    ) -> Result<Rc<T>> {
+        match self.get::<(K, Rc<T>)>() {
+            Some(known) if known.0 == key => Ok(known.1.clone()),
+            _ => Ok(self.keep((key, Rc::new(make.await?))).1.clone()),
+        }
+    }
+
     #[cfg(not(target_arch = "wasm32"))]
     pub fn clear(&self) {
         self.0.take();

@@ -2,6 +2,7 @@
 
 mod amend;
 mod attribute;
+mod deferred;
 mod download;
 mod field;
 mod geometry;
@@ -16,6 +17,7 @@ mod upload;
 use std::rc::Rc;
 
 pub use attribute::{Attribute, Column};
+pub use deferred::{Deferred, FieldValues};
 pub use field::{ResidentField, Samples};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
 use glam::DVec3;

@@ -62,6 +62,30 @@ impl Scene {
         Ok(())
     }
 
+    /// As `set`, for values that the page showed. Rows that it showed of an input are among them, so that input is let go.
+    pub fn set_shown(&mut self, section: &Section, changes: Vec<(&'static str, Value)>) -> Result<()> {
+        let is_changed = |spec: &Spec| changes.iter().any(|(key, value)| *key == spec.key && !value.is_null());
+        for input in self.specs(section).into_iter().filter(is_changed).filter_map(|spec| spec.joins) {
+            let Section::Params(id) = section else { continue };
+            if let Some(from) = self.layer(id).and_then(|layer| layer.input(input)).map(str::to_owned) {
+                self.connect(id, input, None);
+                self.set(&Section::Display(from), [("visible".to_owned(), false.into())])?;
+            }
+        }
+        self.set(section, changes.into_iter().map(|(key, value)| (key.to_owned(), value)))
+    }
+
+    /// Puts a layer of another analysis in a layer's place, with the inputs and settings that both have. Returns its id.
+    pub fn hand_over(&mut self, id: &str, analysis: &'static Analysis) -> Result<String> {
+        let (new, specs) = (self.unused_id(analysis.name)?, (analysis.specs)());
+        let Some(mut layer) = self.layer(id).cloned() else { return Ok(id.to_owned()) };
+        layer.inputs.retain(|(name, _)| analysis.inputs.iter().any(|input| input.name == *name));
+        layer.params.retain(|key, _| specs.iter().any(|spec| spec.key == key));
+        self.remove(id);
+        self.layers.push(Layer { id: new.clone(), name: None, analysis, display: Settings::new(), ..layer });
+        Ok(new)
+    }
+
     pub fn layer_mut(&mut self, id: &str) -> Option<&mut Layer> {
         self.layers.iter_mut().find(|layer| layer.id == id)
     }
@@ -112,6 +136,14 @@ impl Scene {
         }
         self.sources.retain(|source| source.id != id);
         self.layers.retain(|layer| layer.id != id);
+        let left = self.references();
+        let is_bereft = |layer: &&Layer| {
+            layer.input(layer.analysis.inputs[0].name).is_some_and(|from| left.iter().all(|id| id != from))
+        };
+        let bereft = self.layers.iter().find(is_bereft).map(|layer| layer.id.clone());
+        if let Some(bereft) = bereft {
+            self.remove(&bereft);
+        }
         let left = self.references();
         self.layers.iter_mut().for_each(|layer| layer.inputs.retain(|(_, from)| left.contains(from)));
         let lacks_input = |layer: &&Layer| {

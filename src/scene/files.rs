@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Scene;
+use super::{Scene, link};
 use crate::data::Kind;
 use crate::data::settings::{Declared, Settings};
 use crate::error::{At, Error, ErrorKind, Result};
@@ -15,6 +15,9 @@ use crate::io::{self, File, Folder, Loaded, Options, Pieces, Stock, base_name};
 
 /// A file of up to this many bytes travels inside the scene.
 const MOST_INLINE_BYTES: u64 = 16 << 10;
+/// So does a larger drawing, if it packs to this many. A drawing is mostly repeats.
+const MOST_PACKED_DRAWING_BYTES: usize = 32 << 10;
+const MOST_DRAWING_BYTES: u64 = 400 << 10;
 const MOST_HELD_SCAN_BYTES: u64 = 128 << 20;
 
 /// All that decides what a source holds.
@@ -214,7 +217,11 @@ impl Held {
 
 /// A file in the form in which it travels: inline if it is small, else by its hash, under which it goes on `shelf`.
 pub fn adopt(name: String, file: File, shelf: &mut Shelf) -> Result<FileRef> {
-    if file.content.size() <= MOST_INLINE_BYTES {
+    let is_drawing = [".dxf", ".svg", ".geojson"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+    let may_pack = is_drawing && file.content.size() <= MOST_DRAWING_BYTES;
+    if file.content.size() <= MOST_INLINE_BYTES
+        || may_pack && link::packed(&file.bytes()?).len() <= MOST_PACKED_DRAWING_BYTES
+    {
         return Ok(FileRef { name, place: Place::Inline(file.bytes()?.into()) });
     }
     let hash = file.sha256()?;

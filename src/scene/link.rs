@@ -17,10 +17,13 @@ const PREFIX: &str = "v1.";
 /// Field samples: about a second on a laptop's GPU.
 const HEAVY_WORK: f64 = 2e9;
 
-pub fn fragment(scene: &Scene) -> String {
+pub(super) fn packed(bytes: &[u8]) -> Vec<u8> {
     let mut packer = ZlibEncoder::new(Vec::new(), Compression::best());
-    let packed = packer.write_all(scene.to_json().to_string().as_bytes()).and_then(|()| packer.finish());
-    format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(packed.expect("writing to memory cannot fail")))
+    packer.write_all(bytes).and_then(|()| packer.finish()).expect("writing to memory cannot fail")
+}
+
+pub fn fragment(scene: &Scene) -> String {
+    format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(packed(scene.to_json().to_string().as_bytes())))
 }
 
 pub fn to(base: &str, scene: &Scene) -> String {

@@ -96,6 +96,13 @@ fn setting(spec: &Spec) -> Settings {
         Type::Counts => json!({ "type": "array", "items": { "type": "integer", "minimum": spec.range[0] } }),
         Type::Columns(_) => two_or_three(json!(["string", "integer"])),
         Type::Places(_) => json!({ "type": "array", "items": two_or_three(json!("number")) }),
+        Type::Names(_) => json!({ "type": "array", "items": { "type": "string" } }),
+        Type::Records(headings) => {
+            let needed: Vec<_> =
+                headings.iter().filter(|heading| heading.is_needed).map(|heading| heading.key).collect();
+            let keys = headings.iter().map(|heading| (heading.key, setting(&heading.spec()))).collect();
+            json!({ "type": "array", "items": { "oneOf": [closed(keys, &needed), { "type": "array" }] } })
+        }
         Type::Point | Type::Direction => numbers(3),
         Type::Interval => numbers(2),
         Type::Colour => json!({ "type": "string", "pattern": "^#[0-9a-fA-F]{6}$" }),

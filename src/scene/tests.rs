@@ -34,6 +34,11 @@ fn any_value(spec: &Spec) -> BoxedStrategy<Value> {
         Type::Places(_) => {
             prop::collection::vec(prop::collection::vec(number(), 2..4), 0..3).prop_map(Value::from).boxed()
         }
+        Type::Names(_) => prop::collection::vec(any::<String>(), 0..3).prop_map(Value::from).boxed(),
+        Type::Records(headings) => {
+            let row: Vec<_> = headings.iter().take(4).map(|heading| any_value(&heading.spec())).collect();
+            prop::collection::vec(row, 0..3).prop_map(Value::from).boxed()
+        }
         Type::Point | Type::Direction => prop::collection::vec(number(), 3).prop_map(Value::from).boxed(),
         Type::Interval => prop::collection::vec(number(), 2).prop_map(Value::from).boxed(),
         Type::Colour => "#[0-9a-f]{6}".prop_map(Value::from).boxed(),

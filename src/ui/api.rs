@@ -11,7 +11,7 @@ use web_sys::{CustomEvent, CustomEventInit};
 use super::app::app;
 use super::browser::thrown;
 use super::{address, runner, save};
-use crate::data::{Dataset, Values};
+use crate::data::{Dataset, Terrain, Values};
 use crate::error::{Error, Result, unknown};
 use crate::gpu::Job;
 use crate::scene::{Scene, link};
@@ -68,12 +68,20 @@ fn scene_from(value: &JsValue) -> Result<Scene> {
 fn array(dataset: &Dataset, name: &str) -> Result<JsValue> {
     let (points, structure, per_line) = match dataset {
         Dataset::Points(points) => (points, None, &[][..]),
-        Dataset::Mesh(mesh) => (&mesh.points, Some(("triangles", mesh.triangles.as_flattened().to_vec())), &[][..]),
+        Dataset::Mesh(mesh) => {
+            (&mesh.points, Some(("triangles", mesh.triangles.as_flattened().to_vec())), &mesh.per_triangle[..])
+        }
         Dataset::Lines(lines) => (
             &lines.points,
             Some(("offsets", lines.offsets.iter().map(|&offset| offset as u32).collect())),
             &lines.per_line[..],
         ),
+        Dataset::Field(map) | Dataset::Terrain(Terrain { raster: map, .. }) => {
+            let found = map.point_arrays.iter().find(|array| array.name == name).map(|array| typed(&array.values));
+            let dims = (name == "dims").then(|| js_sys::Uint32Array::from(&map.grid.dims.to_array()[..]).into());
+            let names = map.point_arrays.iter().map(|array| array.name.as_str()).chain(["dims"]);
+            return found.or(dims).ok_or_else(|| unknown("array", name, names));
+        }
         _ => return Err(Error::input("it is not geometry")),
     };
     let mut arrays = per_line.iter().chain(&points.extras).chain(&points.attributes);

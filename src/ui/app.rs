@@ -11,9 +11,11 @@ use serde_json::Value;
 
 use super::report::Report;
 use super::runner::Runner;
+use super::view::tools::Hand;
 use super::view::{Ruler, Stage};
 use super::worker::Client;
 use super::{address, runner};
+use crate::analysis::Guide;
 use crate::error::{Error, ErrorKind, Result};
 use crate::render::{Legend, Picked, Theme, Viewpoint};
 use crate::scene::{History, Recipe, Scene, Section};
@@ -34,6 +36,9 @@ pub struct State {
     pub viewpoint: RwSignal<Option<Viewpoint>>,
     pub picked: RwSignal<Option<Picked>>,
     pub ruler: RwSignal<Option<Ruler>>,
+    pub hand: RwSignal<Hand>,
+    /// Of what is picked.
+    pub explanation: RwSignal<Guide>,
     pub activity: RwSignal<Option<(String, f64)>>,
     pub notices: RwSignal<Vec<Notice>>,
     pub dialog: RwSignal<Option<Dialog>>,
@@ -110,6 +115,8 @@ impl State {
             viewpoint: RwSignal::default(),
             picked: RwSignal::default(),
             ruler: RwSignal::default(),
+            hand: RwSignal::default(),
+            explanation: RwSignal::default(),
             activity: RwSignal::default(),
             notices: RwSignal::default(),
             dialog: RwSignal::default(),

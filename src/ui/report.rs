@@ -72,11 +72,14 @@ impl Report {
             // A mesh's vertices are a cloud too, but few want them so.
             let is_meant = first.kinds.contains(&result.kind())
                 || (analysis.name == "octree" && first.accepts(result.kind(), computed.inputs.is_empty()));
-            is_meant && computed.outcome.saved.is_none() && (analysis.suits)(result)
+            let is_drawn =
+                !matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty());
+            is_meant && is_drawn && computed.outcome.saved.is_none() && (analysis.suits)(result)
         };
         Self {
             kind: Some(computed.outcome.saved.as_ref().map_or(result.kind(), |saved| saved.kind())),
             is_table: result.kind() == Kind::Table
+                || result.kind() == Kind::Points && computed.outcome.editor.is_some()
                 || computed.outcome.saved.as_ref().is_some_and(|saved| saved.kind() == Kind::Table),
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),

@@ -72,7 +72,7 @@ fn computed(id: &str) -> Result<Rc<Computed>> {
     node.ok_or_else(|| unknown("layer", id, app().scene.read_untracked().ids()))?.result
 }
 
-/// A source or layer that is geometry, read back from the GPU.
+/// A source or layer that is geometry or a map, read back from the GPU.
 pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
     let computed = computed(id)?;
     if let Some(saved) = computed.outcome.saved.clone().filter(|saved| saved.points().is_some()) {
@@ -80,6 +80,7 @@ pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
     }
     match &computed.outcome.result {
         Resident::Geometry(geometry) => geometry.download(&app().runner.engine()?.gpu, job).await,
+        Resident::Field(field) if field.map().is_some() => field.source().await,
         Resident::Field(_) => Err(Error::input(format!("\"{id}\" is a field, whose arrays stay in its file"))),
     }
 }

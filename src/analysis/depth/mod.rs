@@ -99,18 +99,9 @@ pub static BAGPLOT: Analysis = Analysis {
     ..OF_ROWS
 };
 
-/// A source's numbers, which are fetched once.
-struct Fetched(Rc<Dataset>);
-
 async fn fetch(context: &Context<'_>, name: &str) -> Result<Option<(Rc<Dataset>, Memo)>> {
     let Some(Resident::Geometry(input)) = context.input(name) else { return Ok(None) };
-    let dataset = match input.memo.get::<Fetched>() {
-        // What is made of a source shares its memo.
-        _ if input.source.is_none() => input.download(context.gpu, context.job).await?,
-        Some(known) => known.0.clone(),
-        None => input.memo.keep(Fetched(input.download(context.gpu, context.job).await?)).0.clone(),
-    };
-    Ok(Some((dataset, input.memo.clone())))
+    Ok(Some((input.fetched(context.gpu, context.job).await?, input.memo.clone())))
 }
 
 async fn rows(context: &Context<'_>) -> Result<(Rc<Dataset>, Memo)> {

@@ -47,7 +47,8 @@ pub fn read_npz(&mut Reading { file, options, ref mut warnings, .. }: &mut Readi
         read.at(quoted(name))?;
     }
     let shape_of = |name| arrays.place_of(name).map(|place| &arrays.0[place].1.shape[..]);
-    let has_grid = arrays.0.iter().any(|(_, tensor)| tensor.shape.len() > 2) && shape_of("dims").is_some();
+    let has_grid = (shape_of("kind").is_some() || arrays.0.iter().any(|(_, tensor)| tensor.shape.len() > 2))
+        && shape_of("dims") == Some(&[3][..]);
     let has_segments = shape_of("segments").is_some_and(|shape| shape.len() == 3);
     if fields::has_cells(&arrays) {
         fields::on_cells(arrays, warnings).map(Dataset::Cells)
@@ -57,6 +58,10 @@ pub fn read_npz(&mut Reading { file, options, ref mut warnings, .. }: &mut Readi
         plan(&segments, arrays, warnings).map(Dataset::Plan)
     } else if has_grid {
         let (crs, kind) = (arrays.take_crs()?, arrays.take_text("kind"));
+        // A map's arrays are rows by columns.
+        for (name, tensor) in arrays.0.iter_mut().filter(|(_, tensor)| kind == ["map"] && tensor.shape.len() == 2) {
+            tensor.shape.splice(..0, (!["direction", "axes"].contains(&name.as_str())).then_some(1));
+        }
         let field = fields::uniform(arrays, options, warnings)?;
         if kind != ["terrain"] {
             return Ok(Dataset::Field(field));

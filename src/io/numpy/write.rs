@@ -7,7 +7,7 @@ use zip::ZipWriter;
 
 use super::npy::Body;
 use super::{CELL_PREFIX, TRIANGLE_PREFIX, grid_shape};
-use crate::data::{Array, CellField, Cells, Crs, Dataset, Field, Material, Mesh, Plan, Points, Site, Values};
+use crate::data::{Array, CellField, Cells, Crs, Dataset, Field, Grid, Material, Mesh, Plan, Points, Site, Values};
 use crate::error::Result;
 use crate::io::archive;
 use crate::io::file::write_error;
@@ -32,6 +32,13 @@ pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
     match dataset {
         Dataset::Field(field) => npz.field(field)?,
         Dataset::Cells(field) => npz.cells(field)?,
+        Dataset::Terrain(map) if map.is_map() => {
+            npz.text("kind", "map")?;
+            npz.grid(map.raster.grid)?;
+            let shape = grid_shape(map.raster.grid.dims).split_off(1);
+            npz.sited(map.raster.arrays(), &[shape, Vec::new()], None)?;
+            npz.crs(map.crs.as_ref())?;
+        }
         Dataset::Terrain(terrain) => {
             npz.text("kind", "terrain")?;
             npz.field(&terrain.raster)?;
@@ -163,7 +170,16 @@ impl Npz<'_> {
     }
 
     fn field(&mut self, field: &Field) -> Result<()> {
-        let (grid, spacing) = (field.grid, field.grid.spacing());
+        self.grid(field.grid)?;
+        self.sited(
+            field.arrays(),
+            &[field.grid.dims, field.grid.cell_dims()].map(grid_shape),
+            field.active_vectors.as_ref(),
+        )
+    }
+
+    fn grid(&mut self, grid: Grid) -> Result<()> {
+        let spacing = grid.spacing();
         let [x, y, z] = [0, 1, 2].map(|axis| grid.axes.col(axis) / spacing[axis]);
         self.list("dims", Values::I64(grid.dims.to_array().map(i64::from).to_vec()))?;
         self.floats("origin", &[3], &grid.origin.to_array())?;
@@ -173,7 +189,7 @@ impl Npz<'_> {
         if DMat3::from_cols(x * spacing.x, y * spacing.y, z * spacing.z) != grid.axes {
             self.floats("axes", &[3, 3], &grid.axes.transpose().to_cols_array())?;
         }
-        self.sited(field.arrays(), &[grid.dims, grid.cell_dims()].map(grid_shape), field.active_vectors.as_ref())
+        Ok(())
     }
 
     fn sited<'a>(

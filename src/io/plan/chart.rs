@@ -17,6 +17,8 @@ pub struct Chart {
     /// How much x and y are lengthened, where they are not in one unit.
     pub stretch: Option<DVec2>,
     pub has_axes: bool,
+    /// The length of a unit of x, and what that is measured in.
+    pub scale_bar: Option<(f64, String)>,
     /// Empty for x and y.
     pub axis_names: Vec<String>,
     /// Whether each coordinate is the decimal logarithm of what its scale shows.

@@ -10,7 +10,7 @@ use glam::{DVec2, DVec3};
 use super::chart::{Chart, LegendRow, Rgb};
 use super::figure::{Figure, Out, buffered, lost_warning};
 use super::svg_legend;
-use crate::data::{Bounds, Dataset, Field, Lettered, logarithmic_ticks, short, ticks};
+use crate::data::{Bounds, Dataset, Field, Lettered, logarithmic_ticks, round_number_below, short, ticks};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -113,6 +113,7 @@ fn write_page(
         if chart.has_axes {
             write_axes(out, &frame, &titles)?;
         }
+        chart.scale_bar.iter().try_for_each(|(each, unit)| write_scale_bar(out, &frame, *each, unit))?;
         svg_legend::write(out, legend_corner, &chart.legend)?;
         writeln!(out, "</svg>")
     })
@@ -248,7 +249,16 @@ fn write_layer(
         |colour: Rgb| if colour == usual { String::new() } else { format!(r#" {paint}="{}""#, hex(colour)) };
     write!(out, r#"<g data-name="{name}" {paint}="{}""#, hex(usual))?;
     if let Some(opacity) = fill {
-        write!(out, r#" fill-opacity="{opacity}""#)?;
+        // One path, so that its inner rings are holes.
+        write!(out, r#" fill-opacity="{opacity}"><path fill-rule="evenodd" d=""#)?;
+        for ring in &layer.items {
+            write!(out, "M")?;
+            figure
+                .positions(ring.clone())
+                .map(|at| frame.place(at))
+                .try_for_each(|at| write!(out, "{:.2} {:.2} ", at.x, at.y))?;
+        }
+        return writeln!(out, r#""/></g>"#);
     } else if figure.lines().is_some() {
         write!(out, r#" fill="none" stroke-width="{width}" stroke-linejoin="round" stroke-linecap="round""#)?;
     }
@@ -272,6 +282,24 @@ fn write_layer(
         writeln!(out, "\"/>")?;
     }
     writeln!(out, "</g>")
+}
+
+fn write_scale_bar(out: &mut Out, frame: &Frame, each: f64, unit: &str) -> io::Result<()> {
+    let length = round_number_below(frame.size.x / 5.0 / frame.pixels_per_unit.x * each);
+    let (width, [x, y]) =
+        (length / each * frame.pixels_per_unit.x, [frame.corner.x, frame.corner.y + frame.size.y + 36.0]);
+    writeln!(
+        out,
+        r##"<g id="scale-bar" fill="#444"><path fill="none" stroke="#444" d="M{x} {y:.2}v5h{width:.2}v-5"/>"##
+    )?;
+    writeln!(
+        out,
+        r#"<text x="{:.2}" y="{:.2}">{} {}</text></g>"#,
+        x + width + 6.0,
+        y + 7.0,
+        short(length, 3),
+        escaped(unit)
+    )
 }
 
 fn write_axes(out: &mut Out, frame: &Frame, [x_title, y_title]: &[String; 2]) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Writes a terrain as a GeoTIFF of floats: deflated strips, band after band, with NaN for no data.
+//! Writes a terrain as a GeoTIFF of floats: deflated strips, band after band, with NaN for no data, or in a map -1.
 
 use std::io::{SeekFrom, Write};
 
@@ -26,7 +26,7 @@ pub fn geotiff(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     let bands = bands(terrain, &mut warnings);
     let band_count = u16::try_from(bands.len()).map_err(|_| Error::input("a GeoTIFF holds at most 65,535 bands"))?;
-    let size = if bands.iter().all(|band| fits_f32(&band.array.values)) { 4 } else { 8 };
+    let size = if terrain.is_map() || bands.iter().all(|band| fits_f32(&band.array.values)) { 4 } else { 8 };
     let dims = terrain.raster.grid.dims;
     let (columns, rows) = (dims.x as usize, dims.y as usize);
     let strip_rows = (STRIP_BYTES / size / columns).clamp(1, rows);
@@ -57,7 +57,7 @@ pub fn geotiff(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         Entry::shorts(tag::EXTRA_SAMPLES, &vec![0; bands.len() - 1]),
         Entry::shorts(tag::SAMPLE_FORMAT, &vec![FLOATING_POINT; bands.len()]),
         Entry::text(tag::GDAL_METADATA, &descriptions(&bands)),
-        Entry::text(tag::GDAL_NO_DATA, "nan"),
+        Entry::text(tag::GDAL_NO_DATA, if terrain.is_map() { "-1" } else { "nan" }),
     ];
     let keys = geo_keys(terrain.crs.as_ref(), &mut warnings);
     entries.extend(placement(&terrain.raster.grid, keys.pixel_is_point()));

@@ -17,7 +17,9 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::field::FieldPacker;
 use self::geometry::GeometryPacker;
-use crate::data::{Bounds, Channel, Dataset, Grid, Kind, Table, axis_name};
+use super::FieldValues;
+use crate::data::geodesy::metres_per_degree;
+use crate::data::{Bounds, Channel, Crs, Dataset, Grid, Kind, Table, axis_name};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -27,6 +29,11 @@ pub trait Feed: std::any::Any {
 
     /// Geometry in full precision, with every array.
     fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>>;
+
+    /// For a field whose values were computed there, and have no portions.
+    fn on_gpu(&self) -> Option<&FieldValues> {
+        None
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,8 +83,9 @@ pub struct Presentation {
     /// How much each axis is lengthened on the screen, where they are not in one unit.
     pub stretch: Option<DVec3>,
     pub axis_names: Option<Vec<String>>,
-    /// Of a geometry's coordinate reference system.
-    pub epsg: Option<u32>,
+    pub crs: Option<Crs>,
+    /// Of a plan, if its file says.
+    pub metres_per_unit: Option<f64>,
     /// Its x and y are longitude and latitude.
     pub is_in_degrees: bool,
     /// It is a plot that a layer made, whose scales are then those of the view.
@@ -93,15 +101,16 @@ pub struct Presentation {
 
 impl Presentation {
     pub fn of(kind: Kind) -> Self {
-        let (is_2d, y_up, stretch, axis_names, epsg, is_in_degrees, is_plot, logarithmic, is_smooth, opacity, width) =
-            Default::default();
+        let (is_2d, y_up, stretch, axis_names, crs, metres_per_unit) = Default::default();
+        let (is_in_degrees, is_plot, logarithmic, is_smooth, opacity, width) = Default::default();
         Self {
             kind,
             is_2d,
             y_up,
             stretch,
             axis_names,
-            epsg,
+            crs,
+            metres_per_unit,
             is_in_degrees,
             is_plot,
             logarithmic,
@@ -109,6 +118,25 @@ impl Presentation {
             opacity,
             width,
         }
+    }
+
+    pub fn is_geographic(&self) -> bool {
+        self.crs.as_ref().is_some_and(|crs| crs.is_geographic)
+    }
+
+    /// The length of a unit of x at a place, and what that is measured in, if that is known.
+    pub fn length_unit(&self, at: DVec3) -> (f64, String) {
+        match (self.metres_per_unit, self.crs.as_ref().and_then(Crs::unit)) {
+            _ if self.is_geographic() => (metres_per_degree(at.y).x, "m".into()),
+            (Some(metres), _) => (metres, "m".into()),
+            (None, Some(unit)) if unit.to_lowercase().starts_with("met") => (1.0, "m".into()),
+            (None, Some(unit)) if unit.to_lowercase().contains("foot") => (1.0, "ft".into()),
+            (None, unit) => (1.0, unit.unwrap_or_default()),
+        }
+    }
+
+    pub fn epsg(&self) -> Option<u32> {
+        self.crs.as_ref()?.epsg
     }
 }
 
@@ -145,6 +173,7 @@ impl Packer {
                 },
                 Dataset::Terrain(terrain) => {
                     let (size, metres) = (terrain.bounds().size(), terrain.metres_per_unit());
+                    presentation.crs = terrain.crs.clone();
                     // Heights that dwarf the ground are in another unit than it.
                     let ground = (size.truncate() * metres).max_element();
                     let upwards = if size.z > ground && ground > 0.0 { 0.2 * ground / size.z } else { 1.0 };
@@ -152,7 +181,7 @@ impl Packer {
                     field()
                 }
                 Dataset::Plan(plan) => {
-                    presentation.is_2d = true;
+                    (presentation.is_2d, presentation.metres_per_unit) = (true, plan.metres_per_unit);
                     if plan.image.is_some() { field() } else { geometry(Dataset::Lines(plan.to_lines()))? }
                 }
                 Dataset::Table(table) => geometry(scatter(table, columns, &mut presentation, &mut warnings)?)?,
@@ -162,7 +191,7 @@ impl Packer {
             Inner::Field(field) => field.body()?,
             Inner::Geometry(geometry) => {
                 presentation.is_2d |= geometry.is_planar();
-                presentation.epsg = geometry.crs.as_ref().and_then(|crs| crs.epsg);
+                presentation.crs = geometry.crs.clone();
                 presentation.is_in_degrees |= geometry.crs.as_ref().is_some_and(|crs| crs.is_geographic);
                 warnings.extend(geometry.spread.warning().filter(|_| presentation.kind == Kind::Points));
                 let outline = geometry.outline(presentation.kind);

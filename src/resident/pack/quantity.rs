@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Array, Material, Points, Values, power_of_two_near};
+use crate::data::{Array, Channel, Material, Points, Values, power_of_two_near};
 use crate::gpu::MISSING;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,9 +18,19 @@ pub enum Meaning {
     Category(Vec<String>),
     /// An ASPRS class, stored as its number.
     Class,
+    /// Whole numbers from 0 up, with a name for each or for none. The last name is also that of all above it.
+    Steps(Vec<String>),
 }
 
 impl Meaning {
+    pub fn of(channel: &Channel) -> Self {
+        channel.steps.clone().map_or(if channel.is_vector { Meaning::Vector } else { Meaning::Scalar }, Meaning::Steps)
+    }
+
+    pub fn name_of_step(names: &[String], value: f64) -> String {
+        names.get(value as usize).or(names.last()).cloned().unwrap_or(value.to_string())
+    }
+
     /// Whether it sorts things into a few groups, rather than naming each.
     pub fn has_few_categories(&self) -> bool {
         matches!(self, Meaning::Category(names) if (2..=8).contains(&names.len()))

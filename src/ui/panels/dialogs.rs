@@ -140,8 +140,10 @@ fn saving() -> AnyView {
 fn formats(id: String, kind: Kind) -> AnyView {
     let (choices, extension) = (RwSignal::new(Vec::new()), RwSignal::new(String::new()));
     let is_table = app().reports.read_untracked().get(&id).is_some_and(|report| report.is_table);
-    let is_outline = kind == Kind::Lines && app().scene.read_untracked().output(&id).is_some();
-    let usual = is_table.then_some("csv").or(is_outline.then_some("geojson"));
+    let is_output = app().scene.read_untracked().output(&id).is_some();
+    let usual = (is_table || is_output && kind == Kind::Points)
+        .then_some("csv")
+        .or((is_output && kind == Kind::Lines).then_some("geojson"));
     runner::spawn(async move {
         let found = app().worker.formats(kind).await?;
         let usual = found.iter().find(|(_, extension)| Some(extension.as_str()) == usual).or(found.first());

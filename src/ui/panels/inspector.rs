@@ -9,7 +9,7 @@ use crate::error::ErrorKind;
 use crate::scene::Section;
 use crate::ui::app::{Change, Dialog, app};
 use crate::ui::report::Report;
-use crate::ui::view::Ruler;
+use crate::ui::view::{Ruler, tools};
 use crate::ui::{runner, save};
 
 pub fn inspector() -> AnyView {
@@ -43,6 +43,7 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
     let is_table = Memo::new(move |_| analysis.is_some() && report.read().is_table);
     let is_image = Memo::new(move |_| report.read().reads() == "image");
     let measure = move || app.ruler.set(Some(Ruler { id: id.get_value(), ends: Vec::new() }));
+    let sequel = Memo::new(|_| Some(tools::editor()?.1.sequel()?.0));
     let inputs = analysis.map(|analysis| analysis.inputs.iter().map(|input| connection(id, input)).collect_view());
     view! {
         <header>
@@ -51,6 +52,7 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         </header>
         <div class="scroll">
             <div class="callouts">{move || problems(id, &report.read())}</div>
+            {move || sequel.get().map(|label| button("wide sequel", icons::CHECK, label, tools::carry_on))}
             <div class="group">{inputs}</div>
             {controls(if is_source { Section::Read(id.get_value()) } else { Section::Params(id.get_value()) }, "")}
             {move || is_image.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}

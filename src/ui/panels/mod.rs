@@ -25,7 +25,7 @@ use crate::render::Theme;
 
 pub fn page() -> AnyView {
     let app = app();
-    let is_empty = Memo::new(move |_| app.scene.read().sources.is_empty());
+    let is_empty = Memo::new(move |_| app.scene.read().ids().next().is_none());
     let title = Memo::new(move |_| {
         let scene = app.scene.read();
         scene.title.clone().or_else(|| scene.sources.first().map(|source| scene.name(&source.id)))
@@ -52,7 +52,7 @@ pub fn page() -> AnyView {
                 {status::missing_files()}
                 {status::readout()}
                 {legend::legends()}
-                <div class="messages">{status::notices()} {status::ruler()} {status::hint()} {status::progress()}</div>
+                <div class="messages">{status::notices()} {status::ruler()} {status::progress()} {status::hint()} {status::tool_bar()}</div>
             </main>
             {inspector::inspector()}
         </div>

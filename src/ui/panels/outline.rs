@@ -102,6 +102,15 @@ fn row(id: String) -> AnyView {
 fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) -> Result<String> {
     let (id, reports) = (scene.add_layer(analysis, first)?, app().reports.read_untracked());
     let kind_of = |id: &str| reports.get(id).and_then(|report| report.kind);
+    // A table beside a plan or a terrain is most likely of sensors, or of their sites.
+    if analysis.inputs[0].name == "obstacles" {
+        let table = scene
+            .sources
+            .iter()
+            .rfind(|source| kind_of(&source.id) == Some(Kind::Table))
+            .map(|source| source.id.clone());
+        scene.connect(&id, analysis.inputs[1].name, table.as_deref());
+    }
     for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
         let fits = |other: &&str| *other != first && kind_of(other).is_some_and(|kind| input.kinds.contains(&kind));
         let references = scene.references();

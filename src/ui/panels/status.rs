@@ -5,13 +5,13 @@ use leptos::ev::SubmitEvent;
 use leptos::prelude::*;
 
 use super::widgets::{button, choose_files, facts, icon, icon_button, icons};
-use crate::analysis::Fact;
+use crate::analysis::{Fact, Tool};
 use crate::data::short;
 use crate::error::ErrorKind;
 use crate::render::Picked;
 use crate::ui::app::{Notice, app};
 use crate::ui::runner;
-use crate::ui::view::selected_guide;
+use crate::ui::view::{selected_guide, tools};
 
 pub fn progress() -> AnyView {
     let activity = app().activity;
@@ -60,8 +60,19 @@ pub fn ruler() -> AnyView {
 
 /// What a click on the data would do.
 pub fn hint() -> AnyView {
-    let hint = Memo::new(|_| selected_guide().clicks.map(|(_, hint)| hint));
+    let hint =
+        Memo::new(|_| tools::tool().map(|tool| tool.hint).or_else(|| selected_guide().clicks.map(|(_, hint)| hint)));
     (move || hint.get().map(|hint| view! { <p class="notice hint card">{icon(icons::POINTER)}{hint}</p> })).into_any()
+}
+
+pub fn tool_bar() -> AnyView {
+    let (offered, in_hand) =
+        (Memo::new(|_| tools::editor().map(|(_, editor)| editor.tools())), Memo::new(|_| tools::tool()));
+    let button = move |tool: Tool| {
+        view! { <button class="quiet" title=tool.hint aria-pressed=move || (in_hand.get() == Some(tool)).to_string() on:click=move |_| tools::take(Some(tool))>{tool.label}</button> }
+    };
+    let bar = move |tools: Vec<Tool>| view! { <div class="tools card" role="toolbar" aria-label="Tools">{tools.into_iter().map(button).collect_view()}</div> };
+    (move || offered.get().map(bar)).into_any()
 }
 
 pub fn notices() -> AnyView {

@@ -70,7 +70,7 @@ fn plot(plot: Plot) -> AnyView {
         Plot::Histogram(bars, ends) => ("histogram", bars, Some(ends)),
         Plot::Gains(columns, rows) => return gains(columns, rows),
     };
-    let longest = bars.iter().map(|bar| bar.size).fold(1.0, f64::max);
+    let longest = bars.iter().map(|bar| bar.size).fold(f64::MIN_POSITIVE, f64::max);
     let bar = |Bar { label, size, text }| {
         // One among millions is still seen.
         let size = format!("--size: max({}px, {:.1}%)", u8::from(size > 0.0), 100.0 * size / longest);

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use web_sys::{KeyboardEvent, PointerEvent};
 
 use super::navigate::{arrow, capture, hold_camera, position};
+use super::tools;
 use crate::analysis::{Guide, Handle, Motion};
 use crate::data::settings::Settings;
 use crate::data::{Bounds, short};
@@ -34,20 +35,21 @@ impl Grip {
         let section = Section::Params(app.selected.get_untracked()?);
         let settings = effective(&app.scene.read_untracked(), &app.reports.read_untracked(), &section);
         // The view would otherwise fit itself to what is left, and move under the pointer.
-        if matches!(&section, Section::Params(id) if app.scene.read_untracked().layer(id)?.analysis.covers_input) {
+        let is_covering =
+            matches!(&section, Section::Params(id) if app.scene.read_untracked().layer(id)?.analysis.covers_input);
+        if is_covering || matches!(handle.motion, Motion::Edit { .. }) {
             hold_camera();
         }
         Some(Self { section, handle, settings, viewpoint: app.stage.viewpoint()?, pointer })
     }
 
-    fn drag_to(&self, pointer: DVec2, change: Change) {
-        let changes = self.changes((pointer - self.pointer) * self.viewpoint.viewport.scale);
-        let changes = changes.into_iter().map(|(key, value)| (key.to_owned(), value));
+    fn drag_to(&self, pointer: DVec2, is_free: bool, change: Change) {
+        let changes = self.changes((pointer - self.pointer) * self.viewpoint.viewport.scale, is_free);
         // A radius or a direction that is dragged through zero is refused, and stays as it was.
-        app().edit(change, |scene| scene.set(&self.section, changes)).ok();
+        app().edit(change, |scene| scene.set_shown(&self.section, changes)).ok();
     }
 
-    fn changes(&self, pixels: DVec2) -> Vec<(&'static str, Value)> {
+    fn changes(&self, pixels: DVec2, is_free: bool) -> Vec<(&'static str, Value)> {
         let (viewpoint, at) = (&self.viewpoint, self.handle.at);
         let (basis, pixel) = (viewpoint.basis(), viewpoint.pixel_size(viewpoint.depth(at)));
         let on_screen = basis * DVec3::new(pixels.x, -pixels.y, 0.0) * pixel;
@@ -86,6 +88,11 @@ impl Grip {
                 }
                 vec![(key, list)]
             }
+            Motion::Edit { grip, normal, .. } => {
+                let to = tools::on_plane(viewpoint, viewpoint.project(at).unwrap_or_default() + pixels, at, normal);
+                let pointer = tools::pointer(viewpoint, to, is_free);
+                untrack(tools::editor).map_or(Vec::new(), |(_, editor)| editor.drag(&self.settings, grip, pointer))
+            }
             Motion::Face { corners, corner, axis, turn } => {
                 let ([low, high], own) = (corners.map(|key| point(key).unwrap_or_default()), DVec3::AXES[axis]);
                 let (turned, room) = (DMat3::from_rotation_z(turn) * own, (high[axis] - low[axis] - pixel).max(0.0));
@@ -120,6 +127,9 @@ pub fn selected_guide() -> Guide {
     if let Some(ruler) = app.ruler.get() {
         return Guide { outlines: vec![ruler.ends.clone()], marks: ruler.ends, ..Guide::default() };
     }
+    if let Some(guide) = tools::guide() {
+        return guide;
+    }
     let is_visible =
         |id: &String| scene.display(id).is_some_and(|display| display.get("visible") != Some(&false.into()));
     let Some(layer) = app.selected.get().filter(is_visible).and_then(|id| scene.layer(&id)) else {
@@ -143,8 +153,12 @@ fn path(guide: &Guide, viewpoint: &Viewpoint) -> String {
         let around = |step: i32| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 96.0).extend(0.0);
         (0..=96).map(|step| centre + radius * (basis * around(step))).collect()
     });
+    polylines(guide.outlines.iter().chain(&ring), viewpoint)
+}
+
+fn polylines<'a>(lines: impl IntoIterator<Item = &'a Vec<DVec3>>, viewpoint: &Viewpoint) -> String {
     let mut path = String::new();
-    for outline in guide.outlines.iter().chain(&ring) {
+    for outline in lines {
         let mut pen_is_down = false;
         for pixel in outline.iter().map(|point| on_screen(viewpoint, *point)) {
             path.extend(
@@ -160,6 +174,12 @@ pub fn handles() -> AnyView {
     let guide = Memo::new(|_| selected_guide());
     let count = Memo::new(move |_| guide.read().handles.len());
     let outline = move || app().viewpoint.get().map(|viewpoint| path(&guide.read(), &viewpoint)).unwrap_or_default();
+    let following = Memo::new(|_| tools::following());
+    let of_following = move |lines: fn(&Guide) -> &Vec<Vec<DVec3>>| {
+        move || {
+            app().viewpoint.get().map(|viewpoint| polylines(lines(&following.read()), &viewpoint)).unwrap_or_default()
+        }
+    };
     let marks = move || {
         let viewpoint = app().viewpoint.get();
         let pixels = guide.read().marks.clone().into_iter().filter_map(|mark| on_screen(viewpoint.as_ref()?, mark));
@@ -167,7 +187,13 @@ pub fn handles() -> AnyView {
     };
     view! {
         <div class="guide">
-            <svg aria-hidden="true"><path d=outline /><path class="marks" d=marks /></svg>
+            <svg aria-hidden="true">
+                <path d=outline />
+                <path class="marks" d=marks />
+                <path class="areas" d=of_following(|guide| &guide.areas) />
+                <path class="rays" d=of_following(|guide| &guide.rays) />
+                <path d=of_following(|guide| &guide.outlines) />
+            </svg>
             {move || (0..count.get()).map(|index| handle(guide, index)).collect_view()}
         </div>
     }
@@ -196,9 +222,12 @@ fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
     };
     let label = move || handle.get().map(|handle| handle.label);
     let is_main = move || {
-        handle
-            .get()
-            .is_some_and(|handle| matches!(handle.motion, Motion::Move(_) | Motion::Slide(..) | Motion::Item { .. }))
+        handle.get().is_some_and(|handle| {
+            matches!(
+                handle.motion,
+                Motion::Move(_) | Motion::Slide(..) | Motion::Item { .. } | Motion::Edit { is_lesser: false, .. }
+            )
+        })
     };
     let on_down = move |event: PointerEvent| {
         capture(&event);
@@ -206,7 +235,7 @@ fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
     };
     let on_move = move |event: PointerEvent| {
         if let Some(grip) = grip.get_value() {
-            grip.drag_to(position(&event), Change::Dragging);
+            grip.drag_to(position(&event), event.alt_key(), Change::Dragging);
         }
     };
     let on_up = move |_| {
@@ -218,7 +247,7 @@ fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
             (arrow(&event), handle.get_untracked().and_then(|handle| Grip::take(handle, DVec2::ZERO)))
         {
             event.prevent_default();
-            grip.drag_to(way * if event.shift_key() { 1.0 } else { PIXELS_PER_KEY }, Change::Done);
+            grip.drag_to(way * if event.shift_key() { 1.0 } else { PIXELS_PER_KEY }, true, Change::Done);
         }
     };
     view! {

@@ -5,6 +5,7 @@ mod handles;
 mod navigate;
 mod ruler;
 mod stage;
+pub mod tools;
 
 pub use handles::{handles, selected_guide};
 pub use navigate::{StandardView, canvas, look};

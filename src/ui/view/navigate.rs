@@ -6,7 +6,7 @@ use serde_json::json;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent, MouseEvent, PointerEvent, WheelEvent};
 
-use super::{clicks, ruler, selected_guide};
+use super::{clicks, ruler, selected_guide, tools};
 use crate::data::settings::{Settings, object};
 use crate::render::Viewpoint;
 use crate::scene::Section;
@@ -126,6 +126,7 @@ fn on_key(event: KeyboardEvent) {
         (Some(way), _) => drag(way * PIXELS_PER_KEY, event.shift_key()),
         (_, "+" | "=") => move_camera(|view| view.zoomed(ZOOM_PER_KEY, None)),
         (_, "-" | "_") => move_camera(|view| view.zoomed(ZOOM_PER_KEY.recip(), None)),
+        (_, "Escape") => tools::take(untrack(tools::tool)),
         (_, "f" | "F") => look(StandardView::Fit),
         (_, "1") => look(StandardView::Front),
         (_, "2") => look(StandardView::Side),
@@ -143,6 +144,9 @@ pub fn canvas() -> AnyView {
         if position(&event).distance(pressed_at.get_value()) < CLICK_SLACK {
             ruler::click(pressed_at.get_value());
             clicks::click(pressed_at.get_value());
+            if app().ruler.read_untracked().is_none() {
+                tools::click(pressed_at.get_value(), event.alt_key());
+            }
         }
     };
     let on_down = move |event: PointerEvent| {
@@ -185,10 +189,10 @@ pub fn canvas() -> AnyView {
             on:pointercancel=on_up
             on:pointerleave=on_leave
             on:click=on_click
-            class:measuring=move || app().ruler.read().is_some() || selected_guide().clicks.is_some()
+            class:measuring=move || app().ruler.read().is_some() || selected_guide().clicks.is_some() || tools::tool().is_some()
             on:wheel=on_wheel
             on:keydown=on_key
-            on:dblclick=|_| look(StandardView::Fit)
+            on:dblclick=|_| if untrack(tools::tool).is_none() { look(StandardView::Fit) }
             on:contextmenu=|event| event.prevent_default()
         ></canvas>
     }

@@ -19,6 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::{Gpu, Job};
 use crate::io::Chart;
 use crate::render::{Camera, Detail, Drawable, Picked, Picture, Renderer, ViewOptions, Viewpoint, Viewport};
+use crate::resident::Resident;
 use crate::ui::app::app;
 use crate::ui::browser::{next_frame, set_text, thrown};
 use crate::ui::runner::spawn;
@@ -203,6 +204,9 @@ impl Stage {
                     picked_at = stage.hover.get();
                     if let Some(at) = picked_at {
                         let picked = app().attempt(stage.pick(at).await).flatten();
+                        let explanation = super::tools::explain(picked.as_ref().map(|picked| picked.position)).await;
+                        // The layer itself says what is wrong with it.
+                        app().explanation.set(explanation.unwrap_or_default());
                         app().picked.set(picked.filter(|_| stage.hover.get().is_some()));
                     }
                 }
@@ -231,7 +235,11 @@ impl Stage {
 
     /// Whether it shows something that is meant to be seen from above.
     pub fn shows_2d(&self) -> bool {
-        self.drawables.borrow().iter().any(|drawable| drawable.item.resident.presentation().is_2d)
+        let is_map = |resident: &Resident| matches!(resident, Resident::Field(field) if field.ground.is_some());
+        self.drawables
+            .borrow()
+            .iter()
+            .any(|drawable| drawable.item.resident.presentation().is_2d || is_map(&drawable.item.resident))
     }
 }
 

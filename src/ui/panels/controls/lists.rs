@@ -8,13 +8,13 @@ use super::{Setting, options};
 use crate::data::short;
 use crate::ui::app::Change;
 
-fn written(numbers: &Value) -> String {
+pub(super) fn written(numbers: &Value) -> String {
     let numbers = numbers.as_array().into_iter().flatten().filter_map(Value::as_f64);
     numbers.map(|number| short(number, 15)).collect::<Vec<_>>().join(", ")
 }
 
 impl Setting {
-    fn change_items(self, change: impl FnOnce(&mut Vec<Value>)) {
+    pub(super) fn change_items(self, change: impl FnOnce(&mut Vec<Value>)) {
         let mut items = self.value.get_untracked().as_array().cloned().unwrap_or_default();
         change(&mut items);
         self.set(Ok(items.into()), Change::Done);
@@ -51,6 +51,25 @@ impl Setting {
     /// Emptying a list gives the automatic one back, unless that is what was emptied.
     fn or_automatic(self, list: Value) -> Value {
         if self.is_set.get_untracked() && list.as_array().is_some_and(Vec::is_empty) { Value::Null } else { list }
+    }
+
+    /// A box for each of those that `fact` lists.
+    pub(super) fn names(self, fact: &'static str) -> AnyView {
+        let listed =
+            Memo::new(move |_| self.fallbacks.read().get(fact).and_then(Value::as_array).cloned().unwrap_or_default());
+        let entry = move |name: Value| {
+            let (text, name) = (name.as_str().unwrap_or_default().to_owned(), StoredValue::new(name));
+            let is_chosen =
+                move || self.value.read().as_array().is_some_and(|names| names.contains(&name.read_value()));
+            let on_change = move |event| {
+                self.change_items(|names| {
+                    names.retain(|other| *other != name.get_value());
+                    names.extend(event_target_checked(&event).then(|| name.get_value()));
+                });
+            };
+            view! { <label class="check"><input type="checkbox" prop:checked=is_chosen on:change=on_change /><span>{text}</span></label> }
+        };
+        view! { <div class="names">{move || listed.get().into_iter().map(entry).collect_view()}</div> }.into_any()
     }
 
     /// A new one is the fact `start`.

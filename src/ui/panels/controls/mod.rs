@@ -1,13 +1,14 @@
 //! Controls, generated from the settings' declarations.
 
 mod lists;
+mod records;
 
 use leptos::prelude::*;
 use serde_json::Value;
 use web_sys::Event;
 
 use super::widgets::{icon, icons};
-use crate::data::settings::{Settings, Slider, Spec, Type};
+use crate::data::settings::{Settings, Slider, Spec, Type, joined_rows};
 use crate::data::short;
 use crate::error::Result;
 use crate::scene::{Scene, Section};
@@ -68,12 +69,16 @@ fn lookup(key: &str, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Value 
 
 impl Setting {
     fn new(section: StoredValue<Section>, spec: &Spec, given: Memo<Settings>, fallbacks: Memo<Settings>) -> Self {
-        let key = spec.key;
+        let (key, joins) = (spec.key, spec.joins);
+        let value = move |_: Option<&Value>| match joins {
+            Some(input) => joined_rows(key, input, |key| lookup(key, given, fallbacks)).into(),
+            None => lookup(key, given, fallbacks),
+        };
         Self {
             section,
             spec: StoredValue::new(spec.clone()),
             fallbacks,
-            value: Memo::new(move |_| lookup(key, given, fallbacks)),
+            value: Memo::new(value),
             is_set: Memo::new(move |_| given.read().contains_key(key)),
             refusal: RwSignal::new(None),
         }
@@ -93,7 +98,7 @@ impl Setting {
         let (section, Spec { key, reframes, .. }) = (self.section.get_value(), self.spec.get_value());
         let edit = |scene: &mut Scene, value| {
             scene.camera.retain(|key, _| !reframes || key == "orthographic");
-            scene.set(&section, [(key.to_owned(), value)])
+            scene.set_shown(&section, vec![(key, value)])
         };
         let outcome = value.and_then(|value| app().edit(change, |scene| edit(scene, value)));
         self.refusal.try_set(outcome.err().map(|error| error.message));
@@ -141,6 +146,8 @@ impl Setting {
             Type::Columns(_) => self.columns(),
             Type::Numbers | Type::Counts => self.list(label),
             Type::Places(start) => self.places(start),
+            Type::Names(fact) => self.names(fact),
+            Type::Records(headings) => self.records(headings),
             Type::Number | Type::Count => {
                 (slider.map(|slider| self.slider(label, slider)), self.number(label.to_owned(), None)).into_any()
             }
@@ -151,8 +158,8 @@ impl Setting {
         };
         // Coordinates of a survey need the panel's whole width.
         let is_long = move || {
-            matches!(kind, Type::Places(_))
-                || kind != Type::Numbers
+            matches!(kind, Type::Places(_) | Type::Names(_))
+                || !matches!(kind, Type::Numbers | Type::Counts)
                     && self.value.read().as_array().is_some_and(|parts| {
                         parts.iter().filter_map(Value::as_f64).any(|part| short(part, 7).len() > 6)
                     })

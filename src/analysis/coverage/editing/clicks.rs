@@ -1,0 +1,135 @@
+//! What a click does with each tool.
+
+use glam::DVec3;
+use serde_json::json;
+
+use super::super::params::{DrawnWall, Spot};
+use super::super::sensor::Sensor;
+use super::super::walls::nearest_on;
+use super::{Draft, ERASE, MOVE_WALL, NEAR, PATH, REGION, ROOM, SENSOR, SWITCH, WALL, nearest, tidy};
+use crate::analysis::{Changes, Pointer, Tool};
+use crate::data::to_decimals;
+
+impl Draft<'_> {
+    pub fn click(mut self, tool: Tool, stroke: &mut Vec<DVec3>, pointer: Pointer) -> Changes {
+        let is_on =
+            |corner: Option<&DVec3>| corner.is_some_and(|corner| self.apart(*corner, pointer) <= NEAR * pointer.pixel);
+        let (closes, ends) = (stroke.len() > 2 && is_on(stroke.first()), is_on(stroke.last()));
+        match tool {
+            SENSOR => {
+                self.sensors.push(Sensor::through(&[self.standing(pointer)], self.is_solid()));
+                self.with_sensors()
+            }
+            PATH | REGION if !closes && !ends => {
+                let corner = if tool == PATH { self.standing(pointer) } else { tidy(pointer) };
+                stroke.push(if self.is_solid() { corner } else { corner.with_z(pointer.at.z) });
+                Vec::new()
+            }
+            PATH if stroke.len() > 1 => {
+                stroke.extend(closes.then_some(stroke[0]));
+                self.sensors.push(Sensor::through(&std::mem::take(stroke), self.is_solid()));
+                self.with_sensors()
+            }
+            REGION if stroke.len() > 2 => {
+                vec![("outline", stroke.drain(..).map(|corner| json!(self.flat(corner))).collect())]
+            }
+            WALL if !ends => {
+                let from = stroke.pop().map(DVec3::truncate);
+                let to = self.wall_corner(pointer, from, None);
+                stroke.push(to.extend(0.0));
+                self.params.walls.extend(from.map(|from| DrawnWall::between([from, to])));
+                from.map(|_| ("walls", json!(self.params.walls))).into_iter().collect()
+            }
+            MOVE_WALL => match self.nearest_wall(pointer).filter(|(number, _)| *number < self.given_walls()) {
+                Some((number, wall)) => {
+                    self.params.walls.push(DrawnWall::between(wall));
+                    self.without_wall(number)
+                }
+                None => Vec::new(),
+            },
+            SWITCH => self.nearest_sensor(pointer).map_or(Vec::new(), |index| {
+                self.sensors[index].off ^= true;
+                self.with_sensors()
+            }),
+            ERASE => self.erase(pointer),
+            ROOM => self.toggle_room(pointer),
+            _ => {
+                stroke.clear();
+                Vec::new()
+            }
+        }
+    }
+
+    /// As the user sees it.
+    fn apart(&self, point: DVec3, pointer: Pointer) -> f64 {
+        let offset = point - pointer.at;
+        if self.is_solid() { offset.reject_from(pointer.towards_camera).length() } else { offset.truncate().length() }
+    }
+
+    /// In 3D, above the click at the usual height; on surfaces, just off the one that was clicked.
+    fn standing(&self, pointer: Pointer) -> DVec3 {
+        let study = &self.editing.study;
+        if !self.is_solid() {
+            return self.mount(pointer);
+        } else if self.params.map == super::super::params::MapForm::Surfaces {
+            let off = pointer.at + pointer.towards_camera.normalize() * 4.0 * self.params.standoff.unwrap_or(0.0);
+            return off.map(|part| to_decimals(part, pointer.pixel));
+        }
+        study.site.obstacles.stood(Sensor::through(&[self.flat(tidy(pointer)).extend(0.0)], false), &self.params).at()
+    }
+
+    fn nearest_sensor(&self, pointer: Pointer) -> Option<usize> {
+        let distance = |index: &usize| {
+            let corners = self.sensors[*index].corners();
+            let feet = corners.windows(2).map(|edge| {
+                nearest_on([edge[0].truncate(), edge[1].truncate()], pointer.at.truncate()).extend(edge[0].z)
+            });
+            corners.iter().copied().chain(feet).map(|point| self.apart(point, pointer)).fold(f64::MAX, f64::min)
+        };
+        nearest(0..self.sensors.len(), pointer, distance)
+    }
+
+    fn without_wall(mut self, number: usize) -> Changes {
+        match number.checked_sub(self.given_walls()) {
+            Some(drawn) => drop(self.params.walls.remove(drawn)),
+            None => {
+                // A wall that is drawn twice goes as one.
+                let walls = self.walls();
+                let ends = walls.iter().find(|(own, _)| *own == number).map(|(_, ends)| *ends);
+                let twins = walls.iter().filter(|(own, [start, end])| {
+                    *own < self.given_walls() && [Some([*start, *end]), Some([*end, *start])].contains(&ends)
+                });
+                let twins: Vec<u32> = twins.map(|(own, _)| *own as u32).collect();
+                self.params.removed.extend(twins);
+            }
+        }
+        vec![("walls", json!(self.params.walls)), ("removed", json!(self.params.removed))]
+    }
+
+    fn erase(mut self, pointer: Pointer) -> Changes {
+        let (at, outline) = (self.flat(pointer.at), &self.params.outline);
+        let edges = outline
+            .iter()
+            .zip(outline.iter().cycle().skip(1))
+            .map(|(start, end)| nearest_on([start.at(), end.at()], at));
+        if let Some(index) = self.nearest_sensor(pointer) {
+            self.sensors.remove(index);
+            self.with_sensors()
+        } else if nearest(edges, pointer, |foot| foot.distance(at)).is_some() {
+            vec![("outline", json!([]))]
+        } else {
+            self.nearest_wall(pointer).map_or(Vec::new(), |(number, _)| self.without_wall(number))
+        }
+    }
+
+    fn toggle_room(mut self, pointer: Pointer) -> Changes {
+        let (at, before, rooms) = (tidy(pointer).truncate(), self.params.rooms.len(), &self.editing.study.region.rooms);
+        self.params
+            .rooms
+            .retain(|spot| rooms.as_ref().is_none_or(|rooms| rooms.name_at(spot.at()) != rooms.name_at(at)));
+        if self.params.rooms.len() == before {
+            self.params.rooms.push(Spot { x: at.x, y: at.y });
+        }
+        vec![("rooms", json!(self.params.rooms))]
+    }
+}

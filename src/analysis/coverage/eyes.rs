@@ -1,0 +1,122 @@
+//! Sensors as the kernels take them.
+
+use std::ops::Range;
+
+use glam::{DVec2, DVec3, IVec3, IVec4, Vec4};
+
+use super::sensor::{MOST, Sensor};
+use super::site::{Blockers, EARTH_RADIUS, Site};
+use crate::error::{Result, refuse};
+use crate::gpu::{Buffer, Gpu, shader_struct};
+
+// As in `site.wgsl`.
+const VIEWPOINT: u32 = 0;
+const STRONG: u32 = 1;
+const WEAK: u32 = 2;
+const SAMPLE: u32 = 3;
+/// Its square is within f32.
+const NO_LIMIT: f64 = 1e18;
+
+shader_struct! {
+    pub struct Eye {
+        at: IVec3, role: u32, across: Vec4, upwards: Vec4, to_ground: Vec4,
+        taper: f32, range: f32, height: f32, power: u32, sensor: u32, _pad: [u32; 3],
+    }
+}
+
+pub struct Eyes {
+    /// The sensors, and from the next word on the samples.
+    pub all: Vec<Eye>,
+    pub buffer: Buffer<Eye>,
+    pub sensors: usize,
+    /// In the order of their cones.
+    pub paths: Vec<Path>,
+}
+
+pub struct Path {
+    pub sensor: usize,
+    /// Among walls it has these, and elsewhere samples.
+    pub edges: Vec<IVec4>,
+    pub samples: Range<usize>,
+}
+
+fn angle(axis: DVec2, whole: Option<f64>) -> Vec4 {
+    let half =
+        whole.filter(|whole| *whole < 360.0).map_or(DVec2::NEG_X, |whole| DVec2::from_angle(whole.to_radians() / 2.0));
+    Vec4::new(axis.x as f32, axis.y as f32, half.x as f32, half.y as f32)
+}
+
+impl Eye {
+    fn new(site: &Site, sensor: &Sensor, number: usize, at: DVec3) -> Self {
+        let (lattice, bearing) = (&site.lattice, DVec2::from_angle(sensor.azimuth.unwrap_or(0.0).to_radians()));
+        // Off a raster, lengths are in steps of the lattice.
+        let (ground, per_length) = match site.is_raster() {
+            true => ([DVec3::X, DVec3::Y].map(|step| lattice.way(step) * site.scale_at(at)), 1.0),
+            false => ([DVec3::X, DVec3::Y], lattice.per.x),
+        };
+        let pitch = DVec2::from_angle(sensor.pitch.unwrap_or(0.0).to_radians());
+        let scale = if let Blockers::Terrain(heights, _) = &site.blockers { heights.scale } else { f64::INFINITY };
+        Self {
+            at: lattice.snap(at),
+            across: angle(DVec2::new(bearing.y, bearing.x), sensor.fov),
+            upwards: angle(pitch, sensor.vertical_fov.filter(|_| site.obstacles.is_solid())),
+            to_ground: Vec4::from([ground[0].x, ground[0].y, ground[1].x, ground[1].y].map(|part| part as f32)),
+            taper: if site.is_in_degrees() { (-at.y.to_radians().tan() / (2.0 * EARTH_RADIUS)) as f32 } else { 0.0 },
+            range: if sensor.off { -1.0 } else { (sensor.range.unwrap_or(f64::MAX) * per_length).min(NO_LIMIT) as f32 },
+            height: (sensor.height.unwrap_or(0.0) / scale) as f32,
+            power: (255.0 * sensor.power.unwrap_or(0.0) + 1e-6) as u32,
+            sensor: number as u32,
+            ..Self::default()
+        }
+    }
+
+    /// Whether it sees by itself, as a path does not.
+    pub fn looks(&self) -> bool {
+        matches!(self.role, VIEWPOINT | SAMPLE) && self.range >= 0.0
+    }
+}
+
+impl Eyes {
+    pub fn new(gpu: &Gpu, site: &Site, sensors: &[Sensor], spacing: f64) -> Result<Self> {
+        let mut all: Vec<Eye> =
+            sensors.iter().enumerate().map(|(number, sensor)| Eye::new(site, sensor, number, sensor.at())).collect();
+        let (mut paths, blind) = (Vec::new(), Eye { range: -1.0, ..Eye::default() });
+        for (number, sensor) in sensors.iter().enumerate().filter(|(_, sensor)| sensor.is_path() && !sensor.off) {
+            let mut path = Path { sensor: number, edges: Vec::new(), samples: 0..0 };
+            if matches!(site.blockers, Blockers::Walls(_)) {
+                let corners: Vec<_> =
+                    sensor.corners().iter().map(|corner| site.lattice.snap(*corner).truncate()).collect();
+                path.edges = corners
+                    .windows(2)
+                    .filter(|edge| edge[0] != edge[1])
+                    .map(|edge| (edge[0], edge[1]).into())
+                    .collect();
+                if path.edges.is_empty() {
+                    continue;
+                }
+            } else {
+                all.resize(all.len().max(sensors.len().next_multiple_of(32)), blind);
+                let (first, samples) = (all.len(), sensor.samples(spacing, |from, to| site.distance(from, to)));
+                all.extend(samples.into_iter().map(|at| Eye { role: SAMPLE, ..Eye::new(site, sensor, number, at) }));
+                path.samples = first..all.len();
+                if all.len() > MOST {
+                    refuse!("spacing: the paths have over {MOST} samples; choose a wider one");
+                }
+            }
+            all[number].role = (paths.len() as u32) << 2 | if sensor.is_weak() { WEAK } else { STRONG };
+            paths.push(path);
+        }
+        all.resize(all.len().max(1), blind);
+        Ok(Self { buffer: gpu.upload(&all)?, all, sensors: sensors.len(), paths })
+    }
+
+    pub fn words(&self) -> usize {
+        self.all.len().div_ceil(32)
+    }
+
+    /// A bit for each eye of a word that passes a test, which is given its number.
+    pub fn of_word(&self, word: usize, test: impl Fn(usize, &Eye) -> bool) -> u32 {
+        let eyes = self.all.iter().enumerate().skip(32 * word).take(32);
+        eyes.map(|(number, eye)| u32::from(test(number, eye)) << (number % 32)).sum()
+    }
+}

@@ -1,0 +1,67 @@
+//! Cuts the turn about each eye into wedges, and lists the walls that matter in each, as `fan.wgsl` describes.
+
+use std::ops::Range;
+
+use super::survey::Survey;
+use crate::error::{At, Result, refuse};
+use crate::gpu::entry::Entry;
+use crate::gpu::shaders::analysis::coverage::fan as kernels;
+use crate::gpu::{Bind, Bindings, Buffer, shader_struct};
+
+/// As in `fan.wgsl`.
+const MOST_ROUNDS: u32 = 7;
+const MOST_WEDGES: usize = 2048;
+
+shader_struct! { struct Fan { wedges_each: u32, first_pair: u32, pairs: u32, round: u32 } }
+shader_struct! { struct Wedge { near: f32, horizon: f32, first: u32, end: u32 } }
+
+pub struct Wedges {
+    wedges: Buffer<Wedge>,
+    shortlists: Buffer<u32>,
+    fan: Fan,
+}
+
+impl Wedges {
+    pub fn bindings(&self) -> Bindings {
+        Bindings::default().uniform("fan", &self.fan).bind("wedges", &self.wedges).bind("shortlists", &self.shortlists)
+    }
+}
+
+pub async fn build(survey: &mut Survey<'_>, walls: usize) -> Result<Wedges> {
+    let (gpu, eyes) = (survey.gpu, &survey.subject.eyes.all);
+    let Some(pairs) = eyes.len().checked_mul(walls).filter(|pairs| *pairs < 1 << 31) else {
+        refuse!("{} sensors among {walls} walls are too many; leave some layers out", eyes.len());
+    };
+    let wished = survey.subject.places.count.isqrt().max(walls / 4).next_power_of_two().clamp(64, MOST_WEDGES);
+    let each = wished.min(1 << (gpu.capacity::<Wedge>().min(1 << 22) / eyes.len()).max(4).ilog2());
+    let (count, fan) = (each * eyes.len(), Fan { wedges_each: each as u32, ..Fan::default() });
+    let shared = survey.shared.clone();
+    let mut for_pairs = async |kernel: &'static Entry, round: u32, bindings: &Bindings| {
+        let queue = |pairs: Range<usize>| {
+            let fan = Fan { first_pair: pairs.start as u32, pairs: pairs.len() as u32, round, ..fan };
+            gpu.kernel(kernel).with(&shared).with(bindings).uniform("fan", &fan).run(pairs.len())
+        };
+        survey.pacer.run(0..pairs, 8, &queue).await
+    };
+
+    let (mut horizons, mut distances) = (gpu.buffer::<f32>(count)?, gpu.buffer::<f32>(count)?);
+    let rounds = eyes.iter().map(|eye| eye.power / 255).filter(|power| *power <= MOST_ROUNDS).max().unwrap_or(0);
+    for round in 0..=rounds {
+        let both = Bindings::default().bind("known_horizons", &horizons).bind("distances", &distances);
+        gpu.kernel(&kernels::BEGIN_ROUND).with(&shared).with(&both).uniform("fan", &Fan { round, ..fan }).run(count)?;
+        for_pairs(&kernels::LOWER_HORIZONS, round, &both).await?;
+        std::mem::swap(&mut horizons, &mut distances);
+    }
+
+    let (nearest, cursors, unused) =
+        (gpu.filled(count, f32::MAX)?, gpu.zeros::<u32>(count + 1)?, gpu.buffer::<u32>(1)?);
+    let lists =
+        Bindings::default().bind("known_horizons", &horizons).bind("distances", &nearest).bind("cursors", &cursors);
+    for_pairs(&kernels::LIST_WALLS, 0, &lists.clone().bind("entries", &unused)).await?;
+    gpu.scan(&cursors)?;
+    let shortlists = gpu.buffer(gpu.last(&cursors).await? as usize).at("listing the walls that each sensor faces")?;
+    for_pairs(&kernels::LIST_WALLS, 1, &lists.clone().bind("entries", &shortlists)).await?;
+    let wedges = gpu.buffer(count)?;
+    gpu.kernel(&kernels::PACK_WEDGES).with(&lists).bind("packed_wedges", &wedges).run(count)?;
+    Ok(Wedges { wedges, shortlists, fan })
+}

@@ -1,0 +1,186 @@
+//! What is drawn with a map: the sensors, the walls that count, and the region.
+
+use glam::{DVec2, DVec3};
+use serde_json::json;
+
+use super::map::Kept;
+use super::obstacles::Setting;
+use super::params::Spot;
+use super::places::Form;
+use super::sensor::Sensor;
+use super::study::Study;
+use super::terrain;
+use crate::analysis::{Backdrop, Illustration, Outcome};
+use crate::data::Kind;
+use crate::error::Result;
+use crate::gpu::Gpu;
+use crate::resident::Geometry;
+
+const MOST_LABELS: usize = 60;
+pub const SENSOR_COLOUR: &str = "#e8590c";
+/// In which a line on a terrain follows the ground.
+const PIECES: u32 = 24;
+
+/// The ground's height near where things stand, for drawing them.
+#[derive(Default)]
+pub struct Grounds(Vec<DVec3>);
+
+impl Grounds {
+    /// With the height under each sensor.
+    pub async fn find(gpu: &Gpu, study: &Study, sensors: &[Sensor]) -> Result<(Self, Vec<f64>)> {
+        let mut points: Vec<DVec3> = sensors.iter().map(Sensor::at).collect();
+        if !study.site.obstacles.is_terrain() {
+            return Ok((Self::default(), vec![0.0; sensors.len()]));
+        }
+        points.extend(sensors.iter().flat_map(|sensor| sensor.corners().split_off(1)));
+        points.extend(study.params.outline.iter().map(Spot::at).map(|at| at.extend(0.0)));
+        let mut heights = terrain::heights(gpu, &study.site, &points).await?;
+        let known =
+            points.iter().zip(&heights).map(|(at, height)| at.with_z(*height)).filter(|at| at.is_finite()).collect();
+        heights.truncate(sensors.len());
+        Ok((Self(known), heights))
+    }
+
+    pub fn near(&self, at: DVec2) -> Option<f64> {
+        let distance = |known: &&DVec3| known.truncate().distance_squared(at);
+        self.0.iter().min_by(|one, other| distance(one).total_cmp(&distance(other))).map(|known| known.z)
+    }
+}
+
+impl Study {
+    /// The height that a line on the map is drawn at, where there is no terrain.
+    pub fn on_floor(&self, at: DVec2) -> DVec3 {
+        let is_level = self.params.axis.is_none_or(|axis| Some(axis) == self.params.up);
+        let level = self.params.level.filter(|_| self.site.obstacles.is_solid() && is_level);
+        self.params.turn() * at.extend(level.unwrap_or(self.site.obstacles.heights(&self.params)[0]))
+    }
+
+    /// On a terrain, a line follows the ground at a height.
+    async fn draped(&self, gpu: &Gpu, lines: Vec<(Vec<DVec3>, f64)>) -> Result<Vec<Vec<DVec3>>> {
+        if !self.site.obstacles.is_terrain() {
+            return Ok(lines.into_iter().map(|(line, _)| line).collect());
+        }
+        let cut = |edge: &[DVec3]| [edge[0], edge[1]];
+        let pieces = |line: &Vec<DVec3>| -> Vec<DVec3> {
+            let along = |[start, end]: [DVec3; 2]| {
+                (1..=PIECES).map(move |piece| start.lerp(end, f64::from(piece) / f64::from(PIECES)))
+            };
+            line.first().copied().into_iter().chain(line.windows(2).map(cut).flat_map(along)).collect()
+        };
+        let lines: Vec<_> = lines.iter().map(|(line, lift)| (pieces(line), *lift)).collect();
+        let points: Vec<DVec3> = lines.iter().flat_map(|(line, _)| line).copied().collect();
+        let mut heights = terrain::heights(gpu, &self.site, &points).await?.into_iter();
+        let mut lifted = |(line, lift): (Vec<DVec3>, f64)| {
+            line.into_iter()
+                .zip(&mut heights)
+                .map(|(at, height)| at.with_z(height + lift))
+                .filter(|at| at.is_finite())
+                .collect()
+        };
+        Ok(lines.into_iter().map(&mut lifted).collect())
+    }
+
+    /// The two borders of a narrow view, in short.
+    fn wings(&self, sensor: &Sensor, at: DVec3) -> Option<Vec<DVec3>> {
+        let half = sensor.fov.filter(|fov| *fov < 360.0)? / 2.0;
+        let tip = |aside: f64| at + self.towards(sensor.azimuth.unwrap_or(0.0) + aside, at) * 0.02 * self.site.size();
+        Some(vec![tip(-half), at, tip(half)])
+    }
+
+    /// A level step of 1 in the unit of a range.
+    pub fn towards(&self, bearing: f64, from: DVec3) -> DVec3 {
+        let way = DVec2::from_angle(bearing.to_radians());
+        self.params.turn() * DVec3::new(way.y, way.x, 0.0) / self.site.scale_at(from)
+    }
+
+    /// Where a completed sensor is drawn, given the height of the ground under it.
+    pub fn shown(&self, sensor: &Sensor, ground: f64) -> DVec3 {
+        let [lowest, _] = self.site.obstacles.heights(&self.params);
+        match self.site.obstacles.is_terrain() {
+            true => sensor.at().with_z(if ground.is_nan() { lowest } else { ground } + sensor.height.unwrap_or(0.0)),
+            false => sensor.at(),
+        }
+    }
+}
+
+pub async fn draw(
+    gpu: &Gpu,
+    study: &Study,
+    (sensors, grounds): (&[Sensor], &[f64]),
+    (kept, form): (&Kept, &Form),
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let (obstacles, sensors) = (&study.site.obstacles, study.completed(sensors));
+    let mut add = |name: &str, kind: Kind, geometry: Geometry, display| {
+        let geometry = Geometry { presentation: kept.presented_as(kind), ..geometry };
+        outcome.illustrations.extend((!geometry.parts.is_empty()).then(|| Illustration::new(name, geometry, display)));
+    };
+    let flat = |wall: &[DVec2; 2]| wall.map(|end| end.extend(0.0));
+    if let Setting::Plan(plan) = &obstacles.setting {
+        let mut idle: Vec<_> = plan.segments.iter().map(Some).collect();
+        let gone = obstacles
+            .walls
+            .iter()
+            .map(|(number, _)| *number)
+            .chain(study.params.removed.iter().map(|number| *number as usize));
+        gone.for_each(|number| idle.get_mut(number).into_iter().for_each(|segment| *segment = None));
+        let idle: Vec<_> = idle.into_iter().flatten().filter(|[start, end]| start != end).map(flat).collect();
+        add(
+            "Other layers",
+            Kind::Plan,
+            Geometry::polylines(gpu, &idle)?,
+            json!({ "colour": "#9aa3b0", "width": 0.75 }),
+        );
+    }
+    // A map is light in both themes, and beside a region is the theme's own background.
+    let colour =
+        matches!(form, Form::Cells(_)).then_some(if study.region.rings.is_empty() { "#1c2330" } else { "#586273" });
+    let walls: Vec<_> = obstacles.walls.iter().map(|(_, wall)| flat(wall)).collect();
+    add("Walls", Kind::Plan, Geometry::polylines(gpu, &walls)?, json!({ "colour": colour, "width": 1.5 }));
+
+    let rings = study
+        .region
+        .rings
+        .iter()
+        .take(study.region.drawn_borders.min(1))
+        .map(|ring| (ring.iter().map(|at| study.on_floor(*at)).collect(), 0.0));
+    let rings = study.draped(gpu, rings.collect()).await?;
+    add("Region", Kind::Lines, Geometry::polylines(gpu, &rings)?, json!({ "colour": "#c2255c", "width": 1.5 }));
+
+    let shown: Vec<DVec3> = sensors.iter().zip(grounds).map(|(sensor, ground)| study.shown(sensor, *ground)).collect();
+    for (is_off, name, colour) in [(false, "Sensors", SENSOR_COLOUR), (true, "Switched off", "#868e96")] {
+        let own = || sensors.iter().zip(&shown).filter(|(sensor, _)| sensor.off == is_off);
+        let paths = own()
+            .filter(|(sensor, _)| sensor.is_path())
+            .map(|(sensor, _)| (sensor.corners(), sensor.height.unwrap_or(0.0)));
+        let mut lines = study.draped(gpu, paths.collect()).await?;
+        let masts = own()
+            .filter(|_| obstacles.is_terrain())
+            .map(|(sensor, top)| vec![top - DVec3::Z * sensor.height.unwrap_or(0.0), *top]);
+        lines.extend(masts);
+        lines.extend(own().filter_map(|(sensor, at)| study.wings(sensor, *at)));
+        add(
+            &format!("{name}, lines"),
+            Kind::Lines,
+            Geometry::polylines(gpu, &lines)?,
+            json!({ "colour": colour, "width": 3 }),
+        );
+        let dots: Vec<DVec3> = own().map(|(_, at)| *at).collect();
+        add(
+            name,
+            Kind::Points,
+            Geometry::dots(gpu, &dots)?,
+            json!({ "colour": colour, "width": if sensors.len() > 100 { 5 } else { 10 } }),
+        );
+    }
+    if sensors.len() <= MOST_LABELS {
+        outcome.labels = shown.iter().enumerate().map(|(index, at)| (*at, sensors[index].title(index))).collect();
+    }
+    outcome.backdrops = match (&obstacles.setting, form) {
+        (Setting::Image(_), _) | (Setting::Terrain(_), Form::Points(_)) => Vec::new(),
+        (Setting::Mesh(_), Form::Cells(_) | Form::Points(_)) => vec![("obstacles", Backdrop::Faint)],
+        _ => vec![("obstacles", Backdrop::Hidden)],
+    };
+    outcome.backdrops.extend(["sensors", "queries", "region", "sites"].map(|input| (input, Backdrop::Hidden)));
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! The findings as a dataset: a raster, a volume, points or a mesh, with `count` and `depth`.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::obstacles::Setting;
+use super::places::Form;
+use super::study::{Findings, Study, count_and_depth};
+use super::terrain;
+use crate::data::{Array, Channel, Crs, Dataset, Field, Grid, Kind, Lines, Mesh, Plan, Points, Terrain, Values};
+use crate::error::{Error, Result};
+use crate::gpu::shaders::analysis::coverage::tally::UNPACK;
+use crate::gpu::{Bind, Buffer, Gpu, Job, shader_struct};
+use crate::resident::{Deferred, Geometry, Ledger, Meaning, Presentation, Resident, ResidentField, Subject};
+
+const CHANNELS: [&str; 3] = ["status", "count", "depth"];
+/// By depth, after the first.
+pub const CLASSES: [&str; 7] = [
+    "Not seen",
+    "Seen",
+    "Surrounded",
+    "Surrounded if 1 fails",
+    "Surrounded if 2 fail",
+    "Surrounded if 3 fail",
+    "Surrounded if 4 or more fail",
+];
+
+shader_struct! { struct Unpacking { first: u32, channel: u32 } }
+
+/// What it takes to save the findings, which is done only on request.
+pub struct Kept {
+    gpu: Gpu,
+    results: Buffer<u32>,
+    form: Form,
+    queries: Option<Rc<Dataset>>,
+    presentation: Presentation,
+}
+
+impl Kept {
+    pub fn new(gpu: &Gpu, study: &Study, findings: &Findings) -> Rc<Self> {
+        let (obstacles, form) = (&study.site.obstacles, findings.places.form.clone());
+        let kind = match form {
+            Form::Cells(_) if obstacles.is_solid() => Kind::Field,
+            Form::Cells(_) => Kind::Terrain,
+            Form::Points(_) => Kind::Points,
+            Form::Facets(_) => Kind::Mesh,
+        };
+        let is_2d = !obstacles.is_solid() && !obstacles.is_terrain();
+        let presentation =
+            Presentation { kind, is_2d, is_smooth: false, opacity: None, ..obstacles.presentation.clone() };
+        let queries = study.queries.as_ref().map(|queries| queries.dataset.clone());
+        Rc::new(Self { gpu: gpu.clone(), results: findings.results.clone(), form, queries, presentation })
+    }
+
+    pub fn presented_as(&self, kind: Kind) -> Presentation {
+        Presentation { kind, ..self.presentation.clone() }
+    }
+
+    fn crs(&self) -> Option<Crs> {
+        self.presentation.crs.clone()
+    }
+
+    fn unpacked(&self, channel: usize, places: Range<usize>) -> Result<Buffer<f32>> {
+        let (values, unpacking) =
+            (self.gpu.buffer(places.len())?, Unpacking { first: places.start as u32, channel: channel as u32 });
+        let call = self.gpu.kernel(&UNPACK).uniform("unpacking", &unpacking).bind("results", &self.results);
+        call.bind("unpacked", &values).run(places.len())?;
+        Ok(values)
+    }
+
+    /// Counts and depths, with -1 where there are none.
+    async fn read(&self) -> Result<[Vec<i32>; 2]> {
+        let results = Ledger::whole_numbers("", &self.results, Subject::Other).read(&self.gpu, &Job::default()).await?;
+        let Values::I32(results) = results.values else { return Err(Error::other("the results are no whole numbers")) };
+        Ok([0, 1].map(|part| {
+            results.iter().map(|result| count_and_depth(*result as u32).map_or(-1, |both| both[part] as i32)).collect()
+        }))
+    }
+
+    async fn dataset(&self) -> Result<Dataset> {
+        let named = |(values, name): (Vec<i32>, &&str)| Array::new(*name, 1, values.into());
+        let arrays: Vec<Array> = self.read().await?.into_iter().zip(&CHANNELS[1..]).map(named).collect();
+        Ok(match &self.form {
+            Form::Cells(grid) => {
+                let raster = Field { grid: *grid, point_arrays: arrays, cell_arrays: Vec::new(), active_vectors: None };
+                match self.presentation.kind {
+                    Kind::Field => Dataset::Field(raster),
+                    _ => Dataset::Terrain(Terrain { raster, crs: self.crs() }),
+                }
+            }
+            Form::Points(_) => {
+                let mut points =
+                    self.queries.as_ref().and_then(|queries| queries.points()).cloned().unwrap_or_default();
+                points.attributes.retain(|array| !CHANNELS[1..].contains(&array.name.as_str()));
+                points.attributes.extend(arrays);
+                Dataset::Points(points)
+            }
+            Form::Facets(facets) => {
+                let points = Points { crs: self.crs(), ..Points::new(facets.as_flattened().to_vec()) };
+                let triangles =
+                    (0..facets.len() as u32).map(|facet| [0, 1, 2].map(|corner| 3 * facet + corner)).collect();
+                Dataset::Mesh(Mesh { points, triangles, per_triangle: arrays, ..Mesh::default() })
+            }
+        })
+    }
+
+    /// Around the cells that reach each count and each depth.
+    async fn contours(&self, grid: &Grid) -> Result<Lines> {
+        let points = Points { planar: self.presentation.kind != Kind::Field, crs: self.crs(), ..Points::default() };
+        let (mut lines, mut of, mut levels) =
+            (Lines { points, offsets: vec![0], per_line: Vec::new() }, Vec::new(), Vec::new());
+        for (values, name) in self.read().await?.iter().zip(&CHANNELS[1..]) {
+            for level in 1..=values.iter().copied().fold(0, i32::max) {
+                let (rings, first) =
+                    (Lines::outlining(grid, &|cell| values[cell] >= level), lines.points.position.len() as u64);
+                lines.points.position.extend(rings.points.position);
+                lines.offsets.extend(rings.offsets[1..].iter().map(|end| first + end));
+                of.resize(lines.offsets.len() - 1, name.to_string());
+                levels.resize(of.len(), level);
+            }
+        }
+        let layers = of.iter().zip(&levels).map(|(of, level)| format!("{of} {level}")).collect();
+        let mut plan =
+            Plan { attributes: vec![Array::new(Plan::LAYER_NAME, 1, Values::Text(layers))], ..Plan::default() };
+        let names = plan.attributes.clone();
+        plan.take_layers_from(Plan::LAYER_NAME);
+        let own = [Array::new("of", 1, Values::Text(of)), Array::new("level", 1, levels.into())];
+        lines.per_line = own.into_iter().chain(plan.attributes).chain(names).collect();
+        Ok(lines)
+    }
+
+    /// None unless it is a flat map.
+    pub fn contour_lines(self: &Rc<Self>) -> Result<Option<Geometry>> {
+        if !matches!(self.form, Form::Cells(grid) if grid.dims.z == 1) {
+            return Ok(None);
+        }
+        let source = Deferred::new(self.clone(), |kept| {
+            Box::pin(async {
+                let Form::Cells(grid) = &kept.form else { return Err(Error::other("it is no map")) };
+                kept.contours(grid).await.map(Dataset::Lines)
+            })
+        });
+        let nothing = Geometry::polylines(&self.gpu, &[[DVec3::ZERO; 0]; 0])?;
+        Ok(Some(Geometry { source: Some(Rc::new(source)), presentation: self.presented_as(Kind::Lines), ..nothing }))
+    }
+
+    pub async fn resident(self: &Rc<Self>, study: &Study, findings: &Findings) -> Result<Resident> {
+        let (gpu, source) = (&self.gpu, Deferred::new(self.clone(), |kept| Box::pin(kept.dataset())));
+        let names = |channel| if channel == 0 { CLASSES.map(String::from).into() } else { Vec::new() };
+        let (mut geometry, corners) = match &self.form {
+            Form::Cells(grid) => {
+                let most =
+                    [findings.totals.by_count.len(), findings.totals.by_depth.len()].map(|length| (length - 1) as f64);
+                let most = [most[0].min(1.0) + most[1], most[0], most[1]];
+                let channel = |index: usize| Channel {
+                    steps: Some(names(index)),
+                    ..Channel::computed(CHANNELS[index], [0.0, most[index]])
+                };
+                let kept = self.clone();
+                let feed = Rc::new(source.with_values(move |channel, places| kept.unpacked(channel, places)));
+                let mut field =
+                    ResidentField::new(self.presentation.clone(), *grid, (0..3).map(channel).collect(), feed);
+                if let Setting::Terrain(ground) = &study.site.obstacles.setting {
+                    field.ground = Some(ground.clone());
+                }
+                return Ok(Resident::Field(Rc::new(field)));
+            }
+            Form::Points(points) => {
+                let lift = if study.site.obstacles.is_terrain() { study.params.target_height } else { 0.0 };
+                let heights = terrain::heights(gpu, &study.site, points).await?;
+                let shown: Vec<DVec3> =
+                    points.iter().zip(heights).map(|(at, height)| at + DVec3::Z * (height + lift)).collect();
+                (Geometry::dots(gpu, &shown)?, 1)
+            }
+            Form::Facets(facets) => (Geometry::triangle_soup(gpu, facets.as_flattened())?, 3),
+        };
+        let [counts, depths] = self.read().await?;
+        for (channel, name) in CHANNELS.into_iter().enumerate() {
+            let value = |vertex: usize| match (counts[vertex / corners], depths[vertex / corners]) {
+                (-1, _) => f32::NAN,
+                (count, depth) => [count.min(1) + depth, count, depth][channel] as f32,
+            };
+            geometry = geometry.coloured(gpu, name, Meaning::Steps(names(channel)), value)?;
+        }
+        let (source, presentation) = (Some(Rc::new(source) as Rc<_>), self.presentation.clone());
+        Ok(Geometry { source, presentation, main_attribute: Some(0), ..geometry }.into())
+    }
+}

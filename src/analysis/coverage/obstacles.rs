@@ -1,0 +1,200 @@
+//! What blocks sight, in the user's coordinates, and how other inputs are brought into those.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::params::{Axis, Params};
+use super::sensor::{self, Sensor};
+use super::walls::{self, Wall};
+use crate::analysis::Context;
+use crate::data::geodesy::Utm;
+use crate::data::{Bounds, Dataset, Kind, Plan};
+use crate::error::{At, Result, refuse};
+use crate::resident::{Geometry, Memo, Presentation, Resident, ResidentField};
+
+pub enum Setting {
+    /// Or open ground.
+    Plan(Rc<Plan>),
+    Image(Rc<ResidentField>),
+    Terrain(Rc<ResidentField>),
+    /// Or empty space.
+    Mesh(Option<Rc<Geometry>>),
+}
+
+pub struct Obstacles {
+    pub setting: Setting,
+    /// As `walls::standing` numbers them.
+    pub walls: Vec<(usize, Wall)>,
+    pub bounds: Option<Bounds>,
+    pub presentation: Presentation,
+    pub memo: Memo,
+}
+
+/// An input of places, in the obstacles' coordinates.
+pub struct Located {
+    pub dataset: Rc<Dataset>,
+    pub positions: Vec<DVec3>,
+}
+
+impl Obstacles {
+    /// Fills in the settings that follow from them.
+    pub async fn read(context: &Context<'_>, params: &mut Params) -> Result<Self> {
+        let given = context.input("obstacles");
+        let Some(shown) = given
+            .or(context.inputs.first().map(|(_, input)| input))
+            .map(Resident::presentation)
+            .cloned()
+            .or_else(|| params.list.is_some().then(|| Presentation::of(Kind::Plan)))
+        else {
+            refuse!("it needs obstacles, or sensors");
+        };
+        let setting = match given {
+            Some(Resident::Field(field)) if field.map().is_some() => {
+                refuse!("obstacles: this is a map, and no terrain")
+            }
+            Some(Resident::Field(field)) if shown.kind == Kind::Terrain => Setting::Terrain(field.clone()),
+            Some(Resident::Field(field)) => Setting::Image(field.clone()),
+            Some(Resident::Geometry(mesh)) if shown.kind == Kind::Mesh => Setting::Mesh(Some(mesh.clone())),
+            Some(Resident::Geometry(lines)) => {
+                Setting::Plan(match (lines.memo.get(), &*lines.fetched(context.gpu, context.job).await?) {
+                    (Some(known), _) => known,
+                    (None, Dataset::Lines(drawing)) => lines.memo.keep(Plan::from_lines(drawing)),
+                    _ => refuse!("obstacles: expected a plan"),
+                })
+            }
+            None if is_in_space(context, params).await? => Setting::Mesh(None),
+            None => Setting::Plan(Rc::default()),
+        };
+        let (mut walls, mut bounds) = (Vec::new(), given.and_then(Resident::bounds));
+        match &setting {
+            Setting::Plan(plan) => {
+                walls = walls::standing(plan, params)?;
+                let drawn = params.walls.iter().flat_map(|wall| wall.ends()).map(|end| end.extend(0.0));
+                bounds = plan.bounds().into_iter().chain(Bounds::around(drawn)).reduce(Bounds::union);
+            }
+            Setting::Image(_) => walls = walls::standing(&Plan::default(), &Params { layers: None, ..params.clone() })?,
+            Setting::Terrain(_) => {
+                params.height.get_or_insert(2.0);
+                params.curvature.get_or_insert(shown.crs.is_some());
+            }
+            Setting::Mesh(_) => {
+                params.up.get_or_insert(
+                    if shown.y_up && given.is_some() && context.input("queries").or(context.input("region")).is_none() {
+                        Axis::Y
+                    } else {
+                        Axis::Z
+                    },
+                );
+            }
+        }
+        let memo = match given {
+            Some(Resident::Field(field)) => field.memo.clone(),
+            Some(Resident::Geometry(geometry)) => geometry.memo.clone(),
+            None => Memo::default(),
+        };
+        if !matches!(setting, Setting::Mesh(_)) {
+            params.up = None;
+        }
+        let stretch = shown.stretch.filter(|_| given.is_some());
+        Ok(Self { setting, walls, bounds, presentation: Presentation { stretch, ..shown }, memo })
+    }
+
+    /// As the fact `$site` has it.
+    pub fn name(&self) -> &'static str {
+        match self.setting {
+            Setting::Plan(_) => "plan",
+            Setting::Image(_) => "image",
+            Setting::Terrain(_) => "terrain",
+            Setting::Mesh(_) => "mesh",
+        }
+    }
+
+    pub fn is_solid(&self) -> bool {
+        matches!(self.setting, Setting::Mesh(_))
+    }
+
+    pub fn is_terrain(&self) -> bool {
+        matches!(self.setting, Setting::Terrain(_))
+    }
+
+    /// The lowest and the highest that they reach.
+    pub fn heights(&self, params: &Params) -> [f64; 2] {
+        let up = params.turn().z_axis;
+        self.bounds.map_or([0.0; 2], |bounds| [bounds.min.dot(up), bounds.max.dot(up)])
+    }
+
+    /// With a z in 3D, and with none elsewhere.
+    pub fn stood(&self, sensor: Sensor, params: &Params) -> Sensor {
+        let mut corners = sensor.corners();
+        if self.is_solid() && sensor.z.is_none() {
+            let level = self.heights(params)[0] + sensor.height.or(params.height).unwrap_or(0.0);
+            corners.iter_mut().for_each(|corner| *corner = params.turn() * corner.with_z(level));
+        }
+        sensor.moved(&corners, self.is_solid())
+    }
+
+    fn projection(&self, input: &Presentation) -> Result<impl Fn(DVec3) -> DVec3 + use<>> {
+        let own = &self.presentation;
+        let utm = match (input.epsg(), own.epsg()) {
+            _ if input.is_in_degrees && (own.is_geographic() || own.is_in_degrees) => None,
+            _ if input.is_in_degrees => match own.epsg().and_then(Utm::of) {
+                Some(utm) => Some(utm),
+                None => refuse!(
+                    "they are in longitude and latitude, which can be placed on a map in UTM or in degrees, but this one is in {}; give x and y in its coordinates",
+                    own.crs.as_ref().and_then(|crs| crs.label()).unwrap_or("no named system".into())
+                ),
+            },
+            (Some(one), Some(other)) if one != other => {
+                refuse!("they are in EPSG:{one}, and the map is in EPSG:{other}")
+            }
+            _ => None,
+        };
+        Ok(move |at: DVec3| utm.map_or(at, |utm| ((utm.project(at.truncate()) * 1e3).round() / 1e3).extend(at.z)))
+    }
+
+    pub async fn sensors(
+        &self,
+        context: &Context<'_>,
+        name: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<Vec<Sensor>>> {
+        let Some(input) = context.input(name) else { return Ok(None) };
+        let Resident::Geometry(input) = input else {
+            refuse!("{name}: expected points or lines, but this is an image")
+        };
+        let project = self.projection(&input.presentation).at(name)?;
+        let projected = |sensor: Sensor| {
+            let (corners, has_z) = (sensor.corners().into_iter().map(&project).collect::<Vec<_>>(), sensor.z.is_some());
+            sensor.moved(&corners, has_z)
+        };
+        let dataset = input.fetched(context.gpu, context.job).await?;
+        let sensors = sensor::read(&dataset).at(name)?;
+        let has_idle_z =
+            self.is_terrain() && sensors.iter().any(|sensor| sensor.at().z != 0.0 && sensor.height.is_none());
+        let idle_z = has_idle_z.then(|| "z is not used on a terrain; give `height`, above the ground".to_owned());
+        warnings.extend(sensor::remarks(&dataset).into_iter().chain(idle_z).map(|remark| format!("{name}: {remark}")));
+        Ok(Some(sensors.into_iter().map(projected).collect()))
+    }
+
+    pub async fn places(&self, context: &Context<'_>, name: &str) -> Result<Option<Located>> {
+        let Some(Resident::Geometry(input)) = context.input(name) else { return Ok(None) };
+        let (project, dataset) =
+            (self.projection(&input.presentation).at(name)?, input.fetched(context.gpu, context.job).await?);
+        let place = |at: &DVec3| project(if self.is_solid() { *at } else { at.with_z(0.0) });
+        let positions = dataset.points().iter().flat_map(|points| &points.position).map(place).collect();
+        Ok(Some(Located { dataset, positions }))
+    }
+}
+
+/// With no obstacles to say so, whether anything has a height.
+async fn is_in_space(context: &Context<'_>, params: &Params) -> Result<bool> {
+    let mut has_height = params.list.iter().flatten().any(|sensor| sensor.at().z != 0.0);
+    for (_, input) in &context.inputs {
+        if let Resident::Geometry(input) = input {
+            let dataset = input.fetched(context.gpu, context.job).await?;
+            has_height |= dataset.points().is_some_and(|points| points.position.iter().any(|at| at.z.abs() > 0.0));
+        }
+    }
+    Ok(has_height)
+}

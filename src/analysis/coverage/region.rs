@@ -1,0 +1,86 @@
+//! The part of the map that is scored.
+
+use std::rc::Rc;
+
+use glam::{DVec2, DVec3, IVec4};
+
+use super::params::{Params, Spot};
+use super::rooms::Rooms;
+use super::site::Site;
+use crate::data::{Bounds, round_number_below};
+use crate::error::{Result, refuse};
+
+#[derive(Default)]
+pub struct Region {
+    /// Closed, in coordinates whose z is up. A drawn one is first.
+    pub rings: Vec<Vec<DVec2>>,
+    pub borders: Vec<IVec4>,
+    pub drawn_borders: usize,
+    pub rooms: Option<Rc<Rooms>>,
+}
+
+pub fn usual_door(site: &Site) -> f64 {
+    match site.obstacles.presentation.metres_per_unit {
+        Some(metres) if (8.0..400.0).contains(&(site.size() * metres)) => 1.6 / metres,
+        _ => 4.0 * round_number_below(site.size() / 100.0 * 1.4),
+    }
+}
+
+pub async fn rooms(site: &Site, params: &Params) -> Result<Rc<Rooms>> {
+    let corners = site.extent.corners().map(|corner| site.lattice.world(corner));
+    let (bounds, door) = (Bounds::around(corners).unwrap_or(site.extent), params.door.unwrap_or(usual_door(site)));
+    let key = (
+        bounds,
+        door,
+        params.layers.clone(),
+        params.removed.clone(),
+        params.walls.clone(),
+        params.threshold,
+        params.opacity,
+    );
+    site.obstacles.memo.keyed(key, async { Ok(Rooms::find(&site.barriers(), bounds, door)) }).await
+}
+
+impl Region {
+    pub async fn new(site: &Site, params: &Params) -> Result<Self> {
+        let mut region = Self::default();
+        if params.outline.len() > 2 {
+            region.rings.push(params.outline.iter().chain(params.outline.first()).map(Spot::at).collect());
+            region.drawn_borders = params.outline.len();
+        }
+        let is_plan = !site.obstacles.is_solid() && !site.obstacles.is_terrain();
+        if is_plan && (params.indoors || !params.rooms.is_empty()) {
+            let rooms = rooms(site, params).await?;
+            let points: Vec<DVec2> = params.rooms.iter().map(Spot::at).collect();
+            // The rooms are kept with their outlines, so no others can come to have their address.
+            let key = (Rc::as_ptr(&rooms), points.clone());
+            let outlines =
+                site.obstacles.memo.keyed(key, async { Ok((rooms.clone(), rooms.outlines(&points))) }).await?;
+            if outlines.1.is_empty() {
+                refuse!("indoors: the walls enclose nothing; allow a wider door, or draw the region");
+            }
+            region.rings.extend(outlines.1.iter().cloned());
+            region.rooms = Some(rooms);
+        }
+        let snap = |corner: DVec2| site.lattice.snap(params.turn() * corner.extend(0.0)).truncate();
+        region.borders = region
+            .rings
+            .iter()
+            .flat_map(|ring| ring.windows(2))
+            .map(|edge| (snap(edge[0]), snap(edge[1])).into())
+            .collect();
+        Ok(region)
+    }
+
+    pub fn borders(&self) -> (&[IVec4], usize) {
+        (&self.borders, self.drawn_borders)
+    }
+
+    /// The part of the map that holds it, on the lattice.
+    pub fn extent(&self, site: &Site) -> Bounds {
+        let corners = self.borders.iter().map(|border| DVec3::new(border.x.into(), border.y.into(), 0.0));
+        let within = |corner: DVec3, z: f64| corner.with_z(z).clamp(site.extent.min, site.extent.max);
+        Bounds::around(corners)
+            .map_or(site.extent, |own| Bounds { min: within(own.min, f64::MIN), max: within(own.max, f64::MAX) })
+    }
+}

@@ -1,0 +1,121 @@
+//! One sight line in f64 on the CPU, straight from the definitions and with no lattice, tree or bound.
+
+use glam::{DMat3, DVec2, DVec3};
+
+use super::walls::Wall;
+use crate::data::{Field, Grid, Terrain};
+
+/// Of a sight line: crossings that are nearer are one, and its ends are open by as much.
+const TIE: f64 = 1e-10;
+
+pub enum Blocking<'a> {
+    Walls(Vec<Wall>),
+    Pixels(&'a Field, Vec<u8>),
+    Ground(&'a Terrain),
+    /// An end of a sight line that is this near a triangle's plane lies in it.
+    Triangles(Vec<[DVec3; 3]>, f64),
+}
+
+/// Each stretch of a sight line has a cost, and those that touch cost the greatest of theirs.
+fn cost(mut stretches: Vec<([f64; 2], f64)>, tie: f64) -> f64 {
+    stretches.retain(|([from, to], _)| *to > TIE && *from < 1.0 - TIE);
+    stretches.sort_by(|one, other| one.0[0].total_cmp(&other.0[0]));
+    let (mut total, mut run, mut reached) = (0.0, 0.0, f64::MIN);
+    for ([from, to], own) in stretches {
+        if from > reached + tie {
+            total += std::mem::take(&mut run);
+        }
+        (run, reached) = (own.max(run), to.max(reached));
+    }
+    total + run
+}
+
+pub fn walls_crossed(walls: &[Wall], from: DVec2, to: DVec2) -> f64 {
+    let sight = to - from;
+    let stretch = |wall: &Wall| {
+        let [start, end] = wall.map(|end| end - from);
+        let [one, other] = [start, end].map(|end| sight.perp_dot(end));
+        let share = |point: DVec2| point.dot(sight) / sight.length_squared();
+        match one == 0.0 && other == 0.0 {
+            true => Some([share(start).min(share(end)), share(start).max(share(end))]),
+            false => (one * other <= 0.0).then(|| [share(start.lerp(end, one / (one - other))); 2]),
+        }
+    };
+    cost(walls.iter().filter_map(stretch).map(|stretch| (stretch, 1.0)).collect(), TIE)
+}
+
+pub fn pixels_crossed(grid: &Grid, opacities: &[u8], from: DVec3, to: DVec3) -> f64 {
+    let ([start, end], size) =
+        ([from, to].map(|end| grid.to_index(end).truncate() + 0.5), grid.dims.truncate().as_dvec2());
+    let within = |axis: usize, cell: f64| match end[axis] - start[axis] {
+        0.0 if (cell - TIE..=cell + 1.0 + TIE).contains(&start[axis]) => [0.0, 1.0],
+        0.0 => [1.0, 0.0],
+        span => {
+            let [one, other] = [cell - TIE, cell + 1.0 + TIE].map(|border| (border - start[axis]) / span);
+            [one.min(other).max(0.0), one.max(other).min(1.0)]
+        }
+    };
+    let cells = |axis: usize, one: f64, other: f64| {
+        (one.min(other) - 1.0).max(0.0) as usize..(one.max(other) + 2.0).min(size[axis]) as usize
+    };
+    let mut stretches = Vec::new();
+    for column in cells(0, start.x, end.x) {
+        let across = within(0, column as f64);
+        for row in cells(1, start.lerp(end, across[0]).y, start.lerp(end, across[1]).y) {
+            let (down, opacity) = (within(1, row as f64), opacities[row * size.x as usize + column]);
+            let stretch = [across[0].max(down[0]), across[1].min(down[1])];
+            stretches
+                .extend((opacity > 0 && stretch[0] <= stretch[1]).then_some((stretch, f64::from(opacity) / 255.0)));
+        }
+    }
+    cost(stretches, TIE)
+}
+
+pub fn triangles_crossed(triangles: &[[DVec3; 3]], contact: f64, from: DVec3, to: DVec3) -> f64 {
+    let (low, high, sight) = (from.min(to), from.max(to), to - from);
+    let stretch = |&[a, b, c]: &[DVec3; 3]| {
+        if a.min(b).min(c).cmpgt(high).any() || a.max(b).max(c).cmplt(low).any() {
+            return None;
+        }
+        let normal = (b - a).cross(c - a).try_normalize()?;
+        let [one, other] = [from, to].map(|end| normal.dot(end - a));
+        if one * other > 0.0 || one.abs().min(other.abs()) <= contact {
+            return None;
+        }
+        let weights = DMat3::from_cols(a - from, b - from, c - from).inverse() * sight;
+        weights.cmpge(DVec3::splat(-TIE)).all().then_some(([one / (one - other); 2], 1.0))
+    };
+    cost(triangles.iter().filter_map(stretch).collect(), contact / sight.length())
+}
+
+/// At a column and row; NaN off the surface.
+pub fn ground_at(terrain: &Terrain, at: DVec2) -> f64 {
+    let (size, corner) = (terrain.raster.grid.dims.truncate().as_dvec2(), (at + 1e-8).floor());
+    let height = |cell: DVec2| match cell.cmpge(DVec2::ZERO).all() && cell.cmplt(size).all() {
+        true => terrain.heights().get((cell.y * size.x + cell.x) as usize, 0),
+        false => f64::NAN,
+    };
+    let DVec2 { x, y } = at - corner;
+    let weighted = [(1.0 - x.max(y), DVec2::ZERO), (x - y, DVec2::X), (y - x, DVec2::Y), (x.min(y), DVec2::ONE)];
+    weighted.into_iter().filter(|(weight, _)| *weight > 1e-8).map(|(weight, step)| weight * height(corner + step)).sum()
+}
+
+/// Each end has its height above the ground as z. The far one falls by `drop`.
+pub fn clears_ground(terrain: &Terrain, from: DVec3, to: DVec3, drop: f64) -> bool {
+    let [start, end] = [from, to].map(|end| terrain.raster.grid.to_index(end).truncate());
+    let [eye, target] = [ground_at(terrain, start) + from.z, ground_at(terrain, end) + to.z - drop];
+    let is_on_a_triangle = |at: DVec2| {
+        (0..12).any(|way| !ground_at(terrain, at + 1e-4 * DVec2::from_angle(0.1 + 0.52 * f64::from(way))).is_nan())
+    };
+    let is_blocked_at = |share: f64| {
+        let at = start.lerp(end, share);
+        ground_at(terrain, at) - drop * share * share > eye + share * (target - eye) + 1e-9 && is_on_a_triangle(at)
+    };
+    let is_blocked_by = |family: DVec2| {
+        let [one, other] = [start, end].map(|end| end.dot(family));
+        let shares = (one.min(other).ceil() as i64..=one.max(other).floor() as i64)
+            .map(|line| (line as f64 - one) / (other - one));
+        shares.filter(|share| (1e-9..1.0 - 1e-9).contains(share)).any(is_blocked_at)
+    };
+    (eye + target).is_finite() && ![DVec2::X, DVec2::Y, DVec2::new(1.0, -1.0)].into_iter().any(is_blocked_by)
+}

@@ -1,0 +1,187 @@
+//! The obstacles on a lattice and on the GPU.
+
+use std::rc::Rc;
+
+use glam::{DAffine3, DMat3, DVec2, DVec3, IVec2, IVec4};
+
+use super::lattice::Lattice;
+use super::obstacles::{Obstacles, Setting};
+use super::params::Params;
+use super::walls::{self, Wall};
+use crate::data::geodesy::metres_per_degree;
+use crate::data::{Bounds, Dataset, Plan, rings};
+use crate::error::{At, Result, refuse};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, shader_struct};
+use crate::resident::Samples;
+use crate::spatial::bvh::Bvh;
+
+pub const EARTH_RADIUS: f64 = 6_371_000.0;
+
+shader_struct! { struct PixelGrid { size: IVec2, pitch: IVec2 } }
+shader_struct! { pub struct Ground { pitch: IVec2, bend: f32, target_height: f32 } }
+
+pub struct Site {
+    pub obstacles: Obstacles,
+    pub lattice: Lattice,
+    /// Of the map, on the lattice.
+    pub extent: Bounds,
+    pub blockers: Blockers,
+    pub bindings: Bindings,
+}
+
+pub enum Blockers {
+    Walls(Rc<Buffer<IVec4>>),
+    Pixels(Rc<Pixels>),
+    Terrain(Rc<Samples>, Ground),
+    Triangles(Option<Rc<Bvh>>),
+}
+
+pub struct Pixels {
+    opacities: Vec<u8>,
+    packed: Buffer<u32>,
+}
+
+/// The fall of the ground at a distance of 1, in its own unit.
+pub fn bend(params: &Params, unit: &str) -> f64 {
+    let radius = EARTH_RADIUS / if unit == "ft" { 0.3048 } else { 1.0 };
+    if params.curvature == Some(true) { (1.0 - params.refraction) / (2.0 * radius) } else { 0.0 }
+}
+
+impl Site {
+    /// The map takes in `mapped`, where it is no raster's. The lattice also holds `others`.
+    pub async fn new(
+        (gpu, job): (&Gpu, &Job),
+        obstacles: Obstacles,
+        params: &Params,
+        mapped: Option<Bounds>,
+        others: Option<Bounds>,
+    ) -> Result<Self> {
+        let (lattice, extent) = match &obstacles.setting {
+            Setting::Image(image) => {
+                let lattice = Lattice::raster(&image.grid, -0.5, others)?;
+                (lattice, Bounds { min: DVec3::ZERO, max: (image.grid.dims.as_dvec3() * lattice.per).with_z(0.0) })
+            }
+            Setting::Terrain(terrain) => {
+                let lattice = Lattice::raster(&terrain.grid, 0.0, None)?;
+                (lattice, Bounds { min: DVec3::ZERO, max: terrain.grid.index_bounds().max * lattice.per })
+            }
+            _ => {
+                let Some(extent) = extent(&obstacles, params, mapped) else {
+                    refuse!("there is nothing to map: no walls and no sensors")
+                };
+                let all = others.into_iter().fold(extent, Bounds::union);
+                let lattice = Lattice::decimal(obstacles.bounds.unwrap_or(extent), all, params.turn())?;
+                let on_lattice = lattice.around(extent);
+                if on_lattice.size().max_element() < 1e4 {
+                    refuse!("its inputs lie too far apart for their size; are they in the same coordinates?");
+                }
+                (lattice, on_lattice)
+            }
+        };
+        let (pitch, memo, bindings) = (lattice.per.truncate().as_ivec2(), &obstacles.memo, Bindings::default());
+        let (bindings, blockers) = match &obstacles.setting {
+            Setting::Plan(_) => {
+                let key = (lattice, params.layers.clone(), params.removed.clone(), params.walls.clone());
+                let snapped =
+                    obstacles.walls.iter().map(|(_, wall)| wall.map(|end| lattice.snap(end.extend(0.0)).truncate()));
+                let walls = memo.keyed(key, async { gpu.upload(&walls::merged(snapped)).at("obstacles") }).await?;
+                (bindings.bind("walls", &walls), Blockers::Walls(walls))
+            }
+            Setting::Image(image) => {
+                let size = image.grid.dims.truncate();
+                let make = async {
+                    let Dataset::Plan(Plan { image: Some(image), .. }) = &*image.source().await? else {
+                        refuse!("obstacles: expected an image")
+                    };
+                    let opacities = walls::opacities(image, params);
+                    let packed = gpu.upload(&walls::with_clearances(&opacities, size))?.cast();
+                    Ok(Pixels { opacities, packed })
+                };
+                let pixels = memo.keyed((params.threshold, params.opacity, params.walls.clone()), make).await?;
+                let bindings = bindings.uniform("image", &PixelGrid { size: size.as_ivec2(), pitch });
+                (bindings.bind("pixels", &pixels.packed), Blockers::Pixels(pixels))
+            }
+            Setting::Terrain(terrain) => {
+                let (heights, (_, unit)) =
+                    (terrain.samples(gpu, job, 0).await?, obstacles.presentation.length_unit(DVec3::ZERO));
+                let [bend, target_height] =
+                    [bend(params, &unit), params.target_height].map(|height| (height / heights.scale) as f32);
+                let ground = Ground { pitch, bend, target_height };
+                (heights.bindings.clone().uniform("ground", &ground), Blockers::Terrain(heights, ground))
+            }
+            Setting::Mesh(Some(mesh)) => {
+                let bvh = Bvh::of(gpu, mesh).await.at("obstacles")?;
+                let placement =
+                    DAffine3::from_mat3_translation(lattice.axes / lattice.per.x, lattice.world(DVec3::ZERO));
+                (bindings.uniform("to_frame", &bvh.frame.matrix_from(placement)), Blockers::Triangles(Some(bvh)))
+            }
+            Setting::Mesh(None) => (bindings, Blockers::Triangles(None)),
+        };
+        Ok(Self { obstacles, lattice, extent, blockers, bindings })
+    }
+
+    pub fn is_raster(&self) -> bool {
+        matches!(self.blockers, Blockers::Pixels(_) | Blockers::Terrain(..))
+    }
+
+    pub fn is_in_degrees(&self) -> bool {
+        self.obstacles.is_terrain() && self.obstacles.presentation.is_geographic()
+    }
+
+    pub fn centre(&self) -> DVec3 {
+        self.lattice.world(self.extent.centre())
+    }
+
+    /// From the user's coordinates to the unit of a range, at a place.
+    pub fn scale_at(&self, at: DVec3) -> DVec3 {
+        if self.is_in_degrees() { metres_per_degree(at.y).extend(1.0) } else { DVec3::ONE }
+    }
+
+    pub fn distance(&self, from: DVec3, to: DVec3) -> f64 {
+        ((to - from) * self.scale_at(from.midpoint(to))).length()
+    }
+
+    /// The length of a step along each axis of the lattice.
+    pub fn steps(&self) -> DVec3 {
+        let DMat3 { x_axis, y_axis, z_axis } = self.lattice.axes;
+        DVec3::from([x_axis, y_axis, z_axis].map(|axis| (axis * self.scale_at(self.centre())).length()))
+            / self.lattice.per
+    }
+
+    /// The map's longest side.
+    pub fn size(&self) -> f64 {
+        (self.extent.size() * self.steps()).max_element().max(self.steps().x)
+    }
+
+    pub fn is_in_wall(&self, at: DVec3) -> bool {
+        let (Blockers::Pixels(pixels), Setting::Image(image)) = (&self.blockers, &self.obstacles.setting) else {
+            return false;
+        };
+        let (pixel, size) = (image.grid.to_index(at).round().truncate(), image.grid.dims.truncate().as_dvec2());
+        pixel.clamp(DVec2::ZERO, size - 1.0) == pixel && pixels.opacities[(pixel.y * size.x + pixel.x) as usize] > 0
+    }
+
+    /// A plan's walls, or the outlines of an image's.
+    pub fn barriers(&self) -> Vec<Wall> {
+        let (Blockers::Pixels(pixels), Setting::Image(image)) = (&self.blockers, &self.obstacles.setting) else {
+            return self.obstacles.walls.iter().map(|(_, wall)| *wall).collect();
+        };
+        let outlines = rings(image.grid.dims.truncate(), &|pixel| pixels.opacities[pixel] > 0);
+        let placed = |index: DVec2| image.grid.to_world(index.extend(0.0)).truncate();
+        outlines.iter().flat_map(|ring| ring.windows(2)).map(|edge| [placed(edge[0]), placed(edge[1])]).collect()
+    }
+}
+
+/// The obstacles' bounds; with a margin, if sensors stand outside them or they hold no area.
+fn extent(obstacles: &Obstacles, params: &Params, mapped: Option<Bounds>) -> Option<Bounds> {
+    let all = obstacles.bounds.into_iter().chain(mapped).reduce(Bounds::union)?;
+    let (longest, level) = (all.size().max_element(), DVec3::ONE - params.turn().z_axis);
+    let has_area = (params.turn().transpose() * all.size()).abs().truncate().min_element() > 0.01 * longest;
+    let margin = match obstacles.bounds {
+        Some(own) if own == all && has_area => 0.0,
+        Some(_) if has_area => 0.05 * longest,
+        _ if longest > 0.0 => 0.25 * longest,
+        _ => params.range.unwrap_or(1.0),
+    };
+    Some(Bounds { min: all.min - margin * level, max: all.max + margin * level })
+}

@@ -1,0 +1,137 @@
+//! The figures of a study, and what the user should be told.
+
+use serde_json::json;
+
+use super::places::Form;
+use super::sensor::Sensor;
+use super::study::{Findings, Study};
+use super::tally::Totals;
+use crate::analysis::{Bar, Fact, Plot};
+use crate::data::geodesy::metres_per_degree;
+use crate::data::{grouped, short};
+
+/// More are shown as a histogram.
+const MOST_ROWS: usize = 16;
+
+/// Never 100 or 0 unless it is.
+pub fn percent(share: f64) -> String {
+    let rounded = if share > 0.0 && share < 1.0 { (100.0 * share).clamp(0.1, 99.9) } else { 100.0 * share };
+    format!("{rounded:.1}%")
+}
+
+pub fn share(key: &str, label: &str, share: f64) -> Fact {
+    Fact::new(key, label, share.into(), percent(share))
+}
+
+pub fn headline(totals: &Totals) -> String {
+    let [seen, surrounded] =
+        [&totals.by_count, &totals.by_depth].map(|sums| percent(totals.share(totals.all - sums[0])));
+    format!("{seen} seen, {surrounded} surrounded")
+}
+
+pub fn plot(bars: Vec<Bar>) -> Plot {
+    match &bars[..] {
+        [first, .., last] if bars.len() > MOST_ROWS => {
+            let ends = [first.label.clone(), last.label.clone()];
+            Plot::Histogram(bars, ends)
+        }
+        _ => Plot::Rows(bars),
+    }
+}
+
+pub fn facts(study: &Study, sensors: &[Sensor], Findings { places, totals, .. }: &Findings) -> Vec<Fact> {
+    let (length, unit) = match study.site.obstacles.presentation.length_unit(study.site.centre()) {
+        (_, unit) if study.site.is_in_degrees() => (1.0, unit),
+        (east, unit) if study.site.obstacles.presentation.is_geographic() => {
+            ((east * metres_per_degree(study.site.centre().y).y).sqrt(), unit)
+        }
+        both => both,
+    };
+    let is_volume = matches!(places.form, Form::Cells(grid) if grid.dims.z > 1);
+    let (key, label, power, sign) = if is_volume { ("volume", "Volume", 3, '³') } else { ("area", "Area", 2, '²') };
+    let size = |sum: u64| places.measure.map(|measure| sum as f64 * measure * length.powi(power));
+    let in_km = unit == "m" && !is_volume && size(totals.all) > Some(1e7);
+    let written = |sum: u64| match size(sum) {
+        Some(size) if in_km => format!("{} km²", short(size / 1e6, 3)),
+        Some(size) if unit.is_empty() => short(size, 3),
+        Some(size) => format!("{} {unit}{sign}", short(size, 3)),
+        None => grouped(sum),
+    };
+    let steps = |key: &str, label: &str, sums: &[u64]| {
+        let entry = |sum: &u64| json!({ "share": totals.share(*sum), "size": size(*sum).unwrap_or(*sum as f64) });
+        let bar = |(step, sum): (usize, &u64)| Bar {
+            label: step.to_string(),
+            size: *sum as f64,
+            text: format!("{}, {}", percent(totals.share(*sum)), written(*sum)),
+        };
+        Fact {
+            plot: Some(plot(sums.iter().enumerate().map(bar).collect())),
+            ..Fact::new(key, label, sums.iter().map(entry).collect(), "")
+        }
+    };
+    let mut facts = vec![
+        share("seen", "Seen", totals.share(totals.all - totals.by_count[0])),
+        share("surrounded", "Surrounded", totals.share(totals.all - totals.by_depth[0])),
+        Fact::count("sensors", "Sensors", sensors.iter().filter(|sensor| !sensor.off).count() as u64),
+        Fact::count(
+            "places",
+            if matches!(places.form, Form::Cells(_)) { "Cells" } else { "Places" },
+            places.count as u64,
+        ),
+    ];
+    facts.extend(size(totals.all).map(|size| Fact::new(key, label, size.into(), written(totals.all))));
+    if study.site.obstacles.name() != "plan" && sensors.iter().any(Sensor::is_path) {
+        facts.extend(study.params.spacing.map(|spacing| Fact::number("spacing", "Paths sampled every", spacing)));
+    }
+    facts.extend([
+        steps("by_count", "Seen by so many", &totals.by_count),
+        steps("by_depth", "At each depth", &totals.by_depth),
+    ]);
+
+    let shares = totals.by_sensor.iter().map(|sums| sums.map(|sum| totals.share(sum)));
+    let bar = |(index, [seen, alone]): (usize, [f64; 2])| Bar {
+        label: sensors[index].title(index),
+        size: alone,
+        text: if sensors[index].off { "off".into() } else { format!("{} (sees {})", percent(alone), percent(seen)) },
+    };
+    let entries = shares.clone().map(|[seen, alone]| json!({ "seen": seen, "alone": alone })).collect();
+    let plot = Some(plot(shares.enumerate().map(bar).collect()));
+    facts.extend(
+        (!sensors.is_empty())
+            .then(|| Fact { plot, ..Fact::new("by_sensor", "Seen by this sensor alone", entries, "") }),
+    );
+    facts
+}
+
+/// `grounds` are the heights under the sensors.
+pub fn warnings(study: &Study, sensors: &[Sensor], grounds: &[f64], Findings { totals, .. }: &Findings) -> Vec<String> {
+    let mut warnings = study.warnings.clone();
+    let mut name_those = |test: &dyn Fn(usize) -> bool, what: &str| {
+        let titles: Vec<String> = (0..sensors.len())
+            .filter(|index| !sensors[*index].off && test(*index))
+            .map(|index| sensors[index].title(index))
+            .collect();
+        match titles.len() {
+            0 => {}
+            1 => warnings.push(format!("sensor {} {what}", titles[0])),
+            2..=6 => warnings.push(format!("each of sensors {} {what}", titles.join(", "))),
+            count => warnings.push(format!("each of {count} sensors {what}")),
+        }
+    };
+    name_those(&|index| grounds[index].is_nan(), "stands off the terrain or on no data, and sees nothing from there");
+    name_those(&|index| study.site.is_in_wall(sensors[index].at()), "stands in a wall's pixel");
+    if study.site.obstacles.presentation.is_in_degrees && !study.site.obstacles.is_terrain() {
+        warnings.push("x and y are degrees, so ranges are degrees too and angles are skewed; for those, project the file to metres".into());
+    }
+    if totals.all == 0 {
+        warnings.push("no place is scored: the region holds none".into());
+    }
+    if (1..3).contains(&study.params.outline.len()) {
+        warnings.push("outline: it needs three corners, and is left out".into());
+    }
+    if study.site.obstacles.presentation.y_up && study.params.turn().z_axis.z == 1.0 && study.site.obstacles.is_solid()
+    {
+        warnings.push("z is taken to be up; if this model has y up, set `up`".into());
+    }
+    warnings
+}

@@ -1,0 +1,27 @@
+//! Finds out whether the device ended a kernel's loops early, as `gpu/loops.wgsl` reports it.
+
+use super::{Bind, Bindings, Buffer, Gpu};
+use crate::error::{Error, Result};
+
+pub struct LoopWatch(Buffer<u32>);
+
+impl LoopWatch {
+    /// That an invocation can count on, with room to spare.
+    pub const TURNS: usize = 40_000;
+
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        gpu.zeros(2).map(Self)
+    }
+
+    pub fn bindings(&self) -> Bindings {
+        Bindings::default().bind("cut_short", &self.0)
+    }
+
+    pub async fn were_cut(&self, gpu: &Gpu) -> Result<bool> {
+        Ok(gpu.read(&self.0).await?[0] != 0)
+    }
+
+    pub fn refusal() -> Error {
+        Error::other("this software GPU ends long loops early, and these inputs need longer ones; use a real GPU")
+    }
+}

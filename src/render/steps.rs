@@ -1,0 +1,53 @@
+//! Whole numbers from 0 up, each with a colour of its own, or in bands where they are many.
+
+use glam::Vec3;
+
+use super::colour;
+
+/// Beside 0.
+const MOST_BANDS: u32 = 10;
+/// So that a colour keeps its meaning while a few sensors come and go.
+const FEWEST_COLOURS: usize = 6;
+
+pub struct Steps {
+    /// How many numbers each band takes.
+    pub width: u32,
+    /// Of 0, and of each band that occurs.
+    pub labels: Vec<String>,
+    colours: usize,
+}
+
+impl Steps {
+    /// `names` are as in `Meaning::Steps`.
+    pub fn new(names: &[String], most: f64) -> Self {
+        let most = most as u32;
+        if !names.is_empty() {
+            return Self {
+                width: 1,
+                labels: names[..names.len().min(most as usize + 1)].to_vec(),
+                colours: names.len() - 1,
+            };
+        }
+        let width = most.div_ceil(MOST_BANDS).max(1);
+        let label = |band: u32| match band * width {
+            last if band == 0 || width == 1 => last.to_string(),
+            last => format!("{} to {last}", last + 1 - width),
+        };
+        let bands = most.div_ceil(width);
+        Self { width, labels: (0..=bands).map(label).collect(), colours: FEWEST_COLOURS.max(bands as usize) }
+    }
+
+    pub fn colour(&self, band: usize) -> Vec3 {
+        const STOPS: [u32; 6] = [0xf5d77a, 0x7fcdb0, 0x41aec4, 0x3a83c4, 0x6560bd, 0x9a4fa8];
+        if band == 0 {
+            return colour::rgb(0xbcc3cd);
+        }
+        let place = (band.min(self.colours) - 1) as f32 * 5.0 / (self.colours - 1) as f32;
+        let stop = (place as usize).min(4);
+        colour::rgb(STOPS[stop]).lerp(colour::rgb(STOPS[stop + 1]), place - stop as f32)
+    }
+
+    pub fn band(&self, value: f64) -> usize {
+        (value / f64::from(self.width)).ceil() as usize
+    }
+}

@@ -1,0 +1,52 @@
+//! A result whose saved form, or whose values, are made only when they are asked for.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use futures::future::{LocalBoxFuture, ready};
+
+use super::{Feed, Portion};
+use crate::data::Dataset;
+use crate::error::{Error, Result};
+use crate::gpu::Buffer;
+
+/// Gives a channel at some of a field's points, as a `Column` holds it, in the channel's scale.
+pub type FieldValues = dyn Fn(usize, Range<usize>) -> Result<Buffer<f32>>;
+
+pub struct Deferred {
+    whole: Box<dyn Fn() -> LocalBoxFuture<'static, Result<Rc<Dataset>>>>,
+    values: Option<Box<FieldValues>>,
+}
+
+impl Deferred {
+    /// `make` gives the dataset from what is `kept` for that.
+    pub fn new<T: 'static>(kept: Rc<T>, make: for<'a> fn(&'a T) -> LocalBoxFuture<'a, Result<Dataset>>) -> Self {
+        let whole = move || -> LocalBoxFuture<'static, _> {
+            let kept = kept.clone();
+            Box::pin(async move { make(&kept).await.map(Rc::new) })
+        };
+        Self { whole: Box::new(whole), values: None }
+    }
+
+    pub fn holding(dataset: Rc<Dataset>) -> Self {
+        Self { whole: Box::new(move || Box::pin(ready(Ok(dataset.clone())))), values: None }
+    }
+
+    pub fn with_values(self, values: impl Fn(usize, Range<usize>) -> Result<Buffer<f32>> + 'static) -> Self {
+        Self { values: Some(Box::new(values)), ..self }
+    }
+}
+
+impl Feed for Deferred {
+    fn portion(&self, _: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
+        Box::pin(ready(Err(Error::other("a result has no portions to upload"))))
+    }
+
+    fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
+        (self.whole)()
+    }
+
+    fn on_gpu(&self) -> Option<&FieldValues> {
+        self.values.as_deref()
+    }
+}

@@ -1,0 +1,101 @@
+//! The control of a setting that is a table.
+
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::super::widgets::{button, icon_button, icons};
+use super::lists::written;
+use super::{Setting, options};
+use crate::data::settings::{Heading, Type};
+use crate::data::short;
+use crate::error::At;
+use crate::ui::app::Change;
+
+const ROWS_IN_A_PAGE: usize = 50;
+
+impl Setting {
+    /// The fact `$<key>_hidden` lists the columns that do not apply.
+    pub(super) fn records(self, headings: &'static [Heading]) -> AnyView {
+        let (label, hidden) = (self.spec.read_value().label, format!("${}_hidden", self.spec.read_value().key));
+        let count = Memo::new(move |_| self.value.read().as_array().map_or(0, Vec::len));
+        let columns = Memo::new(move |_| {
+            let hidden = self.fallbacks.read().get(&hidden).and_then(Value::as_array).cloned().unwrap_or_default();
+            headings.iter().copied().filter(|heading| !hidden.contains(&heading.key.into())).collect::<Vec<_>>()
+        });
+        Effect::new(move || {
+            self.value.track();
+            self.refusal.set(None);
+        });
+        let (is_open, page) = (RwSignal::new(false), RwSignal::new(0));
+        let shown = Memo::new(move |_| {
+            let first = page.get() % count.get().div_ceil(ROWS_IN_A_PAGE).max(1) * ROWS_IN_A_PAGE;
+            first..count.get().min(first + ROWS_IN_A_PAGE)
+        });
+        let row = move |row: usize| {
+            let remove = move || self.change_items(|rows| drop(rows.remove(row)));
+            view! {
+                <tr>
+                    <th>{row + 1}</th>
+                    {columns.get().into_iter().map(|heading| view! { <td>{self.cell(row, heading)}</td> }).collect_view()}
+                    <td>{icon_button(icons::CLOSE, format!("Remove row {} of {label}", row + 1), remove)}</td>
+                </tr>
+            }
+        };
+        let blank: Value =
+            headings.iter().filter(|heading| heading.is_needed).map(|heading| (heading.key, 0)).collect();
+        let blank = StoredValue::new(blank);
+        let table = move || {
+            let add = move || self.change_items(|rows| rows.push(rows.last().cloned().unwrap_or(blank.get_value())));
+            let heading = |heading: Heading| view! { <th>{heading.key}</th> };
+            view! {
+                <div class="records">
+                    <table aria-label=label>
+                        <tr><td></td>{move || columns.get().into_iter().map(heading).collect_view()}</tr>
+                        {move || shown.get().map(row).collect_view()}
+                    </table>
+                </div>
+                <div class="record-actions">
+                    {button("", icons::PLUS, "Add a row", add)}
+                    <button hidden=move || count.get() <= ROWS_IN_A_PAGE on:click=move |_| *page.write() += 1>"Next rows"</button>
+                </div>
+            }
+        };
+        view! {
+            <button class="wide disclose" aria-label=format!("{label} as a table") aria-expanded=move || is_open.get().to_string() on:click=move |_| *is_open.write() ^= true>
+                {move || match count.get() { 0 => "None".to_owned(), 1 => "1 row".to_owned(), count => format!("{count} rows") }}
+            </button>
+            {move || is_open.get().then(table)}
+        }
+        .into_any()
+    }
+
+    fn cell(self, row: usize, heading: Heading) -> AnyView {
+        let (value, label) = (
+            Memo::new(move |_| self.value.read()[row][heading.key].clone()),
+            format!("{} of row {}", heading.key, row + 1),
+        );
+        let enter = move |text: String| match if text.trim().is_empty() {
+            Ok(Value::Null)
+        } else {
+            heading.spec().parse(&text)
+        } {
+            Ok(value) => self.change_items(|rows| rows[row][heading.key] = value),
+            refusal => self.set(refusal.at(heading.key), Change::Done),
+        };
+        let text = Signal::derive(move || match value.get() {
+            Value::String(text) => text,
+            Value::Number(number) => short(number.as_f64().unwrap_or_default(), 15),
+            other => written(&other),
+        });
+        match heading.kind {
+            Type::Flag => {
+                view! { <input type="checkbox" aria-label=label prop:checked=move || *value.read() == true on:change=move |event| enter(event_target_checked(&event).to_string()) /> }.into_any()
+            }
+            Type::Choice(choices) => {
+                let choices = [("", "")].iter().chain(choices).map(|(name, _)| (name.to_string(), name.to_string())).collect::<Vec<_>>();
+                view! { <select aria-label=label on:change=move |event| enter(event_target_value(&event))>{options(choices.into(), text)}</select> }.into_any()
+            }
+            _ => view! { <input type="text" class="number" aria-label=label prop:value=text on:change=move |event| enter(event_target_value(&event)) /> }.into_any(),
+        }
+    }
+}
