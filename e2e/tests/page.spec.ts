@@ -160,6 +160,8 @@ test("every pipeline is created", async ({ page }) => {
       const list = [{ x: 1.1, y: 1.1, path: [1.12, 1.1] }];
       return { id: `coverage-${String(index)}`, analysis: "coverage", inputs: { obstacles }, params: { ...params, list, spacing: 1 } };
     }),
+    { id: "field", analysis: "potential", inputs: { sources: "rows", targets: "few" }, params: { method: "fmm", leaf_size: 4, order: 2 } },
+    { id: "orbits", analysis: "nbody", inputs: { bodies: "few" }, params: { steps: 1 } },
     { id: "placed", analysis: "placement", inputs: { obstacles: "walls" }, params: { add: 1, candidates: 8, places: 16, rounds: 0, cell: 0.5 } },
   ];
   const scattered = (rows: number) =>

@@ -1,4 +1,4 @@
-"""Times jzfmm's potential and gradient, tree included, and measures its error. Needs JAX for CUDA, and jzfmm 1.0.1.
+"""Times jzfmm's potential and gradient, tree included, and measures its error. Needs JAX for CUDA, jzfmm 1.0.1 and jztree 1.1.0.
 
 Usage: potential.py SHAPE COUNT ORDER:ANGLE...
 """

@@ -23,6 +23,8 @@ pub enum Plot {
     Rows(Vec<Bar>),
     /// Side by side, over a scale with these two ends.
     Histogram(Vec<Bar>, [String; 2]),
+    /// Evenly spaced values of either sign, over a scale with these two ends.
+    Curve(Vec<f64>, [String; 2]),
     /// Percentages of either sign: the columns' labels, and each row with its own.
     Gains(Vec<String>, Vec<(String, Vec<f64>)>),
 }

@@ -10,6 +10,7 @@ mod fact;
 pub mod flow;
 mod guide;
 pub mod mesh;
+pub mod potential;
 #[cfg(test)]
 mod testing;
 #[cfg(not(target_arch = "wasm32"))]
@@ -30,7 +31,7 @@ use crate::data::settings::{Settings, Spec, object};
 use crate::data::{Dataset, Kind};
 use crate::error::{Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
-use crate::resident::Resident;
+use crate::resident::{Deferred, Feed, Resident};
 
 const DECLARED: &[&Analysis] = &[
     &flow::streamlines::ANALYSIS,
@@ -59,6 +60,8 @@ const DECLARED: &[&Analysis] = &[
     &cloud::neighbours::NEAREST,
     &cloud::neighbours::WITHIN,
     &cloud::octree::ANALYSIS,
+    &potential::ANALYSIS,
+    &potential::nbody::ANALYSIS,
 ];
 
 /// They are copied at compile time without their verifiers, so that the page does not link what the worker runs.
@@ -89,6 +92,8 @@ pub struct Analysis {
     /// Field samples, or the like, that it may take: a link that asks for very many is opened only on request.
     pub work: fn(&Settings) -> f64,
     pub run: for<'a> fn(&'a Context<'a>) -> LocalBoxFuture<'a, Result<Outcome>>,
+    /// What the page sets when it adds a layer, given the names of its first input's quantities.
+    pub first_settings: fn(&[&str]) -> Changes,
     /// What can be dragged, from the settings with their automatic values filled in.
     pub guide: fn(&Settings) -> Guide,
     /// Recomputes a sample of the result in f64, with no GPU. None if the result is itself computed that way.
@@ -144,12 +149,25 @@ pub struct Outcome {
     /// Words to write beside places, the most important first.
     pub labels: Vec<(DVec3, String)>,
     /// What Verify is given, where a sample of the result would not do.
-    pub claims: Option<Dataset>,
+    pub claims: Option<Deferred>,
     /// What becomes of these inputs in the picture while it is shown.
     pub backdrops: Vec<(&'static str, Backdrop)>,
     /// Whether it has dealt with its inputs' coordinate systems itself.
     pub is_projected: bool,
     pub editor: Option<Rc<dyn Editor>>,
+    pub follow_ups: Vec<FollowUp>,
+}
+
+/// A layer that one click makes of this one's further outputs.
+pub struct FollowUp {
+    pub label: &'static str,
+    /// To this layer, so that it gives those.
+    pub changes: Changes,
+    pub analysis: &'static Analysis,
+    /// The output for each of its inputs in turn.
+    pub inputs: &'static [&'static str],
+    pub params: Value,
+    pub display: Value,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -181,6 +199,7 @@ impl Analysis {
         suits: |_| true,
         work: |_| 0.0,
         run: |_| Box::pin(async { Err(Error::other("this analysis does nothing")) }),
+        first_settings: |_| Vec::new(),
         guide: |_| Guide::default(),
         verify: None,
         conclude: None,
@@ -209,7 +228,7 @@ impl Outcome {
     /// For Verify.
     pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
         match (&self.claims, &self.result) {
-            (Some(claims), _) => Ok(claims.clone()),
+            (Some(claims), _) => claims.whole().await.map(Rc::unwrap_or_clone),
             (None, Resident::Geometry(geometry)) => geometry.sample(gpu, job).await,
             (None, Resident::Field(_)) => Err(Error::other("a field has no sample to verify")),
         }
@@ -217,7 +236,7 @@ impl Outcome {
 
     pub fn of(result: impl Into<Resident>) -> Self {
         let (facts, warnings, automatic, illustrations, note, saved, outputs, labels, claims) = Default::default();
-        let (backdrops, is_projected, editor) = Default::default();
+        let (backdrops, is_projected, editor, follow_ups) = Default::default();
         Self {
             result: result.into(),
             facts,
@@ -232,6 +251,7 @@ impl Outcome {
             backdrops,
             is_projected,
             editor,
+            follow_ups,
         }
     }
 }

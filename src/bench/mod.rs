@@ -5,6 +5,7 @@ mod coverage;
 mod depth;
 mod flow;
 mod frames;
+mod potential;
 mod rays;
 mod sort;
 mod trial;
@@ -39,6 +40,8 @@ const GROUPS: &[&[Benchmark]] = &[
     rays::ALL,
     depth::ALL,
     coverage::ALL,
+    potential::FMM,
+    &[potential::DIRECT],
     &[frames::TEN_MILLION, frames::FIFTY_MILLION],
 ];
 

@@ -9,15 +9,29 @@ use crate::resident::Resident;
 
 impl Stopwatch<'_> {
     /// The result's fact `key` must reach `least`, for all the work to have been done.
-    pub async fn measure_trial(&self, trial: Trial, (key, least): (&str, u64)) -> Result<Measurement> {
+    pub async fn measure_trial(&self, trial: Trial, wanted: (&str, u64)) -> Result<Measurement> {
         // So that each run builds its trees.
+        let inputs = trial.inputs.clone();
         let forget = || {
-            for (input, _) in &trial.inputs {
+            for (input, _) in &inputs {
                 match input {
                     Resident::Geometry(geometry) => geometry.memo.clear(),
                     Resident::Field(field) => field.memo.clear(),
                 }
             }
+        };
+        self.measure_keeping(trial, wanted, forget).await
+    }
+
+    /// What the inputs keep stays from run to run, but for what `forget` clears.
+    pub async fn measure_keeping(
+        &self,
+        trial: Trial,
+        (key, least): (&str, u64),
+        forget: impl Fn(),
+    ) -> Result<Measurement> {
+        let forget = || {
+            forget();
             Ok(())
         };
         let check = async |mut outcome: Outcome| {

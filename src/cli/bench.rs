@@ -73,9 +73,9 @@ fn in_words(measurement: &Measurement) -> String {
 
 fn chart(Fact { label, text, plot, .. }: &Fact) -> String {
     let lines: Vec<String> = match plot {
-        None => return format!("{label}: {text}"),
+        None | Some(Plot::Curve(..)) => return format!("{label}: {text}"),
         Some(Plot::Rows(bars) | Plot::Histogram(bars, _)) => {
-            let longest = bars.iter().map(|bar| bar.size).fold(1.0, f64::max);
+            let longest = bars.iter().map(|bar| bar.size).fold(f64::MIN_POSITIVE, f64::max);
             let drawn = |size: f64| "█".repeat((BAR_LENGTH * size / longest).ceil() as usize);
             bars.iter().map(|bar| format!("{:<14}{:>18}  {}", bar.label, bar.text, drawn(bar.size))).collect()
         }

@@ -117,6 +117,8 @@ pub struct Spec {
     pub conditions: Vec<(&'static str, &'static [&'static str])>,
     /// The input whose rows come before its own. Editing them in the page moves them here.
     pub joins: Option<&'static str>,
+    /// The page can play it: raise it for each picture, by the value of this other setting.
+    pub pace: Option<&'static str>,
 }
 
 impl Spec {
@@ -135,6 +137,7 @@ impl Spec {
             group: "",
             conditions: Vec::new(),
             joins: None,
+            pace: None,
         }
     }
 
@@ -152,6 +155,10 @@ impl Spec {
 
     pub fn joining(self, input: &'static str) -> Self {
         Self { joins: Some(input), ..self }
+    }
+
+    pub fn played_by(self, pace: &'static str) -> Self {
+        Self { pace: Some(pace), ..self }
     }
 
     pub fn unit(self, unit: &'static str) -> Self {

@@ -1,5 +1,6 @@
 //! The gallery, and the generators of its datasets.
 
+pub mod bodies;
 mod delta_wing;
 mod flows;
 pub mod hall;
@@ -32,6 +33,9 @@ const DATASETS: &[(&str, Generator)] = &[
     ("yard", plans::yard),
     ("hills", hills::hills),
     ("hall", hall::hall),
+    ("charges", bodies::charges),
+    ("star-cluster", bodies::cluster),
+    ("galaxies", bodies::galaxies),
 ];
 
 pub struct Exhibit {
@@ -66,6 +70,9 @@ pub const GALLERY: &[Exhibit] = &[
     exhibit!("wi-fi", "Wi-Fi through walls", "Access points that each pass two walls"),
     exhibit!("patrol", "Patrol path", "What a round of the yard sees, with two cameras"),
     exhibit!("hall", "Hall in 3D", "Cameras among columns, tables and a balcony"),
+    exhibit!("charges", "Field lines", "One charge, and five that take its lines"),
+    exhibit!("star-cluster", "Star cluster", "The potential of 60,000 stars, by the multipole method"),
+    exhibit!("galaxies", "Two galaxies", "Press play, and they draw tails from each other"),
     exhibit!("tornado", "Tornado", "Inflow along the ground, and a spiral updraft"),
     exhibit!("abc-flow", "ABC flow", "Vortex tubes in a sea of chaos"),
     exhibit!("euler-and-rk4", "Euler beside RK4", "One vortex, one step size, and the error of each"),

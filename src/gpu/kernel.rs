@@ -2,6 +2,7 @@
 
 use super::entry::{Entry, Stage};
 use super::pipelines::Constants;
+use super::rewrite::Rewrite;
 use super::{Bind, Bindings, Gpu};
 use crate::error::{Error, Result};
 
@@ -10,12 +11,13 @@ pub struct Call<'a> {
     gpu: &'a Gpu,
     entry: &'static Entry,
     constants: Constants,
+    rewrite: Option<Rewrite>,
     bindings: Bindings,
 }
 
 impl Gpu {
     pub fn kernel(&self, entry: &'static Entry) -> Call<'_> {
-        Call { gpu: self, entry, constants: Vec::new(), bindings: Bindings::default() }
+        Call { gpu: self, entry, constants: Vec::new(), rewrite: None, bindings: Bindings::default() }
     }
 }
 
@@ -32,9 +34,13 @@ impl Call<'_> {
         self
     }
 
+    pub fn rewritten(self, rewrite: Rewrite) -> Self {
+        Self { rewrite: Some(rewrite), ..self }
+    }
+
     /// Queues at least `invocations`. The kernel numbers itself by `gpu/dispatch.wgsl` and skips the surplus.
     pub fn run(self, invocations: usize) -> Result<()> {
-        let Self { gpu, entry, constants, bindings } = self;
+        let Self { gpu, entry, constants, rewrite, bindings } = self;
         let Stage::Compute { workgroup } = entry.stage else {
             return Err(Error::other(format!("{} is not a kernel", entry.label)));
         };
@@ -42,7 +48,7 @@ impl Call<'_> {
             return Ok(());
         }
         let [x, y, z] = fold(invocations.div_ceil(workgroup as usize) as u32, gpu.limits.workgroups_per_dimension);
-        let pipeline = gpu.compute_pipeline(entry, constants);
+        let pipeline = gpu.compute_pipeline(entry, constants, rewrite);
         gpu.make_room(bindings.uniforms());
         let groups = bindings.groups(gpu, &pipeline.1).map_err(|error| error.at(entry.label))?;
         let mut profiler = gpu.profiler.borrow_mut();

@@ -21,6 +21,10 @@ impl LoopWatch {
         Ok(gpu.read(&self.0).await?[0] != 0)
     }
 
+    pub async fn require_whole(&self, gpu: &Gpu) -> Result<()> {
+        if self.were_cut(gpu).await? { Err(Self::refusal()) } else { Ok(()) }
+    }
+
     pub fn refusal() -> Error {
         Error::other("this software GPU ends long loops early, and these inputs need longer ones; use a real GPU")
     }

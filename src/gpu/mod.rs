@@ -21,6 +21,7 @@ mod pipelines;
 mod queue;
 mod readback;
 mod reduce;
+mod rewrite;
 mod scan;
 mod sort;
 #[cfg(test)]
@@ -46,5 +47,6 @@ pub(crate) use layout::shader_struct;
 pub use loops::LoopWatch;
 pub use pipelines::{Manner, Target};
 pub use reduce::{Extremes, MISSING, Strided};
+pub use rewrite::Rewrite;
 pub use sort::WideKeys;
 pub use texture::Texture;

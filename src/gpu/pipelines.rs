@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::Gpu;
 use super::entry::{Entry, Slot, SlotKind, Stage};
+use super::rewrite::Rewrite;
 
 /// Values for a shader's `override` constants. Each combination is its own pipeline.
 pub type Constants = Vec<(&'static str, u32)>;
@@ -44,28 +45,33 @@ type Cache<K, P> = RefCell<HashMap<K, Rc<(P, Layout)>>>;
 
 #[derive(Default)]
 pub struct Pipelines {
-    modules: RefCell<HashMap<&'static str, wgpu::ShaderModule>>,
-    compute: Cache<(&'static str, Constants), wgpu::ComputePipeline>,
+    modules: RefCell<HashMap<(&'static str, Option<u32>), wgpu::ShaderModule>>,
+    compute: Cache<(&'static str, Constants, Option<u32>), wgpu::ComputePipeline>,
     render: Cache<([&'static str; 2], Target), wgpu::RenderPipeline>,
 }
 
 impl Gpu {
-    pub fn compute_pipeline(&self, entry: &'static Entry, constants: Constants) -> Rc<(wgpu::ComputePipeline, Layout)> {
+    pub fn compute_pipeline(
+        &self,
+        entry: &'static Entry,
+        constants: Constants,
+        rewrite: Option<Rewrite>,
+    ) -> Rc<(wgpu::ComputePipeline, Layout)> {
         let mut cache = self.pipelines.compute.borrow_mut();
-        let create = |(_, constants): &(_, Constants)| {
+        let create = |(_, constants, _): &(_, Constants, _)| {
             let layout = self.layout(&[entry]);
             let constants: Vec<_> = constants.iter().map(|&(name, value)| (name, f64::from(value))).collect();
             let pipeline = self.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(entry.label),
                 layout: Some(&layout.raw),
-                module: &self.module(entry),
+                module: &self.module(entry, rewrite),
                 entry_point: Some(entry.name),
                 compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
                 cache: None,
             });
             Rc::new((pipeline, layout))
         };
-        cache.entry((entry.label, constants)).or_insert_with_key(create).clone()
+        cache.entry((entry.label, constants, rewrite.map(|rewrite| rewrite.variant))).or_insert_with_key(create).clone()
     }
 
     pub fn render_pipeline(&self, stages: [&'static Entry; 2], target: Target) -> Rc<(wgpu::RenderPipeline, Layout)> {
@@ -85,13 +91,13 @@ impl Gpu {
                 label: Some(fragment.label),
                 layout: Some(&layout.raw),
                 vertex: wgpu::VertexState {
-                    module: &self.module(vertex),
+                    module: &self.module(vertex, None),
                     entry_point: Some(vertex.name),
                     compilation_options: Default::default(),
                     buffers: &[],
                 },
                 fragment: Some(wgpu::FragmentState {
-                    module: &self.module(fragment),
+                    module: &self.module(fragment, None),
                     entry_point: Some(fragment.name),
                     compilation_options: Default::default(),
                     targets: &[Some(wgpu::ColorTargetState { blend, ..target.format.into() })],
@@ -118,12 +124,18 @@ impl Gpu {
             .clone()
     }
 
-    fn module(&self, entry: &'static Entry) -> wgpu::ShaderModule {
+    fn module(&self, entry: &'static Entry, rewrite: Option<Rewrite>) -> wgpu::ShaderModule {
         let text = entry.source.with_subgroups.filter(|_| self.limits.subgroups).unwrap_or(entry.source.plain);
-        let source = wgpu::ShaderSource::Wgsl(text.into());
-        let create =
-            || self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry.label), source });
-        self.pipelines.modules.borrow_mut().entry(text).or_insert_with(create).clone()
+        let create = || {
+            let source = wgpu::ShaderSource::Wgsl(rewrite.map_or(text.into(), |rewrite| rewrite.apply(text).into()));
+            self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(entry.label), source })
+        };
+        self.pipelines
+            .modules
+            .borrow_mut()
+            .entry((text, rewrite.map(|rewrite| rewrite.variant)))
+            .or_insert_with(create)
+            .clone()
     }
 
     /// Spelled out rather than inferred, since an inferred layout asks for float textures that can be filtered.

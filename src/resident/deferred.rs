@@ -37,6 +37,12 @@ impl Deferred {
     }
 }
 
+impl From<Dataset> for Deferred {
+    fn from(dataset: Dataset) -> Self {
+        Self::holding(Rc::new(dataset))
+    }
+}
+
 impl Feed for Deferred {
     fn portion(&self, _: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
         Box::pin(ready(Err(Error::other("a result has no portions to upload"))))

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::read::LONGEST_ID;
 use super::{Layer, Recipe, Scene, Source};
-use crate::analysis::Analysis;
-use crate::data::settings::{Declared, Settings, Spec, normalise};
+use crate::analysis::{Analysis, FollowUp};
+use crate::data::settings::{Declared, Settings, Spec, normalise, object};
 use crate::error::Result;
 use crate::io::Options;
 use crate::render::{Camera, Display, ViewOptions};
@@ -83,6 +83,19 @@ impl Scene {
         layer.params.retain(|key, _| specs.iter().any(|spec| spec.key == key));
         self.remove(id);
         self.layers.push(Layer { id: new.clone(), name: None, analysis, display: Settings::new(), ..layer });
+        Ok(new)
+    }
+
+    /// Returns the new layer's id.
+    pub fn follow_up(&mut self, id: &str, follow_up: &FollowUp) -> Result<String> {
+        let FollowUp { changes, analysis, inputs, params, display, .. } = follow_up;
+        self.set_shown(&Section::Params(id.to_owned()), changes.clone())?;
+        let new = self.add_layer(analysis, id)?;
+        for (input, output) in analysis.inputs.iter().zip(*inputs) {
+            self.connect(&new, input.name, Some(&format!("{id}.{output}")));
+        }
+        self.set(&Section::Params(new.clone()), object(params.clone()))?;
+        self.set(&Section::Display(new.clone()), object(display.clone()))?;
         Ok(new)
     }
 

@@ -23,6 +23,7 @@ pub struct Report {
     /// Each name that it can be coloured by, and whether that is a vector.
     pub quantities: Vec<(String, bool)>,
     pub analyses: Vec<&'static Analysis>,
+    pub follow_ups: Vec<&'static str>,
     automatic_params: Settings,
     automatic_display: Settings,
 }
@@ -87,6 +88,7 @@ impl Report {
             verdict: computed.verdict.get().cloned(),
             quantities: result.quantities().into_iter().map(|(name, is_vector)| (name.to_owned(), is_vector)).collect(),
             analyses: analysis::ALL.iter().filter(suits).collect(),
+            follow_ups: computed.outcome.follow_ups.iter().map(|follow_up| follow_up.label).collect(),
             automatic_params: computed.outcome.automatic.clone(),
             ..Self::default()
         }

@@ -165,7 +165,7 @@ async fn present(
         warnings: summary::warnings(&study, &sensors, &under_sensors, findings),
         automatic,
         note: Some(summary::headline(&findings.totals)),
-        claims: Some(reference::claims(gpu, findings).await?),
+        claims: Some(reference::claims(gpu, findings).await?.into()),
         is_projected: true,
         ..Outcome::of(kept.resident(&study, findings).await?)
     };

@@ -72,7 +72,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
             (0..places.len()).step_by((places.len() / 4000) | 1).filter(|node| (depths[*node] > 0) == is_inside);
         nodes.map(|node| Claim { group: 0, place: places[node].as_dvec3(), depths: [depths[node]; 2] }).collect()
     };
-    let (claims, deepest) = (Some(sample([true, false].map(claims))), depths.iter().copied().fold(0, u32::max));
+    let (claims, deepest) = (Some(sample([true, false].map(claims)).into()), depths.iter().copied().fold(0, u32::max));
     let facts = vec![
         Fact::count("nodes", "Nodes", depths.len() as u64),
         Fact::count("deepest_node", "Deepest node", deepest.into()),

@@ -141,7 +141,7 @@ async fn run(context: &Context<'_>, is_bagplot: bool) -> Result<Outcome> {
         note: (params.bagplot && plot.group_column.is_some())
             .then(|| format!("bags hold {}%; + is a median", short(100.0 * params.share, 3))),
         saved: Some(Rc::new(Dataset::Points(plot.queries.as_ref().unwrap_or(&plot.rows).saved(arrays)?))),
-        claims: Some(claims(&plot, &findings)),
+        claims: Some(claims(&plot, &findings).into()),
         ..Outcome::of(figure::rows(gpu, &plot, &findings, &params)?)
     };
     let mut figure = Figure { gpu, plot: &plot, params: &params, outcome: &mut outcome };

@@ -105,7 +105,7 @@ impl Nodes {
         self.levels.len()
     }
 
-    fn bindings(&self) -> Bindings {
+    pub fn bindings(&self) -> Bindings {
         let Self { levels, parents, firsts, counts } = self;
         Bindings::default()
             .bind("levels", levels)

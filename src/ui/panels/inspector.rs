@@ -44,6 +44,15 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
     let is_image = Memo::new(move |_| report.read().reads() == "image");
     let measure = move || app.ruler.set(Some(Ruler { id: id.get_value(), ends: Vec::new() }));
     let sequel = Memo::new(|_| Some(tools::editor()?.1.sequel()?.0));
+    let follow_ups = Memo::new(move |_| report.read().follow_ups.clone());
+    let follow_up = move |(index, label)| {
+        button("", icons::PLUS, label, move || {
+            let computed = app.runner.evaluation.borrow().computed(&id.read_value()).cloned();
+            if let Some(follow_up) = computed.as_ref().and_then(|computed| computed.outcome.follow_ups.get(index)) {
+                app.attempt(app.edit(Change::Done, |scene| scene.follow_up(&id.get_value(), follow_up)));
+            }
+        })
+    };
     let inputs = analysis.map(|analysis| analysis.inputs.iter().map(|input| connection(id, input)).collect_view());
     view! {
         <header>
@@ -53,6 +62,7 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         <div class="scroll">
             <div class="callouts">{move || problems(id, &report.read())}</div>
             {move || sequel.get().map(|label| button("wide sequel", icons::CHECK, label, tools::carry_on))}
+            <div class="follow-ups">{move || follow_ups.get().into_iter().enumerate().map(follow_up).collect_view()}</div>
             <div class="group">{inputs}</div>
             {controls(if is_source { Section::Read(id.get_value()) } else { Section::Params(id.get_value()) }, "")}
             {move || is_image.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}

@@ -102,6 +102,9 @@ fn row(id: String) -> AnyView {
 fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) -> Result<String> {
     let (id, reports) = (scene.add_layer(analysis, first)?, app().reports.read_untracked());
     let kind_of = |id: &str| reports.get(id).and_then(|report| report.kind);
+    let names: Vec<&str> =
+        reports.get(first).into_iter().flat_map(|report| &report.quantities).map(|(name, _)| name.as_str()).collect();
+    scene.set_shown(&Section::Params(id.clone()), (analysis.first_settings)(&names))?;
     // A table beside a plan or a terrain is most likely of sensors, or of their sites.
     if analysis.inputs[0].name == "obstacles" {
         let table = scene

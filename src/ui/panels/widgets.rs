@@ -22,6 +22,8 @@ pub mod icons {
     pub const HIDDEN: &str = "M3 10q4 6 9 6t9-6M12 16v3M6.5 14 5 17M17.5 14l1.5 3";
     pub const CLOSE: &str = "M6 6l12 12M18 6 6 18";
     pub const RESET: &str = "M5 5v5h5M5 10a7.5 7.5 0 1 1 0 4";
+    pub const PLAY: &str = "M8 5v14l11-7z";
+    pub const PAUSE: &str = "M8 5v14M16 5v14";
     pub const PLUS: &str = "M12 5v14M5 12h14";
     pub const CHECK: &str = "m5 13 4 4L19 7";
     pub const ALERT: &str = "M12 4 2.5 20h19zM12 10v4M12 17v.01";
@@ -68,6 +70,7 @@ fn plot(plot: Plot) -> AnyView {
     let (class, bars, ends) = match plot {
         Plot::Rows(bars) => ("rows", bars, None),
         Plot::Histogram(bars, ends) => ("histogram", bars, Some(ends)),
+        Plot::Curve(values, ends) => return curve(&values, ends),
         Plot::Gains(columns, rows) => return gains(columns, rows),
     };
     let longest = bars.iter().map(|bar| bar.size).fold(f64::MIN_POSITIVE, f64::max);
@@ -79,6 +82,21 @@ fn plot(plot: Plot) -> AnyView {
     };
     let scale = ends.map(|[low, high]| view! { <p class="scale"><span>{low}</span><span>{high}</span></p> });
     view! { <ol class=class>{bars.into_iter().map(bar).collect_view()}</ol>{scale} }.into_any()
+}
+
+fn curve(values: &[f64], [first, last]: [String; 2]) -> AnyView {
+    let reach = values.iter().fold(f64::MIN_POSITIVE, |reach, value| reach.max(value.abs()));
+    let point = |(index, value): (usize, &f64)| {
+        format!("{:.1},{:.1} ", 100.0 * index as f64 / (values.len() - 1) as f64, -48.0 * value / reach)
+    };
+    let points: String = values.iter().enumerate().map(point).collect();
+    view! {
+        <svg class="curve" viewBox="0 -50 100 100" preserveAspectRatio="none" aria-hidden="true">
+            <path d="M0 0H100" /><polyline points=points />
+        </svg>
+        <p class="scale"><span>{first}</span><span>{format!("within ±{}", crate::data::short(reach, 2))}</span><span>{last}</span></p>
+    }
+    .into_any()
 }
 
 fn gains(columns: Vec<String>, rows: Vec<(String, Vec<f64>)>) -> AnyView {

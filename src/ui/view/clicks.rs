@@ -24,6 +24,7 @@ pub fn click(at: DVec2) {
         app.edit(Change::Done, |scene| {
             let is_set = |key| scene.settings(&section).is_some_and(|settings| settings.contains_key(key));
             let changes = match is_set(first) && !is_set(second) {
+                _ if first == second => vec![(first.to_owned(), point)],
                 true => vec![(second.to_owned(), point)],
                 false => vec![(first.to_owned(), point), (second.to_owned(), Value::Null)],
             };

@@ -8,6 +8,6 @@ mod stage;
 pub mod tools;
 
 pub use handles::{handles, selected_guide};
-pub use navigate::{StandardView, canvas, look};
+pub use navigate::{StandardView, canvas, hold_camera, look};
 pub use ruler::Ruler;
 pub use stage::Stage;

@@ -1,6 +1,7 @@
 //! Controls, generated from the settings' declarations.
 
 mod lists;
+mod player;
 mod records;
 
 use leptos::prelude::*;
@@ -138,7 +139,7 @@ impl Setting {
     }
 
     fn view(self) -> AnyView {
-        let Spec { label, help, unit, kind, default, slider, .. } = self.spec.get_value();
+        let Spec { label, help, unit, kind, default, slider, pace, .. } = self.spec.get_value();
         let input = match kind {
             Type::Flag => self.checkbox(label),
             Type::Choice(options) if options.len() <= MOST_SEGMENTS => self.segments(label, options),
@@ -148,6 +149,7 @@ impl Setting {
             Type::Places(start) => self.places(start),
             Type::Names(fact) => self.names(fact),
             Type::Records(headings) => self.records(headings),
+            Type::Count if pace.is_some() => (self.player(), self.number(label.to_owned(), None)).into_any(),
             Type::Number | Type::Count => {
                 (slider.map(|slider| self.slider(label, slider)), self.number(label.to_owned(), None)).into_any()
             }

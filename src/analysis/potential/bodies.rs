@@ -1,0 +1,111 @@
+//! Points as the kernels take them: f32 positions in the sources' frame, each with its charge.
+
+use glam::{DVec3, Vec4};
+
+use crate::data::{Array, Bounds, Points, grouped, power_of_two_near};
+use crate::error::{At, Result, refuse, unknown};
+use crate::gpu::{Buffer, Gpu};
+
+/// In a frame's units. Squares of distances stay well within f32.
+pub const FARTHEST: f64 = 1e12;
+
+/// A position is `centre + unit * coordinates`. The units are powers of two, so only the centre can cost digits.
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Frame {
+    pub centre: DVec3,
+    pub unit: f64,
+    pub charge_unit: f64,
+}
+
+#[derive(Clone)]
+pub struct Bodies {
+    pub buffer: Buffer<Vec4>,
+    /// In the frame.
+    pub bounds: Bounds,
+    /// The sum of the charges, as a share of the sum of their sizes.
+    pub net_share: f64,
+}
+
+pub struct Problem<'a> {
+    pub sources: &'a Bodies,
+    pub targets: Option<&'a Bodies>,
+    /// In the frame.
+    pub softening: f64,
+}
+
+/// Of each point. One with no position has none.
+pub fn charges(points: &Points, name: &str, otherwise: f64) -> Result<Vec<f64>> {
+    let numbers = points.attributes.iter().filter(|array| array.components == 1);
+    let array: Option<&Array> = match numbers.clone().find(|array| array.name == name) {
+        _ if name.is_empty() => None,
+        None => return Err(unknown("attribute", name, numbers.map(|array| array.name.as_str()))),
+        found => found,
+    };
+    let array = match array.map(Array::as_numbers) {
+        Some(None) => refuse!("\"{name}\" holds text that is no number"),
+        array => array.flatten(),
+    };
+    let charge = |(row, at): (usize, &DVec3)| match array.as_ref().map_or(otherwise, |array| array.get(row, 0)) {
+        _ if !at.is_finite() => Ok(0.0),
+        charge if charge.is_finite() => Ok(charge),
+        _ => refuse!("row {} has no finite \"{name}\"; give it one, or filter it out", grouped(row as u64 + 1)),
+    };
+    points.position.iter().enumerate().map(charge).collect()
+}
+
+impl Frame {
+    /// Positions that f32 holds as they are stay so. Others are measured from `middle`.
+    pub fn of(positions: &[DVec3], charges: &[f64], middle: DVec3) -> Result<Self> {
+        let Some(bounds) = Bounds::around(positions.iter().copied()) else { refuse!("there are no points") };
+        let is_exact = positions.iter().filter(|at| at.is_finite()).all(|at| at.as_vec3().as_dvec3() == *at);
+        let (size, reach) = (bounds.size().max_element(), bounds.min.abs().max(bounds.max.abs()).max_element());
+        let centre = if is_exact && reach < 1e7 * size { DVec3::ZERO } else { middle.clamp(bounds.min, bounds.max) };
+        let charge_unit = power_of_two_near(charges.iter().fold(0.0, |most: f64, charge| most.max(charge.abs())));
+        Ok(Self { centre, unit: power_of_two_near(size), charge_unit })
+    }
+
+    pub fn local(&self, position: DVec3) -> DVec3 {
+        ((position - self.centre) / self.unit).as_vec3().as_dvec3()
+    }
+
+    pub fn world(&self, local: DVec3) -> DVec3 {
+        self.centre + local * self.unit
+    }
+
+    /// Of a potential, and of a gradient.
+    pub fn units(&self) -> [f64; 2] {
+        [self.charge_unit / self.unit, self.charge_unit / self.unit / self.unit]
+    }
+
+    pub fn softening(&self, softening: f64) -> Result<f64> {
+        match softening / self.unit {
+            local if local == 0.0 || (1e-9..1e4).contains(&local) => Ok(local),
+            _ => refuse!("softening: it must be 0, or from a billionth of the sources' extent to 10,000 times that"),
+        }
+    }
+
+    /// With no charges they are targets. A point with no position is put on another.
+    pub fn upload(&self, gpu: &Gpu, positions: &[DVec3], charges: &[f64]) -> Result<Bodies> {
+        let Some(stand_in) = positions.iter().find(|at| at.is_finite()) else { refuse!("there are no points") };
+        let body = |(row, at): (usize, &DVec3)| {
+            let charge = charges.get(row).map_or(0.0, |charge| charge / self.charge_unit);
+            self.local(*if at.is_finite() { at } else { stand_in }).as_vec3().extend(charge as f32)
+        };
+        let bodies: Vec<Vec4> = positions.iter().enumerate().map(body).collect();
+        let bounds = Bounds::around(bodies.iter().map(|body| body.truncate().as_dvec3()));
+        let Some(bounds) = bounds.filter(|_| bodies.iter().all(|body| f64::from(body.abs().max_element()) < FARTHEST))
+        else {
+            refuse!("they lie over {FARTHEST:e} times the sources' extent away; are their units the same?");
+        };
+        let net_share = charges.iter().sum::<f64>().abs()
+            / charges.iter().map(|charge| charge.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
+        let most = grouped(gpu.capacity::<Vec4>() as u64);
+        Ok(Bodies { buffer: gpu.upload(&bodies).at(format!("this GPU takes {most} bodies"))?, bounds, net_share })
+    }
+}
+
+impl Problem<'_> {
+    pub fn target_bodies(&self) -> &Buffer<Vec4> {
+        &self.targets.unwrap_or(self.sources).buffer
+    }
+}

@@ -1,0 +1,308 @@
+//! Potentials and their gradients, to a tolerance.
+//!
+//! `solve` chooses the `direct` sum or the `fmm`, which builds a `tree`, its `lists`, and an `expansion` for each node.
+
+mod bodies;
+mod cells;
+mod direct;
+mod expansion;
+mod fmm;
+mod grid;
+mod lists;
+pub mod nbody;
+mod reference;
+mod solve;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::rc::Rc;
+
+use glam::{DVec3, Vec4};
+use serde_json::json;
+
+use self::bodies::{Bodies, Frame, Problem};
+use self::fmm::Laps;
+use self::solve::{HIGHEST_ORDER, Method, Solution, Wish};
+use super::cloud::{POINTS, points};
+use super::{Analysis, Backdrop, Bar, Context, Fact, Guide, Input, Outcome, Output, Plot};
+use crate::data::settings::{Declared, Slider, Spec, Type, choices, filled_in, object, settings};
+use crate::data::{Bounds, Dataset, axis_name, short};
+use crate::error::{At, Error, Result};
+use crate::gpu::shaders::analysis::potential::columns::SPLIT_FIELD;
+use crate::gpu::{Bind, Buffer, Gpu};
+use crate::resident::{Attribute, Column, Meaning, Part, Resident, Shape};
+
+const SOURCES: Input = Input { name: "sources", label: "Sources", help: "The charges or masses.", ..POINTS };
+const TARGETS: Input = Input {
+    name: "targets",
+    label: "Targets",
+    help: "Where the field is wanted, in place of at the sources.",
+    optional: true,
+    ..POINTS
+};
+const GRID: Output = Output {
+    name: "grid",
+    title: "Grid",
+    help: "The potential, its gradient, and the field, which is minus that, on the slice or volume.",
+};
+const SEEDS: Output =
+    Output { name: "seeds", title: "Seeds", help: "Places around the charges from which to trace field lines." };
+const USUAL_CHARGES: [&str; 4] = ["charge", "q", "mass", "m"];
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "potential",
+    title: "Potential",
+    help: "The potential of charges or masses and its gradient, to the accuracy asked for.",
+    inputs: &[SOURCES, TARGETS],
+    outputs: &[GRID, SEEDS],
+    specs: Params::specs,
+    suits: |input| matches!(input, Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points)),
+    work: |settings| {
+        Params::read(settings).map_or(0.0, |params| {
+            if params.method == Method::Direct || params.angle.is_some_and(|angle| angle < 0.25) {
+                f64::MAX
+            } else {
+                0.0
+            }
+        })
+    },
+    run: |context| Box::pin(run(context)),
+    first_settings: |names| {
+        likely_charge(names.iter().copied()).map(|name| ("charge", name.into())).into_iter().collect()
+    },
+    guide: |settings| {
+        let Params { at, show_lists, .. } = filled_in(settings).unwrap_or_default();
+        let clicks = show_lists.then_some((["at", "at"], "Click a body to see its cell's near and far lists."));
+        Guide { marks: at.filter(|_| show_lists).into_iter().collect(), clicks, ..Guide::default() }
+    },
+    verify: Some(reference::verify),
+    ..Analysis::PLAIN
+};
+
+choices! { enum Sampling { None = "none" "None", Slice = "slice" "Slice", Volume = "volume" "Volume" } }
+
+fn tolerance_spec() -> Spec {
+    Spec::new("Tolerance", Type::Number).range(1e-5, 0.1).slider(Slider::Logarithmic(1e-5, 1e-2))
+}
+
+fn of_method(label: &'static str, kind: Type) -> Spec {
+    Spec::new(label, kind).group("Method").when("$is_fmm", &["true"])
+}
+
+fn of_grid(label: &'static str, kind: Type) -> Spec {
+    Spec::new(label, kind).group("Grid").when("grid", &["slice", "volume"])
+}
+
+settings! {
+    struct Params {
+        /// The attribute that holds each source's charge or mass, or "" for 1.
+        charge: String = String::new(), Spec::new("Charge", Type::Column("$numbers"));
+        /// Bounds the relative L2 error of the potential, and of the gradient. f32 cannot promise less than 1e-5.
+        tolerance: f64 = 1e-3, tolerance_spec();
+        /// Each distance r is taken as the root of r² plus this squared.
+        softening: f64 = 0.0, Spec::new("Softening", Type::Number).range(0.0, f64::INFINITY).slider(Slider::Over("$softenings"));
+        /// Also compute the field on a level slice, or throughout a box.
+        grid: Sampling = Sampling::None, Spec::new("On a grid", Sampling::CHOICE).group("Grid");
+        /// Nodes along its longest side. Automatic: 400 for a slice, and 80 for a volume.
+        across: Option<u32> = None, of_grid("Resolution", Type::Count).range(2.0, 4096.0).slider(Slider::Relative(0.2, 2.5));
+        /// How far it reaches beyond the sources, as a share of their extent.
+        margin: f64 = 0.5, of_grid("Margin", Type::Number).range(0.0, 1000.0).slider(Slider::Linear(0.0, 2.0));
+        /// The z of a slice. Automatic: the sources' middle.
+        level: Option<f64> = None, of_grid("At z", Type::Number).slider(Slider::Over("$levels")).when("grid", &["slice"]);
+        /// `auto` takes the direct sum where that is faster.
+        method: Method = Method::Auto, Spec::new("Method", Method::CHOICE).group("Method");
+        /// The highest degree in the expansions. Automatic: by the tolerance.
+        order: Option<u32> = None, of_method("Order", Type::Count).range(1.0, HIGHEST_ORDER.into()).slider(Slider::Linear(1.0, 7.0));
+        /// Two cells are far if their radii together are less than this share of their distance. Automatic: by the tolerance.
+        angle: Option<f64> = None, of_method("Opening", Type::Number).range(0.2, 0.95).slider(Slider::Linear(0.3, 0.95));
+        /// A cell with more bodies is split. Automatic: by the tolerance.
+        leaf_size: Option<u32> = None, of_method("Leaf size", Type::Count).range(1.0, 1024.0).slider(Slider::Logarithmic(4.0, 512.0));
+        /// Draw one cell's near and far lists. With this, `auto` takes the FMM.
+        show_lists: bool = false, Spec::new("Show a cell's lists", Type::Flag).group("Method").when("method", &["auto", "fmm"]);
+        /// A place in that cell. In the page, click a body. Automatic: the sources' middle.
+        at: Option<DVec3> = None, Spec::new("Cell at", Type::Point).group("Method").when("show_lists", &["true"]);
+    }
+}
+
+impl Params {
+    fn wish(&self) -> Wish {
+        let method = if self.show_lists && self.method == Method::Auto { Method::Fmm } else { self.method };
+        Wish { method, tolerance: self.tolerance, order: self.order, angle: self.angle, leaf_size: self.leaf_size }
+    }
+}
+
+fn likely_charge<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
+    USUAL_CHARGES.into_iter().find_map(|usual| names.clone().find(|name| axis_name::is(name, usual)))
+}
+
+struct Sources {
+    dataset: Rc<Dataset>,
+    charges: Vec<f64>,
+    frame: Frame,
+    bodies: Bodies,
+}
+
+impl Sources {
+    /// They are kept with a source's points. `charge` is the setting's key and value.
+    async fn of(
+        context: &Context<'_>,
+        input: &Input,
+        (key, name): (&str, &str),
+        each_has_a_share: bool,
+    ) -> Result<Rc<Self>> {
+        let geometry = points(context, input.name)?;
+        let dataset = geometry.fetched(context.gpu, context.job).await?;
+        let make = async {
+            let points = dataset.points().ok_or_else(|| Error::input("expected points"))?;
+            let otherwise =
+                if each_has_a_share { ((points.position.len() - geometry.absent) as f64).recip() } else { 1.0 };
+            let charges = bodies::charges(points, name, otherwise).at(key)?;
+            let frame = Frame::of(&points.position, &charges, geometry.placement.translation).at(input.name)?;
+            let bodies = frame.upload(context.gpu, &points.position, &charges).at(input.name)?;
+            Ok(Self { dataset: dataset.clone(), charges, frame, bodies })
+        };
+        // The dataset is kept with them, so no other can come to have its address.
+        geometry.memo.keyed((Rc::as_ptr(&dataset), name.to_owned(), each_has_a_share), make).await
+    }
+
+    fn positions(&self) -> &[DVec3] {
+        self.dataset.points().map_or(&[], |points| &points.position)
+    }
+
+    fn bounds(&self) -> Bounds {
+        Bounds { min: self.frame.world(self.bodies.bounds.min), max: self.frame.world(self.bodies.bounds.max) }
+    }
+
+    /// The attributes that could be charges.
+    fn numbers(&self) -> Vec<&str> {
+        let attributes = self.dataset.points().into_iter().flat_map(|points| &points.attributes);
+        attributes
+            .filter(|array| array.components == 1 && !array.values.is_text())
+            .map(|array| array.name.as_str())
+            .collect()
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, job, params) = (context.gpu, context.job, Params::read(context.settings)?);
+    let sources = Sources::of(context, &SOURCES, ("charge", &params.charge), false).await?;
+    let (frame, bounds, shown) =
+        (sources.frame, sources.bounds(), context.input(TARGETS.name).map_or(&SOURCES, |_| &TARGETS));
+    let geometry = points(context, shown.name)?;
+    let targets = match context.input(TARGETS.name) {
+        // From f64, so that a target which is on a source is rounded onto it.
+        Some(_) => Some(
+            frame
+                .upload(gpu, geometry.fetched(gpu, job).await?.points().map_or(&[], |points| &points.position), &[])
+                .at(TARGETS.name)?,
+        ),
+        None => None,
+    };
+    let (problem, mut laps) = (
+        Problem { sources: &sources.bodies, targets: targets.as_ref(), softening: frame.softening(params.softening)? },
+        Laps::started(),
+    );
+    let solution = params.wish().solve((gpu, job), &problem, &mut laps).await?;
+
+    let mut own = attributes(gpu, &geometry.parts, problem.target_bodies(), &solution.field, &frame)?;
+    own.truncate(if targets.is_some() { 2 } else { 3 });
+    let design = solution.fmm.as_ref().map_or(params.wish().usual_design(&problem), |(fmm, _)| fmm.design);
+    let mut outcome = Outcome {
+        facts: facts(&problem, &solution, &laps),
+        warnings: solution.warnings.clone(),
+        automatic: object(json!({
+            "order": design.order, "angle": design.angle, "leaf_size": design.leaf_size, "across": grid::usual_across(&params),
+            "level": bounds.centre().z, "at": bounds.centre(), "$frame": frame, "$numbers": sources.numbers(), "$is_fmm": solution.fmm.is_some(),
+            "$softenings": [0.0, 0.05 * frame.unit], "$levels": [bounds.min.z - 0.25 * frame.unit, bounds.max.z + 0.25 * frame.unit],
+        })),
+        backdrops: vec![(shown.name, Backdrop::Hidden)],
+        follow_ups: grid::follow_ups(&params, bounds.size().z == 0.0),
+        ..Outcome::of(geometry.with(own, Vec::new()))
+    };
+    let unused = likely_charge(sources.numbers().into_iter()).filter(|_| params.charge.is_empty());
+    outcome.warnings.extend(unused.map(|name| format!("every charge is 1; to use \"{name}\", name it as `charge`")));
+    if let Some((fmm, _)) = solution.fmm.as_ref().filter(|_| params.show_lists) {
+        cells::add(gpu, fmm, &frame, params.at.unwrap_or(bounds.centre()), &mut outcome).await?;
+    }
+    drop(solution);
+    if params.grid != Sampling::None {
+        grid::add(context, &sources, &params, &mut outcome).await?;
+    }
+    Ok(outcome)
+}
+
+/// The potential, the gradient, and the size of the force.
+fn attributes(
+    gpu: &Gpu,
+    parts: &[Part],
+    bodies: &Buffer<Vec4>,
+    field: &Buffer<Vec4>,
+    frame: &Frame,
+) -> Result<Vec<Attribute>> {
+    let ([per_potential, per_gradient], mut columns) = (frame.units(), [(); 3].map(|()| Vec::new()));
+    for (first, part) in Part::numbered(parts) {
+        let count = part.vertices.len();
+        let (potentials, gradients, forces) = (gpu.buffer(count)?, gpu.buffer::<Vec4>(count)?, gpu.buffer(count)?);
+        let call = gpu
+            .kernel(&SPLIT_FIELD)
+            .uniform("first", &(first as u32))
+            .bind("vertices", &part.vertices)
+            .bind("bodies", bodies);
+        call.bind("field", field)
+            .bind("potentials", &potentials)
+            .bind("gradients", &gradients)
+            .bind("forces", &forces)
+            .run(count)?;
+        let own = [
+            (potentials, 1, per_potential),
+            (gradients.cast(), 4, per_gradient),
+            (forces, 1, per_gradient * frame.charge_unit),
+        ];
+        columns
+            .iter_mut()
+            .zip(own)
+            .for_each(|(columns, (values, stride, scale))| columns.push(Column { values, stride, base: 0.0, scale }));
+    }
+    let [potentials, gradients, forces] = columns;
+    Ok(vec![
+        Attribute::scalar("potential", potentials),
+        Attribute::stored("gradient", Meaning::Vector, gradients),
+        Attribute::scalar("force", forces),
+    ])
+}
+
+fn method_fact(is_fmm: bool) -> Fact {
+    let (name, text) = if is_fmm { ("fmm", "fast multipole") } else { ("direct", "direct sum") };
+    Fact::new("method", "Method", name.into(), text)
+}
+
+fn facts(problem: &Problem, solution: &Solution, laps: &Laps) -> Vec<Fact> {
+    let mut facts = vec![
+        method_fact(solution.fmm.is_some()),
+        Fact::count("sources", "Sources", problem.sources.buffer.len() as u64),
+    ];
+    facts.extend(problem.targets.map(|targets| Fact::count("targets", "Targets", targets.buffer.len() as u64)));
+    let Some((fmm, error)) = &solution.fmm else { return facts };
+    let bar = |(stage, seconds): &(&str, f64)| Bar {
+        label: stage.to_string(),
+        size: *seconds,
+        text: format!("{} ms", short(1e3 * seconds, 2)),
+    };
+    let stages = Fact::new("stage_seconds", "Time in each stage", laps.seconds.iter().copied().collect(), "");
+    let design = fmm.design;
+    facts.extend([
+        Fact::measure("sampled_error", "Error in a sample", *error, ""),
+        Fact::new(
+            "design",
+            "Order, opening, leaf size",
+            json!({ "order": design.order, "angle": design.angle, "leaf_size": design.leaf_size }),
+            format!("{}, {}, {}", design.order, design.angle, design.leaf_size),
+        ),
+        Fact::count("cells", "Cells", fmm.tree.nodes() as u64),
+        Fact::count("levels", "Levels", u64::from(fmm.tree.deepest) + 1),
+        Fact::count("far_pairs", "Far pairs of cells", fmm.lists.totals[0].into()),
+        Fact { plot: Some(Plot::Rows(laps.seconds.iter().map(bar).collect())), ..stages },
+    ]);
+    facts
+}

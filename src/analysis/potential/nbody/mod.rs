@@ -1,0 +1,336 @@
+//! Bodies that move by their own gravity. The scene holds the number of steps, so playing is editing that, and the
+//! latest state is kept to go on from.
+
+mod motion;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use glam::{DAffine3, DVec3, DVec4, Vec4};
+use serde_json::json;
+
+use self::motion::State;
+use super::solve::{Method, Wish, errors};
+use super::{SOURCES, Sources, method_fact, reference, tolerance_spec};
+use crate::analysis::audit::named;
+use crate::analysis::cloud::points;
+use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Plot, Verdict};
+use crate::data::random::scrambled;
+use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
+use crate::data::{Array, Bounds, Dataset, Kind, Points, axis_name, short};
+use crate::error::{Error, Result, refuse};
+use crate::gpu::shaders::analysis::potential::leapfrog::PLACE_BODIES;
+use crate::gpu::{Bind, Gpu};
+use crate::resident::{Attribute, Column, Deferred, Geometry, Meaning, Part, Presentation, Shape};
+
+const BODIES: Input =
+    Input { name: "bodies", label: "Bodies", help: "Points with a `velocity`, or with vx, vy and vz.", ..SOURCES };
+const VELOCITIES: [&str; 3] = ["vx", "vy", "vz"];
+const POINTS_IN_PLOT: usize = 200;
+/// Of the energy.
+const WORRYING_DRIFT: f64 = 0.05;
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "nbody",
+    title: "N-body",
+    help: "Lets the points move by their own gravity.",
+    inputs: &[BODIES],
+    specs: Params::specs,
+    suits: super::ANALYSIS.suits,
+    work: |settings| Params::read(settings).map_or(0.0, |params| 1e6 * f64::from(params.steps)),
+    run: |context| Box::pin(run(context)),
+    verify: Some(verify),
+    covers_input: true,
+    ..Analysis::PLAIN
+};
+
+settings! {
+    struct Params {
+        /// How many leapfrog steps are taken. Playing raises it.
+        steps: u32 = 0, Spec::new("Steps", Type::Count).range(0.0, 1e6).played_by("pace");
+        /// Steps for each picture while it plays.
+        pace: u32 = 2, Spec::new("Steps a frame", Type::Count).range(1.0, 1000.0).slider(Slider::Logarithmic(1.0, 50.0));
+        /// The time of a step. Automatic: a hundredth of the time in which the inner half would fall together.
+        step: Option<f64> = None, Spec::new("Step", Type::Number).positive().slider(Slider::Relative(0.1, 10.0));
+        /// The attribute that holds the masses, or "" for equal ones that add up to 1. Automatic: `mass` or `m`.
+        mass: Option<String> = None, Spec::new("Mass", Type::Column("$numbers"));
+        /// The constant of gravitation, in the units of the file.
+        gravity: f64 = 1.0, Spec::new("G", Type::Number).positive();
+        /// As for `potential`. Automatic: half the bodies' spacing in the inner half, or 0 for fewer than 100.
+        softening: Option<f64> = None, Spec::new("Softening", Type::Number).range(0.0, f64::INFINITY).slider(Slider::Over("$softenings"));
+        /// Of the forces, as for `potential`. It is checked before the first step, and by Verify after the last.
+        tolerance: f64 = 1e-3, tolerance_spec();
+        /// `auto` takes the direct sum where that is faster.
+        method: Method = Method::Auto, Spec::new("Method", Method::CHOICE);
+    }
+}
+
+/// One set of bodies under one set of settings.
+struct Run {
+    gpu: Gpu,
+    sources: Rc<Sources>,
+    step: f64,
+    first: Rc<State>,
+    latest: RefCell<Rc<State>>,
+    is_at_rest: bool,
+}
+
+/// What the automatic settings follow from.
+struct Spread {
+    /// About their mean, that holds half of them.
+    radius: f64,
+    mass: f64,
+    count: f64,
+}
+
+impl Spread {
+    fn of(sources: &Sources) -> Result<Self> {
+        if let Some(row) = sources.charges.iter().position(|mass| *mass < 0.0) {
+            refuse!("mass: that of row {} is negative", row + 1);
+        }
+        let present = || sources.positions().iter().filter(|at| at.is_finite());
+        let (count, mass) = (present().count() as f64, sources.charges.iter().sum::<f64>());
+        let mean = present().sum::<DVec3>() / count;
+        let mut radii: Vec<f64> = present().map(|at| at.distance(mean)).collect();
+        let radius = *radii.select_nth_unstable_by(count as usize / 2, f64::total_cmp).1;
+        Ok(Self {
+            radius: if radius > 0.0 { radius } else { sources.frame.unit },
+            mass: if mass > 0.0 { mass } else { 1.0 },
+            count,
+        })
+    }
+}
+
+fn velocity_of(arrays: &[Array], row: usize) -> Option<DVec3> {
+    let column = |name: &str| arrays.iter().find(|array| axis_name::is(&array.name, name));
+    let part = |axis: usize| match column("velocity").filter(|array| array.components > 1) {
+        Some(array) => (axis < array.components).then(|| array.get(row, axis)),
+        None => column(VELOCITIES[axis]).map(|array| array.get(row, 0)),
+    };
+    let parts = [0, 1, 2].map(part);
+    parts.iter().any(Option::is_some).then(|| DVec3::from(parts.map(|part| part.unwrap_or(0.0))))
+}
+
+impl Run {
+    async fn begin(
+        context: &Context<'_>,
+        sources: Rc<Sources>,
+        params: &Params,
+        [step, softening]: [f64; 2],
+    ) -> Result<Self> {
+        let (gpu, frame, arrays) =
+            (context.gpu, sources.frame, sources.dataset.points().map_or(&[][..], |points| &points.attributes));
+        let is_named =
+            |array: &&Array| ["velocity"].iter().chain(&VELOCITIES).any(|name| axis_name::is(&array.name, name));
+        let arrays: Vec<Array> = arrays.iter().filter(is_named).cloned().collect();
+        let velocity = |(row, at): (usize, &DVec3)| match (velocity_of(&arrays, row).unwrap_or_default() * step
+            / frame.unit)
+            .as_vec3()
+        {
+            _ if !at.is_finite() => Ok(Vec4::NEG_W),
+            velocity if velocity.length().is_finite() => Ok(velocity.extend(velocity.length())),
+            _ => refuse!("bodies: row {} has no finite velocity", row + 1),
+        };
+        let velocities =
+            gpu.upload(&sources.positions().iter().enumerate().map(velocity).collect::<Result<Vec<_>>>()?)?;
+        let law = [params.gravity * frame.charge_unit * step * step / frame.unit.powi(3), frame.softening(softening)?];
+        let wish =
+            Wish { method: params.method, tolerance: params.tolerance, order: None, angle: None, leaf_size: None };
+        let first = Rc::new(State::first((gpu, context.job), sources.bodies.clone(), velocities, law, wish).await?);
+        Ok(Self {
+            gpu: gpu.clone(),
+            is_at_rest: velocity_of(&arrays, 0).is_none(),
+            sources,
+            step,
+            latest: first.clone().into(),
+            first,
+        })
+    }
+
+    async fn after(&self, context: &Context<'_>, steps: usize) -> Result<Rc<State>> {
+        let mut state =
+            Some(self.latest.borrow().clone()).filter(|latest| latest.steps() <= steps).unwrap_or(self.first.clone());
+        let begun = state.steps();
+        while state.steps() < steps {
+            context.job.progress("Stepping", (state.steps() - begun) as f64 / (steps - begun) as f64)?;
+            state = Rc::new(state.next((context.gpu, &context.job.silent())).await?);
+            self.latest.replace(state.clone());
+        }
+        Ok(state)
+    }
+
+    fn speed_unit(&self) -> f64 {
+        self.sources.frame.unit / self.step
+    }
+
+    /// The input with its positions and velocities brought up to date, so that a run can go on from it.
+    async fn saved(&self, state: &State) -> Result<Dataset> {
+        let (mut points, frame) = (self.sources.dataset.points().cloned().unwrap_or_default(), self.sources.frame);
+        let (bodies, velocities) =
+            (self.gpu.read(&state.bodies.buffer).await?, self.gpu.read(&state.velocities).await?);
+        for (at, body) in points.position.iter_mut().zip(bodies).filter(|(at, _)| at.is_finite() && state.steps() > 0) {
+            *at = frame.world(body.truncate().as_dvec3());
+        }
+        points.planar &= points.position.iter().all(|at| at.z == 0.0 || at.z.is_nan());
+        points.headings.retain(|_| points.planar == self.sources.dataset.points().is_some_and(|given| given.planar));
+        points.lattice = None;
+        let parts = |axes: std::ops::Range<usize>| {
+            let part = |velocity: &Vec4, axis: usize| {
+                if velocity.w < 0.0 { f64::NAN } else { f64::from(velocity[axis]) * self.speed_unit() }
+            };
+            velocities
+                .iter()
+                .flat_map(|velocity| axes.clone().map(move |axis| part(velocity, axis)))
+                .collect::<Vec<_>>()
+                .into()
+        };
+        let place_of =
+            |points: &Points, name: &str| points.attributes.iter().position(|array| axis_name::is(&array.name, name));
+        let in_columns = VELOCITIES.iter().any(|name| place_of(&points, name).is_some());
+        let columns = if in_columns {
+            VELOCITIES.iter().zip(0..).map(|(name, axis)| (*name, axis..axis + 1)).collect()
+        } else {
+            vec![("velocity", 0..3)]
+        };
+        for (name, axes) in columns {
+            match place_of(&points, name) {
+                Some(place) => {
+                    points.attributes[place] = Array::new(&points.attributes[place].name, axes.len(), parts(axes))
+                }
+                None => points.attributes.push(Array::new(name, axes.len(), parts(axes))),
+            }
+        }
+        Ok(Dataset::Points(points))
+    }
+
+    /// Every body and its field, in the frame.
+    async fn claims(&self, state: &State) -> Result<Dataset> {
+        let mut attributes = Vec::new();
+        for (name, buffer) in [("body", &state.bodies.buffer), ("field", &state.field)] {
+            attributes.push(Array::new(
+                name,
+                4,
+                bytemuck::cast_slice::<_, f32>(&self.gpu.read(buffer).await?).to_vec().into(),
+            ));
+        }
+        Ok(Dataset::Points(Points { extras: attributes, ..Points::default() }))
+    }
+
+    async fn geometry(&self, context: &Context<'_>, given: &Geometry, state: &State) -> Result<Geometry> {
+        let (gpu, frame, mut parts, mut velocities) = (context.gpu, self.sources.frame, Vec::new(), Vec::new());
+        for (first, part) in Part::numbered(&given.parts) {
+            let vertices = gpu.buffer(part.vertices.len())?;
+            gpu.kernel(&PLACE_BODIES)
+                .with(&state.bindings())
+                .uniform("first", &(first as u32))
+                .bind("vertices", &vertices)
+                .run(vertices.len())?;
+            let values = gpu.copy_of(&state.velocities, first..first + vertices.len())?.cast();
+            velocities.push(Column { values, stride: 4, base: 0.0, scale: self.speed_unit() });
+            parts.push(Part::of(vertices));
+        }
+        let mut attributes = vec![Attribute::stored("velocity", Meaning::Vector, velocities)];
+        attributes
+            .extend(super::attributes(gpu, &parts, &state.bodies.buffer, &state.field, &frame)?.into_iter().take(1));
+        let is_stale =
+            |name: &str| ["velocity", "potential", "z"].iter().chain(&VELOCITIES).any(|own| axis_name::is(name, own));
+        for attribute in given.attributes.iter().filter(|attribute| !is_stale(&attribute.name)) {
+            let columns = attribute.columns(gpu, context.job, &given.parts).await?;
+            attributes.push(Attribute::stored(&attribute.name, attribute.meaning.clone(), columns.to_vec()));
+        }
+        let bounds = Bounds { min: frame.world(state.bodies.bounds.min), max: frame.world(state.bodies.bounds.max) };
+        let presentation = Presentation {
+            kind: Kind::Points,
+            is_2d: given.presentation.is_2d && bounds.size().z == 0.0,
+            ..given.presentation.clone()
+        };
+        let placement = DAffine3::from_translation(frame.centre) * DAffine3::from_scale(DVec3::splat(frame.unit));
+        Ok(Geometry {
+            presentation,
+            bounds: Some(bounds),
+            absent: given.absent,
+            attributes,
+            main_attribute: Some(0),
+            ..Geometry::new(Shape::Points, placement, parts)
+        })
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (given, params) = (points(context, BODIES.name)?, Params::read(context.settings)?);
+    let names = given.attributes.iter().map(|attribute| attribute.name.as_str());
+    let usual_mass = ["mass", "m"]
+        .into_iter()
+        .find_map(|usual| names.clone().find(|name| axis_name::is(name, usual)))
+        .unwrap_or_default();
+    let sources = Sources::of(context, &BODIES, ("mass", params.mass.as_deref().unwrap_or(usual_mass)), true).await?;
+    let spread = given.memo.keyed(Rc::as_ptr(&sources), async { Ok((Spread::of(&sources)?, sources.clone())) }).await?;
+    let Spread { radius, mass, count } = spread.0;
+    let usual = [
+        0.01 * (2.0 * radius.powi(3) / (params.gravity * mass)).sqrt(),
+        if count < 100.0 { 0.0 } else { radius / count.cbrt() },
+    ];
+    let [usual_step, usual_softening] = usual.map(|value| short(value, 2).parse().unwrap_or(value));
+    let chosen = [params.step.unwrap_or(usual_step), params.softening.unwrap_or(usual_softening)];
+    let key = (Rc::as_ptr(&sources), Params { steps: 0, pace: 0, ..params.clone() });
+    let run = given.memo.keyed(key, Run::begin(context, sources.clone(), &params, chosen)).await?;
+    let state = run.after(context, params.steps as usize).await?;
+
+    let ([kinetic, potential], energy_unit) = (state.energies[0], sources.frame.charge_unit * run.speed_unit().powi(2));
+    // Of an orbit that is barely bound, the total is no measure.
+    let scale = (kinetic + potential).abs().max(0.1 * potential.abs()).max(f64::MIN_POSITIVE);
+    let drift = |step: usize| (state.energies[step].iter().sum::<f64>() - kinetic - potential) / scale;
+    let (steps, shown) = (state.steps(), state.steps().min(POINTS_IN_PLOT));
+    let plot = (steps > 0).then(|| {
+        Plot::Curve(
+            (0..=shown).map(|point| drift(point * steps / shown)).collect(),
+            ["0".into(), format!("step {steps}")],
+        )
+    });
+    let facts = vec![
+        Fact { plot, ..Fact::measure("energy_drift", "Energy drift", drift(steps), "") },
+        Fact::number("time", "Time", steps as f64 * run.step),
+        Fact::number("energy", "Energy", state.energies[steps].iter().sum::<f64>() * energy_unit),
+        Fact::count("bodies", "Bodies", count as u64),
+        method_fact(state.law.design.is_some()),
+    ];
+    let mut warnings = state.law.warnings.clone();
+    warnings
+        .extend(run.is_at_rest.then(|| "there is no `velocity`, nor vx, vy or vz, so the bodies start at rest".into()));
+    warnings.extend(
+        (drift(steps).abs() > WORRYING_DRIFT)
+            .then(|| "the energy has drifted by over 5%; take a shorter step, or more softening".into()),
+    );
+    let automatic = object(json!({
+        "step": usual_step, "softening": usual_softening, "mass": usual_mass, "$numbers": sources.numbers(),
+        "$softenings": [0.0, 0.2 * radius], "$local_softening": state.law.softening,
+    }));
+    let both = Rc::new((run.clone(), state.clone()));
+    let source = Deferred::new(both.clone(), |(run, state)| Box::pin(run.saved(state)));
+    let geometry = Geometry { source: Some(Rc::new(source)), ..run.geometry(context, given, &state).await? };
+    let claims = Some(Deferred::new(both, |(run, state)| Box::pin(run.claims(state))));
+    Ok(Outcome {
+        facts,
+        warnings,
+        automatic,
+        claims,
+        note: Some(format!("at time {}", short(steps as f64 * run.step, 3))),
+        ..Outcome::of(geometry)
+    })
+}
+
+/// The forces in the last state.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let extras = &evidence.sample.points().ok_or_else(|| Error::other("there are no bodies to verify"))?.extras;
+    let (bodies, field, softening) =
+        (named(extras, "body")?, named(extras, "field")?, evidence.fact("$local_softening")?);
+    let row = |array: &Array, row: usize| DVec4::from([0, 1, 2, 3].map(|part| array.get(row, part)));
+    let bodies: Vec<DVec4> = (0..bodies.len()).map(|body| row(bodies, body)).collect();
+    let checked = reference::affordable(bodies.len()).min(1024).min(bodies.len());
+    let picks = (0..checked).map(|index| {
+        if checked == bodies.len() { index } else { (scrambled(7919 + index as u64) % bodies.len() as u64) as usize }
+    });
+    let pairs =
+        picks.map(|own| [row(field, own), reference::sum(&bodies, bodies[own].truncate(), Some(own), softening)]);
+    Ok(reference::verdict(errors(pairs), evidence.params::<Params>()?.tolerance, checked))
+}

@@ -1,0 +1,83 @@
+//! Verify: the direct sum in f64 on the CPU, for some of the targets.
+
+use glam::{DVec3, DVec4};
+
+use super::bodies::{self, Frame};
+use super::solve::errors;
+use crate::analysis::audit::Rows;
+use crate::analysis::{Evidence, Fact, Verdict};
+use crate::data::short;
+use crate::error::{Error, Result};
+
+/// In pairs.
+const BUDGET: usize = 500_000_000;
+const FEWEST_TARGETS: usize = 128;
+
+/// The gradient, then the potential. A source is a position and a charge, and `own` is the one that the target is.
+pub fn sum(sources: &[DVec4], target: DVec3, own: Option<usize>, softening: f64) -> DVec4 {
+    let term = |source: &DVec4| {
+        let way = source.truncate() - target;
+        let square = way.length_squared() + softening * softening;
+        let inverse = if square > 0.0 { square.sqrt().recip() } else { 0.0 };
+        source.w * inverse * (way * inverse * inverse).extend(1.0)
+    };
+    let (before, after) = own.map_or((sources, &[][..]), |own| (&sources[..own], &sources[own + 1..]));
+    before.iter().map(term).sum::<DVec4>() + after.iter().map(term).sum::<DVec4>()
+}
+
+pub fn affordable(sources: usize) -> usize {
+    (BUDGET / sources.max(1)).max(FEWEST_TARGETS)
+}
+
+pub fn verdict([potential, gradient]: [f64; 2], tolerance: f64, checked: usize) -> Verdict {
+    let facts = vec![
+        Fact::count("checked", "Checked", checked as u64),
+        Fact::measure("tolerance", "Asked for", tolerance, ""),
+        Fact::measure("potential_error", "Error of the potential", potential, ""),
+        Fact::measure("gradient_error", "Error of the gradient", gradient, ""),
+    ];
+    let headline = format!("error {}, of {} allowed", short(potential.max(gradient), 2), short(tolerance, 2));
+    Verdict { passed: potential <= tolerance && gradient <= tolerance, headline, facts }
+}
+
+pub fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (params, frame, input) =
+        (evidence.params::<super::Params>()?, evidence.fact::<Frame>("$frame")?, evidence.input.whole()?);
+    let points = input.points().ok_or_else(|| Error::other("there are no sources to verify"))?;
+    let charges = bodies::charges(points, &params.charge, 1.0)?;
+    let rows = Rows::of(evidence, evidence.second.as_ref().unwrap_or(&evidence.input))?;
+    let (potentials, gradients) = (rows.array("potential")?, rows.array("gradient")?);
+    let targets: Vec<_> = rows.placed().take(affordable(charges.len())).collect();
+
+    // Both are measured from the frame's centre, so that f64 loses nothing either.
+    let sums = |place: &dyn Fn(DVec3) -> DVec3| -> Vec<DVec4> {
+        let source =
+            |(at, charge): (&DVec3, &f64)| if at.is_finite() { place(*at).extend(*charge) } else { DVec4::ZERO };
+        let sources: Vec<DVec4> = points.position.iter().zip(&charges).map(source).collect();
+        targets
+            .iter()
+            .map(|(_, row, at)| sum(&sources, place(*at), evidence.second.is_none().then_some(*row), params.softening))
+            .collect()
+    };
+    let (as_stored, as_given) = (|at: DVec3| frame.local(at) * frame.unit, |at: DVec3| at - frame.centre);
+    let stored = sums(&as_stored);
+    let is_exact =
+        points.position.iter().chain(&rows.positions).all(|at| !at.is_finite() || as_stored(*at) == as_given(*at));
+    let rounding = if is_exact {
+        [0.0; 2]
+    } else {
+        errors(stored.iter().zip(sums(&as_given)).map(|(stored, given)| [*stored, given]))
+    };
+
+    let found =
+        |item: usize| DVec3::from([0, 1, 2].map(|axis| gradients.get(item, axis))).extend(potentials.get(item, 0));
+    let measured = errors(targets.iter().zip(&stored).map(|((item, ..), wanted)| [found(*item), *wanted]));
+    let mut verdict = verdict(measured, params.tolerance, targets.len());
+    verdict.facts.push(Fact::measure(
+        "input_rounding",
+        "Apart from that, by rounding the positions",
+        rounding[0].max(rounding[1]),
+        "",
+    ));
+    Ok(verdict)
+}

@@ -1,0 +1,419 @@
+use std::f64::consts::TAU;
+use std::ops::Range;
+
+use glam::{DVec3, DVec4, UVec2, Vec4};
+use serde_json::{Value, json};
+
+use super::bodies::{Frame, Problem};
+use super::expansion::{Index, indices, vectors};
+use super::fmm::{Design, Fmm, Laps};
+use super::reference;
+use super::tree::BodyCluster;
+use crate::analysis::testing::{attempt, holding, run};
+use crate::data::random::Random;
+use crate::data::{Array, Points};
+use crate::examples::bodies::in_plummer_sphere;
+use crate::gpu::testing::on_both;
+use crate::gpu::{Buffer, Gpu, Job, NONE};
+use crate::spatial::testing::resident;
+
+fn cluster(count: usize, seed: u32) -> Vec<DVec3> {
+    let mut random = Random::seeded(seed);
+    (0..count).map(|_| in_plummer_sphere(&mut random, 0.98)).collect()
+}
+
+fn mixed_charges(count: usize) -> Vec<f64> {
+    let mut random = Random::seeded(8);
+    (0..count).map(|_| 2.0 * random.share() - 1.0).collect()
+}
+
+fn charged(position: Vec<DVec3>, charges: Vec<f64>) -> Points {
+    Points { attributes: vec![Array::new("q", 1, charges.into())], ..Points::new(position) }
+}
+
+fn factorial(number: usize) -> f64 {
+    (1..=number).product::<usize>() as f64
+}
+
+/// s^k / k!
+fn power(way: DVec3, index: Index) -> f64 {
+    (0..3).map(|axis| way[axis].powi(index[axis] as i32) / factorial(index[axis])).product()
+}
+
+/// By the closed form for a function of r², and not by the kernels' recurrence.
+fn derivative(way: DVec3, softening: f64, index: Index) -> f64 {
+    let (square, degree) = (way.length_squared() + softening * softening, index.iter().sum::<usize>());
+    let term = |halves: Index| {
+        let taken = degree - halves.iter().sum::<usize>();
+        let radial = (0..taken).map(|step| -(2.0 * step as f64 + 1.0) / square).product::<f64>() / square.sqrt();
+        let part = |axis: usize| {
+            let (k, j) = (index[axis], halves[axis]);
+            factorial(k) / factorial(j) / factorial(k - 2 * j) / 2f64.powi(j as i32)
+                * way[axis].powi((k - 2 * j) as i32)
+        };
+        radial * (0..3).map(part).product::<f64>()
+    };
+    indices(degree as u32 / 2)
+        .into_iter()
+        .filter(|halves| (0..3).all(|axis| 2 * halves[axis] <= index[axis]))
+        .map(term)
+        .sum()
+}
+
+/// All that the stages leave on the GPU, in f64.
+struct Stages {
+    indices: Vec<Index>,
+    softening: f64,
+    zoom: f64,
+    clusters: Vec<BodyCluster>,
+    bodies: Vec<DVec4>,
+    parents: Vec<u32>,
+    lists: Vec<(Vec<u32>, Vec<UVec2>)>,
+    moments: Vec<Vec<f64>>,
+    own_locals: Vec<Vec<f64>>,
+    locals: Vec<Vec<f64>>,
+    near_sums: Vec<DVec4>,
+    /// In sorted order.
+    field: Vec<DVec4>,
+}
+
+impl Stages {
+    async fn run(gpu: &Gpu, order: u32) -> Self {
+        let (positions, charges, job) = (cluster(90, order), mixed_charges(90), &Job::default());
+        let sources = Frame::of(&positions, &charges, DVec3::ZERO).unwrap().upload(gpu, &positions, &charges).unwrap();
+        let (problem, design) = (
+            Problem { sources: &sources, targets: None, softening: 0.002 },
+            Design { order, angle: 0.8, leaf_size: 6 },
+        );
+        let fmm = Fmm::new((gpu, job), &problem, design, &mut Laps::default()).await.unwrap();
+        let wide = async |buffer: &Buffer<Vec4>| {
+            gpu.read(buffer).await.unwrap().iter().map(Vec4::as_dvec4).collect::<Vec<_>>()
+        };
+        let terms = async |buffer| {
+            wide(buffer)
+                .await
+                .chunks(vectors(order))
+                .map(|row| row.iter().flat_map(DVec4::to_array).collect())
+                .collect::<Vec<Vec<f64>>>()
+        };
+        fmm.p2m().and_then(|()| fmm.m2m()).unwrap();
+        for batch in fmm.lists.batches(gpu).await.unwrap() {
+            let batch = fmm.lists.fill((gpu, job), &fmm.shared, batch).await.unwrap();
+            fmm.m2l(&batch).await.unwrap();
+            fmm.p2p(&batch).await.unwrap();
+        }
+        let (own_locals, mut lists, tree) = (terms(&fmm.locals).await, Vec::new(), &fmm.tree);
+        fmm.l2l().unwrap();
+        for node in 0..tree.nodes() {
+            lists.push(fmm.lists.of_node(gpu, &fmm.shared, node).await.unwrap());
+        }
+        let field = wide(&fmm.l2p().unwrap()).await;
+        Self {
+            indices: indices(order),
+            softening: problem.softening * tree.zoom,
+            zoom: tree.zoom,
+            clusters: gpu.read(&tree.sources.clusters).await.unwrap(),
+            bodies: wide(&tree.sources.bodies).await,
+            parents: gpu.read(&tree.parents).await.unwrap(),
+            lists,
+            moments: terms(&fmm.moments).await,
+            own_locals,
+            locals: terms(&fmm.locals).await,
+            near_sums: wide(&fmm.near_sums).await,
+            field: gpu.read(&tree.targets.rows).await.unwrap().iter().map(|row| field[*row as usize]).collect(),
+        }
+    }
+
+    fn centre(&self, node: usize) -> DVec3 {
+        self.clusters[node].centre.as_dvec3()
+    }
+
+    fn held(&self, node: usize) -> Range<usize> {
+        self.clusters[node].first as usize..self.clusters[node].end as usize
+    }
+
+    fn nodes(&self, are_leaves: bool) -> impl Iterator<Item = usize> {
+        (0..self.clusters.len()).filter(move |node| self.clusters[*node].is_leaf(*node) == are_leaves)
+    }
+
+    /// Of `n + k` for each k that has one.
+    fn above(&self, n: Index) -> impl Iterator<Item = (usize, Index, usize)> {
+        let number =
+            move |k: &Index| self.indices.iter().position(|both| *both == [0, 1, 2].map(|axis| n[axis] + k[axis]));
+        self.indices.iter().enumerate().filter_map(move |(own, k)| Some((own, *k, number(k)?)))
+    }
+
+    fn assert_moments(&self, are_leaves: bool) {
+        for node in self.nodes(are_leaves) {
+            for (term, k) in self.indices.iter().enumerate() {
+                let (bodies, reach) = (&self.bodies[self.held(node)], DVec3::splat(self.clusters[node].radius.into()));
+                let wanted =
+                    bodies.iter().map(|body| body.w * power(self.centre(node) - body.truncate(), *k)).sum::<f64>();
+                assert!(
+                    (self.moments[node][term] - wanted).abs()
+                        <= 1e-5 * power(reach, *k) * bodies.iter().map(|body| body.w.abs()).sum::<f64>()
+                );
+            }
+        }
+    }
+}
+
+fn assert_sum(found: f64, parts: impl Iterator<Item = f64>, slack: f64) {
+    let (sum, size) = parts.fold((0.0, 0.0), |(sum, size), part| (sum + part, size + part.abs()));
+    assert!((found - sum).abs() <= slack * size + 1e-36, "{found} is not {sum}, of {size}");
+}
+
+fn at_some_orders(test: impl Fn(Stages)) {
+    on_both(async |gpu| {
+        for order in [1, 4, 7] {
+            test(Stages::run(&gpu, order).await);
+        }
+    });
+}
+
+#[test]
+fn the_lists_hold_each_pair_once() {
+    at_some_orders(|stages| {
+        assert!(stages.lists.iter().map(|(far, _)| far.len()).sum::<usize>() > 100);
+        for leaf in stages.nodes(true) {
+            let chain = std::iter::successors(Some(leaf), |node| {
+                Some(stages.parents[*node]).filter(|parent| *parent != NONE).map(|parent| parent as usize)
+            });
+            let far = chain.flat_map(|node| &stages.lists[node].0).flat_map(|node| stages.held(*node as usize));
+            let mut met: Vec<usize> =
+                far.chain(stages.lists[leaf].1.iter().flat_map(|run| run.x as usize..run.y as usize)).collect();
+            met.sort_unstable();
+            assert_eq!(met, (0..stages.bodies.len()).collect::<Vec<_>>());
+        }
+    });
+}
+
+#[test]
+fn p2m_gives_each_leaf_its_moments() {
+    at_some_orders(|stages| stages.assert_moments(true));
+}
+
+#[test]
+fn m2m_gives_each_parent_those_of_its_bodies() {
+    at_some_orders(|stages| stages.assert_moments(false));
+}
+
+#[test]
+fn m2l_sums_the_far_list() {
+    at_some_orders(|stages| {
+        for (node, (far, _)) in stages.lists.iter().enumerate().step_by(3) {
+            for (term, n) in stages.indices.iter().enumerate() {
+                let of = |other: &u32| {
+                    let (way, moments, stages) = (
+                        stages.centre(node) - stages.centre(*other as usize),
+                        &stages.moments[*other as usize],
+                        &stages,
+                    );
+                    stages.above(*n).map(move |(own, _, both)| {
+                        moments[own] * derivative(way, stages.softening, stages.indices[both])
+                    })
+                };
+                assert_sum(stages.own_locals[node][term], far.iter().flat_map(of), 3e-4);
+            }
+        }
+    });
+}
+
+#[test]
+fn l2l_passes_each_parent_s_locals_on() {
+    at_some_orders(|stages| {
+        for (node, parent) in stages.parents.iter().enumerate().filter(|(_, parent)| **parent != NONE) {
+            let (way, above) =
+                (stages.centre(node) - stages.centre(*parent as usize), &stages.locals[*parent as usize]);
+            for (term, n) in stages.indices.iter().enumerate() {
+                let passed = stages.above(*n).map(|(_, k, both)| above[both] * power(way, k));
+                assert_sum(stages.locals[node][term], passed.chain([stages.own_locals[node][term]]), 3e-6);
+            }
+        }
+    });
+}
+
+#[test]
+fn l2p_evaluates_the_locals() {
+    at_some_orders(|stages| {
+        for (leaf, body) in stages.nodes(true).flat_map(|leaf| stages.held(leaf).map(move |body| (leaf, body))) {
+            let way = stages.bodies[body].truncate() - stages.centre(leaf);
+            for (part, n) in [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0; 3]].into_iter().enumerate() {
+                let far = stages.above(n).map(|(_, k, both)| stages.locals[leaf][both] * power(way, k));
+                let unit = 4096.0 * stages.zoom.powi(if part < 3 { 2 } else { 1 });
+                assert_sum(stages.field[body][part] / unit, far.chain([stages.near_sums[body][part]]), 3e-6);
+            }
+        }
+    });
+}
+
+#[test]
+fn p2p_sums_the_near_list() {
+    at_some_orders(|stages| {
+        for (leaf, body) in stages.nodes(true).flat_map(|leaf| stages.held(leaf).map(move |body| (leaf, body))) {
+            let near = stages.lists[leaf]
+                .1
+                .iter()
+                .flat_map(|run| run.x as usize..run.y as usize)
+                .filter(|other| *other != body);
+            let terms = near.map(|other| {
+                reference::sum(&stages.bodies[other..=other], stages.bodies[body].truncate(), None, stages.softening)
+            });
+            (0..4)
+                .for_each(|part| assert_sum(stages.near_sums[body][part], terms.clone().map(|term| term[part]), 3e-6));
+        }
+    });
+}
+
+#[test]
+fn the_tolerance_is_met_on_awkward_inputs() {
+    on_both(async |gpu| {
+        let count = if gpu.capacity::<Vec4>() > 10_000 { 12_000 } else { 700 };
+        let stars = cluster(count, 1);
+        let heaps = (0..count).map(|index| if index % 3 == 0 { stars[0] } else { stars[index / 2] }).collect();
+        let mut strayed = stars.clone();
+        (strayed[1], strayed[2]) = (DVec3::NAN, DVec3::X * if count > 1000 { 1e4 } else { 20.0 });
+        let line = stars.iter().map(|at| DVec3::new(5e6 + 1e-3 * at.x, 3e5, 7.0)).collect();
+        let tiny = stars.iter().map(|at| at * 1e-20).collect();
+        for (positions, softening) in [
+            (stars.clone(), 0.0),
+            (heaps, 0.0),
+            (vec![DVec3::ONE; 300], 0.1),
+            (strayed, 0.05),
+            (line, 0.0),
+            (tiny, 0.0),
+        ] {
+            let points = resident(&gpu, charged(positions.clone(), mixed_charges(positions.len()))).await;
+            for (method, tolerance) in [("direct", 1e-5), ("fmm", 1e-2), ("fmm", 1e-4)] {
+                let found = run(
+                    &gpu,
+                    "potential",
+                    &[&points],
+                    json!({ "charge": "q", "softening": softening, "method": method, "tolerance": tolerance }),
+                )
+                .await;
+                assert_eq!((found.fact("method"), &found.outcome.warnings), (&json!(method), &Vec::new()));
+                assert_eq!(found.numbers("potential")[1].is_nan(), positions[1].is_nan());
+            }
+        }
+    });
+}
+
+#[test]
+fn a_target_on_a_source_feels_only_the_others() {
+    on_both(async |gpu| {
+        let stars = cluster(600, 2);
+        let targets: Vec<DVec3> = stars[..50]
+            .iter()
+            .copied()
+            .chain(cluster(500, 3).into_iter().map(|at| at * 0.3 + DVec3::X * 9.0))
+            .collect();
+        let (sources, targets) =
+            (resident(&gpu, charged(stars, mixed_charges(600))).await, holding(&gpu, &targets).await);
+        for (method, softening) in [("fmm", 0.0), ("fmm", 0.1), ("direct", 0.0), ("direct", 0.1)] {
+            let settings = json!({ "charge": "q", "method": method, "softening": softening, "leaf_size": 100 });
+            assert!(
+                run(&gpu, "potential", &[&sources, &targets], settings)
+                    .await
+                    .numbers("potential")
+                    .iter()
+                    .all(|value| value.abs() < 1e3)
+            );
+        }
+    });
+}
+
+#[test]
+fn charges_that_cancel_get_a_finer_design() {
+    on_both(async |gpu| {
+        let salt: Vec<DVec3> = (0..1728)
+            .map(|ion| DVec3::new(f64::from(ion % 12), f64::from(ion / 12 % 12), f64::from(ion / 144)))
+            .collect();
+        let charges = salt.iter().map(|at| 1.0 - 2.0 * (at.element_sum() % 2.0)).collect();
+        let (salt, far) = (
+            resident(&gpu, charged(salt, charges)).await,
+            holding(&gpu, &cluster(40, 4).iter().map(|at| at * 0.1 + 25.0).collect::<Vec<_>>()).await,
+        );
+        let found = attempt(
+            &gpu,
+            "potential",
+            &[&salt, &far],
+            json!({ "charge": "q", "method": "fmm", "tolerance": 1e-2, "leaf_size": 300 }),
+        )
+        .await
+        .unwrap();
+        assert!(found.verdict().passed && found.fact("design")["order"].as_u64() > Some(4), "{}", found.fact("design"));
+        let coarse = attempt(
+            &gpu,
+            "potential",
+            &[&salt, &far],
+            json!({ "charge": "q", "method": "fmm", "order": 2, "leaf_size": 300 }),
+        )
+        .await
+        .unwrap();
+        assert!(!coarse.verdict().passed && coarse.outcome.warnings[0].contains("over the tolerance"));
+    });
+}
+
+#[test]
+fn bad_input_is_named() {
+    on_both(async |gpu| {
+        let points = resident(&gpu, charged(cluster(3, 1), vec![1.0, f64::NAN, 1.0])).await;
+        for (analysis, settings, words) in [
+            ("potential", json!({ "charge": "q" }), "row 2 has no finite"),
+            ("potential", json!({ "charge": "Q2" }), "Q2"),
+            ("potential", json!({ "tolerance": 1e-7 }), "tolerance"),
+            ("nbody", json!({ "steps": 3, "step": 1e12 }), "flew off"),
+        ] {
+            let message = attempt(&gpu, analysis, &[&points], settings).await.err().unwrap().message;
+            assert!(message.contains(words), "{message}");
+        }
+    });
+}
+
+fn moving(position: Vec<DVec3>, velocities: &[DVec3], masses: Vec<f64>) -> Points {
+    let velocity = Array::new("velocity", 3, velocities.iter().flat_map(DVec3::to_array).collect::<Vec<_>>().into());
+    Points { attributes: vec![Array::new("mass", 1, masses.into()), velocity], ..Points::new(position) }
+}
+
+#[test]
+fn two_bodies_keep_kepler_s_period() {
+    on_both(async |gpu| {
+        // With G M = 8 and an axis of 2, the period is one turn. They start 3 apart.
+        let (start, speed) = (vec![DVec3::X * -0.75, DVec3::X * 2.25], (8.0f64 * (2.0 / 3.0 - 0.5)).sqrt());
+        let pair =
+            resident(&gpu, moving(start.clone(), &[DVec3::Y * -0.25 * speed, DVec3::Y * 0.75 * speed], vec![3.0, 1.0]))
+                .await;
+        let after = async |steps: u32| {
+            run(&gpu, "nbody", &[&pair], json!({ "steps": steps, "step": TAU / 400.0, "gravity": 2 })).await
+        };
+        let (half, whole) = (after(200).await, after(400).await);
+        assert!((half.points.position[0].distance(half.points.position[1]) - 1.0).abs() < 2e-3);
+        assert!(whole.points.position[1].distance(start[1]) < 5e-3 && whole.figure("energy_drift").abs() < 1e-5);
+        assert!(
+            (whole.figure("energy") + 1.5).abs() < 1e-4 && (whole.numbers("velocity")[4] - 0.75 * speed).abs() < 1e-3
+        );
+    });
+}
+
+#[test]
+fn a_state_is_the_same_however_it_is_reached() {
+    on_both(async |gpu| {
+        let stars = || {
+            moving(
+                cluster(900, 5),
+                &cluster(900, 6).iter().map(|way| way.normalize() * 0.3).collect::<Vec<_>>(),
+                vec![1e-3; 900],
+            )
+        };
+        let settings = |steps: u32| -> Value { json!({ "steps": steps, "method": "fmm", "tolerance": 1e-2 }) };
+        let (played, fresh) = (resident(&gpu, stars()).await, resident(&gpu, stars()).await);
+        for steps in [9, 2, 4] {
+            run(&gpu, "nbody", &[&played], settings(steps)).await;
+        }
+        let [one, other] =
+            [run(&gpu, "nbody", &[&played], settings(6)).await, run(&gpu, "nbody", &[&fresh], settings(6)).await];
+        assert_eq!(one.points, other.points);
+        assert!(one.figure("energy_drift").abs() < 1e-3 && one.points.position != stars().position);
+    });
+}

@@ -1,0 +1,79 @@
+//! Charges and stars. The constant of gravitation is 1.
+
+use std::f64::consts::TAU;
+
+use glam::{DMat3, DVec2, DVec3};
+
+use crate::data::random::Random;
+use crate::data::{Array, Dataset, Points, Values};
+use crate::error::Result;
+
+/// One strong charge, and a ring of opposite ones around it.
+pub fn charges() -> Result<Dataset> {
+    let ring = (0..5).map(|index| DVec2::from_angle(TAU * f64::from(index) / 5.0).extend(0.0));
+    let position = [DVec3::Z * 0.9].into_iter().chain(ring).collect();
+    let attributes = vec![Array::new("charge", 1, vec![5.0, -1.0, -1.0, -1.0, -1.0, -1.0].into())];
+    Ok(Dataset::Points(Points { attributes, ..Points::new(position) }))
+}
+
+/// A place in Plummer's sphere of radius 1, within the part that holds `share` of its mass.
+pub fn in_plummer_sphere(random: &mut Random, share: f64) -> DVec3 {
+    random.normal().normalize() / ((share * (1.0 - random.share())).powf(-2.0 / 3.0) - 1.0).sqrt()
+}
+
+/// One that keeps such a sphere of mass 1 steady, drawn by rejection.
+fn steady_velocity(random: &mut Random, at: DVec3) -> DVec3 {
+    let mut tries = std::iter::repeat_with(|| (random.share(), random.share()));
+    let share = tries
+        .find(|(share, chance)| 0.1 * chance < share * share * (1.0 - share * share).powf(3.5))
+        .map_or(0.0, |both| both.0);
+    random.normal().normalize() * share * (4.0 / (1.0 + at.length_squared())).powf(0.25)
+}
+
+fn stars(stars: &[(DVec3, DVec3, f64)], mut attributes: Vec<Array>) -> Result<Dataset> {
+    attributes.push(Array::new("mass", 1, stars.iter().map(|star| star.2).collect::<Vec<_>>().into()));
+    attributes.push(Array::new(
+        "velocity",
+        3,
+        stars.iter().flat_map(|star| star.1.to_array()).collect::<Vec<_>>().into(),
+    ));
+    Ok(Dataset::Points(Points { attributes, ..Points::new(stars.iter().map(|star| star.0).collect()) }))
+}
+
+pub fn cluster() -> Result<Dataset> {
+    const STARS: u32 = 60_000;
+    const SHARE: f64 = 0.96;
+    let mut random = Random::seeded(12);
+    let star = |_| {
+        let at = in_plummer_sphere(&mut random, SHARE);
+        (at, steady_velocity(&mut random, at), SHARE / f64::from(STARS))
+    };
+    stars(&(0..STARS).map(star).collect::<Vec<_>>(), Vec::new())
+}
+
+/// Two discs, each about a bulge that has most of its mass, on their way past each other.
+pub fn galaxies() -> Result<Dataset> {
+    const STARS: u32 = 20_000;
+    const BULGE: f64 = 0.25;
+    const DISC_MASS: f64 = 0.15;
+    let (mut random, mut all, mut names) = (Random::seeded(13), Vec::new(), Vec::new());
+    for (name, side, tilt) in [("first", 1.0, 0.25), ("second", -1.0, -0.9)] {
+        let (centre, drift, turn) =
+            (side * DVec3::new(2.6, -1.2, 0.0), side * DVec3::new(-0.26, 0.34, 0.0), DMat3::from_rotation_x(tilt));
+        for index in 0..STARS {
+            let (at, velocity, mass) = if index % 4 == 0 {
+                let at = in_plummer_sphere(&mut random, 0.9);
+                (BULGE * at, steady_velocity(&mut random, at) / BULGE.sqrt(), 4.0 * 0.9)
+            } else {
+                let (share, way) = (random.share(), DVec2::from_angle(TAU * random.share()));
+                let radius = 0.3 + 1.5 * share;
+                let within = (radius / radius.hypot(BULGE)).powi(3).min(0.9) + DISC_MASS * share;
+                let spin = (way.perp() * (within / radius).sqrt()).extend(0.0) + 0.03 * random.normal();
+                ((way * radius).extend(0.03 * random.normal().x), spin, DISC_MASS / 0.75)
+            };
+            all.push((centre + turn * at, drift + turn * velocity, mass / f64::from(STARS)));
+            names.push(name.to_owned());
+        }
+    }
+    stars(&all, vec![Array::new("galaxy", 1, Values::Text(names))])
+}
