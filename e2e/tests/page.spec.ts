@@ -162,6 +162,8 @@ test("every pipeline is created", async ({ page }) => {
     }),
     { id: "field", analysis: "potential", inputs: { sources: "rows", targets: "few" }, params: { method: "fmm", leaf_size: 4, order: 2 } },
     { id: "orbits", analysis: "nbody", inputs: { bodies: "few" }, params: { steps: 1 } },
+    { id: "lit", analysis: "light", inputs: { surface: "solid" }, params: { samples: 100, sky: 0 } },
+    { id: "seen", analysis: "visibility", inputs: { surface: "solid" }, params: { samples: 100 } },
     { id: "placed", analysis: "placement", inputs: { obstacles: "walls" }, params: { add: 1, candidates: 8, places: 16, rounds: 0, cell: 0.5 } },
   ];
   const scattered = (rows: number) =>

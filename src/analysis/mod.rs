@@ -9,6 +9,7 @@ mod editor;
 mod fact;
 pub mod flow;
 mod guide;
+pub mod light;
 pub mod mesh;
 pub mod potential;
 #[cfg(test)]
@@ -43,6 +44,8 @@ const DECLARED: &[&Analysis] = &[
     &depth::map::ANALYSIS,
     &coverage::COVERAGE,
     &coverage::PLACEMENT,
+    &light::ANALYSIS,
+    &light::visibility::ANALYSIS,
     &mesh::lab::ANALYSIS,
     &mesh::raycast::ANALYSIS,
     &mesh::occlusion::ANALYSIS,

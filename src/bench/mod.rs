@@ -5,6 +5,7 @@ mod coverage;
 mod depth;
 mod flow;
 mod frames;
+mod light;
 mod potential;
 mod rays;
 mod sort;
@@ -40,6 +41,7 @@ const GROUPS: &[&[Benchmark]] = &[
     rays::ALL,
     depth::ALL,
     coverage::ALL,
+    light::ALL,
     potential::FMM,
     &[potential::DIRECT],
     &[frames::TEN_MILLION, frames::FIFTY_MILLION],

@@ -63,7 +63,7 @@ pub fn command() -> Command {
             option(
                 "obstacles",
                 "FILE",
-                "A terrain for its benchmarks, or a plan for that of placement [default: examples]",
+                "A terrain for its benchmarks, a plan for placement, or a room to light --mesh in [default: examples]",
             )
             .action(ArgAction::Append),
             option("csv", "FILE", "Save the lab's table"),

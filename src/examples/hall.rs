@@ -4,52 +4,18 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
 
-use crate::data::{Bounds, Dataset, Mesh};
+use super::builder::Builder;
+use crate::data::Dataset;
 use crate::error::Result;
 
 pub const SIZE: DVec3 = DVec3::new(24.0, 16.0, 8.0);
-
-struct Builder {
-    mesh: Mesh,
-    /// Of what is round.
-    sides: u32,
-}
-
-impl Builder {
-    fn quad(&mut self, corners: [DVec3; 4]) {
-        let first = self.mesh.points.position.len() as u32;
-        self.mesh.points.position.extend(corners);
-        self.mesh.triangles.extend([[first, first + 1, first + 2], [first, first + 2, first + 3]]);
-    }
-
-    /// With the first so many of its faces. The top is last.
-    fn block(&mut self, min: [f64; 3], size: [f64; 3], faces: usize) {
-        let corners = Bounds { min: min.into(), max: DVec3::from(min) + DVec3::from(size) }.corners();
-        for face in
-            [[0, 2, 3, 1], [0, 1, 5, 4], [1, 3, 7, 5], [3, 2, 6, 7], [2, 0, 4, 6], [4, 5, 7, 6]].into_iter().take(faces)
-        {
-            self.quad(face.map(|corner| corners[corner]));
-        }
-    }
-
-    /// Turns a profile of radii and heights about an upright axis.
-    fn turned(&mut self, centre: DVec2, profile: &[[f64; 2]]) {
-        let sides = self.sides;
-        let at = |[radius, z]: [f64; 2], side: u32| {
-            (centre + radius * DVec2::from_angle(TAU * f64::from(side % sides) / f64::from(sides))).extend(z)
-        };
-        for (edge, side) in profile.windows(2).flat_map(|edge| (0..sides).map(move |side| (edge, side))) {
-            self.quad([at(edge[0], side), at(edge[0], side + 1), at(edge[1], side + 1), at(edge[1], side)]);
-        }
-    }
-}
 
 pub fn hall() -> Result<Dataset> {
     Ok(with_sides(12))
 }
 
 pub fn with_sides(sides: u32) -> Dataset {
-    let mut hall = Builder { mesh: Mesh::default(), sides };
+    let mut hall = Builder::new(sides);
     hall.block([0.0; 3], SIZE.into(), 5);
     hall.block([0.0, 12.5, 3.6], [24.0, 3.5, 0.3], 6);
     for bay in (0..5).map(f64::from) {

@@ -1,12 +1,14 @@
 //! The gallery, and the generators of its datasets.
 
 pub mod bodies;
+mod builder;
 mod delta_wing;
 mod flows;
 pub mod hall;
 mod hills;
 mod knot;
 pub mod plans;
+mod rooms;
 mod survey;
 mod tables;
 pub mod wheel;
@@ -36,6 +38,9 @@ const DATASETS: &[(&str, Generator)] = &[
     ("charges", bodies::charges),
     ("star-cluster", bodies::cluster),
     ("galaxies", bodies::galaxies),
+    ("showcase", rooms::showcase),
+    ("still-life", rooms::still_life),
+    ("parlour", rooms::parlour),
 ];
 
 pub struct Exhibit {
@@ -61,6 +66,7 @@ pub const GALLERY: &[Exhibit] = &[
     exhibit!("delta-wing", "Delta wing", "A model flow that rolls up into two vortices"),
     exhibit!("art-gallery", "Art gallery", "Guards that surround the rooms, and what they miss"),
     exhibit!("towers", "Towers", "Five masts, and the valleys that they look into"),
+    exhibit!("lit-box", "Lit box", "A figure of points, tinted by its walls"),
     exhibit!("survey", "Aerial survey", "A laser scan of a hamlet, with its strays found"),
     exhibit!("octree", "Octree", "Cubes that close in on a knot of points"),
     exhibit!("deviation", "Deviation map", "A scanned casting against its design"),
@@ -73,6 +79,8 @@ pub const GALLERY: &[Exhibit] = &[
     exhibit!("charges", "Field lines", "One charge, and five that take its lines"),
     exhibit!("star-cluster", "Star cluster", "The potential of 60,000 stars, by the multipole method"),
     exhibit!("galaxies", "Two galaxies", "Press play, and they draw tails from each other"),
+    exhibit!("soft-shadows", "Soft shadows", "One broad lamp: drag it"),
+    exhibit!("window", "A window", "Sun and sky, and all the rest by bounces"),
     exhibit!("tornado", "Tornado", "Inflow along the ground, and a spiral updraft"),
     exhibit!("abc-flow", "ABC flow", "Vortex tubes in a sea of chaos"),
     exhibit!("euler-and-rk4", "Euler beside RK4", "One vortex, one step size, and the error of each"),

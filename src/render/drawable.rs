@@ -16,7 +16,7 @@ use crate::data::settings::{Settings, object};
 use crate::data::{Kind, grouped};
 use crate::error::{Result, unknown};
 use crate::gpu::{Buffer, Gpu, Job};
-use crate::resident::{Attribute, Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
+use crate::resident::{Discs, Attribute, Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
 
 const MOST_SQUARES_ACROSS: u32 = 1280;
 
@@ -200,7 +200,9 @@ impl Drawable {
                 grouped(most as u64)
             ));
         }
-        self.cloud = Cloud::prepare(gpu, job, geometry).await?;
+        if geometry.memo.get::<Discs>().is_none() {
+self.cloud = Cloud::prepare(gpu, job, geometry).await?;
+}
         Ok(())
     }
 
@@ -281,6 +283,7 @@ impl Drawable {
             }
             Resident::Field(_) => "raster",
             Resident::Geometry(geometry) => match geometry.shape {
+                Shape::Points if geometry.memo.get::<Discs>().is_some() => "discs",
                 Shape::Points if self.cloud.is_some() && !geometry.presentation.is_2d => "cloud",
                 Shape::Points => "points",
                 Shape::Glyphs(glyphs) if glyphs.arrows => "arrows",

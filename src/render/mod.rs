@@ -5,7 +5,7 @@ mod camera;
 mod chart;
 mod classes;
 mod cloud;
-mod colour;
+pub mod colour;
 mod colouring;
 mod display;
 mod drawable;

@@ -17,9 +17,9 @@ use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::cloud::shade;
 use crate::gpu::shaders::render::veil::draw as veil;
-use crate::gpu::shaders::render::{boundary, glyphs, lines, map, mesh, pick, points, terrain};
+use crate::gpu::shaders::render::{discs, boundary, glyphs, lines, map, mesh, pick, points, terrain};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
-use crate::resident::{Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
+use crate::resident::{Discs, Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
 
 const STOPS: usize = 64;
 /// A z in eye space that nothing is nearer than.
@@ -328,8 +328,12 @@ impl<'a> Calls<'a> {
             if let Some(cloud) = &drawable.cloud {
                 bindings = bindings.uniform("shading", &self.splats.add(drawable, geometry, cloud, number)?);
             }
-            let count = part.vertices.len();
+            let (count, discs) = (part.vertices.len(), geometry.memo.get::<Discs>());
+            if let Some(discs) = &discs {
+                bindings = bindings.bind("discs", &discs.discs).bind("neighbours", &discs.neighbours);
+            }
             let (stages, vertices) = match geometry.shape {
+                Shape::Points if discs.is_some() => ([&discs::SPREAD, &discs::BLEND], 18 * count),
                 Shape::Points if drawable.cloud.is_some() => ([&shade::COVER, &shade::SHADE], 3),
                 Shape::Points if drawable.width() <= 1.0 => ([&points::DOT_ONLY, &points::SHADE], count),
                 Shape::Lines { .. } if geometry.presentation.is_2d => {

@@ -33,10 +33,14 @@ impl Memo {
         key: K,
         make: impl Future<Output = Result<T>>,
     ) -> Result<Rc<T>> {
-        match self.get::<(K, Rc<T>)>() {
-            Some(known) if known.0 == key => Ok(known.1.clone()),
-            _ => Ok(self.keep((key, Rc::new(make.await?))).1.clone()),
+        match self.known(&key) {
+            Some(known) => Ok(known),
+            None => Ok(self.keep((key, Rc::new(make.await?))).1.clone()),
         }
+    }
+
+    pub fn known<K: PartialEq + 'static, T: 'static>(&self, key: &K) -> Option<Rc<T>> {
+        self.get::<(K, Rc<T>)>().filter(|known| known.0 == *key).map(|known| known.1.clone())
     }
 
     #[cfg(not(target_arch = "wasm32"))]

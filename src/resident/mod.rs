@@ -3,6 +3,7 @@
 mod amend;
 mod attribute;
 mod deferred;
+mod discs;
 mod download;
 mod field;
 mod geometry;
@@ -18,6 +19,7 @@ use std::rc::Rc;
 
 pub use attribute::{Attribute, Column};
 pub use deferred::{Deferred, FieldValues};
+pub use discs::{Disc, Discs};
 pub use field::{ResidentField, Samples};
 pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
 use glam::DVec3;

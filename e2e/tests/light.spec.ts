@@ -1,0 +1,56 @@
+import { expect, type Page } from "@playwright/test";
+
+import { add, button, clickBesideMiddle, drag, drop, idle, open, picture, saveData, scene, share, summary, test, type, verify } from "./harness.js";
+
+const file = (name: string, text: string) => ({ name, bytes: Buffer.from(text) });
+
+/** With y up: a floor, a back wall, a red wall on the left, and a small lamp that faces down. */
+const CORNER = [
+  file(
+    "corner.obj",
+    "mtllib corner.mtl\nv 0 0 0\nv 2 0 0\nv 2 0 2\nv 0 0 2\nv 0 2 0\nv 2 2 0\nv 0 2 2\nv .8 1.9 .8\nv 1.2 1.9 .8\nv 1.2 1.9 1.2\nv .8 1.9 1.2\n" +
+      "usemtl white\nf 1 4 3 2\nf 1 2 6 5\nusemtl red\nf 1 5 7 4\nusemtl lamp\nf 8 9 10 11\n",
+  ),
+  file("corner.mtl", "newmtl white\nKd .7 .7 .7\nnewmtl red\nKd .8 .05 .05\nnewmtl lamp\nKd 0 0 0\nKe 10 10 10\n"),
+];
+
+const reddish = async (page: Page) => share(await picture(page), (r, g, b) => r > g + 12 && r > b + 12);
+
+test("one click lights a room, and colours change without a new map", async ({ page }) => {
+  await open(page);
+  await drop(page, ...CORNER);
+  await add(page, "Light");
+  await verify(page);
+  const [bled, { map_seconds }] = [await reddish(page), await summary(page, "light")];
+  await type(page, "Bounces", "1");
+  expect(await reddish(page)).toBeLessThan(0.9 * bled);
+  await button(page, "Materials as a table").click();
+  await type(page, "colour of row 2", "#2040ff");
+  expect(await reddish(page)).toBeLessThan(0.1 * bled);
+  expect(await summary(page, "light")).toMatchObject({ map_seconds, bounces: 1 });
+  expect((await saveData(page, "ply")).bytes.toString("latin1")).toMatch(/property uchar red[^]*irradiance/);
+  await button(page, "Baked mesh").click();
+  expect((await saveData(page, "ply")).bytes.toString("latin1")).toMatch(/property uchar red[^]*element face 8/);
+});
+
+test("a lamp is added and dragged, and a click shows what a point sees", async ({ page }) => {
+  await open(page);
+  await drop(page, ...CORNER);
+  await add(page, "Light");
+  await type(page, "Points", "1500");
+  await button(page, "Lamp").click();
+  await clickBesideMiddle(page, 30, 120);
+  const lamps = async () => (await scene(page)).layers?.[0]?.params?.lamps;
+  const before = await lamps();
+  await drag(page, button(page, "Move the lamp"), 60, -40);
+  expect(await lamps()).toHaveLength(1);
+  expect(await lamps()).not.toEqual(before);
+
+  await button(page, "Remove Light").click();
+  await idle(page);
+  await add(page, "Visibility");
+  await clickBesideMiddle(page, 30, 120);
+  const { row, area } = await summary(page, "visibility");
+  expect([typeof row, area]).toEqual(["number", expect.closeTo(8.16, 0)]);
+  await verify(page);
+});

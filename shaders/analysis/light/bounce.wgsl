@@ -1,0 +1,158 @@
+// One bounce: up the tree, across the links between nodes, down, and the links of runs directly.
+//
+// A node sends, for each colour, the sum of radiosity times area times normal. It takes the field whose product with
+// a normal is irradiance, and that field's derivatives. One invocation takes one node or one disc.
+import package::analysis::light::group::DiscGroup;
+import package::analysis::light::link::{EACH_DISC, KIND, LINES, ONE_DISC, SAMPLED, run_length, sampled};
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::loops::report_cut_loops;
+import package::resident::disc::Disc;
+
+const PI = 3.14159265;
+
+// What gathering reads of a disc or of a node. Each column of `flux` is a colour's vector, and then its plain sum.
+struct Sender {
+    centre: vec3f,
+    area: f32,
+    flux: mat3x4f,
+}
+
+@group(0) @binding(0) var<uniform> level: u32;
+@group(0) @binding(1) var<uniform> disc_run: vec2u;
+@group(0) @binding(2) var<storage, read> discs: array<Disc>;
+@group(0) @binding(3) var<storage, read> groups: array<DiscGroup>;
+@group(0) @binding(4) var<storage, read> homes: array<u32>;
+@group(0) @binding(5) var<storage, read> parents: array<u32>;
+@group(0) @binding(6) var<storage, read> order: array<u32>;
+@group(0) @binding(7) var<storage, read> starts: array<u32>;
+@group(0) @binding(8) var<storage, read> link_sources: array<u32>;
+@group(0) @binding(9) var<storage, read> link_lines: array<u32>;
+// The discs, and then the nodes.
+@group(0) @binding(10) var<storage, read_write> drafted_senders: array<Sender>;
+@group(0) @binding(11) var<storage, read> senders: array<Sender>;
+// Three for each node: the derivatives along x, y and z, and then the field.
+@group(0) @binding(12) var<storage, read_write> fields: array<mat4x3f>;
+// This bounce's irradiance, in sorted order.
+@group(0) @binding(13) var<storage, read_write> gathered: array<vec4f>;
+// These are in the order given.
+@group(0) @binding(14) var<storage, read> albedos: array<vec4f>;
+@group(0) @binding(15) var<storage, read_write> latest: array<vec4f>;
+@group(0) @binding(16) var<storage, read_write> totals: array<vec4f>;
+
+@compute @workgroup_size(256)
+fn send_from_discs(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&discs) {
+        let power = (albedos[order[i]] * latest[order[i]]).rgb * discs[i].area;
+        let normal = vec4f(discs[i].normal, 1.0);
+        drafted_senders[i] = Sender(discs[i].position, discs[i].area, mat3x4f(power.r * normal, power.g * normal, power.b * normal));
+    }
+}
+
+@compute @workgroup_size(64)
+fn send_up(invocation: Invocation) {
+    let node = invocation_number(invocation, 64u);
+    if node >= arrayLength(&groups) || groups[node].level != level {
+        return;
+    }
+    let own = groups[node];
+    let first_node = arrayLength(&homes);
+    var flux = mat3x4f();
+    for (var disc = own.first; disc < own.end && own.first_descendant == node; disc++) {
+        flux += drafted_senders[disc].flux;
+    }
+    for (var next = node; next > own.first_descendant; next = groups[next - 1u].first_descendant) {
+        flux += drafted_senders[first_node + next - 1u].flux;
+    }
+    drafted_senders[first_node + node] = Sender(own.centre, own.area, flux);
+}
+
+// One invocation takes one colour of one node.
+@compute @workgroup_size(64)
+fn send_across(invocation: Invocation) {
+    let number = invocation_number(invocation, 64u);
+    if number >= arrayLength(&fields) {
+        return;
+    }
+    let first_node = arrayLength(&homes);
+    let receiver = first_node + number / 3u;
+    var field = mat4x3f();
+    for (var link = starts[receiver]; link < starts[receiver + 1u]; link++) {
+        let source = first_node + link_sources[link];
+        let way = senders[source].centre - senders[receiver].centre;
+        let square = dot(way, way);
+        let flux = senders[source].flux[number % 3u].xyz / (square * (PI * square + senders[source].area));
+        let sent = -dot(flux, way);
+        let rates = flux + 4.0 * sent / square * way;
+        field += mat4x3f(rates.x * way - vec3f(sent, 0.0, 0.0), rates.y * way - vec3f(0.0, sent, 0.0), rates.z * way - vec3f(0.0, 0.0, sent), sent * way);
+    }
+    fields[number] = field;
+    report_cut_loops();
+}
+
+@compute @workgroup_size(64)
+fn send_down(invocation: Invocation) {
+    let number = invocation_number(invocation, 64u);
+    let node = number / 3u;
+    if number < arrayLength(&fields) && groups[node].level == level {
+        var field = fields[3u * parents[node] + number % 3u];
+        field[3] = field * vec4f(groups[node].centre - groups[parents[node]].centre, 1.0);
+        fields[number] += field;
+    }
+}
+
+fn irradiance_from(number: u32, position: vec3f, normal: vec3f) -> vec3f {
+    let sender = senders[number];
+    let way = sender.centre - position;
+    let square = max(dot(way, way), 1.0e-18);
+    return max(-(vec4f(way, 0.0) * sender.flux), vec3f()) * (max(dot(normal, way), 0.0) / square / (PI * square + sender.area));
+}
+
+@compute @workgroup_size(64)
+fn gather_near(invocation: Invocation) {
+    let number = invocation_number(invocation, 64u);
+    if number >= disc_run.y {
+        return;
+    }
+    let i = disc_run.x + number;
+    let leaf = groups[homes[i]];
+    let run = i - (i - leaf.first) % run_length(leaf);
+    var own_lines = 0u;
+    for (var line = i - run; line < LINES; line += min(run_length(leaf), leaf.end - run)) {
+        own_lines |= 1u << line;
+    }
+    let position = discs[i].position;
+    let normal = discs[i].normal;
+    var sum = vec3f();
+    for (var link = starts[run]; link < starts[run + 1u]; link++) {
+        let kind = link_sources[link] & KIND;
+        let source = link_sources[link] & ~KIND;
+        var clear = link_lines[link] & own_lines;
+        if kind < EACH_DISC {
+            sum += f32(countOneBits(clear)) * irradiance_from(source + select(arrayLength(&homes), 0u, kind == ONE_DISC), position, normal);
+            continue;
+        }
+        let held = vec2u(groups[source].first, groups[source].end);
+        for (; (kind == SAMPLED) & (clear != 0u); clear &= clear - 1u) {
+            sum += f32(held.y - held.x) * irradiance_from(held.x + sampled(run, source, firstTrailingBit(clear), held.y - held.x), position, normal);
+        }
+        for (var disc = held.x; (kind == EACH_DISC) & (disc < held.y); disc++) {
+            sum += f32(countOneBits(clear)) * irradiance_from(disc, position, normal);
+        }
+    }
+    gathered[i] = vec4f(sum / f32(countOneBits(own_lines)), 0.0);
+    report_cut_loops();
+}
+
+@compute @workgroup_size(256)
+fn gather_far(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i < arrayLength(&discs) {
+        let offset = vec4f(discs[i].position - groups[homes[i]].centre, 1.0);
+        let own = 3u * homes[i];
+        let far = discs[i].normal * mat3x3f(fields[own] * offset, fields[own + 1u] * offset, fields[own + 2u] * offset);
+        let sum = gathered[i] + vec4f(max(far, vec3f()), 0.0);
+        latest[order[i]] = sum;
+        totals[order[i]] += sum;
+    }
+}

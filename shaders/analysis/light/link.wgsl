@@ -1,0 +1,30 @@
+// A link of the visibility map joins a receiver to a source, with a bit for each of 32 sight lines that is clear.
+//
+// A receiver is a node, or a run of up to 32 of a leaf's discs, which take the sight lines in turn. Runs are numbered
+// by their first discs, and nodes after all the discs.
+import package::analysis::light::group::DiscGroup;
+import package::gpu::random::scrambled;
+
+const LINES = 32u;
+const ALL_CLEAR = 0xffffffffu;
+
+// A source is a number, below one of these.
+const KIND = 0xc0000000u;
+// A node, as one.
+const WHOLE = 0u;
+const ONE_DISC = 0x40000000u;
+// A leaf, disc by disc.
+const EACH_DISC = 0x80000000u;
+// A node, by the discs that the sight lines went to: what is hidden of it then gives no light, however bright.
+const SAMPLED = 0xc0000000u;
+
+fn run_length(leaf: DiscGroup) -> u32 {
+    let runs = (leaf.end - leaf.first + LINES - 1u) / LINES;
+    return (leaf.end - leaf.first + runs - 1u) / runs;
+}
+
+// The disc, among `count`, that a sight line goes to. Those of one link are spread evenly.
+fn sampled(receiver: u32, source: u32, line: u32, count: u32) -> u32 {
+    let share = scrambled(scrambled(receiver) + (source & ~KIND)) + line * 0x9e3779b9u;
+    return min(u32(f32(share >> 8u) / 16777216.0 * f32(count)), count - 1u);
+}

@@ -1,0 +1,29 @@
+// One invocation finds whether one disc is seen from a viewpoint.
+import package::analysis::light::sight::{discs, sees};
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::loops::report_cut_loops;
+
+struct Outlook {
+    position: vec3f,
+    first: u32,
+    // 0 off the surface.
+    normal: vec3f,
+    count: u32,
+}
+
+@group(0) @binding(0) var<uniform> outlook: Outlook;
+@group(0) @binding(1) var<storage, read> order: array<u32>;
+@group(0) @binding(2) var<storage, read_write> seen: array<f32>;
+
+@compute @workgroup_size(64)
+fn look_from(invocation: Invocation) {
+    let number = invocation_number(invocation, 64u);
+    if number < outlook.count {
+        let disc = discs[outlook.first + number];
+        let way = disc.position - outlook.position;
+        let grazing = 1.0e-5 * length(way);
+        let is_facing = dot(way, disc.normal) < -grazing && dot(way, outlook.normal) >= grazing * length(outlook.normal);
+        seen[order[outlook.first + number]] = f32(is_facing && sees(outlook.position, outlook.normal, disc.position, disc.normal));
+        report_cut_loops();
+    }
+}

@@ -1,0 +1,251 @@
+//! The inputs as one set of discs, with what they lack estimated.
+
+use std::f64::consts::PI;
+use std::rc::Rc;
+
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::params::{Params, linear};
+use super::sampling::Faces;
+use crate::analysis::cloud::{density, normals};
+use crate::analysis::{Analysis, Context};
+use crate::data::settings::Settings;
+use crate::data::{Array, Bounds, Dataset, Kind, Points, grouped, power_of_two_near};
+use crate::error::{At, Error, Result, refuse};
+use crate::gpu::Bind;
+use crate::gpu::shaders::analysis::light::shape::SHAPE_DISCS;
+use crate::resident::{Disc, Discs, Geometry, Part, Presentation, Resident, Shape, Vertex, part_capacity};
+use crate::spatial::{Batch, Search};
+
+const NEIGHBOURS: usize = 22;
+
+#[derive(Clone, Copy)]
+pub struct Surfel {
+    pub position: DVec3,
+    pub normal: Vec3,
+    pub area: f64,
+    /// None for the plain one.
+    pub albedo: Option<Vec3>,
+    pub emission: Vec3,
+    pub material: Option<u32>,
+    /// At a mesh's borders. None if they are to be guessed.
+    pub cuts: Option<[Vec3; 2]>,
+}
+
+/// What one input gives.
+#[derive(Default)]
+pub struct Piece {
+    pub surfels: Vec<Surfel>,
+    pub names: Vec<String>,
+    /// For a mesh: each surfel's triangle, and the weights of its corners.
+    pub origins: Vec<(u32, Vec3)>,
+}
+
+pub struct Model {
+    pub surfels: Vec<Surfel>,
+    /// Of the materials.
+    pub names: Vec<String>,
+    /// Those of the first input.
+    pub origins: Vec<(u32, Vec3)>,
+    pub datasets: Vec<Rc<Dataset>>,
+    pub bounds: Bounds,
+    /// The second input's base and longest side, as it was given.
+    pub second: Option<(DVec3, f64)>,
+    /// A position is `centre + unit * coordinates`.
+    pub centre: DVec3,
+    pub unit: f64,
+    pub presentation: Presentation,
+    pub part: Part,
+    pub discs: Discs,
+    pub warnings: Vec<String>,
+}
+
+fn array<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
+    arrays.iter().rfind(|array| array.name.eq_ignore_ascii_case(name) && !array.values.is_text())
+}
+
+/// One number stands for all three.
+fn triple(array: &Array, row: usize) -> Vec3 {
+    Vec3::from([0, 1, 2].map(|part| array.get(row, part.min(array.components - 1)) as f32))
+}
+
+/// Linear. None if there are none, or all are black, as a scan with no colour often stores.
+pub fn colours(arrays: &[Array]) -> Option<Vec<Vec3>> {
+    let [red, green, blue] = [array(arrays, "red")?, array(arrays, "green")?, array(arrays, "blue")?];
+    let stored: Vec<Vec3> = (0..red.len()).map(|row| Vec3::from([red, green, blue].map(|part| part.get(row, 0) as f32))).collect();
+    let most = stored.iter().fold(0.0, |most: f32, colour| most.max(colour.max_element()));
+    let full = [1.0, 255.0].into_iter().find(|full| most <= *full).unwrap_or(65_535.0);
+    (most > 0.0).then(|| stored.into_iter().map(|colour| linear(colour / full)).collect())
+}
+
+async fn estimated(context: &Context<'_>, analysis: &Analysis, points: &Rc<Geometry>, name: &str) -> Result<Array> {
+    let inner = Context { inputs: vec![("points", Resident::Geometry(points.clone()))], settings: &Settings::new(), effort: 1.0, ..*context };
+    let Resident::Geometry(found) = (analysis.run)(&inner).await?.result else { return Err(Error::other("it gave no points")) };
+    let (attribute, mut values) = (found.attribute(name).ok_or_else(|| Error::other(format!("it gave no {name}")))?, Vec::new());
+    for (column, part) in attribute.columns(context.gpu, context.job, &found.parts).await?.iter().zip(&found.parts) {
+        values.extend(column.read(context.gpu, 0..part.vertices.len()).await?);
+    }
+    Ok(Array::new(name, if attribute.is_vector() { 3 } else { 1 }, values.into()))
+}
+
+async fn of_points(context: &Context<'_>, geometry: &Rc<Geometry>, points: &Points, warnings: &mut Vec<String>) -> Result<Piece> {
+    let arrays = &points.attributes;
+    // A table or a PLY file has a column for each part.
+    let joined = |name: &str, others: [&str; 3]| {
+        let spellings = [["_0", "_1", "_2"], ["_x", "_y", "_z"], ["_r", "_g", "_b"]].map(|ends| ends.map(|end| format!("{name}{end}")));
+        let parts = spellings.into_iter().chain([others.map(String::from)]).find_map(|names| Some([array(arrays, &names[0])?, array(arrays, &names[1])?, array(arrays, &names[2])?]));
+        let together = |parts: [&Array; 3]| Array::new(name, 3, (0..parts[0].len()).flat_map(|row| parts.map(|part| part.get(row, 0))).collect::<Vec<_>>().into());
+        array(arrays, name).cloned().or(parts.map(together))
+    };
+    let normals = match joined("normal", ["nx", "ny", "nz"]).filter(|normals| normals.components == 3 && (0..normals.len()).any(|row| normals.magnitude(row) > 0.0)) {
+        Some(normals) => normals,
+        None => estimated(context, &normals::ANALYSIS, geometry, "normal").await?,
+    };
+    let areas = match array(arrays, "area") {
+        Some(areas) => areas.clone(),
+        None => tamed(estimated(context, &density::ANALYSIS, geometry, "area").await?),
+    };
+    let (albedos, emissions, colours) = (joined("albedo", [""; 3]), joined("emission", [""; 3]), colours(arrays));
+    let (mut piece, mut left_out) = (Piece::default(), 0);
+    for (row, position) in points.position.iter().enumerate() {
+        let (Some(normal), true) = (triple(&normals, row).try_normalize(), position.is_finite()) else {
+            left_out += 1;
+            continue;
+        };
+        let albedo = albedos.as_ref().map(|albedos| triple(albedos, row)).or(colours.as_ref().map(|colours| colours[row]));
+        let (area, emission) = (areas.get(row, 0), emissions.as_ref().map_or(Vec3::ZERO, |emissions| triple(emissions, row)));
+        if !(0.0..f64::INFINITY).contains(&area) || !emission.is_finite() || emission.min_element() < 0.0 {
+            refuse!("row {}: its area and its emission must be numbers of at least 0", row + 1);
+        } else if albedo.is_some_and(|albedo| albedo.clamp(Vec3::ZERO, Vec3::ONE) != albedo || albedo.is_nan()) {
+            refuse!("row {}: its albedo must be from 0 to 1", row + 1);
+        }
+        piece.surfels.push(Surfel { position: *position, normal, area, albedo, emission, material: None, cuts: None });
+    }
+    warnings.extend((left_out > 0).then(|| format!("{} points have no position or no normal, and are left out", grouped(left_out))));
+    Ok(piece)
+}
+
+/// A stray's cell is huge, and would be a great plate in the air.
+fn tamed(areas: Array) -> Array {
+    let mut sizes: Vec<f64> = (0..areas.len()).map(|row| areas.get(row, 0)).filter(|area| area.is_finite()).collect();
+    let high = sizes.len() * 95 / 100;
+    let most = if sizes.is_empty() { 0.0 } else { 4.0 * *sizes.select_nth_unstable_by(high, f64::total_cmp).1 };
+    Array::new("area", 1, (0..areas.len()).map(|row| areas.get(row, 0).min(most)).collect::<Vec<_>>().into())
+}
+
+pub fn usual_samples(context: &Context) -> u32 {
+    if context.gpu.is_software() { 6000 } else { 125_000 }
+}
+
+impl Model {
+    /// It is kept with the first input.
+    pub async fn of(context: &Context<'_>, params: &Params) -> Result<(Rc<Self>, crate::resident::Memo)> {
+        let mut inputs = Vec::new();
+        for (name, input) in &context.inputs {
+            let Resident::Geometry(geometry) = input else { refuse!("{name}: expected points or a mesh") };
+            inputs.push((*name, geometry.clone(), geometry.fetched(context.gpu, context.job).await?));
+        }
+        let Some(memo) = inputs.first().map(|(_, first, _)| first.memo.clone()) else { refuse!("surface: there is none") };
+        // The model holds the datasets, so no others can come to have their addresses.
+        let addresses: Vec<_> = inputs.iter().map(|(_, _, dataset)| Rc::as_ptr(dataset)).collect();
+        let key = (addresses, params.samples, params.flip, params.second_at, params.second_size);
+        Ok((memo.keyed(key, Self::new(context, &inputs, params)).await?, memo))
+    }
+
+    async fn new(context: &Context<'_>, inputs: &[(&str, Rc<Geometry>, Rc<Dataset>)], params: &Params) -> Result<Self> {
+        let first = &inputs[0].1.presentation;
+        let presentation = Presentation { y_up: first.y_up, crs: first.crs.clone(), ..Presentation::of(Kind::Points) };
+        let (up, mut second, mut placed) = (if first.y_up { DVec3::Y } else { DVec3::Z }, None, Vec::new());
+        for (name, geometry, dataset) in inputs {
+            let Some(bounds) = geometry.bounds else { refuse!("{name}: there are no points") };
+            let (base, size) = (bounds.centre() - up * bounds.size() / 2.0, bounds.size().max_element());
+            let (mut shift, mut scale) = (DVec3::ZERO, 1.0);
+            if *name == "second" {
+                second = Some((base, size));
+                scale = params.second_size.filter(|_| size > 0.0).map_or(1.0, |wanted| wanted / size);
+                shift = params.second_at.unwrap_or(base) - base * scale;
+            }
+            placed.push((shift, scale, if let Dataset::Mesh(mesh) = &**dataset { Some(Faces::of(mesh, bounds)) } else { None }));
+        }
+        let area: f64 = placed.iter().filter_map(|(_, scale, faces)| Some(faces.as_ref()?.area * scale * scale)).sum();
+        let each = area / f64::from(params.samples.unwrap_or(usual_samples(context)));
+
+        let (mut surfels, mut names, mut origins, mut warnings) = (Vec::new(), Vec::new(), None, Vec::new());
+        for ((name, geometry, dataset), (shift, scale, faces)) in inputs.iter().zip(placed) {
+            let piece = match (faces, dataset.points()) {
+                (Some(faces), _) => faces.sample(each / scale / scale),
+                (None, Some(points)) => of_points(context, geometry, points, &mut warnings).await.at(name)?,
+                _ => Piece::default(),
+            };
+            let side = if params.flip && origins.is_none() { -1.0 } else { 1.0 };
+            surfels.extend(piece.surfels.into_iter().map(|own| Surfel {
+                position: own.position * scale + shift,
+                normal: own.normal * side,
+                area: own.area * scale * scale,
+                material: own.material.map(|material| material + names.len() as u32),
+                cuts: own.cuts.map(|cuts| cuts.map(|cut| cut / scale as f32)),
+                ..own
+            }));
+            names.extend(piece.names);
+            origins.get_or_insert(piece.origins);
+        }
+        let Some(bounds) = Bounds::around(surfels.iter().map(|surfel| surfel.position)) else { refuse!("surface: it has no area") };
+        let widest = surfels.iter().fold(0.0, |most: f64, surfel| most.max(surfel.area));
+        let (centre, unit) = (bounds.centre(), power_of_two_near(bounds.size().max_element().max((widest / PI).sqrt())));
+        let (part, discs) = shaped(context, &surfels, centre, unit).await?;
+        let (origins, datasets) = (origins.unwrap_or_default(), inputs.iter().map(|(_, _, dataset)| dataset.clone()).collect());
+        Ok(Self { surfels, names, origins, datasets, bounds, second, centre, unit, presentation, part, discs, warnings })
+    }
+
+    pub fn up(&self) -> DVec3 {
+        if self.presentation.y_up { DVec3::Y } else { DVec3::Z }
+    }
+
+    pub fn size(&self) -> f64 {
+        self.bounds.size().length().max(self.unit / 2.0)
+    }
+
+    pub fn local(&self, position: DVec3) -> Vec3 {
+        ((position - self.centre) / self.unit).as_vec3()
+    }
+
+    /// With no attributes yet.
+    pub fn geometry(&self) -> Geometry {
+        let placement = DAffine3::from_translation(self.centre) * DAffine3::from_scale(DVec3::splat(self.unit));
+        let plain = Geometry::new(Shape::Points, placement, vec![self.part.clone()]);
+        plain.memo.keep(self.discs.clone());
+        Geometry { presentation: self.presentation.clone(), bounds: Some(self.bounds), ..plain }
+    }
+
+    /// Those that are chosen, with their normals and areas.
+    pub fn points(&self, is_chosen: impl Fn(usize) -> bool) -> Points {
+        let chosen = || self.surfels.iter().enumerate().filter(|(row, _)| is_chosen(*row)).map(|(_, surfel)| surfel);
+        let normals = Array::new("normal", 3, chosen().flat_map(|surfel| surfel.normal.to_array()).collect::<Vec<_>>().into());
+        let attributes = vec![normals, Array::new("area", 1, chosen().map(|surfel| surfel.area).collect::<Vec<_>>().into())];
+        Points { attributes, crs: self.presentation.crs.clone(), is_y_up_by_custom: self.presentation.y_up, ..Points::new(chosen().map(|surfel| surfel.position).collect()) }
+    }
+}
+
+async fn shaped(context: &Context<'_>, surfels: &[Surfel], centre: DVec3, unit: f64) -> Result<(Part, Discs)> {
+    let (gpu, most) = (context.gpu, (context.gpu.capacity::<Disc>() / 8 * 7).min(part_capacity(context.gpu)));
+    if surfels.len() > most {
+        refuse!("there are {} points, and this GPU lights {}; thin them first", grouped(surfels.len() as u64), grouped(most as u64));
+    }
+    let disc = |surfel: &Surfel| {
+        let ([cut, second_cut], position) = (surfel.cuts.unwrap_or_default().map(|cut| cut * unit as f32), ((surfel.position - centre) / unit).as_vec3());
+        let radius = if surfel.cuts.is_some() { -1.0 } else { 0.0 };
+        Disc { position, radius, normal: surfel.normal, area: (surfel.area / unit / unit) as f32, cut, second_cut, ..Disc::default() }
+    };
+    let given: Vec<Disc> = surfels.iter().map(disc).collect();
+    let part = Part::of(gpu.upload(&given.iter().map(|disc| Vertex::at(disc.position)).collect::<Vec<_>>())?);
+    let bounds = Bounds::around(given.iter().map(|disc| disc.position.as_dvec3()));
+    let search = Search::of(gpu, &Geometry { bounds, ..Geometry::new(Shape::Points, DAffine3::IDENTITY, vec![part.clone()]) })?;
+    let discs = Discs { discs: gpu.buffer(given.len())?, neighbours: gpu.buffer(Discs::NEIGHBOURS * given.len())? };
+    let given = gpu.upload(&given)?;
+    let shape = |batch: &Batch| {
+        let call = gpu.kernel(&SHAPE_DISCS).with(&batch.bindings).bind("given", &given);
+        call.bind("shaped", &discs.discs).bind("neighbours", &discs.neighbours).run(batch.count)
+    };
+    search.nearest((gpu, context.job), &search.points, NEIGHBOURS.min(given.len()) as u32, shape).await?;
+    Ok((part, discs))
+}

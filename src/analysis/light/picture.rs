@@ -1,0 +1,132 @@
+//! From light to colours, and the result as it is drawn and saved.
+
+use std::rc::Rc;
+
+use glam::{Vec3, Vec4};
+
+use super::bounces::Solution;
+use super::model::Model;
+use super::params::{Params, Shown, Tone, srgb};
+use crate::data::{Array, Dataset};
+use crate::error::{Result, refuse};
+use crate::gpu::Gpu;
+use crate::resident::{Attribute, Column, Deferred, Geometry, Meaning};
+
+/// What the brighter parts of a picture come to, before highlights are rolled off.
+const BRIGHT: f32 = 0.5;
+const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
+
+pub struct Picture {
+    pub model: Rc<Model>,
+    pub solution: Rc<Solution>,
+    shown: Shown,
+    tone: Tone,
+    /// From radiosity to the screen's linear white.
+    pub gain: f32,
+}
+
+fn triples(name: &str, colours: impl Iterator<Item = Vec3>) -> Array {
+    Array::new(name, 3, colours.flat_map(|colour| colour.to_array()).collect::<Vec<_>>().into())
+}
+
+impl Picture {
+    pub fn new(model: Rc<Model>, solution: Rc<Solution>, params: &Params) -> Self {
+        let rows = || (0..model.surfels.len()).step_by((model.surfels.len() / 20_000) | 1);
+        let lit = rows().filter(|row| solution.emissions[*row] == Vec3::ZERO).map(|row| solution.radiosity(row).max_element());
+        let mut levels: Vec<f32> = lit.filter(|level| *level > 0.0).collect();
+        if levels.is_empty() {
+            levels = rows().map(|row| solution.radiosity(row).max_element()).collect();
+        }
+        levels.sort_unstable_by(f32::total_cmp);
+        let gain = BRIGHT / levels[levels.len() * 9 / 10].max(1e-30) * params.exposure.exp2() as f32;
+        Self { model, solution, shown: params.show, tone: params.tone, gain }
+    }
+
+    fn rows(&self) -> std::ops::Range<usize> {
+        0..self.model.surfels.len()
+    }
+
+    fn radiosity_shown(&self, row: usize) -> Vec3 {
+        let Solution { albedos, emissions, total, direct, last, .. } = &*self.solution;
+        match self.shown {
+            Shown::All | Shown::Irradiance => self.solution.radiosity(row),
+            Shown::Direct => emissions[row] + albedos[row] * direct[row],
+            Shown::Indirect => albedos[row] * (total[row] - direct[row]),
+            Shown::Last => albedos[row] * last[row],
+        }
+    }
+
+    fn bytes(&self, radiosity: Vec3) -> [u8; 3] {
+        let exposed = radiosity * self.gain;
+        (255.0 * srgb(if self.tone == Tone::Soft { 1.0 - (-1.25 * exposed).exp() } else { exposed }) + 0.5).as_u8vec3().to_array()
+    }
+
+    fn colour_arrays(&self, radiosities: impl Iterator<Item = Vec3>) -> impl Iterator<Item = Array> {
+        let bytes: Vec<[u8; 3]> = radiosities.map(|radiosity| self.bytes(radiosity)).collect();
+        ["red", "green", "blue"].into_iter().enumerate().map(move |(part, name)| Array::new(name, 1, bytes.iter().map(|own| own[part]).collect::<Vec<_>>().into()))
+    }
+
+    pub fn geometry(self: &Rc<Self>, gpu: &Gpu) -> Result<Geometry> {
+        let packed = |row: usize| {
+            let [red, green, blue] = self.bytes(self.radiosity_shown(row));
+            u32::from_le_bytes([red, green, blue, 0]) as f32
+        };
+        let geometry = self.model.geometry().coloured(gpu, "colour", Meaning::Colour, packed)?;
+        let mut geometry = geometry.coloured(gpu, "illuminance", Meaning::Scalar, |row| self.solution.total[row].dot(LUMINANCE))?;
+        for (name, is_radiosity) in [("irradiance", false), ("radiosity", true)] {
+            let colours = self.rows().map(|row| if is_radiosity { self.solution.radiosity(row) } else { self.solution.total[row] });
+            let values = gpu.upload(&colours.map(|colour| colour.extend(colour.length())).collect::<Vec<Vec4>>())?.cast();
+            geometry.attributes.push(Attribute::stored(name, Meaning::Vector, vec![Column { values, stride: 4, base: 0.0, scale: 1.0 }]));
+        }
+        let source = Deferred::new(self.clone(), |picture| Box::pin(async { Ok(picture.points()) }));
+        Ok(Geometry { source: Some(Rc::new(source)), main_attribute: Some(usize::from(self.shown == Shown::Irradiance)), ..geometry })
+    }
+
+    fn points(&self) -> Dataset {
+        let (mut points, solution) = (self.model.points(|_| true), &self.solution);
+        points.attributes.extend(self.colour_arrays(self.rows().map(|row| self.radiosity_shown(row))));
+        points.attributes.extend([
+            triples("albedo", self.rows().map(|row| solution.albedos[row])),
+            triples("emission", self.rows().map(|row| solution.emissions[row])),
+            triples("irradiance", self.rows().map(|row| solution.total[row])),
+            triples("radiosity", self.rows().map(|row| solution.radiosity(row))),
+        ]);
+        Dataset::Points(points)
+    }
+
+    /// Each vertex takes the samples of its triangles, the nearer the more. One with none takes from its neighbours.
+    pub fn baked(&self) -> Result<Dataset> {
+        let Dataset::Mesh(mesh) = &*self.model.datasets[0] else { refuse!("the surface is no mesh") };
+        let mut sums = vec![(Vec4::ZERO, Vec3::ZERO); mesh.points.position.len()];
+        for (row, (triangle, weights)) in self.model.origins.iter().enumerate() {
+            for (corner, weight) in mesh.triangles[*triangle as usize].into_iter().zip(weights.powf(4.0).to_array()) {
+                let sum = &mut sums[corner as usize];
+                *sum = (sum.0 + weight * self.radiosity_shown(row).extend(1.0), sum.1 + weight * self.solution.total[row]);
+            }
+        }
+        let mean = |(radiosity, irradiance): (Vec4, Vec3)| (radiosity.w > 0.0).then(|| (radiosity / radiosity.w, irradiance / radiosity.w));
+        let (mut known, mut open): (Vec<_>, _) = (sums.iter().copied().map(mean).collect(), mesh.triangles.clone());
+        let mut has_spread = true;
+        while has_spread {
+            open.retain(|corners| corners.iter().any(|corner| known[*corner as usize].is_none()));
+            for corners in open.iter().map(|corners| corners.map(|corner| corner as usize)) {
+                for (radiosity, irradiance) in corners.into_iter().filter_map(|corner| known[corner]) {
+                    corners.into_iter().for_each(|corner| sums[corner] = (sums[corner].0 + radiosity, sums[corner].1 + irradiance));
+                }
+            }
+            has_spread = false;
+            for corner in open.as_flattened().iter().map(|corner| *corner as usize) {
+                has_spread |= known[corner].is_none() && sums[corner].0.w > 0.0;
+                known[corner] = known[corner].or(mean(sums[corner]));
+            }
+        }
+        let (mut baked, found) = (mesh.clone(), || known.iter().map(|own| own.unwrap_or_default()));
+        let is_replaced = |array: &Array| ["red", "green", "blue", "irradiance"].contains(&array.name.as_str());
+        baked.points.attributes.retain(|array| !is_replaced(array));
+        baked.per_triangle.retain(|array| !is_replaced(array) && array.name != "material");
+        baked.materials.clear();
+        baked.points.attributes.extend(self.colour_arrays(found().map(|own| own.0.truncate())));
+        baked.points.attributes.push(triples("irradiance", found().map(|own| own.1)));
+        Ok(Dataset::Mesh(baked))
+    }
+}

@@ -1,0 +1,73 @@
+//! The octree over the discs of a model and of its lights.
+
+use glam::{DAffine3, DVec3, Vec3, Vec4};
+
+use super::model::Model;
+use crate::data::Bounds;
+use crate::error::{At, Result};
+use crate::gpu::shaders::analysis::light::tree as kernels;
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, LoopWatch, shader_struct};
+use crate::resident::{Disc, Part};
+use crate::spatial::octree::{Design, Octree, Variant};
+use crate::spatial::{Cloud, Cube, DEEPEST_LEVEL};
+
+shader_struct! {
+    pub struct DiscGroup {
+        centre: Vec3, radius: f32, axis: Vec3, cone: f32, thickness: f32, area: f32, importance: f32, level: u32,
+        first: u32, end: u32, first_descendant: u32, is_solid: u32,
+    }
+}
+shader_struct! { struct Shell { low: Vec3, first_descendant: u32, high: Vec3, is_solid: u32 } }
+shader_struct! { struct Sorting { low: Vec3, per_unit: f32 } }
+
+pub struct Tree {
+    /// In Morton order, with each one's number as it was given, and its leaf.
+    pub discs: Buffer<Disc>,
+    pub order: Buffer<u32>,
+    pub homes: Buffer<u32>,
+    pub groups: Buffer<DiscGroup>,
+    shells: Buffer<Shell>,
+    pub parents: Buffer<u32>,
+    pub deepest: u32,
+}
+
+impl Tree {
+    /// The discs of `lights` are numbered after the model's.
+    pub async fn build(gpu: &Gpu, model: &Model, lights: &[(Disc, f32)], leaf_size: u32) -> Result<Self> {
+        let (own, watch) = (model.surfels.len(), LoopWatch::new(gpu)?);
+        let (count, light_discs) = (own + lights.len(), lights.iter().map(|(disc, _)| *disc).collect::<Vec<_>>());
+        let given = gpu.buffer::<Disc>(count).at("the points and the lamps")?;
+        gpu.copy(&model.discs.discs, 0..own, &given, 0);
+        gpu.write(&given, own, bytemuck::cast_slice(&light_discs));
+        let glowing = || model.surfels.iter().map(|surfel| if surfel.emission == Vec3::ZERO { 0.0 } else { surfel.area });
+        let all_glowing = glowing().sum::<f64>().max(f64::MIN_POSITIVE);
+        let importances: Vec<f32> = glowing().map(|area| (area / all_glowing) as f32).chain(lights.iter().map(|(_, importance)| *importance)).collect();
+        let (importances, vertices) = (gpu.upload(&importances)?, gpu.buffer::<Vec4>(count)?);
+
+        let corners = [model.bounds.min, model.bounds.max].map(|corner| model.local(corner)).into_iter().chain(light_discs.iter().map(|disc| disc.position));
+        let all = Cube::around(Bounds::around(corners.map(|corner| corner.as_dvec3())).unwrap_or(model.bounds));
+        let shared = watch.bindings().bind("given", &given).bind("importances", &importances);
+        let sorting = Sorting { low: all.origin.as_vec3(), per_unit: all.size.recip() as f32 };
+        gpu.kernel(&kernels::PART_BY_SORT).with(&shared).uniform("sorting", &sorting).bind("vertices", &vertices).run(count)?;
+        let (parts, cube) = ([Part::of(vertices.cast())], Cube { origin: DVec3::ZERO, size: 4.0 });
+        let cloud = Cloud { parts: &parts, placement: DAffine3::IDENTITY, bounds: Bounds { min: DVec3::ZERO, max: DVec3::splat(4.0) }, absent: 0 };
+        let Octree { points, nodes, leaves, .. } = Octree::build(gpu, &cloud, cube, Design { variant: Variant::Adaptive, max_level: DEEPEST_LEVEL, leaf_size }).await?;
+
+        let (groups, shells) = (gpu.buffer(nodes.count()).at("the tree; choose larger leaves")?, gpu.buffer(nodes.count())?);
+        let deepest = gpu.read(&nodes.levels).await?.into_iter().fold(0, u32::max);
+        let tree = Self { discs: gpu.buffer(count)?, order: points.order, homes: gpu.buffer(count)?, groups, shells, parents: nodes.parents.clone(), deepest };
+        let shared = shared.with(&nodes.bindings()).with(&tree.bindings()).bind("leaves", &leaves);
+        gpu.kernel(&kernels::SORT_DISCS).with(&shared).run(count)?;
+        gpu.kernel(&kernels::LINK_GROUPS).with(&shared).run(nodes.count())?;
+        for level in (0..=deepest).rev() {
+            gpu.kernel(&kernels::SUM_UP_GROUPS).with(&shared).uniform("level", &level).run(nodes.count())?;
+        }
+        watch.require_whole(gpu).await?;
+        Ok(tree)
+    }
+
+    pub fn bindings(&self) -> Bindings {
+        let of_discs = Bindings::default().bind("discs", &self.discs).bind("order", &self.order).bind("homes", &self.homes);
+        of_discs.bind("groups", &self.groups).bind("shells", &self.shells).bind("parents", &self.parents)
+    }
+}
