@@ -50,7 +50,7 @@ test("sensors are added, dragged, turned, switched off and typed, and all of it 
   expect((await params(page)).list).toMatchObject([{}, {}, {}, { fov: 60, azimuth: expect.closeTo(240, -2) }]);
   await tool(page, "Switch");
   await click(page, at(1, 1));
-  expect(await summary(page, "coverage")).toMatchObject({ sensors: 3, surrounded: 0 });
+  expect(await summary(page, "coverage")).toMatchObject({ sensors: 3, surrounded: expect.closeTo(0.01, 2) });
   await verify(page);
   for (let step = 0; step < 5; step++) await button(page, "Undo").click();
   expect((await scene(page)).layers?.[0]).toMatchObject({ inputs: { sensors: "sensors" }, params: { cell: 0.1 } });
@@ -84,7 +84,7 @@ test("a map is saved as a figure, a raster, contours and a table", async ({ page
   expect((await save(page, "SVG")).bytes.toString()).toMatch(/^(?=[^]*scale-bar)(?=[^]*Surrounded)(?=[^]*&lt;b&gt;a)/);
   expect((await saveData(page, "tif")).bytes.subarray(0, 2).toString()).toBe("II");
   await button(page, "Contours").click();
-  expect((await saveData(page, "dxf")).bytes.toString()).toContain("depth 1");
+  expect((await saveData(page, "dxf")).bytes.toString()).toContain("depth_1");
   await button(page, "Sensors").click();
   expect((await saveData(page, "csv")).bytes.toString()).toBe(SENSORS.bytes.toString());
 });

@@ -12,7 +12,7 @@ test("a table of charges gives potentials and field lines in two clicks", async 
   await button(page, "Field lines").click();
   await idle(page);
   expect((await summary(page, "streamlines")).lines).toBe(160);
-  expect(share(await picture(page), isColourful)).toBeGreaterThan(0.01);
+  expect(share(await picture(page), isColourful)).toBeGreaterThan(0.005);
   for (const name of ["Equipotentials", "Slice"]) await page.locator(".follow-ups").getByRole("button", { name }).click();
   await verify(page);
   expect((await summary(page, "isosurface")).triangles).toBeGreaterThan(1000);

@@ -24,7 +24,9 @@ fn ball(scene: &mut Builder, centre: [f64; 3], radius: f64) {
 pub fn showcase() -> Result<Dataset> {
     let mut scene = Builder::new(80);
     scene.panel([0.0; 3], 1.2 * X, Y);
-    scene.panel([0.0, 0.0, 1.0], Y, 1.2 * X);
+    for (x, y, width, depth) in [(0.0, 0.0, 0.45, 1.0), (0.75, 0.0, 0.45, 1.0), (0.45, 0.0, 0.3, 0.2), (0.45, 0.45, 0.3, 0.55)] {
+        scene.panel([x, y, 1.0], depth * Y, width * X);
+    }
     scene.panel([0.0, 1.0, 0.0], 1.2 * X, Z);
     scene.turned(DVec2::new(0.55, 0.55), &[[0.2, 0.0], [0.2, 0.14], [0.0, 0.14]]);
     ball(&mut scene, [0.98, 0.3, 0.11], 0.11);
@@ -33,7 +35,7 @@ pub fn showcase() -> Result<Dataset> {
     scene.paint("blue wall", [0.07, 0.25, 0.62], DARK);
     scene.panel([1.2, 0.0, 0.0], Z, Y);
     scene.paint("orange wall", [0.78, 0.27, 0.05], DARK);
-    scene.panel([0.45, 0.2, 0.98], 0.25 * Y, 0.3 * X);
+    scene.panel([0.45, 0.2, 1.0], 0.25 * Y, 0.3 * X);
     scene.paint("lamp", WHITE, [14.0, 13.0, 11.5]);
     let at = |along: u32, around: u32| {
         let (t, turn) = (TAU * f64::from(along % 400) / 400.0, TAU * f64::from(around % 48) / 48.0);

@@ -4,11 +4,13 @@
 // a normal is irradiance, and that field's derivatives. One invocation takes one node or one disc.
 import package::analysis::light::group::DiscGroup;
 import package::analysis::light::link::{EACH_DISC, KIND, LINES, ONE_DISC, SAMPLED, run_length, sampled};
-import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::dispatch::{Invocation, group_number, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::resident::disc::Disc;
 
 const PI = 3.14159265;
+// Into which a disc's links are parted: the discs alone would not fill a large GPU.
+const SHARES = 8u;
 
 // What gathering reads of a disc or of a node. Each column of `flux` is a colour's vector, and then its plain sum.
 struct Sender {
@@ -32,7 +34,7 @@ struct Sender {
 @group(0) @binding(11) var<storage, read> senders: array<Sender>;
 // Three for each node: the derivatives along x, y and z, and then the field.
 @group(0) @binding(12) var<storage, read_write> fields: array<mat4x3f>;
-// This bounce's irradiance, in sorted order.
+// In sorted order: each disc's normal, which spares `gather_near` a ninth buffer; and then its irradiance.
 @group(0) @binding(13) var<storage, read_write> gathered: array<vec4f>;
 // These are in the order given.
 @group(0) @binding(14) var<storage, read> albedos: array<vec4f>;
@@ -45,6 +47,7 @@ fn send_from_discs(invocation: Invocation) {
     if i < arrayLength(&discs) {
         let power = (albedos[order[i]] * latest[order[i]]).rgb * discs[i].area;
         let normal = vec4f(discs[i].normal, 1.0);
+        gathered[i] = normal;
         drafted_senders[i] = Sender(discs[i].position, discs[i].area, mat3x4f(power.r * normal, power.g * normal, power.b * normal));
     }
 }
@@ -108,39 +111,60 @@ fn irradiance_from(number: u32, position: vec3f, normal: vec3f) -> vec3f {
     return max(-(vec4f(way, 0.0) * sender.flux), vec3f()) * (max(dot(normal, way), 0.0) / square / (PI * square + sender.area));
 }
 
-@compute @workgroup_size(64)
-fn gather_near(invocation: Invocation) {
-    let number = invocation_number(invocation, 64u);
-    if number >= disc_run.y {
-        return;
-    }
-    let i = disc_run.x + number;
+// What every so many of a disc's links bring it. Each kind has a loop of its own, so that lanes keep in step.
+fn share_of_near(i: u32, share: u32) -> vec3f {
     let leaf = groups[homes[i]];
     let run = i - (i - leaf.first) % run_length(leaf);
     var own_lines = 0u;
     for (var line = i - run; line < LINES; line += min(run_length(leaf), leaf.end - run)) {
         own_lines |= 1u << line;
     }
-    let position = discs[i].position;
-    let normal = discs[i].normal;
+    let position = senders[i].centre;
+    let normal = gathered[i].xyz;
+    let end = starts[run + 1u];
+    var link = starts[run] + share;
     var sum = vec3f();
-    for (var link = starts[run]; link < starts[run + 1u]; link++) {
-        let kind = link_sources[link] & KIND;
+    for (; link < end && link_sources[link] < EACH_DISC; link += SHARES) {
+        let source = (link_sources[link] & ~KIND) + select(arrayLength(&homes), 0u, link_sources[link] >= ONE_DISC);
+        sum += f32(countOneBits(link_lines[link] & own_lines)) * irradiance_from(source, position, normal);
+    }
+    for (; link < end && link_sources[link] < SAMPLED; link += SHARES) {
         let source = link_sources[link] & ~KIND;
-        var clear = link_lines[link] & own_lines;
-        if kind < EACH_DISC {
-            sum += f32(countOneBits(clear)) * irradiance_from(source + select(arrayLength(&homes), 0u, kind == ONE_DISC), position, normal);
-            continue;
-        }
-        let held = vec2u(groups[source].first, groups[source].end);
-        for (; (kind == SAMPLED) & (clear != 0u); clear &= clear - 1u) {
-            sum += f32(held.y - held.x) * irradiance_from(held.x + sampled(run, source, firstTrailingBit(clear), held.y - held.x), position, normal);
-        }
-        for (var disc = held.x; (kind == EACH_DISC) & (disc < held.y); disc++) {
-            sum += f32(countOneBits(clear)) * irradiance_from(disc, position, normal);
+        let clear = f32(countOneBits(link_lines[link] & own_lines));
+        let last = groups[source].end;
+        for (var disc = groups[source].first; disc < last; disc++) {
+            sum += clear * irradiance_from(disc, position, normal);
         }
     }
-    gathered[i] = vec4f(sum / f32(countOneBits(own_lines)), 0.0);
+    for (; link < end; link += SHARES) {
+        let source = link_sources[link] & ~KIND;
+        let first = groups[source].first;
+        let count = groups[source].end - first;
+        for (var clear = link_lines[link] & own_lines; clear != 0u; clear &= clear - 1u) {
+            sum += f32(count) * irradiance_from(first + sampled(run, source, firstTrailingBit(clear), count), position, normal);
+        }
+    }
+    return sum / f32(countOneBits(own_lines));
+}
+
+var<workgroup> shares: array<vec3f, 32u * SHARES>;
+
+// A workgroup takes 32 discs.
+@compute @workgroup_size(32u * SHARES)
+fn gather_near(invocation: Invocation) {
+    let number = 32u * group_number(invocation) + invocation.lane % 32u;
+    if number < disc_run.y {
+        shares[invocation.lane] = share_of_near(disc_run.x + number, invocation.lane / 32u);
+    }
+    workgroupBarrier();
+    storageBarrier();
+    if number < disc_run.y && invocation.lane < 32u {
+        var sum = vec3f();
+        for (var share = 0u; share < SHARES; share++) {
+            sum += shares[32u * share + invocation.lane];
+        }
+        gathered[disc_run.x + number] = vec4f(sum, 0.0);
+    }
     report_cut_loops();
 }
 

@@ -36,6 +36,7 @@ struct Refining {
 // For each pair, how many it is split into; then for each, how many links it gives. Once scanned, where they end.
 @group(0) @binding(5) var<storage, read_write> ends: array<u32>;
 @group(0) @binding(6) var<storage, read_write> parts: array<vec2u>;
+// Times four, plus the kind, so that once sorted a receiver's links are in order of their kinds.
 @group(0) @binding(7) var<storage, read_write> link_receivers: array<u32>;
 @group(0) @binding(8) var<storage, read_write> link_sources: array<u32>;
 @group(0) @binding(9) var<storage, read_write> link_lines: array<u32>;
@@ -121,29 +122,25 @@ fn try_sight_lines(invocation: Invocation) {
     if pair.y < ONE_DISC {
         end = groups[pair.y].first + sampled(pair.x, pair.y, line, groups[pair.y].end - groups[pair.y].first);
     }
-    if sees(discs[start].position, discs[start].normal, discs[end].position, discs[end].normal) {
+    if sees(discs[start], discs[end]) {
         atomicOr(&clear_lines[i], 1u << line);
     }
     report_cut_loops();
 }
 
-// Counts a pair's parts, and writes them from `first` on if it is to.
-fn split(pair: vec2u, verdict: u32, first: u32, writes: bool) -> u32 {
-    let node = select(node_of(pair.x), pair.y, verdict == SPLIT_SOURCE);
+fn split_node(pair: vec2u, verdict: u32) -> u32 {
+    return select(node_of(pair.x), pair.y, verdict == SPLIT_SOURCE);
+}
+
+// A leaf is split into discs as a source, and into runs as a receiver.
+fn part_length(leaf: DiscGroup, verdict: u32) -> u32 {
+    return select(run_length(leaf), 1u, verdict == SPLIT_SOURCE);
+}
+
+fn part_count(node: u32, verdict: u32) -> u32 {
     let own = groups[node];
-    var count = 0u;
-    if own.first_descendant == node {
-        for (var disc = own.first; disc < own.end; disc += select(run_length(own), 1u, verdict == SPLIT_SOURCE)) {
-            if writes {
-                parts[first + count] = select(vec2u(disc, pair.y), vec2u(pair.x, disc | ONE_DISC), verdict == SPLIT_SOURCE);
-            }
-            count++;
-        }
-    }
+    var count = select(0u, (own.end - own.first - 1u) / part_length(own, verdict) + 1u, own.first_descendant == node);
     for (var next = node; next > own.first_descendant; next = groups[next - 1u].first_descendant) {
-        if writes {
-            parts[first + count] = select(vec2u(arrayLength(&homes) + next - 1u, pair.y), vec2u(pair.x, next - 1u), verdict == SPLIT_SOURCE);
-        }
         count++;
     }
     return count;
@@ -165,7 +162,7 @@ fn settle_pairs(invocation: Invocation) {
     verdicts[i] = verdict;
     ends[i] = 0u;
     if verdict == SPLIT_SOURCE || verdict == SPLIT_RECEIVER {
-        ends[i] = split(pairs[i], verdict, 0u, false);
+        ends[i] = part_count(split_node(pairs[i], verdict), verdict);
     }
     ends[arrayLength(&pairs) + i] = u32(verdict >= FAR);
 }
@@ -173,8 +170,21 @@ fn settle_pairs(invocation: Invocation) {
 @compute @workgroup_size(64)
 fn write_parts(invocation: Invocation) {
     let i = invocation_number(invocation, 64u);
-    if i < arrayLength(&pairs) && (verdicts[i] == SPLIT_SOURCE || verdicts[i] == SPLIT_RECEIVER) {
-        split(pairs[i], verdicts[i], select(ends[max(i, 1u) - 1u], 0u, i == 0u), true);
+    if i >= arrayLength(&pairs) || (verdicts[i] != SPLIT_SOURCE && verdicts[i] != SPLIT_RECEIVER) {
+        return;
+    }
+    let pair = pairs[i];
+    let of_source = verdicts[i] == SPLIT_SOURCE;
+    let node = split_node(pair, verdicts[i]);
+    let own = groups[node];
+    var place = select(ends[max(i, 1u) - 1u], 0u, i == 0u);
+    for (var disc = own.first; disc < own.end && own.first_descendant == node; disc += part_length(own, verdicts[i])) {
+        parts[place] = select(vec2u(disc, pair.y), vec2u(pair.x, disc | ONE_DISC), of_source);
+        place++;
+    }
+    for (var next = node; next > own.first_descendant; next = groups[next - 1u].first_descendant) {
+        parts[place] = select(vec2u(arrayLength(&homes) + next - 1u, pair.y), vec2u(pair.x, next - 1u), of_source);
+        place++;
     }
 }
 
@@ -183,8 +193,9 @@ fn write_links(invocation: Invocation) {
     let i = invocation_number(invocation, 64u);
     if i < arrayLength(&pairs) && verdicts[i] >= FAR {
         let link = ends[arrayLength(&pairs) + i - 1u] - ends[arrayLength(&pairs) - 1u];
-        link_receivers[link] = pairs[i].x;
-        link_sources[link] = pairs[i].y | select(select(WHOLE, EACH_DISC, verdicts[i] == NEAR_EACH), SAMPLED, verdicts[i] == NEAR_SAMPLED);
+        let source = pairs[i].y | select(select(WHOLE, EACH_DISC, verdicts[i] == NEAR_EACH), SAMPLED, verdicts[i] == NEAR_SAMPLED);
+        link_receivers[link] = 4u * pairs[i].x + (source >> 30u);
+        link_sources[link] = source;
         link_lines[link] = atomicLoad(&clear_lines[i]);
     }
 }
@@ -198,7 +209,7 @@ fn find_starts(invocation: Invocation) {
         var high = links;
         while low < high {
             let middle = (low + high) / 2u;
-            if link_receivers[middle] < receiver {
+            if link_receivers[middle] < 4u * receiver {
                 low = middle + 1u;
             } else {
                 high = middle;

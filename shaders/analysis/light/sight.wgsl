@@ -2,20 +2,25 @@
 import package::analysis::light::group::{DiscGroup, Shell};
 import package::resident::disc::Disc;
 
-// Of its radius: a disc that stands no higher over either end's plane is part of that end's surface.
+// Of its radius: a parallel disc that stands no higher over either end's plane is part of that end's surface.
 const OWN_SURFACE = 0.25;
+// Of an end's radius: so much of a line is not searched, which spares the boxes around its own flat wall.
+const HEAD_START = 0.02;
 
 @group(1) @binding(0) var<storage, read> discs: array<Disc>;
 @group(1) @binding(1) var<storage, read> groups: array<DiscGroup>;
 @group(1) @binding(2) var<storage, read> shells: array<Shell>;
 
 // A free viewpoint has no normal.
-fn is_over(place: vec3f, normal: vec3f, centre: vec3f, radius: f32) -> bool {
-    return dot(normal, centre - place) > OWN_SURFACE * radius * dot(normal, normal) - f32(all(normal == vec3f()));
+fn is_over(place: vec3f, normal: vec3f, disc: u32) -> bool {
+    let margin = OWN_SURFACE * discs[disc].radius * max(abs(dot(normal, discs[disc].normal)), 0.01);
+    return dot(normal, discs[disc].position - place) > margin - f32(all(normal == vec3f()));
 }
 
-fn sees(start: vec3f, start_normal: vec3f, end: vec3f, end_normal: vec3f) -> bool {
-    let way = end - start;
+fn sees(own: Disc, other: Disc) -> bool {
+    let start = own.position;
+    let way = other.position - start;
+    let searched = vec2f(0.0, 1.0) + HEAD_START * vec2f(own.radius, -other.radius) / max(length(way), 1.0e-20);
     let inverse = 1.0 / select(way, vec3f(1.0e-20), abs(way) < vec3f(1.0e-20));
     var next = arrayLength(&shells);
     while next > 0u {
@@ -27,7 +32,7 @@ fn sees(start: vec3f, start_normal: vec3f, end: vec3f, end_normal: vec3f) -> boo
             let high = (shell.high - start) * inverse;
             let entry = min(low, high);
             let exit = max(low, high);
-            let is_met = max(max(entry.x, entry.y), max(entry.z, 1.0e-3)) <= min(min(exit.x, exit.y), min(exit.z, 0.999));
+            let is_met = max(max(entry.x, entry.y), max(entry.z, searched.x)) <= min(min(exit.x, exit.y), min(exit.z, searched.y));
             let is_entered = is_met & (shell.is_solid != 0u);
             is_leaf = is_entered & (shell.first_descendant == next - 1u);
             next = select(shell.first_descendant, next - 1u, is_entered);
@@ -42,7 +47,7 @@ fn sees(start: vec3f, start_normal: vec3f, end: vec3f, end_normal: vec3f) -> boo
             if dot(offset, offset) < radius * radius * heights.y * heights.y {
                 let share = heights.x / heights.y;
                 let is_uncut = max(dot(offset / heights.y, discs[i].cut), dot(offset / heights.y, discs[i].second_cut)) <= 1.0;
-                if all(vec3(share > 0.0, share < 1.0, is_uncut)) & is_over(start, start_normal, centre, radius) & is_over(end, end_normal, centre, radius) {
+                if all(vec3(share > 0.0, share < 1.0, is_uncut)) & is_over(start, own.normal, i) & is_over(other.position, other.normal, i) {
                     return false;
                 }
             }

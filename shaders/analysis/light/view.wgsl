@@ -2,6 +2,7 @@
 import package::analysis::light::sight::{discs, sees};
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::loops::report_cut_loops;
+import package::resident::disc::Disc;
 
 struct Outlook {
     position: vec3f,
@@ -23,7 +24,10 @@ fn look_from(invocation: Invocation) {
         let way = disc.position - outlook.position;
         let grazing = 1.0e-5 * length(way);
         let is_facing = dot(way, disc.normal) < -grazing && dot(way, outlook.normal) >= grazing * length(outlook.normal);
-        seen[order[outlook.first + number]] = f32(is_facing && sees(outlook.position, outlook.normal, disc.position, disc.normal));
+        var eye = Disc();
+        eye.position = outlook.position;
+        eye.normal = outlook.normal;
+        seen[order[outlook.first + number]] = f32(is_facing && sees(eye, disc));
         report_cut_loops();
     }
 }

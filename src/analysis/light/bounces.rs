@@ -13,6 +13,8 @@ use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, LoopWatch, Pacer, shader_stru
 
 /// Of the light so far, that may be still to come.
 const CONVERGED: f32 = 1e-3;
+/// As in `bounce.wgsl`.
+const SHARES: usize = 8;
 
 shader_struct! { struct Sender { centre: Vec3, area: f32, flux: [Vec4; 3] } }
 
@@ -56,7 +58,7 @@ impl Bouncing<'_> {
             gpu.kernel(&kernels::SEND_DOWN).with(shared).uniform("level", &level).run(3 * tree.groups.len())?;
         }
         let queue = |discs: Range<usize>| {
-            gpu.kernel(&kernels::GATHER_NEAR).with(shared).uniform("disc_run", &UVec2::new(discs.start as u32, discs.len() as u32)).run(discs.len())
+            gpu.kernel(&kernels::GATHER_NEAR).with(shared).uniform("disc_run", &UVec2::new(discs.start as u32, discs.len() as u32)).run(SHARES * discs.len().next_multiple_of(32))
         };
         self.pacer.run(0..tree.discs.len(), 32 * self.map.links() / tree.discs.len(), &queue).await?;
         gpu.kernel(&kernels::GATHER_FAR).with(shared).run(tree.discs.len())

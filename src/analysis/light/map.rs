@@ -98,7 +98,7 @@ impl Map {
         }
         let ([receivers, sources, lines], starts) = (all, gpu.buffer(discs + tree.groups.len() + 1)?);
         // The high half of a key goes along with it, and is not sorted by.
-        let ([receivers, sources], lines) = gpu.sort_wide([receivers, sources], lines, starts.len().ilog2() + 1)?;
+        let ([receivers, sources], lines) = gpu.sort_wide([receivers, sources], lines, starts.len().ilog2() + 3)?;
         let call = gpu.kernel(&kernels::FIND_STARTS).uniform("links", &(links as u32)).bind("link_receivers", &receivers);
         call.bind("starts", &starts).run(starts.len())?;
         Ok(Self { tree, starts, sources, lines })

@@ -165,7 +165,7 @@ impl Model {
                 scale = params.second_size.filter(|_| size > 0.0).map_or(1.0, |wanted| wanted / size);
                 shift = params.second_at.unwrap_or(base) - base * scale;
             }
-            placed.push((shift, scale, if let Dataset::Mesh(mesh) = &**dataset { Some(Faces::of(mesh, bounds)) } else { None }));
+            placed.push((shift, scale, if let Dataset::Mesh(mesh) = &**dataset { Some(Faces::of(mesh)) } else { None }));
         }
         let area: f64 = placed.iter().filter_map(|(_, scale, faces)| Some(faces.as_ref()?.area * scale * scale)).sum();
         let each = area / f64::from(params.samples.unwrap_or(usual_samples(context)));

@@ -72,7 +72,7 @@ impl Blockers {
             Self::Few(plates) => plates.iter().any(|plate| {
                 let share = plate.normal.dot(plate.position - start.position) / plate.normal.dot(way);
                 let offset = start.position + share * way - plate.position;
-                let is_over = |own: &Plate| own.normal == DVec3::ZERO || own.normal.dot(plate.position - own.position) > OWN_SURFACE * plate.radius;
+                let is_over = |own: &Plate| own.normal == DVec3::ZERO || own.normal.dot(plate.position - own.position) > OWN_SURFACE * plate.radius * own.normal.dot(plate.normal).abs().max(0.01);
                 share > 0.0 && share < 1.0 && offset.length() < plate.radius && plate.cuts.iter().all(|cut| cut.dot(offset) <= 1.0) && is_over(start) && is_over(end)
             }),
             Self::Halves(halves) => halves.iter().any(|(bounds, half)| {

@@ -1,4 +1,5 @@
-//! A mesh as discs. Each triangle is cut into pieces of equal area; those too small for one share it with their neighbours.
+//! A mesh as discs. Each triangle is cut into pieces of equal area; those too small or too thin for that are
+//! crumbled, and their crumbs gathered into even lumps.
 
 use std::collections::{HashMap, HashSet};
 use std::f32::consts::PI;
@@ -7,16 +8,15 @@ use glam::{DVec3, Vec3};
 
 use super::model::{Piece, Surfel, colours};
 use crate::data::{Bounds, Mesh};
-use crate::spatial::Cube;
 
 /// An emitter has at least so many, unless it is one of a great many.
 const FEWEST_ON_A_LAMP: f64 = 16.0;
 const MOST_LAMPS: usize = 500;
+const CRUMBS_IN_A_LUMP: f64 = 5.0;
 
 /// The triangles that count: those with an area, and coincident ones once.
 pub struct Faces<'a> {
     mesh: &'a Mesh,
-    /// Along the Morton curve, so that neighbours follow each other.
     numbers: Vec<usize>,
     /// How many have each edge.
     edges: HashMap<[[u64; 3]; 2], u32>,
@@ -40,8 +40,8 @@ fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
 }
 
 impl<'a> Faces<'a> {
-    pub fn of(mesh: &'a Mesh, bounds: Bounds) -> Self {
-        let (mut met, mut edges, cube) = (HashSet::new(), HashMap::new(), Cube::around(bounds));
+    pub fn of(mesh: &'a Mesh) -> Self {
+        let (mut met, mut edges) = (HashSet::new(), HashMap::new());
         let is_new = |number: &usize| {
             let mut keys = corners(mesh, *number).map(key);
             let least = (0..3).min_by_key(|corner| keys[*corner]).unwrap_or(0);
@@ -50,7 +50,6 @@ impl<'a> Faces<'a> {
         };
         let mut numbers: Vec<usize> = (0..mesh.triangles.len()).filter(is_new).collect();
         drop_other_diagonals(mesh, &mut numbers);
-        numbers.sort_by_cached_key(|number| cube.cell_at(corners(mesh, *number).iter().sum::<DVec3>() / 3.0, 10).key());
         for [a, b, c] in numbers.iter().map(|number| corners(mesh, *number)) {
             [(a, b), (b, c), (c, a)].into_iter().for_each(|(one, other)| *edges.entry(edge_key(one, other)).or_default() += 1);
         }
@@ -65,22 +64,34 @@ impl<'a> Faces<'a> {
         let material_of = |number: usize| materials.map_or(0, |materials| materials.get(number, 0) as usize);
         let emission = |number: usize| mesh.materials.get(material_of(number)).map_or(Vec3::ZERO, |material| PI * material.emission.as_vec3());
         let has_few_lamps = self.numbers.iter().filter(|number| emission(**number) != Vec3::ZERO).count() <= MOST_LAMPS;
-        let mut owed = 0.5;
+        let (mut spots, mut crumbs) = (Vec::new(), Vec::new());
         for &number in &self.numbers {
-            let ([a, b, c], material) = (corners(mesh, number), mesh.materials.get(material_of(number)));
+            let [a, b, c] = corners(mesh, number);
             let (normal, area) = area_vector([a, b, c]).normalize_and_length();
+            let longest = a.distance(b).max(b.distance(c)).max(c.distance(a)) / each.sqrt();
             let is_lamp = has_few_lamps && emission(number) != Vec3::ZERO;
-            let (count, each) = if is_lamp || area > 4.0 * each {
-                let count = (area / each).round().max(if is_lamp { FEWEST_ON_A_LAMP } else { 0.0 });
-                (count, area / count)
+            let (count, all) = if is_lamp || area > 4.0 * each && area > 0.6 * longest * each {
+                ((area / each).round().max(if is_lamp { FEWEST_ON_A_LAMP } else { 0.0 }), &mut spots)
             } else {
-                owed += area / each;
-                (owed.floor(), each)
+                ((CRUMBS_IN_A_LUMP * area / each).max(1.5 * longest).ceil(), &mut crumbs)
             };
-            owed = owed.fract();
-            let borders: Vec<_> = [(a, b), (b, c), (c, a)].into_iter().filter(|(one, other)| count > 0.0 && self.edges[&edge_key(*one, *other)] == 1).collect();
-            for weights in cut([a, b, c], count as usize) {
-                let position = a + weights.y * (b - a) + weights.z * (c - a);
+            let spot = |weights: DVec3| Spot { position: a + weights.y * (b - a) + weights.z * (c - a), normal, area: area / count, number, weights };
+            all.extend(cut([a, b, c], count as usize).into_iter().map(spot));
+        }
+        crumbs.sort_by_key(|crumb| material_of(crumb.number));
+        for alike in crumbs.chunk_by_mut(|one, other| material_of(one.number) == material_of(other.number)) {
+            let count = (alike.iter().map(|crumb| crumb.area).sum::<f64>() / each).round().max(1.0);
+            gather(alike, count as usize, each.sqrt(), &mut spots);
+        }
+
+        let borders = |number: usize| {
+            let [a, b, c] = corners(mesh, number);
+            [(a, b), (b, c), (c, a)].into_iter().filter(|(one, other)| self.edges[&edge_key(*one, *other)] == 1).collect::<Vec<_>>()
+        };
+        for alike in spots.chunk_by(|one, other| one.number == other.number) {
+            let (number, borders) = (alike[0].number, borders(alike[0].number));
+            let material = mesh.materials.get(material_of(number));
+            for &Spot { position, normal, area, weights, .. } in alike {
                 let mut cuts = borders.iter().map(|(one, other)| {
                     let outwards = (other - one).cross(normal).normalize();
                     outwards / outwards.dot(one - position)
@@ -89,12 +100,45 @@ impl<'a> Faces<'a> {
                 let blended = at_corners.as_ref().map(|colours| (0..3).map(|corner| colours[mesh.triangles[number][corner] as usize] * weights[corner] as f32).sum());
                 let albedo = blended.or(of_faces.as_ref().map(|colours| colours[number])).or(material.map(|material| material.albedo.as_vec3()));
                 let material = material.map(|_| material_of(number) as u32);
-                piece.surfels.push(Surfel { position, normal: normal.as_vec3(), area: each, albedo, emission: emission(number), material, cuts: Some([cuts[0].as_vec3(), cuts[1].as_vec3()]) });
+                piece.surfels.push(Surfel { position, normal: normal.as_vec3(), area, albedo, emission: emission(number), material, cuts: Some([cuts[0].as_vec3(), cuts[1].as_vec3()]) });
                 piece.origins.push((number as u32, weights.as_vec3()));
             }
         }
         piece
     }
+}
+
+/// A piece of the triangle of this `number`.
+#[derive(Clone, Copy)]
+struct Spot {
+    position: DVec3,
+    normal: DVec3,
+    area: f64,
+    number: usize,
+    weights: DVec3,
+}
+
+/// Halves the crumbs where they differ most, in place or in facing, until there are `count` lumps. The most central
+/// crumb stands for each.
+fn gather(crumbs: &mut [Spot], count: usize, spacing: f64, lumps: &mut Vec<Spot>) {
+    let area_of = |crumbs: &[Spot]| crumbs.iter().map(|crumb| crumb.area).sum::<f64>();
+    let (area, traits) = (area_of(crumbs), |crumb: &Spot| [crumb.position, 1.5 * spacing * crumb.normal]);
+    if count == 1 || crumbs.len() == 1 {
+        let mean = [0, 1].map(|part| crumbs.iter().map(|crumb| traits(crumb)[part] * (crumb.area / area)).sum::<DVec3>());
+        let oddness = |crumb: &Spot| traits(crumb)[0].distance_squared(mean[0]) + traits(crumb)[1].distance_squared(mean[1]);
+        let central = *crumbs.iter().min_by(|one, other| oddness(one).total_cmp(&oddness(other))).unwrap_or(&crumbs[0]);
+        let alike = crumbs.iter().filter(|crumb| crumb.normal.dot(central.normal) > 0.8);
+        lumps.push(Spot { area, normal: alike.map(|crumb| crumb.normal * crumb.area).sum::<DVec3>().normalize_or(central.normal), ..central });
+        return;
+    }
+    let [places, facings] = [0, 1].map(|part| Bounds::around(crumbs.iter().map(|crumb| traits(crumb)[part])).map_or(DVec3::ZERO, |bounds| bounds.size()));
+    let part = usize::from(facings.max_element() > places.max_element());
+    let (axis, middle) = ([places, facings][part].max_position(), ((crumbs.len() as u64 * (count / 2) as u64 / count as u64) as usize).max(1));
+    crumbs.select_nth_unstable_by(middle, |one, other| traits(one)[part][axis].total_cmp(&traits(other)[part][axis]));
+    let (lower, upper) = crumbs.split_at_mut(middle);
+    let share = ((count as f64 * area_of(lower) / area).round() as usize).clamp(1, count - 1);
+    gather(lower, share, spacing, lumps);
+    gather(upper, count - share, spacing, lumps);
 }
 
 /// A quadrilateral that is given twice may be split both ways. Two triangles then leave one edge in the same direction.

@@ -165,7 +165,7 @@ fn a_bare_cloud_is_lit_and_does_not_shade_itself() {
 fn a_face_that_is_given_twice_is_sampled_once() {
     let mut twice = mesh(&[(DVec3::ZERO, X, Y, 0.0); 3]);
     twice.triangles.splice(4.., [[9, 10, 11], [9, 11, 8]]);
-    let faces = Faces::of(&twice, twice.points.bounds().unwrap());
+    let faces = Faces::of(&twice);
     let surfels = faces.sample(0.01).surfels;
     assert_eq!((faces.area, surfels.len()), (1.0, 100));
     assert!(surfels.iter().map(|surfel| surfel.position).sum::<DVec3>().distance(50.0 * (X + Y)) < 1e-9);

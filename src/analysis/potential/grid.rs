@@ -124,7 +124,7 @@ pub fn follow_ups(params: &Params, is_planar: bool) -> Vec<FollowUp> {
     let display = if lines == Sampling::Slice {
         json!({ "colour_by": "", "colour": "#2b3340", "width": 1 })
     } else {
-        json!({ "colour_by": "potential", "width": 1.5 })
+        json!({ "colour_by": "speed", "logarithmic": true, "width": 1.5 })
     };
     vec![
         FollowUp {

@@ -22,9 +22,8 @@ const MARGIN: f64 = 0.6;
 const CROWDED: u32 = 4096;
 
 /// The error that charges of one sign usually have, and the order and the opening angle that give it.
-const LADDER: [(f64, u32, f64); 10] = [
-    (5e-3, 3, 0.78),
-    (1.5e-3, 4, 0.8),
+const LADDER: [(f64, u32, f64); 9] = [
+    (2e-3, 4, 0.8),
     (5e-4, 4, 0.68),
     (1.7e-4, 5, 0.68),
     (5e-5, 6, 0.63),
