@@ -28,7 +28,8 @@ pub const ALL: &[Benchmark] = benchmarks! {
 
 /// Of two meshes that the user gives, the second stands at the front left of the first's floor, with y up.
 async fn measure(watch: &Stopwatch<'_>, samples: u64, leaf_size: u32) -> Result<Measurement> {
-    let mut meshes: Vec<Rc<Dataset>> = watch.given.iter().rev().filter(|dataset| dataset.kind() == Kind::Mesh).take(2).cloned().collect();
+    let mut meshes: Vec<Rc<Dataset>> =
+        watch.given.iter().rev().filter(|dataset| dataset.kind() == Kind::Mesh).take(2).cloned().collect();
     let mut settings = json!({ "samples": samples, "leaf_size": leaf_size });
     match meshes.first().and_then(|room| room.points()?.bounds()) {
         Some(room) if meshes.len() == 2 => {

@@ -24,7 +24,9 @@ fn ball(scene: &mut Builder, centre: [f64; 3], radius: f64) {
 pub fn showcase() -> Result<Dataset> {
     let mut scene = Builder::new(80);
     scene.panel([0.0; 3], 1.2 * X, Y);
-    for (x, y, width, depth) in [(0.0, 0.0, 0.45, 1.0), (0.75, 0.0, 0.45, 1.0), (0.45, 0.0, 0.3, 0.2), (0.45, 0.45, 0.3, 0.55)] {
+    for (x, y, width, depth) in
+        [(0.0, 0.0, 0.45, 1.0), (0.75, 0.0, 0.45, 1.0), (0.45, 0.0, 0.3, 0.2), (0.45, 0.45, 0.3, 0.55)]
+    {
         scene.panel([x, y, 1.0], depth * Y, width * X);
     }
     scene.panel([0.0, 1.0, 0.0], 1.2 * X, Z);
@@ -75,11 +77,17 @@ pub fn parlour() -> Result<Dataset> {
     scene.panel([0.0; 3], 2.6 * Z, 4.0 * X);
     scene.panel([4.0, 0.0, 0.0], 2.6 * Z, 3.6 * Y);
     let (ys, zs) = ([0.0, 1.0, 1.74, 1.86, 2.6, 3.6], [0.0, 0.9, 1.5, 1.6, 2.2, 2.6]);
-    for (column, row) in (0..5).flat_map(|column| (0..5).map(move |row| (column, row))).filter(|(column, row)| column % 2 == 0 || row % 2 == 0) {
+    for (column, row) in (0..5)
+        .flat_map(|column| (0..5).map(move |row| (column, row)))
+        .filter(|(column, row)| column % 2 == 0 || row % 2 == 0)
+    {
         scene.panel([0.0, ys[column], zs[row]], (ys[column + 1] - ys[column]) * Y, (zs[row + 1] - zs[row]) * Z);
     }
     scene.paint("walls", [0.8, 0.79, 0.75], DARK);
-    scene.turned(DVec2::new(2.5, 2.5), &[[0.3, 0.0], [0.07, 0.1], [0.07, 0.68], [0.55, 0.68], [0.55, 0.74], [0.0, 0.74]]);
+    scene.turned(
+        DVec2::new(2.5, 2.5),
+        &[[0.3, 0.0], [0.07, 0.1], [0.07, 0.68], [0.55, 0.68], [0.55, 0.74], [0.0, 0.74]],
+    );
     scene.paint("table", [0.7, 0.68, 0.62], DARK);
     ball(&mut scene, [2.45, 2.5, 0.92], 0.18);
     scene.block([3.35, 0.9, 0.0], [0.6, 1.7, 0.45], 6);

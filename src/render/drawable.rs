@@ -16,7 +16,7 @@ use crate::data::settings::{Settings, object};
 use crate::data::{Kind, grouped};
 use crate::error::{Result, unknown};
 use crate::gpu::{Buffer, Gpu, Job};
-use crate::resident::{Discs, Attribute, Column, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
+use crate::resident::{Attribute, Column, Discs, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
 
 const MOST_SQUARES_ACROSS: u32 = 1280;
 
@@ -201,8 +201,8 @@ impl Drawable {
             ));
         }
         if geometry.memo.get::<Discs>().is_none() {
-self.cloud = Cloud::prepare(gpu, job, geometry).await?;
-}
+            self.cloud = Cloud::prepare(gpu, job, geometry).await?;
+        }
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::cloud::shade;
 use crate::gpu::shaders::render::veil::draw as veil;
-use crate::gpu::shaders::render::{discs, boundary, glyphs, lines, map, mesh, pick, points, terrain};
+use crate::gpu::shaders::render::{boundary, discs, glyphs, lines, map, mesh, pick, points, terrain};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
 use crate::resident::{Discs, Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
 

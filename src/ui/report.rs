@@ -80,7 +80,8 @@ impl Report {
         Self {
             kind: Some(computed.outcome.saved.as_ref().map_or(result.kind(), |saved| saved.kind())),
             is_table: result.kind() == Kind::Table
-                || result.kind() == Kind::Points && matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty())
+                || result.kind() == Kind::Points
+                    && matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty())
                 || computed.outcome.saved.as_ref().is_some_and(|saved| saved.kind() == Kind::Table),
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),

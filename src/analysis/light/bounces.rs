@@ -58,7 +58,10 @@ impl Bouncing<'_> {
             gpu.kernel(&kernels::SEND_DOWN).with(shared).uniform("level", &level).run(3 * tree.groups.len())?;
         }
         let queue = |discs: Range<usize>| {
-            gpu.kernel(&kernels::GATHER_NEAR).with(shared).uniform("disc_run", &UVec2::new(discs.start as u32, discs.len() as u32)).run(SHARES * discs.len().next_multiple_of(32))
+            gpu.kernel(&kernels::GATHER_NEAR)
+                .with(shared)
+                .uniform("disc_run", &UVec2::new(discs.start as u32, discs.len() as u32))
+                .run(SHARES * discs.len().next_multiple_of(32))
         };
         self.pacer.run(0..tree.discs.len(), 32 * self.map.links() / tree.discs.len(), &queue).await?;
         gpu.kernel(&kernels::GATHER_FAR).with(shared).run(tree.discs.len())
@@ -66,16 +69,32 @@ impl Bouncing<'_> {
 }
 
 impl Solution {
-    pub async fn find((gpu, job): (&Gpu, &Job), map: &Map, albedos: Vec<Vec3>, emissions: Vec<Vec3>, wanted: Option<u32>) -> Result<Self> {
+    pub async fn find(
+        (gpu, job): (&Gpu, &Job),
+        map: &Map,
+        albedos: Vec<Vec3>,
+        emissions: Vec<Vec3>,
+        wanted: Option<u32>,
+    ) -> Result<Self> {
         let (count, nodes, watch, quiet) = (albedos.len(), map.tree.groups.len(), LoopWatch::new(gpu)?, job.silent());
         let unit = emissions.iter().fold(f32::MIN_POSITIVE, |most, emission| most.max(emission.max_element()));
-        let upload = |colours: &[Vec3], unit: f32| gpu.upload(&colours.iter().map(|colour| (colour / unit).extend(0.0)).collect::<Vec<_>>());
-        let (latest, reflecting, shining) = (upload(&emissions, unit)?, upload(&albedos, 1.0)?, gpu.filled(4 * count, 1f32)?.cast::<Vec4>());
+        let upload = |colours: &[Vec3], unit: f32| {
+            gpu.upload(&colours.iter().map(|colour| (colour / unit).extend(0.0)).collect::<Vec<_>>())
+        };
+        let (latest, reflecting, shining) =
+            (upload(&emissions, unit)?, upload(&albedos, 1.0)?, gpu.filled(4 * count, 1f32)?.cast::<Vec4>());
         let (senders, fields) = (gpu.buffer::<Sender>(count + nodes)?, gpu.buffer::<Mat4>(3 * nodes)?);
-        let (gathered, totals, direct) = (gpu.buffer::<Vec4>(count)?, gpu.zeros::<Vec4>(count)?, gpu.zeros::<Vec4>(count)?);
-        let shared = map.bindings().with(&watch.bindings()).bind("senders", &senders).bind("drafted_senders", &senders).bind("fields", &fields);
+        let (gathered, totals, direct) =
+            (gpu.buffer::<Vec4>(count)?, gpu.zeros::<Vec4>(count)?, gpu.zeros::<Vec4>(count)?);
+        let shared = map
+            .bindings()
+            .with(&watch.bindings())
+            .bind("senders", &senders)
+            .bind("drafted_senders", &senders)
+            .bind("fields", &fields);
         let shared = shared.bind("gathered", &gathered).bind("latest", &latest).bind("totals", &totals);
-        let mut bouncing = Bouncing { gpu, map, shared, senders, pacer: Pacer::new((gpu, &quiet), "Gathering light", 0) };
+        let mut bouncing =
+            Bouncing { gpu, map, shared, senders, pacer: Pacer::new((gpu, &quiet), "Gathering light", 0) };
 
         let (mut bounces, mut reflected, mut before, began) = (0, Vec3::ZERO, Vec3::ZERO, Instant::now());
         let has_converged = loop {
@@ -83,12 +102,22 @@ impl Solution {
             reflected += if bounces > 0 { power } else { Vec3::ZERO };
             // The rest is taken to fall off as this bounce did.
             let to_come = power / (1.0 - power / before.max(Vec3::splat(f32::MIN_POSITIVE))).max(Vec3::splat(1e-6));
-            let left = (to_come / reflected.max(Vec3::splat(1e-3 * reflected.max_element() + f32::MIN_POSITIVE))).max_element();
+            let left = (to_come / reflected.max(Vec3::splat(1e-3 * reflected.max_element() + f32::MIN_POSITIVE)))
+                .max_element();
             let is_done = bounces > 0 && left <= CONVERGED;
-            if wanted.map_or(is_done || bounces == MOST_BOUNCES || bounces > 30 && power.cmpgt(before).any(), |wanted| bounces == wanted) {
+            if wanted
+                .map_or(is_done || bounces == MOST_BOUNCES || bounces > 30 && power.cmpgt(before).any(), |wanted| {
+                    bounces == wanted
+                })
+            {
                 break is_done;
             }
-            job.progress("Bouncing", wanted.map_or(f64::from(left.max(CONVERGED).log(CONVERGED)), |wanted| f64::from(bounces) / f64::from(wanted)))?;
+            job.progress(
+                "Bouncing",
+                wanted.map_or(f64::from(left.max(CONVERGED).log(CONVERGED)), |wanted| {
+                    f64::from(bounces) / f64::from(wanted)
+                }),
+            )?;
             bouncing.across_and_down().await?;
             if bounces == 0 {
                 gpu.copy(&latest, 0..count, &direct, 0);
@@ -97,7 +126,9 @@ impl Solution {
         };
         let seconds_each = began.elapsed().as_secs_f64() / f64::from(bounces);
         watch.require_whole(gpu).await?;
-        let read = async |buffer: &Buffer<Vec4>| gpu.read(buffer).await.map(|colours| colours.iter().map(|colour| colour.truncate() * unit).collect());
+        let read = async |buffer: &Buffer<Vec4>| {
+            gpu.read(buffer).await.map(|colours| colours.iter().map(|colour| colour.truncate() * unit).collect())
+        };
         let (total, direct, last) = (read(&totals).await?, read(&direct).await?, read(&latest).await?);
         Ok(Self { albedos, emissions, total, direct, last, bounces, has_converged, seconds_each })
     }

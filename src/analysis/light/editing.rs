@@ -40,15 +40,22 @@ impl Editor for Editing {
     }
 
     fn guide(&self, settings: &Settings, _: Tool) -> Guide {
-        let (mut guide, motion) = (Guide::default(), |grip, normal, is_lesser| Motion::Edit { grip, normal, is_lesser });
+        let (mut guide, motion) =
+            (Guide::default(), |grip, normal, is_lesser| Motion::Edit { grip, normal, is_lesser });
         for (index, lamp) in lamps(settings).iter().enumerate() {
             let aim = lamp.aim.unwrap_or(self.centre);
             guide.outlines.push(vec![lamp.at(), aim]);
-            guide.handles.push(Handle::new("Move the lamp", lamp.at(), motion([POSITION, index, 0], DVec3::ZERO, false)));
+            guide.handles.push(Handle::new(
+                "Move the lamp",
+                lamp.at(),
+                motion([POSITION, index, 0], DVec3::ZERO, false),
+            ));
             guide.handles.push(Handle::new("Aim the lamp", aim, motion([AIM, index, 0], DVec3::ZERO, true)));
         }
         let second = filled_in::<Params>(settings).ok().and_then(|params| params.second_at);
-        guide.handles.extend(second.map(|at| Handle::new("Move the second surface", at, motion([SECOND, 0, 0], self.up, false))));
+        guide.handles.extend(
+            second.map(|at| Handle::new("Move the second surface", at, motion([SECOND, 0, 0], self.up, false))),
+        );
         guide
     }
 
@@ -58,14 +65,26 @@ impl Editor for Editing {
         }
         let tidy = |at: DVec3| at.map(|part| to_decimals(part, pointer.pixel));
         let at = pointer.at + 0.25 * self.size * (pointer.towards_camera + 0.7 * self.up).normalize_or(self.up);
-        let lamp = Lamp { size: Some(to_decimals(0.06 * self.size, self.size / 200.0)), aim: Some(tidy(pointer.at)), ..Lamp::default() };
+        let lamp = Lamp {
+            size: Some(to_decimals(0.06 * self.size, self.size / 200.0)),
+            aim: Some(tidy(pointer.at)),
+            ..Lamp::default()
+        };
         with_lamps(settings, lamps(settings).into_iter().chain([lamp.moved(tidy(at))]).collect())
     }
 
     fn drag(&self, settings: &Settings, [what, index, _]: [usize; 3], pointer: Pointer) -> Changes {
         let (mut lamps, to) = (lamps(settings), pointer.at.map(|part| to_decimals(part, pointer.pixel)));
         match (what, lamps.get_mut(index)) {
-            (SECOND, _) => return vec![("second_at", json!(to.reject_from(self.up) + pointer.at.project_onto(self.up).map(|part| to_decimals(part, 1e-7 * self.size))))],
+            (SECOND, _) => {
+                return vec![(
+                    "second_at",
+                    json!(
+                        to.reject_from(self.up)
+                            + pointer.at.project_onto(self.up).map(|part| to_decimals(part, 1e-7 * self.size))
+                    ),
+                )];
+            }
             (AIM, Some(lamp)) => lamp.aim = Some(to),
             (_, Some(lamp)) => *lamp = lamp.clone().moved(to),
             _ => {}

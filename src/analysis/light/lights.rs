@@ -27,31 +27,55 @@ pub struct Lights {
 
 /// Whether most of it faces its own middle.
 fn is_room(model: &Model) -> bool {
-    let outwards = model.surfels.iter().map(|surfel| surfel.area * (surfel.position - model.centre).normalize_or_zero().dot(surfel.normal.as_dvec3()));
+    let outwards = model
+        .surfels
+        .iter()
+        .map(|surfel| surfel.area * (surfel.position - model.centre).normalize_or_zero().dot(surfel.normal.as_dvec3()));
     outwards.sum::<f64>() < -0.25 * model.surfels.iter().map(|surfel| surfel.area).sum::<f64>()
 }
 
 /// The lamps and the sky for a model in which nothing shines.
 pub fn usual(model: &Model) -> (Vec<Lamp>, f64) {
-    let (up, size, tidy) = (model.up(), model.size(), |at: DVec3| at.map(|part| to_decimals(part, model.size() / 200.0)));
+    let (up, size, tidy) =
+        (model.up(), model.size(), |at: DVec3| at.map(|part| to_decimals(part, model.size() / 200.0)));
     if is_room(model) {
-        return (vec![Lamp { size: Some(to_decimals(0.12 * size, size / 200.0)), ..Lamp::default() }.moved(tidy(model.centre + 0.45 * up * model.bounds.size()))], 0.0);
+        return (
+            vec![
+                Lamp { size: Some(to_decimals(0.12 * size, size / 200.0)), ..Lamp::default() }
+                    .moved(tidy(model.centre + 0.45 * up * model.bounds.size())),
+            ],
+            0.0,
+        );
     }
     let front = if model.presentation.y_up { DVec3::Z } else { DVec3::NEG_Y };
-    (vec![Lamp { colour: Some("#fff1dc".into()), ..Lamp::default() }.moved(tidy(model.centre + size * (0.75 * up + 0.6 * front - 0.4 * DVec3::X)))], 0.22)
+    (
+        vec![
+            Lamp { colour: Some("#fff1dc".into()), ..Lamp::default() }
+                .moved(tidy(model.centre + size * (0.75 * up + 0.6 * front - 0.4 * DVec3::X))),
+        ],
+        0.22,
+    )
 }
 
 impl Lights {
     pub fn new(model: &Model, params: &Params) -> Result<Self> {
         let square = |(lamp, row): (&Lamp, u32)| {
-            let (normal, side) = ((lamp.aim.unwrap_or(model.centre) - lamp.at()).normalize_or(-model.up()), lamp.size.unwrap_or(0.3 * model.size()));
+            let (normal, side) = (
+                (lamp.aim.unwrap_or(model.centre) - lamp.at()).normalize_or(-model.up()),
+                lamp.size.unwrap_or(0.3 * model.size()),
+            );
             if lamp.at().distance(model.centre).max(side) > FARTHEST_LAMP * model.size() || side < 1e-5 * model.size() {
-                refuse!("lamps: row {row}: it must be within {FARTHEST_LAMP} times the scene's size of it, and at least 1e-5 of that across");
+                refuse!(
+                    "lamps: row {row}: it must be within {FARTHEST_LAMP} times the scene's size of it, and at least 1e-5 of that across"
+                );
             }
             let across = normal.cross(model.up()).normalize_or(DVec3::X);
             Ok([lamp.at(), across * side / 2.0, normal.cross(across) * side / 2.0])
         };
-        Ok(Self { lamps: params.lamps.iter().flatten().zip(1..).map(square).collect::<Result<_>>()?, has_sky: params.sky > Some(0.0) })
+        Ok(Self {
+            lamps: params.lamps.iter().flatten().zip(1..).map(square).collect::<Result<_>>()?,
+            has_sky: params.sky > Some(0.0),
+        })
     }
 
     fn sky(&self) -> impl Iterator<Item = DVec3> + use<> {
@@ -64,22 +88,38 @@ impl Lights {
 
     /// With each one's importance.
     pub fn discs(&self, model: &Model) -> Vec<(Disc, f32)> {
-        let disc = |at: DVec3, normal: DVec3, area: f64| Disc { position: model.local(at), normal: normal.as_vec3(), area: (area / model.unit / model.unit) as f32, ..Disc::default() };
+        let disc = |at: DVec3, normal: DVec3, area: f64| Disc {
+            position: model.local(at),
+            normal: normal.as_vec3(),
+            area: (area / model.unit / model.unit) as f32,
+            ..Disc::default()
+        };
         let (mut discs, count, radius) = (Vec::new(), ACROSS_A_LAMP * ACROSS_A_LAMP, SKY_RADIUS * model.size());
         for [centre, across, along] in &self.lamps {
             let (normal, quarter) = across.cross(*along).normalize_and_length();
             let share = |step: u32| f64::from(2 * step + 1) / f64::from(ACROSS_A_LAMP) - 1.0;
             let at = |index: u32| centre + across * share(index % ACROSS_A_LAMP) + along * share(index / ACROSS_A_LAMP);
-            discs.extend((0..count).map(|index| (disc(at(index), normal, 4.0 * quarter / f64::from(count)), (count as f32).recip())));
+            discs.extend(
+                (0..count)
+                    .map(|index| (disc(at(index), normal, 4.0 * quarter / f64::from(count)), (count as f32).recip())),
+            );
         }
         let area = 4.0 * std::f64::consts::PI * radius * radius / f64::from(IN_THE_SKY);
-        discs.extend(self.sky().map(|way| (disc(model.centre + radius * way, -way, area), SKY_IMPORTANCE / IN_THE_SKY as f32)));
+        discs.extend(
+            self.sky().map(|way| (disc(model.centre + radius * way, -way, area), SKY_IMPORTANCE / IN_THE_SKY as f32)),
+        );
         discs
     }
 
     pub fn emissions(&self, model: &Model, params: &Params) -> Vec<Vec3> {
-        let of_lamp = |lamp: &Lamp| lamp.colour.as_deref().map_or(Vec3::ONE, named_colour) * lamp.brightness.unwrap_or(USUAL_BRIGHTNESS) as f32;
-        let lamps = params.lamps.iter().flatten().flat_map(|lamp| std::iter::repeat_n(of_lamp(lamp), (ACROSS_A_LAMP * ACROSS_A_LAMP) as usize));
+        let of_lamp = |lamp: &Lamp| {
+            lamp.colour.as_deref().map_or(Vec3::ONE, named_colour) * lamp.brightness.unwrap_or(USUAL_BRIGHTNESS) as f32
+        };
+        let lamps = params
+            .lamps
+            .iter()
+            .flatten()
+            .flat_map(|lamp| std::iter::repeat_n(of_lamp(lamp), (ACROSS_A_LAMP * ACROSS_A_LAMP) as usize));
         let sky = named_colour(&params.sky_colour) * params.sky.unwrap_or(0.0) as f32;
         lamps.chain(self.sky().map(|way| sky * if way.dot(model.up()) > 0.0 { 1.0 } else { 0.25 })).collect()
     }

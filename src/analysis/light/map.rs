@@ -49,19 +49,33 @@ impl Waiting {
 impl Map {
     pub async fn build((gpu, job): (&Gpu, &Job), tree: Tree, quality: f64) -> Result<Self> {
         let (discs, root, watch) = (tree.discs.len(), tree.groups.len() as u32 - 1, LoopWatch::new(gpu)?);
-        let (refining, shared) = (Refining { angle: (ANGLE / quality.sqrt()) as f32, ..Refining::default() }, tree.bindings().with(&watch.bindings()));
-        let (mut waiting, mut pages, mut links) = (Waiting(vec![gpu.upload(&[UVec2::new(discs as u32 + root, root)])?]), Vec::new(), 0);
+        let (refining, shared) = (
+            Refining { angle: (ANGLE / quality.sqrt()) as f32, ..Refining::default() },
+            tree.bindings().with(&watch.bindings()),
+        );
+        let (mut waiting, mut pages, mut links) =
+            (Waiting(vec![gpu.upload(&[UVec2::new(discs as u32 + root, root)])?]), Vec::new(), 0);
         let (mut most, quiet) = (gpu.capacity::<UVec2>().min(MOST_PAIRS_AT_ONCE), job.silent());
         let mut pacer = Pacer::new((gpu, &quiet), "Trying sight lines", 0);
         if gpu.is_software() {
             most = most.min(1 << 14);
         }
         while !waiting.0.is_empty() {
-            job.progress("Finding who sees whom", links as f64 / (LINKS_FOR_EACH_DISC * quality * discs as f64).max(1.05 * links as f64))?;
+            job.progress(
+                "Finding who sees whom",
+                links as f64 / (LINKS_FOR_EACH_DISC * quality * discs as f64).max(1.05 * links as f64),
+            )?;
             let pairs = waiting.take(gpu, most)?;
-            let (count, verdicts, clear) = (pairs.len(), gpu.buffer::<u32>(pairs.len())?, gpu.zeros::<u32>(pairs.len())?);
+            let (count, verdicts, clear) =
+                (pairs.len(), gpu.buffer::<u32>(pairs.len())?, gpu.zeros::<u32>(pairs.len())?);
             let (ends, both) = (gpu.buffer::<u32>(2 * count)?, gpu.buffer::<u32>(2)?);
-            let round = shared.clone().uniform("refining", &refining).bind("pairs", &pairs).bind("verdicts", &verdicts).bind("clear_lines", &clear).bind("ends", &ends);
+            let round = shared
+                .clone()
+                .uniform("refining", &refining)
+                .bind("pairs", &pairs)
+                .bind("verdicts", &verdicts)
+                .bind("clear_lines", &clear)
+                .bind("ends", &ends);
             gpu.kernel(&kernels::JUDGE_PAIRS).with(&round).run(count)?;
             let queue = |lines: Range<usize>| {
                 let refining = Refining { first_line: lines.start as u32, lines: lines.len() as u32, ..refining };
@@ -70,7 +84,10 @@ impl Map {
             pacer.run(0..LINES * count, 40, &queue).await?;
             gpu.kernel(&kernels::SETTLE_PAIRS).with(&round).run(count)?;
             gpu.scan(&ends)?;
-            [count, 2 * count].into_iter().enumerate().for_each(|(place, end)| gpu.copy(&ends, end - 1..end, &both, place));
+            [count, 2 * count]
+                .into_iter()
+                .enumerate()
+                .for_each(|(place, end)| gpu.copy(&ends, end - 1..end, &both, place));
             let totals = gpu.read(&both).await?;
             let (split, kept) = (totals[0] as usize, (totals[1] - totals[0]) as usize);
             if split > gpu.capacity::<UVec2>() && count > 1 {
@@ -80,9 +97,13 @@ impl Map {
             }
             links += kept;
             if links > gpu.capacity::<u32>() {
-                refuse!("the visibility map has over {} links, which is all that this GPU takes; lower `quality`, or use fewer points", grouped(gpu.capacity::<u32>() as u64));
+                refuse!(
+                    "the visibility map has over {} links, which is all that this GPU takes; lower `quality`, or use fewer points",
+                    grouped(gpu.capacity::<u32>() as u64)
+                );
             }
-            let (parts, page) = (gpu.buffer::<UVec2>(split)?, [gpu.buffer::<u32>(kept)?, gpu.buffer(kept)?, gpu.buffer(kept)?]);
+            let (parts, page) =
+                (gpu.buffer::<UVec2>(split)?, [gpu.buffer::<u32>(kept)?, gpu.buffer(kept)?, gpu.buffer(kept)?]);
             gpu.kernel(&kernels::WRITE_PARTS).with(&round).bind("parts", &parts).run(count)?;
             let call = gpu.kernel(&kernels::WRITE_LINKS).with(&round).bind("link_receivers", &page[0]);
             call.bind("link_sources", &page[1]).bind("link_lines", &page[2]).run(count)?;
@@ -99,7 +120,8 @@ impl Map {
         let ([receivers, sources, lines], starts) = (all, gpu.buffer(discs + tree.groups.len() + 1)?);
         // The high half of a key goes along with it, and is not sorted by.
         let ([receivers, sources], lines) = gpu.sort_wide([receivers, sources], lines, starts.len().ilog2() + 3)?;
-        let call = gpu.kernel(&kernels::FIND_STARTS).uniform("links", &(links as u32)).bind("link_receivers", &receivers);
+        let call =
+            gpu.kernel(&kernels::FIND_STARTS).uniform("links", &(links as u32)).bind("link_receivers", &receivers);
         call.bind("starts", &starts).run(starts.len())?;
         Ok(Self { tree, starts, sources, lines })
     }
@@ -109,27 +131,48 @@ impl Map {
     }
 
     pub fn bindings(&self) -> Bindings {
-        self.tree.bindings().bind("starts", &self.starts).bind("link_sources", &self.sources).bind("link_lines", &self.lines)
+        self.tree
+            .bindings()
+            .bind("starts", &self.starts)
+            .bind("link_sources", &self.sources)
+            .bind("link_lines", &self.lines)
     }
 
     /// How much of each disc one disc sees by its links and its ancestors'. Both are numbered as they were given.
     pub async fn seen_from(&self, gpu: &Gpu, row: usize) -> Result<Vec<f32>> {
-        let (order, groups, parents) = (gpu.read(&self.tree.order).await?, gpu.read(&self.tree.groups).await?, gpu.read(&self.tree.parents).await?);
+        let (order, groups, parents) = (
+            gpu.read(&self.tree.order).await?,
+            gpu.read(&self.tree.groups).await?,
+            gpu.read(&self.tree.parents).await?,
+        );
         let disc = order.iter().position(|own| *own as usize == row).unwrap_or(0);
         let leaf = gpu.read_range(&self.tree.homes, disc..disc + 1).await?[0];
         let held = groups[leaf as usize].first as usize..groups[leaf as usize].end as usize;
         let length = held.len().div_ceil(held.len().div_ceil(LINES));
         let run = disc - (disc - held.start) % length;
         let own_lines = (disc - run..LINES).step_by(length.min(held.end - run)).map(|line| 1u32 << line).sum::<u32>();
-        let ancestors = std::iter::successors(Some(leaf), |node| Some(parents[*node as usize]).filter(|parent| *parent != NONE));
+        let ancestors =
+            std::iter::successors(Some(leaf), |node| Some(parents[*node as usize]).filter(|parent| *parent != NONE));
         let mut seen = vec![0.0; order.len()];
         for receiver in ancestors.map(|node| order.len() + node as usize).chain([run]) {
             let ends = gpu.read_range(&self.starts, receiver..receiver + 2).await?;
             let links = ends[0] as usize..ends[1] as usize;
-            for (source, clear) in gpu.read_range(&self.sources, links.clone()).await?.into_iter().zip(gpu.read_range(&self.lines, links).await?) {
+            for (source, clear) in gpu
+                .read_range(&self.sources, links.clone())
+                .await?
+                .into_iter()
+                .zip(gpu.read_range(&self.lines, links).await?)
+            {
                 let number = source & !KIND;
-                let discs = if source & KIND == ONE_DISC { number..number + 1 } else { groups[number as usize].first..groups[number as usize].end };
-                discs.for_each(|disc| seen[order[disc as usize] as usize] += (clear & own_lines).count_ones() as f32 / own_lines.count_ones() as f32);
+                let discs = if source & KIND == ONE_DISC {
+                    number..number + 1
+                } else {
+                    groups[number as usize].first..groups[number as usize].end
+                };
+                discs.for_each(|disc| {
+                    seen[order[disc as usize] as usize] +=
+                        (clear & own_lines).count_ones() as f32 / own_lines.count_ones() as f32
+                });
             }
         }
         Ok(seen)

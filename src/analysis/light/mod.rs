@@ -47,9 +47,14 @@ const SURFACE: Input = Input {
     kinds: &[Kind::Points, Kind::Mesh, Kind::Table],
     optional: false,
 };
-const SECOND: Input = Input { name: "second", label: "With", help: "Another, which can be moved and scaled.", optional: true, ..SURFACE };
+const SECOND: Input =
+    Input { name: "second", label: "With", help: "Another, which can be moved and scaled.", optional: true, ..SURFACE };
 const THIRD: Input = Input { name: "third", label: "And", help: "One more.", ..SECOND };
-const BAKED: Output = Output { name: "baked", title: "Baked mesh", help: "The first input, if it is a mesh, with the light as its vertices' colours." };
+const BAKED: Output = Output {
+    name: "baked",
+    title: "Baked mesh",
+    help: "The first input, if it is a mesh, with the light as its vertices' colours.",
+};
 /// While something is dragged.
 const LEAST_EFFORT: f64 = 0.12;
 
@@ -67,15 +72,27 @@ pub static ANALYSIS: Analysis = Analysis {
 
 const OF_SURFACES: Analysis = Analysis {
     inputs: &[SURFACE, SECOND, THIRD],
-    suits: |input| input.kind() != Kind::Table && matches!(input, Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points | Shape::Mesh)),
-    work: |settings| Params::read(settings).map_or(0.0, |params| 3000.0 * params.quality * f64::from(params.samples.unwrap_or(125_000))),
+    suits: |input| {
+        input.kind() != Kind::Table
+            && matches!(input, Resident::Geometry(geometry) if matches!(geometry.shape, Shape::Points | Shape::Mesh))
+    },
+    work: |settings| {
+        Params::read(settings)
+            .map_or(0.0, |params| 3000.0 * params.quality * f64::from(params.samples.unwrap_or(125_000)))
+    },
     ..Analysis::PLAIN
 };
 
 /// With the seconds that it took. It holds its model, so no other can come to have that one's address.
 type KeptMap = (Map, f64, Rc<Model>);
 
-async fn map_of(context: &Context<'_>, (model, memo): (&Rc<Model>, &Memo), lights: &Lights, params: &Params, quality: f64) -> Result<Rc<KeptMap>> {
+async fn map_of(
+    context: &Context<'_>,
+    (model, memo): (&Rc<Model>, &Memo),
+    lights: &Lights,
+    params: &Params,
+    quality: f64,
+) -> Result<Rc<KeptMap>> {
     let key = |quality: f64| (Rc::as_ptr(model), lights.clone(), params.leaf_size, quality);
     // A draft is no reason to give up a map that still holds.
     if let Some(full) = memo.known(&key(params.quality)) {
@@ -96,15 +113,26 @@ fn backdrops() -> Vec<(&'static str, Backdrop)> {
 fn automatic(context: &Context, model: &Model) -> Settings {
     let has_mesh = model.datasets.iter().any(|dataset| dataset.kind() == Kind::Mesh);
     let mut automatic = object(json!({ "samples": model::usual_samples(context), "$has_mesh": has_mesh }));
-    automatic.extend(model.second.into_iter().flat_map(|(at, size)| object(json!({ "second_at": at, "second_size": size }))));
+    automatic.extend(
+        model.second.into_iter().flat_map(|(at, size)| object(json!({ "second_at": at, "second_size": size }))),
+    );
     automatic
 }
 
 /// Each material's, as the file has it.
 fn paints(model: &Model) -> Vec<Paint> {
     let mut colours = vec![None; model.names.len()];
-    model.surfels.iter().filter_map(|surfel| surfel.material.zip(surfel.albedo)).for_each(|(material, albedo)| colours[material as usize] = Some(albedo));
-    model.names.iter().zip(colours).map(|(name, albedo)| Paint { name: name.clone(), colour: albedo.map(|albedo| colour::hex(srgb(albedo))) }).collect()
+    model
+        .surfels
+        .iter()
+        .filter_map(|surfel| surfel.material.zip(surfel.albedo))
+        .for_each(|(material, albedo)| colours[material as usize] = Some(albedo));
+    model
+        .names
+        .iter()
+        .zip(colours)
+        .map(|(name, albedo)| Paint { name: name.clone(), colour: albedo.map(|albedo| colour::hex(srgb(albedo))) })
+        .collect()
 }
 
 /// The albedo and the emission of every disc.
@@ -114,11 +142,27 @@ fn colours(model: &Model, lights: &Lights, params: &Params) -> Result<[Vec<Vec3>
         if !model.names.contains(&paint.name) {
             return Err(unknown("material", &paint.name, model.names.iter().map(String::as_str))).at("materials");
         }
-        painted.iter_mut().zip(&model.names).filter(|(_, name)| **name == paint.name).for_each(|(colour, _)| *colour = paint.colour.as_deref().map(named_colour));
+        painted
+            .iter_mut()
+            .zip(&model.names)
+            .filter(|(_, name)| **name == paint.name)
+            .for_each(|(colour, _)| *colour = paint.colour.as_deref().map(named_colour));
     }
     let plain = named_colour(&params.albedo);
-    let albedo = |surfel: &Surfel| surfel.material.and_then(|material| painted[material as usize]).or(surfel.albedo).unwrap_or(plain).clamp(Vec3::ZERO, Vec3::ONE);
-    let emissions: Vec<Vec3> = model.surfels.iter().map(|surfel| surfel.emission * params.glow as f32).chain(lights.emissions(model, params)).collect();
+    let albedo = |surfel: &Surfel| {
+        surfel
+            .material
+            .and_then(|material| painted[material as usize])
+            .or(surfel.albedo)
+            .unwrap_or(plain)
+            .clamp(Vec3::ZERO, Vec3::ONE)
+    };
+    let emissions: Vec<Vec3> = model
+        .surfels
+        .iter()
+        .map(|surfel| surfel.emission * params.glow as f32)
+        .chain(lights.emissions(model, params))
+        .collect();
     let albedos = model.surfels.iter().map(albedo).chain(std::iter::repeat(Vec3::ZERO)).take(emissions.len()).collect();
     Ok([albedos, emissions])
 }
@@ -138,8 +182,18 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     params.sky.get_or_insert(usual_sky);
 
     let lights = Lights::new(&model, &params)?;
-    let map = map_of(context, (&model, &memo), &lights, &params, (params.quality * context.effort.max(LEAST_EFFORT)).max(0.1)).await?;
-    let key = (Rc::as_ptr(&map), Params { show: params::Shown::All, exposure: 0.0, tone: params::Tone::Soft, ..params.clone() });
+    let map = map_of(
+        context,
+        (&model, &memo),
+        &lights,
+        &params,
+        (params.quality * context.effort.max(LEAST_EFFORT)).max(0.1),
+    )
+    .await?;
+    let key = (
+        Rc::as_ptr(&map),
+        Params { show: params::Shown::All, exposure: 0.0, tone: params::Tone::Soft, ..params.clone() },
+    );
     let solve = async {
         let [albedos, emissions] = colours(&model, &lights, &params)?;
         Ok((Rc::new(Solution::find((gpu, job), &map.0, albedos, emissions, params.bounces).await?), map.clone()))
@@ -151,31 +205,47 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     if solution.total.iter().all(|light| *light == Vec3::ZERO) {
         warnings.push("no light reaches any point; move a lamp, or try `flip`".into());
     } else if !solution.has_converged && params.bounces.is_none() {
-        warnings.push(format!("the light has not settled after {} bounces: a closed room that is this white keeps nearly all of it", solution.bounces));
+        warnings.push(format!(
+            "the light has not settled after {} bounces: a closed room that is this white keeps nearly all of it",
+            solution.bounces
+        ));
     }
     let facts = vec![
         Fact::count("points", "Points", model.surfels.len() as u64),
         Fact::count("bounces", "Bounces", solution.bounces.into()),
         Fact::count("links", "Links", map.0.links() as u64),
         Fact::new("map_seconds", "Octree and visibility", map.1.into(), format!("{:.0} ms", 1e3 * map.1)),
-        Fact::new("bounce_seconds", "Each bounce", solution.seconds_each.into(), format!("{:.1} ms", 1e3 * solution.seconds_each)),
+        Fact::new(
+            "bounce_seconds",
+            "Each bounce",
+            solution.seconds_each.into(),
+            format!("{:.1} ms", 1e3 * solution.seconds_each),
+        ),
     ];
     let mut outcome = Outcome {
         facts,
         warnings,
         automatic,
-        claims: Some(Deferred::new(Rc::new((gpu.clone(), picture.clone(), lights.clone())), |(gpu, picture, lights)| Box::pin(claims(gpu, picture, lights)))),
+        claims: Some(Deferred::new(
+            Rc::new((gpu.clone(), picture.clone(), lights.clone())),
+            |(gpu, picture, lights)| Box::pin(claims(gpu, picture, lights)),
+        )),
         backdrops: backdrops(),
         editor: Some(Rc::new(Editing { centre: model.centre, size: model.size(), up: model.up() })),
         ..Outcome::of(picture.geometry(gpu)?)
     };
-    let outline = |[centre, across, along]: &[DVec3; 3]| [across + along, across - along, -across - along, along - across, across + along].map(|corner| centre + corner);
+    let outline = |[centre, across, along]: &[DVec3; 3]| {
+        [across + along, across - along, -across - along, along - across, across + along].map(|corner| centre + corner)
+    };
     let outlines = Geometry::polylines(gpu, &lights.lamps.iter().map(outline).collect::<Vec<_>>())?;
     outcome.illustrations.push(Illustration::new("Lamps", outlines, json!({ "colour": "#f2b134", "width": 1.5 })));
     if model.datasets[0].kind() == Kind::Mesh {
         let source = Deferred::new(picture, |picture| Box::pin(async { picture.baked() }));
         let presentation = Presentation { kind: Kind::Mesh, ..model.presentation.clone() };
-        outcome.outputs.push((BAKED.name, Outcome::of(Geometry { source: Some(Rc::new(source)), presentation, ..Geometry::triangle_soup(gpu, &[])? })));
+        outcome.outputs.push((
+            BAKED.name,
+            Outcome::of(Geometry { source: Some(Rc::new(source)), presentation, ..Geometry::triangle_soup(gpu, &[])? }),
+        ));
     }
     Ok(outcome)
 }
@@ -183,7 +253,15 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 async fn claims(gpu: &Gpu, Picture { model, solution, .. }: &Picture, lights: &Lights) -> Result<Dataset> {
     let mut discs = gpu.read(&model.discs.discs).await?;
     discs.extend(lights.discs(model).into_iter().map(|(disc, _)| disc));
-    let sent = (0..discs.len()).flat_map(|row| (solution.emissions[row] + solution.albedos[row] * (solution.total[row] - solution.last[row])).to_array());
+    let sent = (0..discs.len()).flat_map(|row| {
+        (solution.emissions[row] + solution.albedos[row] * (solution.total[row] - solution.last[row])).to_array()
+    });
     let found = solution.total[..model.surfels.len()].iter().flat_map(|light| light.to_array());
-    Ok(reference::claims(&discs, vec![Array::new("sent", 3, sent.collect::<Vec<_>>().into()), Array::new("irradiance", 3, found.collect::<Vec<_>>().into())]))
+    Ok(reference::claims(
+        &discs,
+        vec![
+            Array::new("sent", 3, sent.collect::<Vec<_>>().into()),
+            Array::new("irradiance", 3, found.collect::<Vec<_>>().into()),
+        ],
+    ))
 }

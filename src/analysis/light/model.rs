@@ -72,32 +72,58 @@ fn triple(array: &Array, row: usize) -> Vec3 {
 /// Linear. None if there are none, or all are black, as a scan with no colour often stores.
 pub fn colours(arrays: &[Array]) -> Option<Vec<Vec3>> {
     let [red, green, blue] = [array(arrays, "red")?, array(arrays, "green")?, array(arrays, "blue")?];
-    let stored: Vec<Vec3> = (0..red.len()).map(|row| Vec3::from([red, green, blue].map(|part| part.get(row, 0) as f32))).collect();
+    let stored: Vec<Vec3> =
+        (0..red.len()).map(|row| Vec3::from([red, green, blue].map(|part| part.get(row, 0) as f32))).collect();
     let most = stored.iter().fold(0.0, |most: f32, colour| most.max(colour.max_element()));
     let full = [1.0, 255.0].into_iter().find(|full| most <= *full).unwrap_or(65_535.0);
     (most > 0.0).then(|| stored.into_iter().map(|colour| linear(colour / full)).collect())
 }
 
 async fn estimated(context: &Context<'_>, analysis: &Analysis, points: &Rc<Geometry>, name: &str) -> Result<Array> {
-    let inner = Context { inputs: vec![("points", Resident::Geometry(points.clone()))], settings: &Settings::new(), effort: 1.0, ..*context };
-    let Resident::Geometry(found) = (analysis.run)(&inner).await?.result else { return Err(Error::other("it gave no points")) };
-    let (attribute, mut values) = (found.attribute(name).ok_or_else(|| Error::other(format!("it gave no {name}")))?, Vec::new());
+    let inner = Context {
+        inputs: vec![("points", Resident::Geometry(points.clone()))],
+        settings: &Settings::new(),
+        effort: 1.0,
+        ..*context
+    };
+    let Resident::Geometry(found) = (analysis.run)(&inner).await?.result else {
+        return Err(Error::other("it gave no points"));
+    };
+    let (attribute, mut values) =
+        (found.attribute(name).ok_or_else(|| Error::other(format!("it gave no {name}")))?, Vec::new());
     for (column, part) in attribute.columns(context.gpu, context.job, &found.parts).await?.iter().zip(&found.parts) {
         values.extend(column.read(context.gpu, 0..part.vertices.len()).await?);
     }
     Ok(Array::new(name, if attribute.is_vector() { 3 } else { 1 }, values.into()))
 }
 
-async fn of_points(context: &Context<'_>, geometry: &Rc<Geometry>, points: &Points, warnings: &mut Vec<String>) -> Result<Piece> {
+async fn of_points(
+    context: &Context<'_>,
+    geometry: &Rc<Geometry>,
+    points: &Points,
+    warnings: &mut Vec<String>,
+) -> Result<Piece> {
     let arrays = &points.attributes;
     // A table or a PLY file has a column for each part.
     let joined = |name: &str, others: [&str; 3]| {
-        let spellings = [["_0", "_1", "_2"], ["_x", "_y", "_z"], ["_r", "_g", "_b"]].map(|ends| ends.map(|end| format!("{name}{end}")));
-        let parts = spellings.into_iter().chain([others.map(String::from)]).find_map(|names| Some([array(arrays, &names[0])?, array(arrays, &names[1])?, array(arrays, &names[2])?]));
-        let together = |parts: [&Array; 3]| Array::new(name, 3, (0..parts[0].len()).flat_map(|row| parts.map(|part| part.get(row, 0))).collect::<Vec<_>>().into());
+        let spellings = [["_0", "_1", "_2"], ["_x", "_y", "_z"], ["_r", "_g", "_b"]]
+            .map(|ends| ends.map(|end| format!("{name}{end}")));
+        let parts = spellings
+            .into_iter()
+            .chain([others.map(String::from)])
+            .find_map(|names| Some([array(arrays, &names[0])?, array(arrays, &names[1])?, array(arrays, &names[2])?]));
+        let together = |parts: [&Array; 3]| {
+            Array::new(
+                name,
+                3,
+                (0..parts[0].len()).flat_map(|row| parts.map(|part| part.get(row, 0))).collect::<Vec<_>>().into(),
+            )
+        };
         array(arrays, name).cloned().or(parts.map(together))
     };
-    let normals = match joined("normal", ["nx", "ny", "nz"]).filter(|normals| normals.components == 3 && (0..normals.len()).any(|row| normals.magnitude(row) > 0.0)) {
+    let normals = match joined("normal", ["nx", "ny", "nz"])
+        .filter(|normals| normals.components == 3 && (0..normals.len()).any(|row| normals.magnitude(row) > 0.0))
+    {
         Some(normals) => normals,
         None => estimated(context, &normals::ANALYSIS, geometry, "normal").await?,
     };
@@ -112,8 +138,10 @@ async fn of_points(context: &Context<'_>, geometry: &Rc<Geometry>, points: &Poin
             left_out += 1;
             continue;
         };
-        let albedo = albedos.as_ref().map(|albedos| triple(albedos, row)).or(colours.as_ref().map(|colours| colours[row]));
-        let (area, emission) = (areas.get(row, 0), emissions.as_ref().map_or(Vec3::ZERO, |emissions| triple(emissions, row)));
+        let albedo =
+            albedos.as_ref().map(|albedos| triple(albedos, row)).or(colours.as_ref().map(|colours| colours[row]));
+        let (area, emission) =
+            (areas.get(row, 0), emissions.as_ref().map_or(Vec3::ZERO, |emissions| triple(emissions, row)));
         if !(0.0..f64::INFINITY).contains(&area) || !emission.is_finite() || emission.min_element() < 0.0 {
             refuse!("row {}: its area and its emission must be numbers of at least 0", row + 1);
         } else if albedo.is_some_and(|albedo| albedo.clamp(Vec3::ZERO, Vec3::ONE) != albedo || albedo.is_nan()) {
@@ -121,7 +149,9 @@ async fn of_points(context: &Context<'_>, geometry: &Rc<Geometry>, points: &Poin
         }
         piece.surfels.push(Surfel { position: *position, normal, area, albedo, emission, material: None, cuts: None });
     }
-    warnings.extend((left_out > 0).then(|| format!("{} points have no position or no normal, and are left out", grouped(left_out))));
+    warnings.extend(
+        (left_out > 0).then(|| format!("{} points have no position or no normal, and are left out", grouped(left_out))),
+    );
     Ok(piece)
 }
 
@@ -145,7 +175,9 @@ impl Model {
             let Resident::Geometry(geometry) = input else { refuse!("{name}: expected points or a mesh") };
             inputs.push((*name, geometry.clone(), geometry.fetched(context.gpu, context.job).await?));
         }
-        let Some(memo) = inputs.first().map(|(_, first, _)| first.memo.clone()) else { refuse!("surface: there is none") };
+        let Some(memo) = inputs.first().map(|(_, first, _)| first.memo.clone()) else {
+            refuse!("surface: there is none")
+        };
         // The model holds the datasets, so no others can come to have their addresses.
         let addresses: Vec<_> = inputs.iter().map(|(_, _, dataset)| Rc::as_ptr(dataset)).collect();
         let key = (addresses, params.samples, params.flip, params.second_at, params.second_size);
@@ -165,7 +197,11 @@ impl Model {
                 scale = params.second_size.filter(|_| size > 0.0).map_or(1.0, |wanted| wanted / size);
                 shift = params.second_at.unwrap_or(base) - base * scale;
             }
-            placed.push((shift, scale, if let Dataset::Mesh(mesh) = &**dataset { Some(Faces::of(mesh)) } else { None }));
+            placed.push((
+                shift,
+                scale,
+                if let Dataset::Mesh(mesh) = &**dataset { Some(Faces::of(mesh)) } else { None },
+            ));
         }
         let area: f64 = placed.iter().filter_map(|(_, scale, faces)| Some(faces.as_ref()?.area * scale * scale)).sum();
         let each = area / f64::from(params.samples.unwrap_or(usual_samples(context)));
@@ -189,12 +225,29 @@ impl Model {
             names.extend(piece.names);
             origins.get_or_insert(piece.origins);
         }
-        let Some(bounds) = Bounds::around(surfels.iter().map(|surfel| surfel.position)) else { refuse!("surface: it has no area") };
+        let Some(bounds) = Bounds::around(surfels.iter().map(|surfel| surfel.position)) else {
+            refuse!("surface: it has no area")
+        };
         let widest = surfels.iter().fold(0.0, |most: f64, surfel| most.max(surfel.area));
-        let (centre, unit) = (bounds.centre(), power_of_two_near(bounds.size().max_element().max((widest / PI).sqrt())));
+        let (centre, unit) =
+            (bounds.centre(), power_of_two_near(bounds.size().max_element().max((widest / PI).sqrt())));
         let (part, discs) = shaped(context, &surfels, centre, unit).await?;
-        let (origins, datasets) = (origins.unwrap_or_default(), inputs.iter().map(|(_, _, dataset)| dataset.clone()).collect());
-        Ok(Self { surfels, names, origins, datasets, bounds, second, centre, unit, presentation, part, discs, warnings })
+        let (origins, datasets) =
+            (origins.unwrap_or_default(), inputs.iter().map(|(_, _, dataset)| dataset.clone()).collect());
+        Ok(Self {
+            surfels,
+            names,
+            origins,
+            datasets,
+            bounds,
+            second,
+            centre,
+            unit,
+            presentation,
+            part,
+            discs,
+            warnings,
+        })
     }
 
     pub fn up(&self) -> DVec3 {
@@ -220,26 +273,49 @@ impl Model {
     /// Those that are chosen, with their normals and areas.
     pub fn points(&self, is_chosen: impl Fn(usize) -> bool) -> Points {
         let chosen = || self.surfels.iter().enumerate().filter(|(row, _)| is_chosen(*row)).map(|(_, surfel)| surfel);
-        let normals = Array::new("normal", 3, chosen().flat_map(|surfel| surfel.normal.to_array()).collect::<Vec<_>>().into());
-        let attributes = vec![normals, Array::new("area", 1, chosen().map(|surfel| surfel.area).collect::<Vec<_>>().into())];
-        Points { attributes, crs: self.presentation.crs.clone(), is_y_up_by_custom: self.presentation.y_up, ..Points::new(chosen().map(|surfel| surfel.position).collect()) }
+        let normals =
+            Array::new("normal", 3, chosen().flat_map(|surfel| surfel.normal.to_array()).collect::<Vec<_>>().into());
+        let attributes =
+            vec![normals, Array::new("area", 1, chosen().map(|surfel| surfel.area).collect::<Vec<_>>().into())];
+        Points {
+            attributes,
+            crs: self.presentation.crs.clone(),
+            is_y_up_by_custom: self.presentation.y_up,
+            ..Points::new(chosen().map(|surfel| surfel.position).collect())
+        }
     }
 }
 
 async fn shaped(context: &Context<'_>, surfels: &[Surfel], centre: DVec3, unit: f64) -> Result<(Part, Discs)> {
     let (gpu, most) = (context.gpu, (context.gpu.capacity::<Disc>() / 8 * 7).min(part_capacity(context.gpu)));
     if surfels.len() > most {
-        refuse!("there are {} points, and this GPU lights {}; thin them first", grouped(surfels.len() as u64), grouped(most as u64));
+        refuse!(
+            "there are {} points, and this GPU lights {}; thin them first",
+            grouped(surfels.len() as u64),
+            grouped(most as u64)
+        );
     }
     let disc = |surfel: &Surfel| {
-        let ([cut, second_cut], position) = (surfel.cuts.unwrap_or_default().map(|cut| cut * unit as f32), ((surfel.position - centre) / unit).as_vec3());
+        let ([cut, second_cut], position) = (
+            surfel.cuts.unwrap_or_default().map(|cut| cut * unit as f32),
+            ((surfel.position - centre) / unit).as_vec3(),
+        );
         let radius = if surfel.cuts.is_some() { -1.0 } else { 0.0 };
-        Disc { position, radius, normal: surfel.normal, area: (surfel.area / unit / unit) as f32, cut, second_cut, ..Disc::default() }
+        Disc {
+            position,
+            radius,
+            normal: surfel.normal,
+            area: (surfel.area / unit / unit) as f32,
+            cut,
+            second_cut,
+            ..Disc::default()
+        }
     };
     let given: Vec<Disc> = surfels.iter().map(disc).collect();
     let part = Part::of(gpu.upload(&given.iter().map(|disc| Vertex::at(disc.position)).collect::<Vec<_>>())?);
     let bounds = Bounds::around(given.iter().map(|disc| disc.position.as_dvec3()));
-    let search = Search::of(gpu, &Geometry { bounds, ..Geometry::new(Shape::Points, DAffine3::IDENTITY, vec![part.clone()]) })?;
+    let search =
+        Search::of(gpu, &Geometry { bounds, ..Geometry::new(Shape::Points, DAffine3::IDENTITY, vec![part.clone()]) })?;
     let discs = Discs { discs: gpu.buffer(given.len())?, neighbours: gpu.buffer(Discs::NEIGHBOURS * given.len())? };
     let given = gpu.upload(&given)?;
     let shape = |batch: &Batch| {

@@ -126,7 +126,9 @@ pub fn linear(srgb: Vec3) -> Vec3 {
 }
 
 pub fn srgb(linear: Vec3) -> Vec3 {
-    linear.clamp(Vec3::ZERO, Vec3::ONE).map(|part| if part <= 0.003_130_8 { 12.92 * part } else { 1.055 * part.powf(1.0 / 2.4) - 0.055 })
+    linear
+        .clamp(Vec3::ZERO, Vec3::ONE)
+        .map(|part| if part <= 0.003_130_8 { 12.92 * part } else { 1.055 * part.powf(1.0 / 2.4) - 0.055 })
 }
 
 pub fn named_colour(hex: &str) -> Vec3 {

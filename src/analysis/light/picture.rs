@@ -32,7 +32,9 @@ fn triples(name: &str, colours: impl Iterator<Item = Vec3>) -> Array {
 impl Picture {
     pub fn new(model: Rc<Model>, solution: Rc<Solution>, params: &Params) -> Self {
         let rows = || (0..model.surfels.len()).step_by((model.surfels.len() / 20_000) | 1);
-        let lit = rows().filter(|row| solution.emissions[*row] == Vec3::ZERO).map(|row| solution.radiosity(row).max_element());
+        let lit = rows()
+            .filter(|row| solution.emissions[*row] == Vec3::ZERO)
+            .map(|row| solution.radiosity(row).max_element());
         let mut levels: Vec<f32> = lit.filter(|level| *level > 0.0).collect();
         if levels.is_empty() {
             levels = rows().map(|row| solution.radiosity(row).max_element()).collect();
@@ -58,12 +60,17 @@ impl Picture {
 
     fn bytes(&self, radiosity: Vec3) -> [u8; 3] {
         let exposed = radiosity * self.gain;
-        (255.0 * srgb(if self.tone == Tone::Soft { 1.0 - (-1.25 * exposed).exp() } else { exposed }) + 0.5).as_u8vec3().to_array()
+        (255.0 * srgb(if self.tone == Tone::Soft { 1.0 - (-1.25 * exposed).exp() } else { exposed }) + 0.5)
+            .as_u8vec3()
+            .to_array()
     }
 
     fn colour_arrays(&self, radiosities: impl Iterator<Item = Vec3>) -> impl Iterator<Item = Array> {
         let bytes: Vec<[u8; 3]> = radiosities.map(|radiosity| self.bytes(radiosity)).collect();
-        ["red", "green", "blue"].into_iter().enumerate().map(move |(part, name)| Array::new(name, 1, bytes.iter().map(|own| own[part]).collect::<Vec<_>>().into()))
+        ["red", "green", "blue"]
+            .into_iter()
+            .enumerate()
+            .map(move |(part, name)| Array::new(name, 1, bytes.iter().map(|own| own[part]).collect::<Vec<_>>().into()))
     }
 
     pub fn geometry(self: &Rc<Self>, gpu: &Gpu) -> Result<Geometry> {
@@ -72,14 +79,26 @@ impl Picture {
             u32::from_le_bytes([red, green, blue, 0]) as f32
         };
         let geometry = self.model.geometry().coloured(gpu, "colour", Meaning::Colour, packed)?;
-        let mut geometry = geometry.coloured(gpu, "illuminance", Meaning::Scalar, |row| self.solution.total[row].dot(LUMINANCE))?;
+        let mut geometry =
+            geometry.coloured(gpu, "illuminance", Meaning::Scalar, |row| self.solution.total[row].dot(LUMINANCE))?;
         for (name, is_radiosity) in [("irradiance", false), ("radiosity", true)] {
-            let colours = self.rows().map(|row| if is_radiosity { self.solution.radiosity(row) } else { self.solution.total[row] });
-            let values = gpu.upload(&colours.map(|colour| colour.extend(colour.length())).collect::<Vec<Vec4>>())?.cast();
-            geometry.attributes.push(Attribute::stored(name, Meaning::Vector, vec![Column { values, stride: 4, base: 0.0, scale: 1.0 }]));
+            let colours = self
+                .rows()
+                .map(|row| if is_radiosity { self.solution.radiosity(row) } else { self.solution.total[row] });
+            let values =
+                gpu.upload(&colours.map(|colour| colour.extend(colour.length())).collect::<Vec<Vec4>>())?.cast();
+            geometry.attributes.push(Attribute::stored(
+                name,
+                Meaning::Vector,
+                vec![Column { values, stride: 4, base: 0.0, scale: 1.0 }],
+            ));
         }
         let source = Deferred::new(self.clone(), |picture| Box::pin(async { Ok(picture.points()) }));
-        Ok(Geometry { source: Some(Rc::new(source)), main_attribute: Some(usize::from(self.shown == Shown::Irradiance)), ..geometry })
+        Ok(Geometry {
+            source: Some(Rc::new(source)),
+            main_attribute: Some(usize::from(self.shown == Shown::Irradiance)),
+            ..geometry
+        })
     }
 
     fn points(&self) -> Dataset {
@@ -101,17 +120,22 @@ impl Picture {
         for (row, (triangle, weights)) in self.model.origins.iter().enumerate() {
             for (corner, weight) in mesh.triangles[*triangle as usize].into_iter().zip(weights.powf(4.0).to_array()) {
                 let sum = &mut sums[corner as usize];
-                *sum = (sum.0 + weight * self.radiosity_shown(row).extend(1.0), sum.1 + weight * self.solution.total[row]);
+                *sum =
+                    (sum.0 + weight * self.radiosity_shown(row).extend(1.0), sum.1 + weight * self.solution.total[row]);
             }
         }
-        let mean = |(radiosity, irradiance): (Vec4, Vec3)| (radiosity.w > 0.0).then(|| (radiosity / radiosity.w, irradiance / radiosity.w));
+        let mean = |(radiosity, irradiance): (Vec4, Vec3)| {
+            (radiosity.w > 0.0).then(|| (radiosity / radiosity.w, irradiance / radiosity.w))
+        };
         let (mut known, mut open): (Vec<_>, _) = (sums.iter().copied().map(mean).collect(), mesh.triangles.clone());
         let mut has_spread = true;
         while has_spread {
             open.retain(|corners| corners.iter().any(|corner| known[*corner as usize].is_none()));
             for corners in open.iter().map(|corners| corners.map(|corner| corner as usize)) {
                 for (radiosity, irradiance) in corners.into_iter().filter_map(|corner| known[corner]) {
-                    corners.into_iter().for_each(|corner| sums[corner] = (sums[corner].0 + radiosity, sums[corner].1 + irradiance));
+                    corners
+                        .into_iter()
+                        .for_each(|corner| sums[corner] = (sums[corner].0 + radiosity, sums[corner].1 + irradiance));
                 }
             }
             has_spread = false;

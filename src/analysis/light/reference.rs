@@ -46,7 +46,13 @@ fn triple(array: &Array, row: usize, first: usize) -> DVec3 {
 fn read(evidence: &Evidence) -> Result<(Vec<Plate>, Blockers, &[Array])> {
     let arrays = &evidence.sample.points().ok_or_else(|| Error::other("there are no points to verify"))?.extras;
     let discs = named(arrays, "disc")?;
-    let plate = |row| Plate { position: triple(discs, row, 0), radius: discs.get(row, 3), normal: triple(discs, row, 4), area: discs.get(row, 7), cuts: [8, 12].map(|first| triple(discs, row, first)) };
+    let plate = |row| Plate {
+        position: triple(discs, row, 0),
+        radius: discs.get(row, 3),
+        normal: triple(discs, row, 4),
+        area: discs.get(row, 7),
+        cuts: [8, 12].map(|first| triple(discs, row, first)),
+    };
     let plates: Vec<Plate> = (0..discs.len()).map(plate).collect();
     let blockers = Blockers::new(&mut plates.iter().copied().filter(|plate| plate.radius > 0.0).collect::<Vec<_>>()).1;
     Ok((plates, blockers, arrays))
@@ -54,8 +60,12 @@ fn read(evidence: &Evidence) -> Result<(Vec<Plate>, Blockers, &[Array])> {
 
 impl Blockers {
     fn new(plates: &mut [Plate]) -> (Bounds, Self) {
-        let reach = |plate: &Plate| plate.radius * (1.0 - plate.normal * plate.normal).map(|square| square.max(0.0).sqrt() + 1e-6);
-        let bounds = Bounds::around(plates.iter().flat_map(|plate| [plate.position - reach(plate), plate.position + reach(plate)]));
+        let reach = |plate: &Plate| {
+            plate.radius * (1.0 - plate.normal * plate.normal).map(|square| square.max(0.0).sqrt() + 1e-6)
+        };
+        let bounds = Bounds::around(
+            plates.iter().flat_map(|plate| [plate.position - reach(plate), plate.position + reach(plate)]),
+        );
         let bounds = bounds.unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ZERO });
         if plates.len() <= 4 {
             return (bounds, Self::Few(plates.to_vec()));
@@ -72,19 +82,30 @@ impl Blockers {
             Self::Few(plates) => plates.iter().any(|plate| {
                 let share = plate.normal.dot(plate.position - start.position) / plate.normal.dot(way);
                 let offset = start.position + share * way - plate.position;
-                let is_over = |own: &Plate| own.normal == DVec3::ZERO || own.normal.dot(plate.position - own.position) > OWN_SURFACE * plate.radius * own.normal.dot(plate.normal).abs().max(0.01);
-                share > 0.0 && share < 1.0 && offset.length() < plate.radius && plate.cuts.iter().all(|cut| cut.dot(offset) <= 1.0) && is_over(start) && is_over(end)
+                let is_over = |own: &Plate| {
+                    own.normal == DVec3::ZERO
+                        || own.normal.dot(plate.position - own.position)
+                            > OWN_SURFACE * plate.radius * own.normal.dot(plate.normal).abs().max(0.01)
+                };
+                share > 0.0
+                    && share < 1.0
+                    && offset.length() < plate.radius
+                    && plate.cuts.iter().all(|cut| cut.dot(offset) <= 1.0)
+                    && is_over(start)
+                    && is_over(end)
             }),
             Self::Halves(halves) => halves.iter().any(|(bounds, half)| {
                 let [one, other] = [bounds.min, bounds.max].map(|corner| (corner - start.position) / way);
-                one.min(other).max_element().max(0.0) <= one.max(other).min_element().min(1.0) && half.lie_between(start, end)
+                one.min(other).max_element().max(0.0) <= one.max(other).min_element().min(1.0)
+                    && half.lie_between(start, end)
             }),
         }
     }
 }
 
 fn picks(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
-    (0..wanted.min(count)).map(move |index| if wanted >= count { index } else { (scrambled(index as u64) % count as u64) as usize })
+    (0..wanted.min(count))
+        .map(move |index| if wanted >= count { index } else { (scrambled(index as u64) % count as u64) as usize })
 }
 
 /// Gathers once, from the radiosity before the last bounce.
@@ -96,12 +117,14 @@ pub fn verify_light(evidence: &Evidence) -> Result<Verdict> {
         let own = &plates[row];
         let gathered = |(number, other): (usize, &Plate)| {
             let (way, apart) = (other.position - own.position).normalize_and_length();
-            let cosines = if apart > 0.0 { own.normal.dot(way).max(0.0) * (-other.normal.dot(way)).max(0.0) } else { 0.0 };
+            let cosines =
+                if apart > 0.0 { own.normal.dot(way).max(0.0) * (-other.normal.dot(way)).max(0.0) } else { 0.0 };
             let light = triple(sent, number, 0) * other.area * cosines / (PI * apart * apart + other.area);
             if light.max_element() > 0.0 && !blockers.lie_between(own, other) { light } else { DVec3::ZERO }
         };
         let wanted: DVec3 = plates.iter().enumerate().map(gathered).sum();
-        (wrong, whole, checked) = (wrong + (triple(found, row, 0) - wanted).abs().element_sum(), whole + wanted.element_sum(), checked + 1);
+        (wrong, whole, checked) =
+            (wrong + (triple(found, row, 0) - wanted).abs().element_sum(), whole + wanted.element_sum(), checked + 1);
     }
     let (error, allowed) = (wrong / whole.max(f64::MIN_POSITIVE), ALLOWED / evidence.fact::<f64>("$quality")?.min(1.0));
     let facts = vec![
@@ -109,7 +132,11 @@ pub fn verify_light(evidence: &Evidence) -> Result<Verdict> {
         Fact::new("mean_error", "Mean error of the irradiance", error.into(), format!("{}%", short(100.0 * error, 2))),
         Fact::new("allowed", "Allowed at this quality", allowed.into(), format!("{}%", short(100.0 * allowed, 2))),
     ];
-    Ok(Verdict { passed: error <= allowed, headline: format!("{}% from the pair-by-pair sum", short(100.0 * error, 2)), facts })
+    Ok(Verdict {
+        passed: error <= allowed,
+        headline: format!("{}% from the pair-by-pair sum", short(100.0 * error, 2)),
+        facts,
+    })
 }
 
 pub fn verify_visibility(evidence: &Evidence) -> Result<Verdict> {
@@ -121,7 +148,8 @@ pub fn verify_visibility(evidence: &Evidence) -> Result<Verdict> {
         way.dot(other.normal) < -1e-5 && way.dot(normal) >= 1e-5 * normal.length() && !blockers.lie_between(&eye, other)
     };
     let nudges = || DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).map(|axis| 1e-5 * axis).chain([DVec3::ZERO]);
-    picks(plates.len(), 20_000).for_each(|row| audit.judged(nudges().any(|nudge| sees(row, nudge) == (seen.get(row, 0) >= 0.5))));
+    picks(plates.len(), 20_000)
+        .for_each(|row| audit.judged(nudges().any(|nudge| sees(row, nudge) == (seen.get(row, 0) >= 0.5))));
     let mut verdict = audit.verdict("");
     // The map is meant to give up what is too small to matter.
     let [checked, wrong] = [0, 1].map(|fact| verdict.facts[fact].value.as_f64().unwrap_or(0.0));

@@ -51,18 +51,33 @@ impl<'a> Faces<'a> {
         let mut numbers: Vec<usize> = (0..mesh.triangles.len()).filter(is_new).collect();
         drop_other_diagonals(mesh, &mut numbers);
         for [a, b, c] in numbers.iter().map(|number| corners(mesh, *number)) {
-            [(a, b), (b, c), (c, a)].into_iter().for_each(|(one, other)| *edges.entry(edge_key(one, other)).or_default() += 1);
+            [(a, b), (b, c), (c, a)]
+                .into_iter()
+                .for_each(|(one, other)| *edges.entry(edge_key(one, other)).or_default() += 1);
         }
-        Self { area: numbers.iter().map(|number| area_vector(corners(mesh, *number)).length()).sum(), mesh, numbers, edges }
+        Self {
+            area: numbers.iter().map(|number| area_vector(corners(mesh, *number)).length()).sum(),
+            mesh,
+            numbers,
+            edges,
+        }
     }
 
     /// Each stands for about `each` of area.
     pub fn sample(&self, each: f64) -> Piece {
-        let (mesh, mut piece) = (self.mesh, Piece { names: self.mesh.materials.iter().map(|material| material.name.clone()).collect(), ..Piece::default() });
+        let (mesh, mut piece) = (
+            self.mesh,
+            Piece {
+                names: self.mesh.materials.iter().map(|material| material.name.clone()).collect(),
+                ..Piece::default()
+            },
+        );
         let (at_corners, of_faces) = (colours(&mesh.points.attributes), colours(&mesh.per_triangle));
         let materials = mesh.per_triangle.iter().find(|array| array.name == "material");
         let material_of = |number: usize| materials.map_or(0, |materials| materials.get(number, 0) as usize);
-        let emission = |number: usize| mesh.materials.get(material_of(number)).map_or(Vec3::ZERO, |material| PI * material.emission.as_vec3());
+        let emission = |number: usize| {
+            mesh.materials.get(material_of(number)).map_or(Vec3::ZERO, |material| PI * material.emission.as_vec3())
+        };
         let has_few_lamps = self.numbers.iter().filter(|number| emission(**number) != Vec3::ZERO).count() <= MOST_LAMPS;
         let (mut spots, mut crumbs) = (Vec::new(), Vec::new());
         for &number in &self.numbers {
@@ -75,7 +90,13 @@ impl<'a> Faces<'a> {
             } else {
                 ((CRUMBS_IN_A_LUMP * area / each).max(1.5 * longest).ceil(), &mut crumbs)
             };
-            let spot = |weights: DVec3| Spot { position: a + weights.y * (b - a) + weights.z * (c - a), normal, area: area / count, number, weights };
+            let spot = |weights: DVec3| Spot {
+                position: a + weights.y * (b - a) + weights.z * (c - a),
+                normal,
+                area: area / count,
+                number,
+                weights,
+            };
             all.extend(cut([a, b, c], count as usize).into_iter().map(spot));
         }
         crumbs.sort_by_key(|crumb| material_of(crumb.number));
@@ -86,21 +107,40 @@ impl<'a> Faces<'a> {
 
         let borders = |number: usize| {
             let [a, b, c] = corners(mesh, number);
-            [(a, b), (b, c), (c, a)].into_iter().filter(|(one, other)| self.edges[&edge_key(*one, *other)] == 1).collect::<Vec<_>>()
+            [(a, b), (b, c), (c, a)]
+                .into_iter()
+                .filter(|(one, other)| self.edges[&edge_key(*one, *other)] == 1)
+                .collect::<Vec<_>>()
         };
         for alike in spots.chunk_by(|one, other| one.number == other.number) {
             let (number, borders) = (alike[0].number, borders(alike[0].number));
             let material = mesh.materials.get(material_of(number));
             for &Spot { position, normal, area, weights, .. } in alike {
-                let mut cuts = borders.iter().map(|(one, other)| {
-                    let outwards = (other - one).cross(normal).normalize();
-                    outwards / outwards.dot(one - position)
-                }).chain([DVec3::ZERO; 2]).collect::<Vec<_>>();
+                let mut cuts = borders
+                    .iter()
+                    .map(|(one, other)| {
+                        let outwards = (other - one).cross(normal).normalize();
+                        outwards / outwards.dot(one - position)
+                    })
+                    .chain([DVec3::ZERO; 2])
+                    .collect::<Vec<_>>();
                 cuts.sort_by(|one, other| other.length().total_cmp(&one.length()));
-                let blended = at_corners.as_ref().map(|colours| (0..3).map(|corner| colours[mesh.triangles[number][corner] as usize] * weights[corner] as f32).sum());
-                let albedo = blended.or(of_faces.as_ref().map(|colours| colours[number])).or(material.map(|material| material.albedo.as_vec3()));
+                let blended = at_corners.as_ref().map(|colours| {
+                    (0..3).map(|corner| colours[mesh.triangles[number][corner] as usize] * weights[corner] as f32).sum()
+                });
+                let albedo = blended
+                    .or(of_faces.as_ref().map(|colours| colours[number]))
+                    .or(material.map(|material| material.albedo.as_vec3()));
                 let material = material.map(|_| material_of(number) as u32);
-                piece.surfels.push(Surfel { position, normal: normal.as_vec3(), area, albedo, emission: emission(number), material, cuts: Some([cuts[0].as_vec3(), cuts[1].as_vec3()]) });
+                piece.surfels.push(Surfel {
+                    position,
+                    normal: normal.as_vec3(),
+                    area,
+                    albedo,
+                    emission: emission(number),
+                    material,
+                    cuts: Some([cuts[0].as_vec3(), cuts[1].as_vec3()]),
+                });
                 piece.origins.push((number as u32, weights.as_vec3()));
             }
         }
@@ -124,16 +164,27 @@ fn gather(crumbs: &mut [Spot], count: usize, spacing: f64, lumps: &mut Vec<Spot>
     let area_of = |crumbs: &[Spot]| crumbs.iter().map(|crumb| crumb.area).sum::<f64>();
     let (area, traits) = (area_of(crumbs), |crumb: &Spot| [crumb.position, 1.5 * spacing * crumb.normal]);
     if count == 1 || crumbs.len() == 1 {
-        let mean = [0, 1].map(|part| crumbs.iter().map(|crumb| traits(crumb)[part] * (crumb.area / area)).sum::<DVec3>());
-        let oddness = |crumb: &Spot| traits(crumb)[0].distance_squared(mean[0]) + traits(crumb)[1].distance_squared(mean[1]);
+        let mean =
+            [0, 1].map(|part| crumbs.iter().map(|crumb| traits(crumb)[part] * (crumb.area / area)).sum::<DVec3>());
+        let oddness =
+            |crumb: &Spot| traits(crumb)[0].distance_squared(mean[0]) + traits(crumb)[1].distance_squared(mean[1]);
         let central = *crumbs.iter().min_by(|one, other| oddness(one).total_cmp(&oddness(other))).unwrap_or(&crumbs[0]);
         let alike = crumbs.iter().filter(|crumb| crumb.normal.dot(central.normal) > 0.8);
-        lumps.push(Spot { area, normal: alike.map(|crumb| crumb.normal * crumb.area).sum::<DVec3>().normalize_or(central.normal), ..central });
+        lumps.push(Spot {
+            area,
+            normal: alike.map(|crumb| crumb.normal * crumb.area).sum::<DVec3>().normalize_or(central.normal),
+            ..central
+        });
         return;
     }
-    let [places, facings] = [0, 1].map(|part| Bounds::around(crumbs.iter().map(|crumb| traits(crumb)[part])).map_or(DVec3::ZERO, |bounds| bounds.size()));
+    let [places, facings] = [0, 1].map(|part| {
+        Bounds::around(crumbs.iter().map(|crumb| traits(crumb)[part])).map_or(DVec3::ZERO, |bounds| bounds.size())
+    });
     let part = usize::from(facings.max_element() > places.max_element());
-    let (axis, middle) = ([places, facings][part].max_position(), ((crumbs.len() as u64 * (count / 2) as u64 / count as u64) as usize).max(1));
+    let (axis, middle) = (
+        [places, facings][part].max_position(),
+        ((crumbs.len() as u64 * (count / 2) as u64 / count as u64) as usize).max(1),
+    );
     crumbs.select_nth_unstable_by(middle, |one, other| traits(one)[part][axis].total_cmp(&traits(other)[part][axis]));
     let (lower, upper) = crumbs.split_at_mut(middle);
     let share = ((count as f64 * area_of(lower) / area).round() as usize).clamp(1, count - 1);
@@ -146,8 +197,10 @@ fn drop_other_diagonals(mesh: &Mesh, numbers: &mut Vec<usize>) {
     let mut sides: HashMap<[[u64; 3]; 2], DVec3> = HashMap::new();
     numbers.retain(|number| {
         let [a, b, c] = corners(mesh, *number);
-        let (normal, edges) = (area_vector([a, b, c]).normalize(), [(a, b), (b, c), (c, a)].map(|(one, other)| [key(one), key(other)]));
-        let is_repeat = edges.iter().filter(|edge| sides.get(*edge).is_some_and(|known| known.dot(normal) > 0.9999)).count() > 1;
+        let (normal, edges) =
+            (area_vector([a, b, c]).normalize(), [(a, b), (b, c), (c, a)].map(|(one, other)| [key(one), key(other)]));
+        let is_repeat =
+            edges.iter().filter(|edge| sides.get(*edge).is_some_and(|known| known.dot(normal) > 0.9999)).count() > 1;
         sides.extend(edges.into_iter().filter(|_| !is_repeat).map(|edge| (edge, normal)));
         !is_repeat
     });
@@ -162,7 +215,8 @@ fn cut(corners: [DVec3; 3], count: usize) -> Vec<DVec3> {
             centres.extend((count == 1).then(|| piece.iter().sum::<DVec3>() / 3.0));
             continue;
         }
-        let longest = DVec3::from([0, 1, 2].map(|edge| way(piece[edge] - piece[(edge + 1) % 3]).length_squared())).max_position();
+        let longest =
+            DVec3::from([0, 1, 2].map(|edge| way(piece[edge] - piece[(edge + 1) % 3]).length_squared())).max_position();
         piece.rotate_left(longest);
         let middle = piece[0].lerp(piece[1], (count / 2) as f64 / count as f64);
         waiting.extend([([piece[0], middle, piece[2]], count / 2), ([middle, piece[1], piece[2]], count - count / 2)]);

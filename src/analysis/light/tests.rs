@@ -29,12 +29,16 @@ fn is_roomy(gpu: &Gpu) -> bool {
 
 fn room(size: DVec3, glow: f64) -> Vec<Panel> {
     let [x, y, z] = DVec3::AXES.map(|axis| axis * size);
-    [(x, y, z), (y, z, x), (z, x, y)].into_iter().flat_map(|(a, b, c)| [(DVec3::ZERO, a, b, glow), (c, b, a, glow)]).collect()
+    [(x, y, z), (y, z, x), (z, x, y)]
+        .into_iter()
+        .flat_map(|(a, b, c)| [(DVec3::ZERO, a, b, glow), (c, b, a, glow)])
+        .collect()
 }
 
 /// At the middles of tiles, or scattered at random.
 fn tiled(panels: &[Panel], across: f64, is_scattered: bool) -> Dataset {
-    let (mut random, mut position, mut normals, mut areas, mut emissions) = (Random::seeded(1), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut random, mut position, mut normals, mut areas, mut emissions) =
+        (Random::seeded(1), Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (corner, one, other, glow) in panels {
         let counts = (DVec2::new(one.length(), other.length()) * across).round();
         for tile in 0..counts.element_product() as u32 {
@@ -47,16 +51,40 @@ fn tiled(panels: &[Panel], across: f64, is_scattered: bool) -> Dataset {
         }
     }
     let albedos = Array::new("albedo", 1, vec![0.5; areas.len()].into());
-    let attributes = vec![Array::new("normal", 3, normals.into()), Array::new("area", 1, areas.into()), Array::new("emission", 1, emissions.into()), albedos];
+    let attributes = vec![
+        Array::new("normal", 3, normals.into()),
+        Array::new("area", 1, areas.into()),
+        Array::new("emission", 1, emissions.into()),
+        albedos,
+    ];
     Dataset::Points(Points { attributes, ..Points::new(position) })
 }
 
 fn mesh(panels: &[Panel]) -> Mesh {
-    let position = panels.iter().flat_map(|&(corner, one, other, _)| [corner, corner + one, corner + one + other, corner + other]).collect();
-    let triangles = (0..panels.len() as u32).flat_map(|panel| [[0, 1, 2], [0, 2, 3]].map(|corners| corners.map(|corner| 4 * panel + corner))).collect();
-    let material = |(number, panel): (usize, &Panel)| Material { name: format!("m{number}"), albedo: DVec3::splat(0.5), emission: DVec3::splat(panel.3 / PI) };
-    let per_triangle = vec![Array::new("material", 1, (0..2 * panels.len() as u32).map(|triangle| triangle / 2).collect::<Vec<_>>().into())];
-    Mesh { points: Points::new(position), triangles, per_triangle, materials: panels.iter().enumerate().map(material).collect(), ..Mesh::default() }
+    let position = panels
+        .iter()
+        .flat_map(|&(corner, one, other, _)| [corner, corner + one, corner + one + other, corner + other])
+        .collect();
+    let triangles = (0..panels.len() as u32)
+        .flat_map(|panel| [[0, 1, 2], [0, 2, 3]].map(|corners| corners.map(|corner| 4 * panel + corner)))
+        .collect();
+    let material = |(number, panel): (usize, &Panel)| Material {
+        name: format!("m{number}"),
+        albedo: DVec3::splat(0.5),
+        emission: DVec3::splat(panel.3 / PI),
+    };
+    let per_triangle = vec![Array::new(
+        "material",
+        1,
+        (0..2 * panels.len() as u32).map(|triangle| triangle / 2).collect::<Vec<_>>().into(),
+    )];
+    Mesh {
+        points: Points::new(position),
+        triangles,
+        per_triangle,
+        materials: panels.iter().enumerate().map(material).collect(),
+        ..Mesh::default()
+    }
 }
 
 struct Run {
@@ -91,7 +119,10 @@ impl Run {
     /// Of the first part, over the points that pass a test.
     fn mean(&self, name: &str, is_counted: impl Fn(DVec3) -> bool) -> f64 {
         let array = self.points.attributes.iter().find(|array| array.name == name).unwrap();
-        let values: Vec<f64> = (0..array.len()).filter(|row| is_counted(self.points.position[*row])).map(|row| array.get(row, 0)).collect();
+        let values: Vec<f64> = (0..array.len())
+            .filter(|row| is_counted(self.points.position[*row]))
+            .map(|row| array.get(row, 0))
+            .collect();
         values.iter().sum::<f64>() / values.len() as f64
     }
 
@@ -104,7 +135,11 @@ impl Run {
 fn a_glowing_room_keeps_its_light() {
     on_both(async |gpu| {
         let (across, slack) = if is_roomy(&gpu) { (16.0, 0.05) } else { (5.0, 0.15) };
-        let run = attempt(&gpu, &ANALYSIS, vec![tiled(&room(DVec3::ONE, 1.0), across, false)], json!({})).await.unwrap().verified(&gpu).await;
+        let run = attempt(&gpu, &ANALYSIS, vec![tiled(&room(DVec3::ONE, 1.0), across, false)], json!({}))
+            .await
+            .unwrap()
+            .verified(&gpu)
+            .await;
         assert!((run.mean("radiosity", |_| true) / 2.0 - 1.0).abs() < slack, "{}", run.mean("radiosity", |_| true));
         let twice = again(&gpu, run.trial, json!({ "bounces": 2, "glow": 4 })).await.unwrap().verified(&gpu).await;
         assert!((twice.mean("irradiance", |_| true) / 6.0 - 1.0).abs() < slack);
@@ -120,10 +155,16 @@ fn a_wall_does_not_leak_however_it_is_sampled() {
         panels.push((1.1 * X, Y, Z, 0.0));
         let turn = DQuat::from_rotation_z(0.4) * DQuat::from_rotation_x(0.3);
         panels.iter_mut().for_each(|panel| *panel = (turn * panel.0, turn * panel.1, turn * panel.2, panel.3));
-        let inputs = [(tiled(&panels, 14.0, false), 0.004), (tiled(&panels, 14.0, true), 0.02), (Dataset::Mesh(mesh(&panels)), 0.004)];
+        let inputs = [
+            (tiled(&panels, 14.0, false), 0.004),
+            (tiled(&panels, 14.0, true), 0.02),
+            (Dataset::Mesh(mesh(&panels)), 0.004),
+        ];
         for (input, most) in inputs.into_iter().filter(|_| is_roomy(&gpu)) {
-            let run = attempt(&gpu, &ANALYSIS, vec![input], json!({ "samples": 2500 })).await.unwrap().verified(&gpu).await;
-            let leak = run.mean("irradiance", |at| at.dot(turn * X) > 1.11) / run.mean("irradiance", |at| at.dot(turn * X) < 1.09);
+            let run =
+                attempt(&gpu, &ANALYSIS, vec![input], json!({ "samples": 2500 })).await.unwrap().verified(&gpu).await;
+            let leak = run.mean("irradiance", |at| at.dot(turn * X) > 1.11)
+                / run.mean("irradiance", |at| at.dot(turn * X) < 1.09);
             assert!(leak < most, "{leak}");
         }
     });
@@ -132,7 +173,8 @@ fn a_wall_does_not_leak_however_it_is_sampled() {
 #[test]
 fn links_between_nodes_agree_with_the_pairs() {
     on_both(async |gpu| {
-        let (across, lamp) = (if is_roomy(&gpu) { 32.0 } else { 8.0 }, (DVec3::new(0.4, 0.4, 0.2), 0.25 * Y, 0.25 * X, 50.0));
+        let (across, lamp) =
+            (if is_roomy(&gpu) { 32.0 } else { 8.0 }, (DVec3::new(0.4, 0.4, 0.2), 0.25 * Y, 0.25 * X, 50.0));
         let far_apart = tiled(&[(DVec3::ZERO, X, Y, 0.0), (6.0 * Z + X, Y, X + 0.5 * Z, 0.0), lamp], across, false);
         let run = attempt(&gpu, &ANALYSIS, vec![far_apart], json!({ "bounces": 2 })).await.unwrap();
         let lit = |at: DVec3| at.z > 5.0;
@@ -150,7 +192,9 @@ fn a_bare_cloud_is_lit_and_does_not_shade_itself() {
             let z = 1.0 - f64::from(2 * index + 1) / 600.0;
             (DVec2::from_angle(2.399_963 * f64::from(index)) * (1.0 - z * z).sqrt()).extend(z)
         };
-        let run = attempt(&gpu, &ANALYSIS, vec![Dataset::Points(Points::new((0..600).map(on_ball).collect()))], json!({})).await;
+        let run =
+            attempt(&gpu, &ANALYSIS, vec![Dataset::Points(Points::new((0..600).map(on_ball).collect()))], json!({}))
+                .await;
         if !is_roomy(&gpu) {
             return assert!(run.err().unwrap().message.contains("thin them first"));
         }
@@ -175,12 +219,21 @@ fn a_face_that_is_given_twice_is_sampled_once() {
 fn materials_are_painted_and_light_is_baked() {
     on_both(async |gpu| {
         let scene = Dataset::Mesh(mesh(&[(DVec3::ZERO, X, Y, 0.0), (0.5 * Z + X, Y, X, 3.0)]));
-        let run = attempt(&gpu, &ANALYSIS, vec![scene], json!({ "samples": 200, "materials": [{ "name": "m0", "colour": "#ff0000" }] })).await.unwrap();
+        let run = attempt(
+            &gpu,
+            &ANALYSIS,
+            vec![scene],
+            json!({ "samples": 200, "materials": [{ "name": "m0", "colour": "#ff0000" }] }),
+        )
+        .await
+        .unwrap();
         assert_eq!(run.mean("albedo", |at| at.z == 0.0), 1.0);
         let baked = saved(&gpu, &run.outcome.outputs[0].1).await;
-        let [red, green] = ["red", "green"].map(|name| baked.attributes.iter().find(|array| array.name == name).unwrap());
+        let [red, green] =
+            ["red", "green"].map(|name| baked.attributes.iter().find(|array| array.name == name).unwrap());
         assert!(red.get(1, 0) > red.get(0, 0) + 20.0 && green.get(1, 0) == 0.0);
-        let refusal = again(&gpu, run.trial, json!({ "samples": 200, "materials": [{ "name": "oak" }] })).await.err().unwrap();
+        let refusal =
+            again(&gpu, run.trial, json!({ "samples": 200, "materials": [{ "name": "oak" }] })).await.err().unwrap();
         assert!(refusal.message.contains("oak"));
     });
 }
@@ -188,13 +241,31 @@ fn materials_are_painted_and_light_is_baked() {
 #[test]
 fn a_viewpoint_sees_past_a_screen() {
     on_both(async |gpu| {
-        let scene = tiled(&[(DVec3::ZERO, X, Y, 0.0), (0.5 * Z, 0.5 * X, Y, 0.0), (Z + 0.4 * (X + Y), 0.2 * Y, 0.2 * X, 0.0)], 10.0, false);
-        let mut run = attempt(&gpu, &visibility::ANALYSIS, vec![scene], json!({ "from": [0.5, 0.5, 0.9] })).await.unwrap().verified(&gpu).await;
-        assert_eq!([run.mean("seen", |at| at.z == 0.0 && at.x < 0.45), run.mean("seen", |at| at.z == 0.0 && at.x > 0.55)], [0.0, 1.0]);
+        let scene = tiled(
+            &[(DVec3::ZERO, X, Y, 0.0), (0.5 * Z, 0.5 * X, Y, 0.0), (Z + 0.4 * (X + Y), 0.2 * Y, 0.2 * X, 0.0)],
+            10.0,
+            false,
+        );
+        let mut run = attempt(&gpu, &visibility::ANALYSIS, vec![scene], json!({ "from": [0.5, 0.5, 0.9] }))
+            .await
+            .unwrap()
+            .verified(&gpu)
+            .await;
+        assert_eq!(
+            [run.mean("seen", |at| at.z == 0.0 && at.x < 0.45), run.mean("seen", |at| at.z == 0.0 && at.x > 0.55)],
+            [0.0, 1.0]
+        );
         assert_eq!(saved(&gpu, &run.outcome.outputs[0].1).await.position.len(), run.fact("seen"));
         for by in ["exact", "map"] {
-            run = again(&gpu, run.trial, json!({ "from": [0.45, 0.45, 1.0], "by": by })).await.unwrap().verified(&gpu).await;
-            assert_eq!([run.mean("seen", |at| at.z == 0.0 && at.x < 0.4), run.mean("seen", |at| at.z == 0.0 && at.x > 0.7)], [0.0, 1.0]);
+            run = again(&gpu, run.trial, json!({ "from": [0.45, 0.45, 1.0], "by": by }))
+                .await
+                .unwrap()
+                .verified(&gpu)
+                .await;
+            assert_eq!(
+                [run.mean("seen", |at| at.z == 0.0 && at.x < 0.4), run.mean("seen", |at| at.z == 0.0 && at.x > 0.7)],
+                [0.0, 1.0]
+            );
         }
     });
 }

@@ -39,23 +39,54 @@ impl Tree {
         let given = gpu.buffer::<Disc>(count).at("the points and the lamps")?;
         gpu.copy(&model.discs.discs, 0..own, &given, 0);
         gpu.write(&given, own, bytemuck::cast_slice(&light_discs));
-        let glowing = || model.surfels.iter().map(|surfel| if surfel.emission == Vec3::ZERO { 0.0 } else { surfel.area });
+        let glowing =
+            || model.surfels.iter().map(|surfel| if surfel.emission == Vec3::ZERO { 0.0 } else { surfel.area });
         let all_glowing = glowing().sum::<f64>().max(f64::MIN_POSITIVE);
-        let importances: Vec<f32> = glowing().map(|area| (area / all_glowing) as f32).chain(lights.iter().map(|(_, importance)| *importance)).collect();
+        let importances: Vec<f32> = glowing()
+            .map(|area| (area / all_glowing) as f32)
+            .chain(lights.iter().map(|(_, importance)| *importance))
+            .collect();
         let (importances, vertices) = (gpu.upload(&importances)?, gpu.buffer::<Vec4>(count)?);
 
-        let corners = [model.bounds.min, model.bounds.max].map(|corner| model.local(corner)).into_iter().chain(light_discs.iter().map(|disc| disc.position));
+        let corners = [model.bounds.min, model.bounds.max]
+            .map(|corner| model.local(corner))
+            .into_iter()
+            .chain(light_discs.iter().map(|disc| disc.position));
         let all = Cube::around(Bounds::around(corners.map(|corner| corner.as_dvec3())).unwrap_or(model.bounds));
         let shared = watch.bindings().bind("given", &given).bind("importances", &importances);
         let sorting = Sorting { low: all.origin.as_vec3(), per_unit: all.size.recip() as f32 };
-        gpu.kernel(&kernels::PART_BY_SORT).with(&shared).uniform("sorting", &sorting).bind("vertices", &vertices).run(count)?;
+        gpu.kernel(&kernels::PART_BY_SORT)
+            .with(&shared)
+            .uniform("sorting", &sorting)
+            .bind("vertices", &vertices)
+            .run(count)?;
         let (parts, cube) = ([Part::of(vertices.cast())], Cube { origin: DVec3::ZERO, size: 4.0 });
-        let cloud = Cloud { parts: &parts, placement: DAffine3::IDENTITY, bounds: Bounds { min: DVec3::ZERO, max: DVec3::splat(4.0) }, absent: 0 };
-        let Octree { points, nodes, leaves, .. } = Octree::build(gpu, &cloud, cube, Design { variant: Variant::Adaptive, max_level: DEEPEST_LEVEL, leaf_size }).await?;
+        let cloud = Cloud {
+            parts: &parts,
+            placement: DAffine3::IDENTITY,
+            bounds: Bounds { min: DVec3::ZERO, max: DVec3::splat(4.0) },
+            absent: 0,
+        };
+        let Octree { points, nodes, leaves, .. } = Octree::build(
+            gpu,
+            &cloud,
+            cube,
+            Design { variant: Variant::Adaptive, max_level: DEEPEST_LEVEL, leaf_size },
+        )
+        .await?;
 
-        let (groups, shells) = (gpu.buffer(nodes.count()).at("the tree; choose larger leaves")?, gpu.buffer(nodes.count())?);
+        let (groups, shells) =
+            (gpu.buffer(nodes.count()).at("the tree; choose larger leaves")?, gpu.buffer(nodes.count())?);
         let deepest = gpu.read(&nodes.levels).await?.into_iter().fold(0, u32::max);
-        let tree = Self { discs: gpu.buffer(count)?, order: points.order, homes: gpu.buffer(count)?, groups, shells, parents: nodes.parents.clone(), deepest };
+        let tree = Self {
+            discs: gpu.buffer(count)?,
+            order: points.order,
+            homes: gpu.buffer(count)?,
+            groups,
+            shells,
+            parents: nodes.parents.clone(),
+            deepest,
+        };
         let shared = shared.with(&nodes.bindings()).with(&tree.bindings()).bind("leaves", &leaves);
         gpu.kernel(&kernels::SORT_DISCS).with(&shared).run(count)?;
         gpu.kernel(&kernels::LINK_GROUPS).with(&shared).run(nodes.count())?;
@@ -67,7 +98,8 @@ impl Tree {
     }
 
     pub fn bindings(&self) -> Bindings {
-        let of_discs = Bindings::default().bind("discs", &self.discs).bind("order", &self.order).bind("homes", &self.homes);
+        let of_discs =
+            Bindings::default().bind("discs", &self.discs).bind("order", &self.order).bind("homes", &self.homes);
         of_discs.bind("groups", &self.groups).bind("shells", &self.shells).bind("parents", &self.parents)
     }
 }

@@ -19,7 +19,8 @@ use crate::gpu::shaders::analysis::light::view::LOOK_FROM;
 use crate::gpu::{Bind, LoopWatch, Pacer, shader_struct};
 use crate::resident::{Deferred, Geometry, Meaning};
 
-const SEEN: Output = Output { name: "seen", title: "Seen points", help: "Only the points that are seen, each with its `row` from 0." };
+const SEEN: Output =
+    Output { name: "seen", title: "Seen points", help: "Only the points that are seen, each with its `row` from 0." };
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "visibility",
@@ -30,8 +31,13 @@ pub static ANALYSIS: Analysis = Analysis {
     run: |context| Box::pin(run(context)),
     guide: |settings| {
         let from = filled_in::<Params>(settings).ok().and_then(|params| params.from);
-        let handles = from.map(|at| Handle::new("Move the viewpoint", at, Motion::Move(&["from"]))).into_iter().collect();
-        Guide { handles, clicks: Some((["from", "from"], "Click a point to see all that it sees.")), ..Guide::default() }
+        let handles =
+            from.map(|at| Handle::new("Move the viewpoint", at, Motion::Move(&["from"]))).into_iter().collect();
+        Guide {
+            handles,
+            clicks: Some((["from", "from"], "Click a point to see all that it sees.")),
+            ..Guide::default()
+        }
     },
     verify: Some(reference::verify_visibility),
     ..OF_SURFACES
@@ -42,11 +48,16 @@ shader_struct! { struct Outlook { position: Vec3, first: u32, normal: Vec3, coun
 async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, job, params) = (context.gpu, context.job, Params::read(context.settings)?);
     let (model, memo) = Model::of(context, &params).await?;
-    let usual = (model.centre + 0.4 * model.up() * model.bounds.size() + 0.3 * (DVec3::ONE - model.up()) * model.bounds.size()).map(|part| to_decimals(part, model.size() / 200.0));
+    let usual =
+        (model.centre + 0.4 * model.up() * model.bounds.size() + 0.3 * (DVec3::ONE - model.up()) * model.bounds.size())
+            .map(|part| to_decimals(part, model.size() / 200.0));
     let (from, count) = (params.from.unwrap_or(usual), model.surfels.len());
     let away = |row: &usize| model.surfels[*row].position.distance(from);
-    let nearest = (0..count).min_by(|one, other| away(one).total_cmp(&away(other))).filter(|row| away(row) <= model.surfels[*row].area.sqrt());
-    let (position, normal) = nearest.map_or((from, Vec3::ZERO), |row| (model.surfels[row].position, model.surfels[row].normal));
+    let nearest = (0..count)
+        .min_by(|one, other| away(one).total_cmp(&away(other)))
+        .filter(|row| away(row) <= model.surfels[*row].area.sqrt());
+    let (position, normal) =
+        nearest.map_or((from, Vec3::ZERO), |row| (model.surfels[row].position, model.surfels[row].normal));
     let outlook = Outlook { position: model.local(position), normal, ..Outlook::default() };
 
     let by_map = nearest.filter(|_| params.by == Sight::Map);
@@ -55,10 +66,15 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         map_of(context, (&model, &memo), &no_lights, &params, params.quality).await?.0.seen_from(gpu, row).await?
     } else {
         let make = async { Ok((Tree::build(gpu, &model, &[], params.leaf_size).await?, model.clone())) };
-        let (tree, watch, seen) = (memo.keyed((Rc::as_ptr(&model), params.leaf_size), make).await?, LoopWatch::new(gpu)?, gpu.buffer::<f32>(count)?);
+        let (tree, watch, seen) = (
+            memo.keyed((Rc::as_ptr(&model), params.leaf_size), make).await?,
+            LoopWatch::new(gpu)?,
+            gpu.buffer::<f32>(count)?,
+        );
         let queue = |discs: Range<usize>| {
             let call = gpu.kernel(&LOOK_FROM).with(&tree.0.bindings()).with(&watch.bindings()).bind("seen", &seen);
-            call.uniform("outlook", &Outlook { first: discs.start as u32, count: discs.len() as u32, ..outlook }).run(discs.len())
+            call.uniform("outlook", &Outlook { first: discs.start as u32, count: discs.len() as u32, ..outlook })
+                .run(discs.len())
         };
         Pacer::new((gpu, job), "Looking at each point", 40 * count as u64).run(0..count, 40, &queue).await?;
         watch.require_whole(gpu).await?;
@@ -72,20 +88,38 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 
     let is_seen = |row: usize| seen[row] >= 0.5;
     let mut listed = model.points(is_seen);
-    listed.attributes.push(Array::new("row", 1, (0..count as u32).filter(|row| is_seen(*row as usize)).collect::<Vec<_>>().into()));
-        let area = (0..count).filter(|row| is_seen(*row)).map(|row| model.surfels[row].area).sum();
-    let mut facts = vec![Fact::count("seen", "Points seen", listed.position.len() as u64), Fact::count("points", "Of", count as u64), Fact::number("area", "Area seen", area)];
+    listed.attributes.push(Array::new(
+        "row",
+        1,
+        (0..count as u32).filter(|row| is_seen(*row as usize)).collect::<Vec<_>>().into(),
+    ));
+    let area = (0..count).filter(|row| is_seen(*row)).map(|row| model.surfels[row].area).sum();
+    let mut facts = vec![
+        Fact::count("seen", "Points seen", listed.position.len() as u64),
+        Fact::count("points", "Of", count as u64),
+        Fact::number("area", "Area seen", area),
+    ];
     facts.extend(nearest.map(|row| Fact::count("row", "From point", row as u64)));
-    let geometry = model.geometry().coloured(gpu, "seen", Meaning::Steps(vec!["Hidden".into(), "Seen".into()]), |row| f32::from(is_seen(row)))?;
+    let geometry =
+        model.geometry().coloured(gpu, "seen", Meaning::Steps(vec!["Hidden".into(), "Seen".into()]), |row| {
+            f32::from(is_seen(row))
+        })?;
     let mut all = model.points(|_| true);
     all.attributes.push(Array::new("seen", 1, (0..count).map(|row| u8::from(is_seen(row))).collect::<Vec<_>>().into()));
-    let listed = Geometry { presentation: model.presentation.clone(), ..Geometry::dots(gpu, &listed.position)? }.saved_as(Dataset::Points(listed));
+    let listed = Geometry { presentation: model.presentation.clone(), ..Geometry::dots(gpu, &listed.position)? }
+        .saved_as(Dataset::Points(listed));
 
     let mut automatic = automatic(context, &model);
     automatic.extend(object(json!({ "from": usual, "$outlook": (outlook.position.as_dvec3(), normal.as_dvec3()), "$by_map": by_map.is_some() })));
-    let off_surface = (params.by == Sight::Map && nearest.is_none()).then(|| "the map has no links off the surface, so these are sight lines".to_owned());
+    let off_surface = (params.by == Sight::Map && nearest.is_none())
+        .then(|| "the map has no links off the surface, so these are sight lines".to_owned());
     let claims = Deferred::new(Rc::new((gpu.clone(), model.clone(), seen)), |(gpu, model, seen)| {
-        Box::pin(async { Ok(reference::claims(&gpu.read(&model.discs.discs).await?, vec![Array::new("seen", 1, seen.clone().into())])) })
+        Box::pin(async {
+            Ok(reference::claims(
+                &gpu.read(&model.discs.discs).await?,
+                vec![Array::new("seen", 1, seen.clone().into())],
+            ))
+        })
     });
     Ok(Outcome {
         facts,
