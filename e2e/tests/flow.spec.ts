@@ -99,7 +99,7 @@ test("a slice shows its values under the pointer, takes a typed range, and is dr
 test("each example of the gallery opens with a picture", async ({ page }) => {
   await open(page);
   const titles = await page.locator(".exhibit strong").allTextContents();
-  expect(titles).toHaveLength(21);
+  expect(titles).toHaveLength(24);
   test.setTimeout(titles.length * 60_000);
   for (const title of titles) {
     await button(page, "Examples").click();

@@ -148,6 +148,12 @@ test("every pipeline is created", async ({ page }) => {
     { id: "curves", analysis: "intersect", inputs: { mesh: "fin", with: "cut" } },
     { id: "inside", analysis: "distance", inputs: { points: "points", to: "solid" }, params: { signed: true } },
     { id: "shells", analysis: "isosurface", inputs: { field: "cube" } },
+    { id: "tubes", analysis: "streamlines", inputs: { field: "bend" }, params: { shape: "tubes", count: 2, max_steps: 2 } },
+    { id: "beads", analysis: "streamlines", inputs: { field: "flow" }, params: { count: 2, max_steps: 2 }, display: { particles: true } },
+    { id: "sheet", analysis: "stream_surface", inputs: { field: "flow" }, params: { max_steps: 2 }, display: { wireframe: true } },
+    { id: "spin", analysis: "vorticity", inputs: { field: "bend" } },
+    { id: "cores", analysis: "isosurface", inputs: { field: "bend" } },
+    { id: "across", analysis: "slice", inputs: { field: "spin" }, params: { across: 8 }, display: { colour_by: "vorticity" } },
     { id: "polygons", analysis: "depth", inputs: { points: "rows" }, params: { columns: ["x", "y"], all_contours: true, k: 3 } },
     { id: "polyhedron", analysis: "depth", inputs: { points: "few" }, params: { k: 12 } },
     ...[
@@ -166,6 +172,9 @@ test("every pipeline is created", async ({ page }) => {
     { id: "seen", analysis: "visibility", inputs: { surface: "solid" }, params: { samples: 100 } },
     { id: "placed", analysis: "placement", inputs: { obstacles: "walls" }, params: { add: 1, candidates: 8, places: 16, rounds: 0, cell: 0.5 } },
   ];
+  const spinningCell =
+    "# vtk DataFile Version 3.0\ncell\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 5 float\n0 0 0 1 0 0 0 1 0 0 0 1 1 1 1\n" +
+    "CELLS 2 10\n4 0 1 2 3\n4 1 2 3 4\nCELL_TYPES 2\n10 10\nPOINT_DATA 5\nVECTORS v float\n0 0 0 0 1 0 -1 0 0 0 0 0 -2 2 0\n";
   const scattered = (rows: number) =>
     ["x,y,z", ...Array.from({ length: rows }, (_, i) => [1, 2, 3].map((power) => ((31 * i + 7) ** power % 997) / 1000).join())].join("\n");
   await open(page);
@@ -174,6 +183,7 @@ test("every pipeline is created", async ({ page }) => {
     sources: [
       { id: "flow", example: "vortex", display: { surface: "boundary" } },
       { id: "peaks", example: "vortex", display: { surface: "peaks" } },
+      { id: "bend", name: "cell.vtk", text: spinningCell },
       { id: "dots", name: "dots.csv", text: "x,y,z\n0,0,2\n", display: { width: 1 } },
       { id: "hill", name: "hill.asc", text: "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n" },
       { id: "cloud", name: "cloud.xyz", text: Array.from({ length: 6400 }, (_, i) => [(i % 80) / 80, Math.floor(i / 80) / 80, 2].join(" ")).join("\n") },

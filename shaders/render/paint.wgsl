@@ -90,8 +90,8 @@ fn glossy(colour: vec3f, normal: vec3f, eye: vec3f) -> vec4f {
     return vec4f(colour * (0.5 + 0.56 * saturate(dot(normal, LIGHT))) + 0.2 * highlight, 1.0);
 }
 
-// For flat things, from either side. Values must stay readable, so those are shaded only lightly.
+// For flat things, from either side. Values must stay readable, so those are shaded only lightly, unless their form is the point.
 fn matte(colour: vec3f, normal: vec3f) -> vec4f {
-    let depth = select(0.22, 0.62, paint.stride == 0u || paint.mapping >= PACKED);
+    let depth = select(select(0.22, 0.5, paint.is_smooth != 0u), 0.62, paint.stride == 0u || paint.mapping >= PACKED);
     return vec4f(colour * (1.0 - depth * (1.0 - saturate(1.15 * abs(dot(normal, LIGHT))))), 1.0);
 }

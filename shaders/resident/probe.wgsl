@@ -1,8 +1,10 @@
 // Interpolates a field at vertices.
 
 import package::gpu::dispatch::{Invocation, invocation_number};
-import package::resident::grid::{Corners, corners_of, value_at, value_within};
-import package::resident::vertex::{PackedVertex, position_of};
+import package::gpu::missing::{MISSING, is_missing};
+import package::resident::cells::{CELLS, UNIFORM, locate, value_in_cells};
+import package::resident::grid::{Corners, careful_length, corners_of, value_at, value_within};
+import package::resident::vertex::{ABSENT, PackedVertex, position_of};
 
 const RUN = 4u;
 
@@ -13,13 +15,30 @@ override OF_VECTOR: bool = false;
 @group(0) @binding(1) var<storage, read_write> scalars: array<f32>;
 // With the length in w.
 @group(0) @binding(2) var<storage, read_write> vectors: array<vec4f>;
+@group(0) @binding(3) var<storage, read_write> marked: array<PackedVertex>;
+
+fn value_on_any_cells(index: vec3f) -> vec4f {
+    if CELLS == UNIFORM {
+        return value_at(index);
+    }
+    let value = value_in_cells(index, vec3f());
+    return select(vec4f(value, careful_length(value)), vec4f(MISSING), is_missing(value.x));
+}
+
+@compute @workgroup_size(64)
+fn mark_outside(invocation: Invocation) {
+    let i = invocation_number(invocation, 64u);
+    if i < arrayLength(&marked) && !locate(position_of(marked[i]), vec3f()) {
+        marked[i].w = ABSENT;
+    }
+}
 
 // One invocation takes one vertex.
 @compute @workgroup_size(256)
 fn probe_scalar(invocation: Invocation) {
     let i = invocation_number(invocation, 256u);
     if i < arrayLength(&vertices) {
-        let value = value_at(position_of(vertices[i]));
+        let value = value_on_any_cells(position_of(vertices[i]));
         scalars[i] = select(value.x, value.w, OF_VECTOR);
     }
 }
@@ -32,7 +51,10 @@ fn probe_vector(invocation: Invocation) {
     var corners: Corners;
     for (var i = first; i < min(first + RUN, arrayLength(&vertices)); i++) {
         let index = position_of(vertices[i]);
-        if i == first || any(floor(index) != cell) {
+        if CELLS != UNIFORM {
+            vectors[i] = value_on_any_cells(index);
+            continue;
+        } else if i == first || any(floor(index) != cell) {
             cell = floor(index);
             corners = corners_of(vec3i(cell));
         }

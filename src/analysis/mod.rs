@@ -36,9 +36,11 @@ use crate::resident::{Deferred, Feed, Resident};
 
 const DECLARED: &[&Analysis] = &[
     &flow::streamlines::ANALYSIS,
+    &flow::streamlines::SURFACE,
     &flow::glyphs::ANALYSIS,
     &flow::slice::ANALYSIS,
     &flow::isosurface::ANALYSIS,
+    &flow::derivatives::ANALYSIS,
     &depth::BAGPLOT,
     &depth::DEPTH,
     &depth::map::ANALYSIS,

@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
+use crate::data::Dataset;
 use crate::data::settings::{Settings, filled_in};
-use crate::data::{ChannelSource, Dataset};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -47,22 +47,5 @@ impl Evidence {
     /// One of the `$` facts among the settings.
     pub fn fact<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         serde_json::from_value(self.settings.get(key).cloned().unwrap_or_default()).map_err(Error::other)
-    }
-
-    /// The input field's channel of this name, or its first.
-    pub fn channel(&self, name: Option<&str>) -> Result<ChannelSource<'_>> {
-        let channels = match &self.input {
-            Stock::Field(large) => vec![large.channel()],
-            Stock::Whole(dataset) => {
-                if let Dataset::Field(field) = &**dataset {
-                    field.channels()
-                } else {
-                    Vec::new()
-                }
-            }
-            Stock::Points(_) => Vec::new(),
-        };
-        let found = channels.into_iter().find(|channel| name.is_none_or(|name| channel.name == name));
-        found.ok_or_else(|| Error::other("the field no longer has the array to verify"))
     }
 }

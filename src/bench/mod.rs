@@ -33,6 +33,7 @@ pub struct Benchmark {
 
 const GROUPS: &[&[Benchmark]] = &[
     &[flow::STREAMLINES, flow::GLYPHS, sort::NARROW, sort::WIDE],
+    flow::LARGE,
     clouds::COMPRESSED,
     clouds::FULL,
     clouds::ADAPTIVE,

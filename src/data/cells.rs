@@ -1,11 +1,13 @@
 //! Fields on anything but a uniform grid.
 
 mod boundary;
+mod linear;
 mod shape;
 
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
+pub use self::linear::{Corners, LinearCells};
 use self::shape::Shape;
 use super::{Array, Site, field, grouped};
 use crate::error::{Result, refuse};

@@ -47,6 +47,33 @@ impl Channel {
 }
 
 impl Character {
+    /// `samples` are offsets from the origin, and the vectors there.
+    pub fn of(grid: &Grid, mut samples: Vec<(DVec3, DVec3)>) -> Character {
+        samples.retain(|(_, vector)| vector.length().is_finite());
+        let mut speeds: Vec<f64> = samples.iter().map(|(_, vector)| vector.length()).collect();
+        speeds.sort_unstable_by(f64::total_cmp);
+        let Some(&top) = speeds.last() else {
+            return Character { centre: grid.bounds().centre(), ..Character::default() };
+        };
+        let percentile = |share: f64| speeds[(share * speeds.len() as f64) as usize];
+        let high_speed = Some(percentile(0.995)).filter(|&speed| speed > 0.0).unwrap_or(top);
+        let weight = |vector: &DVec3| Character::weight(vector.length(), high_speed);
+        let total: f64 = samples.iter().map(|(_, vector)| weight(vector)).sum();
+        let mean = |of: &dyn Fn(DVec3, DVec3) -> DVec3| {
+            samples.iter().map(|(at, vector)| of(*at, *vector) * weight(vector)).sum::<DVec3>() / total
+        };
+        let bounds = grid.bounds();
+        let (centre, grain) = (mean(&|at, _| at), power_of_two_near(grid.shortest_edge()) / 1024.0);
+        Character {
+            median_speed: percentile(0.5),
+            high_speed,
+            // Rounded, so that the middle of a symmetric field is not 1e-14.
+            centre: (((grid.origin + centre) / grain).round() * grain + 0.0).clamp(bounds.min, bounds.max),
+            spread: mean(&|at, _| (at - centre) * (at - centre)).map(f64::sqrt),
+            drift: mean(&|_, vector| vector.abs()),
+        }
+    }
+
     /// Whether most of the field is far slower than its fast flow, as around a vessel.
     pub fn is_mostly_still(&self) -> bool {
         self.median_speed < 0.05 * self.high_speed
@@ -156,7 +183,7 @@ impl<'a> ChannelSource<'a> {
             range: if range[0] <= range[1] { range } else { [0.0; 2] },
             blank,
             steps: None,
-            character: if self.is_vector() { self.character(samples) } else { Character::default() },
+            character: if self.is_vector() { Character::of(self.grid, samples) } else { Character::default() },
         }
     }
 
@@ -169,32 +196,5 @@ impl<'a> ChannelSource<'a> {
         let mut picks: Vec<usize> = (0..count.min(SAMPLES)).map(pick).collect();
         picks.sort_unstable();
         picks
-    }
-
-    /// `samples` are offsets from the origin, and the vectors there.
-    fn character(&self, mut samples: Vec<(DVec3, DVec3)>) -> Character {
-        samples.retain(|(_, vector)| vector.length().is_finite());
-        let mut speeds: Vec<f64> = samples.iter().map(|(_, vector)| vector.length()).collect();
-        speeds.sort_unstable_by(f64::total_cmp);
-        let Some(&top) = speeds.last() else {
-            return Character { centre: self.grid.bounds().centre(), ..Character::default() };
-        };
-        let percentile = |share: f64| speeds[(share * speeds.len() as f64) as usize];
-        let high_speed = Some(percentile(0.995)).filter(|&speed| speed > 0.0).unwrap_or(top);
-        let weight = |vector: &DVec3| Character::weight(vector.length(), high_speed);
-        let total: f64 = samples.iter().map(|(_, vector)| weight(vector)).sum();
-        let mean = |of: &dyn Fn(DVec3, DVec3) -> DVec3| {
-            samples.iter().map(|(at, vector)| of(*at, *vector) * weight(vector)).sum::<DVec3>() / total
-        };
-        let bounds = self.grid.bounds();
-        let (centre, grain) = (mean(&|at, _| at), power_of_two_near(self.grid.shortest_edge()) / 1024.0);
-        Character {
-            median_speed: percentile(0.5),
-            high_speed,
-            // Rounded, so that the middle of a symmetric field is not 1e-14.
-            centre: (((self.grid.origin + centre) / grain).round() * grain + 0.0).clamp(bounds.min, bounds.max),
-            spread: mean(&|at, _| (at - centre) * (at - centre)).map(f64::sqrt),
-            drift: mean(&|_, vector| vector.abs()),
-        }
     }
 }

@@ -27,7 +27,7 @@ mod ticks;
 pub(crate) use array::with_numbers;
 pub use array::{Array, Values};
 pub use bounds::Bounds;
-pub use cells::{CellField, Cells, Unstructured};
+pub use cells::{CellField, Cells, Corners, LinearCells, Unstructured};
 pub use channel::{Channel, ChannelSource, Character};
 pub use contour::rings;
 pub use crs::{Crs, GeoKeys};

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3};
 
 use super::core_factor;
-use crate::data::{Bounds, Dataset, sampled};
+use crate::data::{Array, Bounds, CellField, Cells, Dataset, sampled};
 use crate::error::Result;
 
 /// The Arnold-Beltrami-Childress flow, with A² = 3, B² = 2 and C² = 1, over one period.
@@ -46,4 +46,32 @@ pub fn vortex() -> Result<Dataset> {
     };
     sampled(Bounds { min: DVec3::new(-1.0, -1.0, 0.0), max: DVec3::new(1.0, 1.0, 1.6) }, [65, 65, 17], flow)
         .map(Dataset::Field)
+}
+
+/// A model of the flow through a bent pipe, on a curvilinear grid: Dean's two vortices arise in the bend, and fade after it.
+pub fn bend() -> Result<Dataset> {
+    const BEND: f64 = 3.0;
+    let (dims, arc) = (glam::UVec3::new(19, 19, 71), BEND * std::f64::consts::PI);
+    let (mut position, mut velocity) = (Vec::new(), Vec::new());
+    for (i, j, k) in (0..dims.z).flat_map(|k| (0..dims.y).flat_map(move |j| (0..dims.x).map(move |i| (i, j, k)))) {
+        let [u, v] = [i, j].map(|step| f64::from(step) / 9.0 - 1.0);
+        let (x, y, way) =
+            (u * (1.0 - 0.48 * v * v).sqrt(), v * (1.0 - 0.48 * u * u).sqrt(), f64::from(k) / 70.0 * (arc + 9.0) - 4.5);
+        let (sine, cosine) = (way.clamp(0.0, arc) / BEND).sin_cos();
+        let (outwards, onwards) = (DVec3::new(sine, -cosine, 0.0), DVec3::new(cosine, sine, 0.0));
+        position.push((BEND + x) * outwards + y * DVec3::Z + (way - way.clamp(0.0, arc)) * onwards);
+        let (clear, grown) = (
+            (1.0 - x * x - y * y).max(0.0),
+            (1.0 + (0.8 * (way - 1.5)).tanh()) / (2.0 + (0.9 * (way - arc - 1.0)).exp()),
+        );
+        let across = 0.9 * grown * clear * ((clear - 4.0 * y * y) * outwards + 4.0 * x * y * DVec3::Z);
+        velocity.extend((across + (0.08 + clear.sqrt()) * (1.0 + 0.5 * grown * x) * onwards).as_vec3().to_array());
+    }
+    let point_arrays = vec![Array::new("velocity", 3, velocity.into())];
+    Ok(Dataset::Cells(CellField {
+        cells: Cells::Curvilinear { dims, position },
+        point_arrays,
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+    }))
 }

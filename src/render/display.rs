@@ -31,11 +31,19 @@ settings! {
         colour: Option<String> = None, Spec::new("Colour", Type::Colour).when("$colouring", &["solid"]);
         /// Of lines and points on the screen. Automatic: 2.5 for lines, 1.25 for a plan, for dots less the more there are, and in a large cloud what closes the gaps.
         width: Option<f64> = None,
-            Spec::new("Width", Type::Number).unit("px").range(0.25, 64.0).slider(Slider::Linear(0.5, 12.0)).when("$shape", &["lines", "points", "cloud"]);
+            Spec::new("Width", Type::Number).unit("px").range(0.25, 64.0).slider(Slider::Linear(0.5, 12.0)).when("$shape", &["lines", "flow", "points", "cloud"]);
+        /// Let particles run along streamlines, as fast as the flow.
+        particles: bool = false, Spec::new("Particles", Type::Flag).when("$shape", &["flow"]);
         /// Below 1, a surface is seen through. Of nested isosurfaces, it is that of the lowest, and higher ones are denser. Automatic: 1, or less for those.
         opacity: Option<f64> = None, Spec::new("Opacity", Type::Number).range(0.0, 1.0).slider(Slider::Linear(0.0, 1.0)).when("$shape", &["mesh"]);
         /// Take away the half of a surface that faces the camera.
         open: bool = false, Spec::new("Cut open", Type::Flag).when("$shape", &["mesh"]);
+        /// Draw the edges of an opaque surface's triangles.
+        wireframe: bool = false, Spec::new("Wireframe", Type::Flag).when("$shape", &["mesh"]);
+        /// An array that darkens an opaque surface in stripes, such as a stream surface's `time` or `seed`; or "" for none.
+        stripes: String = String::new(), Spec::new("Stripes of", Type::Column("$arrays")).when("$shape", &["mesh"]);
+        /// How many, over the array's range.
+        stripe_count: u32 = 24, Spec::new("Stripes", Type::Count).range(1.0, 1e5).slider(Slider::Logarithmic(2.0, 400.0)).when("$is_striped", &["true"]);
         /// How strongly eye-dome lighting darkens a large cloud's slopes and edges. At 0 its colours are exact.
         eye_dome: f64 = 1.0, Spec::new("Shading", Type::Number).range(0.0, 10.0).slider(Slider::Linear(0.0, 3.0)).when("$shape", &["cloud"]);
     }

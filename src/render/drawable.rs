@@ -1,5 +1,6 @@
 //! Settles how a dataset is coloured, and fetches what that takes, so that drawing a frame never has to wait.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{DVec3, Vec3};
@@ -15,8 +16,10 @@ use super::veil::Pane;
 use crate::data::settings::{Settings, object};
 use crate::data::{Kind, grouped};
 use crate::error::{Result, unknown};
-use crate::gpu::{Buffer, Gpu, Job};
-use crate::resident::{Attribute, Column, Discs, Geometry, Meaning, Resident, ResidentField, Samples, Shape};
+use crate::gpu::{Buffer, Extremes, Gpu, Job};
+use crate::resident::{
+    Attribute, Column, Discs, Geometry, Meaning, Pulse, Resident, ResidentField, Samples, Shape, Tubes,
+};
 
 const MOST_SQUARES_ACROSS: u32 = 1280;
 
@@ -69,6 +72,10 @@ pub struct Drawable {
     pub(super) vectors: Option<(Rc<[Column]>, f32)>,
     /// For a terrain: its heights, and one in how many of them is a corner of its triangles.
     pub(super) relief: Option<(Rc<Samples>, u32)>,
+    /// For a striped mesh: the values, and their range as stored.
+    pub(super) stripes: Option<(Rc<[Column]>, Extremes)>,
+    /// In seconds, for what moves.
+    pub clock: Cell<f64>,
     /// For points that are splatted.
     pub(super) cloud: Option<Cloud>,
     pub warnings: Vec<String>,
@@ -90,6 +97,8 @@ impl Drawable {
             values: Values::None,
             vectors: None,
             relief: None,
+            stripes: None,
+            clock: Cell::default(),
             cloud: None,
             warnings: Vec::new(),
         };
@@ -192,6 +201,18 @@ impl Drawable {
             let longest = attribute.extremes(gpu, &columns, 3).await?.unwrap_or_default().greatest;
             self.vectors = Some((columns, longest));
         }
+        let name = &self.item.display.stripes;
+        match geometry.attribute(name) {
+            Some(attribute) if matches!(geometry.shape, Shape::Mesh) => {
+                let columns = attribute.columns(gpu, job, &geometry.parts).await?;
+                let all = attribute.extremes(gpu, &columns, if attribute.is_vector() { 3 } else { 0 }).await?;
+                self.stripes = all.map(|all| (columns, all));
+            }
+            None if !name.is_empty() => self.warnings.push(
+                unknown("array", name, geometry.attributes.iter().map(|own| own.name.as_str())).at("stripes").message,
+            ),
+            _ => {}
+        }
         let (corners, most) =
             (geometry.parts.iter().flat_map(|part| &part.triangles).map(Buffer::len), gpu.capacity::<Pane>());
         if self.opacity() < 1.0 && corners.sum::<usize>() / 3 > most {
@@ -251,7 +272,8 @@ impl Drawable {
     }
 
     pub(super) fn surface(&self) -> Surface {
-        self.item.display.surface.unwrap_or(self.automatic_surface())
+        let is_frame = matches!(&self.item.resident, Resident::Field(field) if field.locator.is_some());
+        self.item.display.surface.filter(|_| !is_frame).unwrap_or(self.automatic_surface())
     }
 
     fn automatic_surface(&self) -> Surface {
@@ -265,6 +287,7 @@ impl Drawable {
                 }
             }
             _ if self.item.in_use => Surface::Outline,
+            Resident::Field(field) if field.parent.is_some() => Surface::Outline,
             Resident::Field(field) if field.presentation.is_plot && !field.presentation.is_2d => Surface::Outline,
             Resident::Field(field) if field.channels.first().is_some_and(|first| first.character.is_mostly_still()) => {
                 Surface::Peaks
@@ -287,10 +310,17 @@ impl Drawable {
                 Shape::Points if self.cloud.is_some() && !geometry.presentation.is_2d => "cloud",
                 Shape::Points => "points",
                 Shape::Glyphs(glyphs) if glyphs.arrows => "arrows",
+                Shape::Lines { .. } if geometry.memo.get::<Tubes>().is_some() => "tubes",
+                Shape::Lines { .. } if geometry.memo.get::<Pulse>().is_some() => "flow",
                 Shape::Glyphs(_) | Shape::Lines { .. } => "lines",
                 Shape::Mesh => "mesh",
             },
         }
+    }
+
+    /// Whether each frame differs from the last.
+    pub fn is_moving(&self) -> bool {
+        self.item.display.particles && self.shape() == "flow"
     }
 
     fn automatic_width(&self) -> f64 {
@@ -302,7 +332,7 @@ impl Drawable {
                 // So that points spread over a surface about close up, in half pixels.
                 ((2400.0 / (geometry.vertex_count() as f64).sqrt()).round() / 2.0).clamp(1.0, 7.0)
             }
-            resident if resident.kind() == Kind::Plan => 1.25,
+            resident if resident.kind() == Kind::Plan || self.is_moving() => 1.25,
             _ => 2.5,
         }
     }
@@ -349,6 +379,8 @@ impl Drawable {
         let quantities = self.item.resident.quantities();
         object(json!({
             "$shape": self.shape(),
+            "$arrays": quantities.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
+            "$is_striped": self.stripes.is_some(),
             "$colouring": match &self.colouring {
                 Some(colouring) => colouring.sort(),
                 None => if is_outline { "none" } else { "solid" },

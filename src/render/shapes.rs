@@ -17,9 +17,11 @@ use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::cloud::shade;
 use crate::gpu::shaders::render::veil::draw as veil;
-use crate::gpu::shaders::render::{boundary, discs, glyphs, lines, map, mesh, pick, points, terrain};
+use crate::gpu::shaders::render::{boundary, discs, glyphs, lines, map, mesh, particles, pick, points, terrain, tubes};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
-use crate::resident::{Discs, Geometry, Glyphs, Meaning, Resident, ResidentField, Samples, Shape, Vertex};
+use crate::resident::{
+    Discs, Geometry, Glyphs, Meaning, Pulse, Resident, ResidentField, Samples, Shape, Tubes, Vertex,
+};
 
 const STOPS: usize = 64;
 /// A z in eye space that nothing is nearer than.
@@ -62,6 +64,10 @@ shader_struct! {
 
 shader_struct! {
     struct MapShape { cells: UVec2, per_sample: f32, _pad: u32 }
+}
+
+shader_struct! {
+    struct Pattern { low: f32, per_unit: f32, stride: u32, has_wire: u32 }
 }
 
 shader_struct! {
@@ -332,7 +338,22 @@ impl<'a> Calls<'a> {
             if let Some(discs) = &discs {
                 bindings = bindings.bind("discs", &discs.discs).bind("neighbours", &discs.neighbours);
             }
+            let tubes = geometry.memo.get::<Tubes>();
+            if let Some(tubes) = &tubes {
+                bindings = bindings
+                    .bind("rings", &tubes.rings[number])
+                    .uniform("per_radius", &((tubes.radius / self.viewpoint.distance) as f32));
+            }
+            let is_patterned = (drawable.item.display.wireframe || drawable.stripes.is_some()) && !drawable.is_fill();
+            if is_patterned {
+                bindings = bindings.with(&self.pattern(drawable, number));
+            }
+            let corners = part.triangles.as_ref().map_or(0, Buffer::len);
             let (stages, vertices) = match geometry.shape {
+                Shape::Lines { .. } if tubes.is_some() => {
+                    ([&tubes::EXPAND_TUBE, &tubes::SHADE_TUBE], 6 * Tubes::SIDES * count.saturating_sub(1))
+                }
+                Shape::Mesh if is_patterned => ([&mesh::PLACE_PATTERNED, &mesh::SHADE_PATTERNED], corners),
                 Shape::Points if discs.is_some() => ([&discs::SPREAD, &discs::BLEND], 18 * count),
                 Shape::Points if drawable.cloud.is_some() => ([&shade::COVER, &shade::SHADE], 3),
                 Shape::Points if drawable.width() <= 1.0 => ([&points::DOT_ONLY, &points::SHADE], count),
@@ -341,7 +362,7 @@ impl<'a> Calls<'a> {
                 }
                 Shape::Points => ([&points::EXPAND, &points::SHADE], 6 * count),
                 Shape::Lines { .. } => ([&lines::EXPAND, &lines::SHADE], 6 * count.saturating_sub(1)),
-                Shape::Mesh => ([&mesh::PLACE, surface], part.triangles.as_ref().map_or(0, Buffer::len)),
+                Shape::Mesh => ([&mesh::PLACE, surface], corners),
                 Shape::Glyphs(Glyphs { arrows: true, .. }) => {
                     ([&glyphs::EXPAND_ARROW, &glyphs::SHADE_ARROW], ARROW_CORNERS * count)
                 }
@@ -354,10 +375,37 @@ impl<'a> Calls<'a> {
             }
             self.list.push(Call {
                 is_translucent,
-                ..Call::new(geometry.placement, stages, bindings, vertices, Some((index, number)))
+                ..Call::new(geometry.placement, stages, bindings.clone(), vertices, Some((index, number)))
             });
+            if let Some(pulse) = geometry.memo.get::<Pulse>().filter(|_| drawable.is_moving()) {
+                let (times, width) =
+                    (&pulse.times[number], ((5.0 + 1.5 * drawable.width()) * self.viewpoint.viewport.scale) as f32);
+                let stride =
+                    if let Values::AtVertices(columns) = &drawable.values { columns[number].stride } else { 0 };
+                let balls = bindings.uniform("paint", &Paint { width, stride, ..paint }).bind("times", &times.values);
+                let balls = balls
+                    .uniform("pulse", &DVec2::new(times.scale / pulse.period, drawable.clock.get().fract()).as_vec2());
+                self.list.push(Call::new(
+                    geometry.placement,
+                    [&particles::EXPAND_PARTICLE, &points::SHADE],
+                    balls,
+                    vertices,
+                    None,
+                ));
+            }
         }
         Ok(())
+    }
+
+    fn pattern(&self, drawable: &Drawable, part: usize) -> Bindings {
+        let (display, mut striped) = (&drawable.item.display, &self.no_values);
+        let mut pattern = Pattern { has_wire: display.wireframe.into(), ..Pattern::default() };
+        if let Some((columns, all)) = drawable.stripes.as_ref().filter(|(_, all)| all.greatest > all.least) {
+            let per_unit = display.stripe_count as f32 / (all.greatest - all.least);
+            (pattern, striped) =
+                (Pattern { low: all.least, per_unit, stride: columns[part].stride, ..pattern }, &columns[part].values);
+        }
+        Bindings::default().uniform("pattern", &pattern).bind("striped", striped)
     }
 
     fn glyph_size(&self, glyphs: &Glyphs, longest: f32) -> GlyphSize {

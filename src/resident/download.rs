@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::ledger::fits_f32;
 use super::{Geometry, Meaning, Shape};
 use crate::data::{Array, Dataset, Lines, Mesh, Points, Values, room_for};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Job};
 use crate::io::Stock;
 
@@ -52,17 +52,22 @@ impl Geometry {
         if self.lineage.is_some() {
             return self.sample_of_own(gpu, job).await;
         }
-        let Shape::Lines { offsets, per_line } = &self.shape else {
+        let Shape::Lines { offsets, .. } = &self.shape else {
             let (count, length) = (self.vertex_count(), SAMPLED_RUN_LENGTH);
             let runs =
                 spread(count.div_ceil(length), SAMPLED_RUNS).map(|run| run * length..count.min((run + 1) * length));
             let runs: Vec<_> = runs.collect();
             return self.points(gpu, job, &runs, |index| Some(index) == self.main_attribute).await.map(Dataset::Points);
         };
-        let span = |line: usize| offsets[line] as usize..offsets[line + 1] as usize;
-        let filled: Vec<usize> = (0..offsets.len() - 1).filter(|&line| !span(line).is_empty()).collect();
+        let filled: Vec<usize> = (0..offsets.len() - 1).filter(|&line| offsets[line] < offsets[line + 1]).collect();
         let chosen: Vec<usize> = spread(filled.len(), SAMPLED_LINES).map(|index| filled[index]).collect();
-        let spans: Vec<_> = chosen.iter().map(|&line| span(line)).collect();
+        self.some_lines(gpu, job, &chosen).await.map(Dataset::Lines)
+    }
+
+    /// With no attributes.
+    pub async fn some_lines(&self, gpu: &Gpu, job: &Job, chosen: &[usize]) -> Result<Lines> {
+        let Shape::Lines { offsets, per_line } = &self.shape else { return Err(Error::other("these are no lines")) };
+        let spans: Vec<_> = chosen.iter().map(|&line| offsets[line] as usize..offsets[line + 1] as usize).collect();
         let ends = spans.iter().scan(0, |end, span| {
             *end += span.len() as u64;
             Some(*end)
@@ -71,11 +76,11 @@ impl Geometry {
             let numbers = chosen.iter().flat_map(|&line| (0..array.components).map(move |c| array.get(line, c)));
             Array::new(&array.name, array.components, Values::F64(numbers.collect()))
         };
-        Ok(Dataset::Lines(Lines {
+        Ok(Lines {
             points: self.points(gpu, job, &spans, |_| false).await?,
             offsets: [0].into_iter().chain(ends).collect(),
             per_line: per_line.iter().map(of_chosen).collect(),
-        }))
+        })
     }
 
     async fn points(

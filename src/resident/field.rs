@@ -7,15 +7,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use glam::{DVec3, IVec3, UVec3, Vec4};
+use glam::{DVec3, IVec3, UVec3, UVec4, Vec4};
 
 use super::pack::{Body, FieldPacker};
-use super::{Column, Feed, FieldValues, Memo, Portion, Presentation, Vertex};
+use super::{Column, Feed, FieldValues, Locator, Memo, Portion, Presentation, Vertex};
 use crate::data::{Bounds, Channel, Dataset, Grid, Kind};
 use crate::error::{Error, ErrorKind, Result, refuse, unknown};
-use crate::gpu::shaders::resident::pour::POUR_SCALARS;
-use crate::gpu::shaders::resident::probe::{PROBE_SCALAR, PROBE_VECTOR};
-use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Texture, shader_struct};
+use crate::gpu::entry::Entry;
+use crate::gpu::shaders::resident::pour::{POUR_SCALARS, POUR_VECTORS};
+use crate::gpu::shaders::resident::probe::{MARK_OUTSIDE, PROBE_SCALAR, PROBE_VECTOR};
+use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, Texture, shader_struct};
 use crate::io::Stock;
 
 /// `RUN` in `probe.wgsl`.
@@ -28,6 +29,10 @@ pub struct ResidentField {
     pub channels: Vec<Channel>,
     /// For a map: the terrain that it lies on.
     pub ground: Option<Rc<ResidentField>>,
+    /// For a field on other cells than its grid's, which is then only their frame.
+    pub locator: Option<Rc<Locator>>,
+    /// The field that it adds channels to.
+    pub parent: Option<Rc<ResidentField>>,
     pub memo: Memo,
     loaded: RefCell<Vec<Option<Rc<Samples>>>>,
     pub(super) feed: Rc<dyn Feed>,
@@ -42,6 +47,8 @@ pub struct Samples {
     pub texture: Texture,
     /// The layers after those of `texture`, if it is split.
     further: Option<Texture>,
+    locator: Option<Rc<Locator>>,
+    _unused: Buffer<UVec4>,
 }
 
 shader_struct! {
@@ -60,6 +67,8 @@ impl ResidentField {
             grid,
             channels,
             ground: None,
+            locator: None,
+            parent: None,
             memo: Memo::default(),
             feed,
         }
@@ -74,7 +83,15 @@ impl ResidentField {
 
     /// The dataset that it was made of.
     pub async fn source(&self) -> Result<Rc<Dataset>> {
-        self.feed.whole().await
+        match &self.locator {
+            Some(locator) if self.parent.is_none() => Ok(locator.source.clone()),
+            _ => self.feed.whole().await,
+        }
+    }
+
+    /// The grid that its values stand in: for a field on cells, one row of points.
+    pub fn stored(&self) -> &Grid {
+        self.locator.as_ref().map_or(&self.grid, |locator| &locator.cells.values.grid)
     }
 
     /// Where its values are, if it is a map: whole numbers, each of which fills a cell around its point.
@@ -121,7 +138,9 @@ impl ResidentField {
             let number = ((cell.z * dims.y + cell.y) * dims.x + cell.x) as usize;
             let column = Column { values: values(channel, number..number + 1)?, stride: 1, base: 0.0, scale: 1.0 };
             return column.read(gpu, 0..1).await.map(Some);
-        } else if self.loaded.borrow()[channel].is_none() && self.grid.point_count() > 4 * TEXELS_PER_UPLOAD as usize {
+        } else if self.loaded.borrow()[channel].is_none()
+            && self.stored().point_count() > 4 * TEXELS_PER_UPLOAD as usize
+        {
             return Ok(None);
         }
         self.samples(gpu, &Job::default(), channel).await?.read_at(gpu, &[index], whole_vector).await.map(Some)
@@ -130,6 +149,10 @@ impl ResidentField {
     pub async fn samples(&self, gpu: &Gpu, job: &Job, channel: usize) -> Result<Rc<Samples>> {
         if let Some(samples) = &self.loaded.borrow()[channel] {
             return Ok(samples.clone());
+        }
+        if let Some(parent) = self.parent.as_ref().filter(|parent| channel < parent.channels.len()) {
+            let samples = Box::pin(parent.samples(gpu, job, channel)).await?;
+            return Ok(self.loaded.borrow_mut()[channel].insert(samples).clone());
         }
         let samples = self.allocate(gpu, &self.channels[channel])?;
         let textures = [(&samples.texture, 0)].into_iter();
@@ -142,11 +165,11 @@ impl ResidentField {
     }
 
     fn allocate(&self, gpu: &Gpu, channel: &Channel) -> Result<Samples> {
-        let (points, longest) = (self.grid.dims.element_product(), gpu.limits.texture_3d);
+        let (points, longest) = (self.stored().dims.element_product(), gpu.limits.texture_3d);
         let fold_bits =
-            if self.grid.dims.max_element() > longest { (points.ilog2() / 3 + 1).min(longest.ilog2()) } else { 0 };
+            if self.stored().dims.max_element() > longest { (points.ilog2() / 3 + 1).min(longest.ilog2()) } else { 0 };
         let size = match 1 << fold_bits {
-            1 => self.grid.dims,
+            1 => self.stored().dims,
             side => UVec3::new(side, side, points.div_ceil(side * side)),
         };
         if size.z > longest {
@@ -165,14 +188,22 @@ impl ResidentField {
         } else {
             (of_layers(size.z), None)
         };
-        let shape = GridShape { last: self.grid.dims.as_ivec3() - 1, fold_bits, split_at, ..GridShape::default() };
-        let bindings = Bindings::default().uniform("grid", &shape).texture("grid_samples", &texture);
+        let shape = GridShape { last: self.stored().dims.as_ivec3() - 1, fold_bits, split_at, ..GridShape::default() };
+        let (unused, _unused) = Locator::unused(gpu, &texture)?;
+        let bindings = self
+            .locator
+            .as_ref()
+            .map_or(unused, |locator| locator.bindings.clone())
+            .uniform("grid", &shape)
+            .texture("grid_samples", &texture);
         Ok(Samples {
             scale: channel.scale(),
             is_vector: channel.is_vector,
             bindings: bindings.texture("further_samples", further.as_ref().unwrap_or(&texture)),
             texture,
             further,
+            locator: self.locator.clone(),
+            _unused,
         })
     }
 
@@ -185,17 +216,17 @@ impl ResidentField {
         samples: &Samples,
         (texture, first_layer): (&Texture, u32),
     ) -> Result<()> {
-        let (size, points) = (texture.size(), self.grid.point_count());
+        let (size, points) = (texture.size(), self.stored().point_count());
         if let Some(values) = self.feed.on_gpu() {
             let (start, each) = ((first_layer * size.x * size.y) as usize, gpu.capacity::<Vec4>());
             let end = points.min(start + size.element_product() as usize);
             for first in (start..end).step_by(each) {
                 let (count, values) = (each.min(end - first), values(channel, first..end.min(first + each))?);
                 let pouring = Pouring { first: (first - start) as u32, count: count as u32 };
-                gpu.kernel(&POUR_SCALARS)
+                gpu.kernel(if samples.is_vector { &POUR_VECTORS } else { &POUR_SCALARS })
                     .uniform("pouring", &pouring)
                     .bind("values", &values)
-                    .texture("scalars", texture)
+                    .texture(if samples.is_vector { "vectors" } else { "scalars" }, texture)
                     .run(count)?;
             }
             return Ok(());
@@ -221,20 +252,35 @@ impl ResidentField {
 }
 
 impl Samples {
+    /// For an entry that reads the field on any cells.
+    pub fn kernel<'a>(&self, gpu: &'a Gpu, entry: &'static Entry) -> Call<'a> {
+        gpu.kernel(entry)
+            .constant("CELLS", self.locator.as_ref().map_or(0, |locator| locator.kind))
+            .with(&self.bindings)
+    }
+
+    /// Makes absent the vertices that no cell holds.
+    pub fn mark_outside(&self, gpu: &Gpu, vertices: &Buffer<Vertex>) -> Result<()> {
+        match self.locator {
+            Some(_) => self.kernel(gpu, &MARK_OUTSIDE).bind("marked", vertices).run(vertices.len()),
+            None => Ok(()),
+        }
+    }
+
     /// The values at `vertices`, which are grid indices; of a vector only the length, if `whole_vector` is false.
     pub fn probe(&self, gpu: &Gpu, vertices: &Buffer<Vertex>, whole_vector: bool) -> Result<Column> {
         let (count, scale) = (vertices.len(), self.scale);
-        let inputs = self.bindings.clone().bind("vertices", vertices);
+        let inputs = Bindings::default().bind("vertices", vertices);
         if self.is_vector && whole_vector {
             let vectors = gpu.buffer::<Vec4>(count)?;
-            gpu.kernel(&PROBE_VECTOR)
+            self.kernel(gpu, &PROBE_VECTOR)
                 .with(&inputs)
                 .bind("vectors", &vectors)
                 .run(count.div_ceil(VECTORS_PER_INVOCATION))?;
             return Ok(Column { values: vectors.cast(), stride: 4, base: 0.0, scale });
         }
         let values = gpu.buffer(count)?;
-        let call = gpu.kernel(&PROBE_SCALAR).constant("OF_VECTOR", self.is_vector.into());
+        let call = self.kernel(gpu, &PROBE_SCALAR).constant("OF_VECTOR", self.is_vector.into());
         call.with(&inputs).bind("scalars", &values).run(count)?;
         Ok(Column { values, stride: 1, base: 0.0, scale })
     }

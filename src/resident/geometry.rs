@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glam::{DAffine3, Vec3};
 
-use super::{Attribute, Feed, Ledger, Lineage, Memo, Presentation, Ranking, ResidentField};
+use super::{Attribute, Column, Feed, Ledger, Lineage, Memo, Presentation, Ranking, ResidentField};
 use crate::data::{Array, Bounds, Kind, Material};
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
@@ -65,6 +65,12 @@ pub struct Glyphs {
     pub length: f64,
     pub spacing: f64,
     pub equal_length: bool,
+}
+
+/// In the memo of lines that particles can run along: the time from one particle to the next, and at each vertex.
+pub struct Pulse {
+    pub period: f64,
+    pub times: Vec<Column>,
 }
 
 #[derive(Clone)]

@@ -9,10 +9,12 @@ mod field;
 mod geometry;
 mod ledger;
 mod lineage;
+mod locator;
 mod made;
 mod memo;
 mod pack;
 mod ranking;
+mod tubes;
 mod upload;
 
 use std::rc::Rc;
@@ -21,13 +23,15 @@ pub use attribute::{Attribute, Column};
 pub use deferred::{Deferred, FieldValues};
 pub use discs::{Disc, Discs};
 pub use field::{ResidentField, Samples};
-pub use geometry::{Geometry, Glyphs, Part, Shape, Vertex, part_capacity};
+pub use geometry::{Geometry, Glyphs, Part, Pulse, Shape, Vertex, part_capacity};
 use glam::DVec3;
 pub use ledger::{Ledger, Subject};
 pub use lineage::{Lineage, take_rows};
+pub use locator::Locator;
 pub use memo::Memo;
 pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
 pub use ranking::Ranking;
+pub use tubes::Tubes;
 
 use crate::data::{Bounds, Kind};
 

@@ -1,6 +1,8 @@
 // One step of each method. Lengths are in shortest cell edges, and speeds in the field's scale.
 
 import package::analysis::flow::place::{Place, fraction};
+import package::gpu::missing::is_missing;
+import package::resident::cells::{CELLS, UNIFORM, value_in_cells};
 import package::resident::grid::{Corners, corners_of, interpolate, is_blank};
 
 // Whether a step is a length rather than a time.
@@ -31,20 +33,29 @@ struct Step {
 // Most stages fall in the cell of the stage before, so its corners are kept in registers.
 var<private> held_cell: vec3i;
 var<private> held_corners: Corners;
-// Set once any stage has fallen in a cell with no values.
+// Set once any stage has fallen in a cell with no values, or in none.
 var<private> met_blank: bool;
 
 fn hold(cell: vec3i) {
-    held_cell = cell;
-    held_corners = corners_of(cell);
-    met_blank = met_blank || is_blank(held_corners);
+    if CELLS == UNIFORM {
+        held_cell = cell;
+        held_corners = corners_of(cell);
+        met_blank = met_blank || is_blank(held_corners);
+    }
 }
 
 fn slope_within(cell: vec3i, t: vec3f) -> Slope {
-    if any(cell != held_cell) {
-        hold(cell);
+    var v: vec3f;
+    if CELLS == UNIFORM {
+        if any(cell != held_cell) {
+            hold(cell);
+        }
+        v = interpolate(held_corners, t);
+    } else if !met_blank {
+        v = value_in_cells(vec3f(cell), t);
+        met_blank = is_missing(v.x);
+        v = select(v, vec3f(), met_blank);
     }
-    var v = interpolate(held_corners, t);
     if flow.is_flat != 0u {
         v = flow.flatten * v;
     }

@@ -1,5 +1,6 @@
 // A position as a cell and a fixed-point fraction of it, so that no step is lost to rounding however many are added.
 
+import package::resident::cells::{CELLS, UNIFORM};
 import package::resident::grid::grid;
 
 const TICK_BITS = 30u;
@@ -28,7 +29,7 @@ fn same_place(a: Place, b: Place) -> bool {
     return all(a.cell == b.cell) && all(a.ticks == b.ticks);
 }
 
-// The border is inside.
+// The border is inside. Of other cells than a grid's, only finding one tells.
 fn is_inside(place: Place) -> bool {
-    return all(place.cell >= vec3i(0)) && all(place.cell <= grid.last - min(place.ticks, vec3i(1)));
+    return CELLS != UNIFORM || (all(place.cell >= vec3i(0)) && all(place.cell <= grid.last - min(place.ticks, vec3i(1))));
 }

@@ -6,6 +6,9 @@ import package::analysis::flow::integrators::{
 import package::analysis::flow::place::{Place, grid_index, is_inside, moved, same_place};
 import package::analysis::flow::track::{Run, line_of, runs_backward};
 import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::loops::report_cut_loops;
+import package::gpu::missing::NONE;
+import package::resident::cells::{CELLS, UNIFORM, home, shortest_edge_of, turns};
 import package::resident::grid::careful_length;
 
 const WORKGROUP = 64u;
@@ -31,12 +34,14 @@ struct Tracing {
     max_steps: u32,
     keep_every: u32,
     direction: u32,
+    is_in_cells: u32,
 }
 
 struct Slice {
     tracks: u32,
     attempts: u32,
     slots: u32,
+    turns: u32,
 }
 
 // All that a slice hands to the next, so that where slices end changes nothing.
@@ -52,6 +57,8 @@ struct Track {
     time: f32,
     recent_time: f32,
     has_moved: u32,
+    home: u32,
+    stop: u32,
 }
 
 @group(0) @binding(0) var<uniform> tracing: Tracing;
@@ -67,6 +74,18 @@ struct Track {
 // For each finished track: its steps, times four, plus why it stopped.
 @group(0) @binding(8) var<storage, read_write> endings: array<u32>;
 
+// The shortest edge of a cell, where that is needed and is not 1.
+fn edge_of(cell: u32) -> f32 {
+    if CELLS != UNIFORM && (METHOD == RK45 || tracing.is_in_cells != 0u) {
+        return shortest_edge_of(cell);
+    }
+    return 1.0;
+}
+
+fn step_unit(edge: f32) -> f32 {
+    return select(1.0, edge, tracing.is_in_cells != 0u);
+}
+
 @compute @workgroup_size(WORKGROUP)
 fn begin(invocation: Invocation) {
     let number = invocation_number(invocation, WORKGROUP);
@@ -76,13 +95,17 @@ fn begin(invocation: Invocation) {
     let seed = seeds[line_of(number, tracing.direction)];
     hold(seed.cell);
     let here = slope_at(seed);
-    let step = select(tracing.step, -tracing.step, runs_backward(number, tracing.direction));
-    tracks[number] = Track(seed.cell, 0u, seed.ticks, 0u, here.along, here.speed, step, 0.0, 0.0, 0u);
+    var step = select(tracing.step, -tracing.step, runs_backward(number, tracing.direction));
+    if METHOD == RK45 && home != NONE {
+        step *= step_unit(edge_of(home));
+    }
+    tracks[number] = Track(seed.cell, 0u, seed.ticks, 0u, here.along, here.speed, step, 0.0, 0.0, 0u, select(home, NONE, met_blank), GOING);
     live[number] = number;
 }
 
 var<private> track: Track;
 var<private> next_slot: u32;
+var<private> edge: f32;
 
 fn keep_vertex() {
     slots[next_slot] = vec4f(grid_index(Place(track.cell, track.ticks)), track.time + track.recent_time);
@@ -92,7 +115,7 @@ fn keep_vertex() {
 
 // How many cells a step covers.
 fn reach(h: f32, slope: Slope) -> f32 {
-    return abs(h) * careful_length(flow.to_index * slope.along);
+    return abs(h) * careful_length(select(slope.along / edge, flow.to_index * slope.along, CELLS == UNIFORM));
 }
 
 // Sets the next step's size from this one's error, and says whether this one is good enough.
@@ -109,7 +132,9 @@ fn attempt() -> u32 {
     if here.speed <= tracing.least_speed {
         return STAGNANT;
     }
-    var h = track.step;
+    home = track.home;
+    edge = edge_of(home);
+    var h = track.step * select(step_unit(edge), 1.0, METHOD == RK45);
     var step: Step;
     var error: vec3f;
     if METHOD == EULER {
@@ -124,7 +149,7 @@ fn attempt() -> u32 {
     let there = slope_at(next);
     if met_blank || !is_inside(next) {
         // A step that has grown is taken again, so that the line ends as near the border as one of the size given.
-        if METHOD == RK45 && abs(h) > tracing.step {
+        if METHOD == RK45 && abs(h) > tracing.step * step_unit(edge) {
             track.step = 0.5 * h;
             met_blank = false;
             hold(place.cell);
@@ -132,7 +157,7 @@ fn attempt() -> u32 {
         }
         return LEFT;
     }
-    if METHOD == RK45 && !control_step(h, here, length(h * (error + LAST_STAGE_ERROR * there.along))) {
+    if METHOD == RK45 && !control_step(h, here, length(h * (error + LAST_STAGE_ERROR * there.along)) / edge) {
         return GOING;
     }
     // At a sink, steps in time stop moving, and the stages of a step in length point against each other.
@@ -141,6 +166,7 @@ fn attempt() -> u32 {
         return STAGNANT;
     }
     track.has_moved |= u32(!still);
+    track.home = home;
     track.cell = next.cell;
     track.ticks = next.ticks;
     track.along = there.along;
@@ -173,19 +199,28 @@ fn advance(invocation: Invocation) {
 
     var stop = GOING;
     hold(track.cell);
-    if met_blank || !is_inside(Place(track.cell, track.ticks)) {
+    if met_blank || !is_inside(Place(track.cell, track.ticks)) || (CELLS != UNIFORM && track.home == NONE) {
         stop = OUTSIDE;
     } else if first == 0u {
         keep_vertex();
     }
-    for (var i = 0u; i < slice.attempts && stop == GOING; i++) {
+    for (var i = 0u; i < slice.attempts && stop == GOING && turns <= slice.turns; i++) {
         stop = attempt();
     }
 
+    track.stop = stop;
     tracks[number] = track;
     runs[lane] = Run(number, first, track.kept - first);
-    goes_on[lane] = u32(stop == GOING);
-    endings[number] = track.steps * 4u + stop % 4u;
+    report_cut_loops();
+}
+
+// Apart from `advance`, which has all the buffers that it may.
+@compute @workgroup_size(WORKGROUP)
+fn flag_going(invocation: Invocation) {
+    let lane = invocation_number(invocation, WORKGROUP);
+    if lane < slice.tracks {
+        goes_on[lane] = u32(tracks[live[lane]].stop == GOING);
+    }
 }
 
 // `goes_on` has been scanned: the tracks that go on are listed again, in order and with no gaps.
@@ -196,7 +231,10 @@ fn relist(invocation: Invocation) {
         return;
     }
     let before = select(goes_on[max(lane, 1u) - 1u], 0u, lane == 0u);
+    let number = runs[lane].track;
     if goes_on[lane] > before {
-        live[before] = runs[lane].track;
+        live[before] = number;
+    } else {
+        endings[number] = tracks[number].steps * 4u + tracks[number].stop;
     }
 }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::plane::{self, Plane};
-use super::{FIELD, channel_warnings, field, has_vectors, reference};
+use super::{FIELD, channel_warnings, field, has_vectors, reference, within_field};
 use crate::analysis::{Analysis, Context, Fact, Outcome};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, settings};
 use crate::error::Result;
@@ -46,7 +46,7 @@ settings! {
 }
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
-    let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
+    let (gpu, field, params) = (context.gpu, &field(context).await?, Params::read(context.settings)?);
     let channel = field.vectors(params.array.as_deref())?;
     let automatic = Plane::automatic(field, channel);
     let plane = Plane::new(field.grid, params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
@@ -63,8 +63,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     automatic.insert("array".into(), field.channels[field.vectors(None)?].name.clone().into());
     Ok(Outcome {
         facts: vec![Fact::count("glyphs", "Glyphs", geometry.vertex_count() as u64)],
-        warnings: channel_warnings(&field.channels[channel]).into_iter().chain(plane.warnings()).collect(),
+        warnings: channel_warnings(field, channel).into_iter().chain(plane.warnings()).collect(),
         automatic,
-        ..Outcome::of(geometry)
+        ..within_field(geometry)
     })
 }

@@ -3,13 +3,14 @@
 use glam::{DVec3, UVec3};
 use serde_json::json;
 
-use super::reference::Reference;
-use super::{FIELD, channel_warnings, field};
+use super::reference::Given;
+use super::{FIELD, channel_warnings, field, has_arrays, within_field};
 use crate::analysis::audit::Audit;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
 use crate::data::short;
 use crate::error::{At, Error, Result, refuse, unknown};
+use crate::gpu::shaders::analysis::flow::cell_levels::{COUNT_IN_CELLS, CUT_CELLS};
 use crate::gpu::shaders::analysis::flow::isosurface::{FIND_CROSSINGS, JOIN_CROSSINGS, PLACE_CROSSINGS};
 use crate::gpu::{Bind, Gpu, shader_struct};
 use crate::resident::{Attribute, Column, Geometry, Part, Resident, Samples, Shape, part_capacity};
@@ -20,7 +21,7 @@ pub static ANALYSIS: Analysis = Analysis {
     help: "Nested surfaces, on each of which the field has one value.",
     inputs: &[FIELD],
     specs: Params::specs,
-    suits: |input| matches!(input, Resident::Field(field) if !field.channels.is_empty() && field.grid.dims.min_element() > 1),
+    suits: |input| has_arrays(input) && !matches!(input, Resident::Field(field) if field.grid.dims.min_element() < 2),
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
     ..Analysis::PLAIN
@@ -48,7 +49,7 @@ shader_struct! {
 }
 
 pub async fn run(context: &Context<'_>) -> Result<Outcome> {
-    let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
+    let (gpu, field, params) = (context.gpu, &field(context).await?, Params::read(context.settings)?);
     if field.grid.dims.min_element() < 2 || field.channels.is_empty() {
         refuse!("field: an isosurface needs an array with at least two samples along each axis");
     }
@@ -66,7 +67,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
         refuse!("levels: there may be at most {MOST_SURFACES}");
     }
 
-    let (mut parts, mut columns, mut warnings) = (Vec::new(), Vec::new(), channel_warnings(channel));
+    let (mut parts, mut columns, mut warnings) = (Vec::new(), Vec::new(), channel_warnings(field, index));
     for (number, &level) in levels.iter().enumerate() {
         if level <= least || level > most {
             warnings.push(format!(
@@ -79,11 +80,19 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
         }
         let (level, is_vector, is_mirrored) =
             ((level / samples.scale) as f32, channel.is_vector.into(), (field.grid.axes.determinant() < 0.0).into());
-        let mut boxes =
-            vec![Marching { first: UVec3::ZERO, level, size: field.grid.dims, is_vector, is_mirrored, _pad: [0; 3] }];
+        let size = field
+            .locator
+            .as_ref()
+            .map_or(field.grid.dims, |locator| UVec3::new(locator.cells.corners.count() as u32 + 1, 1, 1));
+        let mut boxes = vec![Marching { first: UVec3::ZERO, level, size, is_vector, is_mirrored, _pad: [0; 3] }];
         while let Some(marching) = boxes.pop() {
             context.job.progress("Marching", number as f64 / levels.len() as f64)?;
-            match march(gpu, &samples, &marching).await? {
+            let marched = if field.locator.is_some() {
+                march_cells(gpu, &samples, &marching).await
+            } else {
+                march(gpu, &samples, &marching).await
+            };
+            match marched? {
                 None => boxes.extend(halves(marching)),
                 Some(part) if part.vertices.len() == 0 => {}
                 Some(part) => {
@@ -110,7 +119,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
         ],
         warnings,
         automatic: object(json!({ "array": channel.name, "level": usual, "$range": channel.range })),
-        ..Outcome::of(geometry)
+        ..within_field(geometry)
     })
 }
 
@@ -150,13 +159,36 @@ async fn march(gpu: &Gpu, samples: &Samples, marching: &Marching) -> Result<Opti
     Ok(Some(Part { triangles: Some(triangles), ..Part::of(vertices) }))
 }
 
+/// The same for a run of a mesh's cells, which lie between the box's samples along x.
+async fn march_cells(gpu: &Gpu, samples: &Samples, marching: &Marching) -> Result<Option<Part>> {
+    let count = marching.size.x as usize - 1;
+    if count > MOST_SAMPLES.min(gpu.capacity::<u32>()) {
+        return Ok(None);
+    }
+    let counts = gpu.buffer(count)?;
+    let call = |entry| samples.kernel(gpu, entry).uniform("marching", marching).bind("triangle_counts", &counts);
+    call(&COUNT_IN_CELLS).run(count)?;
+    gpu.scan(&counts)?;
+    let corners = 3 * gpu.last(&counts).await? as usize;
+    if corners > part_capacity(gpu) {
+        return Ok(None);
+    }
+    let (vertices, triangles) = (gpu.buffer(corners)?, gpu.buffer(corners)?);
+    call(&CUT_CELLS).bind("vertices", &vertices).bind("triangles", &triangles).run(if corners > 0 {
+        count
+    } else {
+        0
+    })?;
+    Ok(Some(Part { triangles: Some(triangles), ..Part::of(vertices) }))
+}
+
 /// That the level is reached within rounding of each sampled vertex.
 fn verify(evidence: &Evidence) -> Result<Verdict> {
     let sample = evidence.sample.points().ok_or_else(|| Error::other("Verify was not given points"))?;
-    let (channel, mut audit) = (evidence.channel(evidence.params::<Params>()?.array.as_deref())?, Audit::default());
-    let (is_vector, [least, most]) = (channel.is_vector(), channel.describe().range);
-    let (reference, size) = (Reference::new(channel), least.abs().max(most.abs()).max(f64::MIN_POSITIVE));
-    let allowed = 1e-5 + 1e-6 * f64::from(reference.grid.dims.max_element());
+    let (field, mut audit) = (Given::of(evidence)?, Audit::default());
+    let reference = field.reference(evidence.params::<Params>()?.array.as_deref())?;
+    let (is_vector, size) = (reference.channel.is_vector(), reference.greatest());
+    let allowed = reference.allowed() + 1e-6 * f64::from(reference.grid.dims.max_element());
     for (vertex, position) in sample.position.iter().enumerate() {
         let value: DVec3 = reference.value(*position);
         let error =

@@ -1,5 +1,9 @@
-//! Pictures of a field: streamlines, glyphs, slices and isosurfaces.
+//! Pictures of a field: streamlines and surfaces, glyphs, slices, isosurfaces, and its derivatives.
 
+mod cell_reference;
+#[cfg(test)]
+mod cell_tests;
+pub mod derivatives;
 pub mod glyphs;
 pub mod isosurface;
 mod plane;
@@ -15,27 +19,45 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
-use super::{Context, Input};
-use crate::data::{Channel, Grid, Kind, grouped};
-use crate::error::{Result, refuse};
+use super::{Backdrop, Context, Input, Outcome};
+use crate::data::{Grid, Kind, grouped};
+use crate::error::{At, Result, refuse};
 use crate::resident::{Resident, ResidentField};
 
-const FIELD: Input =
-    Input { name: "field", label: "Field", help: "A field on a uniform grid.", kinds: &[Kind::Field], optional: false };
+const FIELD: Input = Input {
+    name: "field",
+    label: "Field",
+    help: "A field on a grid or a mesh.",
+    kinds: &[Kind::Field],
+    optional: false,
+};
 
-fn field<'a>(context: &'a Context) -> Result<&'a Rc<ResidentField>> {
+async fn field(context: &Context<'_>) -> Result<Rc<ResidentField>> {
     match context.input(FIELD.name) {
-        Some(Resident::Field(field)) => Ok(field),
-        _ => refuse!("field: its grid is not uniform; resample it first (in ParaView, Resample To Image)"),
+        Some(Resident::Field(field)) => Ok(field.clone()),
+        Some(Resident::Geometry(boundary)) => {
+            ResidentField::within(context.gpu, context.job, boundary).await.at(FIELD.name)
+        }
+        None => refuse!("field: there is none"),
     }
 }
 
+fn has_arrays(input: &Resident) -> bool {
+    (matches!(input, Resident::Field(_)) || input.kind() == Kind::Field) && !input.quantities().is_empty()
+}
+
 fn has_vectors(input: &Resident) -> bool {
-    matches!(input, Resident::Field(field) if field.vectors(None).is_ok())
+    has_arrays(input) && input.quantities().iter().any(|(_, is_vector)| *is_vector)
+}
+
+/// Of something that lies within the field, whose boundary would hide it.
+fn within_field(result: impl Into<Resident>) -> Outcome {
+    Outcome { backdrops: vec![(FIELD.name, Backdrop::Faint)], ..Outcome::of(result) }
 }
 
 /// What the user should know about how a channel is read.
-fn channel_warnings(channel: &Channel) -> Vec<String> {
+fn channel_warnings(field: &ResidentField, channel: usize) -> Vec<String> {
+    let channel = &field.channels[channel];
     let name = &channel.name;
     let averaged = channel.from_cells.then(|| format!("\"{name}\" is cell data, and was averaged to the points"));
     let blank = (channel.blank > 0).then(|| {
@@ -44,7 +66,7 @@ fn channel_warnings(channel: &Channel) -> Vec<String> {
             grouped(channel.blank)
         )
     });
-    averaged.into_iter().chain(blank).collect()
+    field.locator.iter().flat_map(|locator| locator.cells.notes.clone()).chain(averaged).chain(blank).collect()
 }
 
 /// The unit normal of the grid's faces across its thinnest side.

@@ -1,30 +1,104 @@
-//! A field read in f64, straight from the file's arrays. It shares nothing with the shaders.
+//! A field read in f64, straight from the file's arrays. It shares nothing with the shaders but how a mesh's cells are split.
 
 use glam::{DAffine3, DVec3, UVec3};
 
+use super::cell_reference::{Finder, Found};
 use crate::analysis::{Evidence, Fact, Verdict};
-use crate::data::{ChannelSource, Dataset, Grid, short};
+use crate::data::{ChannelSource, Dataset, Grid, LinearCells, short};
 use crate::error::{Error, Result};
+use crate::io::Stock;
+
+/// The field that Verify is given.
+pub struct Given<'a> {
+    evidence: &'a Evidence,
+    finder: Option<Finder>,
+}
 
 pub struct Reference<'a> {
     pub grid: Grid,
+    pub channel: ChannelSource<'a>,
+    pub finder: Option<&'a Finder>,
     to_index: DAffine3,
-    channel: ChannelSource<'a>,
 }
 
-impl<'a> Reference<'a> {
-    pub fn new(channel: ChannelSource<'a>) -> Self {
-        Self { grid: *channel.grid, to_index: DAffine3::from_mat3(channel.grid.axes.inverse()), channel }
+impl<'a> Given<'a> {
+    pub fn of(evidence: &'a Evidence) -> Result<Self> {
+        let finder = match &evidence.input {
+            Stock::Whole(dataset) => {
+                if let Dataset::Cells(field) = &**dataset {
+                    Some(Finder::new(LinearCells::of(field)?))
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        Ok(Self { evidence, finder })
+    }
+
+    /// Of the channel with this name, or the first.
+    pub fn reference(&self, name: Option<&str>) -> Result<Reference<'_>> {
+        let channels = match (&self.finder, &self.evidence.input) {
+            (Some(finder), _) => finder.cells.values.channels(),
+            (_, Stock::Field(large)) => vec![large.channel()],
+            (_, Stock::Whole(dataset)) => {
+                if let Dataset::Field(field) = &**dataset {
+                    field.channels()
+                } else {
+                    Vec::new()
+                }
+            }
+            (_, Stock::Points(_)) => Vec::new(),
+        };
+        let found = channels.into_iter().find(|channel| name.is_none_or(|name| channel.name == name));
+        let channel = found.ok_or_else(|| Error::other("the field no longer has the array to verify"))?;
+        let grid = self.finder.as_ref().map_or(*channel.grid, |finder| finder.cells.frame);
+        Ok(Reference {
+            grid,
+            to_index: DAffine3::from_mat3(grid.axes.inverse()),
+            channel,
+            finder: self.finder.as_ref(),
+        })
+    }
+}
+
+impl Reference<'_> {
+    pub fn greatest(&self) -> f64 {
+        let [least, most] = self.channel.describe().range;
+        least.abs().max(most.abs()).max(f64::MIN_POSITIVE)
+    }
+
+    /// Of the greatest value. f32 rounds both the values and the weights, and a mesh's points too.
+    pub fn allowed(&self) -> f64 {
+        if self.finder.is_some() { 1e-3 } else { 1e-5 }
+    }
+
+    /// The shortest edge of the cell that holds a position.
+    pub fn edge_at(&self, position: DVec3) -> f64 {
+        let own =
+            self.finder.and_then(|finder| Some(finder.cells.shortest_edge(finder.find(self.index(position))?.cell)));
+        own.unwrap_or(self.grid.shortest_edge())
     }
 
     pub fn index(&self, position: DVec3) -> DVec3 {
         self.to_index.transform_vector3(position - self.grid.origin)
     }
 
-    /// The trilinear value; beyond the border, the border's. Not finite in a blank cell.
+    /// Beyond the border of a grid it is the border's. It is not finite in a blank cell, or outside a mesh.
     pub fn value(&self, position: DVec3) -> DVec3 {
         if !position.is_finite() {
             return DVec3::NAN;
+        } else if let Some(finder) = self.finder {
+            let blend = |found: Found| {
+                finder
+                    .cells
+                    .corners
+                    .of(found.cell)
+                    .zip(found.weights)
+                    .map(|(point, weight)| weight * self.channel.at(point))
+                    .sum()
+            };
+            return finder.find(self.index(position)).map_or(DVec3::NAN, blend);
         }
         let (dims, last) = (self.grid.dims, self.grid.dims - 1);
         let index = self.index(position).clamp(DVec3::ZERO, last.as_dvec3());
@@ -41,16 +115,14 @@ impl<'a> Reference<'a> {
 
 /// Verifies a result whose vertices carry the values of a channel.
 pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
-    /// Of the channel's greatest size. f32 rounds both the values and the weights.
-    const ALLOWED: f64 = 1e-5;
     let Dataset::Points(sample) = &evidence.sample else { return Err(Error::other("Verify was not given points")) };
     let values = sample.attributes.first().ok_or_else(|| Error::other("Verify was given no values"))?;
-    let reference = Reference::new(evidence.channel(Some(&values.name))?);
-    let [least, most] = reference.channel.describe().range;
-    let size = least.abs().max(most.abs()).max(f64::MIN_POSITIVE);
+    let field = Given::of(evidence)?;
+    let reference = field.reference(Some(&values.name))?;
+    let (size, nudge) = (reference.greatest(), if reference.finder.is_some() { 0.02 } else { 1e-6 });
     // A position exactly on a cell's face can round into the blank cell next door.
     let nudges =
-        reference.grid.index_bounds().corners().map(|corner| corner.map(|c| if c > 0.0 { 1e-6 } else { -1e-6 }));
+        reference.grid.index_bounds().corners().map(|corner| corner.map(|c| if c > 0.0 { nudge } else { -nudge }));
     let error = |(vertex, &position): (usize, &DVec3)| {
         let found = DVec3::from([0, 1, 2].map(|c| if c < values.components { values.get(vertex, c) } else { 0.0 }));
         let gap = |wanted: DVec3| match (found.is_finite(), wanted.is_finite()) {
@@ -68,7 +140,7 @@ pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
     };
     let worst = sample.position.iter().enumerate().map(error).fold(0.0, f64::max);
     Ok(Verdict {
-        passed: worst <= ALLOWED,
+        passed: worst <= reference.allowed(),
         headline: format!("relative error {}", short(worst, 2)),
         facts: vec![
             Fact::count("points", "Points checked", sample.position.len() as u64),

@@ -3,12 +3,12 @@
 use glam::{DMat3, DVec3};
 
 use super::plane::{self, Plane};
-use super::{FIELD, channel_warnings, field, reference, unit};
+use super::{FIELD, channel_warnings, field, has_arrays, reference, unit, within_field};
 use crate::analysis::{Analysis, Context, Fact, Outcome};
 use crate::data::Grid;
 use crate::data::settings::{Declared, Slider, Spec, Type, settings};
 use crate::error::{Result, refuse};
-use crate::resident::{Geometry, Resident, Shape};
+use crate::resident::{Geometry, Shape};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "slice",
@@ -16,7 +16,7 @@ pub static ANALYSIS: Analysis = Analysis {
     help: "A flat cut through the field, coloured by any of its arrays.",
     inputs: &[FIELD],
     specs: Params::specs,
-    suits: |input| matches!(input, Resident::Field(field) if !field.channels.is_empty()),
+    suits: has_arrays,
     work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across.unwrap_or(0)).powi(2)),
     run: |context| Box::pin(run(context)),
     guide: plane::guide,
@@ -33,14 +33,16 @@ settings! {
         centre: Option<DVec3> = None, Spec::new("Through", Type::Point).group("Plane");
         /// The direction that the plane faces. Automatic: across the field's thinnest side.
         normal: Option<DVec3> = None, Spec::new("Facing", Type::Direction).group("Plane");
-        /// Intervals along the longer side of the cut. Automatic: two for each cell, from 128 to 2,048.
+        /// Intervals along the longer side of the cut. Automatic: two for each cell, from 128 to 2,048; on a mesh at least 600.
         across: Option<u32> = None, Spec::new("Resolution", Type::Count).range(1.0, MOST_ACROSS).slider(Slider::Logarithmic(8.0, 2048.0)).group("Plane");
     }
 }
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
-    let (gpu, field, params) = (context.gpu, field(context)?, Params::read(context.settings)?);
-    let Some(channel) = field.channels.first() else { refuse!("the field has no arrays") };
+    let (gpu, field, params) = (context.gpu, &field(context).await?, Params::read(context.settings)?);
+    if field.channels.is_empty() {
+        refuse!("the field has no arrays");
+    }
     let automatic = Plane::automatic(field, 0);
     let (centre, normal) = (params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
     // It is sampled evenly as it is seen, which in a plot is with each axis scaled by itself.
@@ -52,23 +54,26 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     };
     let seen = Plane::new(grid, centre * stretch, normal / stretch);
     let cells = (seen.size().max_element() / grid.shortest_edge()).round().max(1.0);
-    let automatic_across = (cells * (128.0 / cells).ceil().max(2.0)).min(2048.0);
+    let automatic_across =
+        (cells * (if field.locator.is_some() { 600.0 } else { 128.0 } / cells).ceil().max(2.0)).min(2048.0);
     let across = params.across.map_or(automatic_across, f64::from);
 
     let spacing = seen.size().max_element() / (across * context.effort.sqrt()).ceil();
     let parts = seen.parts(gpu, &seen.stretched_rows(spacing), true)?;
+    let samples = field.samples(gpu, context.job, 0).await?;
+    parts.iter().try_for_each(|part| samples.mark_outside(gpu, &part.vertices))?;
     let geometry = Geometry::in_field(field, Shape::Mesh, parts, Vec::new(), 0);
     geometry.attributes[0].columns(gpu, context.job, &geometry.parts).await?;
 
-    let coarse =
-        (across < cells).then(|| format!("the cut is {cells} cells across, and is sampled at {across} intervals"));
+    let coarse = (across < cells && field.locator.is_none())
+        .then(|| format!("the cut is {cells} cells across, and is sampled at {across} intervals"));
     let mut automatic = plane.settings(automatic);
     automatic.insert("$size".into(), (grid.bounds().size().length() / (unit(normal) * stretch).length()).into());
     automatic.insert("across".into(), (automatic_across as u64).into());
     Ok(Outcome {
         facts: vec![Fact::count("vertices", "Vertices", geometry.vertex_count() as u64)],
-        warnings: channel_warnings(channel).into_iter().chain(plane.warnings()).chain(coarse).collect(),
+        warnings: channel_warnings(field, 0).into_iter().chain(plane.warnings()).chain(coarse).collect(),
         automatic,
-        ..Outcome::of(geometry)
+        ..within_field(geometry)
     })
 }

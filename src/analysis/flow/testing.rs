@@ -37,13 +37,27 @@ pub async fn run_in(
     seeds: Option<&[DVec3]>,
     settings: Value,
 ) -> Result<Run> {
+    run_on(gpu, job, analysis, Dataset::Field(field.clone()), seeds, settings).await
+}
+
+pub async fn run_on(
+    gpu: &Gpu,
+    job: &Job,
+    analysis: &'static Analysis,
+    field: Dataset,
+    seeds: Option<&[DVec3]>,
+    settings: Value,
+) -> Result<Run> {
     let seeds = seeds.map(|seeds| Dataset::Points(Points::new(seeds.to_vec())));
-    let inputs = [Dataset::Field(field.clone())].into_iter().chain(seeds).map(Rc::new).collect();
+    let inputs = [field].into_iter().chain(seeds).map(Rc::new).collect();
     let trial = Trial::new(gpu, analysis, inputs, settings).await?;
     let outcome = trial.compute(gpu, job).await?;
-    let Resident::Geometry(geometry) = &outcome.result else { panic!("it made no geometry") };
+    let dataset = match &outcome.result {
+        Resident::Geometry(geometry) => geometry.download(gpu, job).await?,
+        Resident::Field(field) => field.source().await?,
+    };
     let evidence = trial.evidence(gpu, job, &outcome).await?;
-    Ok(Run { dataset: geometry.download(gpu, job).await?, outcome, evidence, analysis })
+    Ok(Run { dataset, outcome, evidence, analysis })
 }
 
 pub async fn run(
@@ -57,6 +71,10 @@ pub async fn run(
 }
 
 impl Run {
+    pub fn fact(&self, key: &str) -> f64 {
+        self.outcome.facts.iter().find(|fact| fact.key == key).unwrap().value.as_f64().unwrap()
+    }
+
     pub fn verdict(&self) -> Verdict {
         verifier(self.analysis.name).unwrap()(&self.evidence).unwrap()
     }

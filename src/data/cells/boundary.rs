@@ -28,7 +28,7 @@ impl CellField {
         Ok(Mesh { points, triangles, ..Mesh::default() })
     }
 
-    fn arrays_at(&self, used: &[u32]) -> Result<Vec<Array>> {
+    pub(super) fn arrays_at(&self, used: &[u32]) -> Result<Vec<Array>> {
         let mut arrays: Vec<Array> = self.point_arrays.iter().map(|array| array.select(used)).collect::<Result<_>>()?;
         let can_average = |array: &Array| !array.values.is_text() && self.cell_count() > 0;
         let is_carried = |&(site, array): &(Site, &Array)| site == Site::Point || can_average(array);

@@ -144,6 +144,8 @@ pub struct Packer {
     pub outline: Outline,
     pub warnings: Vec<String>,
     inner: Inner,
+    /// A field that is drawn as its boundary.
+    cells: Option<Stock>,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each source")]
@@ -199,7 +201,8 @@ impl Packer {
                 Body::Geometry(outline)
             }
         };
-        Ok(Self { outline: Outline { presentation, body }, warnings, inner })
+        let cells = (presentation.kind == Kind::Field).then(|| stock.clone());
+        Ok(Self { outline: Outline { presentation, body }, warnings, inner, cells })
     }
 
     pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
@@ -209,11 +212,11 @@ impl Packer {
         }
     }
 
-    /// As it is drawn.
+    /// As it is drawn, unless it is a field.
     pub fn stock(&self) -> &Stock {
         match &self.inner {
             Inner::Field(FieldPacker(stock)) => stock,
-            Inner::Geometry(geometry) => &geometry.stock,
+            Inner::Geometry(geometry) => self.cells.as_ref().unwrap_or(&geometry.stock),
         }
     }
 }

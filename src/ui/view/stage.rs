@@ -150,12 +150,22 @@ impl Stage {
                 while stage.is_stale.get() {
                     next_frame().await;
                     stage.is_stale.set(false);
-                    app().attempt(stage.draw().await);
+                    let moving = stage.wind_clocks();
+                    if app().attempt(stage.draw().await).is_some() && moving {
+                        stage.is_stale.set(true);
+                    }
                 }
                 stage.is_drawing.set(false);
                 Ok(())
             });
         }
+    }
+
+    /// Says whether anything moves.
+    fn wind_clocks(&self) -> bool {
+        let drawables = self.drawables.borrow();
+        drawables.iter().for_each(|drawable| drawable.clock.set(js_sys::Date::now() / 1000.0));
+        drawables.iter().any(Drawable::is_moving)
     }
 
     async fn draw(&self) -> Result<()> {

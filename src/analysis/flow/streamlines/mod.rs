@@ -1,8 +1,14 @@
 //! Streamlines: the paths that massless particles take through a steady field.
 
+mod adaptive;
+mod curve;
+mod ladder;
 mod params;
 mod reference;
 mod seeds;
+#[cfg(test)]
+mod sheet_tests;
+mod surface;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -13,15 +19,19 @@ use std::rc::Rc;
 use glam::DVec3;
 use serde_json::json;
 
-use self::params::{Direction, Params, StepUnit};
+use self::curve::Curve;
+use self::params::{Direction, Form, Params, Seeding, StepUnit};
 use self::seeds::Source;
 use self::trace::{Ending, Stop, Traced, Tracer};
-use super::{FIELD, channel_warnings, field, has_vectors};
+use super::{FIELD, channel_warnings, field, has_vectors, within_field};
 use crate::analysis::{Analysis, Context, Fact, Input, Outcome};
-use crate::data::settings::{Declared, object};
-use crate::data::{Array, Channel, Grid, Kind, Values, grouped, short};
-use crate::error::{Error, Result};
-use crate::resident::{Attribute, Geometry, Resident, ResidentField, Shape};
+use crate::data::settings::{Declared, Settings, object};
+use crate::data::{Array, Channel, Character, Grid, Kind, Values, grouped, short};
+use crate::error::{At, Error, Result, refuse, unknown};
+use crate::resident::{Attribute, Deferred, Geometry, Pulse, Resident, ResidentField, Samples, Shape, Tubes};
+
+/// Of the field's diagonal, at a usual speed.
+const BETWEEN_PARTICLES: f64 = 0.1;
 
 const SEEDS: Input = Input {
     name: "seeds",
@@ -36,7 +46,7 @@ pub static ANALYSIS: Analysis = Analysis {
     title: "Streamlines",
     help: "The paths that particles would take through the flow.",
     inputs: &[FIELD, SEEDS],
-    specs: Params::specs,
+    specs: Params::of_lines,
     suits: has_vectors,
     work: |settings| Params::read(settings).map_or(0.0, |params| params.work()),
     run: |context| Box::pin(run(context)),
@@ -46,63 +56,193 @@ pub static ANALYSIS: Analysis = Analysis {
     ..Analysis::PLAIN
 };
 
-async fn run(context: &Context<'_>) -> Result<Outcome> {
-    let (gpu, job, field) = (context.gpu, context.job, field(context)?);
-    let mut params = Params::read(context.settings)?;
-    let channel = field.vectors(params.array.as_deref())?;
-    let samples = field.samples(gpu, job, channel).await?;
-    let mut warnings = channel_warnings(&field.channels[channel]);
+pub static SURFACE: Analysis = Analysis {
+    name: "stream_surface",
+    title: "Stream surface",
+    help: "The sheet that the flow draws out of a curve.",
+    specs: Params::of_surfaces,
+    run: |context| Box::pin(surface::run(context)),
+    ..ANALYSIS
+};
 
-    let given = given_seeds(context, &field.grid).await?;
-    let automatic = automatic(field, &field.channels[channel], &params, given.is_some())?;
-    params.fill(&automatic);
-    let seeds = match given {
-        Some(seeds) => seeds,
-        None => {
-            Source { gpu, job, field, channel, samples: &samples }.place(&params, context.effort, &mut warnings).await?
-        }
-    };
-
-    let traced = Tracer::new(gpu, job, &field.grid, &samples, &params)?.trace(&seeds).await?;
-    let facts = facts(&traced, &params, &mut warnings);
-    let mut automatic = object(json!(automatic));
-    let specs = Params::specs();
-    automatic.retain(|key, _| specs.iter().any(|spec| spec.key == key && spec.default.is_null()));
-    automatic.insert("$bounds".into(), json!(field.grid.bounds()));
-    let geometry = geometry(field, channel, traced, &seeds, &params);
-    geometry.attributes[0].columns(gpu, job, &geometry.parts).await?;
-    Ok(Outcome { facts, warnings, automatic, ..Outcome::of(geometry) })
+/// A field, and how it is to be traced.
+struct Flow<'a> {
+    context: &'a Context<'a>,
+    field: Rc<ResidentField>,
+    channel: usize,
+    samples: Rc<Samples>,
+    /// With nothing left automatic.
+    params: Params,
+    automatic: Settings,
+    warnings: Vec<String>,
+    given: Option<Vec<DVec3>>,
+    needs_neighbours: bool,
 }
 
-async fn given_seeds(context: &Context<'_>, grid: &Grid) -> Result<Option<Vec<DVec3>>> {
+struct Seeds {
+    places: Vec<DVec3>,
+    /// The curve that they lie on, and how far along it each is.
+    along: Option<(Curve, Vec<f64>)>,
+}
+
+impl<'a> Flow<'a> {
+    async fn new(context: &'a Context<'a>, is_surface: bool) -> Result<Self> {
+        let (field, mut params) = (field(context).await?, Params::read(context.settings)?);
+        let channel = field.vectors(params.array.as_deref())?;
+        let needs_neighbours = *params.adaptive.get_or_insert(is_surface) || is_surface;
+        let seeding = if needs_neighbours { Seeding::Line } else { Seeding::Sphere };
+        params.seeding.get_or_insert(seeding);
+        let given = given_seeds(context, &field.grid, needs_neighbours).await?;
+        let usual = Params {
+            seeding: Some(seeding),
+            adaptive: Some(is_surface),
+            ..automatic(&field, &field.channels[channel], &params, given.is_some(), is_surface)?
+        };
+        params.fill(&usual);
+
+        let (mut automatic, specs) = (object(json!(usual)), Params::specs());
+        automatic.retain(|key, _| specs.iter().any(|spec| spec.key == key && spec.default.is_null()));
+        let beyond = match seeds::drawn_points(&params)[..] {
+            [.., before, last] => last + 0.5 * (last - before),
+            _ => field.grid.bounds().centre(),
+        };
+        automatic.extend(object(json!({ "$bounds": field.grid.bounds(), "$beyond": beyond, "$is_placed": given.is_none() || needs_neighbours })));
+        let (samples, warnings) =
+            (field.samples(context.gpu, context.job, channel).await?, channel_warnings(&field, channel));
+        Ok(Self { context, field, channel, samples, params, automatic, warnings, given, needs_neighbours })
+    }
+
+    fn tracer(&self) -> Result<Tracer<'_>> {
+        Tracer::new(self.context.gpu, self.context.job, &self.field, &self.samples, &self.params)
+    }
+
+    async fn seeds(&mut self) -> Result<Seeds> {
+        let Context { gpu, job, effort, .. } = *self.context;
+        let share_of = |count: u32| (f64::from(count) * effort).ceil() as usize;
+        let count = self.params.count.unwrap_or_default();
+        let curve = match self.given.take() {
+            Some(places) if !self.needs_neighbours => return Ok(Seeds { places, along: None }),
+            Some(corners) => {
+                Some(Curve::through(&corners.into_iter().filter(|corner| corner.is_finite()).collect::<Vec<_>>()))
+            }
+            None => seeds::curve(&self.params),
+        };
+        let Some(curve) = curve else {
+            if self.needs_neighbours {
+                refuse!("seeding: only seeds on a line, a circle or a curve have neighbours, which `adaptive` needs");
+            }
+            let source = Source { gpu, job, field: &self.field, channel: self.channel, samples: &self.samples };
+            return Ok(Seeds {
+                places: source.place(&self.params, share_of(count), &mut self.warnings).await?,
+                along: None,
+            });
+        };
+        if !curve.at(0.0).is_finite() {
+            refuse!("the curve of seeds has no points");
+        } else if self.needs_neighbours && count < 2 {
+            refuse!("count: it takes two lines to have neighbours");
+        }
+        let mut shares = curve.even_shares(share_of(count).max(if self.needs_neighbours { 2 } else { 1 }));
+        if self.params.is_adaptive() {
+            let refined = adaptive::refine(self, &curve, count as usize, share_of(self.params.most_lines)).await?;
+            if refined.is_spent && effort >= 1.0 {
+                let (most, gap) =
+                    (grouped(self.params.most_lines.into()), short(self.params.gap.unwrap_or_default(), 3));
+                self.warnings.push(format!(
+                    "the budget of {most} lines is spent, and some neighbours still part by more than {gap}"
+                ));
+            }
+            shares = refined.shares;
+        }
+        Ok(Seeds { places: shares.iter().map(|share| curve.at(*share)).collect(), along: Some((curve, shares)) })
+    }
+
+    fn lines(&self, traced: &Traced, seeds: &[DVec3]) -> Geometry {
+        geometry(&self.field, self.channel, traced.clone(), seeds, &self.params)
+    }
+
+    async fn outcome(mut self, geometry: Geometry, traced: &Traced) -> Result<Outcome> {
+        geometry.attributes[0].columns(self.context.gpu, self.context.job, &geometry.parts).await?;
+        self.automatic
+            .insert("$arrays".into(), geometry.attributes.iter().map(|attribute| attribute.name.clone()).collect());
+        let facts = facts(traced, &self.params, &mut self.warnings);
+        Ok(Outcome { facts, warnings: self.warnings, automatic: self.automatic, ..within_field(geometry) })
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, mut flow) = (context.gpu, Flow::new(context, false).await?);
+    let seeds = flow.seeds().await?.places;
+    let traced = flow.tracer()?.trace(&seeds).await?;
+    let (mut lines, params) = (flow.lines(&traced, &seeds), &flow.params);
+    if params.shape == Form::Tubes {
+        let find = |name: &str| {
+            lines
+                .attribute(name)
+                .ok_or_else(|| unknown("array", name, lines.attributes.iter().map(|own| own.name.as_str())))
+        };
+        let by =
+            Some(params.radius_by.as_str()).filter(|name| !name.is_empty()).map(find).transpose().at("radius_by")?;
+        let tubes = lines
+            .memo
+            .keep(Tubes::around((gpu, context.job), &lines, params.tube_radius.unwrap_or_default(), by).await?);
+        let kept = Rc::new((gpu.clone(), tubes, flow.lines(&traced, &seeds)));
+        lines.source = Some(Rc::new(Deferred::new(kept, |(gpu, tubes, lines)| Box::pin(tubes.mesh(gpu, lines)))));
+    }
+    let Character { median_speed, high_speed, .. } = flow.field.channels[flow.channel].character;
+    let speed = (median_speed.max(0.1 * high_speed) * high_speed).sqrt().max(f64::MIN_POSITIVE);
+    lines.memo.keep(Pulse {
+        period: BETWEEN_PARTICLES * flow.field.grid.bounds().size().length() / speed,
+        times: traced.times.clone(),
+    });
+    flow.outcome(lines, &traced).await
+}
+
+async fn given_seeds(context: &Context<'_>, grid: &Grid, are_corners: bool) -> Result<Option<Vec<DVec3>>> {
     let Some(Resident::Geometry(geometry)) = context.input(SEEDS.name) else { return Ok(None) };
     let dataset = geometry.download(context.gpu, context.job).await?;
     let points = dataset.points().ok_or_else(|| Error::other("the seeds have no positions"))?;
     // Seeds given by x and y alone are meant to lie in the field, half-way up.
     let lift = if points.planar { grid.bounds().centre().z * DVec3::Z } else { DVec3::ZERO };
-    let every = context.effort.recip().round() as usize;
+    let every = if are_corners { 1 } else { context.effort.recip().round() as usize };
     Ok(Some(points.position.iter().step_by(every.max(1)).map(|seed| *seed + lift).collect()))
 }
 
 /// A value for each automatic setting.
-fn automatic(field: &ResidentField, channel: &Channel, params: &Params, seeds_given: bool) -> Result<Params> {
+fn automatic(
+    field: &ResidentField,
+    channel: &Channel,
+    params: &Params,
+    seeds_given: bool,
+    is_surface: bool,
+) -> Result<Params> {
     const CELLS_PER_STEP: f64 = 0.25;
     let (character, grid) = (channel.character, field.grid);
     // Cells are often long in the direction of the flow, and a step in proportion to their width would get nowhere.
     let cells_per_length = (character.drift.normalize_or_zero() / grid.cell_extent()).length();
     let length = CELLS_PER_STEP * if cells_per_length > 0.0 { cells_per_length.recip() } else { grid.shortest_edge() };
     let step = match params.step_unit {
-        StepUnit::Cell => length / grid.shortest_edge(),
+        StepUnit::Cell => field
+            .locator
+            .as_ref()
+            .map_or(length / grid.shortest_edge(), |locator| (length / locator.cells.usual_edge).clamp(0.1, 1.0)),
         StepUnit::Length => length,
         StepUnit::Time if character.high_speed > 0.0 => length / character.high_speed,
         StepUnit::Time => 1.0,
     };
+    let diagonal = grid.bounds().size().length();
     // The slow part of such a field is noise, in which a line would wander without end.
     let avoids_noise = character.is_mostly_still() && !seeds_given;
     Ok(Params {
         array: Some(field.channels[field.vectors(None)?].name.clone()),
         step: short(step, 2).parse().ok(),
-        max_steps: Some(grid.dims.max_element().clamp(100, 1000) * 6),
+        max_steps: Some(if is_surface {
+            (1.5 * diagonal / length).clamp(100.0, 6000.0) as u32
+        } else {
+            grid.dims.max_element().clamp(100, 1000) * 6
+        }),
+        tube_radius: short(diagonal / 400.0, 2).parse().ok(),
+        gap: short(diagonal / 100.0, 2).parse().ok(),
         min_speed: Some(if avoids_noise { 0.05 * character.high_speed } else { 0.0 }),
         ..seeds::automatic(&field.grid, &character, params)
     })

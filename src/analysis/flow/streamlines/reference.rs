@@ -4,7 +4,6 @@ use glam::{DMat3, DVec3};
 
 use super::params::{Integrator, Params, StepUnit};
 use crate::analysis::flow::reference::Reference;
-use crate::data::ChannelSource;
 
 /// The exact line is traced by RK4 in steps of at most this many cells, each halved until that changes it by less
 /// than `FINE_ERROR` shortest edges.
@@ -13,25 +12,26 @@ const FINE_ERROR: f64 = 1e-7;
 const MOST_HALVINGS: u32 = 8;
 
 pub struct ReferenceTracer<'a> {
-    field: Reference<'a>,
+    pub field: Reference<'a>,
+    is_in_cells: bool,
     in_plane: DMat3,
     integrator: Integrator,
     by_length: bool,
-    /// In the user's units of length or time.
-    pub step: f64,
+    step: f64,
     pub edge: f64,
 }
 
 impl<'a> ReferenceTracer<'a> {
-    pub fn new(channel: ChannelSource<'a>, params: &Params) -> Self {
-        let (grid, edge) = (*channel.grid, channel.grid.shortest_edge());
+    pub fn new(field: Reference<'a>, params: &Params) -> Self {
+        let (grid, edge) = (field.grid, field.grid.shortest_edge());
         let spans = DVec3::from(grid.dims.to_array().map(|samples| f64::from(u8::from(samples > 1))));
         Self {
-            field: Reference::new(channel),
+            field,
+            is_in_cells: params.step_unit == StepUnit::Cell,
             in_plane: grid.axes * DMat3::from_diagonal(spans) * grid.axes.inverse(),
             integrator: params.integrator,
             by_length: params.step_unit != StepUnit::Time,
-            step: params.step.unwrap_or_default() * if params.step_unit == StepUnit::Cell { edge } else { 1.0 },
+            step: params.step.unwrap_or_default(),
             edge,
         }
     }
@@ -41,11 +41,24 @@ impl<'a> ReferenceTracer<'a> {
         self.field.grid.origin + self.in_plane * (seed - self.field.grid.origin)
     }
 
-    /// How many cells a position is from the nearest border; negative outside, and NaN in a blank cell.
-    pub fn clearance(&self, position: DVec3) -> f64 {
+    /// Whether a position is outside, in a blank cell, or within so many cells of the border.
+    pub fn is_at_border(&self, position: DVec3, cells: f64) -> bool {
         let (index, last) = (self.field.index(position), self.field.grid.index_bounds().max);
-        let clearances = (0..3).filter(|&axis| last[axis] > 0.0).map(|axis| index[axis].min(last[axis] - index[axis]));
-        if self.field.value(position).is_finite() { clearances.fold(f64::INFINITY, f64::min) } else { f64::NAN }
+        let is_outside = |at: DVec3| !self.field.value(at).is_finite();
+        if self.field.finder.is_some() {
+            let reach = cells.max(0.02) * self.field.edge_at(position);
+            return DVec3::AXES
+                .into_iter()
+                .flat_map(|axis| [axis, -axis])
+                .any(|way| is_outside(position + reach * way));
+        }
+        is_outside(position)
+            || (0..3).any(|axis| last[axis] > 0.0 && index[axis].min(last[axis] - index[axis]) <= cells)
+    }
+
+    /// In the user's units of length or time.
+    fn step_at(&self, position: DVec3) -> f64 {
+        self.step * if self.is_in_cells { self.field.edge_at(position) } else { 1.0 }
     }
 
     fn slope(&self, position: DVec3, by_length: bool) -> DVec3 {
@@ -69,6 +82,9 @@ impl<'a> ReferenceTracer<'a> {
 
     /// The length that `FINE_STEP` comes to along the flow at a position.
     fn fine_length(&self, position: DVec3) -> f64 {
+        if self.field.finder.is_some() {
+            return FINE_STEP * self.field.edge_at(position);
+        }
         let cells = self.cells_in(self.edge * self.slope(position, true));
         FINE_STEP * self.edge / if cells > 0.0 { cells } else { 1.0 }
     }
@@ -89,19 +105,22 @@ impl<'a> ReferenceTracer<'a> {
 
     /// `steps` steps of the method asked for, which is Euler or RK4. `way` is 1 or -1.
     pub fn by_method(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
-        let h = way * self.step;
         (0..steps).fold(from, |at, _| match self.integrator {
-            Integrator::Euler => at + h * self.slope(at, self.by_length),
-            Integrator::Rk4 | Integrator::Rk45 => self.runge_kutta(at, h, self.by_length),
+            Integrator::Euler => at + way * self.step_at(at) * self.slope(at, self.by_length),
+            Integrator::Rk4 | Integrator::Rk45 => self.runge_kutta(at, way * self.step_at(at), self.by_length),
         })
     }
 
-    /// Where the exact line is after the length or time of `steps` steps.
-    pub fn exactly(&self, from: DVec3, way: f64, steps: u32) -> DVec3 {
+    /// Where the exact line is after the length or time of the `steps` steps that the method takes from `beside`.
+    pub fn exactly(&self, from: DVec3, mut beside: DVec3, way: f64, steps: u32) -> DVec3 {
         (0..steps).fold(from, |at, _| {
-            let cells = self.cells_in(self.step * self.slope(at, self.by_length));
+            let step = self.step_at(beside);
+            if self.field.finder.is_some() {
+                beside = self.by_method(beside, way, 1);
+            }
+            let cells = self.cells_in(step * self.slope(at, self.by_length));
             let pieces = ((cells / FINE_STEP).ceil() as u32).clamp(1, 1000);
-            (0..pieces).fold(at, |at, _| self.finely(at, way * self.step / f64::from(pieces), self.by_length))
+            (0..pieces).fold(at, |at, _| self.finely(at, way * step / f64::from(pieces), self.by_length))
         })
     }
 

@@ -1,9 +1,8 @@
 //! Seeds on shapes, and the handles that move them.
 
-use std::f64::consts::TAU;
-
 use glam::DVec3;
 
+use super::curve::Curve;
 use super::params::{Params, Seeding};
 use crate::analysis::flow::{across, thinnest_normal, unit};
 use crate::analysis::{Guide, Handle, Motion};
@@ -24,11 +23,19 @@ pub fn automatic(grid: &Grid, character: &Character, params: &Params) -> Params 
     let sideways = spread * (DVec3::ONE - downstream);
     let reach = 1.5 * sideways.max_element() * DVec3::AXES[sideways.max_position()];
     let radius = match params.seeding {
-        Seeding::Sphere => spread.length(),
+        Some(Seeding::Sphere) => spread.length(),
         _ => across(normal).map(|axis| spread.dot(axis.abs())).into_iter().fold(f64::INFINITY, f64::min),
     };
+    let arch = 0.3 * reach.cross(normal);
     Params {
-        count: Some(if is_thin { 80 } else { 400 }),
+        count: Some(if params.is_adaptive() {
+            16
+        } else if is_thin {
+            80
+        } else {
+            400
+        }),
+        through: Some([-reach, arch, reach].map(|offset| (centre + offset).to_array().to_vec()).into()),
         centre: Some(centre),
         radius: Some(radius.max(grid.shortest_edge() / 4.0)),
         normal: Some(normal),
@@ -62,8 +69,26 @@ impl Placed {
         self.centre + self.radius * (u * first + v * second)
     }
 
-    fn on_circle(&self, turn: f64) -> DVec3 {
-        self.on_plane((TAU * turn).cos(), (TAU * turn).sin())
+    fn circle(&self) -> Curve {
+        Curve::Circle(self.centre, across(self.normal).map(|way| self.radius * way))
+    }
+}
+
+/// A point of two numbers is level with the centre.
+pub fn drawn_points(params: &Params) -> Vec<DVec3> {
+    let point = |parts: &Vec<f64>| {
+        DVec3::from([0, 1, 2].map(|axis| parts.get(axis).copied().unwrap_or(params.centre.unwrap_or_default()[axis])))
+    };
+    params.through.iter().flatten().map(point).collect()
+}
+
+/// If the shape is one.
+pub fn curve(params: &Params) -> Option<Curve> {
+    match params.seeding? {
+        Seeding::Line => Some(Curve::through(&Placed::of(params).ends)),
+        Seeding::Circle => Some(Placed::of(params).circle()),
+        Seeding::Curve => Some(Curve::smoothly_through(&drawn_points(params))),
+        Seeding::Sphere | Seeding::Plane | Seeding::Volume => None,
     }
 }
 
@@ -90,13 +115,11 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
-    pub async fn place(&self, params: &Params, effort: f64, warnings: &mut Vec<String>) -> Result<Vec<DVec3>> {
-        let (count, shape) =
-            ((f64::from(params.count.unwrap_or_default()) * effort).ceil() as usize, Placed::of(params));
+    /// On a shape that is no curve.
+    pub async fn place(&self, params: &Params, count: usize, warnings: &mut Vec<String>) -> Result<Vec<DVec3>> {
+        let shape = Placed::of(params);
         Ok(match params.seeding {
-            Seeding::Line => (0..count).map(|i| shape.ends[0].lerp(shape.ends[1], share(i, count))).collect(),
-            Seeding::Circle => (0..count).map(|i| shape.on_circle(i as f64 / count as f64)).collect(),
-            Seeding::Plane => {
+            Some(Seeding::Plane) => {
                 let rows = count.isqrt();
                 let row = |row| {
                     let columns = count / rows + usize::from(row < count % rows);
@@ -104,8 +127,8 @@ impl Source<'_> {
                 };
                 (0..rows).flat_map(row).map(|(u, v)| shape.on_plane(u, v)).collect()
             }
-            Seeding::Sphere | Seeding::Volume => {
-                let ball = (params.seeding == Seeding::Sphere).then_some((shape.centre, shape.radius));
+            _ => {
+                let ball = (params.seeding == Some(Seeding::Sphere)).then_some((shape.centre, shape.radius));
                 let seeds = self.scatter(count, ball, params.favour_fast).await?;
                 match seeds.len() {
                     0 => warnings.push("the seeds' region holds none of the field".into()),
@@ -181,17 +204,32 @@ pub fn guide(settings: &Settings) -> Guide {
     let flat = |outline: Vec<DVec3>| {
         let tip = centre + shape.radius * shape.normal;
         let turning = Handle::new("Turn the seeds", tip, Motion::Turn("normal", centre));
-        let handles = vec![turning, resizing(shape.on_circle(0.0)), moving(centre, &["centre"])];
+        let handles = vec![turning, resizing(shape.on_plane(1.0, 0.0)), moving(centre, &["centre"])];
         Guide { outlines: vec![outline, vec![centre, tip]], handles, ..Guide::default() }
     };
-    match params.seeding {
+    let outline = || {
+        curve(&params)
+            .iter()
+            .flat_map(|curve| (0..=96).map(|step| curve.at(f64::from(step) / 96.0)))
+            .filter(|point| point.is_finite())
+            .collect()
+    };
+    let drawn = |(index, at)| {
+        Handle::new("Move a point of the curve", at, Motion::Item { key: "through", index, logarithmic: [false; 3] })
+    };
+    match params.seeding.unwrap_or(Seeding::Volume) {
         Seeding::Volume => Guide::default(),
+        Seeding::Curve => Guide {
+            outlines: vec![outline()],
+            handles: drawn_points(&params).into_iter().enumerate().map(drawn).collect(),
+            ..Guide::default()
+        },
         Seeding::Sphere => Guide {
             ball: Some((centre, shape.radius)),
             handles: vec![resizing(centre + shape.radius * DVec3::X), moving(centre, &["centre"])],
             ..Guide::default()
         },
-        Seeding::Circle => flat((0..=64).map(|i| shape.on_circle(f64::from(i) / 64.0)).collect()),
+        Seeding::Circle => flat(outline()),
         Seeding::Plane => flat(
             [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0), (-1.0, -1.0)]
                 .map(|(u, v)| shape.on_plane(u, v))

@@ -10,9 +10,9 @@ use super::params::{Direction, Integrator, Params, StepUnit};
 use crate::data::Grid;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::shaders::analysis::flow::gather::GATHER;
-use crate::gpu::shaders::analysis::flow::trace::{ADVANCE, BEGIN, RELIST};
-use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, Slicer, shader_struct};
-use crate::resident::{Column, Part, Samples, part_capacity};
+use crate::gpu::shaders::analysis::flow::trace::{ADVANCE, BEGIN, FLAG_GOING, RELIST};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, LoopWatch, Slicer, shader_struct};
+use crate::resident::{Column, Part, ResidentField, Samples, part_capacity};
 
 const TICKS: f64 = (1 << 30) as f64;
 /// A seed this many cells beyond the border is on it: its coordinates may have been rounded to f32.
@@ -20,6 +20,8 @@ const BORDER_SLACK: f64 = 1e-5;
 const MOST_TRACKS_AT_ONCE: usize = 1 << 19;
 /// Mesa's software GPU silently ends an invocation's loops after 65,535 turns.
 const MOST_ATTEMPTS: u64 = 8192;
+/// The same among other cells, where each attempt has loops of its own: attempts, and turns for each of its lanes.
+const MOST_IN_SOFTWARE: (u64, u32) = (96, 3000);
 /// Fewer tracks than this take as long as this many, since a GPU is not filled by them.
 const TRACKS_THAT_FILL_A_GPU: u64 = 1024;
 const FIRST_SLOTS_PER_TRACK: usize = 33;
@@ -35,17 +37,17 @@ shader_struct! {
 }
 
 shader_struct! {
-    struct Tracing { step: f32, tolerance: f32, least_speed: f32, max_steps: u32, keep_every: u32, direction: u32 }
+    struct Tracing { step: f32, tolerance: f32, least_speed: f32, max_steps: u32, keep_every: u32, direction: u32, is_in_cells: u32 }
 }
 
 shader_struct! {
-    struct Slice { tracks: u32, attempts: u32, slots: u32 }
+    struct Slice { tracks: u32, attempts: u32, slots: u32, turns: u32 }
 }
 
 shader_struct! {
     struct Track {
         cell: IVec3, steps: u32, ticks: IVec3, kept: u32, along: Vec3, speed: f32,
-        step: f32, time: f32, recent_time: f32, has_moved: u32,
+        step: f32, time: f32, recent_time: f32, has_moved: u32, home: u32, stop: u32, _pad: [u32; 2],
     }
 }
 
@@ -91,6 +93,7 @@ impl Direction {
     }
 }
 
+#[derive(Clone)]
 pub struct Traced {
     pub parts: Vec<Part>,
     pub times: Vec<Column>,
@@ -116,14 +119,22 @@ pub struct Tracer<'a> {
     job: &'a Job,
     grid: &'a Grid,
     params: &'a Params,
+    samples: &'a Samples,
+    is_on_cells: bool,
     shared: Bindings,
     /// The shader's unit of time, in the user's.
     time_scale: f64,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(gpu: &'a Gpu, job: &'a Job, grid: &'a Grid, samples: &Samples, params: &'a Params) -> Result<Self> {
-        let edge = grid.shortest_edge();
+    pub fn new(
+        gpu: &'a Gpu,
+        job: &'a Job,
+        field: &'a ResidentField,
+        samples: &'a Samples,
+        params: &'a Params,
+    ) -> Result<Self> {
+        let (grid, edge) = (&field.grid, field.grid.shortest_edge());
         let time_scale = edge / samples.scale;
         let step = params.step.unwrap_or_default()
             / match params.step_unit {
@@ -141,9 +152,10 @@ impl<'a> Tracer<'a> {
             max_steps: params.max_steps.unwrap_or(1),
             keep_every: params.keep_every,
             direction: params.direction as u32,
+            is_in_cells: (params.step_unit == StepUnit::Cell).into(),
         };
-        let shared = samples.bindings.clone().uniform("tracing", &tracing).uniform("flow", &flow(grid));
-        Ok(Self { gpu, job, grid, params, shared, time_scale })
+        let shared = Bindings::default().uniform("tracing", &tracing).uniform("flow", &flow(grid));
+        Ok(Self { gpu, job, grid, params, samples, is_on_cells: field.locator.is_some(), shared, time_scale })
     }
 
     pub async fn trace(&self, seeds: &[DVec3]) -> Result<Traced> {
@@ -234,20 +246,31 @@ impl<'a> Tracer<'a> {
         seeds: &Buffer<Place>,
         report: &impl Fn(f64) -> Result<()>,
     ) -> Result<(Vec<Harvest>, Vec<Ending>)> {
-        let (gpu, params) = (self.gpu, self.params);
+        let (gpu, params, watch) = (self.gpu, self.params, LoopWatch::new(self.gpu)?);
         let count = seeds.len() * params.direction.ways();
         let (tracks, live, endings) = (gpu.buffer::<Track>(count)?, gpu.buffer::<u32>(count)?, gpu.buffer(count)?);
         let state = self
             .shared
             .clone()
+            .with(&watch.bindings())
             .bind("seeds", seeds)
             .bind("tracks", &tracks)
             .bind("live", &live)
             .bind("endings", &endings);
         let by_length = u32::from(params.step_unit != StepUnit::Time);
-        gpu.kernel(&BEGIN).constant("BY_LENGTH", by_length).with(&state).run(count)?;
+        let kernel = |entry| {
+            self.samples
+                .kernel(gpu, entry)
+                .constant("BY_LENGTH", by_length)
+                .constant("METHOD", params.integrator as u32)
+        };
+        kernel(&BEGIN).with(&state).run(count)?;
 
-        let mut slicer = Slicer::new(gpu, ["euler", "rk4", "rk45"][params.integrator as usize], 1 << 19);
+        let mut slicer = Slicer::new(
+            gpu,
+            if self.is_on_cells { "cells" } else { ["euler", "rk4", "rk45"][params.integrator as usize] },
+            if self.is_on_cells { 1 << 16 } else { 1 << 19 },
+        );
         let (mut harvests, mut going, mut attempted) = (Vec::new(), count, 0);
         while going > 0 {
             let through = (attempted as f64 / f64::from(params.max_steps.unwrap_or(1))).min(0.99);
@@ -258,15 +281,17 @@ impl<'a> Tracer<'a> {
             let goes_on = gpu.buffer::<u32>(going)?;
             let bindings = state.clone().uniform("slice", &slice).bind("goes_on", &goes_on);
             let bindings = bindings.bind("runs", &harvest.runs).bind("slots", &harvest.slots);
-            let advance =
-                gpu.kernel(&ADVANCE).constant("BY_LENGTH", by_length).constant("METHOD", params.integrator as u32);
-            advance.with(&bindings).run(going)?;
+            kernel(&ADVANCE).with(&bindings).run(going)?;
+            gpu.kernel(&FLAG_GOING).with(&bindings).run(going)?;
             gpu.scan(&goes_on)?;
             gpu.kernel(&RELIST).with(&bindings).run(going)?;
             going = gpu.last(&goes_on).await? as usize;
             slicer.end(width * u64::from(slice.attempts));
             attempted += u64::from(slice.attempts);
             harvests.push(harvest);
+        }
+        if gpu.is_software() {
+            watch.require_whole(gpu).await?;
         }
         Ok((harvests, gpu.read(&endings).await?))
     }
@@ -278,13 +303,20 @@ impl<'a> Tracer<'a> {
         let slots = FIRST_SLOTS_PER_TRACK.max(FIRST_SLOTS_IN_ALL / tracks).max((attempted / keep_every) as usize + 1);
         // One slot is for the seed.
         let in_memory = (slots.min(self.gpu.capacity::<Vec4>() / tracks) as u64 - 1) * keep_every;
-        let left = if self.params.integrator == Integrator::Rk45 {
+        let (most, turns) =
+            if self.is_on_cells && self.gpu.is_software() { MOST_IN_SOFTWARE } else { (MOST_ATTEMPTS, u32::MAX) };
+        let left = if self.params.integrator == Integrator::Rk45 || turns < u32::MAX {
             max_steps + 64
         } else {
             max_steps.saturating_sub(attempted)
         };
-        let attempts = in_time.min(in_memory).min(left).clamp(1, MOST_ATTEMPTS);
-        Slice { tracks: tracks as u32, attempts: attempts as u32, slots: attempts.div_ceil(keep_every) as u32 + 1 }
+        let attempts = in_time.min(in_memory).min(left).clamp(1, most);
+        Slice {
+            tracks: tracks as u32,
+            attempts: attempts as u32,
+            slots: attempts.div_ceil(keep_every) as u32 + 1,
+            turns,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use glam::DVec3;
 use super::params::{Direction, Integrator, Params};
 use super::reference::ReferenceTracer;
 use super::trace::Stop;
+use crate::analysis::flow::reference::Given;
 use crate::analysis::{Evidence, Fact, Verdict};
 use crate::data::{Dataset, Lines, short};
 use crate::error::{Error, Result};
@@ -18,6 +19,7 @@ const ALLOWED: f64 = 1e-3;
 const ALLOWED_TOLERANCES: f64 = 100.0;
 /// No further line is begun after this many steps, and none is followed further.
 const STEP_BUDGET: u64 = 40_000;
+const PLACES_ON_A_WITNESS: u64 = 32;
 
 /// One way of one line, from its seed outwards.
 struct Track {
@@ -39,9 +41,9 @@ struct Tally {
 
 pub fn verify(evidence: &Evidence) -> Result<Verdict> {
     let Dataset::Lines(lines) = &evidence.sample else { return Err(Error::other("Verify was not given lines")) };
-    let params: Params = evidence.params()?;
-    let channel = evidence.channel(params.array.as_deref())?;
-    let (grid, reference) = (*channel.grid, ReferenceTracer::new(channel, &params));
+    let (params, field): (Params, _) = (evidence.params()?, Given::of(evidence)?);
+    let reference = ReferenceTracer::new(field.reference(params.array.as_deref())?, &params);
+    let grid = reference.field.grid;
     // Vertices are stored as f32 grid indices, and read back as f64 coordinates.
     let extent = (grid.index_bounds().max * grid.spacing()).length();
     let rounding = (f64::from(f32::EPSILON) * extent + f64::EPSILON * grid.origin.length()) / reference.edge;
@@ -72,7 +74,36 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
     let [median, worst] = median_and_worst(tally.from_exact);
     facts.push(Fact::measure("error_median", "From the exact line, median", median, "cells"));
     facts.push(Fact::measure("error_worst", "From the exact line, worst", worst, "cells"));
-    Ok(Verdict { passed: tally.faults == 0, headline: format!("typical error {} cells", short(median, 2)), facts })
+    let mut headline = format!("typical error {} cells", short(median, 2));
+    if let Some(witnesses) = lines.points.extras.first() {
+        let mut distances = Vec::new();
+        for (pair, seed) in
+            (0..witnesses.len()).map(|pair| (pair, DVec3::from([0, 1, 2].map(|axis| witnesses.get(pair, axis)))))
+        {
+            for (left, right) in
+                tracks(lines, 2 * pair, params.direction)?.iter().zip(&tracks(lines, 2 * pair + 1, params.direction)?)
+            {
+                distances.extend(check.between(seed, left, right));
+            }
+        }
+        let mean = distances.iter().sum::<f64>() / distances.len().max(1) as f64;
+        facts.push(Fact::measure("surface_mean", "From the dense surface, mean", mean, "cells"));
+        facts.push(Fact::measure(
+            "surface_worst",
+            "From the dense surface, worst",
+            median_and_worst(distances)[1],
+            "cells",
+        ));
+        headline = format!("{} cells from the dense surface", short(mean, 2));
+    }
+    Ok(Verdict { passed: tally.faults == 0, headline, facts })
+}
+
+fn nearest_on([start, end]: [DVec3; 2], place: DVec3) -> DVec3 {
+    start.lerp(
+        end,
+        ((place - start).dot(end - start) / start.distance_squared(end).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0),
+    )
 }
 
 fn median_and_worst(mut distances: Vec<f64>) -> [f64; 2] {
@@ -112,7 +143,32 @@ struct Check<'a> {
 
 impl Check<'_> {
     fn cells(&self, a: DVec3, b: DVec3) -> f64 {
-        a.distance(b) / self.reference.edge
+        a.distance(b) / self.reference.field.edge_at(b)
+    }
+
+    /// How far the line from a seed between two others runs from the band that joins those, here and there along it.
+    fn between(&self, seed: DVec3, left: &Track, right: &Track) -> Vec<f64> {
+        let steps = (left.vertices.len().min(right.vertices.len()) as u64 - 1) * u64::from(self.params.keep_every);
+        let stride = steps.min(STEP_BUDGET / 4).div_ceil(PLACES_ON_A_WITNESS).max(1);
+        let onwards = |at: &DVec3| {
+            (0..stride).try_fold(*at, |at, _| {
+                Some(self.reference.by_method(at, left.way, 1)).filter(|at| !self.reference.is_at_border(*at, 0.0))
+            })
+        };
+        let places = std::iter::successors(Some(self.reference.start(seed)), onwards)
+            .skip(1)
+            .take((steps / stride).min(PLACES_ON_A_WITNESS) as usize);
+        let distance = |place: DVec3| {
+            let nearest = |track: &Track| {
+                track
+                    .vertices
+                    .windows(2)
+                    .map(|ends| nearest_on([ends[0], ends[1]], place))
+                    .min_by(|one, other| one.distance_squared(place).total_cmp(&other.distance_squared(place)))
+            };
+            Some(self.cells(nearest_on([nearest(left)?, nearest(right)?], place), place))
+        };
+        places.filter_map(distance).collect()
     }
 
     fn follow(&self, track: &Track, tally: &mut Tally) {
@@ -129,7 +185,7 @@ impl Check<'_> {
                 exact = self.next(exact, track.way, pair[1]);
             } else {
                 same_method = self.next(same_method, track.way, pair[1]);
-                exact = self.reference.exactly(exact, track.way, keep_every);
+                exact = self.reference.exactly(exact, pair[0], track.way, keep_every);
             }
             worst = [worst[0].max(self.cells(same_method, pair[1])), worst[1].max(self.cells(exact, pair[1]))];
         }
@@ -155,10 +211,13 @@ impl Check<'_> {
             Integrator::Rk45 => ALLOWED_TOLERANCES * self.params.tolerance * f64::from(self.params.keep_every),
             _ => 0.0,
         };
-        let allowed = ALLOWED + own + self.rounding;
+        let edge = self.reference.field.edge_at(from);
+        let rounding = self.rounding * self.reference.edge / edge;
+        let allowed = ALLOWED + own + rounding;
         // Near a point of still flow, rounding alone changes the outcome; then allow for how much it does.
         let sensitivity = || {
-            let nudge = (self.rounding + own).max(1e-6) * self.reference.edge;
+            // On a face of a mesh, either cell may have given the step its size.
+            let nudge = (rounding + own).max(if self.reference.field.finder.is_some() { 2e-3 } else { 1e-6 }) * edge;
             let moved = |axis: DVec3| {
                 self.cells(self.next(from + nudge * axis, way, found), self.next(from - nudge * axis, way, found))
             };
@@ -177,8 +236,7 @@ impl Check<'_> {
         is_too_far
             || (0..self.params.keep_every).any(|_| {
                 at = self.reference.by_method(at, track.way, 1);
-                let clearance = self.reference.clearance(at);
-                clearance.is_nan() || clearance <= slack
+                self.reference.is_at_border(at, slack)
             })
     }
 }

@@ -1,0 +1,314 @@
+//! A field with the vorticity, the divergence and the Q-criterion of its flow added.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use glam::{DMat3, DVec3, UVec3, Vec4};
+use serde_json::{Value, json};
+
+use super::cell_reference::{corners, slopes};
+use super::reference::{Given, Reference};
+use super::{FIELD, channel_warnings, field, has_vectors, isosurface, slice, streamlines, within_field};
+use crate::analysis::audit::Audit;
+use crate::analysis::{Analysis, Context, Evidence, Fact, FollowUp, Illustration, Outcome, Verdict};
+use crate::data::random::scrambled;
+use crate::data::settings::{Declared, Spec, Type, object, settings};
+use crate::data::{Array, Channel, Character, Dataset, LinearCells, Points, room_for, short};
+use crate::error::{Error, Result};
+use crate::gpu::shaders::analysis::flow::derive::DERIVE;
+use crate::gpu::{Bind, Buffer, Extremes, Gpu, Strided, shader_struct};
+use crate::resident::{Column, Deferred, Resident, ResidentField, Samples};
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "vorticity",
+    title: "Vorticity",
+    help: "The field with its vorticity, divergence and Q-criterion added, to colour by or to find vortices with.",
+    inputs: &[FIELD],
+    specs: Params::specs,
+    suits: has_vectors,
+    run: |context| Box::pin(run(context)),
+    verify: Some(verify),
+    ..Analysis::PLAIN
+};
+
+const NAMES: [&str; 3] = ["vorticity", "divergence", "q_criterion"];
+const RUNS_CHECKED: u64 = 8;
+const RUN_LENGTH: usize = 32;
+
+settings! {
+    struct Params {
+        /// The vectors to differentiate. Automatic: the file's active vectors, else its first.
+        array: Option<String> = None, Spec::new("Vectors", Type::VectorArray);
+    }
+}
+
+shader_struct! {
+    struct Deriving { to_index: [Vec4; 3], first: u32, count: u32, quantity: u32, gain: f32, own_points: u32, _pad: [u32; 3] }
+}
+
+struct Deriver {
+    gpu: Gpu,
+    field: Rc<ResidentField>,
+    samples: Rc<Samples>,
+    lists: Buffer<u32>,
+    /// Those that the file has.
+    points: usize,
+    names: Vec<String>,
+}
+
+/// As `derive.wgsl` takes them.
+fn lists(cells: &LinearCells) -> Vec<u32> {
+    let (count, own) = (cells.position.len(), cells.position.len() - cells.blends.len());
+    let entries = || {
+        let of_cells = (0..cells.corners.count()).flat_map(|cell| {
+            cells.corners.of(cell).filter(move |point| *point < own).map(move |point| (point, cell as u32))
+        });
+        of_cells.chain(
+            cells.blends.iter().zip(own..).flat_map(|(blend, point)| blend.iter().map(move |member| (point, *member))),
+        )
+    };
+    let mut lists = vec![0; count + 1];
+    entries().for_each(|(point, _)| lists[point] += 1);
+    lists[0] += count as u32 + 1;
+    (1..=count).for_each(|point| lists[point] += lists[point - 1]);
+    lists.resize(lists[count] as usize, 0);
+    for (point, entry) in entries() {
+        lists[point] -= 1;
+        let place = lists[point] as usize;
+        lists[place] = entry;
+    }
+    lists
+}
+
+impl Deriver {
+    /// What the shader's 1 is of a quantity.
+    fn unit(&self, quantity: usize) -> f64 {
+        (self.samples.scale / self.field.grid.shortest_edge()).powi(if quantity == 2 { 2 } else { 1 })
+    }
+
+    fn column(&self, quantity: usize, points: Range<usize>, scale: f64) -> Result<Column> {
+        let (grid, stride) = (&self.field.grid, if quantity == 0 { 4 } else { 1 });
+        let (to_index, values) = (grid.axes.inverse() * grid.shortest_edge(), self.gpu.buffer(stride * points.len())?);
+        let deriving = Deriving {
+            to_index: [0, 1, 2].map(|column| to_index.col(column).as_vec3().extend(0.0)),
+            first: points.start as u32,
+            count: points.len() as u32,
+            quantity: quantity as u32,
+            gain: (self.unit(quantity) / scale).min(1e30) as f32,
+            own_points: self.points as u32,
+            ..Deriving::default()
+        };
+        self.samples
+            .kernel(&self.gpu, &DERIVE)
+            .uniform("deriving", &deriving)
+            .bind("lists", &self.lists)
+            .bind("derived", &values)
+            .run(points.len())?;
+        Ok(Column { values, stride: stride as u32, base: 0.0, scale })
+    }
+
+    fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (each, points) = (self.gpu.capacity::<Vec4>().min(1 << 22), self.points);
+        (0..points).step_by(each).map(move |first| first..points.min(first + each))
+    }
+
+    async fn range(&self, context: &Context<'_>, quantity: usize) -> Result<[f64; 2]> {
+        let mut found = Vec::new();
+        for run in self.runs() {
+            context.job.progress("Differentiating", (quantity as f64 + run.start as f64 / self.points as f64) / 3.0)?;
+            let Column { values, stride, .. } = self.column(quantity, run, self.unit(quantity))?;
+            found.extend(self.gpu.extremes(&values, Strided { stride, offset: stride - 1 }).await?);
+        }
+        let all = found.into_iter().reduce(Extremes::union).unwrap_or_default();
+        Ok([all.least, all.greatest].map(|end| f64::from(end) * self.unit(quantity)))
+    }
+
+    async fn arrays(&self, runs: &[Range<usize>]) -> Result<Vec<Array>> {
+        let mut arrays = Vec::new();
+        for (quantity, components) in [3, 1, 1].into_iter().enumerate() {
+            let mut values: Vec<f64> = room_for(components * runs.iter().map(Range::len).sum::<usize>())?;
+            for run in runs {
+                values.extend(
+                    self.column(quantity, run.clone(), self.unit(quantity))?.read(&self.gpu, 0..run.len()).await?,
+                );
+            }
+            arrays.push(Array::new(&self.names[quantity], components, values.into()));
+        }
+        Ok(arrays)
+    }
+
+    async fn whole(&self) -> Result<Dataset> {
+        let mut whole = Rc::unwrap_or_clone(self.field.source().await?);
+        let arrays = self.arrays(&self.runs().collect::<Vec<_>>()).await?;
+        match &mut whole {
+            Dataset::Field(field) => field.point_arrays.extend(arrays),
+            Dataset::Cells(field) => field.point_arrays.extend(arrays),
+            _ => return Err(Error::other("the field is no longer one")),
+        }
+        Ok(whole)
+    }
+
+    /// The three quantities at some points, and then the numbers of those.
+    async fn claims(&self) -> Result<Dataset> {
+        let firsts = (0..RUNS_CHECKED).map(|run| (scrambled(run + 1) % self.points as u64) as usize);
+        let runs: Vec<_> = firsts.map(|first| first..self.points.min(first + RUN_LENGTH)).collect();
+        let mut extras = self.arrays(&runs).await?;
+        extras.push(Array::new(
+            "point",
+            1,
+            runs.into_iter().flatten().map(|point| point as u32).collect::<Vec<_>>().into(),
+        ));
+        Ok(Dataset::Points(Points { extras, ..Points::default() }))
+    }
+}
+
+/// A level of Q that a thirtieth of the field is above.
+async fn core_level(context: &Context<'_>, field: &ResidentField, channel: usize) -> Result<f64> {
+    let stride = DVec3::new(0.819_172_513_396, 0.671_043_606_703, 0.549_700_477_901);
+    let places: Vec<DVec3> =
+        (0..4096).map(|place| (f64::from(place) * stride).fract() * field.grid.index_bounds().max).collect();
+    let mut values =
+        field.samples(context.gpu, context.job, channel).await?.read_at(context.gpu, &places, false).await?;
+    values.retain(|value| value.is_finite());
+    values.sort_by(f64::total_cmp);
+    let level = values.get(values.len() * 29 / 30).copied().unwrap_or(0.0).max(1e-3 * field.channels[channel].range[1]);
+    Ok(short(level, 2).parse().unwrap_or(level))
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (gpu, field, params) = (context.gpu, field(context).await?, Params::read(context.settings)?);
+    let (flow, first) = (field.vectors(params.array.as_deref())?, field.channels.len());
+    let unused = |name: &str| {
+        std::iter::successors(Some(name.to_owned()), |name| Some(format!("{name} (derived)")))
+            .find(|name| field.channels.iter().all(|own| own.name != *name))
+    };
+    let cells = field.locator.as_ref().map(|locator| &locator.cells);
+    let deriver = Rc::new(Deriver {
+        gpu: gpu.clone(),
+        samples: field.samples(gpu, context.job, flow).await?,
+        lists: gpu.upload(&cells.map_or(vec![0], lists))?,
+        points: field.stored().point_count() - cells.map_or(0, |cells| cells.blends.len()),
+        names: NAMES.into_iter().filter_map(unused).collect(),
+        field: field.clone(),
+    });
+    let (mut channels, mut facts, names) = (field.channels.clone(), Vec::new(), deriver.names.clone());
+    for (quantity, label) in ["Vorticity", "Divergence", "Q-criterion"].into_iter().enumerate() {
+        let range = deriver.range(context, quantity).await?;
+        let character =
+            Character { median_speed: range[1] / 10.0, high_speed: range[1], ..field.channels[flow].character };
+        channels.push(Channel { is_vector: quantity == 0, character, ..Channel::computed(&names[quantity], range) });
+        facts.push(Fact::new(
+            NAMES[quantity],
+            label,
+            json!(range),
+            format!("{} to {}", short(range[0], 3), short(range[1], 3)),
+        ));
+    }
+    let (scales, own): (Vec<f64>, _) = (channels.iter().map(Channel::scale).collect(), deriver.clone());
+    let feed = Deferred::new(deriver.clone(), |deriver| Box::pin(deriver.whole()))
+        .with_values(move |channel, points| Ok(own.column(channel - first, points, scales[channel])?.values));
+    let mut derived = ResidentField::new(field.presentation.clone(), field.grid, channels, Rc::new(feed));
+    (derived.locator, derived.parent) = (field.locator.clone(), Some(field.clone()));
+
+    let follow_up = |label, analysis, params: Value, display: Value| FollowUp {
+        label,
+        changes: Vec::new(),
+        analysis,
+        inputs: &[],
+        params,
+        display,
+    };
+    let by_vorticity = json!({ "colour_by": names[0] });
+    let mut follow_ups = vec![
+        follow_up("Slice", &slice::ANALYSIS, json!({}), by_vorticity.clone()),
+        follow_up("Streamlines", &streamlines::ANALYSIS, json!({}), by_vorticity),
+    ];
+    if field.grid.dims.min_element() > 2 && derived.channels[first + 2].range[1] > 0.0 {
+        let cores = json!({ "array": names[2], "level": core_level(context, &derived, first + 2).await?, "count": 1 });
+        follow_ups.insert(
+            0,
+            follow_up("Vortex cores", &isosurface::ANALYSIS, cores, json!({ "colour_by": field.channels[flow].name })),
+        );
+    }
+    let (result, shown) = (Resident::Field(Rc::new(derived)), &follow_ups[0]);
+    let picture = (shown.analysis.run)(&Context {
+        inputs: vec![(FIELD.name, result.clone())],
+        settings: &object(shown.params.clone()),
+        effort: 1.0,
+        ..*context
+    })
+    .await?;
+    Ok(Outcome {
+        facts,
+        warnings: channel_warnings(&field, flow),
+        automatic: object(json!({ "array": field.channels[field.vectors(None)?].name })),
+        claims: Some(Deferred::new(deriver, |deriver| Box::pin(deriver.claims()))),
+        illustrations: vec![Illustration::new(shown.label, picture.result, shown.display.clone())],
+        follow_ups,
+        ..within_field(result)
+    })
+}
+
+/// Along the grid's indices.
+fn differences(Reference { grid, channel, .. }: &Reference, point: usize) -> DMat3 {
+    let along = |axis: usize| {
+        let (at, stride) =
+            (grid.coordinates(point)[axis], UVec3::new(1, grid.dims.x, grid.dims.x * grid.dims.y)[axis] as usize);
+        let beside = |exists: bool, other: usize| exists.then(|| channel.at(other)).filter(|value| value.is_finite());
+        let [low, high] =
+            [beside(at > 0, point.wrapping_sub(stride)), beside(at + 1 < grid.dims[axis], point + stride)];
+        let own = channel.at(point);
+        0.0 * own + (high.unwrap_or(own) - low.unwrap_or(own)) / if low.and(high).is_some() { 2.0 } else { 1.0 }
+    };
+    DMat3::from_cols(along(0), along(1), along(2))
+}
+
+/// The same for some points of a mesh.
+fn means_of_cells(reference: &Reference, cells: &LinearCells, points: &[usize]) -> Vec<DMat3> {
+    let mut sums: std::collections::HashMap<usize, (DMat3, f64)> =
+        points.iter().map(|point| (*point, (DMat3::ZERO, 0.0))).collect();
+    for (cell, point) in
+        (0..cells.corners.count()).flat_map(|cell| cells.corners.of(cell).map(move |point| (cell, point)))
+    {
+        let Some(sum) = sums.get_mut(&point) else { continue };
+        let values: Vec<DVec3> = cells.corners.of(cell).map(|point| reference.channel.at(point)).collect();
+        let sides = slopes(&corners(cells, cell), DVec3::splat(0.5));
+        let (own, size) = (slopes(&values, DVec3::splat(0.5)) * sides.inverse(), sides.determinant().abs());
+        if own.is_finite() {
+            *sum = (sum.0 + own * size, sum.1 + size);
+        }
+    }
+    points.iter().map(|point| sums[point].0 / sums[point].1).collect()
+}
+
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let Some([vorticity, divergence, q, points]) = evidence.sample.points().map(|sample| &sample.extras[..]) else {
+        return Err(Error::other("Verify was not given derivatives"));
+    };
+    let (field, mut audit) = (Given::of(evidence)?, Audit::default());
+    let reference = field.reference(evidence.params::<Params>()?.array.as_deref())?;
+    let points: Vec<usize> = (0..points.len()).map(|row| points.get(row, 0) as usize).collect();
+    let by_index = match reference.finder {
+        Some(finder) => means_of_cells(&reference, &finder.cells, &points),
+        None => points.iter().map(|point| differences(&reference, *point)).collect(),
+    };
+    let (rate, trace) = (reference.greatest() / reference.grid.shortest_edge(), |matrix: DMat3| {
+        matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
+    });
+    for (row, gradient) in by_index.into_iter().map(|slopes| slopes * reference.grid.axes.inverse()).enumerate() {
+        let (spin, rate) = (
+            gradient - gradient.transpose(),
+            gradient.to_cols_array().into_iter().fold(rate, |most, part| most.max(part.abs())),
+        );
+        let curl = DVec3::new(spin.y_axis.z, spin.z_axis.x, spin.x_axis.y)
+            .distance(DVec3::from([0, 1, 2].map(|axis| vorticity.get(row, axis))));
+        let error = (curl
+            + (trace(gradient) - divergence.get(row, 0)).abs()
+            + (trace(gradient * gradient) / 2.0 + q.get(row, 0)).abs() / rate)
+            / rate;
+        if gradient.is_finite() || !q.get(row, 0).is_nan() {
+            audit.measured(error, error <= reference.allowed());
+        }
+    }
+    Ok(audit.verdict("of the top speed over a cell"))
+}

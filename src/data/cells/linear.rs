@@ -1,0 +1,362 @@
+//! Any cells as tetrahedra and hexahedra, in a uniform frame.
+//!
+//! A wedge or a pyramid is a hexahedron with corners repeated, which has the same shape functions. A flat cell is one
+//! whose top repeats its bottom. Polyhedra and quadratic cells are split.
+
+use glam::{DMat3, DVec3, UVec3};
+
+use super::shape::{self, Shape};
+use super::{CellField, Cells, Unstructured, cell_dims};
+use crate::data::{Array, Bounds, Channel, ChannelSource, Character, Field, Grid, Site, grouped};
+use crate::error::{Result, refuse};
+
+const NO_CORNER: u32 = u32::MAX;
+const MOST_ACROSS_THE_FRAME: f64 = 1024.0;
+const SAMPLED_CELLS: usize = 1 << 16;
+
+pub struct LinearCells {
+    /// It fills the cells' box, and its own cells are of their usual size.
+    pub frame: Grid,
+    /// In the frame's indices.
+    pub position: Vec<DVec3>,
+    pub corners: Corners,
+    /// The arrays at the points, which stand in one row.
+    pub values: Field,
+    /// The last points were added in splitting. Each is the mean of these.
+    pub blends: Vec<Vec<u32>>,
+    /// The median of the cells' shortest edges.
+    pub usual_edge: f64,
+    pub notes: Vec<String>,
+}
+
+pub enum Corners {
+    /// By its points along each axis.
+    Structured(UVec3),
+    Tetrahedra(Vec<[u32; 4]>),
+    /// The bits of a corner's place are its x, y and z. A tetrahedron has the first four.
+    Mixed(Vec<[u32; 8]>),
+}
+
+impl Corners {
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Structured(dims) => cell_dims(*dims).element_product() as usize,
+            Self::Tetrahedra(cells) => cells.len(),
+            Self::Mixed(cells) => cells.len(),
+        }
+    }
+
+    /// Four or eight.
+    pub fn of(&self, cell: usize) -> impl ExactSizeIterator<Item = usize> + Clone + use<> {
+        let all = match self {
+            Self::Structured(dims) => {
+                let (cell, size) = (cell as u32, cell_dims(*dims));
+                let first = UVec3::new(cell % size.x, cell / size.x % size.y, cell / size.x / size.y);
+                let at = |corner: u32| (first + ((UVec3::splat(corner) >> UVec3::new(0, 1, 2)) & 1)).min(*dims - 1);
+                std::array::from_fn(|corner| at(corner as u32).dot(UVec3::new(1, dims.x, dims.x * dims.y)))
+            }
+            Self::Tetrahedra(cells) => padded(cells[cell]),
+            Self::Mixed(cells) => cells[cell],
+        };
+        all.into_iter().take(if all[4] == NO_CORNER { 4 } else { 8 }).map(|corner| corner as usize)
+    }
+}
+
+fn padded([a, b, c, d]: [u32; 4]) -> [u32; 8] {
+    [a, b, c, d, NO_CORNER, NO_CORNER, NO_CORNER, NO_CORNER]
+}
+
+/// Of the edges that have a length.
+fn shortest_edge(corners: &[DVec3]) -> f64 {
+    let pairs = (0..corners.len()).flat_map(|one| (0..one).map(move |other| (one, other)));
+    let edges = pairs.filter(|(one, other)| corners.len() == 4 || (one ^ other).is_power_of_two());
+    edges.map(|(one, other)| corners[one].distance(corners[other])).filter(|edge| *edge > 0.0).fold(f64::MAX, f64::min)
+}
+
+#[derive(Default)]
+struct Splitter {
+    points: u32,
+    blends: Vec<Vec<u32>>,
+    tetrahedra: Vec<[u32; 4]>,
+    hexahedra: Vec<[u32; 8]>,
+    flat: Vec<[u32; 8]>,
+    split: u64,
+    lowered: u64,
+}
+
+impl Splitter {
+    fn blend(&mut self, mut points: Vec<u32>) -> u32 {
+        points.sort_unstable();
+        points.dedup();
+        self.blends.push(points);
+        self.points + self.blends.len() as u32 - 1
+    }
+
+    /// A polygon as quadrilaterals in order round them; a triangle repeats its last corner.
+    fn pieces(&mut self, face: &[u32]) -> Vec<[u32; 4]> {
+        match *face {
+            [] | [_] | [_, _] => Vec::new(),
+            [a, b, c] => vec![[a, b, c, c]],
+            [a, b, c, d] => vec![[a, b, c, d]],
+            _ => {
+                let middle = self.blend(face.to_vec());
+                (0..face.len()).map(|side| [face[side], face[(side + 1) % face.len()], middle, middle]).collect()
+            }
+        }
+    }
+
+    fn add_flat(&mut self, face: &[u32]) {
+        let pieces = self.pieces(face);
+        self.flat.extend(pieces.into_iter().map(|[a, b, c, d]| [a, b, d, c, a, b, d, c]));
+    }
+
+    fn add_polyhedron(&mut self, faces: &[Vec<u32>]) {
+        let apex = self.blend(faces.concat());
+        self.split += 1;
+        for [a, b, c, d] in faces.iter().flat_map(|face| self.pieces(face)).collect::<Vec<_>>() {
+            if c == d {
+                self.tetrahedra.push([a, b, c, apex]);
+            } else {
+                self.hexahedra.push([a, b, d, c, apex, apex, apex, apex]);
+            }
+        }
+    }
+
+    fn add(&mut self, vtk_type: u8, points: &[u32]) {
+        let shape = Shape::of(vtk_type);
+        let edges = Some(shape::parted_edges(vtk_type))
+            .filter(|edges| shape.corner_count() + edges.len() <= points.len())
+            .unwrap_or(&[]);
+        let middle = |a: u8, b: u8| {
+            edges
+                .iter()
+                .position(|edge| *edge == [a, b] || *edge == [b, a])
+                .map(|edge| points[shape.corner_count() + edge])
+        };
+        let round = |face: &[u8]| {
+            let sides = face.iter().zip(face.iter().cycle().skip(1));
+            sides.flat_map(|(a, b)| [Some(points[usize::from(*a)]), middle(*a, *b)]).flatten().collect::<Vec<_>>()
+        };
+        self.lowered += u64::from(edges.is_empty() && (1..points.len()).contains(&shape.corner_count()));
+        match (shape, shape.corner_count()) {
+            (Shape::Solid(_), 4) if !edges.is_empty() => {
+                self.split += 1;
+                self.tetrahedra.extend(shape::EIGHTHS.map(|places| places.map(|place| points[place])));
+            }
+            (Shape::Solid(faces), corners) if corners > 8 || !edges.is_empty() => {
+                self.add_polyhedron(&faces.iter().map(|face| round(face)).collect::<Vec<_>>())
+            }
+            (Shape::Solid(_), 4) => self.tetrahedra.push([0, 1, 2, 3].map(|place| points[place])),
+            (Shape::Solid(faces), corners) => {
+                let places = match corners {
+                    5 => [0, 1, 3, 2, 4, 4, 4, 4],
+                    6 => [0, 1, 2, 2, 3, 4, 5, 5],
+                    _ if faces == shape::VOXEL => [0, 1, 2, 3, 4, 5, 6, 7],
+                    _ => [0, 1, 3, 2, 4, 5, 7, 6],
+                };
+                self.hexahedra.push(places.map(|place| points[place]));
+            }
+            (Shape::Flat(face), _) => {
+                self.split += u64::from(!edges.is_empty());
+                self.add_flat(&round(face));
+            }
+            (Shape::Polygon, _) => {
+                self.split += u64::from(points.len() > 4);
+                self.add_flat(points);
+            }
+            (Shape::QuadraticPolygon, _) => {
+                let (corners, middles) = points.split_at(points.len() / 2);
+                self.split += 1;
+                self.add_flat(
+                    &corners.iter().zip(middles).flat_map(|(corner, middle)| [*corner, *middle]).collect::<Vec<_>>(),
+                );
+            }
+            (Shape::Strip, _) => Unstructured::strip(points).for_each(|triangle| self.add_flat(&triangle)),
+            (Shape::Faceless | Shape::Polyhedron | Shape::Unknown, _) => {}
+        }
+    }
+
+    /// Flat cells count only where there are no others, of which they would be the boundary.
+    fn corners(self) -> Corners {
+        match (self.tetrahedra.is_empty(), self.hexahedra.is_empty()) {
+            (true, true) => Corners::Mixed(self.flat),
+            (false, true) => Corners::Tetrahedra(self.tetrahedra),
+            _ => Corners::Mixed(self.tetrahedra.into_iter().map(padded).chain(self.hexahedra).collect()),
+        }
+    }
+}
+
+impl LinearCells {
+    pub fn of(field: &CellField) -> Result<Self> {
+        let (points, mut notes, mut blends) = (field.point_count(), Vec::new(), Vec::new());
+        let (corners, is_flat) = match &field.cells {
+            Cells::Unstructured(cells) => {
+                let mut splitter = Splitter { points: points as u32, ..Splitter::default() };
+                cells
+                    .types
+                    .iter()
+                    .enumerate()
+                    .for_each(|(cell, vtk_type)| splitter.add(*vtk_type, cells.points_of(cell)));
+                cells.polyhedra.iter().for_each(|(_, faces)| splitter.add_polyhedron(faces));
+                notes.extend((splitter.split > 0).then(|| {
+                    format!(
+                        "{} polygons, polyhedra or quadratic cells were split into linear ones",
+                        grouped(splitter.split)
+                    )
+                }));
+                notes.extend((splitter.lowered > 0).then(|| {
+                    format!("{} cells of a higher order are taken by their corners alone", grouped(splitter.lowered))
+                }));
+                let is_flat = splitter.tetrahedra.is_empty() && splitter.hexahedra.is_empty();
+                blends = std::mem::take(&mut splitter.blends);
+                (splitter.corners(), is_flat)
+            }
+            _ => match field
+                .dims()
+                .unwrap_or(UVec3::ONE)
+                .to_array()
+                .into_iter()
+                .filter(|points| *points > 1)
+                .collect::<Vec<_>>()[..]
+            {
+                [x, y, z] => (Corners::Structured(UVec3::new(x, y, z)), false),
+                [x, y] => (Corners::Structured(UVec3::new(x, y, 1)), true),
+                _ => (Corners::Mixed(Vec::new()), true),
+            },
+        };
+        if corners.count() == 0 {
+            refuse!("it has no cells with an area or a volume");
+        }
+        let mut position: Vec<DVec3> = (0..points).map(|point| field.position(point)).collect();
+        position.extend(blends.iter().map(|blend| {
+            blend.iter().map(|point| field.position(*point as usize)).sum::<DVec3>() / blend.len() as f64
+        }));
+        let (frame, usual_edge) = frame(&position, &corners, is_flat)?;
+        let to_index = DMat3::from_diagonal(DVec3::new(1.0, 1.0, f64::from(!is_flat))) * frame.axes.inverse();
+        position.iter_mut().for_each(|point| *point = to_index * (*point - frame.origin));
+
+        let mut point_arrays = field.arrays_at(&(0..points as u32).collect::<Vec<_>>())?;
+        point_arrays.retain(|array| !array.values.is_text());
+        point_arrays.iter_mut().filter(|_| !blends.is_empty()).for_each(|array| *array = blended(array, &blends));
+        let active_vectors =
+            field.default_vectors().and(point_arrays.first()).map(|first| (Site::Point, first.name.clone()));
+        if field.arrays().any(|(site, _)| site == Site::Cell)
+            && field.default_vectors().is_none_or(|(site, _)| site == Site::Cell)
+        {
+            notes.push("cell data was averaged to the points".into());
+        }
+        let grid = Grid::new([position.len() as u64, 1, 1], DVec3::ZERO, DMat3::IDENTITY)?;
+        let values = Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors };
+        Ok(Self { frame, position, corners, values, blends, usual_edge, notes })
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.frame.dims.z == 1
+    }
+
+    pub fn shortest_edge(&self, cell: usize) -> f64 {
+        shortest_edge(&self.corners.of(cell).map(|point| self.frame.axes * self.position[point]).collect::<Vec<_>>())
+    }
+
+    /// With the character that each has in space, where a large cell counts for more than a small one.
+    pub fn channels(&self) -> Vec<Channel> {
+        let volume = |cell: usize| {
+            let size = Bounds::around(self.corners.of(cell).map(|point| self.position[point]))
+                .map_or(DVec3::ZERO, |bounds| bounds.size());
+            size.x * size.y * if self.is_flat() { 1.0 } else { size.z }
+        };
+        let (each, mut owed, mut picks) =
+            (sampled(&self.corners).map(volume).sum::<f64>() / SAMPLED_CELLS as f64, 0.5, Vec::new());
+        for cell in sampled(&self.corners).filter(|_| each > 0.0) {
+            owed += volume(cell) / each;
+            picks.extend(std::iter::repeat_n(cell, owed as usize));
+            owed = owed.fract();
+        }
+        let describe = |source: &ChannelSource| {
+            let middle = |cell: &usize| {
+                let (corners, count) = (self.corners.of(*cell), self.corners.of(*cell).len() as f64);
+                (
+                    self.frame.axes * corners.clone().map(|point| self.position[point]).sum::<DVec3>() / count,
+                    corners.map(|point| source.at(point)).sum::<DVec3>() / count,
+                )
+            };
+            let character = if source.is_vector() {
+                Character::of(&self.frame, picks.iter().map(middle).collect())
+            } else {
+                Character::default()
+            };
+            Channel { character, ..source.describe() }
+        };
+        self.values.channels().iter().map(describe).collect()
+    }
+}
+
+fn sampled(corners: &Corners) -> impl Iterator<Item = usize> + use<> {
+    let count = corners.count();
+    (0..count.min(SAMPLED_CELLS)).map(move |pick| {
+        if count <= SAMPLED_CELLS {
+            pick
+        } else {
+            ((pick as f64 * 0.618_033_988_749_895).fract() * count as f64) as usize
+        }
+    })
+}
+
+fn blended(array: &Array, blends: &[Vec<u32>]) -> Array {
+    let own = (0..array.values.len()).map(|index| array.values.number(index));
+    let mean = |blend: &[u32], part: usize| {
+        blend.iter().map(|point| array.get(*point as usize, part)).sum::<f64>() / blend.len() as f64
+    };
+    let added = blends.iter().flat_map(|blend| (0..array.components).map(move |part| mean(blend, part)));
+    Array::new(&array.name, array.components, own.chain(added).collect::<Vec<_>>().into())
+}
+
+/// With the median of the shortest edges.
+fn frame(position: &[DVec3], corners: &Corners, is_flat: bool) -> Result<(Grid, f64)> {
+    let mut is_used = vec![false; position.len()];
+    (0..corners.count()).flat_map(|cell| corners.of(cell)).for_each(|point| is_used[point] = true);
+    if let Some(point) = (0..position.len()).find(|point| is_used[*point] && !position[*point].is_finite()) {
+        refuse!("point {point} is a corner of a cell, and has no finite position");
+    }
+    let cells: Vec<Vec<DVec3>> =
+        sampled(corners).map(|cell| corners.of(cell).map(|point| position[point]).collect()).collect();
+    let mut turn = DMat3::IDENTITY;
+    if is_flat {
+        let areas =
+            cells.iter().map(|cell| (cell[3] - cell[0]).cross(cell[2] - cell[1])).filter(|area| *area != DVec3::ZERO);
+        let normal = areas
+            .map(|area| area * area[area.abs().max_position()].signum())
+            .fold(DVec3::ZERO, |sum, area| sum + area * 1f64.copysign(area.dot(sum)));
+        let normal = normal.normalize_or(DVec3::Z);
+        let first = DVec3::AXES[normal.abs().min_position()].reject_from_normalized(normal).normalize();
+        turn = DMat3::from_cols(first, normal.cross(first), normal);
+    }
+    let turned = |point: &DVec3| turn.transpose() * *point;
+    let used = position.iter().zip(is_used).filter(|(_, is_used)| *is_used).map(|(point, _)| turned(point));
+    let Some(bounds) = Bounds::around(used) else { refuse!("it has no points") };
+    let size = bounds.size();
+    if is_flat && size.z > 1e-5 * size.max_element() {
+        refuse!("its cells are a curved surface; flow is traced in solid cells, or in flat ones that lie in one plane");
+    }
+    let median = |of: &dyn Fn(&Vec<DVec3>) -> f64| {
+        let mut sizes: Vec<f64> = cells.iter().map(of).collect();
+        *sizes.select_nth_unstable_by(cells.len() / 2, f64::total_cmp).1
+    };
+    let usual =
+        DVec3::from([0, 1, 2].map(|axis| {
+            median(&|cell| Bounds::around(cell.iter().map(turned)).map_or(0.0, |bounds| bounds.size()[axis]))
+        }));
+    let mut intervals = (size / usual).round().max(DVec3::ONE).min(DVec3::splat(MOST_ACROSS_THE_FRAME));
+    let mut spacing = size / intervals;
+    if is_flat {
+        (intervals.z, spacing.z) = (0.0, spacing.x.min(spacing.y));
+    }
+    if spacing.min_element() <= 0.0 {
+        refuse!("its cells have no volume");
+    }
+    let origin = turn * if is_flat { bounds.min.with_z(bounds.centre().z) } else { bounds.min };
+    Ok((
+        Grid { dims: intervals.as_uvec3() + 1, origin, axes: turn * DMat3::from_diagonal(spacing) },
+        median(&|cell| shortest_edge(cell)),
+    ))
+}

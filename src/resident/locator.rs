@@ -1,0 +1,149 @@
+//! A field on cells, with what `cells.wgsl` needs to find the cell that holds a place.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use glam::{DVec3, UVec2, UVec3, UVec4, Vec3};
+
+use super::pack::FieldPacker;
+use super::{Geometry, Presentation, ResidentField, Samples};
+use crate::data::{Array, Corners, Dataset, Field, Kind, LinearCells};
+use crate::error::{At, Result, refuse};
+use crate::gpu::shaders::resident::locator::{BOX_CELLS, FIND_NEIGHBOURS, JOIN_BOXES, KEY_CELLS};
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, LoopWatch, Pacer, Texture, shader_struct};
+use crate::io::Stock;
+
+shader_struct! {
+    struct CellShape {
+        stretch: Vec3, count: u32, dims: UVec3, is_flat: u32, ticks: Vec3, top_level: u32,
+        starts: [UVec4; 3], point_scale: f32, rounding: f32, _pad: [u32; 2],
+    }
+}
+
+pub struct Locator {
+    pub cells: LinearCells,
+    /// As its file has it.
+    pub source: Rc<Dataset>,
+    /// `CELLS` in `cells.wgsl`.
+    pub kind: u32,
+    pub bindings: Bindings,
+    _points: Rc<Samples>,
+    links: Buffer<UVec4>,
+    boxes: Buffer<UVec4>,
+    starts: Vec<usize>,
+}
+
+impl Locator {
+    /// What a uniform grid binds in its place.
+    pub(super) fn unused(gpu: &Gpu, any: &Texture) -> Result<(Bindings, Buffer<UVec4>)> {
+        let none = gpu.buffer::<UVec4>(1)?;
+        let bindings = Bindings::default().uniform("cell_shape", &CellShape::default()).texture("cell_points", any);
+        Ok((bindings.bind("cell_links", &none).bind("cell_boxes", &none), none))
+    }
+
+    async fn upload(gpu: &Gpu, job: &Job, cells: LinearCells, source: Rc<Dataset>) -> Result<Self> {
+        let places = cells
+            .position
+            .iter()
+            .flat_map(|point| point.clamp(DVec3::ZERO, cells.frame.index_bounds().max).as_vec3().to_array());
+        let point_arrays = vec![Array::new("position", 3, places.collect::<Vec<_>>().into())];
+        let places = Field { grid: cells.values.grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None };
+        let points = ResidentField::holding(Rc::new(Dataset::Field(places)), Presentation::of(Kind::Field))?
+            .samples(gpu, job, 0)
+            .await?;
+        let (kind, dims, corners): (u32, UVec3, &[u32]) = match &cells.corners {
+            Corners::Tetrahedra(cells) => (1, UVec3::ZERO, cells.as_flattened()),
+            Corners::Mixed(cells) => (2, UVec3::ZERO, cells.as_flattened()),
+            Corners::Structured(dims) => (3, *dims, &[]),
+        };
+        let (count, links) = (cells.corners.count(), gpu.buffer::<UVec4>(corners.len() / 2).at("the cells")?);
+        gpu.write(&links, 0, bytemuck::cast_slice(corners));
+        let sizes = std::iter::successors(Some(count), |size| (*size > 8).then(|| size.div_ceil(8)));
+        let starts: Vec<usize> = [0]
+            .into_iter()
+            .chain(sizes.scan(0, |end, size| {
+                *end += size.next_multiple_of(8);
+                Some(*end)
+            }))
+            .collect();
+        let (boxes, last) = (gpu.buffer(starts[starts.len() - 1]).at("the cells")?, cells.frame.index_bounds().max);
+        let shape = CellShape {
+            stretch: (cells.frame.spacing() / cells.frame.shortest_edge()).as_vec3(),
+            count: count as u32,
+            dims,
+            is_flat: cells.is_flat().into(),
+            ticks: (65_535.0 / last.max(DVec3::ONE)).as_vec3(),
+            top_level: starts.len() as u32 - 2,
+            starts: std::array::from_fn(|row| {
+                UVec4::from([0, 1, 2, 3].map(|column| starts.get(4 * row + column).map_or(0, |start| *start as u32)))
+            }),
+            point_scale: points.scale as f32,
+            rounding: 1.5 * f32::EPSILON * last.max_element() as f32,
+            ..CellShape::default()
+        };
+        let bindings = points.bindings.clone().uniform("cell_shape", &shape).texture("cell_points", &points.texture);
+        Ok(Self {
+            bindings: bindings.bind("cell_links", &links).bind("cell_boxes", &boxes),
+            cells,
+            source,
+            kind,
+            _points: points,
+            links,
+            boxes,
+            starts,
+        })
+    }
+
+    /// Builds the tree and finds the neighbours, from the corners and the points.
+    pub async fn build(&self, gpu: &Gpu, job: &Job) -> Result<()> {
+        let (count, watch) = (self.cells.corners.count(), LoopWatch::new(gpu)?);
+        let call = |entry| {
+            gpu.kernel(entry).constant("CELLS", self.kind).with(&self.bindings).bind("drafted_boxes", &self.boxes)
+        };
+        let (keys, order) = (gpu.buffer(count)?, gpu.buffer(count)?);
+        call(&KEY_CELLS).bind("keys", &keys).bind("order", &order).run(count)?;
+        let (_, order) = gpu.sort(keys, order, 30)?;
+        call(&BOX_CELLS).bind("order", &order).run(self.starts[1])?;
+        for (level, ends) in self.starts.windows(2).enumerate().skip(1) {
+            gpu.kernel(&JOIN_BOXES)
+                .with(&self.bindings)
+                .bind("drafted_boxes", &self.boxes)
+                .uniform("level", &(level as u32))
+                .run(ends[1] - ends[0])?;
+        }
+        let half = self.links.len() / 2;
+        if half > 0 {
+            let (neighbours, faces) = (gpu.buffer::<u32>(4 * half)?, 4 * half / count);
+            let queue = |cells: Range<usize>| {
+                let run =
+                    call(&FIND_NEIGHBOURS).uniform("cell_run", &UVec2::new(cells.start as u32, cells.len() as u32));
+                run.with(&watch.bindings()).bind("neighbours", &neighbours).run(faces * cells.len())
+            };
+            Pacer::new((gpu, job), "Joining cells", 200 * count as u64).run(0..count, 200, &queue).await?;
+            gpu.copy(&neighbours.cast(), 0..half, &self.links, half);
+        }
+        watch.require_whole(gpu).await
+    }
+}
+
+impl ResidentField {
+    /// The field whose boundary this is. It is kept with that.
+    pub async fn within(gpu: &Gpu, job: &Job, boundary: &Geometry) -> Result<Rc<Self>> {
+        let make = async {
+            let source = boundary.download(gpu, job).await?;
+            let Dataset::Cells(field) = &*source else { refuse!("it has no cells") };
+            job.progress("Reading the cells", 0.0)?;
+            let mut cells = LinearCells::of(field)?;
+            let (frame, channels, point_arrays) =
+                (cells.frame, cells.channels(), std::mem::take(&mut cells.values.point_arrays));
+            let feed =
+                FieldPacker(Stock::Whole(Rc::new(Dataset::Field(Field { point_arrays, ..cells.values.clone() }))));
+            let locator = Locator::upload(gpu, job, cells, source).await?;
+            locator.build(gpu, job).await?;
+            let mut field = Self::new(boundary.presentation.clone(), frame, channels, Rc::new(feed));
+            field.locator = Some(Rc::new(locator));
+            Ok(field)
+        };
+        boundary.memo.keyed((), make).await
+    }
+}

@@ -1,0 +1,140 @@
+//! Lines as tubes. Only a ring is kept for each vertex: the sides are made when they are drawn, or saved.
+
+use std::f64::consts::TAU;
+use std::rc::Rc;
+
+use glam::{DVec3, UVec2, UVec4, Vec4};
+
+use super::{Attribute, Geometry, Shape};
+use crate::data::{Array, Dataset, Mesh, Points, power_of_two_near, room_for};
+use crate::error::{Result, refuse};
+use crate::gpu::shaders::resident::tubes::PLACE_RINGS;
+use crate::gpu::{Bind, Buffer, Gpu, Job, shader_struct};
+
+/// In one dispatch, since a software GPU ends longer loops.
+const RINGS_AT_ONCE: usize = 1 << 15;
+/// Of the radius, where the quantity is least.
+const THINNEST: f64 = 0.15;
+
+shader_struct! {
+    struct Ringing { to_world: [Vec4; 3], done: u32, until: u32, least: f32, growth: f32, low: f32, stride: u32, _pad: [u32; 2] }
+}
+
+#[derive(Clone)]
+pub struct Tubes {
+    /// For each part, as `ring.wgsl` packs them.
+    pub rings: Vec<Buffer<UVec4>>,
+    /// The greatest, of which each ring holds its share.
+    pub radius: f64,
+}
+
+impl Tubes {
+    /// As in `render/tubes.wgsl`.
+    pub const SIDES: usize = 8;
+
+    pub async fn around(
+        (gpu, job): (&Gpu, &Job),
+        lines: &Geometry,
+        radius: f64,
+        by: Option<&Attribute>,
+    ) -> Result<Self> {
+        let Shape::Lines { offsets, .. } = &lines.shape else { refuse!("tubes need lines") };
+        let to_world = lines.placement.matrix3 / power_of_two_near(lines.placement.matrix3.x_axis.length());
+        let mut ringing = Ringing {
+            to_world: [0, 1, 2].map(|column| to_world.col(column).as_vec3().extend(0.0)),
+            least: 1.0,
+            ..Ringing::default()
+        };
+        let (mut columns, none): (Rc<[_]>, _) = (Rc::new([]), gpu.buffer::<f32>(1)?);
+        if let Some(attribute) = by {
+            columns = attribute.columns(gpu, job, &lines.parts).await?;
+            let stride = if attribute.is_vector() { 4 } else { 1 };
+            let all = attribute.extremes(gpu, &columns, stride - 1).await?.unwrap_or_default();
+            if all.greatest > all.least {
+                ringing = Ringing {
+                    least: THINNEST as f32,
+                    growth: (1.0 - THINNEST as f32) / (all.greatest - all.least),
+                    low: all.least,
+                    stride,
+                    ..ringing
+                };
+            }
+        }
+        let (mut rings, mut start): (Vec<Buffer<UVec4>>, u64) = (Vec::new(), 0);
+        for (number, part) in lines.parts.iter().enumerate() {
+            let (own, end) = (gpu.buffer(part.vertices.len())?, start + (part.vertices.len() - part.repeated) as u64);
+            if let Some(before) = rings.last() {
+                gpu.copy(before, before.len() - part.repeated..before.len(), &own, 0);
+            }
+            let local = |vertex: u64| (vertex.clamp(start, end) - start) as u32 + part.repeated as u32;
+            let spans: Vec<UVec2> = offsets
+                .windows(2)
+                .map(|ends| UVec2::new(local(ends[0]), local(ends[1])))
+                .filter(|span| span.x < span.y)
+                .collect();
+            let (longest, spans) = (spans.iter().map(|span| span.y - span.x).max().unwrap_or(0), gpu.upload(&spans)?);
+            for done in (0..longest).step_by(RINGS_AT_ONCE) {
+                let call = gpu
+                    .kernel(&PLACE_RINGS)
+                    .uniform("ringing", &Ringing { done, until: done + RINGS_AT_ONCE as u32, ..ringing });
+                let call = call.bind("vertices", &part.vertices).bind("spans", &spans).bind("rings", &own);
+                call.bind("values", columns.get(number).map_or(&none, |column| &column.values)).run(spans.len())?;
+            }
+            rings.push(own);
+            start = end;
+        }
+        Ok(Self { rings, radius })
+    }
+
+    /// Closed at the ends, with the lines' arrays, `normal`, and the number of each vertex's `line`.
+    pub async fn mesh(&self, gpu: &Gpu, lines: &Geometry) -> Result<Dataset> {
+        let Dataset::Lines(axes) = &*lines.download(gpu, &Job::default()).await? else { refuse!("tubes need lines") };
+        let (count, mut rings) = (Self::SIDES * axes.points.position.len(), Vec::new());
+        if count > u32::MAX as usize {
+            refuse!("the tubes have over 4 billion vertices; raise keep_every");
+        }
+        for (own, part) in self.rings.iter().zip(&lines.parts) {
+            rings.extend(gpu.read_range(own, part.repeated..own.len()).await?);
+        }
+        let (mut position, mut triangles, mut normals, mut rows, mut numbers) =
+            (room_for(count)?, room_for(2 * count)?, room_for(3 * count)?, room_for(count)?, room_for(count)?);
+        let sides = Self::SIDES as u32;
+        for (ends, line) in axes.offsets.windows(2).zip(0u32..).filter(|(ends, _)| ends[1] > ends[0] + 1) {
+            let first = position.len() as u32;
+            for row in ends[0] as usize..ends[1] as usize {
+                let [tangent, normal] = [0, 1].map(|which| {
+                    let packed = rings[row];
+                    DVec3::from(
+                        [packed[which], packed[which] >> 16, packed.z >> (16 * which)]
+                            .map(|bits| f64::from(bits as i16)),
+                    )
+                    .normalize_or_zero()
+                });
+                for (sine, cosine) in (0..sides).map(|side| (TAU * f64::from(side) / f64::from(sides)).sin_cos()) {
+                    let outwards = cosine * normal + sine * tangent.cross(normal);
+                    position.push(
+                        axes.points.position[row] + outwards * self.radius * f64::from(f32::from_bits(rings[row].w)),
+                    );
+                    normals.extend(outwards.as_vec3().to_array());
+                    rows.push(row as u32);
+                    numbers.push(line);
+                }
+            }
+            let last = position.len() as u32 - sides;
+            for (ring, side) in
+                (first..last).step_by(Self::SIDES).flat_map(|ring| (0..sides).map(move |side| (ring, side)))
+            {
+                let [own, next] = [ring + side, ring + (side + 1) % sides];
+                triangles.extend([[own, next, next + sides], [own, next + sides, own + sides]]);
+            }
+            triangles.extend(
+                (2..sides)
+                    .flat_map(|side| [[first, first + side, first + side - 1], [last, last + side - 1, last + side]]),
+            );
+        }
+        let carried = axes.points.attributes.iter().filter(|array| !["normal", "line"].contains(&array.name.as_str()));
+        let mut attributes: Vec<Array> = carried.map(|array| array.select(&rows)).collect::<Result<_>>()?;
+        attributes.extend([Array::new("normal", 3, normals.into()), Array::new("line", 1, numbers.into())]);
+        Ok(Dataset::Mesh(Mesh { points: Points { attributes, ..Points::new(position) }, triangles, ..Mesh::default() }))
+    }
+}
