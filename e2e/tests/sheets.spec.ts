@@ -43,7 +43,7 @@ for (const name of ["disk_out_ref.vtu", "office.binary.vtk", "multicomb_0.vts"])
     await open(page);
     await drop(page, file);
     await add(page, "Streamlines");
-    expect(await summary(page, "streamlines")).toMatchObject({ lines: 400, warnings: [] });
+    expect(await summary(page, "streamlines")).toMatchObject({ lines: 120, warnings: [] });
     expect(share(await picture(page), isColourful)).toBeGreaterThan(0.02);
   });
 }

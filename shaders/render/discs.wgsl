@@ -21,7 +21,9 @@ fn spread(@builtin(vertex_index) number: u32) -> Fragment {
     }
     let corner = number % 3u;
     let angle = 1.04719755 * f32((number % 18u / 3u + corner) % 6u);
-    let rim = plane_of(disc.normal) * vec2f(cos(angle), sin(angle)) * 1.15 * disc.radius;
+    // One that is cut reaches further, or its corners would leave notches along the cut.
+    let reach = select(1.15, 1.6, length(disc.cut) * disc.radius > 0.7);
+    let rim = plane_of(disc.normal) * vec2f(cos(angle), sin(angle)) * reach * disc.radius;
     var fragment: Fragment;
     fragment.detail = disc.position + select(within(within(rim, disc.cut), disc.second_cut), vec3f(), corner == 0u);
     fragment.eye = to_eye(fragment.detail);

@@ -179,7 +179,8 @@ fn parameter(spec: Spec, prefix: &str) -> Arg {
         Type::Point | Type::Direction => arg.value_name("X,Y,Z").allow_hyphen_values(true),
         Type::Numbers | Type::Counts | Type::Columns(_) => arg.value_name("A,B,...").allow_hyphen_values(true),
         Type::Names(_) => arg.value_name("A,B,..."),
-        Type::Places(_) | Type::Records(_) => arg.value_name("X,Y;X,Y").allow_hyphen_values(true),
+        Type::Places(_) => arg.value_name("X,Y;X,Y").allow_hyphen_values(true),
+        Type::Records(_) => arg.value_name("ROW;ROW or JSON").allow_hyphen_values(true),
         _ => arg.value_name("VALUE").allow_negative_numbers(true),
     };
     arg.value_parser(move |text: &str| spec.parse(text))

@@ -92,7 +92,7 @@ impl Session {
             Some((Some(saved), _)) => Ok(saved.clone()),
             Some((_, Resident::Geometry(geometry))) => geometry.download(&self.engine.gpu, &self.job).await,
             Some((_, Resident::Field(field))) => field.source().await,
-            None => Err(Error::input(format!("there is no {id} with these settings"))),
+            None => Err(Error::input(format!("there is no {id} with these settings; --help says which give it"))),
         }
     }
 

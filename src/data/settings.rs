@@ -289,6 +289,12 @@ impl Spec {
             Type::Flag => text.parse::<bool>().ok().map(Value::from),
             Type::Point | Type::Direction | Type::Interval | Type::Numbers | Type::Counts => numbers(text),
             Type::Records(_) if text.trim_start().starts_with('[') => serde_json::from_str(text).ok(),
+            Type::Records(_)
+                if text.contains(|letter: char| letter == '#' || letter.is_alphabetic() && !"eE".contains(letter)) =>
+            {
+                let cell = |word: &str| number(word.trim()).map_or(word.trim().into(), Value::from);
+                Some(text.split(';').map(|row| row.split(',').map(cell).collect::<Value>()).collect())
+            }
             Type::Places(_) | Type::Records(_) => text.split(';').map(numbers).collect(),
             Type::Names(_) => Some(text.split(',').collect()),
             _ => None,

@@ -77,6 +77,7 @@ pub struct Subject {
     pub stretch: Option<DVec3>,
     pub y_up: bool,
     pub is_2d: bool,
+    pub is_room: bool,
 }
 
 impl Viewpoint {
@@ -90,6 +91,8 @@ impl Viewpoint {
             subject.is_2d || size.min_element() < 0.05 * (size.element_sum() - size.min_element() - size.max_element());
         let (azimuth, elevation) = if is_flat {
             [(90.0, 0.0), (0.0, 0.0), (0.0, 90.0)][if subject.is_2d { 2 } else { size.min_position() }]
+        } else if subject.is_room {
+            (0.0, 3.0)
         } else {
             (32.0, 24.0)
         };

@@ -129,6 +129,7 @@ impl Drawable {
             Resident::Geometry(geometry) if self.item.beside_surface && matches!(geometry.shape, Shape::Glyphs(_)) => {
                 None
             }
+            Resident::Geometry(geometry) if self.item.is_faint && geometry.presentation.kind == Kind::Field => None,
             Resident::Geometry(geometry) => geometry.main_attribute,
         }
     }

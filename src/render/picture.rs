@@ -45,7 +45,17 @@ impl Picture<'_> {
         let presentations = || self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
         let (stretch, y_up) = self.leading().map_or((None, false), |leading| (leading.stretch, leading.y_up));
         let is_2d = presentations().all(|presentation| presentation.is_2d);
-        Viewpoint::new(&self.camera, Subject { bounds: self.bounds(), stretch, y_up, is_2d }, viewport)
+        Viewpoint::new(
+            &self.camera,
+            Subject {
+                bounds: self.bounds(),
+                stretch,
+                y_up,
+                is_2d,
+                is_room: presentations().any(|presentation| presentation.is_room),
+            },
+            viewport,
+        )
     }
 }
 

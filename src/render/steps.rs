@@ -42,7 +42,7 @@ impl Steps {
         if band == 0 {
             return colour::rgb(0xbcc3cd);
         }
-        let place = (band.min(self.colours) - 1) as f32 * 5.0 / (self.colours - 1) as f32;
+        let place = (band.min(self.colours) - 1) as f32 * 5.0 / (self.colours.max(2) - 1) as f32;
         let stop = (place as usize).min(4);
         colour::rgb(STOPS[stop]).lerp(colour::rgb(STOPS[stop + 1]), place - stop as f32)
     }

@@ -125,7 +125,9 @@ fn measure_gaps(invocation: Invocation) {
             longest_rung = 2.5 * distance(one.here, other.here) + distance(one.here, one.next) + distance(other.here, other.next);
             let ended = select(pair.lines.y, pair.lines.x, one.left == 0u);
             if ((stringers[ended].ends_early >> (number % 2u)) & 1u) != 0u {
-                found.widest = max(found.widest, distance(place_of(one.vertex + sense * one.left), place_of(other.vertex + sense * other.left)));
+                // Even lines that are as one may end a vertex apart.
+                let last_step = 1.1 * (distance(one.here, one.next) + distance(other.here, other.next));
+                found.widest = max(found.widest, distance(place_of(one.vertex + sense * one.left), place_of(other.vertex + sense * other.left)) - last_step);
             }
         }
         let rung = other.here - one.here;

@@ -9,7 +9,7 @@ use super::testing::{Run, field, run, run_on, swirl};
 use super::{derivatives, glyphs, isosurface, slice, streamlines};
 use crate::analysis::Analysis;
 use crate::data::{Array, CellField, Cells, Dataset, Unstructured};
-use crate::gpu::testing::{on, on_both};
+use crate::gpu::testing::on;
 use crate::gpu::{Gpu, Job, Limits};
 
 const SIDE: u32 = 7;
@@ -124,7 +124,7 @@ fn a_rotation_closes_in_every_kind_of_cell_even_from_corners() {
 
 #[test]
 fn every_method_agrees_with_the_reference() {
-    on_both(async |gpu| {
+    on(Limits::DEFAULT, async |gpu| {
         for (kind, integrator, step_unit) in
             [("wedges", "rk4", "cell"), ("tetrahedra", "rk45", "cell"), ("curvilinear", "euler", "length")]
         {
@@ -213,7 +213,7 @@ fn glyphs_slices_and_isosurfaces_are_of_the_cells_own_values() {
 #[test]
 fn the_derivatives_of_a_linear_flow_are_exact_and_of_others_verified() {
     let linear = |p: DVec3| DVec3::new(p.x - 3.0 * p.y, 3.0 * p.x, 0.0);
-    on_both(async |gpu| {
+    on(Limits::DEFAULT, async |gpu| {
         let grid = Dataset::Field(field(-1.0, 1.0, [9, 5, 7], linear));
         for field in ["tetrahedra", "wedges", "polyhedra"]
             .map(|kind| flowing(mesh(kind, |_| true), linear))

@@ -25,20 +25,11 @@ pub struct Lights {
     pub has_sky: bool,
 }
 
-/// Whether most of it faces its own middle.
-fn is_room(model: &Model) -> bool {
-    let outwards = model
-        .surfels
-        .iter()
-        .map(|surfel| surfel.area * (surfel.position - model.centre).normalize_or_zero().dot(surfel.normal.as_dvec3()));
-    outwards.sum::<f64>() < -0.25 * model.surfels.iter().map(|surfel| surfel.area).sum::<f64>()
-}
-
 /// The lamps and the sky for a model in which nothing shines.
 pub fn usual(model: &Model) -> (Vec<Lamp>, f64) {
     let (up, size, tidy) =
         (model.up(), model.size(), |at: DVec3| at.map(|part| to_decimals(part, model.size() / 200.0)));
-    if is_room(model) {
+    if model.presentation.is_room {
         return (
             vec![
                 Lamp { size: Some(to_decimals(0.12 * size, size / 200.0)), ..Lamp::default() }

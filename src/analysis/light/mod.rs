@@ -47,9 +47,14 @@ const SURFACE: Input = Input {
     kinds: &[Kind::Points, Kind::Mesh, Kind::Table],
     optional: false,
 };
-const SECOND: Input =
-    Input { name: "second", label: "With", help: "Another, which can be moved and scaled.", optional: true, ..SURFACE };
-const THIRD: Input = Input { name: "third", label: "And", help: "One more.", ..SECOND };
+const SECOND: Input = Input {
+    name: "second",
+    label: "Second model",
+    help: "Another, which can be moved and scaled.",
+    optional: true,
+    ..SURFACE
+};
+const THIRD: Input = Input { name: "third", label: "Third model", help: "One more.", ..SECOND };
 const BAKED: Output = Output {
     name: "baked",
     title: "Baked mesh",
@@ -203,7 +208,9 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 
     let mut warnings = model.warnings.clone();
     if solution.total.iter().all(|light| *light == Vec3::ZERO) {
-        warnings.push("no light reaches any point; move a lamp, or try `flip`".into());
+        warnings.push("no light reaches any point; add, brighten or move a lamp, or try `flip`".into());
+    } else if params.show == params::Shown::Indirect && solution.bounces == 1 {
+        warnings.push("there is no indirect light after one bounce".into());
     } else if !solution.has_converged && params.bounces.is_none() {
         warnings.push(format!(
             "the light has not settled after {} bounces: a closed room that is this white keeps nearly all of it",

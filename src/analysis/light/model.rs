@@ -163,6 +163,14 @@ fn tamed(areas: Array) -> Array {
     Array::new("area", 1, (0..areas.len()).map(|row| areas.get(row, 0).min(most)).collect::<Vec<_>>().into())
 }
 
+/// Whether most of it faces its own middle.
+fn is_room(surfels: &[Surfel], middle: DVec3) -> bool {
+    let outwards = surfels
+        .iter()
+        .map(|surfel| surfel.area * (surfel.position - middle).normalize_or_zero().dot(surfel.normal.as_dvec3()));
+    outwards.sum::<f64>() < -0.25 * surfels.iter().map(|surfel| surfel.area).sum::<f64>()
+}
+
 pub fn usual_samples(context: &Context) -> u32 {
     if context.gpu.is_software() { 6000 } else { 125_000 }
 }
@@ -231,6 +239,7 @@ impl Model {
         let widest = surfels.iter().fold(0.0, |most: f64, surfel| most.max(surfel.area));
         let (centre, unit) =
             (bounds.centre(), power_of_two_near(bounds.size().max_element().max((widest / PI).sqrt())));
+        let presentation = Presentation { is_room: is_room(&surfels, centre), ..presentation };
         let (part, discs) = shaped(context, &surfels, centre, unit).await?;
         let (origins, datasets) =
             (origins.unwrap_or_default(), inputs.iter().map(|(_, _, dataset)| dataset.clone()).collect());

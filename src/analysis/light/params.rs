@@ -40,7 +40,7 @@ const LAMP: Type = Type::Records(&[
     Heading::needed("x"),
     Heading::needed("y"),
     Heading::needed("z"),
-    Heading::number("size", 1e-300, f64::INFINITY),
+    Heading::number("size", 0.0, f64::INFINITY),
     Heading::number("brightness", 0.0, 1e20),
     Heading::new("colour", Type::Colour),
     Heading::new("aim", Type::Point),
@@ -58,7 +58,7 @@ settings! {
         /// A sight line to each point; or, from a disc, the links that `light` would gather over.
         by: Sight = Sight::Exact, Spec::new("By", Sight::CHOICE).group(VIEWPOINT);
 
-        /// Which of the light is drawn, and saved as colours.
+        /// Which of the light is drawn, and saved as colours. `last` has an exposure of its own; set `bounces` to see each.
         show: Shown = Shown::All, Spec::new("Show", Shown::CHOICE);
         /// In stops, from an exposure that suits the whole scene.
         exposure: f64 = 0.0, number("Exposure", "").range(-30.0, 30.0).slider(Slider::Linear(-4.0, 4.0));

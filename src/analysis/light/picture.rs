@@ -32,9 +32,15 @@ fn triples(name: &str, colours: impl Iterator<Item = Vec3>) -> Array {
 impl Picture {
     pub fn new(model: Rc<Model>, solution: Rc<Solution>, params: &Params) -> Self {
         let rows = || (0..model.surfels.len()).step_by((model.surfels.len() / 20_000) | 1);
-        let lit = rows()
-            .filter(|row| solution.emissions[*row] == Vec3::ZERO)
-            .map(|row| solution.radiosity(row).max_element());
+        // By itself, the last bounce would be too faint to see.
+        let exposed_for = |row: usize| {
+            if params.show == Shown::Last {
+                solution.albedos[row] * solution.last[row]
+            } else {
+                solution.radiosity(row)
+            }
+        };
+        let lit = rows().filter(|row| solution.emissions[*row] == Vec3::ZERO).map(|row| exposed_for(row).max_element());
         let mut levels: Vec<f32> = lit.filter(|level| *level > 0.0).collect();
         if levels.is_empty() {
             levels = rows().map(|row| solution.radiosity(row).max_element()).collect();

@@ -93,10 +93,10 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         1,
         (0..count as u32).filter(|row| is_seen(*row as usize)).collect::<Vec<_>>().into(),
     ));
-    let area = (0..count).filter(|row| is_seen(*row)).map(|row| model.surfels[row].area).sum();
+    let area = (0..count).filter(|row| is_seen(*row)).fold(0.0, |area, row| area + model.surfels[row].area);
     let mut facts = vec![
         Fact::count("seen", "Points seen", listed.position.len() as u64),
-        Fact::count("points", "Of", count as u64),
+        Fact::count("points", "All points", count as u64),
         Fact::number("area", "Area seen", area),
     ];
     facts.extend(nearest.map(|row| Fact::count("row", "From point", row as u64)));
@@ -123,7 +123,15 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     });
     Ok(Outcome {
         facts,
-        warnings: model.warnings.iter().cloned().chain(off_surface).collect(),
+        warnings: model
+            .warnings
+            .iter()
+            .cloned()
+            .chain(off_surface)
+            .chain(
+                (area == 0.0).then(|| "nothing faces this viewpoint: surfaces are seen from their fronts alone".into()),
+            )
+            .collect(),
         automatic,
         claims: Some(claims),
         backdrops: backdrops(),

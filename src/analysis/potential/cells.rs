@@ -55,7 +55,7 @@ pub async fn add(gpu: &Gpu, fmm: &Fmm<'_>, frame: &Frame, at: DVec3, outcome: &m
         let note = if key.is_empty() {
             format!("{} bodies", grouped(bodies))
         } else {
-            format!("{} cells, {} bodies", grouped(nodes.len() as u64), grouped(bodies))
+            format!("{} bodies in {} of the cells", grouped(bodies), grouped(nodes.len() as u64))
         };
         outcome.facts.extend(
             (!key.is_empty()).then(|| Fact::new(key, name, json!({ "cells": nodes.len(), "bodies": bodies }), &note)),

@@ -208,6 +208,12 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut own = attributes(gpu, &geometry.parts, problem.target_bodies(), &solution.field, &frame)?;
     own.truncate(if targets.is_some() { 2 } else { 3 });
     let design = solution.fmm.as_ref().map_or(params.wish().usual_design(&problem), |(fmm, _)| fmm.design);
+    let mut result = geometry.with(own, Vec::new());
+    // Within its own well, a charge's potential from the others would look like the wrong sign.
+    if params.grid != Sampling::None && targets.is_none() {
+        result.main_attribute =
+            result.attributes.iter().position(|own| own.name == params.charge).or(result.main_attribute);
+    }
     let mut outcome = Outcome {
         facts: facts(&problem, &solution, &laps),
         warnings: solution.warnings.clone(),
@@ -218,7 +224,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         })),
         backdrops: vec![(shown.name, Backdrop::Hidden)],
         follow_ups: grid::follow_ups(&params, bounds.size().z == 0.0),
-        ..Outcome::of(geometry.with(own, Vec::new()))
+        ..Outcome::of(result)
     };
     let unused = likely_charge(sources.numbers().into_iter()).filter(|_| params.charge.is_empty());
     outcome.warnings.extend(unused.map(|name| format!("every charge is 1; to use \"{name}\", name it as `charge`")));

@@ -78,6 +78,8 @@ pub struct Presentation {
     pub kind: Kind,
     /// It is meant to be seen from above, and not turned.
     pub is_2d: bool,
+    /// It is meant to be looked into from the front.
+    pub is_room: bool,
     /// It was modelled with y up, rather than z.
     pub y_up: bool,
     /// How much each axis is lengthened on the screen, where they are not in one unit.
@@ -106,6 +108,7 @@ impl Presentation {
         Self {
             kind,
             is_2d,
+            is_room: false,
             y_up,
             stretch,
             axis_names,

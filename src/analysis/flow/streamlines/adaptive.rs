@@ -67,7 +67,7 @@ impl Refiner<'_> {
             }));
         }
         let seeds: Vec<_> = places.iter().map(|place| self.curve.at(*place as f64 / self.whole as f64)).collect();
-        let traced = flow.tracer()?.trace(&seeds).await?;
+        let traced = flow.tracer()?.at_once().trace(&seeds).await?;
         let climbs =
             Ladders::climb(flow.context.gpu, (&flow.field.grid, &flow.params), &traced, &pairs, None).await?.climbs;
         let edge = flow.field.grid.shortest_edge();

@@ -231,20 +231,23 @@ fn automatic(
         StepUnit::Time => 1.0,
     };
     let diagonal = grid.bounds().size().length();
+    let max_steps = match &field.locator {
+        _ if is_surface => (1.5 * diagonal / length).clamp(100.0, 6000.0) as u32,
+        Some(locator) => (2.0 * diagonal / length.min(locator.cells.usual_edge)).clamp(200.0, 6000.0) as u32,
+        None => grid.dims.max_element().clamp(100, 1000) * 6,
+    };
+    let seeds = seeds::automatic(&field.grid, &character, params);
     // The slow part of such a field is noise, in which a line would wander without end.
     let avoids_noise = character.is_mostly_still() && !seeds_given;
     Ok(Params {
         array: Some(field.channels[field.vectors(None)?].name.clone()),
         step: short(step, 2).parse().ok(),
-        max_steps: Some(if is_surface {
-            (1.5 * diagonal / length).clamp(100.0, 6000.0) as u32
-        } else {
-            grid.dims.max_element().clamp(100, 1000) * 6
-        }),
+        max_steps: Some(max_steps),
         tube_radius: short(diagonal / 400.0, 2).parse().ok(),
         gap: short(diagonal / 100.0, 2).parse().ok(),
         min_speed: Some(if avoids_noise { 0.05 * character.high_speed } else { 0.0 }),
-        ..seeds::automatic(&field.grid, &character, params)
+        count: seeds.count.map(|count| if field.locator.is_some() { count.min(120) } else { count }),
+        ..seeds
     })
 }
 

@@ -44,7 +44,7 @@ settings! {
 
         /// Where the lines start, unless a `seeds` input is given. Automatic: a sphere, or a line where they need neighbours.
         seeding: Option<Seeding> = None, seeds("Place", Seeding::CHOICE);
-        /// How many seeds to place. Automatic: 400, or 80 in a flat field; to begin adaptive seeding with, 16.
+        /// How many seeds to place. Automatic: 400, or 120 on a mesh, or 80 in a flat field; to begin adaptive seeding with, 16.
         count: Option<u32> = None, Spec::new("Lines", Type::Count).group("Seeds").when("$is_placed", &["true"]).range(1.0, 16_777_216.0).slider(Slider::Logarithmic(1.0, 20_000.0));
         /// Place more seeds where the flow is fast. Off, they are spread evenly.
         favour_fast: bool = true, seeds("Favour fast flow", Type::Flag).when("seeding", &["sphere", "volume"]);
@@ -81,7 +81,7 @@ settings! {
         /// The error that RK45 allows itself in each step.
         tolerance: f64 = 1e-5,
             tracing("Tolerance", Type::Number).unit("cells").range(1e-7, 1.0).slider(Slider::Logarithmic(1e-7, 1e-2)).when("integrator", &["rk45"]);
-        /// The most steps that a line takes each way. Automatic: six for each cell along the field, from 600 to 6,000; for a surface, enough to cross it one and a half times.
+        /// The most steps that a line takes each way. Automatic: six for each cell along the field, from 600 to 6,000; on a mesh or for a surface, enough to cross the field about twice.
         max_steps: Option<u32> = None, tracing("Most steps", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(10.0, 50_000.0));
         /// Keep one vertex in this many, counted from the seed, to save memory.
         keep_every: u32 = 1, tracing("Keep every", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(1.0, 256.0));

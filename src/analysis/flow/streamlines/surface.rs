@@ -26,7 +26,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
         shares.push(1.0);
         places.push(places[0]);
     }
-    let (params, grid, tracer) = (&flow.params, &flow.field.grid, flow.tracer()?);
+    let (params, grid, tracer) = (&flow.params, &flow.field.grid, flow.tracer()?.at_once());
     let (at_once, least) =
         (lines_in_a_part(gpu, params, true)?, params.gap.filter(|_| params.is_adaptive()).unwrap_or(0.0));
     let (mut all, mut columns, mut area, mut tears) = (Traced::default(), Vec::new(), 0.0, 0);

@@ -121,6 +121,7 @@ pub struct Tracer<'a> {
     params: &'a Params,
     samples: &'a Samples,
     is_on_cells: bool,
+    first_slots: usize,
     shared: Bindings,
     /// The shader's unit of time, in the user's.
     time_scale: f64,
@@ -155,7 +156,22 @@ impl<'a> Tracer<'a> {
             is_in_cells: (params.step_unit == StepUnit::Cell).into(),
         };
         let shared = Bindings::default().uniform("tracing", &tracing).uniform("flow", &flow(grid));
-        Ok(Self { gpu, job, grid, params, samples, is_on_cells: field.locator.is_some(), shared, time_scale })
+        Ok(Self {
+            gpu,
+            job,
+            grid,
+            params,
+            samples,
+            is_on_cells: field.locator.is_some(),
+            first_slots: FIRST_SLOTS_IN_ALL,
+            shared,
+            time_scale,
+        })
+    }
+
+    /// For lines that fit one part whatever their lengths, and so need not be given room by steps.
+    pub fn at_once(self) -> Self {
+        Self { first_slots: part_capacity(self.gpu), ..self }
     }
 
     pub async fn trace(&self, seeds: &[DVec3]) -> Result<Traced> {
@@ -300,7 +316,7 @@ impl<'a> Tracer<'a> {
     fn plan(&self, tracks: usize, attempted: u64, in_time: u64) -> Slice {
         let (keep_every, max_steps) =
             (u64::from(self.params.keep_every), u64::from(self.params.max_steps.unwrap_or(1)));
-        let slots = FIRST_SLOTS_PER_TRACK.max(FIRST_SLOTS_IN_ALL / tracks).max((attempted / keep_every) as usize + 1);
+        let slots = FIRST_SLOTS_PER_TRACK.max(self.first_slots / tracks).max((attempted / keep_every) as usize + 1);
         // One slot is for the seed.
         let in_memory = (slots.min(self.gpu.capacity::<Vec4>() / tracks) as u64 - 1) * keep_every;
         let (most, turns) =

@@ -86,12 +86,13 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
                 distances.extend(check.between(seed, left, right));
             }
         }
-        let mean = distances.iter().sum::<f64>() / distances.len().max(1) as f64;
+        let mean = distances.iter().map(|(distance, weight)| distance * weight).sum::<f64>()
+            / distances.iter().map(|(_, weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
         facts.push(Fact::measure("surface_mean", "From the dense surface, mean", mean, "cells"));
         facts.push(Fact::measure(
             "surface_worst",
             "From the dense surface, worst",
-            median_and_worst(distances)[1],
+            distances.iter().fold(0.0, |worst, (distance, _)| distance.max(worst)),
             "cells",
         ));
         headline = format!("{} cells from the dense surface", short(mean, 2));
@@ -147,7 +148,8 @@ impl Check<'_> {
     }
 
     /// How far the line from a seed between two others runs from the band that joins those, here and there along it.
-    fn between(&self, seed: DVec3, left: &Track, right: &Track) -> Vec<f64> {
+    /// Each distance comes with how far the surface is stretched there, so that a mean can be by area.
+    fn between(&self, seed: DVec3, left: &Track, right: &Track) -> Vec<(f64, f64)> {
         let steps = (left.vertices.len().min(right.vertices.len()) as u64 - 1) * u64::from(self.params.keep_every);
         let stride = steps.min(STEP_BUDGET / 4).div_ceil(PLACES_ON_A_WITNESS).max(1);
         let onwards = |at: &DVec3| {
@@ -166,7 +168,11 @@ impl Check<'_> {
                     .map(|ends| nearest_on([ends[0], ends[1]], place))
                     .min_by(|one, other| one.distance_squared(place).total_cmp(&other.distance_squared(place)))
             };
-            Some(self.cells(nearest_on([nearest(left)?, nearest(right)?], place), place))
+            let rung = [nearest(left)?, nearest(right)?];
+            Some((
+                self.cells(nearest_on(rung, place), place),
+                rung[0].distance(rung[1]) / left.seed.distance(right.seed).max(1e-9 * self.reference.edge),
+            ))
         };
         places.filter_map(distance).collect()
     }

@@ -25,7 +25,8 @@ use crate::resident::{Attribute, Column, Deferred, Geometry, Meaning, Part, Pres
 
 const BODIES: Input =
     Input { name: "bodies", label: "Bodies", help: "Points with a `velocity`, or with vx, vy and vz.", ..SOURCES };
-const VELOCITIES: [&str; 3] = ["vx", "vy", "vz"];
+/// The second are those that a saved table has.
+const VELOCITIES: [[&str; 3]; 2] = [["vx", "vy", "vz"], ["velocity_x", "velocity_y", "velocity_z"]];
 const POINTS_IN_PLOT: usize = 200;
 /// Of the energy.
 const WORRYING_DRIFT: f64 = 0.05;
@@ -105,7 +106,7 @@ fn velocity_of(arrays: &[Array], row: usize) -> Option<DVec3> {
     let column = |name: &str| arrays.iter().find(|array| axis_name::is(&array.name, name));
     let part = |axis: usize| match column("velocity").filter(|array| array.components > 1) {
         Some(array) => (axis < array.components).then(|| array.get(row, axis)),
-        None => column(VELOCITIES[axis]).map(|array| array.get(row, 0)),
+        None => VELOCITIES.iter().find_map(|names| column(names[axis])).map(|array| array.get(row, 0)),
     };
     let parts = [0, 1, 2].map(part);
     parts.iter().any(Option::is_some).then(|| DVec3::from(parts.map(|part| part.unwrap_or(0.0))))
@@ -120,8 +121,9 @@ impl Run {
     ) -> Result<Self> {
         let (gpu, frame, arrays) =
             (context.gpu, sources.frame, sources.dataset.points().map_or(&[][..], |points| &points.attributes));
-        let is_named =
-            |array: &&Array| ["velocity"].iter().chain(&VELOCITIES).any(|name| axis_name::is(&array.name, name));
+        let is_named = |array: &&Array| {
+            ["velocity"].iter().chain(VELOCITIES.as_flattened()).any(|name| axis_name::is(&array.name, name))
+        };
         let arrays: Vec<Array> = arrays.iter().filter(is_named).cloned().collect();
         let velocity = |(row, at): (usize, &DVec3)| match (velocity_of(&arrays, row).unwrap_or_default() * step
             / frame.unit)
@@ -186,11 +188,9 @@ impl Run {
         };
         let place_of =
             |points: &Points, name: &str| points.attributes.iter().position(|array| axis_name::is(&array.name, name));
-        let in_columns = VELOCITIES.iter().any(|name| place_of(&points, name).is_some());
-        let columns = if in_columns {
-            VELOCITIES.iter().zip(0..).map(|(name, axis)| (*name, axis..axis + 1)).collect()
-        } else {
-            vec![("velocity", 0..3)]
+        let columns = match VELOCITIES.iter().find(|names| names.iter().any(|name| place_of(&points, name).is_some())) {
+            Some(names) => names.iter().zip(0..).map(|(name, axis)| (*name, axis..axis + 1)).collect(),
+            None => vec![("velocity", 0..3)],
         };
         for (name, axes) in columns {
             match place_of(&points, name) {
@@ -232,8 +232,9 @@ impl Run {
         let mut attributes = vec![Attribute::stored("velocity", Meaning::Vector, velocities)];
         attributes
             .extend(super::attributes(gpu, &parts, &state.bodies.buffer, &state.field, &frame)?.into_iter().take(1));
-        let is_stale =
-            |name: &str| ["velocity", "potential", "z"].iter().chain(&VELOCITIES).any(|own| axis_name::is(name, own));
+        let is_stale = |name: &str| {
+            ["velocity", "potential", "z"].iter().chain(VELOCITIES.as_flattened()).any(|own| axis_name::is(name, own))
+        };
         for attribute in given.attributes.iter().filter(|attribute| !is_stale(&attribute.name)) {
             let columns = attribute.columns(gpu, context.job, &given.parts).await?;
             attributes.push(Attribute::stored(&attribute.name, attribute.meaning.clone(), columns.to_vec()));
@@ -289,6 +290,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     });
     let facts = vec![
         Fact { plot, ..Fact::measure("energy_drift", "Energy drift", drift(steps), "") },
+        Fact::number("step", "Step", chosen[0]),
+        Fact::number("softening", "Softening", chosen[1]),
         Fact::number("time", "Time", steps as f64 * run.step),
         Fact::number("energy", "Energy", state.energies[steps].iter().sum::<f64>() * energy_unit),
         Fact::count("bodies", "Bodies", count as u64),
