@@ -15,6 +15,7 @@ export default defineConfig(
       parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
     },
   },
+  { files: ["scripts/*.mjs"], languageOptions: { globals: globals.node } },
   {
     files: ["public/*.js"],
     languageOptions: { globals: { ...globals.browser, ...globals.worker } },

@@ -4,9 +4,14 @@
   // Trunk.toml writes the two links.
   const address = (id) => document.getElementById(id).href;
 
+  // Late, so that it takes nothing from the first picture. Without it the page still works, but only online.
+  const OFFLINE_AFTER_MS = 4000;
+  const prepareOffline = async () => navigator.serviceWorker.register("service-worker.js");
+
   async function start() {
     const [bindings, program] = await Promise.all([import(address("bindings")), fetchPacked(address("program"))]);
     await bindings.default({ module_or_path: program });
+    setTimeout(() => prepareOffline().catch(() => {}), OFFLINE_AFTER_MS);
   }
 
   const started = new Promise((resolve) => {

@@ -1,11 +1,22 @@
 /* global fetchPacked, wasm_bindgen */
-const build = self.location.search === "?light" ? "light_worker" : "worker";
-importScripts("unpack.js", `${build}.js`);
-fetchPacked(`${build}_bg.wasm.lzma`)
-  .then((program) => wasm_bindgen({ module_or_path: program }))
-  .catch((error) => {
-    // Thrown outside the promise, a failure reaches the page as the worker's error event.
-    setTimeout(() => {
-      throw error;
-    });
+// Starts one of the workers. The query names it, and the build of the page that asks.
+
+// scripts/pack fills this in.
+const BUILD = "@build@";
+
+const query = new URLSearchParams(self.location.search);
+const name = ["light_worker", "bench_worker"].find((known) => query.has(known)) ?? "worker";
+if (query.get("build") !== BUILD) throw new Error("Octant has been updated since this page was loaded");
+
+async function start() {
+  importScripts("unpack.js", `${name}.js`);
+  await wasm_bindgen({ module_or_path: await fetchPacked(`${name}_bg.wasm.lzma`) });
+  if (name === "bench_worker") await wasm_bindgen.benchmark("short", 3, (line) => self.postMessage(line));
+}
+
+start().catch((error) => {
+  // Thrown outside the promise, a failure reaches the page as the worker's error event.
+  setTimeout(() => {
+    throw error;
   });
+});

@@ -1,13 +1,12 @@
 //! Octant is a geometry workbench on the GPU: a web page and a command over one engine.
 //!
-//! Scripts use the `octant` command, scene files and `window.octant`. This library only holds what those share, and has
-//! no public items to rely on. `docs/architecture.md` describes its modules.
+//! A program hands `compute` a scene, and reads or saves its `Results`. `docs/scripting.md` describes scenes, and
+//! `docs/architecture.md` the modules. What is hidden from these pages is for Octant's own programs, and may change.
 
 // Much of what the page alone uses is compiled natively for its tests. The wasm build finds what nothing uses.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
 
 mod analysis;
-#[cfg(not(target_arch = "wasm32"))]
 mod bench;
 #[cfg(not(target_arch = "wasm32"))]
 #[warn(dead_code, unused_imports)]
@@ -26,8 +25,10 @@ mod spatial;
 mod ui;
 
 #[cfg(not(target_arch = "wasm32"))]
+pub use cli::library::{Error, Results, compute};
+#[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub use cli::main as command_main;
 #[cfg(all(target_arch = "wasm32", feature = "web"))]
 #[doc(hidden)]
-pub use ui::{light_worker_main, page_main, worker_main};
+pub use ui::{bench_worker_main, light_worker_main, page_main, worker_main};

@@ -1,9 +1,15 @@
-//! Trunk's last step: replaces each `.wasm` with a `.wasm.lzma`, which `public/unpack.js` reads.
+//! Trunk's last step: replaces each `.wasm` with a `.wasm.lzma`, which `public/unpack.js` reads, and stamps the files
+//! that must be of one build.
 
 use std::io::{Error, Result, Write};
+use std::path::Path;
 use std::{env, fs};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use lzma_rust2::{LzmaOptions, LzmaWriter};
+use sha2::{Digest, Sha256};
+
+const SERVICE_WORKER: &str = "service-worker.js";
 
 /// The `.lzma` format, with the size in its header and no end marker.
 fn pack(wasm: &[u8]) -> Result<Vec<u8>> {
@@ -14,14 +20,43 @@ fn pack(wasm: &[u8]) -> Result<Vec<u8>> {
     writer.finish()
 }
 
+/// Each file's path below the root, with its digest as `integrity` takes it.
+fn digests(root: &Path, below: &str) -> Result<Vec<(String, String)>> {
+    let mut all = Vec::new();
+    for entry in fs::read_dir(root.join(below))? {
+        let path = format!("{below}{}", entry?.file_name().to_string_lossy());
+        if root.join(&path).is_dir() {
+            all.extend(digests(root, &format!("{path}/"))?);
+        } else {
+            let digest = BASE64_STANDARD.encode(Sha256::digest(fs::read(root.join(&path))?));
+            all.push((path, format!("sha256-{digest}")));
+        }
+    }
+    all.sort();
+    Ok(all)
+}
+
+fn stamp(root: &Path) -> Result<()> {
+    let fill = |name: &str, blank: &str, text: &str| {
+        fs::write(root.join(name), fs::read_to_string(root.join(name))?.replace(blank, text))
+    };
+    let build = format!("{:x}", Sha256::digest(format!("{:?}", digests(root, "")?)));
+    ["index.html", "worker-start.js", SERVICE_WORKER]
+        .iter()
+        .try_for_each(|name| fill(name, "@build@", &build[..16]))?;
+    let kept = digests(root, "")?.into_iter().filter(|(path, _)| path != SERVICE_WORKER);
+    let entries: Vec<String> = kept.map(|(path, digest)| format!(r#"\"{path}\":\"{digest}\""#)).collect();
+    fill(SERVICE_WORKER, "@digests@", &format!("{{{}}}", entries.join(",")))
+}
+
 fn main() -> Result<()> {
     let folder = env::var_os("TRUNK_STAGING_DIR").ok_or_else(|| Error::other("TRUNK_STAGING_DIR is not set"))?;
-    for entry in fs::read_dir(folder)? {
+    for entry in fs::read_dir(&folder)? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "wasm") {
             fs::write(path.with_extension("wasm.lzma"), pack(&fs::read(&path)?)?)?;
             fs::remove_file(path)?;
         }
     }
-    Ok(())
+    stamp(Path::new(&folder))
 }

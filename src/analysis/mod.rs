@@ -14,7 +14,6 @@ pub mod mesh;
 pub mod potential;
 #[cfg(test)]
 mod testing;
-#[cfg(not(target_arch = "wasm32"))]
 pub mod trial;
 mod verdict;
 
@@ -230,6 +229,16 @@ impl Input {
 }
 
 impl Outcome {
+    /// As it is saved.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub async fn dataset(&self, gpu: &Gpu, job: &Job) -> Result<Rc<Dataset>> {
+        match (&self.saved, &self.result) {
+            (Some(saved), _) => Ok(saved.clone()),
+            (_, Resident::Geometry(geometry)) => geometry.download(gpu, job).await,
+            (_, Resident::Field(field)) => field.source().await,
+        }
+    }
+
     /// For Verify.
     pub async fn sample(&self, gpu: &Gpu, job: &Job) -> Result<Dataset> {
         match (&self.claims, &self.result) {

@@ -8,15 +8,17 @@ mod frames;
 mod light;
 mod potential;
 mod rays;
+mod short;
 mod sort;
 mod trial;
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use futures::future::LocalBoxFuture;
+#[cfg(not(target_arch = "wasm32"))]
 pub use rays::lab;
 use serde::Serialize;
+use web_time::{Duration, Instant};
 
 use crate::data::settings::Settings;
 use crate::data::{Dataset, Kind};
@@ -34,6 +36,7 @@ pub struct Benchmark {
 const GROUPS: &[&[Benchmark]] = &[
     &[flow::STREAMLINES, flow::GLYPHS, sort::NARROW, sort::WIDE],
     flow::LARGE,
+    short::ALL,
     clouds::COMPRESSED,
     clouds::FULL,
     clouds::ADAPTIVE,

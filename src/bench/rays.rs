@@ -167,6 +167,7 @@ async fn deviation(watch: &Stopwatch<'_>) -> Result<Measurement> {
     watch.measure_trial(trial, ("points", POINTS as u64)).await
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 pub async fn lab(gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<Outcome> {
     let trial = Trial::new(gpu, &lab::ANALYSIS, vec![or_default(mesh)], json!({ "runs": runs.min(101) })).await?;
     let mut outcome = trial.compute(gpu, job).await?;

@@ -69,6 +69,9 @@ pub fn command() -> Command {
             option("csv", "FILE", "Save the lab's table"),
             json,
         ]),
+        Command::new("completions")
+            .about("Print the script that completes this command in a shell")
+            .arg(operand("SHELL", "Which shell").value_parser(value_parser!(clap_complete::Shell))),
         Command::new("schema").about("Print the scene's JSON Schema"),
     ];
     Command::new("octant")

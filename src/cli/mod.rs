@@ -1,13 +1,12 @@
 //! The `octant` command. Results go to standard output; progress, warnings and errors to standard error.
 
-#[cfg(target_os = "linux")]
-mod allocator;
 mod arguments;
 mod bench;
 mod device;
 mod disk;
 mod files;
 mod lettering;
+pub mod library;
 mod output;
 mod progress;
 mod scenes;
@@ -49,7 +48,16 @@ async fn dispatch(name: &str, matches: &ArgMatches) -> Result<()> {
         "bundle" => scenes::bundle(matches),
         "example" => scenes::example(matches),
         "bench" => bench::run(matches).await,
+        "completions" => completions(matches),
         "schema" => output::print(format!("{:#}", schema::scene())),
         name => scenes::one_layer(analysis::named(name)?, matches).await,
     }
+}
+
+fn completions(matches: &ArgMatches) -> Result<()> {
+    let mut script = Vec::new();
+    if let Some(shell) = matches.get_one::<clap_complete::Shell>("SHELL") {
+        clap_complete::generate(*shell, &mut arguments::command(), "octant", &mut script);
+    }
+    output::print(String::from_utf8_lossy(&script).into_owned())
 }

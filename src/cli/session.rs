@@ -16,7 +16,6 @@ use crate::error::{At, Error, Result};
 use crate::gpu::Job;
 use crate::io::{Chart, png};
 use crate::render::{Camera, Drawable, Picture, Renderer, Theme, ViewOptions};
-use crate::resident::Resident;
 use crate::scene::{Layer, Scene};
 
 pub struct Session {
@@ -88,10 +87,8 @@ impl Session {
     }
 
     pub async fn dataset(&self, id: &str) -> Result<Rc<Dataset>> {
-        match self.evaluation.computed(id).map(|computed| (&computed.outcome.saved, &computed.outcome.result)) {
-            Some((Some(saved), _)) => Ok(saved.clone()),
-            Some((_, Resident::Geometry(geometry))) => geometry.download(&self.engine.gpu, &self.job).await,
-            Some((_, Resident::Field(field))) => field.source().await,
+        match self.evaluation.computed(id) {
+            Some(computed) => computed.outcome.dataset(&self.engine.gpu, &self.job).await,
             None => Err(Error::input(format!("there is no {id} with these settings; --help says which give it"))),
         }
     }

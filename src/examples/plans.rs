@@ -105,7 +105,6 @@ pub fn yard() -> Result<Dataset> {
 }
 
 /// Rooms of many sizes, `across` each way, with a door in every wall between two.
-#[cfg(not(target_arch = "wasm32"))]
 pub fn maze(across: usize) -> Result<Dataset> {
     let (mut plan, mut random) = (Drawing::default(), Random::seeded(9));
     let mut lines = || {

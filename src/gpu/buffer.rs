@@ -160,13 +160,11 @@ impl Gpu {
     }
 
     /// Bytes in buffers that are in use.
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn used_bytes(&self) -> u64 {
         self.pool.borrow().used_bytes
     }
 
     /// The most bytes that `work` had in use at once, beside those in use before it.
-    #[cfg(not(target_arch = "wasm32"))]
     pub async fn peak_bytes<T>(&self, work: impl Future<Output = T>) -> (T, u64) {
         let held = self.used_bytes();
         self.pool.borrow_mut().recent_peak_bytes = held;

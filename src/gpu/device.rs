@@ -1,6 +1,6 @@
 //! Opening a device.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -82,6 +82,8 @@ pub struct Device {
     pub raw: wgpu::Device,
     pub queue: wgpu::Queue,
     pub limits: Limits,
+    /// Set by the page, which must stay quick on a laptop.
+    pub is_modest: Cell<bool>,
     pub(super) faults: Faults,
     pub(super) pending: RefCell<Pending>,
     pub(super) pipelines: Pipelines,
@@ -127,6 +129,7 @@ impl Gpu {
             pipelines: Pipelines::default(),
             pool: Rc::default(),
             paces: Paces::default(),
+            is_modest: Cell::new(false),
             profiler: RefCell::default(),
             adapter,
             raw,

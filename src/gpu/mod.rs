@@ -13,6 +13,7 @@ mod device;
 mod draw;
 pub mod entry;
 mod faults;
+mod gauge;
 mod job;
 mod kernel;
 pub mod layout;

@@ -35,7 +35,6 @@ impl Gpu {
     }
 
     /// Seconds in each kernel during `work`. Empty if the device has no timestamps or there were too many calls.
-    #[cfg(not(target_arch = "wasm32"))]
     pub async fn profile<T>(&self, work: impl Future<Output = Result<T>>) -> Result<Vec<(&'static str, f64)>> {
         if !self.raw.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
             return Ok(Vec::new());

@@ -44,7 +44,6 @@ pub struct Item {
     pub labels: Vec<(DVec3, String)>,
 }
 
-#[cfg(not(target_arch = "wasm32"))]
 impl Item {
     /// With no scene around it.
     pub fn alone(resident: Resident, display: Display) -> Self {
@@ -250,6 +249,10 @@ impl Drawable {
             (_, Meaning::Scalar | Meaning::Vector) if is_scan && !is_direction => {
                 spread::bulk(gpu, columns, offset, all, if name == "z" { 0.001 } else { 0.01 }).await?
             }
+            // A small jet would leave all the rest of a room in one colour.
+            (_, Meaning::Scalar) if name == "speed" && geometry.memo.get::<Pulse>().is_some() => {
+                spread::bulk(gpu, columns, offset, all, 0.03).await?
+            }
             _ => vec![all.least, all.greatest],
         };
         let ([least, most], classes) = match kept.get_or_init(|| landmarks)[..] {
@@ -343,7 +346,8 @@ impl Drawable {
     }
 
     fn automatic_opacity(&self) -> f64 {
-        self.item.resident.presentation().opacity.unwrap_or(if self.item.is_faint { 0.16 } else { 1.0 })
+        let faint = if self.item.resident.kind() == Kind::Field { 0.08 } else { 0.16 };
+        self.item.resident.presentation().opacity.unwrap_or(if self.item.is_faint { faint } else { 1.0 })
     }
 
     pub(super) fn opacity(&self) -> f64 {

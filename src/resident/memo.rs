@@ -43,7 +43,6 @@ impl Memo {
         self.get::<(K, Rc<T>)>().filter(|known| known.0 == *key).map(|known| known.1.clone())
     }
 
-    #[cfg(not(target_arch = "wasm32"))]
     pub fn clear(&self) {
         self.0.take();
     }

@@ -101,9 +101,8 @@ impl Tubes {
         let sides = Self::SIDES as u32;
         for (ends, line) in axes.offsets.windows(2).zip(0u32..).filter(|(ends, _)| ends[1] > ends[0] + 1) {
             let first = position.len() as u32;
-            for row in ends[0] as usize..ends[1] as usize {
+            for (row, packed) in (ends[0] as usize..ends[1] as usize).map(|row| (row, rings[row])) {
                 let [tangent, normal] = [0, 1].map(|which| {
-                    let packed = rings[row];
                     DVec3::from(
                         [packed[which], packed[which] >> 16, packed.z >> (16 * which)]
                             .map(|bits| f64::from(bits as i16)),
@@ -112,9 +111,8 @@ impl Tubes {
                 });
                 for (sine, cosine) in (0..sides).map(|side| (TAU * f64::from(side) / f64::from(sides)).sin_cos()) {
                     let outwards = cosine * normal + sine * tangent.cross(normal);
-                    position.push(
-                        axes.points.position[row] + outwards * self.radius * f64::from(f32::from_bits(rings[row].w)),
-                    );
+                    position
+                        .push(axes.points.position[row] + outwards * self.radius * f64::from(f32::from_bits(packed.w)));
                     normals.extend(outwards.as_vec3().to_array());
                     rows.push(row as u32);
                     numbers.push(line);

@@ -26,7 +26,6 @@ impl Resident {
     }
 
     /// A dataset that this process holds, with no engine between.
-    #[cfg(not(target_arch = "wasm32"))]
     pub async fn holding(gpu: &Gpu, dataset: Rc<crate::data::Dataset>) -> Result<Self> {
         let packer = super::Packer::new(&crate::io::Stock::Whole(dataset), super::part_capacity(gpu), None)?;
         Self::upload(gpu, &Job::default(), packer.outline.clone(), Rc::new(packer)).await

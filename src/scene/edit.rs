@@ -99,6 +99,11 @@ impl Scene {
         Ok(new)
     }
 
+    /// Its title, or else the name of its first source.
+    pub fn heading(&self) -> Option<String> {
+        self.title.clone().or_else(|| self.sources.first().map(|source| self.name(&source.id)))
+    }
+
     pub fn layer_mut(&mut self, id: &str) -> Option<&mut Layer> {
         self.layers.iter_mut().find(|layer| layer.id == id)
     }

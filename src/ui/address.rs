@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 
 use super::app::app;
-use super::open;
+use super::{open, storage};
 use crate::scene::{History, Scene, link};
 
 /// Browsers refuse a page that rewrites its address on every frame.
@@ -34,6 +34,7 @@ pub fn update() {
 }
 
 fn write() {
+    storage::keep_scene(&app().scene.read_untracked());
     if let Ok(history) = window().history() {
         history.replace_state_with_url(&JsValue::NULL, "", Some(&current_link())).ok();
     }

@@ -39,10 +39,11 @@ async fn answer(name: &str, first: JsValue, second: JsValue) -> Result<JsValue> 
     if name == "load" {
         app().replace(scene_from(&first)?);
     }
+    address::flush();
     if !matches!(name, "scene" | "link") {
         runner::idle().await;
+        address::flush();
     }
-    address::flush();
     let to_js = |json: serde_json::Value| JSON::parse(&json.to_string()).map_err(thrown);
     match name {
         "scene" => to_js(app().scene.read_untracked().to_json()),
@@ -81,6 +82,11 @@ fn array(dataset: &Dataset, name: &str) -> Result<JsValue> {
             let dims = (name == "dims").then(|| js_sys::Uint32Array::from(&map.grid.dims.to_array()[..]).into());
             let names = map.point_arrays.iter().map(|array| array.name.as_str()).chain(["dims"]);
             return found.or(dims).ok_or_else(|| unknown("array", name, names));
+        }
+        Dataset::Cells(field) => {
+            let found = field.point_arrays.iter().find(|array| array.name == name).map(|array| typed(&array.values));
+            return found
+                .ok_or_else(|| unknown("array", name, field.point_arrays.iter().map(|array| array.name.as_str())));
         }
         _ => return Err(Error::input("it is not geometry")),
     };

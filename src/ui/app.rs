@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use gloo::storage::{LocalStorage, Storage};
 use gloo::timers::callback::Timeout;
 use gloo::utils::window;
 use leptos::prelude::*;
 use serde_json::Value;
 
+use super::browser::{remember, remembered};
 use super::report::Report;
 use super::runner::Runner;
 use super::view::tools::Hand;
@@ -60,6 +60,8 @@ pub enum Dialog {
     Share,
     Save,
     Help,
+    Recent,
+    Benchmark,
     /// Asks how to read a table whose numbers could be read two ways.
     Decimal {
         question: String,
@@ -105,7 +107,7 @@ impl State {
     fn new() -> Self {
         let prefers_dark =
             window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
-        let stored = has_storage().then(|| LocalStorage::get(THEME_KEY).ok()).flatten();
+        let stored = remembered(THEME_KEY);
         Self {
             scene: RwSignal::default(),
             history: RwSignal::default(),
@@ -195,9 +197,7 @@ impl State {
 
     pub fn set_theme(&self, theme: Theme) {
         self.theme.set(theme);
-        if has_storage() {
-            LocalStorage::set(THEME_KEY, theme).ok();
-        }
+        remember(THEME_KEY, theme);
         self.stage.redraw();
     }
 
@@ -227,9 +227,4 @@ impl State {
     pub fn dismiss(&self, notice: &Notice) {
         self.notices.write().retain(|other| other != notice);
     }
-}
-
-/// A browser can refuse storage, as it does in some frames, and gloo would then throw.
-fn has_storage() -> bool {
-    matches!(window().local_storage(), Ok(Some(_)))
 }

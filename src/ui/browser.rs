@@ -3,6 +3,7 @@
 use futures::channel::oneshot;
 use futures::future::select;
 use glam::UVec2;
+use gloo::storage::{LocalStorage, Storage};
 use gloo::timers::callback::Timeout;
 use gloo::timers::future::TimeoutFuture;
 use gloo::utils::{document, window};
@@ -18,6 +19,13 @@ const LONGEST_FRAME_MS: u32 = 250;
 
 pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
+}
+
+/// `name` is that of its program.
+pub fn start_worker(name: &str) -> Result<web_sys::Worker> {
+    let build =
+        document().get_element_by_id("build").and_then(|meta| meta.get_attribute("content")).unwrap_or_default();
+    web_sys::Worker::new(&format!("worker-start.js?{name}&build={build}")).map_err(thrown)
 }
 
 pub fn has_webgpu() -> bool {
@@ -77,4 +85,18 @@ pub fn set_text(text: &str, size: f64) -> Coverage {
         Ok(Coverage { size: extent, pixels: image.data().iter().skip(3).step_by(4).copied().collect() })
     };
     set().unwrap_or(Coverage { size: UVec2::ONE, pixels: vec![0] })
+}
+
+/// A browser can refuse storage, as it does in some frames, and gloo would then throw.
+fn has_storage() -> bool {
+    matches!(window().local_storage(), Ok(Some(_)))
+}
+
+pub fn remembered<T: serde::de::DeserializeOwned>(key: &str) -> Option<T> {
+    has_storage().then(|| LocalStorage::get(key).ok()).flatten()
+}
+
+/// For a preference, whose loss is no harm.
+pub fn remember(key: &str, value: impl serde::Serialize) {
+    has_storage().then(|| LocalStorage::set(key, value).ok());
 }

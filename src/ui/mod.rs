@@ -10,21 +10,20 @@ mod panels;
 mod report;
 mod runner;
 mod save;
+mod storage;
 mod view;
 mod worker;
 
 use gloo::utils::document;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-pub use worker::{light_worker_main, worker_main};
-
-use crate::gpu::{Gpu, Limits};
+pub use worker::{bench_worker_main, light_worker_main, worker_main};
 
 pub fn page_main() {
     browser::report_panics();
     spawn_local(async {
         let opened = match browser::has_webgpu() {
-            true => Gpu::open(&Gpu::instance(), Limits::LARGEST).await.map_err(|error| error.message),
+            true => runner::open_gpu().await.map_err(|error| error.message),
             false => Err("this browser has no WebGPU".to_owned()),
         };
         if let Some(loading) = document().get_element_by_id("loading") {

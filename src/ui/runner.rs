@@ -10,7 +10,8 @@ use wasm_bindgen_futures::spawn_local;
 use web_time::{Duration, Instant};
 
 use super::app::app;
-use super::report;
+use super::browser::{remember, remembered};
+use super::{report, storage};
 use crate::engine::{Engine, Evaluation, Quality};
 use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::{Gpu, Job, Limits};
@@ -124,6 +125,7 @@ async fn evaluate(job: &Job) -> Result<()> {
     let scene = app().scene.get_untracked();
     let quality = if runner.is_dragging.get() { Quality::Draft } else { Quality::Full };
     runner.current.replace(Some((job.clone(), scene.clone(), quality)));
+    storage::exchange_files(&scene).await;
     let evaluation = engine.evaluate(&scene, job, quality).await;
     runner.current.take();
     if job.is_cancelled() && runner.is_stale.get() {
@@ -171,6 +173,19 @@ pub fn verify(id: String) {
     });
 }
 
+/// Its speed is measured once in a browser, so that automatic settings stay as they were.
+pub async fn open_gpu() -> Result<Gpu> {
+    let gpu = Gpu::open(&Gpu::instance(), Limits::LARGEST).await?;
+    let key = format!("octant.modest.{}", gpu.name());
+    let is_modest = match remembered(&key) {
+        Some(known) => known,
+        None => gpu.seems_modest().await?,
+    };
+    remember(&key, is_modest);
+    gpu.is_modest.set(is_modest);
+    Ok(gpu)
+}
+
 pub fn start(gpu: Gpu) {
     let (app, lost) = (app(), gpu.lost());
     app.attempt(app.stage.attach(&gpu));
@@ -195,7 +210,7 @@ async fn recover(cause: Error) -> Result<()> {
     if runner.losses.borrow().len() > MOST_LOSSES_A_MINUTE {
         return Err(Error::other(format!("{cause}, again and again. {advice}")));
     }
-    let gpu = Gpu::open(&Gpu::instance(), Limits::LARGEST).await;
+    let gpu = open_gpu().await;
     start(gpu.map_err(|error| Error::other(format!("{cause}, and then {error}. {advice}")))?);
     app.remark("The GPU was lost and has been started again. Your scene is unchanged.");
     Ok(())

@@ -80,7 +80,7 @@ pub async fn geometry(id: &str, job: &Job) -> Result<Rc<Dataset>> {
     }
     match &computed.outcome.result {
         Resident::Geometry(geometry) => geometry.download(&app().runner.engine()?.gpu, job).await,
-        Resident::Field(field) if field.map().is_some() => field.source().await,
+        Resident::Field(field) if field.map().is_some() || field.parent.is_some() => field.source().await,
         Resident::Field(_) => Err(Error::input(format!("\"{id}\" is a field, whose arrays stay in its file"))),
     }
 }

@@ -36,9 +36,9 @@ const MOST_NODES: usize = 1 << 24;
 async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut params = Params::read(context.settings)?;
     let (rough, _) = plot(context, &params).await?;
-    let usual = match (rough.solid, context.gpu.is_software()) {
-        (false, is_software) => {
-            if is_software {
+    let usual = match (rough.solid, context.gpu.sized([true, true, false])) {
+        (false, is_slow) => {
+            if is_slow {
                 65
             } else {
                 257

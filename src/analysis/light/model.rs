@@ -172,7 +172,7 @@ fn is_room(surfels: &[Surfel], middle: DVec3) -> bool {
 }
 
 pub fn usual_samples(context: &Context) -> u32 {
-    if context.gpu.is_software() { 6000 } else { 125_000 }
+    context.gpu.sized([6000, 40_000, 125_000])
 }
 
 impl Model {

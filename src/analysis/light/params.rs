@@ -82,7 +82,7 @@ settings! {
         /// Other colours for a mesh's materials, by their names.
         materials: Option<Vec<Paint>> = None, Spec::new("Materials", PAINT).group("Colours").when("$has_materials", &["true"]);
 
-        /// About how many points all the meshes become. Automatic: 125,000, or 6,000 on a software GPU.
+        /// About how many points all the meshes become. Automatic: 125,000; 40,000 on a modest GPU, and 6,000 on a software one.
         samples: Option<u32> = None,
             Spec::new("Points", Type::Count).range(16.0, 8e6).slider(Slider::Logarithmic(2000.0, 1e6)).group(SURFACE).when("$has_mesh", &["true"]);
         /// Turn the first input inside out.

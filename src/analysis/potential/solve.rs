@@ -59,7 +59,7 @@ impl Wish {
     /// The sum takes a time in proportion to the pairs, and the method one in proportion to the bodies.
     fn is_direct(&self, gpu: &Gpu, problem: &Problem) -> bool {
         let [sources, targets] = [&problem.sources.buffer, problem.target_bodies()].map(|bodies| bodies.len() as f64);
-        let (fixed, each) = if gpu.is_software() { (1e6, 1000.0) } else { (4e9, 4000.0) };
+        let (fixed, each) = gpu.sized([(1e6, 1000.0), (2e8, 4000.0), (4e9, 4000.0)]);
         self.method == Method::Direct
             || self.method == Method::Auto && sources * targets < fixed + each * (sources + targets)
     }

@@ -50,7 +50,6 @@ impl Octree {
     }
 
     /// In the form that the CPU builds.
-    #[cfg(not(target_arch = "wasm32"))]
     pub async fn read(&self, gpu: &Gpu) -> Result<super::Reference> {
         let mut coordinates = Vec::new();
         for page in self.coordinates(gpu)? {

@@ -20,6 +20,7 @@ pub fn top(title: Memo<Option<String>>) -> AnyView {
             {logo()}
             {button("quiet", icons::OPEN, "Open", choose_files)}
             {button("quiet", icons::GALLERY, "Examples", show(Dialog::Gallery))}
+            {button("quiet", icons::RESET, "Recent", show(Dialog::Recent))}
             <span class="rule"></span>
             <button class="quiet" aria-label="Undo" title="Undo (Ctrl+Z)" disabled=move || !app.history.read().can_undo() on:click=move |_| app.undo()>
                 {icon(icons::UNDO)}

@@ -29,6 +29,8 @@ pub fn dialog() -> AnyView {
             Dialog::Gallery => ("Examples".into(), gallery()),
             Dialog::Share => ("Share".into(), share()),
             Dialog::Save => ("Save".into(), saving()),
+            Dialog::Recent => ("Recent".into(), super::recent::recent()),
+            Dialog::Benchmark => ("How fast is this GPU?".into(), super::benchmark::benchmark()),
             Dialog::Help => ("Getting around".into(), help()),
             Dialog::Decimal { question, recipe } => ("How are its numbers written?".into(), decimal(question, recipe)),
             Dialog::Sheet { question, recipe } => ("Read another sheet?".into(), sheet(question, recipe)),
@@ -201,6 +203,7 @@ fn help() -> AnyView {
             <tbody>{rows.map(row).collect_view()}</tbody>
         </table>
         <p class="muted">"Grey values are chosen from your data. Type over one to fix it; empty the box to let go again."</p>
+        <div class="actions">{button("", icons::PLAY, "Benchmark", || app().dialog.set(Some(Dialog::Benchmark)))}</div>
     }
     .into_any()
 }

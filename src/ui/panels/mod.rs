@@ -1,11 +1,13 @@
 //! The page's layout, and everything on it but the canvas.
 
 mod bars;
+mod benchmark;
 mod controls;
 mod dialogs;
 mod inspector;
 mod legend;
 mod outline;
+mod recent;
 mod status;
 mod unsupported;
 mod welcome;
@@ -26,10 +28,7 @@ use crate::render::Theme;
 pub fn page() -> AnyView {
     let app = app();
     let is_empty = Memo::new(move |_| app.scene.read().ids().next().is_none());
-    let title = Memo::new(move |_| {
-        let scene = app.scene.read();
-        scene.title.clone().or_else(|| scene.sources.first().map(|source| scene.name(&source.id)))
-    });
+    let title = Memo::new(move |_| app.scene.read().heading());
     Effect::new(move || {
         document().set_title(&title.get().map_or("Octant".into(), |title| format!("{title} · Octant")))
     });

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use super::widgets::{button, choose_files, icon, icons};
 use crate::examples::{Exhibit, GALLERY};
+use crate::ui::app::{Dialog, app};
 use crate::ui::open;
 
 pub fn welcome() -> AnyView {
@@ -17,8 +18,10 @@ pub fn welcome() -> AnyView {
                 <span class="muted">"Flow fields, meshes, scans, terrains, floor plans and tables; folders and zips too. Nothing is uploaded."</span>
                 {button("primary", icons::OPEN, "Choose files", choose_files)}
             </div>
+            {super::recent::latest()}
             <h2>"Or start from an example"</h2>
             {gallery()}
+            {button("quiet", icons::PLAY, "Benchmark this GPU", || app().dialog.set(Some(Dialog::Benchmark)))}
         </div>
     }
     .into_any()

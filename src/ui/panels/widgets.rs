@@ -76,9 +76,9 @@ fn plot(plot: Plot) -> AnyView {
     let longest = bars.iter().map(|bar| bar.size).fold(f64::MIN_POSITIVE, f64::max);
     let bar = |Bar { label, size, text }| {
         // One among millions is still seen.
-        let size = format!("--size: max({}px, {:.1}%)", u8::from(size > 0.0), 100.0 * size / longest);
+        let size = format!("max({}px, {:.1}%)", u8::from(size > 0.0), 100.0 * size / longest);
         let title = format!("{label}: {text}");
-        view! { <li title=title style=size><span>{label}</span><i></i><span>{text}</span></li> }
+        view! { <li title=title style=("--size", size)><span>{label}</span><i></i><span>{text}</span></li> }
     };
     let scale = ends.map(|[low, high]| view! { <p class="scale"><span>{low}</span><span>{high}</span></p> });
     view! { <ol class=class>{bars.into_iter().map(bar).collect_view()}</ol>{scale} }.into_any()
@@ -102,12 +102,9 @@ fn curve(values: &[f64], [first, last]: [String; 2]) -> AnyView {
 fn gains(columns: Vec<String>, rows: Vec<(String, Vec<f64>)>) -> AnyView {
     let heading = |label: String| view! { <th title=label.clone()>{label.chars().take(3).collect::<String>()}</th> };
     let cell = |gain: f64| {
-        let tint = format!(
-            "--tint: var(--{}) {:.0}%",
-            if gain < 0.0 { "error" } else { "accent" },
-            gain.abs().min(100.0) / 2.0
-        );
-        view! { <td style=tint>{format!("{:+}", gain.round() + 0.0)}</td> }
+        let tint =
+            format!("var(--{}) {:.0}%", if gain < 0.0 { "error" } else { "accent" }, gain.abs().min(100.0) / 2.0);
+        view! { <td style=("--tint", tint)>{format!("{:+}", gain.round() + 0.0)}</td> }
     };
     let row = |(label, gains): (String, Vec<f64>)| view! { <tr><th>{label}</th>{gains.into_iter().map(cell).collect_view()}</tr> };
     view! { <table class="gains"><tr><td></td>{columns.into_iter().map(heading).collect_view()}</tr>{rows.into_iter().map(row).collect_view()}</table> }.into_any()

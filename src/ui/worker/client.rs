@@ -21,7 +21,7 @@ use crate::io::has_basic_name;
 use crate::resident::Portion;
 use crate::scene::{FileRef, Origin, Place, Recipe};
 use crate::ui::app::app;
-use crate::ui::browser::thrown;
+use crate::ui::browser::{start_worker, thrown};
 
 #[derive(Default)]
 pub struct Client {
@@ -32,7 +32,7 @@ pub struct Client {
     waiting: RefCell<HashMap<u32, Waiter>>,
     next_id: Cell<u32>,
     /// Every file that was dropped, by its hash. They stay, so that undo and a lost GPU can read them again.
-    shelf: RefCell<Blobs>,
+    pub shelf: RefCell<Blobs>,
     /// The sources that the worker may be holding.
     opened: RefCell<Vec<Recipe>>,
 }
@@ -57,8 +57,7 @@ struct Waiter {
 
 impl Running {
     fn start(build: Build) -> Result<Self> {
-        let worker = Worker::new(if build == Build::Light { "worker-start.js?light" } else { "worker-start.js" })
-            .map_err(thrown)?;
+        let worker = start_worker(if build == Build::Light { "light_worker" } else { "worker" })?;
         let on_message = EventListener::new(&worker, "message", move |event| {
             app().worker.receive(build, &event.unchecked_ref::<MessageEvent>().data());
         });
@@ -69,7 +68,7 @@ impl Running {
             |event| {
                 event.prevent_default();
                 app().worker.end(&Error::other(
-                    "the worker that reads and saves files stopped; it may have run out of memory, or failed to load",
+                    "the worker that reads and saves files stopped; it may have run out of memory, or failed to load. If that goes on, reload the page",
                 ));
             },
         );

@@ -9,6 +9,7 @@
 
 #![allow(clippy::large_enum_variant, reason = "a message is packed as soon as it is made")]
 
+mod bench;
 mod blobs;
 mod client;
 mod serve;
@@ -17,6 +18,7 @@ mod sort;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use bench::bench_worker_main;
 pub use blobs::blob_of;
 pub use client::Client;
 use glam::UVec2;

@@ -32,8 +32,11 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
         refuse!("min_count: with no min_depth it must be at least 1, or every place is covered already");
     }
     let is_plan = matches!(study.site.obstacles.name(), "plan");
-    let (candidates, places, rounds) =
-        if gpu.is_software() { (if is_plan { 2000 } else { 300 }, 4096, 6) } else { (2000, 65_536, 60) };
+    let (candidates, places, rounds) = gpu.sized([
+        (if is_plan { 2000 } else { 300 }, 4096, 6),
+        (if is_plan { 2000 } else { 1000 }, 16_384, 24),
+        (2000, 65_536, 60),
+    ]);
     let sites = match study.sites.take() {
         Some(listed) => listed,
         None => sites::candidates((gpu, job), &study, study.params.candidates.unwrap_or(candidates) as usize).await?,

@@ -13,8 +13,7 @@ const MOST_HALVINGS: u32 = 20;
 /// A half counts as no wider than this share of its whole, so that a split does not take the lines that others need.
 const DAMPING: f32 = 0.7;
 /// That a round may trace in vain.
-const LINES_AHEAD: usize = 1 << 14;
-const LINES_AHEAD_IN_SOFTWARE: usize = 48;
+const LINES_AHEAD: [usize; 3] = [48, 1 << 11, 1 << 14];
 
 #[derive(Clone, Copy)]
 struct Gap {
@@ -110,7 +109,7 @@ impl Refiner<'_> {
 pub async fn refine(flow: &Flow<'_>, curve: &Curve, count: usize, most: usize) -> Result<Refined> {
     let (gpu, intervals, room) = (flow.context.gpu, curve.intervals(count) as u64, most.saturating_sub(count));
     let at_once = lines_in_a_part(gpu, &flow.params, false)?;
-    let ahead = if gpu.is_software() { LINES_AHEAD_IN_SOFTWARE } else { LINES_AHEAD.min(4 * most) };
+    let ahead = gpu.sized(LINES_AHEAD).min(4 * most);
     let mut refiner = Refiner { flow, curve, whole: intervals << MOST_HALVINGS, least: 0.0, parted: Vec::new() };
     let first = |interval| Gap { start: interval << MOST_HALVINGS, halvings: 0, width: f32::MAX, is_opened: false };
     let (mut wanted, mut are_new, mut is_spent): (Vec<Gap>, _, _) = ((0..intervals).map(first).collect(), true, false);

@@ -1,0 +1,40 @@
+//! The set that the page runs: small enough for any GPU, and on the gallery's data.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use super::{Benchmark, Measurement, Stopwatch};
+use crate::analysis::trial::Trial;
+use crate::analysis::{Analysis, flow, light, potential};
+use crate::error::Result;
+use crate::examples;
+
+macro_rules! benchmarks {
+    ($($name:literal, $work:literal, $analysis:expr, $example:literal, $settings:tt, $wanted:expr;)*) => {
+        &[$(Benchmark { name: $name, work: $work, run: |watch| Box::pin(measure(watch, &$analysis, $example, json!($settings), $wanted)) }),*]
+    };
+}
+
+pub const ALL: &[Benchmark] = benchmarks! {
+    "short-lines", "4,096 streamlines of 512 steps round a vortex", flow::streamlines::ANALYSIS, "vortex",
+        { "seeding": "circle", "count": 4096, "centre": [0, 0, 0], "radius": 0.3, "normal": [0, 0, 1], "step": 0.2, "max_steps": 256 }, ("steps", 4096 * 500);
+    "short-cells", "1,024 streamlines through the cells of a bent pipe", flow::streamlines::ANALYSIS, "bend", { "count": 1024, "max_steps": 32 }, ("lines", 1024);
+    "short-potential", "The potential of 60,000 stars, to 1e-2", potential::ANALYSIS, "star-cluster", { "method": "fmm", "tolerance": 1e-2 }, ("sources", 60_000);
+    "short-light", "Light on 1,000 points, with all bounces", light::ANALYSIS, "showcase", { "samples": 1000 }, ("points", 950);
+};
+
+async fn measure(
+    watch: &Stopwatch<'_>,
+    analysis: &'static Analysis,
+    example: &str,
+    settings: Value,
+    wanted: (&str, u64),
+) -> Result<Measurement> {
+    watch
+        .measure_trial(
+            Trial::new(watch.gpu, analysis, vec![Rc::new(examples::generate(example)?)], settings).await?,
+            wanted,
+        )
+        .await
+}

@@ -1,0 +1,8 @@
+fn main() {}
+
+/// `name` is as for `octant bench`.
+#[cfg(target_arch = "wasm32")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub async fn benchmark(name: String, runs: usize, report: js_sys::Function) -> Result<(), wasm_bindgen::JsValue> {
+    octant::bench_worker_main(&name, runs, &report).await
+}

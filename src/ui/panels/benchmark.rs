@@ -1,0 +1,64 @@
+//! A short set of benchmarks on the visitor's GPU. They run in a worker, which ends with the dialog.
+
+use gloo::events::{EventListener, EventListenerOptions};
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::widgets::{callout, icons};
+use crate::data::short;
+use crate::ui::app::app;
+use crate::ui::browser::{property, start_worker};
+
+struct Running(
+    web_sys::Worker,
+    #[allow(dead_code, reason = "they listen for as long as they are held")] [EventListener; 2],
+);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.terminate();
+    }
+}
+
+pub fn benchmark() -> AnyView {
+    let (lines, failure) = (RwSignal::new(Vec::<Value>::new()), RwSignal::new(None));
+    if let Some(worker) = app().attempt(start_worker("bench_worker")) {
+        let on_line = EventListener::new(&worker, "message", move |event| {
+            lines.try_update(|lines| {
+                lines.extend(property(event, "data").as_string().and_then(|line| serde_json::from_str(&line).ok()))
+            });
+        });
+        let on_error = EventListener::new_with_options(
+            &worker,
+            "error",
+            EventListenerOptions::enable_prevent_default(),
+            move |event| {
+                event.prevent_default();
+                failure.try_set(Some(
+                    property(event, "message")
+                        .as_string()
+                        .unwrap_or_else(|| "The benchmarks could not be loaded.".into()),
+                ));
+            },
+        );
+        StoredValue::new_local(Running(worker, [on_line, on_error]));
+    }
+    let row = |line: &Value| {
+        let time = format!("{} ms", short(line["median_ms"].as_f64()?, 3));
+        Some(view! { <tr><th scope="row">{line["work"].as_str()?.to_owned()}</th><td>{time}</td></tr> })
+    };
+    let state = move || match lines.read().last().filter(|last| last["device"].is_string()) {
+        Some(last) if last["software"] == true => {
+            "Done, and each result checked. This GPU is software, so these are not a GPU's times."
+        }
+        Some(_) => "Done. Each is the median of three runs, and its result was checked.",
+        None if failure.read().is_some() => "Stopped.",
+        None => "Running…",
+    };
+    view! {
+        <table><tbody>{move || lines.read().iter().filter_map(row).collect_view()}</tbody></table>
+        {move || failure.get().map(|text| callout("error", icons::ALERT, text))}
+        <p class="muted" role="status">{state}</p>
+    }
+    .into_any()
+}
