@@ -44,6 +44,8 @@ export default defineConfig({
     viewport: { width: 1280, height: 800 },
     actionTimeout: 60_000,
     navigationTimeout: 60_000,
+    // One would answer in place of the routes that tests set up.
+    serviceWorkers: "block",
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: process.env.OCTANT_CHROMIUM ?? onPath("chromium"),

@@ -6,6 +6,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -220,4 +221,48 @@ fn depth_saves_its_table_its_regions_and_its_figure() {
     succeed(&folder, &format!("{depth} --k 1 --out figure.svg"));
     assert!(read("figure.svg").contains("fill-opacity"));
     refused(&folder, &format!("{depth} --out more.csv --out-parts bag.geojson"), "no depth.parts");
+}
+
+/// The files in `version-1` are as a release wrote them, and are never to be changed.
+#[test]
+fn a_link_a_scene_and_a_bundle_of_version_1_open_whole() {
+    let (fixtures, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1"), tempfile::tempdir().unwrap());
+    let read = |name: &str| fs::read_to_string(fixtures.join(name)).unwrap();
+    fs::write(folder.path().join("swirl.nrrd"), parsed(&read("store.json"))["files"][0]["blob"].as_str().unwrap()).unwrap();
+    for name in ["scene.json", "bundle.octant"] {
+        fs::copy(fixtures.join(name), folder.path().join(name)).unwrap();
+    }
+    let scene_in = |operand: &str| {
+        let link = succeed(&folder, &format!("link {operand}"));
+        let packed = BASE64_URL_SAFE_NO_PAD.decode(link.split_once("#v1.").unwrap().1).unwrap();
+        serde_json::from_reader::<_, Value>(flate2::read::ZlibDecoder::new(&packed[..])).unwrap()
+    };
+    let kept = parsed(&read("scene.json"));
+    for operand in ["scene.json", "bundle.octant", read("link.txt").trim()] {
+        assert_eq!(scene_in(operand), kept, "{operand}");
+    }
+    fs::remove_file(folder.path().join("swirl.nrrd")).unwrap();
+    let summary = parsed(&succeed(&folder, "verify bundle.octant --json"));
+    assert!(kept["layers"].as_array().unwrap().iter().all(|layer| summary["layers"][layer["id"].as_str().unwrap()].is_object()));
+}
+
+#[test]
+fn a_shell_is_told_the_commands_and_their_flags() {
+    let script = succeed(".", "completions bash");
+    assert!(script.contains("stream_surface") && script.contains("--most-lines"));
+}
+
+#[test]
+fn a_program_computes_a_scene_and_reads_and_saves_its_results() {
+    let scene = json!({
+        "version": 1,
+        "sources": [{ "id": "pair", "name": "pair.csv", "text": "x,y,z\n0,0,0\n2,0,0\n" }],
+        "layers": [{ "id": "sum", "analysis": "potential", "inputs": { "sources": "pair" } }],
+    });
+    let (results, folder) = (octant::compute(&scene.to_string()).unwrap(), tempfile::tempdir().unwrap());
+    assert!(results.array("sum", "potential").unwrap().iter().map(|value| (value * 1e5).round()).eq([5e4, 5e4]));
+    assert_eq!(parsed(&results.summary())["layers"]["sum"]["sources"], 2);
+    assert!(results.array("sum", "potentail").unwrap_err().to_string().contains("did you mean"));
+    results.save("sum", folder.path().join("sum.csv")).unwrap();
+    assert!(fs::read_to_string(folder.path().join("sum.csv")).unwrap().contains("potential"));
 }

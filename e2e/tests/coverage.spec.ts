@@ -1,13 +1,11 @@
 import { expect, type Page } from "@playwright/test";
 
-import { add, array, button, clickBesideMiddle, drag, drop, idle, link, middle, open, realFile, save, saveData, scene, summary, test, type, verify } from "./harness.js";
-
-const file = (name: string, text: string) => ({ name, bytes: Buffer.from(text) });
+import { add, array, button, clickBesideMiddle, drag, drop, idle, link, middle, open, realFile, save, saveData, scene, summary, test, textFile, type, verify } from "./harness.js";
 
 /** Two rooms, 20 by 10 in all, with a door between them. */
 const WALLS = [[[0, 0], [20, 0], [20, 10], [0, 10], [0, 0]], [[8, 0], [8, 4.7]], [[8, 5.3], [8, 10]]];
-const ROOMS = file("rooms.geojson", JSON.stringify({ type: "MultiLineString", coordinates: WALLS.map((line) => line.map(([x = 0, y = 0]) => [x + 1000, y + 1000])) }));
-const SENSORS = file("sensors.csv", "x,y,name\n1001,1001,<b>a</b>\n1007,1001,b\n1004,1009,c\n");
+const ROOMS = textFile("rooms.geojson", JSON.stringify({ type: "MultiLineString", coordinates: WALLS.map((line) => line.map(([x = 0, y = 0]) => [x + 1000, y + 1000])) }));
+const SENSORS = textFile("sensors.csv", "x,y,name\n1001,1001,<b>a</b>\n1007,1001,b\n1004,1009,c\n");
 
 const params = async (page: Page) => (await scene(page)).layers?.[0]?.params ?? {};
 const tool = (page: Page, name: string) => page.getByRole("toolbar", { name: "Tools" }).getByRole("button", { name, exact: true }).click();

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 
-import { array, button, drag, drop, idle, isColourful, link, middle, open, picture, realFile, rotation, scene, share, summary, test, type } from "./harness.js";
+import { array, button, drag, drop, forgetFiles, idle, isColourful, link, middle, open, picture, realFile, rotation, scene, share, summary, test, type } from "./harness.js";
 
 const carotid = realFile("field/carotid.vtk");
 
@@ -32,6 +32,7 @@ for (const [what, file] of [["a generated field", rotation().file], ["the caroti
 
     const [sent, address] = [await picture(page), await link(page)];
     expect(page.url()).toBe(address);
+    await forgetFiles(page);
     const other = await context.newPage();
     await open(other, address);
     await expect(other.getByText(`Drop ${file.name} here`)).toBeVisible();

@@ -39,7 +39,7 @@ export const ROOT = join(import.meta.dirname, "../..");
 export const test = base.extend<{ expectedErrors: RegExp[] }>({
   expectedErrors: [
     async ({ context }, use) => {
-      const [expected, seen]: [RegExp[], string[]] = [[], []];
+      const [expected, seen]: [RegExp[], string[]] = [[/Service Worker registration blocked by Playwright/], []];
       context.on("console", (message) => {
         if (["error", "warning"].includes(message.type())) seen.push(message.text());
       });
@@ -81,6 +81,32 @@ export async function drop(page: Page, ...files: Dropped[]) {
   }, encoded);
   await page.dispatchEvent("#canvas", "drop", { dataTransfer });
   await idle(page);
+}
+
+export const textFile = (name: string, text: string): Dropped => ({ name, bytes: Buffer.from(text) });
+
+/** So that another page of this browser is like someone else's. */
+export async function forgetFiles(page: Page) {
+  await idle(page);
+  await page.evaluate(`new Promise((done) => (indexedDB.deleteDatabase("octant").onsuccess = done)).then(() => {})`);
+}
+
+/** Wasm memory never shrinks, so its size at the end is its peak. */
+export async function noteWasmMemory(page: Page) {
+  const script = `for (const name of ["instantiate", "instantiateStreaming"]) {
+    const original = WebAssembly[name];
+    WebAssembly[name] = async (...inputs) => {
+      const made = await original(...inputs);
+      globalThis.wasmMemory = (made.instance ?? made).exports.memory;
+      return made;
+    };
+  }`;
+  await page.addInitScript(script);
+  await page.context().route("**/worker-start.js*", async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `${script}\n${await response.text()}` });
+  });
+  return () => Promise.all([page, ...page.workers()].map((scope) => (scope as Page).evaluate<number>("wasmMemory.buffer.byteLength")));
 }
 
 export async function type(page: Page, label: string, text: string) {

@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 
 import { expect, type Page, type TestInfo } from "@playwright/test";
 
-import { isColourful, open, picture, share, test } from "./harness.js";
+import { isColourful, noteWasmMemory, open, picture, share, test } from "./harness.js";
 
 test.skip(!process.env.OCTANT_LARGE, "OCTANT_LARGE is not set");
 test.setTimeout(1_200_000);
@@ -43,34 +43,19 @@ function writeLas(path: string) {
   }
 }
 
-/** Wasm memory never shrinks, so its size at the end is its peak. */
-const NOTE_MEMORY = `for (const name of ["instantiate", "instantiateStreaming"]) {
-  const original = WebAssembly[name];
-  WebAssembly[name] = async (...inputs) => {
-    const made = await original(...inputs);
-    globalThis.wasmMemory = (made.instance ?? made).exports.memory;
-    return made;
-  };
-}`;
-
 async function openLarge(page: Page, testInfo: TestInfo, name: string, write: (path: string) => void) {
   const path = testInfo.outputPath(name);
   mkdirSync(testInfo.outputDir, { recursive: true });
   try {
     write(path);
-    await page.addInitScript(NOTE_MEMORY);
-    await page.context().route("**/worker-start.js*", async (route) => {
-      const response = await route.fetch();
-      await route.fulfill({ response, body: `${NOTE_MEMORY}\n${await response.text()}` });
-    });
+    const wasmBytes = await noteWasmMemory(page);
     await open(page);
     const start = Date.now();
     await page.locator("#picker").setInputFiles(path);
     const { sources } = await page.evaluate(() => window.octant.summary());
     const seconds = (Date.now() - start) / 1e3;
     expect(share(await picture(page), isColourful)).toBeGreaterThan(0.03);
-    const sizes = [page, ...page.workers()].map((scope) => (scope as Page).evaluate<number>("wasmMemory.buffer.byteLength"));
-    const bytes = await Promise.all(sizes);
+    const bytes = await wasmBytes();
     console.log(`${name}: ${seconds.toFixed(0)} s; wasm memory of the page and its worker: ${bytes.map((size) => (size / 1e6).toFixed(0)).join(", ")} MB`);
     expect(bytes).toHaveLength(2);
     expect(bytes.reduce((sum, size) => sum + size)).toBeLessThan(1e9);

@@ -1,17 +1,15 @@
 import { expect, type Page } from "@playwright/test";
 
-import { add, button, clickBesideMiddle, drag, drop, idle, open, picture, saveData, scene, share, summary, test, type, verify } from "./harness.js";
-
-const file = (name: string, text: string) => ({ name, bytes: Buffer.from(text) });
+import { add, button, clickBesideMiddle, drag, drop, idle, open, picture, saveData, scene, share, summary, test, textFile, type, verify } from "./harness.js";
 
 /** With y up: a floor, a back wall, a red wall on the left, and a small lamp that faces down. */
 const CORNER = [
-  file(
+  textFile(
     "corner.obj",
     "mtllib corner.mtl\nv 0 0 0\nv 2 0 0\nv 2 0 2\nv 0 0 2\nv 0 2 0\nv 2 2 0\nv 0 2 2\nv .8 1.9 .8\nv 1.2 1.9 .8\nv 1.2 1.9 1.2\nv .8 1.9 1.2\n" +
       "usemtl white\nf 1 4 3 2\nf 1 2 6 5\nusemtl red\nf 1 5 7 4\nusemtl lamp\nf 8 9 10 11\n",
   ),
-  file("corner.mtl", "newmtl white\nKd .7 .7 .7\nnewmtl red\nKd .8 .05 .05\nnewmtl lamp\nKd 0 0 0\nKe 10 10 10\n"),
+  textFile("corner.mtl", "newmtl white\nKd .7 .7 .7\nnewmtl red\nKd .8 .05 .05\nnewmtl lamp\nKd 0 0 0\nKe 10 10 10\n"),
 ];
 
 const reddish = async (page: Page) => share(await picture(page), (r, g, b) => r > g + 12 && r > b + 12);

@@ -169,3 +169,45 @@ test("another file of the same name is used only when the user agrees", async ({
   expect(await summary(page, "streamlines")).toMatchObject({ lines: 20 });
   expect((await scene(page)).sources).toHaveLength(1);
 });
+
+test("a URL that fails, or that CORS blocks, is named with its cause", async ({ page, expectedErrors, baseURL = "" }) => {
+  expectedErrors.push(/404|CORS|ERR_FAILED/);
+  await open(page);
+  for (const [url, cause] of [["absent.nrrd", "the server answered 404"], [`${baseURL.replace("127.0.0.1", "localhost")}icon.svg`, "does not allow other sites"]] as const) {
+    await load(page, { version: 1, sources: [{ id: "far", url }] });
+    await expect(page.locator(".inspector")).toContainText(cause);
+  }
+  await load(page, vortex());
+  expect(await summary(page, "streamlines")).toMatchObject({ lines: 20 });
+});
+
+test("a worker that dies at its work gets a message, and another takes its place", async ({ page }) => {
+  await open(page);
+  await drop(page, rotation().file);
+  await page.workers()[0]?.evaluate(`self.postMessage = () => setTimeout(() => { throw new Error("dead"); }), 0`);
+  await drop(page, { ...rotation().file, name: "again.nrrd" });
+  await expect(page.getByRole("alert")).toContainText("the worker that reads and saves files stopped");
+  await button(page, "Add Arrows").click();
+  expect(await summary(page, "glyphs")).toMatchObject({ glyphs: 1600 });
+});
+
+test("Cancel stops each family of analyses in the middle, and the page works on", async ({ page }) => {
+  const heavy = [
+    ["stream_surface", { field: "abc-flow" }, { count: 200, step: 1e-4, max_steps: 1e8, keep_every: 1e6 }],
+    ["nbody", { bodies: "charges" }, { steps: 1e6 }],
+    ["potential", { sources: "star-cluster" }, { method: "direct" }],
+    ["light", { surface: "showcase" }, { samples: 30_000 }],
+    ["placement", { obstacles: "museum" }, { add: 200, rounds: 1000 }],
+    ["occlusion", { mesh: "wheel" }, { rays: 4096 }],
+  ] as const;
+  await open(page);
+  for (const [analysis, inputs, params] of heavy) {
+    const sources = Object.values(inputs).map((id) => ({ id, example: id }));
+    await load(page, { version: 1, sources });
+    await page.evaluate((next) => void window.octant.load(next), { version: 1, sources, layers: [{ id: "heavy", analysis, inputs, params }] });
+    await button(page, "Cancel").click();
+    expect(await summary(page, "heavy"), analysis).toEqual({ error: "cancelled" });
+  }
+  await load(page, vortex());
+  expect(await summary(page, "streamlines")).toMatchObject({ lines: 20 });
+});

@@ -6,9 +6,7 @@ use glam::{DVec2, DVec3, UVec2, Vec4};
 use serde_json::json;
 
 use super::{Benchmark, Checked, Measurement, Stopwatch, require};
-use crate::analysis::Outcome;
 use crate::analysis::cloud::distance;
-use crate::analysis::mesh::lab;
 use crate::analysis::mesh::reference::Surface;
 use crate::analysis::trial::Trial;
 use crate::data::random::Random;
@@ -168,8 +166,8 @@ async fn deviation(watch: &Stopwatch<'_>) -> Result<Measurement> {
 }
 
 #[cfg(not(target_arch = "wasm32"))]
-pub async fn lab(gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<Outcome> {
-    let trial = Trial::new(gpu, &lab::ANALYSIS, vec![or_default(mesh)], json!({ "runs": runs.min(101) })).await?;
+pub async fn lab(gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<crate::analysis::Outcome> {
+    let trial = Trial::new(gpu, &crate::analysis::mesh::lab::ANALYSIS, vec![or_default(mesh)], json!({ "runs": runs.min(101) })).await?;
     let mut outcome = trial.compute(gpu, job).await?;
     let verdict = trial.verify(gpu, job, &mut outcome).await?;
     require(verdict.passed, verdict.headline).map(|()| outcome)

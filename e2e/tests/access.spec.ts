@@ -1,0 +1,76 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+
+import { button, idle, link, load, open, scene, summary, test, vortex } from "./harness.js";
+
+async function passesAxe(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
+  expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary ?? ""}`))).toEqual([]);
+}
+
+for (const [device, width, height, colorScheme] of [["laptop", 1280, 720, "light"], ["tablet", 768, 1024, "dark"]] as const) {
+  test(`the page passes axe, and fits a ${device}`, async ({ page }) => {
+    await page.setViewportSize({ width, height });
+    await page.emulateMedia({ colorScheme });
+    await open(page);
+    await passesAxe(page);
+    for (const title of ["Art gallery", "Bagplot Rents", "Euler beside RK4"]) {
+      await page.getByRole("button", { name: title }).click();
+      await idle(page);
+      await passesAxe(page);
+      for (const name of ["Share", "Verify"]) await expect(button(page, name)).toBeInViewport({ ratio: 1 });
+      await button(page, "Examples").click();
+    }
+    for (const name of ["Save", "Share", "Recent", "Help"]) {
+      await page.keyboard.press("Escape");
+      await button(page, name).click();
+      await idle(page);
+      await passesAxe(page);
+    }
+  });
+}
+
+test("an example is opened, changed, verified and shared by the keyboard alone", async ({ page }) => {
+  async function press(target: ReturnType<typeof button>, ...keys: string[]) {
+    for (let tabs = 0; !(await target.evaluate((element) => element === document.activeElement)); tabs++) {
+      expect(tabs).toBeLessThan(120);
+      await page.keyboard.press("Tab");
+    }
+    for (const key of keys) await page.keyboard.press(key);
+    await idle(page);
+  }
+  await open(page);
+  await press(page.getByRole("button", { name: "Euler beside RK4" }), "Enter");
+  const before = (await scene(page)).layers?.[1]?.params?.centre;
+  await press(button(page, "Move the seeds"), "ArrowRight");
+  expect((await scene(page)).layers?.[1]?.params?.centre).not.toEqual(before);
+  await press(page.getByRole("textbox", { name: "Lines", exact: true }), "Control+a", "5", "Enter");
+  expect(await summary(page, "euler")).toMatchObject({ lines: 5, verify: {} });
+  await press(button(page, "Share"), "Enter");
+  await expect(page.getByRole("textbox", { name: "Link" })).toHaveValue(await link(page));
+});
+
+test("it works in another site's iframe, runs no injected script, and asks nothing of other hosts", async ({ page, context, baseURL = "", expectedErrors }) => {
+  expectedErrors.push(/Content Security Policy/);
+  await open(page);
+  await load(page, vortex());
+  // The same server under another name is another origin.
+  const [inner, outer, asked] = [await link(page), `${baseURL.replace("127.0.0.1", "localhost")}icon.svg`, new Set<string>()];
+  await page.goto(outer);
+  context.on("request", (request) => asked.add(new URL(request.url()).origin));
+  await page.evaluate((src) => {
+    const frame = Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "iframe"), { src, width: 1100, height: 700 });
+    document.documentElement.replaceWith(frame);
+  }, inner);
+  await expect(page.frameLocator("iframe").getByText("Steps taken")).toBeVisible();
+  const injected = `document.head.append(Object.assign(document.createElement("script"), { text: "window.hasRun = true" })), window.hasRun`;
+  expect(await page.frames()[1]?.evaluate(injected)).toBeUndefined();
+  expect([...asked]).toEqual([new URL(baseURL).origin]);
+});
+
+test("the Benchmark button times and checks a short set", async ({ page }) => {
+  await open(page);
+  await button(page, "Benchmark this GPU").click();
+  await expect(page.getByRole("dialog").getByRole("status")).toContainText("Done", { timeout: 240_000 });
+  await expect(page.getByRole("dialog").getByRole("cell", { name: /^[\d.e]+ ms$/ })).toHaveCount(4);
+});
