@@ -15,6 +15,9 @@ const { create, globals } = createRequire(import.meta.url)(resolve(dawn));
 // wgpu looks for the GPU where a worker has it.
 Object.assign(globalThis, globals, { WorkerGlobalScope: Object, self: globalThis });
 Object.defineProperty(globalThis, "navigator", { value: { gpu: create([]) } });
+// The package leaves this part of a set out.
+const features = globals.GPUSupportedFeatures.prototype;
+features.values ??= features[Symbol.iterator];
 
 const program = runInThisContext(`${readFileSync(built("bench_worker.js"), "utf8")}; wasm_bindgen`);
 const wasm = execFileSync("xz", ["--format=lzma", "-dc", built("bench_worker_bg.wasm.lzma")], { maxBuffer: 1 << 27 });

@@ -50,12 +50,12 @@ test("an example is opened, changed, verified and shared by the keyboard alone",
   await expect(page.getByRole("textbox", { name: "Link" })).toHaveValue(await link(page));
 });
 
-test("it works in another site's iframe, runs no injected script, and asks nothing of other hosts", async ({ page, context, baseURL = "", expectedErrors }) => {
+test("it works in another site's iframe, runs no injected script, and asks nothing of other hosts", async ({ page, context, baseURL, expectedErrors }) => {
   expectedErrors.push(/Content Security Policy/);
   await open(page);
   await load(page, vortex());
   // The same server under another name is another origin.
-  const [inner, outer, asked] = [await link(page), `${baseURL.replace("127.0.0.1", "localhost")}icon.svg`, new Set<string>()];
+  const [inner, outer, asked] = [await link(page), `${String(baseURL).replace("127.0.0.1", "localhost")}icon.svg`, new Set<string>()];
   await page.goto(outer);
   context.on("request", (request) => asked.add(new URL(request.url()).origin));
   await page.evaluate((src) => {
@@ -65,7 +65,7 @@ test("it works in another site's iframe, runs no injected script, and asks nothi
   await expect(page.frameLocator("iframe").getByText("Steps taken")).toBeVisible();
   const injected = `document.head.append(Object.assign(document.createElement("script"), { text: "window.hasRun = true" })), window.hasRun`;
   expect(await page.frames()[1]?.evaluate(injected)).toBeUndefined();
-  expect([...asked]).toEqual([new URL(baseURL).origin]);
+  expect([...asked]).toEqual([new URL(String(baseURL)).origin]);
 });
 
 test("the Benchmark button times and checks a short set", async ({ page }) => {

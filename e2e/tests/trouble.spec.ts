@@ -170,10 +170,10 @@ test("another file of the same name is used only when the user agrees", async ({
   expect((await scene(page)).sources).toHaveLength(1);
 });
 
-test("a URL that fails, or that CORS blocks, is named with its cause", async ({ page, expectedErrors, baseURL = "" }) => {
+test("a URL that fails, or that CORS blocks, is named with its cause", async ({ page, expectedErrors, baseURL }) => {
   expectedErrors.push(/404|CORS|ERR_FAILED/);
   await open(page);
-  for (const [url, cause] of [["absent.nrrd", "the server answered 404"], [`${baseURL.replace("127.0.0.1", "localhost")}icon.svg`, "does not allow other sites"]] as const) {
+  for (const [url, cause] of [["absent.nrrd", "the server answered 404"], [`${String(baseURL).replace("127.0.0.1", "localhost")}icon.svg`, "does not allow other sites"]] as const) {
     await load(page, { version: 1, sources: [{ id: "far", url }] });
     await expect(page.locator(".inspector")).toContainText(cause);
   }
