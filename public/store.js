@@ -1,8 +1,8 @@
 // Offers octantStore to the page: what this browser keeps, in the format that docs/sharing.md gives.
 {
-  const MOST_SCENES = 12;
-  // Each page that is open has a record of its own, so none overwrites another's.
-  const ownKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const MOST_SCENES = 40;
+  // Each page that is open has records of its own, one for each scene's name, so none overwrites another's.
+  const pageKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
 
   const open = () =>
     new Promise((resolve, reject) => {
@@ -37,6 +37,7 @@
   const newestFirst = (records) => records.sort((one, other) => other.time - one.time);
 
   function putScene(scenes, name, link) {
+    const ownKey = `${pageKey} ${name}`;
     const all = scenes.getAll();
     all.onsuccess = () => {
       const others = newestFirst(all.result).filter(({ key }) => key !== ownKey);

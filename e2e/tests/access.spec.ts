@@ -54,14 +54,11 @@ test("it works in another site's iframe, runs no injected script, and asks nothi
   expectedErrors.push(/Content Security Policy/);
   await open(page);
   await load(page, vortex());
-  // The same server under another name is another origin.
-  const [inner, outer, asked] = [await link(page), `${String(baseURL).replace("127.0.0.1", "localhost")}icon.svg`, new Set<string>()];
+  const [inner, outer, asked] = [await link(page), `${String(baseURL).replace("127.0.0.1", "localhost")}host.html`, new Set<string>()];
+  await page.route(outer, (route) => route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,"><iframe width="1100" height="700"></iframe>' }));
   await page.goto(outer);
   context.on("request", (request) => asked.add(new URL(request.url()).origin));
-  await page.evaluate((src) => {
-    const frame = Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "iframe"), { src, width: 1100, height: 700 });
-    document.documentElement.replaceWith(frame);
-  }, inner);
+  await page.locator("iframe").evaluate((frame: HTMLIFrameElement, src) => (frame.src = src), inner);
   await expect(page.frameLocator("iframe").getByText("Steps taken")).toBeVisible();
   const injected = `document.head.append(Object.assign(document.createElement("script"), { text: "window.hasRun = true" })), window.hasRun`;
   expect(await page.frames()[1]?.evaluate(injected)).toBeUndefined();
@@ -71,6 +68,7 @@ test("it works in another site's iframe, runs no injected script, and asks nothi
 test("the Benchmark button times and checks a short set", async ({ page }) => {
   await open(page);
   await button(page, "Benchmark this GPU").click();
-  await expect(page.getByRole("dialog").getByRole("status")).toContainText("Done", { timeout: 240_000 });
+  await expect(page.getByRole("dialog").getByRole("status")).not.toContainText("Running", { timeout: 240_000 });
+  expect(await page.getByRole("dialog").innerText()).toContain("Done");
   await expect(page.getByRole("dialog").getByRole("cell", { name: /^[\d.e]+ ms$/ })).toHaveCount(4);
 });

@@ -21,6 +21,7 @@ test("a reload and a crash bring back each tab's scene and its files, which can 
   await page.reload();
   expect((await picture(page)).data.equals(seen.data)).toBe(true);
 
+  await load(page, vortex());
   await page.close({ runBeforeUnload: false });
   const third = await context.newPage();
   await open(third);

@@ -1,5 +1,7 @@
 // Cells of an octree, their Morton keys, and how two cells relate. `src/spatial/cell.rs` has the same in Rust.
 
+import package::gpu::bits::bit_length;
+
 // 64 bits, the low half first. It interleaves a cell's coordinates, with x the lowest bit.
 alias Key = vec2u;
 
@@ -39,8 +41,9 @@ fn coordinates_of(key: Key) -> vec3u {
 
 // How many levels up two cells of one level have their lowest common ancestor: 0 if they are the same.
 fn levels_apart(a: Key, b: Key) -> u32 {
-    let zeros = countLeadingZeros(a ^ b);
-    return (select(64u - zeros.y, 32u - zeros.x, a.y == b.y) + 2u) / 3u;
+    let differing = a ^ b;
+    let is_high = differing.y != 0u;
+    return (bit_length(select(differing.x, differing.y, is_high)) + select(2u, 34u, is_high)) / 3u;
 }
 
 // `level` is not below the cell's.
@@ -69,7 +72,7 @@ fn octant_holding(cell: Cell, descendant: Cell) -> u32 {
 fn common_ancestor(a: Cell, b: Cell) -> Cell {
     let level = min(a.level, b.level);
     let differing = ancestor(a, level).at ^ ancestor(b, level).at;
-    return ancestor(a, level + countLeadingZeros(differing.x | differing.y | differing.z) - 32u);
+    return ancestor(a, level - bit_length(differing.x | differing.y | differing.z));
 }
 
 // In post-order, where a cell comes after all that are inside it.

@@ -3,6 +3,7 @@
 //
 // A workgroup merges a tile of 256 until exactly a quarter is left, so all sizes are known beforehand and the host never waits.
 
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, group_number, invocation_number};
 import package::gpu::missing::NONE;
 import package::gpu::workgroup::{Lane, WORKGROUP, sum_lanes, take_lane};
@@ -42,7 +43,7 @@ fn best_partner(i: u32, count: u32, is_free: bool) -> u32 {
     for (var other = max(i, RADIUS) - RADIUS; other < min(i + RADIUS + 1u, count); other++) {
         let apart = max(i, other) - min(i, other);
         let area = select(0u, bitcast<u32>(half_area(united(own, tile[other]))), is_free);
-        let rank = (area & 0xffffffc0u) | (2u * apart + ((min(i, other) >> countTrailingZeros(apart | 32u)) & 1u));
+        let rank = (area & 0xffffffc0u) | (2u * apart + ((min(i, other) >> lowest_bit(apart | 32u)) & 1u));
         if other != i && rank < best.x {
             best = vec2u(rank, other);
         }

@@ -6,6 +6,7 @@
 // The stack has an entry for each level. Its top four stay in registers and the rest go to a buffer that the host sizes by
 // the tree's depth, so it cannot overflow. A long walk is put down there too, and resumed by the next dispatch.
 
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::NONE;
 import package::spatial::bvh::node::{BOX_UNIT, Quad, SLACK};
@@ -127,7 +128,7 @@ fn enter(node: Quad, gaps: vec4f, is_open: vec4<bool>) {
 }
 
 fn take_triangle() -> Triangle {
-    let slot = firstTrailingBit(due);
+    let slot = lowest_bit(due);
     due &= due - 1u;
     return triangle_at(first_due + slot);
 }

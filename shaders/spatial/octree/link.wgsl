@@ -1,5 +1,6 @@
 // Turns marks into nodes. One invocation takes one point, and the nodes that end with it.
 
+import package::gpu::bits::bit_length;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::NONE;
 import package::spatial::sorted::{first_in_cell, last_in_cell, parting_level, point_count};
@@ -47,7 +48,7 @@ fn link_nodes(invocation: Invocation) {
     var first = last;
     var left = marks[last];
     while left != 0u {
-        let level = firstLeadingBit(left);
+        let level = bit_length(left) - 1u;
         left ^= 1u << level;
         let node = top - countOneBits(left);
         first = first_in_cell(first, level);

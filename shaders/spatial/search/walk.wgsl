@@ -1,5 +1,6 @@
 // The walk through the boxes, nearest first. It keeps no stack, so it cannot overflow and can be put down and resumed.
 
+import package::gpu::bits::lowest_bit;
 import package::gpu::missing::NONE;
 import package::spatial::search::batch::{Walk, span, walks};
 import package::spatial::search::points::{Boxes, squared_distances, squared_lengths, tier_start, tiers};
@@ -35,7 +36,7 @@ fn is_walking() -> bool {
 fn advance(bound: f32) -> bool {
     let is_high = walk.trail.x == 0u;
     let word = select(walk.trail.x, walk.trail.y, is_high);
-    let bit = firstTrailingBit(word) & 28u;
+    let bit = lowest_bit(word) & 28u;
     let tier = bit / 4u + select(0u, 8u, is_high);
     let was_open = (word >> bit) & 15u;
     let node = walk.leaf >> (2u * tier + 2u);
@@ -87,7 +88,7 @@ fn next_points(bound: f32) -> u32 {
 
 // The point of the lowest of those bits, which is cleared.
 fn take_point(points: ptr<function, u32>) -> u32 {
-    let point = 8u * walk.leaf + firstTrailingBit(*points);
+    let point = 8u * walk.leaf + lowest_bit(*points);
     *points &= *points - 1u;
     turns_left--;
     return point;

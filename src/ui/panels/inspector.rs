@@ -158,13 +158,13 @@ fn verification(id: StoredValue<String>, report: Memo<Report>) -> AnyView {
         }
     };
     view! {
-        <footer class="verify" role="status" title="Recomputes a sample of the result on the CPU in double precision, and measures the difference.">
+        <div class="verify" role="status" title="Recomputes a sample of the result on the CPU in double precision, and measures the difference.">
             {outcome}
             <label class="check" hidden=move || verdict.read().is_none() && !always()>
                 <input type="checkbox" prop:checked=always on:change=set_always />
                 "Verify each change, and show it in the legend"
             </label>
-        </footer>
+        </div>
     }
     .into_any()
 }
