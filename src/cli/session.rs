@@ -9,8 +9,8 @@ use super::disk::Disk;
 use super::output::remark;
 use super::{device, lettering, progress};
 use crate::analysis::Verdict;
-use crate::data::Dataset;
 use crate::data::settings::{Declared, Settings};
+use crate::data::{Dataset, Kind};
 use crate::engine::{Computed, Engine, Evaluation, Quality, Workshop};
 use crate::error::{At, Error, Result};
 use crate::gpu::Job;
@@ -19,7 +19,7 @@ use crate::render::{Camera, Drawable, Picture, Renderer, Theme, ViewOptions};
 use crate::scene::{Layer, Scene};
 
 pub struct Session {
-    pub scene: Scene,
+    scene: Scene,
     engine: Engine,
     job: Job,
     evaluation: Evaluation,
@@ -31,23 +31,16 @@ impl Session {
         // Bad files are refused before a GPU is looked for.
         let workshop = Rc::new(Workshop::new(disk));
         scene.sources.iter().try_for_each(|source| workshop.hold(&source.recipe).map(drop))?;
-        let (engine, job) = (Engine::new(device::open().await?, workshop), progress::job());
+        let (engine, job) = (Engine::new(device::open().await?, workshop.clone()), progress::job());
         let evaluation = engine.evaluate(&scene, &job, Quality::Full).await;
         evaluation.check(&scene)?;
         for id in scene.ids() {
             let Some(computed) = evaluation.computed(id) else { continue };
             scene.layer(id).into_iter().for_each(|layer| warn_of_idle_params(layer, computed));
             let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
-            // A layer that chooses its own columns has no use for the table's position.
-            let chooses =
-                |layer: &Layer| layer.params.contains_key("columns") && layer.inputs.iter().any(|(_, from)| from == id);
-            let applies = |warning: &&String| !(warning.contains(" position") && scene.layers.iter().any(chooses));
-            computed
-                .outcome
-                .warnings
-                .iter()
-                .filter(applies)
-                .for_each(|warning| remark("warning", &format!("{place}{warning}")));
+            for warning in warnings_that_apply(&scene, &workshop, id, computed)? {
+                remark("warning", &format!("{place}{warning}"));
+            }
             if let Some(layer) =
                 scene.layer(id).filter(|layer| (layer.verify || verify_all) && layer.analysis.verify.is_some())
             {
@@ -115,6 +108,18 @@ impl Session {
         let (camera, options) = (Camera::read(&self.scene.camera)?, ViewOptions::read(&self.scene.view)?);
         Ok(Picture { drawables, camera, options, theme })
     }
+}
+
+/// A table is warned of when it is read, and again when its rows are given a position. A layer that chooses its own
+/// columns has no use for that position, so then only the warnings from reading apply.
+fn warnings_that_apply(scene: &Scene, workshop: &Workshop<Disk>, id: &str, computed: &Computed) -> Result<Vec<String>> {
+    let chooses_columns =
+        |layer: &Layer| layer.params.contains_key("columns") && layer.inputs.iter().any(|(_, from)| from == id);
+    let source = scene.source(id).filter(|_| scene.layers.iter().any(chooses_columns));
+    Ok(match source.map(|source| workshop.hold(&source.recipe)).transpose()? {
+        Some(held) if held.stock.kind() == Kind::Table => held.warnings,
+        _ => computed.outcome.warnings.clone(),
+    })
 }
 
 /// The page hides a parameter that has no effect; here it would pass unnoticed.
