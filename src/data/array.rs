@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::room_for;
+use crate::error::Result;
+
 /// `components` values for each point, cell, line or row, interleaved. A missing number is NaN.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Array {
@@ -95,6 +98,18 @@ impl Array {
         let Values::Text(words) = &self.values else { return Some(Cow::Borrowed(self)) };
         let numbers = words.iter().map(|word| if word.is_empty() { Some(f64::NAN) } else { word.parse().ok() });
         Some(Cow::Owned(Array::new(&self.name, self.components, Values::F64(numbers.collect::<Option<_>>()?))))
+    }
+
+    /// The items with these numbers, in this order.
+    pub fn select(&self, items: &[u32]) -> Result<Array> {
+        fn pick<T: Clone>(values: &[T], width: usize, items: &[u32]) -> Result<Vec<T>> {
+            let mut picked = room_for(items.len().saturating_mul(width))?;
+            items.iter().for_each(|&item| picked.extend_from_slice(&values[item as usize * width..][..width]));
+            Ok(picked)
+        }
+        let values = with_numbers!(&self.values, numbers => pick(numbers, self.components, items)?.into(),
+            text => Values::Text(pick(text, self.components, items)?));
+        Ok(Array::new(&self.name, self.components, values))
     }
 
     pub fn magnitude(&self, item: usize) -> f64 {

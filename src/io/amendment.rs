@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Stock;
-use super::values::{append, picked, reserve, tabulate};
+use super::values::{append, reserve, tabulate};
 use crate::data::{Array, Dataset, Mesh, Points, Values, bulk};
 use crate::error::{Error, Result};
 
@@ -29,7 +29,7 @@ pub struct Numbers(#[serde(with = "bulk")] pub Vec<u32>);
 impl Amendment {
     /// Of the points that it keeps, only these stay.
     pub fn narrow(&mut self, rows: Vec<u32>) -> Result<()> {
-        self.attributes = self.attributes.iter().map(|array| rows_of(array, &rows)).collect::<Result<_>>()?;
+        self.attributes = self.attributes.iter().map(|array| array.select(&rows)).collect::<Result<_>>()?;
         self.kept = Some(Numbers(match &self.kept {
             Some(Numbers(kept)) => tabulate(rows.len(), |row| kept[rows[row] as usize])?,
             None => rows,
@@ -96,7 +96,7 @@ impl Amendment {
 fn selected(points: &Points, rows: &[u32]) -> Result<Points> {
     Ok(Points {
         position: tabulate(rows.len(), |row| points.position[rows[row] as usize])?,
-        attributes: points.attributes.iter().map(|array| rows_of(array, rows)).collect::<Result<_>>()?,
+        attributes: points.attributes.iter().map(|array| array.select(rows)).collect::<Result<_>>()?,
         extras: Vec::new(),
         lists: Vec::new(),
         crs: points.crs.clone(),
@@ -104,9 +104,4 @@ fn selected(points: &Points, rows: &[u32]) -> Result<Points> {
         headings: points.headings.clone(),
         ..*points
     })
-}
-
-fn rows_of(Array { name, components, values }: &Array, rows: &[u32]) -> Result<Array> {
-    let source = |index: usize| rows[index / components] as usize * components + index % components;
-    Ok(Array::new(name, *components, picked(values, rows.len() * components, source)?))
 }

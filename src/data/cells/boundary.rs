@@ -72,26 +72,6 @@ impl CellField {
     }
 }
 
-impl Array {
-    /// The tuples with these numbers, in this order.
-    pub fn select(&self, items: &[u32]) -> Result<Array> {
-        fn pick<T: Clone>(values: &[T], width: usize, items: &[u32]) -> Result<Vec<T>> {
-            let mut picked = Vec::new();
-            picked.try_reserve_exact(items.len().saturating_mul(width)).map_err(too_large)?;
-            items.iter().for_each(|&item| picked.extend_from_slice(&values[item as usize * width..][..width]));
-            Ok(picked)
-        }
-        macro_rules! pick_among {
-            ($($variant:ident)*) => {
-                match &self.values {
-                    $(Values::$variant(values) => Values::$variant(pick(values, self.components, items)?),)*
-                }
-            };
-        }
-        Ok(Array::new(&self.name, self.components, pick_among!(U8 I8 U16 I16 U32 I32 U64 I64 F32 F64 Text)))
-    }
-}
-
 /// A missing value takes no part, and a point with none is NaN.
 fn average(array: &Array, touches: &[(u32, u32)], point_count: usize) -> Result<Array> {
     let width = array.components;

@@ -5,7 +5,7 @@ use glam::DVec3;
 use crate::data::{Array, Crs, Dataset, Lines, Material, Mesh, Points, Unstructured, grouped};
 use crate::error::{Error, Result, refuse};
 use crate::io::text::quoted;
-use crate::io::values::{push, rearrange, reserve, tabulate};
+use crate::io::values::{push, reserve, tabulate};
 
 /// Like `values::reserve`, for a list that grows by many steps.
 pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
@@ -36,11 +36,10 @@ pub fn grey_material(name: String) -> Material {
 
 /// Leaves in each array the items numbered in `chosen`.
 pub fn select(arrays: &mut [Array], chosen: &[u32]) -> Result<()> {
-    arrays.iter_mut().try_for_each(|array| {
-        let width = array.components;
-        let source = |value: usize| chosen[value / width] as usize * width + value % width;
-        rearrange(&mut array.values, chosen.len().saturating_mul(width), source)
-    })
+    for array in arrays {
+        *array = array.select(chosen)?;
+    }
+    Ok(())
 }
 
 pub fn warn_of_short_faces(count: u64, warnings: &mut Vec<String>) {
@@ -155,12 +154,7 @@ fn numbers_where<T>(items: &[T], is_kept: impl Fn(&T) -> bool) -> Result<Vec<u32
 
 /// The points of what a writer is given.
 pub fn points_of(dataset: &Dataset) -> Result<&Points> {
-    match dataset {
-        Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => {
-            Ok(points)
-        }
-        _ => Err(Error::input(format!("this format cannot hold a {}", dataset.kind().name()))),
-    }
+    dataset.points().ok_or_else(|| Error::input(format!("this format cannot hold a {}", dataset.kind().name())))
 }
 
 pub fn warn_of_lost<'a>(format: &str, arrays: impl Iterator<Item = &'a Array>, crs: Option<&Crs>) -> Vec<String> {
