@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::linear::{Corners, LinearCells};
 use self::shape::Shape;
-use super::{Array, Site, field, grouped};
+use super::field::{self, cell_dims};
+use super::{Array, Site, grouped};
 use crate::error::{Result, refuse};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,10 +155,6 @@ impl Unstructured {
     pub fn strip(points: &[u32]) -> impl Iterator<Item = [u32; 3]> {
         points.windows(3).enumerate().map(|(index, three)| [three[index % 2], three[1 - index % 2], three[2]])
     }
-}
-
-fn cell_dims(dims: UVec3) -> UVec3 {
-    dims.max(UVec3::splat(2)) - 1
 }
 
 /// The points of the grid's cell whose lowest corner is `first`, with x fastest. A flat axis does not double them.

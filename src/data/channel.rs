@@ -3,6 +3,7 @@
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
+use super::random::spread_picks;
 use super::{Array, Field, Grid, Site, power_of_two_near};
 
 /// What is known of a channel without its values.
@@ -190,10 +191,7 @@ impl<'a> ChannelSource<'a> {
     /// The points that its character is estimated from, in order.
     fn picks(&self) -> Vec<usize> {
         const SAMPLES: usize = 1 << 18;
-        const GOLDEN: f64 = 0.618_033_988_749_895;
-        let count = self.grid.point_count();
-        let pick = |i: usize| if count <= SAMPLES { i } else { ((i as f64 * GOLDEN).fract() * count as f64) as usize };
-        let mut picks: Vec<usize> = (0..count.min(SAMPLES)).map(pick).collect();
+        let mut picks: Vec<usize> = spread_picks(self.grid.point_count(), SAMPLES).collect();
         picks.sort_unstable();
         picks
     }

@@ -59,7 +59,7 @@ impl Grid {
 
     /// An axis with one sample counts as one cell thick.
     pub fn cell_dims(&self) -> UVec3 {
-        self.dims.max(UVec3::splat(2)) - 1
+        cell_dims(self.dims)
     }
 
     pub fn cell_count(&self) -> usize {
@@ -68,8 +68,7 @@ impl Grid {
 
     /// The (i, j, k) of the sample with this number.
     pub fn coordinates(&self, point: usize) -> UVec3 {
-        let point = point as u32;
-        UVec3::new(point % self.dims.x, point / self.dims.x % self.dims.y, point / self.dims.x / self.dims.y)
+        coordinates(self.dims, point)
     }
 
     pub fn spacing(&self) -> DVec3 {
@@ -120,6 +119,17 @@ impl Field {
     pub fn default_vectors(&self) -> Option<(Site, &Array)> {
         default_vectors(self.arrays(), self.active_vectors.as_ref())
     }
+}
+
+pub(super) fn cell_dims(dims: UVec3) -> UVec3 {
+    dims.max(UVec3::splat(2)) - 1
+}
+
+/// The (i, j, k) of the point or cell with this number, among `dims` of them.
+#[inline]
+pub(super) fn coordinates(dims: UVec3, number: usize) -> UVec3 {
+    let number = number as u32;
+    UVec3::new(number % dims.x, number / dims.x % dims.y, number / dims.x / dims.y)
 }
 
 pub(super) fn sited<'a>(points: &'a [Array], cells: &'a [Array]) -> impl Iterator<Item = (Site, &'a Array)> + Clone {

@@ -2,6 +2,15 @@
 
 use glam::DVec3;
 
+/// The fractions of its multiples spread evenly from 0 to 1, however many are taken.
+pub const GOLDEN: f64 = 0.618_033_988_749_895;
+
+/// All the numbers below `count`, or if they are over `most`, so many from all over them. A few may repeat.
+pub fn spread_picks(count: usize, most: usize) -> impl Iterator<Item = usize> {
+    let pick = move |i: usize| if count <= most { i } else { ((i as f64 * GOLDEN).fract() * count as f64) as usize };
+    (0..count.min(most)).map(pick)
+}
+
 /// The `index`th output of SplitMix64.
 pub fn scrambled(index: u64) -> u64 {
     let mut bits = index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);

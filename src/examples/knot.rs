@@ -4,13 +4,12 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 
+use crate::data::random::GOLDEN;
 use crate::data::{Dataset, Points};
 use crate::error::Result;
 
 const POINTS: u32 = 150_000;
 const RADIUS: f64 = 0.42;
-/// Successive points turn about the tube by this share of a circle, which spreads them evenly.
-const GOLDEN: f64 = 0.618_033_988_749_895;
 
 fn centre(t: f64) -> DVec3 {
     DVec3::new(t.sin() + 2.0 * (2.0 * t).sin(), -1.3 * (3.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos())
@@ -25,6 +24,7 @@ pub fn surface(t: f64, turn: f64) -> (DVec3, DVec3) {
 }
 
 pub fn knot() -> Result<Dataset> {
+    // Successive points turn about the tube by the golden share of a circle, which spreads them evenly.
     let point = |number: u32| surface(TAU * f64::from(number) / f64::from(POINTS), TAU * GOLDEN * f64::from(number)).0;
     Ok(Dataset::Points(Points::new((0..POINTS).map(point).collect())))
 }

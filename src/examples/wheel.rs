@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3};
 
-use crate::data::random::Random;
+use crate::data::random::{GOLDEN, Random};
 use crate::data::{Dataset, Mesh, Points};
 use crate::error::Result;
 
@@ -41,8 +41,7 @@ pub fn design() -> Result<Dataset> {
 pub fn scan() -> Result<Dataset> {
     let mut random = Random::seeded(6);
     let point = |number: u32| {
-        let at =
-            DVec2::new(f64::from(number) / f64::from(SCANNED), (0.618_033_988_749_895 * f64::from(number)).fract());
+        let at = DVec2::new(f64::from(number) / f64::from(SCANNED), (GOLDEN * f64::from(number)).fract());
         let on = surface(at);
         let normal = (surface(at + 1e-6 * DVec2::X) - on).cross(surface(at + 1e-6 * DVec2::Y) - on).normalize();
         let near = |x, y, width: f64| (-on.distance_squared(surface(DVec2::new(x, y))) / (width * width)).exp();

@@ -5,7 +5,8 @@ use std::collections::{HashMap, TryReserveError};
 use glam::{DVec3, UVec3};
 
 use super::shape::{PIXEL, Shape, VOXEL};
-use super::{CellField, Cells, Unstructured, cell_dims, grid_corners};
+use super::{CellField, Cells, Unstructured, grid_corners};
+use crate::data::field::{cell_dims, coordinates};
 use crate::data::{Array, Mesh, Points, Site, Values};
 use crate::error::{Error, Result};
 
@@ -58,9 +59,7 @@ impl CellField {
             let points = match &self.cells {
                 Cells::Unstructured(cells) => cells.points_of(cell),
                 _ => {
-                    let (cell, size) = (cell as u32, cell_dims(dims));
-                    let first = UVec3::new(cell % size.x, cell / size.x % size.y, cell / size.x / size.y);
-                    grid_corners(dims, first, &mut corners);
+                    grid_corners(dims, coordinates(cell_dims(dims), cell), &mut corners);
                     &corners
                 }
             };

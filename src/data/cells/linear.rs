@@ -6,7 +6,9 @@
 use glam::{DMat3, DVec3, UVec3};
 
 use super::shape::{self, Shape};
-use super::{CellField, Cells, Unstructured, cell_dims};
+use super::{CellField, Cells, Unstructured};
+use crate::data::field::{cell_dims, coordinates};
+use crate::data::random::spread_picks;
 use crate::data::{Array, Bounds, Channel, ChannelSource, Character, Field, Grid, Site, grouped};
 use crate::error::{Result, refuse};
 
@@ -50,8 +52,7 @@ impl Corners {
     pub fn of(&self, cell: usize) -> impl ExactSizeIterator<Item = usize> + Clone + use<> {
         let all = match self {
             Self::Structured(dims) => {
-                let (cell, size) = (cell as u32, cell_dims(*dims));
-                let first = UVec3::new(cell % size.x, cell / size.x % size.y, cell / size.x / size.y);
+                let first = coordinates(cell_dims(*dims), cell);
                 let at = |corner: u32| (first + ((UVec3::splat(corner) >> UVec3::new(0, 1, 2)) & 1)).min(*dims - 1);
                 std::array::from_fn(|corner| at(corner as u32).dot(UVec3::new(1, dims.x, dims.x * dims.y)))
             }
@@ -266,8 +267,8 @@ impl LinearCells {
             size.x * size.y * if self.is_flat() { 1.0 } else { size.z }
         };
         let (each, mut owed, mut picks) =
-            (sampled(&self.corners).map(volume).sum::<f64>() / SAMPLED_CELLS as f64, 0.5, Vec::new());
-        for cell in sampled(&self.corners).filter(|_| each > 0.0) {
+            (sampled_cells(&self.corners).map(volume).sum::<f64>() / SAMPLED_CELLS as f64, 0.5, Vec::new());
+        for cell in sampled_cells(&self.corners).filter(|_| each > 0.0) {
             owed += volume(cell) / each;
             picks.extend(std::iter::repeat_n(cell, owed as usize));
             owed = owed.fract();
@@ -291,15 +292,8 @@ impl LinearCells {
     }
 }
 
-fn sampled(corners: &Corners) -> impl Iterator<Item = usize> + use<> {
-    let count = corners.count();
-    (0..count.min(SAMPLED_CELLS)).map(move |pick| {
-        if count <= SAMPLED_CELLS {
-            pick
-        } else {
-            ((pick as f64 * 0.618_033_988_749_895).fract() * count as f64) as usize
-        }
-    })
+fn sampled_cells(corners: &Corners) -> impl Iterator<Item = usize> + use<> {
+    spread_picks(corners.count(), SAMPLED_CELLS)
 }
 
 fn blended(array: &Array, blends: &[Vec<u32>]) -> Array {
@@ -319,7 +313,7 @@ fn frame(position: &[DVec3], corners: &Corners, is_flat: bool) -> Result<(Grid, 
         refuse!("point {point} is a corner of a cell, and has no finite position");
     }
     let cells: Vec<Vec<DVec3>> =
-        sampled(corners).map(|cell| corners.of(cell).map(|point| position[point]).collect()).collect();
+        sampled_cells(corners).map(|cell| corners.of(cell).map(|point| position[point]).collect()).collect();
     let mut turn = DMat3::IDENTITY;
     if is_flat {
         let areas =
