@@ -66,6 +66,9 @@ pub struct GeoKeys {
 }
 
 impl Crs {
+    /// The EPSG code of longitude and latitude on WGS 84.
+    pub const WGS_84: u32 = 4326;
+
     pub fn from_epsg(code: u32) -> Crs {
         let is_geographic = GEOGRAPHIC_CODES.iter().any(|&(first, last)| (first.into()..=last.into()).contains(&code));
         Crs { epsg: Some(code), is_geographic, ..Crs::default() }
@@ -198,7 +201,7 @@ fn code_of_name(name: &str) -> Option<u32> {
     let name: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
     let Some((datum, zone)) = name.split_once("UTMZONE") else {
         return match name.strip_prefix("GCS").unwrap_or(&name) {
-            "WGS1984" | "WGS84" => Some(4326),
+            "WGS1984" | "WGS84" => Some(Crs::WGS_84),
             "NORTHAMERICAN1983" | "NAD83" => Some(4269),
             "ETRS1989" | "ETRS89" => Some(4258),
             "BRITISHNATIONALGRID" => Some(27700),

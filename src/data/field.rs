@@ -121,7 +121,8 @@ impl Field {
     }
 }
 
-pub(super) fn cell_dims(dims: UVec3) -> UVec3 {
+/// The cells along each axis of a grid of `dims` points.
+pub fn cell_dims(dims: UVec3) -> UVec3 {
     dims.max(UVec3::splat(2)) - 1
 }
 

@@ -31,7 +31,7 @@ pub use cells::{CellField, Cells, Corners, LinearCells, Unstructured};
 pub use channel::{Channel, ChannelSource, Character};
 pub use contour::rings;
 pub use crs::{Crs, GeoKeys};
-pub use field::{Field, Grid, Site};
+pub use field::{Field, Grid, Site, cell_dims};
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};
 pub use las::{LasMetadata, LasRecord};
 pub use lettered::Lettered;

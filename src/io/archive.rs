@@ -14,6 +14,8 @@ use super::inflate::check_expansion;
 use super::text::quoted;
 use crate::error::{At, Error, ErrorKind, Result, refuse};
 
+/// The entry that makes a zip a scene's bundle.
+pub const SCENE: &str = "scene.json";
 /// Well under 4 GB, since deflate can make an entry larger.
 const ZIP64_FROM: u64 = 3 << 30;
 

@@ -123,3 +123,15 @@ pub fn read_bits(source: &mut dyn Read, room: Room, count: u64) -> Result<Values
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     tabulate(count, |bit| bytes[bit / 8] >> (7 - bit % 8) & 1).map(Values::U8)
 }
+
+/// A half-precision float, exactly.
+pub fn widen_half(half: u16) -> f32 {
+    let (exponent, fraction) = (i32::from(half >> 10 & 31), f32::from(half & 1023));
+    let size = match exponent {
+        0 => fraction * 2f32.powi(-24),
+        31 if fraction == 0.0 => f32::INFINITY,
+        31 => f32::NAN,
+        _ => (1024.0 + fraction) * 2f32.powi(exponent - 25),
+    };
+    if half >> 15 == 1 { -size } else { size }
+}

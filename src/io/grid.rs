@@ -1,9 +1,14 @@
 //! Makes a grid of what a header says, which for a flat grid is often less than three axes.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, UVec3};
 
 use crate::data::Grid;
 use crate::error::Result;
+
+/// Refuses sizes that are empty or too large to index.
+pub fn checked_dims(dims: [u64; 3]) -> Result<UVec3> {
+    Ok(Grid::new(dims, DVec3::ZERO, DMat3::IDENTITY)?.dims)
+}
 
 /// An axis with one sample and no step is set at right angles to the others, as long as the shortest of them.
 pub fn complete(dims: [u64; 3], origin: DVec3, mut steps: [DVec3; 3]) -> Result<Grid> {

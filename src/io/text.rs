@@ -11,6 +11,9 @@ const FURTHEST_COUNTED_LINE: u64 = 64 << 20;
 /// Where Windows-1252 differs from Latin-1: bytes 0x80 to 0x9f.
 const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
 
+/// What a spreadsheet saves for a formula that has no result.
+pub const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"];
+
 /// Drops a byte-order mark and transcodes UTF-16. Any other file stays as it is.
 pub fn as_utf8(file: &File) -> Result<File> {
     let (start, unit): (u64, fn([u8; 2]) -> u16) = match file.head(4)?[..] {
@@ -44,6 +47,21 @@ fn encode(letters: impl Iterator<Item = char> + Clone) -> Result<Vec<u8>> {
     reserve(&mut bytes, letters.clone().map(|letter| letter.len_utf8() as u64).sum())?;
     letters.for_each(|letter| bytes.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()));
     Ok(bytes)
+}
+
+/// Turns "%20" back into a space, and so on.
+pub fn percent_decoded(escaped: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), escaped.as_bytes());
+    while let [first, after @ ..] = rest {
+        let digit = |index: usize| char::from(*after.get(index)?).to_digit(16);
+        let (byte, length) = match (first, digit(0), digit(1)) {
+            (b'%', Some(high), Some(low)) => ((high << 4 | low) as u8, 3),
+            _ => (*first, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    decode(&bytes).into_owned()
 }
 
 /// Whether it has more than a stray control character.

@@ -1,6 +1,6 @@
 //! A zip as a folder of files.
 
-use super::archive::Archive;
+use super::archive::{Archive, SCENE};
 use super::file::{base_name, extension};
 use super::text::quoted;
 use super::{File, Folder, Loaded, Options, detect, inflate};
@@ -9,7 +9,6 @@ use crate::error::{At, Error, Result, refuse};
 
 const MOST_FILES: usize = 10_000;
 const MOST_LISTED: usize = 12;
-const SCENE: &str = "scene.json";
 
 /// Without what a file manager adds. None if it is a scene's bundle.
 pub fn entries(file: &File) -> Result<Option<Vec<File>>> {

@@ -8,10 +8,8 @@ use serde::de::IgnoredAny;
 use super::read::MOST_SCENE_BYTES;
 use super::{FileRef, Origin, Place, Scene, Shelf, Store};
 use crate::error::{At, Error, Result, refuse};
-use crate::io::archive::{self, Archive};
+use crate::io::archive::{self, Archive, SCENE};
 use crate::io::{File, Folder};
-
-const SCENE: &str = "scene.json";
 
 struct Inside(Archive);
 

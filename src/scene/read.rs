@@ -16,7 +16,8 @@ use crate::render::{Camera, Display, ViewOptions};
 pub(super) const MOST_SCENE_BYTES: u64 = 16 << 20;
 pub(super) const MOST_ITEMS: usize = 256;
 pub(super) const LONGEST_ID: usize = 64;
-const PLACES: [&str; 5] = ["path", "url", "text", "base64", "sha256"];
+/// The keys that say where a file is.
+pub(super) const PLACES: [&str; 5] = ["path", "url", "text", "base64", "sha256"];
 
 /// A JSON object whose keys are all known.
 struct Object<'a>(&'a Settings);

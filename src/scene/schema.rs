@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::VERSION;
-use super::read::LONGEST_ID;
+use super::read::{LONGEST_ID, PLACES};
 use crate::analysis::{self, Analysis};
 use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, Spec, Type, object};
@@ -57,8 +57,7 @@ fn source() -> Value {
     }));
     properties.extend(file);
     let mut source = closed(properties.into(), &["id"]);
-    source["oneOf"] =
-        ["example", "path", "url", "text", "base64", "sha256"].map(|key| json!({ "required": [key] })).into();
+    source["oneOf"] = ["example"].into_iter().chain(PLACES).map(|key| json!({ "required": [key] })).collect();
     source
 }
 

@@ -2,9 +2,9 @@
 
 use crate::io::options::Decimal;
 use crate::io::scanner;
+use crate::io::text::SPREADSHEET_ERRORS;
 
 const MISSING: [&str; 12] = ["", "na", "n/a", "n.a.", "<na>", "null", "none", "missing", "-", "–", "—", "?"];
-const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"];
 
 pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().chain(&SPREADSHEET_ERRORS).any(|word| word.eq_ignore_ascii_case(cell))

@@ -1,12 +1,12 @@
 //! Fields in NumPy arrays: on a uniform grid, or on cells.
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, UVec3};
 
 use super::arrays::Arrays;
 use super::npy::{Tensor, shape_text};
 use super::read::{offsets, points};
 use super::{CELL_PREFIX, grid_shape};
-use crate::data::{Array, CellField, Cells, Field, Grid, Site, Unstructured};
+use crate::data::{Array, CellField, Cells, Field, Grid, Site, Unstructured, cell_dims};
 use crate::error::{At, Error, Result, refuse};
 use crate::io::{Options, grid};
 
@@ -55,20 +55,19 @@ pub fn has_cells(arrays: &Arrays) -> bool {
 }
 
 pub fn on_cells(mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<CellField> {
-    // Only its sizes matter, and their check.
-    let sized = |sizes: [usize; 3]| Grid::new(sizes.map(|size| size as u64), DVec3::ZERO, DMat3::IDENTITY);
-    let shapes = |grid: Grid| [grid.dims, grid.cell_dims()].map(grid_shape);
+    let checked = |sizes: [usize; 3]| grid::checked_dims(sizes.map(|size| size as u64));
+    let shapes = |dims: UVec3| [dims, cell_dims(dims)].map(grid_shape);
     let (cells, shapes) = match arrays.take("position") {
         None => {
             let mut along = |axis| arrays.take_list(&format!("coordinates/{axis}"), |number| number);
             let coordinates = [along('x')?, along('y')?, along('z')?];
-            let grid = sized(coordinates.each_ref().map(Vec::len))?;
-            (Cells::Rectilinear { coordinates }, shapes(grid))
+            let dims = checked(coordinates.each_ref().map(Vec::len))?;
+            (Cells::Rectilinear { coordinates }, shapes(dims))
         }
         Some(Tensor { shape, values }) if shape.len() == 4 => {
-            let grid = sized([shape[2], shape[1], shape[0]])?;
-            let position = points(Tensor { shape: vec![grid.point_count(), shape[3]], values })?.position;
-            (Cells::Curvilinear { dims: grid.dims, position }, shapes(grid))
+            let dims = checked([shape[2], shape[1], shape[0]])?;
+            let position = points(Tensor { shape: vec![dims.element_product() as usize, shape[3]], values })?.position;
+            (Cells::Curvilinear { dims, position }, shapes(dims))
         }
         Some(position) => {
             let cells = unstructured(points(position).at("\"position\"")?.position, &mut arrays)?;

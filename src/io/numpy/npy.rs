@@ -102,7 +102,7 @@ impl Header {
             Dtype::Half => {
                 let mut halves = Vec::new();
                 binary::read_onto(&mut halves, source, room, order, count)?;
-                Values::F32(tabulate(halves.len(), |index| widen(halves[index]))?)
+                Values::F32(tabulate(halves.len(), |index| binary::widen_half(halves[index]))?)
             }
             Dtype::Bytes(width) => {
                 let bytes = binary::read_bytes(source, room, product(&[count, width as u64])?)?;
@@ -128,18 +128,6 @@ impl Header {
 fn strings<T>(units: &[T], width: usize, decode: impl Fn(&[T]) -> String) -> Result<Values> {
     let string = |index: usize| decode(&units[index * width..][..width]).trim_end_matches('\0').to_owned();
     tabulate(units.len() / width, string).map(Values::Text)
-}
-
-/// A half-precision float, exactly.
-fn widen(half: u16) -> f32 {
-    let (exponent, fraction) = (i32::from(half >> 10 & 31), f32::from(half & 1023));
-    let size = match exponent {
-        0 => fraction * 2f32.powi(-24),
-        31 if fraction == 0.0 => f32::INFINITY,
-        31 => f32::NAN,
-        _ => (1024.0 + fraction) * 2f32.powi(exponent - 25),
-    };
-    if half >> 15 == 1 { -size } else { size }
 }
 
 /// As Python prints a tuple.

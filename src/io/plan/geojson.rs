@@ -16,7 +16,6 @@ use crate::io::format::Reading;
 use crate::io::text::{decode, quoted};
 use crate::io::values::{push, reserve, tabulate};
 
-pub const WGS_84: u32 = 4326;
 /// Every segment has its own copy of its feature's properties, so they can outgrow the file by far.
 const MOST_PROPERTY_BYTES: u64 = 1_000_000_000;
 /// Begins each text of a GeoJSON sequence.
@@ -246,7 +245,9 @@ impl Shapes {
         let mut positions = plan.segments.iter().flatten().copied().chain(points.iter().map(|point| point.truncate()));
         let crs = match crs {
             Some(member) => named_crs(&member, warnings),
-            None if positions.all(|at| at.x.abs() <= 360.0 && at.y.abs() <= 90.001) => Some(Crs::from_epsg(WGS_84)),
+            None if positions.all(|at| at.x.abs() <= 360.0 && at.y.abs() <= 90.001) => {
+                Some(Crs::from_epsg(Crs::WGS_84))
+            }
             None => {
                 warnings.push("it names no CRS and its coordinates are not degrees, so it is given none".to_owned());
                 None
@@ -278,7 +279,7 @@ fn named_crs(member: &Value, warnings: &mut Vec<String>) -> Option<Crs> {
     let code = match upper.rsplit([':', '/']).next() {
         _ if member.is_null() => return None,
         _ if name.ends_with(']') => return Some(Crs::from_wkt(name)),
-        Some("CRS84" | "CRS84H") => Some(WGS_84),
+        Some("CRS84" | "CRS84H") => Some(Crs::WGS_84),
         Some("CRS83") => Some(4269),
         Some("CRS27") => Some(4267),
         Some(code) if upper.contains("EPSG") => code.parse().ok(),

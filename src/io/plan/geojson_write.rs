@@ -6,7 +6,6 @@ use std::ops::Range;
 use serde_json::{Value, json, to_writer};
 
 use super::figure::{Figure, Out, buffered, lost_warning};
-use super::geojson::WGS_84;
 use crate::data::{Array, Crs, Dataset, Lines, Plan, with_numbers};
 use crate::error::Result;
 use crate::io::format::Sink;
@@ -55,7 +54,7 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
 /// None for WGS 84, which needs no member.
 fn crs_member(crs: Option<&Crs>, warnings: &mut Vec<String>) -> Option<Value> {
     let name = match crs {
-        Some(Crs { epsg: Some(WGS_84), .. }) => return None,
+        Some(Crs { epsg: Some(Crs::WGS_84), .. }) => return None,
         Some(Crs { epsg: Some(code), .. }) => format!("urn:ogc:def:crs:EPSG::{code}"),
         Some(Crs { wkt: Some(wkt), .. }) => wkt.clone(),
         _ => {

@@ -186,8 +186,9 @@ impl Header {
             .ok_or_else(|| Error::input("the compressed data is damaged"))?;
         let (mut arrays, mut rest) = (Vec::new(), &bytes[..]);
         for field in stored() {
-            let (column, mut array);
-            ((column, rest), array) = (rest.split_at(field.size() * self.count as usize), field.no_values());
+            let column;
+            (column, rest) = rest.split_at(field.size() * self.count as usize);
+            let mut array = field.no_values();
             reserve_items(&mut array, self.count)?;
             Field { start: 0, ..field.clone() }.decode(column, field.size(), &mut array.values);
             arrays.push(array);

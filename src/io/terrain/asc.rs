@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use glam::{DAffine2, DVec2};
 
-use super::super::File;
-use super::super::file::Content;
-use super::super::format::{Companion, Reading};
-use super::super::scanner::{Scanner, parse};
-use super::super::text::quoted;
-use super::super::values::Scalar;
 use super::raster::{self, HEIGHT, Meaning};
 use crate::data::{Array, Crs, Dataset, Grid, Terrain};
 use crate::error::{Error, Result, refuse};
+use crate::io::File;
+use crate::io::file::Content;
+use crate::io::format::{Companion, Reading};
+use crate::io::scanner::{Scanner, parse};
+use crate::io::text::quoted;
+use crate::io::values::Scalar;
 
 const KEYS: [&str; 13] = [
     "ncols",

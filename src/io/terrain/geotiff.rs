@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use glam::{DAffine2, DVec2};
 use quick_xml::escape::unescape;
 
-use super::super::File;
-use super::super::format::{Companion, Reading};
-use super::super::scanner::{parse, parse_all};
-use super::super::text::{self, quoted, unique_name};
 use super::raster::{self, HEIGHT, Meaning};
 use super::tiff_directory::{Directory, tag};
 use super::tiff_pixels::Layout;
 use crate::data::{Array, Crs, Dataset, GeoKeys, Terrain, Values};
 use crate::error::{At, Error, Result, refuse};
+use crate::io::File;
+use crate::io::format::{Companion, Reading};
+use crate::io::scanner::{parse, parse_all};
+use crate::io::text::{self, quoted, unique_name};
 
 const COLOURS: [&str; 3] = ["red", "green", "blue"];
 const RGB: u64 = 2;

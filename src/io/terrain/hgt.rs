@@ -2,19 +2,18 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::super::binary::{ByteOrder, Room, read_values};
-use super::super::file::extension;
-use super::super::format::Reading;
-use super::super::values::Scalar;
-use super::super::{File, base_name};
 use super::raster::{self, HEIGHT, Meaning};
 use crate::data::{Array, Crs, Dataset, grouped};
 use crate::error::{Result, refuse};
+use crate::io::binary::{ByteOrder, Room, read_values};
+use crate::io::file::extension;
+use crate::io::format::Reading;
+use crate::io::values::Scalar;
+use crate::io::{File, base_name};
 
 /// Columns and rows: at 3 and at 1 arc second, and at 1 with every other column, as tiles beyond 50 degrees may be.
 const SHAPES: [[u64; 2]; 3] = [[1201, 1201], [3601, 3601], [1801, 3601]];
 const VOID: f64 = -32768.0;
-const WGS_84: u32 = 4326;
 
 pub fn recognises(file: &File) -> bool {
     extension(&file.name) == "hgt" && shape(file).is_some()
@@ -37,7 +36,7 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     let stored =
         read_values(&mut file.reader(), Room::Plain(file.size()), Scalar::I16, ByteOrder::Big, columns * rows)?;
     let heights = Meaning { no_data: Some(VOID), ..Meaning::PLAIN }.apply(stored)?;
-    Ok(Dataset::Terrain(raster::terrain(grid, vec![Array::new(HEIGHT, 1, heights)], Some(Crs::from_epsg(WGS_84)))))
+    Ok(Dataset::Terrain(raster::terrain(grid, vec![Array::new(HEIGHT, 1, heights)], Some(Crs::from_epsg(Crs::WGS_84)))))
 }
 
 fn shape(file: &File) -> Option<[u64; 2]> {

@@ -2,12 +2,12 @@
 
 use glam::{DAffine2, DMat3, DVec3};
 
-use super::super::format::{Companion, Reading};
-use super::super::text;
-use super::super::values::tabulate;
-use super::super::{File, base_name};
 use crate::data::{Array, Crs, Field, Grid, Terrain, Values, with_numbers};
 use crate::error::{At, Result};
+use crate::io::format::{Companion, Reading};
+use crate::io::text;
+use crate::io::values::tabulate;
+use crate::io::{File, base_name};
 
 pub const HEIGHT: &str = "height";
 /// Programs round the largest f32 in many ways when they print it as the no-data value.

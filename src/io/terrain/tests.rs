@@ -4,12 +4,12 @@ use glam::{DAffine2, DVec2, DVec3};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::super::format::Reading;
-use super::super::{File, Folder, Options};
 use super::tiff_directory::tag;
 use super::{READERS, raster, write};
 use crate::data::{Array, Crs, Dataset, Terrain, Values};
 use crate::error::{Error, Result};
+use crate::io::format::Reading;
+use crate::io::{File, Folder, Options};
 
 const ASC: &str = "# survey\r\nNCOLS 3\r\nnrows 2\r\nxllcorner 500000\r\nyllcenter 4000000\r\ndx 2\r\ndy 4\r\n\
                    NODATA_value -1\r\n\r\n1 2,5 3\r\n-1 5 6\r\n";

@@ -5,10 +5,10 @@ use std::io::Read;
 use bytemuck::{Pod, cast_slice_mut};
 use flate2::{Decompress, FlushDecompress};
 
-use super::super::binary::ByteOrder;
-use super::super::values::Scalar;
 use super::tiff_directory::{Directory, tag};
 use crate::error::{Result, refuse};
+use crate::io::binary::ByteOrder;
+use crate::io::values::Scalar;
 
 const REWRITE: &str = "`gdal_translate -co COMPRESS=DEFLATE in.tif out.tif`";
 const REWRITE_AS_FLOATS: &str = "`gdal_translate -ot Float32 -co NBITS=32 -b 1 in.tif out.tif`";
@@ -183,13 +183,4 @@ pub fn widen_bits(packed: &[u8], bits: usize, out: &mut [u8], size: usize) {
             sample.reverse();
         }
     }
-}
-
-pub fn widen_half(half: u16) -> f32 {
-    let magnitude = match half & 0x7fff {
-        0x7c00.. => f32::NAN,
-        // The same bits as an f32 differ only in the exponent's bias.
-        bits => f32::from_bits(u32::from(bits) << 13) * 2f32.powi(127 - 15),
-    };
-    if half & 0x8000 == 0 { magnitude } else { -magnitude }
 }

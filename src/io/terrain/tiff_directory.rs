@@ -1,10 +1,10 @@
 //! The tags of TIFF and BigTIFF.
 
-use super::super::File;
-use super::super::binary::{ByteOrder, Room, read_unsigned, read_values};
-use super::super::values::{Scalar, as_bytes, product, tabulate};
 use crate::data::Values;
 use crate::error::{At, Error, Result, refuse};
+use crate::io::File;
+use crate::io::binary::{ByteOrder, Room, read_unsigned, read_values};
+use crate::io::values::{Scalar, as_bytes, product, tabulate};
 
 pub mod tag {
     pub const SUBFILE_TYPE: u16 = 254;

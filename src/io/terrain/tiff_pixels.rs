@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
-use super::super::binary::{ByteOrder, Room};
-use super::super::file::read_error;
-use super::super::inflate::check_expansion;
-use super::super::values::{product, reserve, tabulate};
-use super::tiff_coding::{Compression, Predictor, Sample, Unpacker, accumulate, widen_bits, widen_half};
+use super::tiff_coding::{Compression, Predictor, Sample, Unpacker, accumulate, widen_bits};
 use super::tiff_directory::{Directory, tag};
 use crate::data::{Values, grouped, with_numbers};
 use crate::error::{At, Error, Result, refuse};
+use crate::io::binary::{ByteOrder, Room, widen_half};
+use crate::io::file::read_error;
+use crate::io::inflate::check_expansion;
+use crate::io::values::{product, reserve, tabulate};
 
 /// How the pixels lie in the file, checked against its size.
 pub struct Layout {
@@ -179,7 +179,8 @@ impl Layout {
             _ => {}
         }
         if self.sample.is_half() {
-            cast_slice_mut(spare).iter_mut().zip(cast_slice(row)).for_each(|(wide, &half)| *wide = widen_half(half));
+            let finite = |half: u16| Some(widen_half(half)).filter(|wide| wide.is_finite()).unwrap_or(f32::NAN);
+            cast_slice_mut(spare).iter_mut().zip(cast_slice(row)).for_each(|(wide, &half)| *wide = finite(half));
             return spare;
         }
         row

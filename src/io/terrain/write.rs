@@ -6,12 +6,12 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use quick_xml::escape::escape;
 
-use super::super::file::write_error;
-use super::super::format::Sink;
 use super::raster::fits_f32;
 use super::tiff_directory::tag;
 use crate::data::{Array, Crs, Dataset, GeoKeys, Grid, Terrain, Values};
 use crate::error::{Error, Result, refuse};
+use crate::io::file::write_error;
+use crate::io::format::Sink;
 
 const STRIP_BYTES: usize = 256 << 10;
 const GREYSCALE: u16 = 1;

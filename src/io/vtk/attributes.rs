@@ -5,7 +5,7 @@ use crate::data::{Array, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::{self, ByteOrder, Room};
 use crate::io::scanner::{Scanner, parse};
-use crate::io::text::{self, quoted};
+use crate::io::text::{self, percent_decoded, quoted};
 use crate::io::values::{Scalar, product, push, tabulate};
 
 pub struct Sections<'a> {
@@ -153,7 +153,7 @@ impl Sections<'_> {
     fn string(&mut self) -> Result<String> {
         if !self.is_binary {
             let Some(line) = self.scanner.line()? else { refuse!("the strings end early; the file is cut short") };
-            return Ok(unescape(&line));
+            return Ok(percent_decoded(&line));
         }
         // The top two bits say whether the length takes 8, 4, 2 or 1 bytes.
         let reader = &mut self.scanner.reader;
@@ -198,7 +198,7 @@ impl Sections<'_> {
     }
 
     fn name(&mut self) -> Result<String> {
-        Ok(unescape(&self.scanner.expect("a name")?))
+        Ok(percent_decoded(&self.scanner.expect("a name")?))
     }
 
     fn components(&mut self) -> Result<usize> {
@@ -231,19 +231,4 @@ fn component_count(word: &str) -> Result<usize> {
         Some(count @ 1..) => Ok(count),
         _ => refuse!("expected the number of components, found {}", quoted(word)),
     }
-}
-
-/// Turns "%20" back into a space, and so on.
-fn unescape(escaped: &str) -> String {
-    let (mut bytes, mut rest) = (Vec::new(), escaped.as_bytes());
-    while let [first, after @ ..] = rest {
-        let digit = |index: usize| char::from(*after.get(index)?).to_digit(16);
-        let (byte, length) = match (first, digit(0), digit(1)) {
-            (b'%', Some(high), Some(low)) => ((high << 4 | low) as u8, 3),
-            _ => (*first, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[length..];
-    }
-    text::decode(&bytes).into_owned()
 }

@@ -4,7 +4,7 @@ use glam::{DVec3, UVec3};
 
 use super::attributes::Sections;
 use super::topology::{self, Lists};
-use super::{Extent, cell_field, checked_dims, field, polydata};
+use super::{Extent, cell_field, field, polydata};
 use crate::data::{CellField, Cells, Dataset, Site, Unstructured, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::format::Reading;
@@ -157,7 +157,7 @@ fn read_polydata(sections: &mut Sections) -> Result<Dataset> {
 
 /// `alternative` is another keyword that could have stood here.
 fn read_dims(sections: &mut Sections, keyword: &str, alternative: &str) -> Result<UVec3> {
-    checked_dims(match keyword {
+    grid::checked_dims(match keyword {
         "DIMENSIONS" => sections.scanner.numbers("a dimension")?,
         "EXTENT" => Extent::new(sections.scanner.numbers("an index")?).dims(Site::Point),
         _ => refuse!("expected a section such as DIMENSIONS, {alternative} or POINT_DATA, found {}", quoted(keyword)),

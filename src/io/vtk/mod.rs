@@ -12,7 +12,7 @@ mod write;
 mod xml;
 mod xml_array;
 
-use glam::{DMat3, DVec3, UVec3};
+use glam::DVec3;
 
 use self::xml_array::Decoder;
 use super::format::{Reader, Reading, Writer, no_companions};
@@ -111,11 +111,6 @@ impl Extent {
         let points = [0, 1, 2].map(|axis| (self.high[axis] - self.low[axis] + 1).max(0) as u64);
         points.map(|count| if site == Site::Cell && count > 1 { count - 1 } else { count })
     }
-}
-
-/// Refuses sizes that are empty or too large to index.
-fn checked_dims(dims: [u64; 3]) -> Result<UVec3> {
-    Ok(Grid::new(dims, DVec3::ZERO, DMat3::IDENTITY)?.dims)
 }
 
 /// Puts the pieces' arrays end to end.

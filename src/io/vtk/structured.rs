@@ -2,7 +2,7 @@
 
 use super::xml::Element;
 use super::xml_array::Decoder;
-use super::{Attributes, Extent, cell_field, checked_dims, concatenate, field, topology};
+use super::{Attributes, Extent, cell_field, concatenate, field, topology};
 use crate::data::{Cells, Dataset, Grid, Site};
 use crate::error::{Error, Result, refuse};
 use crate::io::grid;
@@ -23,7 +23,7 @@ pub fn read(decoder: &Decoder, dataset: &Element, warnings: &mut Vec<String>) ->
         refuse!("<{}> has no <Piece> with points in it", dataset.name);
     };
     let locate = |error| decoder.locate(dataset, error);
-    let dims = checked_dims(whole.dims(Site::Point)).map_err(locate)?;
+    let dims = grid::checked_dims(whole.dims(Site::Point)).map_err(locate)?;
     let gather = |site, read: &dyn Fn(&Element, u64) -> Result<Attributes>| {
         let read = |&(extent, piece): &(Extent, _)| Ok((extent, read(piece, product(&extent.dims(site))?)?));
         join(pieces.iter().map(read).collect::<Result<_>>()?, whole, site)

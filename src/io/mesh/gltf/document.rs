@@ -43,7 +43,7 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
     let (json, _) = unpack(file)?;
     let uris = list(&json["buffers"]).iter().filter_map(|buffer| buffer["uri"].as_str());
     let files = uris.filter(|uri| !uri.starts_with("data:"));
-    Ok(files.map(|uri| Companion { name: unescaped(uri), is_optional: false }).collect())
+    Ok(files.map(|uri| Companion { name: file_name(uri), is_optional: false }).collect())
 }
 
 /// The JSON, and the binary chunk of a GLB file.
@@ -75,16 +75,8 @@ fn unpack(file: &File) -> Result<(Value, Option<File>)> {
     Ok((parsed.map_err(|error| Error::input(format!("its JSON is damaged or cut short: {error}")))?, binary))
 }
 
-fn unescaped(uri: &str) -> String {
-    let mut pieces = uri.trim_start_matches("./").split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
-    }
-    text::decode(&bytes).into_owned()
+fn file_name(uri: &str) -> String {
+    text::percent_decoded(uri.trim_start_matches("./"))
 }
 
 fn open_buffer(buffer: &Value, binary: Option<&File>, folder: &dyn Folder) -> Result<File> {
@@ -95,7 +87,7 @@ fn open_buffer(buffer: &Value, binary: Option<&File>, folder: &dyn Folder) -> Re
             let bytes = STANDARD_NO_PAD.decode(encoded.trim_end_matches('='));
             File::from_bytes("", bytes.map_err(|error| Error::input(format!("its base64 is damaged ({error})")))?)
         }
-        Some(uri) => folder.open(&unescaped(uri))?,
+        Some(uri) => folder.open(&file_name(uri))?,
     };
     Room::Plain(file.size()).check(whole(&buffer["byteLength"]).unwrap_or(0))?;
     Ok(file)

@@ -169,7 +169,6 @@ impl Pieces {
 
     fn no_points(&self) -> Points {
         Points {
-            extras: Vec::new(),
             attributes: self.layout.fields.iter().map(Field::no_values).collect(),
             crs: self.header.crs.clone(),
             lattice: Some(self.header.lattice),

@@ -2,11 +2,11 @@
 
 use crate::io::options::Decimal;
 use crate::io::scanner::parse;
+use crate::io::text::SPREADSHEET_ERRORS;
 
 /// A space stands for any run of blanks. Of two that do equally well, the earlier is taken.
 const SEPARATORS: [u8; 5] = [b';', b'\t', b'|', b',', b' '];
 const MISSING: [&str; 8] = ["", "na", "n/a", "null", "none", "-", "–", "?"];
-const SPREADSHEET_ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"];
 
 #[derive(Clone, Copy)]
 pub struct Dialect {
