@@ -3,6 +3,7 @@
 mod boundary;
 mod linear;
 mod shape;
+mod split;
 
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! Bytes to datasets and back. One file per format; no GPU, no browser.
+//! Bytes to datasets and back. A module for each family of formats; no GPU, no browser.
 
 mod amendment;
 pub mod archive;

@@ -5,8 +5,8 @@
 
 use glam::{DMat3, DVec3, UVec3};
 
-use super::shape::{self, Shape};
-use super::{CellField, Cells, Unstructured};
+use super::split::Splitter;
+use super::{CellField, Cells};
 use crate::data::field::{cell_dims, coordinates};
 use crate::data::random::spread_picks;
 use crate::data::{Array, Bounds, Channel, ChannelSource, Character, Field, Grid, Site, grouped};
@@ -63,7 +63,7 @@ impl Corners {
     }
 }
 
-fn padded([a, b, c, d]: [u32; 4]) -> [u32; 8] {
+pub(super) fn padded([a, b, c, d]: [u32; 4]) -> [u32; 8] {
     [a, b, c, d, NO_CORNER, NO_CORNER, NO_CORNER, NO_CORNER]
 }
 
@@ -74,131 +74,12 @@ fn shortest_edge(corners: &[DVec3]) -> f64 {
     edges.map(|(one, other)| corners[one].distance(corners[other])).filter(|edge| *edge > 0.0).fold(f64::MAX, f64::min)
 }
 
-#[derive(Default)]
-struct Splitter {
-    points: u32,
-    blends: Vec<Vec<u32>>,
-    tetrahedra: Vec<[u32; 4]>,
-    hexahedra: Vec<[u32; 8]>,
-    flat: Vec<[u32; 8]>,
-    split: u64,
-    lowered: u64,
-}
-
-impl Splitter {
-    fn blend(&mut self, mut points: Vec<u32>) -> u32 {
-        points.sort_unstable();
-        points.dedup();
-        self.blends.push(points);
-        self.points + self.blends.len() as u32 - 1
-    }
-
-    /// A polygon as quadrilaterals in order round them; a triangle repeats its last corner.
-    fn pieces(&mut self, face: &[u32]) -> Vec<[u32; 4]> {
-        match *face {
-            [] | [_] | [_, _] => Vec::new(),
-            [a, b, c] => vec![[a, b, c, c]],
-            [a, b, c, d] => vec![[a, b, c, d]],
-            _ => {
-                let middle = self.blend(face.to_vec());
-                (0..face.len()).map(|side| [face[side], face[(side + 1) % face.len()], middle, middle]).collect()
-            }
-        }
-    }
-
-    fn add_flat(&mut self, face: &[u32]) {
-        let pieces = self.pieces(face);
-        self.flat.extend(pieces.into_iter().map(|[a, b, c, d]| [a, b, d, c, a, b, d, c]));
-    }
-
-    fn add_polyhedron(&mut self, faces: &[Vec<u32>]) {
-        let apex = self.blend(faces.concat());
-        self.split += 1;
-        for [a, b, c, d] in faces.iter().flat_map(|face| self.pieces(face)).collect::<Vec<_>>() {
-            if c == d {
-                self.tetrahedra.push([a, b, c, apex]);
-            } else {
-                self.hexahedra.push([a, b, d, c, apex, apex, apex, apex]);
-            }
-        }
-    }
-
-    fn add(&mut self, vtk_type: u8, points: &[u32]) {
-        let shape = Shape::of(vtk_type);
-        let edges = Some(shape::parted_edges(vtk_type))
-            .filter(|edges| shape.corner_count() + edges.len() <= points.len())
-            .unwrap_or(&[]);
-        let middle = |a: u8, b: u8| {
-            edges
-                .iter()
-                .position(|edge| *edge == [a, b] || *edge == [b, a])
-                .map(|edge| points[shape.corner_count() + edge])
-        };
-        let round = |face: &[u8]| {
-            let sides = face.iter().zip(face.iter().cycle().skip(1));
-            sides.flat_map(|(a, b)| [Some(points[usize::from(*a)]), middle(*a, *b)]).flatten().collect::<Vec<_>>()
-        };
-        self.lowered += u64::from(edges.is_empty() && (1..points.len()).contains(&shape.corner_count()));
-        match (shape, shape.corner_count()) {
-            (Shape::Solid(_), 4) if !edges.is_empty() => {
-                self.split += 1;
-                self.tetrahedra.extend(shape::EIGHTHS.map(|places| places.map(|place| points[place])));
-            }
-            (Shape::Solid(faces), corners) if corners > 8 || !edges.is_empty() => {
-                self.add_polyhedron(&faces.iter().map(|face| round(face)).collect::<Vec<_>>())
-            }
-            (Shape::Solid(_), 4) => self.tetrahedra.push([0, 1, 2, 3].map(|place| points[place])),
-            (Shape::Solid(faces), corners) => {
-                let places = match corners {
-                    5 => [0, 1, 3, 2, 4, 4, 4, 4],
-                    6 => [0, 1, 2, 2, 3, 4, 5, 5],
-                    _ if faces == shape::VOXEL => [0, 1, 2, 3, 4, 5, 6, 7],
-                    _ => [0, 1, 3, 2, 4, 5, 7, 6],
-                };
-                self.hexahedra.push(places.map(|place| points[place]));
-            }
-            (Shape::Flat(face), _) => {
-                self.split += u64::from(!edges.is_empty());
-                self.add_flat(&round(face));
-            }
-            (Shape::Polygon, _) => {
-                self.split += u64::from(points.len() > 4);
-                self.add_flat(points);
-            }
-            (Shape::QuadraticPolygon, _) => {
-                let (corners, middles) = points.split_at(points.len() / 2);
-                self.split += 1;
-                self.add_flat(
-                    &corners.iter().zip(middles).flat_map(|(corner, middle)| [*corner, *middle]).collect::<Vec<_>>(),
-                );
-            }
-            (Shape::Strip, _) => Unstructured::strip(points).for_each(|triangle| self.add_flat(&triangle)),
-            (Shape::Faceless | Shape::Polyhedron | Shape::Unknown, _) => {}
-        }
-    }
-
-    /// Flat cells count only where there are no others, of which they would be the boundary.
-    fn corners(self) -> Corners {
-        match (self.tetrahedra.is_empty(), self.hexahedra.is_empty()) {
-            (true, true) => Corners::Mixed(self.flat),
-            (false, true) => Corners::Tetrahedra(self.tetrahedra),
-            _ => Corners::Mixed(self.tetrahedra.into_iter().map(padded).chain(self.hexahedra).collect()),
-        }
-    }
-}
-
 impl LinearCells {
     pub fn of(field: &CellField) -> Result<Self> {
         let (points, mut notes, mut blends) = (field.point_count(), Vec::new(), Vec::new());
         let (corners, is_flat) = match &field.cells {
             Cells::Unstructured(cells) => {
-                let mut splitter = Splitter { points: points as u32, ..Splitter::default() };
-                cells
-                    .types
-                    .iter()
-                    .enumerate()
-                    .for_each(|(cell, vtk_type)| splitter.add(*vtk_type, cells.points_of(cell)));
-                cells.polyhedra.iter().for_each(|(_, faces)| splitter.add_polyhedron(faces));
+                let mut splitter = Splitter::of(cells);
                 notes.extend((splitter.split > 0).then(|| {
                     format!(
                         "{} polygons, polyhedra or quadratic cells were split into linear ones",
@@ -208,7 +89,7 @@ impl LinearCells {
                 notes.extend((splitter.lowered > 0).then(|| {
                     format!("{} cells of a higher order are taken by their corners alone", grouped(splitter.lowered))
                 }));
-                let is_flat = splitter.tetrahedra.is_empty() && splitter.hexahedra.is_empty();
+                let is_flat = splitter.is_flat();
                 blends = std::mem::take(&mut splitter.blends);
                 (splitter.corners(), is_flat)
             }

@@ -6,6 +6,7 @@ mod dxf_entity;
 mod dxf_write;
 mod figure;
 mod geojson;
+mod geojson_properties;
 mod geojson_write;
 mod image;
 mod pen;

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, UVec3};
 
-use super::attributes::Sections;
+use super::legacy_sections::Sections;
 use super::topology::{self, Lists};
 use super::{Extent, cell_field, field, polydata};
 use crate::data::{CellField, Cells, Dataset, Site, Unstructured, grouped};

@@ -1,7 +1,7 @@
 //! VTK's two families of formats, legacy and XML. Both end in the same few functions that make a dataset.
 
-mod attributes;
 mod legacy;
+mod legacy_sections;
 mod polydata;
 mod structured;
 #[cfg(test)]
@@ -11,6 +11,7 @@ mod unstructured;
 mod write;
 mod xml;
 mod xml_array;
+mod xml_streams;
 
 use glam::DVec3;
 

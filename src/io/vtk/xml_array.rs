@@ -1,16 +1,17 @@
 //! The `DataArray` of VTK XML files: text, base64 or raw; inline or appended; plain or in compressed blocks.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::Read;
 
 use super::xml::Element;
+use super::xml_streams::{Base64, Block, Blocks, Compressor};
 use super::{Attributes, Item};
 use crate::data::{Array, Values, grouped};
 use crate::error::{At, Error, Result, refuse};
 use crate::io::binary::{self, ByteOrder, Room};
-use crate::io::file::{File, Reader};
+use crate::io::file::File;
 use crate::io::scanner::Scanner;
 use crate::io::text::{self, quoted};
-use crate::io::values::{Scalar, product, push, tabulate};
+use crate::io::values::{Scalar, product, push};
 
 /// How one file stores its arrays.
 pub struct Decoder<'a> {
@@ -141,7 +142,7 @@ impl<'a> Decoder<'a> {
 
     fn read_binary(&self, data: File, is_base64: bool, item: Item, count: Option<u64>) -> Result<Values> {
         let Payload { mut stream, room, size } = if is_base64 {
-            self.payload(Box::new(Base64 { text: data.reader_at(0), bits: 0, bit_count: 0 }), data.size())?
+            self.payload(Box::new(Base64::new(data.reader_at(0))), data.size())?
         } else {
             self.payload(Box::new(data.reader()), data.size())?
         };
@@ -184,7 +185,7 @@ impl<'a> Decoder<'a> {
             push(&mut blocks, Block { packed, size })?;
         }
         Room::Plain(most).check(total_packed)?;
-        let blocks = Blocks { stream, compressor, blocks: blocks.into_iter(), current: Cursor::default() };
+        let blocks = Blocks::new(stream, compressor, blocks);
         Ok(Payload { stream: Box::new(blocks), room: Room::Compressed(total_packed), size: total })
     }
 }
@@ -217,103 +218,4 @@ fn spelled_strings(scanner: &mut Scanner, count: u64) -> Result<Values> {
         }
     }
     Ok(Values::Text(strings))
-}
-
-#[derive(Clone, Copy)]
-enum Compressor {
-    Zlib,
-    Lz4,
-}
-
-struct Block {
-    packed: u64,
-    size: u64,
-}
-
-/// Unpacks one block at a time.
-struct Blocks {
-    stream: Box<dyn Read>,
-    compressor: Compressor,
-    blocks: std::vec::IntoIter<Block>,
-    current: Cursor<Vec<u8>>,
-}
-
-impl Blocks {
-    fn unpack(&mut self, Block { packed, size }: Block) -> Result<Vec<u8>> {
-        let bytes = binary::read_bytes(&mut self.stream, Room::Plain(packed), packed)?;
-        let (unpacked, is_whole) = match self.compressor {
-            Compressor::Zlib => {
-                let mut zlib = flate2::bufread::ZlibDecoder::new(&bytes[..]);
-                let unpacked = binary::read_bytes(&mut zlib, Room::Compressed(packed), size)?;
-                // Reading on to the end checks the checksum.
-                (unpacked, matches!(zlib.read(&mut [0]), Ok(0)))
-            }
-            Compressor::Lz4 => {
-                let mut unpacked = tabulate(usize::try_from(size).unwrap_or(usize::MAX), |_| 0)?;
-                let length = lz4_flex::block::decompress_into(&bytes, &mut unpacked);
-                (unpacked, length.is_ok_and(|length| length as u64 == size))
-            }
-        };
-        if !is_whole {
-            refuse!("a compressed block is damaged");
-        }
-        Ok(unpacked)
-    }
-}
-
-impl Read for Blocks {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while self.current.fill_buf()?.is_empty() {
-            let Some(block) = self.blocks.next() else { break };
-            self.current = Cursor::new(self.unpack(block).map_err(io::Error::other)?);
-        }
-        self.current.read(out)
-    }
-}
-
-/// Accepts padding in mid-stream, since some writers encode the header and the data apart.
-struct Base64 {
-    text: Reader,
-    bits: u32,
-    bit_count: u32,
-}
-
-const NOT_BASE64: u8 = 64;
-const BASE64_DIGITS: [u8; 256] = {
-    let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let (mut digits, mut digit) = ([NOT_BASE64; 256], 0);
-    while digit < alphabet.len() {
-        digits[alphabet[digit] as usize] = digit as u8;
-        digit += 1;
-    }
-    digits
-};
-
-impl Read for Base64 {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let mut filled = 0;
-        while filled < out.len() && self.text.remaining() > 0 {
-            let (letters, mut used) = (self.text.fill_buf()?, 0);
-            while used < letters.len() && filled < out.len() {
-                let letter = letters[used];
-                used += 1;
-                match BASE64_DIGITS[usize::from(letter)] {
-                    NOT_BASE64 if letter == b'=' => self.bit_count = 0,
-                    NOT_BASE64 if letter.is_ascii_whitespace() => {}
-                    NOT_BASE64 => {
-                        let message = format!("{:?} is not base64", char::from(letter));
-                        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
-                    }
-                    digit => (self.bits, self.bit_count) = (self.bits << 6 | u32::from(digit), self.bit_count + 6),
-                }
-                if self.bit_count >= 8 {
-                    self.bit_count -= 8;
-                    out[filled] = (self.bits >> self.bit_count) as u8;
-                    filled += 1;
-                }
-            }
-            self.text.consume(used);
-        }
-        Ok(filled)
-    }
 }
