@@ -12,6 +12,7 @@ mod drawable;
 mod labels;
 mod legend;
 mod overlay;
+mod paint;
 mod pick;
 mod picture;
 mod shapes;

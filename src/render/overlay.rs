@@ -7,7 +7,7 @@ use glam::{DVec2, UVec2, Vec2, Vec3, Vec4};
 
 use super::camera::{View, Viewport};
 use super::colour::{ColourMap, Theme};
-use super::shapes::Paint;
+use super::paint::Paint;
 use crate::error::Result;
 use crate::gpu::entry::Entry;
 use crate::gpu::shaders::render::sprite::{FILL, LETTER, PLACE, RAMP};

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
-use super::neighbours::{Enquiry, Lists};
+use super::enquiry::{Enquiry, Lists};
 use super::reference::Sample;
 use super::{OF_POINTS, POINTS, length_spec, normals, points, present, tidy};
 use crate::analysis::audit::{Audit, named};
 use crate::analysis::distribution::Distribution;
-use crate::analysis::mesh::deviation::{self, Closure};
+use crate::analysis::mesh::closure::Closure;
+use crate::analysis::mesh::deviation;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Verdict};
 use crate::data::settings::{Declared, Spec, Type, object, settings};
 use crate::data::{Array, Kind, grouped, short};

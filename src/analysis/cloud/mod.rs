@@ -4,6 +4,7 @@ pub(super) mod choose;
 pub mod clip;
 pub mod density;
 pub mod distance;
+mod enquiry;
 pub mod filter;
 pub mod measure;
 pub mod neighbours;

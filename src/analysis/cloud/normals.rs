@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
-use super::neighbours::usual_reach;
+use super::enquiry::usual_reach;
 use super::reference::{Plane, Sample};
 use super::{OF_POINTS, at_most_all, count_spec, points, present};
 use crate::analysis::audit::Audit;

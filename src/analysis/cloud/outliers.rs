@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::neighbours::{Enquiry, usual_reach};
+use super::enquiry::{Enquiry, usual_reach};
 use super::reference::Sample;
 use super::{OF_POINTS, at_most_all, choose, count_spec, length_spec, points, tidy};
 use crate::analysis::audit::Audit;

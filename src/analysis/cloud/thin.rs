@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 use serde_json::json;
 
-use super::neighbours::usual_reach;
+use super::enquiry::usual_reach;
 use super::reference::Sample;
 use super::{OF_POINTS, choose, length_spec, points, tidy};
 use crate::analysis::audit::Audit;

@@ -24,6 +24,7 @@ mod site;
 mod study;
 mod summary;
 mod survey;
+mod table;
 mod tally;
 mod terrain;
 #[cfg(test)]
@@ -174,7 +175,7 @@ async fn present(
         outcome.illustrations.extend(shell(context, &outcome.result, findings).await?);
     }
     outcome.outputs.extend(kept.contour_lines()?.map(|lines| (CONTOURS.name, Outcome::of(lines))));
-    let table = Points { crs: presentation.crs.clone(), ..sensor::to_points(&located) };
+    let table = Points { crs: presentation.crs.clone(), ..table::to_points(&located) };
     let dots = Geometry { presentation: kept.presented_as(Kind::Points), ..Geometry::dots(gpu, &table.position)? };
     outcome.outputs.push((TABLE.name, Outcome::of(dots.saved_as(Dataset::Points(table)))));
     outcome.editor = Some(Rc::new(Editing { purpose, study, sensors, eyes, grounds }));

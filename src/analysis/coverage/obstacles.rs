@@ -5,7 +5,8 @@ use std::rc::Rc;
 use glam::DVec3;
 
 use super::params::{Axis, Params};
-use super::sensor::{self, Sensor};
+use super::sensor::Sensor;
+use super::table;
 use super::walls::{self, Wall};
 use crate::analysis::Context;
 use crate::data::geodesy::Utm;
@@ -169,11 +170,11 @@ impl Obstacles {
             sensor.moved(&corners, has_z)
         };
         let dataset = input.fetched(context.gpu, context.job).await?;
-        let sensors = sensor::read(&dataset).at(name)?;
+        let sensors = table::read(&dataset).at(name)?;
         let has_idle_z =
             self.is_terrain() && sensors.iter().any(|sensor| sensor.at().z != 0.0 && sensor.height.is_none());
         let idle_z = has_idle_z.then(|| "z is not used on a terrain; give `height`, above the ground".to_owned());
-        warnings.extend(sensor::remarks(&dataset).into_iter().chain(idle_z).map(|remark| format!("{name}: {remark}")));
+        warnings.extend(table::remarks(&dataset).into_iter().chain(idle_z).map(|remark| format!("{name}: {remark}")));
         Ok(Some(sensors.into_iter().map(projected).collect()))
     }
 

@@ -3,7 +3,7 @@ use std::rc::Rc;
 use glam::{DMat3, DVec2, DVec3};
 use serde_json::{Value, json};
 
-use super::{COVERAGE, PLACEMENT, sensor};
+use super::{COVERAGE, PLACEMENT, sensor, table};
 use crate::analysis::trial::Trial;
 use crate::analysis::{Analysis, Changes, Fact, Outcome, Pointer};
 use crate::data::random::Random;
@@ -337,7 +337,7 @@ fn sensors_come_back_from_their_table() {
         { "x": 0, "y": 0, "path": [1, 1], "azimuth": -20, "fov": 90 },
     ]);
     let sensors: Vec<sensor::Sensor> = serde_json::from_value(rows).unwrap();
-    assert_eq!(sensor::read(&Dataset::Points(sensor::to_points(&sensors))).unwrap(), sensors);
+    assert_eq!(table::read(&Dataset::Points(table::to_points(&sensors))).unwrap(), sensors);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What is done with a mesh's BVH: casting rays, measuring to it, shading it, cutting it; and sampling it.
 
+pub mod closure;
 pub mod cut;
 pub mod deviation;
 pub mod lab;

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3};
 use serde_json::json;
 
-use super::deviation::Closure;
+use super::closure::Closure;
 use super::reference::Surface;
 use super::{OF_MESH, bvh, mesh};
 use crate::analysis::audit::{Audit, named};

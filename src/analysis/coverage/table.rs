@@ -1,0 +1,178 @@
+//! Sensors from the rows or the lines of a file, and back to rows.
+
+use glam::DVec3;
+
+use super::params::SegmentMode;
+use super::sensor::{FIGURES, HEADINGS, MOST, Sensor};
+use crate::data::{Array, Dataset, Plan, Points, Values, axis_name};
+use crate::error::{At, Error, Result, refuse};
+
+const ENDS: [&str; 3] = ["end_x", "end_y", "end_z"];
+
+fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
+    let others: &[&str] = match name {
+        "azimuth" => &["heading", "bearing", "direction"],
+        "range" => &["radius"],
+        _ => &[],
+    };
+    [name].iter().chain(others).find_map(|name| {
+        arrays
+            .iter()
+            .find(|array| array.components < 2 + 2 * usize::from(*name == "end") && axis_name::is(&array.name, name))
+    })
+}
+
+/// What the user may not expect of a table's columns.
+pub fn remarks(dataset: &Dataset) -> Vec<String> {
+    let Dataset::Points(Points { attributes, headings, .. }) = dataset else { return Vec::new() };
+    let known = HEADINGS.iter().map(|heading| heading.key).chain(ENDS).chain(["end", "weak"]);
+    let taken: Vec<&str> = known.filter_map(|name| column(attributes, name)).map(|array| array.name.as_str()).collect();
+    let idle: Vec<&str> =
+        attributes.iter().map(|array| array.name.as_str()).filter(|name| !taken.contains(name)).collect();
+    let is_foreign = |name: &&str| {
+        name.split(['(', '[', ')', ']']).nth(1).is_some_and(|unit| {
+            ["km", "ft", "feet", "mi", "cm", "mm", "rad"].contains(&unit.trim().to_lowercase().as_str())
+        })
+    };
+    let foreign = taken.iter().copied().chain(headings.iter().map(|(_, name)| name.as_str())).filter(is_foreign);
+    let units = foreign
+        .map(|name| format!("\"{name}\" is not converted: lengths are taken in the map's unit, and angles in degrees"));
+    units.chain((!idle.is_empty()).then(|| format!("these columns are not used: {}", idle.join(", ")))).collect()
+}
+
+/// None for an empty cell.
+fn number(arrays: &[Array], name: &str, row: usize) -> Result<Option<f64>> {
+    let Some(array) = column(arrays, name) else { return Ok(None) };
+    let value = match &array.values {
+        Values::Text(words) => match words[row * array.components].trim().to_lowercase().as_str() {
+            "" => f64::NAN,
+            "true" | "yes" => 1.0,
+            "false" | "no" => 0.0,
+            word => word.parse().map_err(|_| Error::input(format!("{name}: \"{word}\" is not a number")))?,
+        },
+        _ => array.get(row, 0),
+    };
+    Ok(Some(value).filter(|value| !value.is_nan()))
+}
+
+fn described(mut sensor: Sensor, arrays: &[Array], row: usize) -> Result<Sensor> {
+    if !sensor.corners().iter().all(|corner| corner.is_finite()) {
+        refuse!("it has no position");
+    }
+    for (figure, heading) in sensor.figures().into_iter().zip(&HEADINGS[FIGURES]) {
+        let is_unlimited = |value: &f64| heading.key == "range" && *value == f64::INFINITY;
+        if let Some(value) = number(arrays, heading.key, row)?.filter(|value| !is_unlimited(value)) {
+            if !value.is_finite() || !(heading.range[0]..=heading.range[1]).contains(&value) {
+                refuse!("{}: expected {}, found {value}", heading.key, heading.spec().expects());
+            }
+            *figure = Some(value);
+        }
+    }
+    sensor.mode =
+        number(arrays, "weak", row)?.map(|weak| if weak == 0.0 { SegmentMode::Strong } else { SegmentMode::Weak });
+    if let Some(Values::Text(modes)) = column(arrays, "mode").map(|modes| &modes.values) {
+        let mode = HEADINGS[FIGURES.end + 1]
+            .spec()
+            .check(&Some(modes[row].to_lowercase()).filter(|mode| !mode.is_empty()).into())
+            .at("mode")?;
+        sensor.mode = serde_json::from_value::<Option<_>>(mode).ok().flatten().or(sensor.mode);
+    }
+    sensor.off = number(arrays, "off", row)?.is_some_and(|off| off != 0.0);
+    let name = column(arrays, "name").map(|names| match &names.values {
+        Values::Text(words) => words[row].clone(),
+        _ => {
+            Some(names.get(row, 0)).filter(|number| !number.is_nan()).map_or(String::new(), |number| number.to_string())
+        }
+    });
+    Ok(Sensor { name: name.filter(|name| !name.is_empty()), ..sensor })
+}
+
+fn of_points(points: &Points) -> Result<Vec<Sensor>> {
+    // A table's third coordinate may be its column of heights.
+    let is_height = points.headings.get(2).is_some_and(|(_, name)| axis_name::is(name, "height"));
+    let mut arrays = points.attributes.clone();
+    arrays.extend(
+        is_height.then(|| Array::new("height", 1, points.position.iter().map(|at| at.z).collect::<Vec<_>>().into())),
+    );
+    let (has_z, mut sensors) = (!points.planar && !is_height, Vec::<Sensor>::new());
+    for (row, at) in points.position.iter().enumerate() {
+        let read = || {
+            let at = if has_z { *at } else { at.with_z(0.0) };
+            let part = |axis: usize| match column(&arrays, "end") {
+                Some(ends) => Ok((axis < ends.components).then(|| ends.get(row, axis)).filter(|part| !part.is_nan())),
+                None => number(&arrays, ENDS[axis], row),
+            };
+            let corners = match (part(0)?, part(1)?) {
+                (Some(x), Some(y)) => vec![at, DVec3::new(x, y, part(2)?.filter(|_| has_z).unwrap_or(at.z))],
+                (None, None) => vec![at],
+                _ => refuse!("its end needs both an x and a y"),
+            };
+            described(Sensor::through(&corners, has_z), &arrays, row)
+        };
+        let sensor = read().at(format!("row {}", row + 1))?;
+        let path_of = |row| number(&arrays, "path", row).ok().flatten();
+        match sensors.last_mut() {
+            Some(last)
+                if path_of(row).is_some()
+                    && path_of(row) == path_of(row - 1)
+                    && last.corners().last() == Some(&sensor.at()) =>
+            {
+                last.path.extend(sensor.path);
+            }
+            _ => sensors.push(sensor),
+        }
+    }
+    Ok(sensors)
+}
+
+/// Points are viewpoints, or view segments if they have an end. Each line is one sensor.
+pub fn read(dataset: &Dataset) -> Result<Vec<Sensor>> {
+    let count = match dataset {
+        Dataset::Lines(lines) => lines.offsets.len().saturating_sub(1),
+        _ => dataset.points().map_or(0, |points| points.position.len()),
+    };
+    if count > MOST {
+        refuse!("there are {count}, and at most {MOST} can be taken");
+    }
+    match dataset {
+        Dataset::Points(points) => of_points(points),
+        Dataset::Plan(plan @ Plan { image: None, .. }) => read(&Dataset::Lines(plan.to_lines())),
+        Dataset::Lines(lines) => (lines.offsets.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1]))
+            .map(|(line, ends)| {
+                let corners = &lines.points.position[ends[0] as usize..ends[1] as usize];
+                described(Sensor::through(corners, !lines.points.planar), &lines.per_line, line)
+                    .at(format!("line {}", line + 1))
+            })
+            .collect(),
+        _ => refuse!("expected points or lines"),
+    }
+}
+
+/// As `read` takes them: a row for each viewpoint, and for each edge of a path.
+pub fn to_points(sensors: &[Sensor]) -> Points {
+    let mut rows = Vec::new();
+    for (index, sensor) in sensors.iter().enumerate() {
+        let corners = sensor.corners();
+        let edges = (0..corners.len().max(2) - 1).map(|edge| (corners[edge], corners.get(edge + 1).copied()));
+        rows.extend(edges.map(|(start, end)| (index, start, end)));
+    }
+    let (planar, mut attributes) = (sensors.iter().all(|sensor| sensor.z.is_none()), Vec::new());
+    if sensors.iter().any(|sensor| sensor.name.is_some()) {
+        let names = rows.iter().map(|(index, ..)| sensors[*index].name.clone().unwrap_or_default());
+        attributes.push(Array::new("name", 1, Values::Text(names.collect())));
+    }
+    let mut add = |name: &str, value: &dyn Fn(usize, Option<DVec3>) -> Option<f64>| {
+        let values: Vec<f64> = rows.iter().map(|(index, _, end)| value(*index, *end).unwrap_or(f64::NAN)).collect();
+        attributes.extend(values.iter().any(|value| !value.is_nan()).then(|| Array::new(name, 1, values.into())));
+    };
+    for (figure, heading) in HEADINGS[FIGURES].iter().enumerate() {
+        add(heading.key, &|index, _| *sensors[index].clone().figures()[figure]);
+    }
+    for (axis, name) in ENDS.into_iter().enumerate().take(if planar { 2 } else { 3 }) {
+        add(name, &|_, end| Some(end?[axis]));
+    }
+    add("path", &|index, _| (sensors[index].corners().len() > 2).then_some(index as f64 + 1.0));
+    add("weak", &|index, _| sensors[index].mode.map(|mode| f64::from(mode == SegmentMode::Weak)));
+    add("off", &|index, _| sensors[index].off.then_some(1.0));
+    Points { planar, attributes, ..Points::new(rows.iter().map(|(_, start, _)| *start).collect()) }
+}
