@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::{Evidence, Fact, Verdict};
+use crate::data::random::scrambled;
 use crate::data::{Array, Points, grouped, room_for, short};
 use crate::error::{Error, Result};
 use crate::io::Stock;
@@ -30,6 +31,12 @@ pub fn positions(stock: &Stock) -> Result<Vec<DVec3>> {
         _ => positions.extend(stock.whole()?.points().iter().flat_map(|points| &points.position)),
     }
     Ok(positions)
+}
+
+/// All of `0..count` if that is at most `wanted`, and else so many pseudo-random ones, which may repeat.
+pub fn picks(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
+    (0..wanted.min(count))
+        .map(move |index| if wanted >= count { index } else { (scrambled(index as u64) % count as u64) as usize })
 }
 
 pub fn named<'a>(arrays: &'a [Array], name: &str) -> Result<&'a Array> {

@@ -28,7 +28,7 @@ use serde_json::Value;
 pub use verdict::{Evidence, Verdict};
 
 use crate::data::settings::{Settings, Spec, object};
-use crate::data::{Dataset, Kind};
+use crate::data::{Dataset, Kind, short};
 use crate::error::{Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
 use crate::resident::{Deferred, Feed, Resident};
@@ -299,6 +299,11 @@ pub fn verifier(name: &str) -> Result<Verifier> {
 pub fn named(name: &str) -> Result<&'static Analysis> {
     let found = ALL.iter().find(|analysis| analysis.name == name);
     found.ok_or_else(|| unknown("analysis", name, ALL.iter().map(|analysis| analysis.name)))
+}
+
+/// To two digits, so that an automatic value can be typed again.
+fn tidy(value: f64) -> f64 {
+    short(value, 2).parse().unwrap_or(value)
 }
 
 impl PartialEq for Analysis {

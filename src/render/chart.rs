@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::{DVec3, Vec3};
 
 use super::classes;
-use super::colour;
+use super::colour::{self, bytes};
 use super::colouring::Colouring;
 use super::drawable::{Drawable, Values};
 use super::legend::Legend;
@@ -104,10 +104,6 @@ fn rim(fan: &Dataset) -> Rc<Dataset> {
     let position: Vec<DVec3> = corners.iter().skip(1).step_by(3).chain(corners.last()).copied().collect();
     let offsets = vec![0, position.len() as u64];
     Rc::new(Dataset::Lines(Lines { points: Points::new(position), offsets, per_line: Vec::new() }))
-}
-
-fn bytes(colour: Vec3) -> Rgb {
-    (255.0 * colour).round().as_u8vec3().to_array()
 }
 
 async fn colours(gpu: &Gpu, drawable: &Drawable, geometry: &Geometry) -> Result<Vec<Rgb>> {

@@ -86,7 +86,11 @@ pub fn parse(text: &str) -> Option<Vec3> {
     u32::from_str_radix(text.strip_prefix('#')?, 16).ok().map(rgb)
 }
 
+pub fn bytes(colour: Vec3) -> [u8; 3] {
+    (colour * 255.0).round().as_u8vec3().to_array()
+}
+
 pub fn hex(colour: Vec3) -> String {
-    let [r, g, b] = (colour * 255.0).round().as_u8vec3().to_array();
+    let [r, g, b] = bytes(colour);
     format!("#{r:02x}{g:02x}{b:02x}")
 }

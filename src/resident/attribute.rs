@@ -105,7 +105,7 @@ impl Attribute {
         self.meaning == Meaning::Vector
     }
 
-    fn stride(&self) -> usize {
+    pub(super) fn stride(&self) -> usize {
         if self.is_vector() { 4 } else { 1 }
     }
 

@@ -48,7 +48,7 @@ impl Tubes {
         let (mut columns, none): (Rc<[_]>, _) = (Rc::new([]), gpu.buffer::<f32>(1)?);
         if let Some(attribute) = by {
             columns = attribute.columns(gpu, job, &lines.parts).await?;
-            let stride = if attribute.is_vector() { 4 } else { 1 };
+            let stride = attribute.stride() as u32;
             let all = attribute.extremes(gpu, &columns, stride - 1).await?.unwrap_or_default();
             if all.greatest > all.least {
                 ringing = Ringing {

@@ -52,8 +52,7 @@ fn run(context: &Context<'_>) -> Result<Outcome> {
         let warnings = vec!["it needs both ends, from and to".into()];
         return Ok(Outcome { warnings, ..Outcome::of(Geometry::polylines(context.gpu, &[[]; 0])?) });
     };
-    let y_up = context.input("points").is_some_and(|input| input.presentation().y_up);
-    let (offset, up) = (to - from, if y_up { DVec3::Y } else { DVec3::Z });
+    let (offset, up) = (to - from, context.input("points").map_or(DVec3::Z, |input| input.presentation().up()));
     let (rise, level) = (offset.dot(up), offset.reject_from_normalized(up).length());
     let length = |key, label, length: f64| Fact::new(key, label, length.into(), short(length, 6));
     let slope = rise.atan2(level).to_degrees();

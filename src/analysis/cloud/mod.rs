@@ -18,9 +18,9 @@ pub mod thin;
 
 use std::rc::Rc;
 
-use super::{Analysis, Context, Input};
+use super::{Analysis, Context, Input, tidy};
+use crate::data::Kind;
 use crate::data::settings::{Slider, Spec, Type};
-use crate::data::{Kind, short};
 use crate::error::{Result, refuse};
 use crate::resident::{Geometry, Resident, Shape};
 
@@ -64,9 +64,4 @@ fn count_spec(label: &'static str, least: u32, most: u32) -> Spec {
 
 fn length_spec(label: &'static str) -> Spec {
     Spec::new(label, Type::Number).positive().slider(Slider::Relative(0.1, 10.0))
-}
-
-/// To two digits, so that an automatic length can be typed again.
-fn tidy(length: f64) -> f64 {
-    short(length, 2).parse().unwrap_or(length)
 }

@@ -138,7 +138,7 @@ async fn aim(
     orient: Orient,
     viewpoint: DVec3,
 ) -> Result<Aim> {
-    let (bounds, up) = (Cloud::of(geometry).bounds, if geometry.presentation.y_up { DVec3::Y } else { DVec3::Z });
+    let (bounds, up) = (Cloud::of(geometry).bounds, geometry.presentation.up());
     let local = |position: DVec3| (position - search.centre) / search.unit;
     let (along, outward, reach) = match orient {
         // An exactly upright wall has a side too.

@@ -9,10 +9,9 @@ use super::sight::{self, Blocking};
 use super::site;
 use super::study::{Findings, count_and_depth};
 use super::walls::{self, Wall};
-use crate::analysis::audit::{Audit, named};
+use crate::analysis::audit::{Audit, named, picks};
 use crate::analysis::{Evidence, Fact, Verdict};
 use crate::data::geodesy::metres_per_degree;
-use crate::data::random::scrambled;
 use crate::data::{Array, Bounds, Dataset, Plan, Points};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
@@ -25,8 +24,7 @@ const BUDGET: f64 = 3e8;
 
 /// Places from all over, with what the GPU found there. Seen and unseen ones come in turn.
 pub async fn claims(gpu: &Gpu, Findings { places, results, .. }: &Findings) -> Result<Dataset> {
-    let pick = |index: usize| if places.count <= MOST_CLAIMS { index as u64 } else { scrambled(index as u64) % places.count as u64 } as u32;
-    let rows: Vec<u32> = (0..places.count.min(MOST_CLAIMS)).map(pick).collect();
+    let rows: Vec<u32> = picks(places.count, MOST_CLAIMS).map(|row| row as u32).collect();
     let found =
         gpu.read(&take_rows(gpu, std::slice::from_ref(results), 1, &gpu.upload(&rows)?, 0..rows.len())?).await?;
     let mut ranks = [0; 3];

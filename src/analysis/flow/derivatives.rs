@@ -10,7 +10,7 @@ use super::cell_reference::{corners, slopes};
 use super::reference::{Given, Reference};
 use super::{FIELD, channel_warnings, field, has_vectors, isosurface, slice, streamlines, within_field};
 use crate::analysis::audit::Audit;
-use crate::analysis::{Analysis, Context, Evidence, Fact, FollowUp, Illustration, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Evidence, Fact, FollowUp, Illustration, Outcome, Verdict, tidy};
 use crate::data::random::scrambled;
 use crate::data::settings::{Declared, Spec, Type, object, settings};
 use crate::data::{Array, Channel, Character, Dataset, LinearCells, Points, room_for, short};
@@ -172,7 +172,7 @@ async fn core_level(context: &Context<'_>, field: &ResidentField, channel: usize
     values.retain(|value| value.is_finite());
     values.sort_by(f64::total_cmp);
     let level = values.get(values.len() * 29 / 30).copied().unwrap_or(0.0).max(1e-3 * field.channels[channel].range[1]);
-    Ok(short(level, 2).parse().unwrap_or(level))
+    Ok(tidy(level))
 }
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {

@@ -195,7 +195,7 @@ impl Model {
     async fn new(context: &Context<'_>, inputs: &[(&str, Rc<Geometry>, Rc<Dataset>)], params: &Params) -> Result<Self> {
         let first = &inputs[0].1.presentation;
         let presentation = Presentation { y_up: first.y_up, crs: first.crs.clone(), ..Presentation::of(Kind::Points) };
-        let (up, mut second, mut placed) = (if first.y_up { DVec3::Y } else { DVec3::Z }, None, Vec::new());
+        let (up, mut second, mut placed) = (first.up(), None, Vec::new());
         for (name, geometry, dataset) in inputs {
             let Some(bounds) = geometry.bounds else { refuse!("{name}: there are no points") };
             let (base, size) = (bounds.centre() - up * bounds.size() / 2.0, bounds.size().max_element());
@@ -260,7 +260,7 @@ impl Model {
     }
 
     pub fn up(&self) -> DVec3 {
-        if self.presentation.y_up { DVec3::Y } else { DVec3::Z }
+        self.presentation.up()
     }
 
     pub fn size(&self) -> f64 {

@@ -4,9 +4,8 @@ use std::f64::consts::PI;
 
 use glam::DVec3;
 
-use crate::analysis::audit::{Audit, named};
+use crate::analysis::audit::{Audit, named, picks};
 use crate::analysis::{Evidence, Fact, Verdict};
-use crate::data::random::scrambled;
 use crate::data::{Array, Bounds, Dataset, Points, short};
 use crate::error::{Error, Result};
 use crate::resident::Disc;
@@ -101,11 +100,6 @@ impl Blockers {
             }),
         }
     }
-}
-
-fn picks(count: usize, wanted: usize) -> impl Iterator<Item = usize> {
-    (0..wanted.min(count))
-        .map(move |index| if wanted >= count { index } else { (scrambled(index as u64) % count as u64) as usize })
 }
 
 /// Gathers once, from the radiosity before the last bounce.

@@ -6,7 +6,7 @@ use glam::{DVec4, Vec4};
 use super::bodies::Problem;
 use super::direct;
 use super::fmm::{Design, Fmm, Laps};
-use crate::data::random::scrambled;
+use crate::analysis::audit::picks;
 use crate::data::settings::choices;
 use crate::data::{grouped, short};
 use crate::error::Result;
@@ -92,8 +92,7 @@ impl Wish {
             return Ok(Solution { field, fmm: None, warnings: Vec::new() });
         }
         let targets = problem.target_bodies().len();
-        let pick = |index: usize| if targets <= SAMPLE { index as u64 } else { scrambled(index as u64) % targets as u64 } as u32;
-        let rows = gpu.upload(&(0..targets.min(SAMPLE)).map(pick).collect::<Vec<_>>())?;
+        let rows = gpu.upload(&picks(targets, SAMPLE).map(|row| row as u32).collect::<Vec<_>>())?;
         let wanted = gpu.read(&direct::sum((gpu, &job.silent()), problem, Some(&rows)).await?).await?;
         laps.after_read("check");
 

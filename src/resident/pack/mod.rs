@@ -123,6 +123,10 @@ impl Presentation {
         }
     }
 
+    pub fn up(&self) -> DVec3 {
+        if self.y_up { DVec3::Y } else { DVec3::Z }
+    }
+
     pub fn is_geographic(&self) -> bool {
         self.crs.as_ref().is_some_and(|crs| crs.is_geographic)
     }

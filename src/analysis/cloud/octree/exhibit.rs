@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::Params;
 use super::census::Census;
 use crate::analysis::{Fact, Illustration, Outcome};
-use crate::data::settings::object;
 use crate::data::{Bounds, grouped};
 use crate::error::Result;
 use crate::gpu::shaders::analysis::cloud::cells::{FETCH_CELLS, FLAG_CUT};
@@ -40,12 +39,7 @@ pub async fn add_to(
         outcome.warnings.push(format!("level {wanted} has over {most} cells, so they are drawn down to level {level}"));
     }
     let mut draw = |name: &str, geometry: Geometry, display: Value| {
-        outcome.illustrations.push(Illustration {
-            name: name.into(),
-            note: None,
-            resident: geometry.into(),
-            display: object(display),
-        });
+        outcome.illustrations.push(Illustration::new(name, geometry, display));
     };
     let cells = cells_down_to(gpu, tree, level, params.one_level).await?;
     // Below the cut, a node stands for the cell of that level.

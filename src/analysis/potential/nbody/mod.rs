@@ -14,7 +14,7 @@ use super::solve::{Method, Wish, errors};
 use super::{SOURCES, Sources, method_fact, reference, tolerance_spec};
 use crate::analysis::audit::named;
 use crate::analysis::cloud::points;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Plot, Verdict};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Plot, Verdict, tidy};
 use crate::data::random::scrambled;
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
 use crate::data::{Array, Bounds, Dataset, Kind, Points, axis_name, short};
@@ -271,7 +271,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         0.01 * (2.0 * radius.powi(3) / (params.gravity * mass)).sqrt(),
         if count < 100.0 { 0.0 } else { radius / count.cbrt() },
     ];
-    let [usual_step, usual_softening] = usual.map(|value| short(value, 2).parse().unwrap_or(value));
+    let [usual_step, usual_softening] = usual.map(tidy);
     let chosen = [params.step.unwrap_or(usual_step), params.softening.unwrap_or(usual_softening)];
     let key = (Rc::as_ptr(&sources), Params { steps: 0, pace: 0, ..params.clone() });
     let run = given.memo.keyed(key, Run::begin(context, sources.clone(), &params, chosen)).await?;
