@@ -48,7 +48,8 @@ pub struct Samples {
     /// The layers after those of `texture`, if it is split.
     further: Option<Texture>,
     locator: Option<Rc<Locator>>,
-    _unused: Buffer<UVec4>,
+    /// Keeps the buffer that `bindings` name where there is no locator.
+    _stand_in: Buffer<UVec4>,
 }
 
 shader_struct! {
@@ -189,11 +190,11 @@ impl ResidentField {
             (of_layers(size.z), None)
         };
         let shape = GridShape { last: self.stored().dims.as_ivec3() - 1, fold_bits, split_at, ..GridShape::default() };
-        let (unused, _unused) = Locator::unused(gpu, &texture)?;
+        let (without_cells, _stand_in) = Locator::stand_in(gpu, &texture)?;
         let bindings = self
             .locator
             .as_ref()
-            .map_or(unused, |locator| locator.bindings.clone())
+            .map_or(without_cells, |locator| locator.bindings.clone())
             .uniform("grid", &shape)
             .texture("grid_samples", &texture);
         Ok(Samples {
@@ -203,7 +204,7 @@ impl ResidentField {
             texture,
             further,
             locator: self.locator.clone(),
-            _unused,
+            _stand_in,
         })
     }
 

@@ -34,8 +34,8 @@ pub struct Locator {
 }
 
 impl Locator {
-    /// What a uniform grid binds in its place.
-    pub(super) fn unused(gpu: &Gpu, any: &Texture) -> Result<(Bindings, Buffer<UVec4>)> {
+    /// What a uniform grid binds in its place, and the buffer that those bindings name.
+    pub(super) fn stand_in(gpu: &Gpu, any: &Texture) -> Result<(Bindings, Buffer<UVec4>)> {
         let none = gpu.buffer::<UVec4>(1)?;
         let bindings = Bindings::default().uniform("cell_shape", &CellShape::default()).texture("cell_points", any);
         Ok((bindings.bind("cell_links", &none).bind("cell_boxes", &none), none))

@@ -16,7 +16,7 @@ const LANES = 128u;
 const MOST_LINES = 255u;
 const MOST_CHILDREN = 9u;
 // Weights are in eighths of a row. A site that stands for no row has one eighth, and there are at most four of those.
-const EIGHTHS = 3u;
+const EIGHTH_BITS = 3u;
 
 // The pivots `a` and `b`, which in 2D are the same, and the spokes that the window lies strictly between.
 struct Window {
@@ -239,7 +239,7 @@ fn lesser(pair: vec2u) -> u32 {
 
 // Of `a` and of `b`. A half-space that is tilted off the axis keeps one end of it.
 fn depths_with(beyond: u32) -> vec2u {
-    return (beyond + min(census.ends.xz, census.ends.yw)) >> vec2u(EIGHTHS);
+    return (beyond + min(census.ends.xz, census.ends.yw)) >> vec2u(EIGHTH_BITS);
 }
 
 fn serves_both() -> bool {
@@ -247,7 +247,7 @@ fn serves_both() -> bool {
 }
 
 fn is_wanted(least: u32, most: u32) -> bool {
-    return wanted[least >> EIGHTHS].x <= most >> EIGHTHS;
+    return wanted[least >> EIGHTH_BITS].x <= most >> EIGHTH_BITS;
 }
 
 // Of the gap that has this weight, and these sides where it begins.
@@ -269,8 +269,8 @@ fn may_matter(gap: vec2u, sides: vec2u) -> bool {
 // In 2D it goes to the lowest level that it bounds, since each polygon is cut from the one before.
 fn put_border(id: u32, is_left: bool, beyond: u32, on: u32) {
     let corners = select(vec3u(window.a, id >> 1u, 0u), vec3u(window.a, window.b, id >> 1u), SOLID);
-    var level = wanted[beyond >> EIGHTHS];
-    while level.x <= (beyond + on) >> EIGHTHS {
+    var level = wanted[beyond >> EIGHTH_BITS];
+    while level.x <= (beyond + on) >> EIGHTH_BITS {
         let place = atomicAdd(&counts[1], 1u);
         if place < arrayLength(&borders) {
             borders[place] = vec4u(select(corners, corners.yxz, is_left == ((id & 1u) != 0u)), level.y);

@@ -1,5 +1,5 @@
 // Sorts the discs into the octree, and sums up each node. One invocation takes one disc, or one node.
-import package::analysis::light::group::{DiscGroup, Shell, extent_along};
+import package::analysis::light::group::{DiscGroup, SORTING_LEVELS, Shell, extent_along};
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::resident::disc::Disc;
@@ -113,7 +113,7 @@ fn sum_up_groups(invocation: Invocation) {
         own.thickness = max(own.thickness, abs(dot(part.centre - own.centre, own.axis)) + extent_along(part, own.axis));
         next = part.first_descendant;
     }
-    if own.is_solid != 0u && level >= 2u {
+    if own.is_solid != 0u && level >= SORTING_LEVELS {
         own.radius = min(own.radius, length(max(shell.high - own.centre, own.centre - shell.low)));
     }
     shell.is_solid = own.is_solid;

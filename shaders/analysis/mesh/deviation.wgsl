@@ -16,7 +16,7 @@ struct Survey {
 }
 
 struct Siding {
-    // The number of the first of `feet` in the whole cloud.
+    // The number of the first of `found` in the whole cloud.
     first: u32,
     // A point is inside if its winding number has any of these bits.
     inside_bits: i32,

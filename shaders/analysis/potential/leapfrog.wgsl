@@ -1,5 +1,6 @@
 // Kick, drift, kick. The unit of time is the step. One invocation takes one body, or some in `weigh`.
 import package::gpu::dispatch::{Invocation, invocation_number};
+import package::resident::vertex::ABSENT;
 
 struct Balance {
     low: vec3f,
@@ -60,6 +61,6 @@ fn weigh(invocation: Invocation) {
 fn place_bodies(invocation: Invocation) {
     let i = invocation_number(invocation, 256u);
     if i < arrayLength(&vertices) {
-        vertices[i] = vec4u(bitcast<vec3u>(bodies[first + i].xyz), select(0u, 0xffffffffu, velocities[first + i].w < 0.0));
+        vertices[i] = vec4u(bitcast<vec3u>(bodies[first + i].xyz), select(0u, ABSENT, velocities[first + i].w < 0.0));
     }
 }

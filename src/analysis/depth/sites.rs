@@ -8,7 +8,7 @@ use crate::data::random::scrambled;
 use crate::error::{Result, refuse};
 use crate::gpu::{Buffer, Gpu};
 
-/// `EIGHTHS` in `sweep.wgsl`.
+/// `1 << EIGHTH_BITS` in `sweep.wgsl`.
 const PARTS_OF_A_ROW: u32 = 8;
 const MOST_ROWS: usize = 1 << 26;
 /// With more, a sweep's loops would pass the limit of Mesa's software GPU.

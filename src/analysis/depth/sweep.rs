@@ -36,7 +36,7 @@ pub struct Sweep<'a> {
     wanted: Buffer<UVec2>,
     pub borders: Buffer<Border>,
     pub held: usize,
-    /// The most that a slice has found.
+    /// For each window: the most that any slice has averaged, or a guess.
     borders_each: f64,
 }
 

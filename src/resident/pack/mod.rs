@@ -27,7 +27,7 @@ use crate::io::Stock;
 pub trait Feed: std::any::Any {
     fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
 
-    /// Geometry in full precision, with every array.
+    /// The dataset in full precision, with every array.
     fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>>;
 
     /// For a field whose values were computed there, and have no portions.

@@ -83,13 +83,13 @@ pub async fn all(
     params: &Params,
 ) -> Result<(usize, Vec<f64>, Vec<Vec<[u32; 2]>>)> {
     let (gpu, mut count) = (context.gpu, WORKGROUP);
-    let pacer = Heat::new(gpu, bvh, bounds, Test::Moller, 0)?;
-    pacer.compile().await?;
+    let warm_up = Heat::new(gpu, bvh, bounds, Test::Moller, 0)?;
+    warm_up.compile().await?;
     // An idle GPU's clock takes a while to rise.
     let mut busy = 0.0;
     while busy < WARM_UP_RUNS * params.seconds {
         context.job.progress("Warming up", 0.0)?;
-        let seconds = pacer.run(count).await?.1;
+        let seconds = warm_up.run(count).await?.1;
         (busy, count) = (
             busy + seconds.max(params.seconds / 4.0),
             if seconds < 0.7 * params.seconds { MOST_RAYS.min(2 * count) } else { count },
