@@ -117,7 +117,10 @@ async fn colours(gpu: &Gpu, drawable: &Drawable, geometry: &Geometry) -> Result<
             item.get(colouring.offset as usize).copied().unwrap_or_else(|| DVec3::from_slice(item).length())
         };
         let items = values.chunks_exact(if colouring.meaning == Meaning::Vector { 3 } else { 1 });
-        colours.extend(items.map(|item| colour_of(colouring, shown(item))));
+        colours.extend(items.map(|item| match colouring.is_direction {
+            true => colour_of_direction(DVec3::from_slice(item)),
+            false => colour_of(colouring, shown(item)),
+        }));
     }
     Ok(colours)
 }
@@ -136,6 +139,10 @@ fn colour_of(colouring: &Colouring, value: f64) -> Rgb {
             colouring.map.at(if high == low { 0.5 } else { ((scaled(value) - low) / (high - low)).clamp(0.0, 1.0) })
         }
     })
+}
+
+fn colour_of_direction(vector: DVec3) -> Rgb {
+    bytes(if vector.is_nan() { NO_VALUE } else { 0.5 + 0.5 * vector.normalize_or_zero().as_vec3() })
 }
 
 fn rows(Legend { title, note, key, .. }: Legend) -> Vec<LegendRow> {
