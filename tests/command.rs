@@ -226,9 +226,11 @@ fn depth_saves_its_table_its_regions_and_its_figure() {
 /// The files in `version-1` are as a release wrote them, and are never to be changed.
 #[test]
 fn a_link_a_scene_and_a_bundle_of_version_1_open_whole() {
-    let (fixtures, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1"), tempfile::tempdir().unwrap());
+    let (fixtures, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1"), tempfile::tempdir().unwrap());
     let read = |name: &str| fs::read_to_string(fixtures.join(name)).unwrap();
-    fs::write(folder.path().join("swirl.nrrd"), parsed(&read("store.json"))["files"][0]["blob"].as_str().unwrap()).unwrap();
+    fs::write(folder.path().join("swirl.nrrd"), parsed(&read("store.json"))["files"][0]["blob"].as_str().unwrap())
+        .unwrap();
     for name in ["scene.json", "bundle.octant"] {
         fs::copy(fixtures.join(name), folder.path().join(name)).unwrap();
     }
@@ -243,7 +245,13 @@ fn a_link_a_scene_and_a_bundle_of_version_1_open_whole() {
     }
     fs::remove_file(folder.path().join("swirl.nrrd")).unwrap();
     let summary = parsed(&succeed(&folder, "verify bundle.octant --json"));
-    assert!(kept["layers"].as_array().unwrap().iter().all(|layer| summary["layers"][layer["id"].as_str().unwrap()].is_object()));
+    assert!(
+        kept["layers"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|layer| summary["layers"][layer["id"].as_str().unwrap()].is_object())
+    );
 }
 
 #[test]

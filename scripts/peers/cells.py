@@ -53,7 +53,7 @@ def main(lines: str = "256") -> None:
     seeds.SetPoints(points(SIZE * ((0.5 + np.outer(np.arange(int(lines)), stride)) % 1)))
     tracer = vtk.vtkStreamTracer(input_data=grid, source_data=seeds, compute_vorticity=False)
     tracer.SetIntegratorTypeToRungeKutta4()
-    tracer.SetInterpolatorTypeToCellLocator()
+    tracer.SetCellLocatorToStaticCellLocator()
     # It has no steps in time; this is the length of Octant's at the mean speed.
     tracer.SetIntegrationStepUnit(tracer.LENGTH_UNIT)
     tracer.SetInitialIntegrationStep(0.18)

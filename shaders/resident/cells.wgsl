@@ -2,6 +2,7 @@
 //
 // It walks from the last cell that it found, across the face that the place is furthest beyond. If that leads nowhere it
 // searches a tree of boxes, so a hole, a seam or a hanging node stops no line that could go on.
+import package::gpu::bits::lowest_bit;
 import package::gpu::missing::{MISSING, NONE, is_missing};
 import package::resident::grid::{grid, texel};
 
@@ -151,7 +152,7 @@ fn fit_tetrahedron(bottom: mat4x3f, offset: vec3f) -> Fit {
     let steepness = vec4f(length(rows[0] + rows[1] + rows[2]), length(rows[0]), length(rows[1]), length(rows[2])) / abs(volume);
     let room = vec4f(1.0 - along.x - along.y - along.z, along) + CELL_SLACK + min(cell_shape.rounding * steepness, vec4f(0.5));
     let least = min(min(room.x, room.y), min(room.z, room.w));
-    return Fit(along, select(firstTrailingBit(dot(vec4u(room == vec4f(least)), vec4u(1u, 2u, 4u, 8u))), NONE, least >= 0.0));
+    return Fit(along, select(lowest_bit(dot(vec4u(room == vec4f(least)), vec4u(1u, 2u, 4u, 8u))), NONE, least >= 0.0));
 }
 
 // By Newton's method. Slack is by distance, so that it is wide for a coordinate that means little at a repeated corner.
@@ -195,7 +196,7 @@ fn next_candidate(descent: ptr<function, Descent>, ticks: vec3u) -> u32 {
         if holds && level > 0u {
             *descent = Descent(level - 1u, 8u * (*descent).place, false);
         } else {
-            let rises = firstTrailingBit((*descent).place + 1u) / 3u;
+            let rises = lowest_bit((*descent).place + 1u) / 3u;
             *descent = Descent(level + rises, ((*descent).place + 1u) >> (3u * rises), level + rises > cell_shape.top_level);
             found = select(NONE, entry.w, holds);
         }

@@ -167,7 +167,13 @@ async fn deviation(watch: &Stopwatch<'_>) -> Result<Measurement> {
 
 #[cfg(not(target_arch = "wasm32"))]
 pub async fn lab(gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) -> Result<crate::analysis::Outcome> {
-    let trial = Trial::new(gpu, &crate::analysis::mesh::lab::ANALYSIS, vec![or_default(mesh)], json!({ "runs": runs.min(101) })).await?;
+    let trial = Trial::new(
+        gpu,
+        &crate::analysis::mesh::lab::ANALYSIS,
+        vec![or_default(mesh)],
+        json!({ "runs": runs.min(101) }),
+    )
+    .await?;
     let mut outcome = trial.compute(gpu, job).await?;
     let verdict = trial.verify(gpu, job, &mut outcome).await?;
     require(verdict.passed, verdict.headline).map(|()| outcome)

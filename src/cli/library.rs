@@ -6,7 +6,7 @@ use super::disk::Disk;
 use super::output::stage_dataset;
 use crate::data::Dataset;
 use crate::engine::{Engine, Evaluation, Quality, Workshop};
-use crate::error::{self, unknown};
+use crate::error::{self, At, unknown};
 use crate::gpu::{Gpu, Job, Limits};
 use crate::io::Writer;
 use crate::scene::Scene;
@@ -42,12 +42,17 @@ pub fn compute(scene: &str) -> Result<Results, Error> {
             Engine::new(Gpu::open(&Gpu::instance(), Limits::LARGEST).await?, Rc::new(Workshop::new(Disk::default())));
         let evaluation = engine.evaluate(&scene, &Job::default(), Quality::Full).await;
         evaluation.check(&scene)?;
+        for layer in scene.layers.iter().filter(|layer| layer.verify && layer.analysis.verify.is_some()) {
+            if let Some(computed) = evaluation.computed(&layer.id) {
+                engine.verify(layer, computed, &Job::default()).await.at(&layer.id)?;
+            }
+        }
         Ok(Results { scene, engine, evaluation })
     })
 }
 
 impl Results {
-    /// Each layer's figures and warnings, as the JSON of `summary.json`.
+    /// Each layer's figures, warnings and verdict, as the JSON of `summary.json`.
     pub fn summary(&self) -> String {
         self.evaluation.summary(&self.scene).to_string()
     }
@@ -62,6 +67,7 @@ impl Results {
                 (Dataset::Field(field), _) => &field.point_arrays,
                 (Dataset::Cells(field), _) => &field.point_arrays,
                 (Dataset::Terrain(terrain), _) => &terrain.raster.point_arrays,
+                (Dataset::Table(table), _) => &table.columns,
                 _ => &[],
             };
             let found = arrays

@@ -15,9 +15,10 @@ fn split(name: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// Whether `name` is `axis`, in any letter case and with any unit.
+/// Whether `name` is `axis`, in any letter case, with any unit, and with spaces or underscores.
 pub fn is(name: &str, axis: &str) -> bool {
-    split(name).0.eq_ignore_ascii_case(axis)
+    let plain = |letter: u8| if letter == b'_' { b' ' } else { letter.to_ascii_lowercase() };
+    split(name).0.bytes().map(plain).eq(axis.bytes().map(plain))
 }
 
 /// Whether it is the name of a column that labels its rows.

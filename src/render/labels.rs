@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::camera::Viewpoint;
 use super::overlay::Overlay;
-use crate::data::Lettered;
+use crate::data::LabelRoom;
 use crate::error::Result;
 
 pub(super) fn draw<'a>(
@@ -14,7 +14,7 @@ pub(super) fn draw<'a>(
 ) -> Result<()> {
     let (viewport, ink) = (viewpoint.viewport, overlay.theme.ink());
     let seen: Vec<_> = labels.filter_map(|(place, text)| Some((viewpoint.project(*place)?, text))).collect();
-    let mut room = Lettered::around(seen.iter().map(|(at, _)| *at), viewport.clear, viewport.scale);
+    let mut room = LabelRoom::around(seen.iter().map(|(at, _)| *at), viewport.clear, viewport.scale);
     for (at, text) in seen {
         let size = overlay.measure(text)?;
         if let Some(corner) = room.fit(at, size) {

@@ -177,9 +177,25 @@ fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(S
     });
     match &vacancy {
         Some((layer, input)) => scene.connect(layer, input, Some(&id)),
+        None if opened.presentation().is_in_degrees && shows_a_projected_map(scene) => {
+            scene.set(&Section::Display(id.clone()), [("visible".to_owned(), false.into())])?;
+            let name = scene.name(&id);
+            app().remark(format!(
+                "{name} is in degrees, so it is hidden. Coverage and Place sensors put it on this map."
+            ));
+        }
         None => scene.camera.clear(),
     }
     Ok((id, vacancy.map(|(layer, _)| layer)))
+}
+
+fn shows_a_projected_map(scene: &Scene) -> bool {
+    let evaluation = app().runner.evaluation.borrow();
+    let mut opened = scene.sources.iter().filter_map(|source| evaluation.computed(&source.id));
+    opened.any(|source| {
+        let map = source.outcome.result.presentation();
+        matches!(map.kind, Kind::Terrain | Kind::Plan) && map.crs.is_some() && !map.is_geographic()
+    })
 }
 
 /// The selected source, if it is a mesh and this is a scan that mostly lies within its bounds.

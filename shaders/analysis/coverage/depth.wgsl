@@ -5,6 +5,7 @@ import package::analysis::coverage::cone::WIDE_CONE;
 import package::analysis::coverage::site::{
     COUNT_MASK, DEPTH_SHIFT, LANES, SAMPLE, STRONG, UNSCORED, VIEWPOINT, WEAK, eyes, in_row, place, place_at, take_place
 };
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::Invocation;
 import package::gpu::loops::report_cut_loops;
 import package::spatial::exact::{exact_cross, exact_volume, quick_turn};
@@ -89,11 +90,11 @@ fn depth_in_plane(invocation: Invocation) {
     var found = take_up_result();
     for (var word = trials.firsts.x / 32u; 32u * word < trials.firsts.y && found.y > 0u; word++) {
         for (var firsts = seeing(word, trials.firsts); firsts != 0u && found.y > 0u; firsts &= firsts - 1u) {
-            let border = border_past(32u * word + firstTrailingBit(firsts), at);
+            let border = border_past(32u * word + lowest_bit(firsts), at);
             var held = 0u;
             for (var other = 0u; other < trials.sensor_words; other++) {
                 for (var left = masks[in_row(other)]; left != 0u && held < found.y; left &= left - 1u) {
-                    held += u32(counts_in(border, 32u * other + firstTrailingBit(left), at));
+                    held += u32(counts_in(border, 32u * other + lowest_bit(left), at));
                 }
             }
             found.y = min(found.y, held);
@@ -141,7 +142,7 @@ fn least_of_tilts(first: vec3i, second: vec3i, at: vec3i) -> u32 {
     var counted = 0u;
     for (var word = 0u; word < trials.words; word++) {
         for (var left = masks[in_row(word)]; left != 0u; left &= left - 1u) {
-            let number = 32u * word + firstTrailingBit(left);
+            let number = 32u * word + lowest_bit(left);
             if !takes_part(number) {
                 continue;
             }
@@ -180,7 +181,7 @@ fn depth_in_space(invocation: Invocation) {
         let range = vec2u(max(one, trials.seconds.x), trials.seconds.y);
         for (var word = range.x / 32u; 32u * word < range.y; word++) {
             for (var left = seeing(word, range); left != 0u && found.y > 0u; left &= left - 1u) {
-                let other = 32u * word + firstTrailingBit(left);
+                let other = 32u * word + lowest_bit(left);
                 // Paired with itself it takes any plane, which serves where all the sensors are in one line.
                 let spare = select(vec3i(0, 0, 1), vec3i(1, 0, 0), all(first.xy == vec2i()));
                 if takes_part(other) {

@@ -4,6 +4,7 @@
 
 import package::analysis::coverage::site::{LANES, eyes, in_row, is_in_view, place_at, take_place, watch};
 import package::analysis::coverage::walls::{Shortlist, bearing, is_clear, walls};
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::spatial::exact::exact_turn;
@@ -177,7 +178,7 @@ fn see_past_walls(invocation: Invocation) {
         let at = place_at().xy;
         var mask = masks[in_row(watch.word)] & ~watch.wanted;
         for (var left = watch.wanted; left != 0u; left &= left - 1u) {
-            mask |= u32(sees(32u * watch.word + firstTrailingBit(left), at)) << firstTrailingBit(left);
+            mask |= u32(sees(32u * watch.word + lowest_bit(left), at)) << lowest_bit(left);
         }
         masks[in_row(watch.word)] = mask;
         report_cut_loops();

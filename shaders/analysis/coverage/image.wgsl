@@ -2,6 +2,7 @@
 // touches, by exact tests at their corners. It leaps over open ground.
 
 import package::analysis::coverage::site::{LANES, OUTSIDE_REGION, UNSCORED, eyes, in_row, is_in_view, place, place_at, take_place, watch};
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::Invocation;
 import package::gpu::loops::report_cut_loops;
 import package::spatial::exact::quick_turn;
@@ -89,9 +90,9 @@ fn see_across_image(invocation: Invocation) {
         let at = place_at().xy;
         var mask = masks[in_row(watch.word)] & ~watch.wanted;
         for (var left = watch.wanted; left != 0u; left &= left - 1u) {
-            let eye = eyes[32u * watch.word + firstTrailingBit(left)];
+            let eye = eyes[32u * watch.word + lowest_bit(left)];
             let sees = is_in_view(eye, vec3f(vec2f(at - eye.at.xy), 0.0)) && is_clear(eye.at.xy, at, eye.power);
-            mask |= u32(sees) << firstTrailingBit(left);
+            mask |= u32(sees) << lowest_bit(left);
         }
         masks[in_row(watch.word)] = mask;
         report_cut_loops();

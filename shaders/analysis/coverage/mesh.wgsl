@@ -2,6 +2,7 @@
 // the BVH: any hit ends one with no power, and the others find their next crossing in each pass.
 
 import package::analysis::coverage::site::{LANES, eyes, in_row, is_in_view, place, place_at, stretch, take_place, watch};
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::spatial::bvh::walk::{
     WALKERS, beam_from, is_walking, put_down, query, step_along, stop_walking, take_triangle, take_up
@@ -31,8 +32,8 @@ fn see_in_view(invocation: Invocation) {
         let at = place_at();
         var mask = 0u;
         for (var left = watch.wanted; left != 0u; left &= left - 1u) {
-            let eye = eyes[32u * watch.word + firstTrailingBit(left)];
-            mask |= u32(is_in_view(eye, vec3f(at - eye.at))) << firstTrailingBit(left);
+            let eye = eyes[32u * watch.word + lowest_bit(left)];
+            mask |= u32(is_in_view(eye, vec3f(at - eye.at))) << lowest_bit(left);
         }
         atomicStore(&masks[in_row(watch.word)], mask);
     }

@@ -4,6 +4,7 @@
 // gain from the first sensor on, long before any place is surrounded.
 
 import package::analysis::coverage::site::{LANES, OUTSIDE_REGION, eyes, in_row, place, place_at, stretch, take_place};
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::NONE;
 import package::gpu::random::random_share;
@@ -155,7 +156,7 @@ fn find_gains(invocation: Invocation) {
     var gain = 0.0;
     for (var word = first; word < min(first + BLOCK, goal.place_words); word++) {
         for (var left = views[site * goal.place_words + word]; left != 0u; left &= left - 1u) {
-            let need = needs[32u * word + firstTrailingBit(left)];
+            let need = needs[32u * word + lowest_bit(left)];
             var supplied = 0.0;
             if need.spread > 0.0 {
                 let off = acos(clamp(dot(normalize(at - need.at + 0.25), need.towards), -1.0, 1.0));

@@ -3,6 +3,7 @@
 import package::analysis::coverage::site::{
     COUNT_MASK, DEPTH_SHIFT, LANES, OUTSIDE_REGION, UNSCORED, cells, in_row, listed, place, place_at, stretch, take_place
 };
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, group_number, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::gpu::missing::MISSING;
@@ -76,7 +77,7 @@ fn entries(chapter: u32) -> u32 {
 
 fn enter(bits: u32, weight: u32) {
     for (var left = bits; left != 0u; left &= left - 1u) {
-        atomicAdd(&sums[firstTrailingBit(left)], weight);
+        atomicAdd(&sums[lowest_bit(left)], weight);
     }
 }
 

@@ -8,6 +8,7 @@ import package::analysis::coverage::ground::{Foothold, crossing, foothold, groun
 import package::analysis::coverage::site::{
     Eye, LANES, OUTSIDE_REGION, UNSCORED, eyes, in_row, is_in_view, on_ground, place, place_at, take_place, watch
 };
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::gpu::missing::is_missing;
@@ -37,7 +38,7 @@ struct Rings {
 @group(2) @binding(6) var<storage, read_write> heights: array<f32>;
 
 fn watching() -> Eye {
-    return eyes[32u * watch.word + firstTrailingBit(watch.wanted)];
+    return eyes[32u * watch.word + lowest_bit(watch.wanted)];
 }
 
 fn drop_at(eye: Eye, offset: vec2f) -> f32 {
@@ -212,7 +213,7 @@ fn see_over_terrain(invocation: Invocation) {
         let start = foothold(at);
         var mask = masks[in_row(watch.word)] & ~watch.wanted;
         for (var left = select(watch.wanted, 0u, is_missing(start.base)); left != 0u; left &= left - 1u) {
-            mask |= u32(sees(eyes[32u * watch.word + firstTrailingBit(left)], at, start)) << firstTrailingBit(left);
+            mask |= u32(sees(eyes[32u * watch.word + lowest_bit(left)], at, start)) << lowest_bit(left);
         }
         masks[in_row(watch.word)] = mask;
         report_cut_loops();

@@ -1,6 +1,7 @@
 // Marching tetrahedra in one box of a grid. One invocation takes one sample: the seven edges that lead on from it, and the
 // cell that it is the first corner of. A corner's bits are x, y and z, and an edge is named by the corner that it leads to.
 
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::is_missing;
 import package::resident::grid::{Corners, careful_length, corners_of, interpolate, nearest_sample, value_at};
@@ -104,7 +105,7 @@ fn place_crossings(invocation: Invocation) {
     let at = marching.first + in_box(i);
     let corners = corners_of(vec3i(at));
     for (var left = crossings[i] & 0xfeu; left != 0u; left &= left - 1u) {
-        let position = vec3f(at) + crossing_on(corners, vec3f(way_to(firstTrailingBit(left))), (crossings[i] & 1u) != 0u);
+        let position = vec3f(at) + crossing_on(corners, vec3f(way_to(lowest_bit(left))), (crossings[i] & 1u) != 0u);
         vertices[vertex_counts[i] - countOneBits(left)] = packed_vertex(position, packed_gradient(position));
     }
 }

@@ -4,6 +4,7 @@
 // a normal is irradiance, and that field's derivatives. One invocation takes one node or one disc.
 import package::analysis::light::group::DiscGroup;
 import package::analysis::light::link::{EACH_DISC, KIND, LINES, ONE_DISC, SAMPLED, run_length, sampled};
+import package::gpu::bits::lowest_bit;
 import package::gpu::dispatch::{Invocation, group_number, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::resident::disc::Disc;
@@ -141,7 +142,7 @@ fn share_of_near(i: u32, share: u32) -> vec3f {
         let first = groups[source].first;
         let count = groups[source].end - first;
         for (var clear = link_lines[link] & own_lines; clear != 0u; clear &= clear - 1u) {
-            sum += f32(count) * irradiance_from(first + sampled(run, source, firstTrailingBit(clear), count), position, normal);
+            sum += f32(count) * irradiance_from(first + sampled(run, source, lowest_bit(clear), count), position, normal);
         }
     }
     return sum / f32(countOneBits(own_lines));

@@ -13,6 +13,10 @@ fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
     let others: &[&str] = match name {
         "azimuth" => &["heading", "bearing", "direction"],
         "range" => &["radius"],
+        "height" => &["mast height", "antenna height", "mounting height"],
+        "fov" => &["angle of view", "field of view"],
+        "power" => &["walls passed"],
+        "name" => &["device", "site", "sensor", "camera", "tower", "label", "id"],
         _ => &[],
     };
     [name].iter().chain(others).find_map(|name| {
@@ -37,7 +41,10 @@ pub fn remarks(dataset: &Dataset) -> Vec<String> {
     let foreign = taken.iter().copied().chain(headings.iter().map(|(_, name)| name.as_str())).filter(is_foreign);
     let units = foreign
         .map(|name| format!("\"{name}\" is not converted: lengths are taken in the map's unit, and angles in degrees"));
-    units.chain((!idle.is_empty()).then(|| format!("these columns are not used: {}", idle.join(", ")))).collect()
+    let figures = HEADINGS[FIGURES].iter().map(|heading| heading.key).collect::<Vec<_>>().join(", ");
+    let idle = (!idle.is_empty())
+        .then(|| format!("these columns are not used: {}. Those that are include name, {figures}", idle.join(", ")));
+    units.chain(idle).collect()
 }
 
 /// None for an empty cell.

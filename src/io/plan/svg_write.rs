@@ -10,7 +10,7 @@ use glam::{DVec2, DVec3};
 use super::chart::{Chart, LegendRow, Rgb};
 use super::figure::{Figure, Out, buffered, lost_warning};
 use super::svg_legend;
-use crate::data::{Bounds, Dataset, Field, Lettered, logarithmic_ticks, round_number_below, short, ticks};
+use crate::data::{Bounds, Dataset, Field, LabelRoom, logarithmic_ticks, round_number_below, short, ticks};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -63,7 +63,7 @@ pub fn write_chart(chart: &Chart, sink: &mut dyn Sink) -> Result<Vec<String>> {
 
 fn write_labels(out: &mut Out, frame: &Frame, labels: &[(DVec3, String)]) -> io::Result<()> {
     let marks = labels.iter().map(|(place, _)| frame.place(*place));
-    let mut room = Lettered::around(marks.clone(), [frame.corner, frame.corner + frame.size], 1.0);
+    let mut room = LabelRoom::around(marks.clone(), [frame.corner, frame.corner + frame.size], 1.0);
     for (mark, (_, text)) in marks.zip(labels) {
         let size = DVec2::new(text.chars().count() as f64 * (LETTER_WIDTH - 0.7), 12.0);
         if let Some(corner) = room.fit(mark, size) {

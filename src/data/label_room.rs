@@ -5,13 +5,13 @@ use glam::DVec2;
 /// From a mark's middle, in pixels.
 const GAP: f64 = 7.0;
 
-pub struct Lettered {
+pub struct LabelRoom {
     taken: Vec<[DVec2; 2]>,
     page: [DVec2; 2],
     gap: f64,
 }
 
-impl Lettered {
+impl LabelRoom {
     pub fn around(marks: impl Iterator<Item = DVec2>, page: [DVec2; 2], scale: f64) -> Self {
         let gap = GAP * scale;
         Self { taken: marks.map(|mark| [mark - gap / 2.0, mark + gap / 2.0]).collect(), page, gap }
