@@ -7,10 +7,16 @@ use glam::DVec3;
 
 use super::text::{quoted, unique_name};
 use super::values::tabulate;
-use crate::data::{Array, CellField, Cells, Dataset, Field, Kind, Plan, Points, Table, Values, axis_name, grouped};
+use crate::data::{
+    Array, CellField, Cells, Crs, Dataset, Field, Kind, Plan, Points, Table, Values, axis_name, grouped,
+};
 use crate::error::{Result, refuse};
 
-pub const LOST_CRS: &str = "the coordinate reference system is left out";
+/// It names the system, since whatever opens the file will ask for that.
+pub fn lost_crs(crs: &Crs) -> String {
+    let label = crs.label().map_or(String::new(), |label| format!(", {label},"));
+    format!("the coordinate reference system{label} is left out")
+}
 
 /// What a kind can become, the least lossy first.
 pub fn targets(kind: Kind) -> &'static [Kind] {
@@ -58,7 +64,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             samples(position, &field.point_arrays, &field.cell_arrays, warnings)
         }
         (Dataset::Terrain(terrain), _) if kind == Kind::Field || terrain.is_map() => {
-            warnings.extend(terrain.crs.is_some().then(|| LOST_CRS.to_owned()));
+            warnings.extend(terrain.crs.as_ref().map(lost_crs));
             Dataset::Field(terrain.raster.clone())
         }
         (Dataset::Terrain(terrain), _) => {
@@ -94,7 +100,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             Dataset::Points(mesh.points.clone())
         }
         (Dataset::Points(points), _) => {
-            warnings.extend(points.crs.is_some().then(|| LOST_CRS.to_owned()));
+            warnings.extend(points.crs.as_ref().map(lost_crs));
             Dataset::Table(table(points)?)
         }
         (Dataset::Table(table), _) => {

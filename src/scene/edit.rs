@@ -75,13 +75,12 @@ impl Scene {
         self.set(section, changes.into_iter().map(|(key, value)| (key.to_owned(), value)))
     }
 
-    /// Puts a layer of another analysis in a layer's place, with the inputs and settings that both have. Returns its id.
-    pub fn hand_over(&mut self, id: &str, analysis: &'static Analysis) -> Result<String> {
+    /// Adds a layer of another analysis, with the inputs and settings that both have. Returns its id.
+    pub fn carry_on(&mut self, id: &str, analysis: &'static Analysis) -> Result<String> {
         let (new, specs) = (self.unused_id(analysis.name)?, (analysis.specs)());
         let Some(mut layer) = self.layer(id).cloned() else { return Ok(id.to_owned()) };
         layer.inputs.retain(|(name, _)| analysis.inputs.iter().any(|input| input.name == *name));
         layer.params.retain(|key, _| specs.iter().any(|spec| spec.key == key));
-        self.remove(id);
         self.layers.push(Layer { id: new.clone(), name: None, analysis, display: Settings::new(), ..layer });
         Ok(new)
     }

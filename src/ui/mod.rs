@@ -12,6 +12,7 @@ mod runner;
 mod save;
 mod storage;
 mod view;
+mod wiring;
 mod worker;
 
 use gloo::utils::document;

@@ -7,6 +7,7 @@ use web_sys::{Blob, DataTransfer, FileList, Url};
 use super::app::{Change, Dialog, app};
 use super::folders;
 use super::runner::{self, spawn, with_progress};
+use super::wiring::hide;
 use super::worker::{Sorted, blob_of};
 use crate::analysis;
 use crate::data::Kind;
@@ -159,7 +160,7 @@ fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(S
         let layer = scene.add_layer(analysis::named("distance")?, &id)?;
         scene.connect(&layer, "to", Some(&design));
         scene.set(&Section::Params(layer.clone()), [("signed".to_owned(), true.into())])?;
-        scene.set(&Section::Display(design), [("visible".to_owned(), false.into())])?;
+        hide(scene, &design)?;
         return Ok((id, Some(layer)));
     }
     let selected = app()
@@ -178,7 +179,7 @@ fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(S
     match &vacancy {
         Some((layer, input)) => scene.connect(layer, input, Some(&id)),
         None if opened.presentation().is_in_degrees && shows_a_projected_map(scene) => {
-            scene.set(&Section::Display(id.clone()), [("visible".to_owned(), false.into())])?;
+            hide(scene, &id)?;
             let name = scene.name(&id);
             app().remark(format!(
                 "{name} is in degrees, so it is hidden. Coverage and Place sensors put it on this map."

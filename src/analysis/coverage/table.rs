@@ -43,7 +43,7 @@ pub fn remarks(dataset: &Dataset) -> Vec<String> {
         .map(|name| format!("\"{name}\" is not converted: lengths are taken in the map's unit, and angles in degrees"));
     let figures = HEADINGS[FIGURES].iter().map(|heading| heading.key).collect::<Vec<_>>().join(", ");
     let idle = (!idle.is_empty())
-        .then(|| format!("these columns are not used: {}. Those that are include name, {figures}", idle.join(", ")));
+        .then(|| format!("these columns are not used: {}. Known ones include name, {figures}", idle.join(", ")));
     units.chain(idle).collect()
 }
 

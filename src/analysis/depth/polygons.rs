@@ -1,7 +1,6 @@
 //! Regions in 2D. The GPU drops most of the borders that do not touch theirs, and the rest are intersected exactly.
 
 use std::cmp::Ordering;
-use std::collections::VecDeque;
 
 use glam::{DVec3, I64Vec2, IVec3};
 
@@ -70,22 +69,26 @@ impl Edge {
 fn bounding(mut edges: Vec<Edge>) -> Vec<Edge> {
     edges.sort_by(Edge::order);
     edges.dedup_by(|later, earlier| later.turn_to(*earlier) == 0);
-    let mut kept = VecDeque::<Edge>::with_capacity(2 * edges.len());
-    let ends_implied =
-        |kept: &VecDeque<Edge>, next| kept.len() > 1 && kept[kept.len() - 1].is_implied(kept[kept.len() - 2], next);
-    for edge in edges {
-        while ends_implied(&kept, edge) {
-            kept.pop_back();
+    let ends_implied = |kept: &[Edge], next| matches!(*kept, [.., previous, last] if last.is_implied(previous, next));
+    // Those that are kept move up within the same list.
+    let (mut first, mut end) = (0, 0);
+    for index in 0..edges.len() {
+        let edge = edges[index];
+        while ends_implied(&edges[..end], edge) {
+            end -= 1;
         }
-        kept.push_back(edge);
+        edges[end] = edge;
+        end += 1;
     }
     loop {
-        if ends_implied(&kept, kept[0]) {
-            kept.pop_back();
-        } else if kept[0].is_implied(kept[kept.len() - 1], kept[1]) {
-            kept.pop_front();
+        if ends_implied(&edges[first..end], edges[first]) {
+            end -= 1;
+        } else if edges[first].is_implied(edges[end - 1], edges[first + 1]) {
+            first += 1;
         } else {
-            return kept.into();
+            edges.truncate(end);
+            edges.drain(..first);
+            return edges;
         }
     }
 }

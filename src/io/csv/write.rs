@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::data::{Dataset, Kind, grouped, with_numbers};
 use crate::error::{Result, refuse};
-use crate::io::convert::{LOST_CRS, column_names};
+use crate::io::convert::{column_names, lost_crs};
 use crate::io::file::write_error;
 use crate::io::format::{Sink, Writer};
 
@@ -17,14 +17,14 @@ pub const WRITERS: &[Writer] = &[
 ];
 
 fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<String>> {
-    let (rows, position, axes, arrays, has_crs) = match dataset {
-        Dataset::Table(table) => (table.rows(), &[][..], 0, &table.columns, false),
+    let (rows, position, axes, arrays, crs) = match dataset {
+        Dataset::Table(table) => (table.rows(), &[][..], 0, &table.columns, None),
         Dataset::Points(points) if !points.headings.is_empty() => {
             return write(&Dataset::Table(points.to_table().0), separator, out);
         }
         Dataset::Points(points) => {
             let axes = if points.planar { 2 } else { 3 };
-            (points.position.len(), &points.position[..], axes, &points.attributes, points.crs.is_some())
+            (points.position.len(), &points.position[..], axes, &points.attributes, points.crs.as_ref())
         }
         other => refuse!("a {} cannot be written as a table", other.kind().name()),
     };
@@ -52,7 +52,7 @@ fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<S
     let defused = (lines.defused > 0).then(|| {
         format!("cells that a spreadsheet would run as formulas now begin with ': {}", grouped(lines.defused))
     });
-    Ok(defused.into_iter().chain(has_crs.then(|| LOST_CRS.to_owned())).collect())
+    Ok(defused.into_iter().chain(crs.map(lost_crs)).collect())
 }
 
 struct Lines {

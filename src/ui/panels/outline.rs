@@ -5,9 +5,9 @@ use leptos::prelude::*;
 use super::widgets::{icon, icon_button, icons};
 use crate::analysis::Analysis;
 use crate::data::Kind;
-use crate::error::{Result, refuse};
-use crate::scene::{Scene, Section};
+use crate::scene::Section;
 use crate::ui::app::{Change, app};
+use crate::ui::wiring::add_layer;
 
 /// A row with more offers than this shows them only while it is selected.
 const FEW_OFFERS: usize = 3;
@@ -96,47 +96,4 @@ fn row(id: String) -> AnyView {
         </li>
     }
     .into_any()
-}
-
-/// Any other input that it needs is the latest other that fits, and of the same kind if there is one.
-fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) -> Result<String> {
-    let (id, reports) = (scene.add_layer(analysis, first)?, app().reports.read_untracked());
-    let kind_of = |id: &str| reports.get(id).and_then(|report| report.kind);
-    let names: Vec<&str> =
-        reports.get(first).into_iter().flat_map(|report| &report.quantities).map(|(name, _)| name.as_str()).collect();
-    scene.set_shown(&Section::Params(id.clone()), (analysis.first_settings)(&names))?;
-    // A table beside a plan or a terrain is most likely of sensors, or of their sites.
-    if analysis.inputs[0].name == "obstacles" {
-        let table = scene
-            .sources
-            .iter()
-            .rfind(|source| kind_of(&source.id) == Some(Kind::Table))
-            .map(|source| source.id.clone());
-        scene.connect(&id, analysis.inputs[1].name, table.as_deref());
-    }
-    for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
-        let fits = |other: &&str| *other != first && kind_of(other).is_some_and(|kind| input.kinds.contains(&kind));
-        let references = scene.references();
-        let Some(from) = references
-            .iter()
-            .map(String::as_str)
-            .filter(fits)
-            .max_by_key(|other| kind_of(other) == kind_of(first))
-            .map(str::to_owned)
-        else {
-            let wanted = if input.kinds == [Kind::Mesh] { "mesh" } else { "dataset" };
-            refuse!("{} needs a second {wanted}: open another file first", analysis.title);
-        };
-        // A thinned copy lies wholly on what it was taken from, so it is the other way round that tells something.
-        let is_taken_from = scene
-            .layer(first)
-            .is_some_and(|layer| layer.analysis.name == "thin" && layer.input("points") == Some(&from));
-        let [one, other] = if is_taken_from { [&from, first] } else { [first, &from] };
-        scene.connect(&id, analysis.inputs[0].name, Some(one));
-        scene.connect(&id, input.name, Some(other));
-        if analysis.covers_input {
-            scene.set(&Section::Display(from), [("visible".to_owned(), false.into())])?;
-        }
-    }
-    Ok(id)
 }

@@ -118,7 +118,8 @@ pub fn carry_on() {
         return;
     };
     let next = app().edit(Change::Done, |scene| {
-        let next = scene.hand_over(&id, analysis)?;
+        let next = scene.carry_on(&id, analysis)?;
+        scene.remove(&id);
         scene.set_shown(&Section::Params(next.clone()), changes).map(|()| next)
     });
     app().selected.set(app().attempt(next));

@@ -74,6 +74,9 @@ impl Figure<'_> {
                 Geometry::polylines(gpu, &cross)?,
                 json!({ "colour": colour, "width": 3 }),
             );
+            // Rows hide lines, and are densest here.
+            let display = json!({ "colour": colour, "width": dot_width(plot.rows.shown.len()) + 5.0 });
+            self.draw("Median's dot", None, Geometry::dots(gpu, &[bag.centre])?, display);
         }
         let outliers: Vec<DVec3> = match plot.queries.as_ref().zip(findings.outliers.as_ref()) {
             Some((queries, flags)) => {

@@ -1,0 +1,60 @@
+// Files such as users bring, and readers of what they take away.
+import { type Dropped, textFile } from "./harness.js";
+
+export const csv = (name: string, heading: string, rows: unknown[][]) => textFile(name, [heading, ...rows.map((row) => row.join())].join("\n"));
+
+export function rowsOf({ bytes }: Dropped) {
+  const [heading = [], ...rows] = bytes.toString().trim().split(/\r?\n/).map((line) => line.split(","));
+  return rows.map((row) => Object.fromEntries(heading.map((name, column) => [name, row[column] ?? ""])));
+}
+
+export function dxf(name: string, walls: number[][]) {
+  const lines = walls.map(([x, y, endX, endY]) => [0, "LINE", 8, "Walls", 10, x, 20, y, 11, endX, 21, endY]);
+  return textFile(name, [0, "SECTION", 2, "ENTITIES", ...lines.flat(), 0, "ENDSEC", 0, "EOF", ""].join("\n"));
+}
+
+export function stl(name: string, triangles: number[][][]) {
+  const facets = triangles.map((corners) => `facet normal 0 0 0\nouter loop\n${corners.map((at) => `vertex ${at.join(" ")}\n`).join("")}endloop\nendfacet\n`);
+  return textFile(name, `solid\n${facets.join("")}endsolid\n`);
+}
+
+/** Its corners are `radius` from `centre` along the axes, and it faces outwards. */
+export function octahedron(radius: number, [x, y, z] = [0, 0, 0]) {
+  return Array.from({ length: 8 }, (_, face) => {
+    const [a = 0, b = 0, c = 0] = [1, 2, 4].map((bit) => (face & bit ? -radius : radius));
+    const corners = [[x + a, y, z], [x, y + b, z], [x, y, z + c]];
+    return a * b * c > 0 ? corners : corners.reverse();
+  });
+}
+
+export const TAGS = { width: 256, length: 257, cell: 33550, corner: 33922, keys: 34735 };
+const [SHORT, LONG, DOUBLE] = [3, 4, 12];
+
+/** A square of 30 m cells in UTM zone 12 north, whose top left corner is at 330,000 east and 4,810,000 north. */
+export function geoTiff(name: string, side: number, height: (column: number, row: number) => number): Dropped {
+  const cells = Float32Array.from({ length: side * side }, (_, at) => height(at % side, Math.floor(at / side)));
+  const whole = { [TAGS.width]: side, [TAGS.length]: side, 258: 32, 259: 1, 262: 1, 273: 8, 277: 1, 278: side, 279: cells.byteLength, 339: 3 };
+  const lists = [
+    [TAGS.cell, DOUBLE, Float64Array.of(30, 30, 0)],
+    [TAGS.corner, DOUBLE, Float64Array.of(0, 0, 0, 330_000, 4_810_000, 0)],
+    [TAGS.keys, SHORT, Uint16Array.of(1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32612)],
+  ] as const;
+  const entries = Object.entries(whole).map(([tag, value]) => [Number(tag) | (LONG << 16), 1, value]);
+  let end = 8 + cells.byteLength;
+  for (const [tag, type, values] of lists) {
+    entries.push([tag | (type << 16), values.length, end]);
+    end += values.byteLength;
+  }
+  const parts = [Uint32Array.of(0x2a4949, end), cells, ...lists.map((list) => list[2]), Uint16Array.of(entries.length), Uint32Array.from([...entries.flat(), 0])];
+  return { name, bytes: Buffer.concat(parts.map((part) => new Uint8Array(part.buffer))) };
+}
+
+/** The numbers of one tag of a little-endian TIFF. */
+export function tagOf({ bytes }: Dropped, tag: number) {
+  let entry = bytes.readUInt32LE(4) + 2;
+  while (bytes.readUInt16LE(entry) !== tag) entry += 12;
+  const [type, length] = [bytes.readUInt16LE(entry + 2), bytes.readUInt32LE(entry + 4)];
+  const size = type === DOUBLE ? 8 : type === LONG ? 4 : 2;
+  const first = size * length > 4 ? bytes.readUInt32LE(entry + 8) : entry + 8;
+  return Array.from({ length }, (_, at) => (type === DOUBLE ? bytes.readDoubleLE(first + size * at) : bytes.readUIntLE(first + size * at, size)));
+}

@@ -1,0 +1,81 @@
+//! What a layer that is added by a click is connected to.
+
+use leptos::prelude::*;
+
+use super::app::app;
+use crate::analysis::Analysis;
+use crate::data::Kind;
+use crate::error::{Result, refuse};
+use crate::scene::{Layer, Scene, Section};
+
+/// Returns the new layer's id.
+pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) -> Result<String> {
+    let is_beside = |layer: &&Layer| first_input(layer) == Some(first);
+    let siblings: Vec<_> =
+        scene.layers.iter().filter(is_beside).map(|layer| (layer.id.clone(), layer.analysis)).collect();
+    let coverage = siblings.iter().rfind(|(_, other)| (other.name, analysis.name) == ("coverage", "placement"));
+    let id = match coverage {
+        Some((coverage, _)) => scene.carry_on(coverage, analysis)?,
+        None => scene.add_layer(analysis, first)?,
+    };
+    // Two results in the same place would hide each other.
+    let redraws = |analysis: &Analysis| analysis.passes_points_on() || analysis.inputs[0].name == "surface";
+    for (rival, _) in siblings.iter().filter(|(_, other)| redraws(other) && redraws(analysis)).chain(coverage) {
+        hide(scene, rival)?;
+    }
+
+    let reports = app().reports.read_untracked();
+    let names: Vec<&str> =
+        reports.get(first).into_iter().flat_map(|report| &report.quantities).map(|(name, _)| name.as_str()).collect();
+    scene.set_shown(&Section::Params(id.clone()), (analysis.first_settings)(&names))?;
+    // A table beside a plan or a terrain is most likely of sensors, or else of their sites.
+    if analysis.inputs[0].name == "obstacles" && coverage.is_none() {
+        let table = scene.sources.iter().map(|source| source.id.clone()).rfind(|id| kind_of(id) == Some(Kind::Table));
+        scene.connect(&id, analysis.inputs[1].name, table.as_deref());
+    }
+    connect_the_rest(scene, &id, analysis, first)?;
+    Ok(id)
+}
+
+/// Each is the latest other that fits: from another file, and of the same kind, if there is one.
+fn connect_the_rest(scene: &mut Scene, id: &str, analysis: &Analysis, first: &str) -> Result<()> {
+    for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
+        let fits = |other: &String| other != first && kind_of(other).is_some_and(|kind| input.kinds.contains(&kind));
+        let merit =
+            |other: &String| (source_of(scene, other) != source_of(scene, first), kind_of(other) == kind_of(first));
+        let Some(from) = scene.references().into_iter().filter(fits).max_by_key(merit) else {
+            let wanted = if input.kinds == [Kind::Mesh] { "mesh" } else { "dataset" };
+            refuse!("{} needs a second {wanted}: open another file first", analysis.title);
+        };
+        // A thinned copy lies wholly on what it was taken from, so it is the other way round that tells something.
+        let is_taken_from =
+            scene.layer(first).is_some_and(|layer| layer.analysis.name == "thin" && first_input(layer) == Some(&from));
+        let [one, other] = if is_taken_from { [&from, first] } else { [first, &from] };
+        scene.connect(id, analysis.inputs[0].name, Some(one));
+        scene.connect(id, input.name, Some(other));
+        if analysis.name == "distance" && kind_of(other) == Some(Kind::Mesh) {
+            scene.set(&Section::Params(id.to_owned()), [("signed".to_owned(), true.into())])?;
+        }
+        if analysis.covers_input {
+            hide(scene, &from)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn hide(scene: &mut Scene, id: &str) -> Result<()> {
+    scene.set(&Section::Display(id.to_owned()), [("visible".to_owned(), false.into())])
+}
+
+fn kind_of(id: &str) -> Option<Kind> {
+    app().reports.read_untracked().get(id)?.kind
+}
+
+fn first_input(layer: &Layer) -> Option<&str> {
+    layer.input(layer.analysis.inputs[0].name)
+}
+
+/// Where the first inputs lead back to.
+fn source_of<'a>(scene: &'a Scene, id: &'a str) -> &'a str {
+    scene.layer(id).and_then(first_input).map_or(id, |input| source_of(scene, input))
+}
