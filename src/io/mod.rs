@@ -169,3 +169,14 @@ fn shaped(mut loaded: Loaded, as_kind: Option<Kind>, options: &Options) -> Resul
     }
     Ok(loaded)
 }
+
+/// A folder with no other files.
+#[cfg(test)]
+pub struct Alone;
+
+#[cfg(test)]
+impl Folder for Alone {
+    fn open(&self, name: &str) -> Result<File> {
+        refuse!("{name} is not here")
+    }
+}

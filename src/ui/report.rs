@@ -16,6 +16,8 @@ pub struct Report {
     pub kind: Option<Kind>,
     /// Whether it is most likely wanted in a spreadsheet.
     pub is_table: bool,
+    /// Whether it is a field on anything but a uniform grid.
+    pub is_on_cells: bool,
     pub seconds: f64,
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
@@ -83,6 +85,7 @@ impl Report {
                 || result.kind() == Kind::Points
                     && matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty())
                 || computed.outcome.saved.as_ref().is_some_and(|saved| saved.kind() == Kind::Table),
+            is_on_cells: matches!(result, crate::resident::Resident::Field(field) if field.locator.is_some()),
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),
             warnings: computed.outcome.warnings.clone(),

@@ -239,3 +239,18 @@ fn the_derivatives_of_a_linear_flow_are_exact_and_of_others_verified() {
         analysed(&gpu, &derivatives::ANALYSIS, flowing(mesh("curvilinear", |_| true), swirl), None, json!({})).await;
     });
 }
+
+#[test]
+fn lines_in_solvers_own_files_are_verified() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/field");
+    if !folder.exists() {
+        return println!("skipped: ../shared/data is absent");
+    }
+    on(Limits::DEFAULT, async |gpu| {
+        for name in ["multicomb_0.vts", "disk_out_ref.vtu"] {
+            let file = crate::io::File::from_bytes(name, std::fs::read(folder.join(name)).unwrap());
+            let field = crate::io::read(&file, &crate::io::Alone, None, &Default::default()).unwrap().dataset;
+            assert!(analysed(&gpu, &streamlines::ANALYSIS, field, None, json!({})).await.fact("ends_at_border") > 50.0);
+        }
+    });
+}

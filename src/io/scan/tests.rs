@@ -8,17 +8,9 @@ use super::e57::pages::{crc_tables, crc32c};
 use super::*;
 use crate::data::{Array, Crs, LasMetadata, LasRecord, Lattice, Values};
 use crate::io::format::Reading;
-use crate::io::{File, Folder, Options};
+use crate::io::{Alone, File, Options};
 
 const UTM: DVec3 = dvec3(512_345.0, 5_432_109.0, 250.0);
-
-struct Alone;
-
-impl Folder for Alone {
-    fn open(&self, name: &str) -> Result<File> {
-        refuse!("{name} is not here")
-    }
-}
 
 fn read(extension: &str, bytes: &[u8]) -> Result<(Points, Vec<String>)> {
     let reader = READERS.iter().find(|reader| reader.extensions.contains(&extension)).unwrap();

@@ -43,6 +43,7 @@ pub const READERS: &[Reader] = &[
 pub const WRITERS: &[Writer] = &[
     Writer { name: "VTP", extensions: &["vtp"], kinds: &[Kind::Mesh, Kind::Lines, Kind::Points], write: write::vtp },
     Writer { name: "VTI", extensions: &["vti"], kinds: &[Kind::Field], write: write::vti },
+    Writer { name: "VTU", extensions: &["vtu"], kinds: &[Kind::Field], write: write::vtu },
 ];
 
 fn read_xml(Reading { file, warnings, .. }: &mut Reading) -> Result<Dataset> {

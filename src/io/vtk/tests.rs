@@ -12,17 +12,9 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::{READERS, WRITERS};
 use crate::data::{Array, CellField, Dataset, Field, Site, Values};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::io::format::Reading;
-use crate::io::{File, Folder, Options};
-
-struct Alone;
-
-impl Folder for Alone {
-    fn open(&self, name: &str) -> Result<File> {
-        Err(Error::input(name))
-    }
-}
+use crate::io::{Alone, File, Options};
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<(Dataset, Vec<String>)> {
     let file = &File::from_bytes("sample", bytes.as_ref().to_vec());
@@ -221,6 +213,22 @@ fn a_uniform_field_survives_saving_and_another_is_refused() {
         assert_eq!(load(saved(&field).unwrap().0).unwrap(), (field, Vec::new()));
     }
     assert!(saved(&load(&cells::samples()[0]).unwrap().0).unwrap_err().message.contains("uniform grid"));
+}
+
+#[test]
+fn a_field_on_any_mesh_survives_saving_as_vtu() {
+    let meshes: Vec<_> = samples().iter().filter_map(|sample| load(sample).ok()).collect();
+    let mut count = 0;
+    for (dataset, _) in &meshes {
+        let (Dataset::Cells(field), mut out) = (dataset, Cursor::new(Vec::new())) else { continue };
+        super::write::vtu(dataset, &mut out).unwrap();
+        let again = load_cells(out.into_inner());
+        assert_eq!((&again.point_arrays, &again.cell_arrays), (&field.point_arrays, &field.cell_arrays));
+        assert_eq!((again.cell_count(), again.bounds()), (field.cell_count(), field.bounds()));
+        assert!(field.dims().is_some() || again.cells == field.cells);
+        count += 1;
+    }
+    assert!(count >= 3);
 }
 
 #[test]

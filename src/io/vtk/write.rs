@@ -1,11 +1,11 @@
-//! Writes VTP and VTI, with the arrays appended raw so that they go out as they lie in memory.
+//! Writes VTP, VTI and VTU, with the arrays appended raw so that they go out as they lie in memory.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use glam::DVec3;
+use glam::{DVec3, UVec3};
 
-use crate::data::{Array, Dataset, Field, Points, Site, Values};
+use crate::data::{self, Array, CellField, Dataset, Field, Points, Site, Unstructured, Values};
 use crate::error::{Result, refuse};
 use crate::io::binary::ByteOrder;
 use crate::io::file::write_error;
@@ -17,7 +17,7 @@ pub fn vtp(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
     let mut document = Document::default();
     match dataset {
         Dataset::Mesh(mesh) => {
-            let corners = Block::Bytes(bytemuck::cast_slice(&mesh.triangles).into());
+            let corners = Block::of(&mesh.triangles);
             let ends = Block::Ramp { first: 3, step: 3, count: mesh.triangles.len() as u64 };
             let cells = Cells { group: "Polys", count: mesh.triangles.len(), index_type: "UInt32", corners, ends };
             document.polydata(&mesh.points, cells, &mesh.per_triangle);
@@ -28,7 +28,7 @@ pub fn vtp(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
         Dataset::Lines(lines) => {
             let ends = lines.offsets.get(1..).unwrap_or_default();
             let corners = Block::Ramp { first: 0, step: 1, count: ends.last().copied().unwrap_or(0) };
-            let (count, ends) = (ends.len(), Block::Bytes(bytemuck::cast_slice(ends).into()));
+            let (count, ends) = (ends.len(), Block::of(ends));
             let cells = Cells { group: "Lines", count, index_type: "Int64", corners, ends };
             document.polydata(&lines.points, cells, &lines.per_line);
         }
@@ -47,12 +47,45 @@ pub fn vti(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
     let mut document = Document::default();
     match dataset {
         Dataset::Field(field) => document.image(field),
-        Dataset::Cells(_) => refuse!(
-            "VTI holds only a uniform grid, and this field's grid is not one; in ParaView, apply Resample To Image"
-        ),
+        Dataset::Cells(_) => {
+            refuse!("VTI holds only a uniform grid, and this field's grid is not one; save it as .vtu")
+        }
         other => refuse!("VTI holds a field, not this {} dataset", other.kind().name()),
     }
     document.finish("ImageData", out)
+}
+
+pub fn vtu(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let Dataset::Cells(field) = dataset else { refuse!("VTU is for a field on a mesh; save a uniform grid as .vti") };
+    let cells = match &field.cells {
+        data::Cells::Unstructured(cells) => Cow::Borrowed(cells),
+        _ => Cow::Owned(listed(field)),
+    };
+    let mut document = Document::default();
+    document.unstructured(field, &cells);
+    document.finish("UnstructuredGrid", out)
+}
+
+/// The cells of a structured grid, as hexahedra or what is left of those along its flat axes.
+fn listed(field: &CellField) -> Unstructured {
+    const VERTEX_LINE_QUAD_HEXAHEDRON: [u8; 4] = [1, 3, 9, 12];
+    let dims = field.dims().unwrap_or(UVec3::ONE);
+    let strides = [1, dims.x, dims.x * dims.y];
+    let spanned: Vec<u32> = (0..3).filter(|axis| dims[*axis] > 1).map(|axis| strides[axis]).collect();
+    let offset = |corner: &u32| (0..spanned.len()).map(|axis| (corner >> axis & 1) * spanned[axis]).sum();
+    let corners: Vec<u32> = [0, 1, 3, 2, 4, 5, 7, 6][..1 << spanned.len()].iter().map(offset).collect();
+    let (along, count) = (dims.max(UVec3::splat(2)) - 1, field.cell_count());
+    let first =
+        |cell: u32| UVec3::new(cell % along.x, cell / along.x % along.y, cell / along.x / along.y).dot(strides.into());
+    Unstructured {
+        position: (0..field.point_count()).map(|point| field.position(point)).collect(),
+        types: vec![VERTEX_LINE_QUAD_HEXAHEDRON[spanned.len()]; count],
+        offsets: (0..=count).map(|cell| (cell * corners.len()) as u64).collect(),
+        connectivity: (0..count as u32)
+            .flat_map(|cell| corners.iter().map(move |corner| first(cell) + corner))
+            .collect(),
+        polyhedra: Vec::new(),
+    }
 }
 
 enum Block<'a> {
@@ -65,7 +98,11 @@ enum Block<'a> {
     },
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    fn of<T: bytemuck::Pod>(values: &'a [T]) -> Self {
+        Block::Bytes(bytemuck::cast_slice(values).into())
+    }
+
     fn size(&self) -> u64 {
         match self {
             Block::Bytes(bytes) => bytes.len() as u64,
@@ -110,7 +147,7 @@ impl<'a> Document<'a> {
         self.attributes("PointData", &points.attributes, "Normals", Some("normal"));
         self.attributes("CellData", cell_arrays, "Normals", Some("normal"));
         self.xml += "<Points>\n";
-        self.array("Points", "Float64", 3, Block::Bytes(bytemuck::cast_slice(&points.position).into()));
+        self.array("Points", "Float64", 3, Block::of(&points.position));
         self.xml += &format!("</Points>\n<{group}>\n");
         self.array("connectivity", index_type, 1, corners);
         self.array("offsets", "Int64", 1, ends);
@@ -133,6 +170,35 @@ impl<'a> Document<'a> {
         let vectors = |site| field.default_vectors().filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
         self.attributes("PointData", &field.point_arrays, "Vectors", vectors(Site::Point));
         self.attributes("CellData", &field.cell_arrays, "Vectors", vectors(Site::Cell));
+    }
+
+    fn unstructured(&mut self, field: &'a CellField, cells: &'a Unstructured) {
+        let (points, count) = (cells.position.len(), cells.types.len());
+        self.xml += &format!("<UnstructuredGrid>\n<Piece NumberOfPoints=\"{points}\" NumberOfCells=\"{count}\">\n");
+        let vectors = |site| field.default_vectors().filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
+        self.attributes("PointData", &field.point_arrays, "Vectors", vectors(Site::Point));
+        self.attributes("CellData", &field.cell_arrays, "Vectors", vectors(Site::Cell));
+        self.xml += "<Points>\n";
+        self.array("Points", "Float64", 3, Block::of(&cells.position));
+        self.xml += "</Points>\n<Cells>\n";
+        self.array("connectivity", "UInt32", 1, Block::of(&cells.connectivity));
+        self.array("offsets", "Int64", 1, Block::of(cells.offsets.get(1..).unwrap_or_default()));
+        self.array("types", "UInt8", 1, Block::of(&cells.types));
+        if !cells.polyhedra.is_empty() {
+            let (mut stream, mut ends) = (Vec::<i64>::new(), vec![-1; count]);
+            for (cell, faces) in &cells.polyhedra {
+                stream.push(faces.len() as i64);
+                for face in faces {
+                    stream.push(face.len() as i64);
+                    stream.extend(face.iter().map(|point| i64::from(*point)));
+                }
+                ends[*cell as usize] = stream.len() as i64;
+            }
+            for (name, numbers) in [("faces", stream), ("faceoffsets", ends)] {
+                self.array(name, "Int64", 1, Block::Bytes(bytemuck::cast_slice(&numbers).to_vec().into()));
+            }
+        }
+        self.xml += "</Cells>\n";
     }
 
     /// The array named `active` is given the `role` if it has three numbers, as VTK demands.

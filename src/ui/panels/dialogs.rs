@@ -146,8 +146,10 @@ fn formats(id: String, kind: Kind) -> AnyView {
     let usual = (is_table || is_output && kind == Kind::Points)
         .then_some("csv")
         .or((is_output && kind == Kind::Lines).then_some("geojson"));
+    let is_on_cells = app().reports.read_untracked().get(&id).is_some_and(|report| report.is_on_cells);
     runner::spawn(async move {
-        let found = app().worker.formats(kind).await?;
+        let mut found = app().worker.formats(kind).await?;
+        found.retain(|(_, extension)| extension != if is_on_cells { "vti" } else { "vtu" });
         let usual = found.iter().find(|(_, extension)| Some(extension.as_str()) == usual).or(found.first());
         extension.try_set(usual.map(|(_, extension)| extension.clone()).unwrap_or_default());
         choices.try_set(

@@ -141,13 +141,15 @@ impl<'a> Flow<'a> {
             refuse!("the curve of seeds has no points");
         } else if self.needs_neighbours && count < 2 {
             refuse!("count: it takes two lines to have neighbours");
+        } else if self.needs_neighbours && [0.3, 0.7].iter().all(|share| curve.at(*share) == curve.at(0.0)) {
+            self.warnings.push("the curve of seeds has no length, so all its lines are the same".into());
         }
         let mut shares = curve.even_shares(share_of(count).max(if self.needs_neighbours { 2 } else { 1 }));
         if self.params.is_adaptive() {
             let refined = adaptive::refine(self, &curve, count as usize, share_of(self.params.most_lines)).await?;
             if refined.is_spent && effort >= 1.0 {
                 let (most, gap) =
-                    (grouped(self.params.most_lines.into()), short(self.params.gap.unwrap_or_default(), 3));
+                    (grouped(self.params.most_lines.max(count).into()), short(self.params.gap.unwrap_or_default(), 3));
                 self.warnings.push(format!(
                     "the budget of {most} lines is spent, and some neighbours still part by more than {gap}"
                 ));
@@ -217,23 +219,27 @@ fn automatic(
     is_surface: bool,
 ) -> Result<Params> {
     const CELLS_PER_STEP: f64 = 0.25;
+    const MOST_ON_A_MESH: f64 = 0.5;
     let (character, grid) = (channel.character, field.grid);
     // Cells are often long in the direction of the flow, and a step in proportion to their width would get nowhere.
     let cells_per_length = (character.drift.normalize_or_zero() / grid.cell_extent()).length();
     let length = CELLS_PER_STEP * if cells_per_length > 0.0 { cells_per_length.recip() } else { grid.shortest_edge() };
     let step = match params.step_unit {
-        StepUnit::Cell => field
-            .locator
-            .as_ref()
-            .map_or(length / grid.shortest_edge(), |locator| (length / locator.cells.usual_edge).clamp(0.1, 1.0)),
+        StepUnit::Cell => field.locator.as_ref().map_or(length / grid.shortest_edge(), |locator| {
+            (length / locator.cells.usual_edge).clamp(0.1, MOST_ON_A_MESH)
+        }),
         StepUnit::Length => length,
         StepUnit::Time if character.high_speed > 0.0 => length / character.high_speed,
         StepUnit::Time => 1.0,
     };
     let diagonal = grid.bounds().size().length();
     let max_steps = match &field.locator {
-        _ if is_surface => (1.5 * diagonal / length).clamp(100.0, 6000.0) as u32,
-        Some(locator) => (2.0 * diagonal / length.min(locator.cells.usual_edge)).clamp(200.0, 6000.0) as u32,
+        // Such flows often go round and round, and a longer surface would fill the room.
+        Some(locator) => {
+            let crossings = if is_surface { 0.5 } else { 2.0 };
+            (crossings * diagonal / length.min(MOST_ON_A_MESH * locator.cells.usual_edge)).clamp(100.0, 6000.0) as u32
+        }
+        None if is_surface => (1.5 * diagonal / length).clamp(100.0, 6000.0) as u32,
         None => grid.dims.max_element().clamp(100, 1000) * 6,
     };
     let seeds = seeds::automatic(&field.grid, &character, params);
@@ -257,6 +263,9 @@ fn facts(traced: &Traced, params: &Params, warnings: &mut Vec<String>) -> Vec<Fa
     let (seeds, outside) = (traced.offsets.len() as u64 - 1, ended(Stop::Outside) / ways as u64);
     if outside > 0 {
         warnings.push(format!("{} of {} seeds are outside the field", grouped(outside), grouped(seeds)));
+    }
+    if ended(Stop::Left) > 0 && traced.endings.iter().all(|ending| ending.steps() == 0) {
+        warnings.push("every line leaves the field in its first step; a shorter step may help".into());
     }
     vec![
         Fact::count("lines", "Lines", seeds - outside),

@@ -42,7 +42,7 @@ settings! {
         /// An array that thins the tubes to 15% where it is least, or "" for none.
         radius_by: String = String::new(), Spec::new("Radius by", Type::Column("$arrays")).when("shape", &["tubes"]);
 
-        /// Where the lines start, unless a `seeds` input is given. Automatic: a sphere, or a line where they need neighbours.
+        /// Where the lines start, unless a `seeds` input is given. Automatic: a sphere; or a line for a surface or adaptive seeding, which take only a line, a circle or a curve.
         seeding: Option<Seeding> = None, seeds("Place", Seeding::CHOICE);
         /// How many seeds to place. Automatic: 400, or 120 on a mesh, or 80 in a flat field; to begin adaptive seeding with, 16.
         count: Option<u32> = None, Spec::new("Lines", Type::Count).group("Seeds").when("$is_placed", &["true"]).range(1.0, 16_777_216.0).slider(Slider::Logarithmic(1.0, 20_000.0));
@@ -76,12 +76,12 @@ settings! {
         integrator: Integrator = Integrator::Rk4, tracing("Method", Integrator::CHOICE);
         /// What the step is measured in: the shortest edge of the cell that it starts in, the field's unit of length, or its unit of time.
         step_unit: StepUnit = StepUnit::Cell, tracing("Step in", StepUnit::CHOICE);
-        /// The size of a step, or for RK45 of the first. Automatic: a quarter of a cell, in the direction of the fast flow.
+        /// The size of a step, or for RK45 of the first. Automatic: a quarter of a cell, in the direction of the fast flow; on a mesh, at most half its shortest edge.
         step: Option<f64> = None, tracing("Step", Type::Number).positive().slider(Slider::Relative(0.04, 16.0));
         /// The error that RK45 allows itself in each step.
         tolerance: f64 = 1e-5,
             tracing("Tolerance", Type::Number).unit("cells").range(1e-7, 1.0).slider(Slider::Logarithmic(1e-7, 1e-2)).when("integrator", &["rk45"]);
-        /// The most steps that a line takes each way. Automatic: six for each cell along the field, from 600 to 6,000; on a mesh or for a surface, enough to cross the field about twice.
+        /// The most steps that a line takes each way. Automatic: six for each cell along the field, from 600 to 6,000; on a mesh, enough to cross it twice; for a surface, fewer.
         max_steps: Option<u32> = None, tracing("Most steps", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(10.0, 50_000.0));
         /// Keep one vertex in this many, counted from the seed, to save memory.
         keep_every: u32 = 1, tracing("Keep every", Type::Count).range(1.0, 1e9).slider(Slider::Logarithmic(1.0, 256.0));

@@ -10,6 +10,16 @@ use crate::analysis::flow::reference::Reference;
 const FINE_STEP: f64 = 0.2;
 const FINE_ERROR: f64 = 1e-7;
 const MOST_HALVINGS: u32 = 8;
+/// In its own coordinates. Half of `CELL_SLACK` in `cells.wgsl`.
+const BEYOND_A_CELL: f64 = 5e-5;
+
+/// A place, and six that lie `reach` from it.
+pub fn around(place: DVec3, reach: f64) -> impl Iterator<Item = DVec3> {
+    [DVec3::ZERO]
+        .into_iter()
+        .chain(DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]))
+        .map(move |way| place + reach * way)
+}
 
 pub struct ReferenceTracer<'a> {
     pub field: Reference<'a>,
@@ -45,12 +55,11 @@ impl<'a> ReferenceTracer<'a> {
     pub fn is_at_border(&self, position: DVec3, cells: f64) -> bool {
         let (index, last) = (self.field.index(position), self.field.grid.index_bounds().max);
         let is_outside = |at: DVec3| !self.field.value(at).is_finite();
-        if self.field.finder.is_some() {
+        if let Some(finder) = self.field.finder {
+            // The reference has values a little beyond the cells, where the GPU has none.
+            let is_beyond = |at| finder.find(self.field.index(at)).is_none_or(|found| found.excess > BEYOND_A_CELL);
             let reach = cells.max(0.02) * self.field.edge_at(position);
-            return DVec3::AXES
-                .into_iter()
-                .flat_map(|axis| [axis, -axis])
-                .any(|way| is_outside(position + reach * way));
+            return around(position, reach).any(|at| is_outside(at) || is_beyond(at));
         }
         is_outside(position)
             || (0..3).any(|axis| last[axis] > 0.0 && index[axis].min(last[axis] - index[axis]) <= cells)
@@ -73,6 +82,15 @@ impl<'a> ReferenceTracer<'a> {
         let k3 = self.slope(from + h / 2.0 * k2, by_length);
         let k4 = self.slope(from + h * k3, by_length);
         from + h / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
+    }
+
+    /// Whether a step of RK4 looks at a place that is at the border, before its end.
+    pub fn grazes_border(&self, from: DVec3, way: f64, cells: f64) -> bool {
+        let (h, mut at) = (way * self.step_at(from), from);
+        [0.5, 0.5, 1.0].into_iter().any(|share| {
+            at = from + share * h * self.slope(at, self.by_length);
+            self.is_at_border(at, cells)
+        })
     }
 
     /// How many cells an offset crosses.
@@ -127,8 +145,22 @@ impl<'a> ReferenceTracer<'a> {
     /// The point of the exact line that is nearest to `target`, within `cells` of its start.
     pub fn nearest_on_exact(&self, from: DVec3, way: f64, cells: f64, target: DVec3) -> DVec3 {
         let onwards = |at: &DVec3| Some(self.finely(*at, way * self.fine_length(*at), true));
-        let points = std::iter::successors(Some(from), onwards).take((cells / FINE_STEP).ceil() as usize + 1);
-        let mut points: Vec<DVec3> = points.take_while(|point| point.is_finite()).collect();
+        // A step from a wide cell of a mesh may cross many thin ones.
+        let (count, reach) = ((cells / FINE_STEP).ceil() as usize + 1, from.distance(target));
+        let (mut points, mut farthest) = (Vec::new(), 0.0_f64);
+        for point in std::iter::successors(Some(from), onwards).take(50 * count).take_while(|point| point.is_finite()) {
+            if points.len() >= count && (farthest >= reach || self.field.finder.is_none()) {
+                break;
+            }
+            farthest = farthest.max(from.distance(point));
+            points.push(point);
+        }
+        // Round a point of still flow, the line may curl within a fine step.
+        if reach < self.fine_length(from) {
+            let closely = |at: &DVec3| Some(self.finely(*at, way * reach / 4.0, true));
+            points
+                .extend(std::iter::successors(Some(from), closely).take(count).skip(1).take_while(|at| at.is_finite()));
+        }
         points.sort_by(|a, b| a.distance(target).total_cmp(&b.distance(target)));
         // Where the line curls, the nearest of these points need not be the one next to the nearest place.
         let places = points.into_iter().take(3).map(|point| self.slide(point, target));

@@ -6,7 +6,7 @@
 use glam::DVec3;
 
 use super::params::{Direction, Integrator, Params};
-use super::reference::ReferenceTracer;
+use super::reference::{ReferenceTracer, around};
 use super::trace::Stop;
 use crate::analysis::flow::reference::Given;
 use crate::analysis::{Evidence, Fact, Verdict};
@@ -34,6 +34,7 @@ struct Track {
 struct Tally {
     steps: u64,
     faults: u64,
+    false_ends: u64,
     worst_step: f64,
     from_same_method: Vec<f64>,
     from_exact: Vec<f64>,
@@ -64,7 +65,10 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
         Fact::measure("step_error", "Worst error, vertex to vertex", tally.worst_step, "cells"),
     ];
     if tally.faults > 0 {
-        facts.push(Fact::count("faults", "Vertices out of bounds", tally.faults));
+        facts.push(Fact::count("faults", "Vertices with too large an error", tally.faults));
+    }
+    if tally.false_ends > 0 {
+        facts.push(Fact::count("false_ends", "Ends short of the border", tally.false_ends));
     }
     if params.integrator != Integrator::Rk45 {
         let [median, worst] = median_and_worst(tally.from_same_method);
@@ -97,7 +101,7 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
         ));
         headline = format!("{} cells from the dense surface", short(mean, 2));
     }
-    Ok(Verdict { passed: tally.faults == 0, headline, facts })
+    Ok(Verdict { passed: tally.faults + tally.false_ends == 0, headline, facts })
 }
 
 fn nearest_on([start, end]: [DVec3; 2], place: DVec3) -> DVec3 {
@@ -183,7 +187,7 @@ impl Check<'_> {
         let pairs = (track.vertices.len() - 1).min(STEP_BUDGET.div_ceil(keep_every.into()) as usize);
         let (mut same_method, mut exact, mut worst) = (start, start, [0.0_f64; 2]);
         for pair in track.vertices.windows(2).take(pairs) {
-            let error = self.cells(self.next(pair[0], track.way, pair[1]), pair[1]);
+            let error = self.error(pair[0], track.way, pair[1]);
             tally.worst_step = tally.worst_step.max(error);
             tally.faults += u64::from(!self.is_allowed(error, pair[0], track.way, pair[1]));
             tally.steps += u64::from(keep_every);
@@ -195,10 +199,27 @@ impl Check<'_> {
             }
             worst = [worst[0].max(self.cells(same_method, pair[1])), worst[1].max(self.cells(exact, pair[1]))];
         }
-        tally.faults += u64::from(track.stop == Stop::Left && !self.leaves(track));
+        tally.false_ends += u64::from(track.stop == Stop::Left && !self.leaves(track));
         if pairs > 0 {
             tally.from_same_method.push(worst[0]);
             tally.from_exact.push(worst[1]);
+        }
+    }
+
+    /// How far from a face of a mesh either cell may have given a step its size.
+    fn doubt(&self, at: DVec3) -> f64 {
+        let share = if self.reference.field.finder.is_some() { 2e-3 } else { 1e-6 };
+        share * self.reference.field.edge_at(at)
+    }
+
+    /// In the wider of the cells that the two vertices are in.
+    fn error(&self, from: DVec3, way: f64, found: DVec3) -> f64 {
+        let field = &self.reference.field;
+        let edge = field.edge_at(from).max(field.edge_at(found));
+        let starting = |start: DVec3| (self.next(start, way, found) - (start - from)).distance(found) / edge;
+        match starting(from) {
+            error if error <= ALLOWED || field.finder.is_none() || self.params.integrator == Integrator::Rk45 => error,
+            error => around(from, self.doubt(from)).map(starting).fold(error, f64::min),
         }
     }
 
@@ -222,8 +243,7 @@ impl Check<'_> {
         let allowed = ALLOWED + own + rounding;
         // Near a point of still flow, rounding alone changes the outcome; then allow for how much it does.
         let sensitivity = || {
-            // On a face of a mesh, either cell may have given the step its size.
-            let nudge = (rounding + own).max(if self.reference.field.finder.is_some() { 2e-3 } else { 1e-6 }) * edge;
+            let nudge = ((rounding + own) * edge).max(self.doubt(from));
             let moved = |axis: DVec3| {
                 self.cells(self.next(from + nudge * axis, way, found), self.next(from - nudge * axis, way, found))
             };
@@ -234,15 +254,19 @@ impl Check<'_> {
 
     /// Whether a line would indeed cross the border, or meet a blank cell, before its next vertex.
     fn leaves(&self, track: &Track) -> bool {
-        let Some(mut at) = track.vertices.last().copied() else { return false };
+        let Some(last) = track.vertices.last().copied() else { return false };
         // RK45's steps are its own, and each may be a cell long.
         let is_adaptive = self.params.integrator == Integrator::Rk45;
         let slack = ALLOWED + self.rounding + if is_adaptive { f64::from(self.params.keep_every) } else { 0.0 };
         let is_too_far = u64::from(self.params.keep_every) > STEP_BUDGET;
-        is_too_far
-            || (0..self.params.keep_every).any(|_| {
+        let has_stages = self.params.integrator != Integrator::Euler && self.reference.field.finder.is_some();
+        let leaves_from = |mut at: DVec3| {
+            (0..self.params.keep_every).any(|_| {
+                let grazes = has_stages && self.reference.grazes_border(at, track.way, slack);
                 at = self.reference.by_method(at, track.way, 1);
-                self.reference.is_at_border(at, slack)
+                grazes || self.reference.is_at_border(at, slack)
             })
+        };
+        is_too_far || around(last, self.doubt(last)).any(leaves_from)
     }
 }
