@@ -38,10 +38,11 @@ export default defineConfig({
   // A software GPU takes every core, and still needs time.
   workers: 1,
   timeout: 300_000,
-  expect: { timeout: 60_000 },
+  expect: { timeout: Number(process.env.EXP ?? 60_000) },
   use: {
     baseURL,
     viewport: { width: 1280, height: 800 },
+    deviceScaleFactor: Number(process.env.DSF ?? 1),
     actionTimeout: 60_000,
     navigationTimeout: 60_000,
     // One would answer in place of the routes that tests set up.

@@ -18,7 +18,7 @@ for (const [device, width, height, colorScheme] of [["laptop", 1280, 720, "light
       await page.getByRole("button", { name: title }).click();
       await idle(page);
       await passesAxe(page);
-      for (const name of ["Share", "Verify"]) await expect(button(page, name)).toBeInViewport({ ratio: 1 });
+      for (const part of [button(page, "Share"), page.locator(".verify")]) await expect(part).toBeInViewport({ ratio: 1 });
       await button(page, "Examples").click();
     }
     for (const name of ["Save", "Share", "Recent", "Help"]) {

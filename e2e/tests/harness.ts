@@ -165,7 +165,17 @@ export async function saveData(page: Page, extension: string) {
 /** The canvas alone, with nothing that lies over it. */
 export async function picture(page: Page) {
   await idle(page);
-  return PNG.sync.read(await page.screenshot({ style: ".layout, .guide { opacity: 0; } canvas { outline: none; }" }));
+  // The page's policy refuses the style element that Playwright would add.
+  const adopt = (rules: string) =>
+    page.evaluate((rules) => {
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync(rules);
+      document.adoptedStyleSheets = [sheet];
+    }, rules);
+  await adopt(".layout, .guide { opacity: 0; } canvas { outline: none; }");
+  const shot = await page.screenshot({ caret: "initial", scale: "css" });
+  await adopt("");
+  return PNG.sync.read(shot);
 }
 
 export function share(image: PNG, matches: (r: number, g: number, b: number) => boolean) {

@@ -24,13 +24,14 @@ override SORTED: bool = false;
 @group(0) @binding(5) var<storage, read_write> order: array<u32>;
 @group(0) @binding(6) var<storage, read_write> cells: array<u32>;
 
-// One invocation takes one ray. Its key is the cell of 32 a side that it starts in, and whether it goes up.
+// One invocation takes one ray. Its key is the cell of 32 a side that it starts in, then the cell of 8 a side that it points to.
 @compute @workgroup_size(256)
 fn key_rays(invocation: Invocation) {
     let i = invocation_number(invocation, 256u);
     if i < arrayLength(&cells) {
         let place = saturate(0.5 + 0.5 * transferred(transfer, position_of(origins[i])) / reach);
-        cells[i] = (key_of(min(vec3u(32.0 * place), vec3u(31u))).x << 1u) | u32(directions[i].z > 0.0);
+        let way = 0.5 + 0.5 * normalize(directions[i].xyz);
+        cells[i] = (key_of(min(vec3u(32.0 * place), vec3u(31u))).x << 9u) | key_of(min(vec3u(8.0 * way), vec3u(7u))).x;
         order[i] = i;
     }
 }

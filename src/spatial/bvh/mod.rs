@@ -178,7 +178,7 @@ impl Bvh {
             .bind("cells", &cells)
             .bind("order", &order)
             .run(sorted)?;
-        let (_, order) = gpu.sort(cells, order, 16)?;
+        let (_, order) = gpu.sort(cells, order, 24)?;
         let call = || {
             (gpu.kernel(&cast::CAST_RAYS).constant("TEST", casting.test as u32).constant("CULL", casting.cull.into()))
                 .constant("ANY", casting.any.into())
