@@ -35,14 +35,14 @@ export default defineConfig({
   testMatch: "*.spec.ts",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
-  // A software GPU takes every core, and still needs time.
-  workers: 1,
+  // Most of the time goes to compiling shaders for the software GPU, which takes one core.
+  workers: 2,
+  fullyParallel: true,
   timeout: 300_000,
-  expect: { timeout: Number(process.env.EXP ?? 60_000) },
+  expect: { timeout: 60_000 },
   use: {
     baseURL,
     viewport: { width: 1280, height: 800 },
-    deviceScaleFactor: Number(process.env.DSF ?? 1),
     actionTimeout: 60_000,
     navigationTimeout: 60_000,
     // One would answer in place of the routes that tests set up.

@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 
-import { button, idle, link, load, open, scene, summary, test, vortex } from "./harness.js";
+import { button, idle, link, load, onlyIfAskedForLarge, open, scene, summary, test, vortex } from "./harness.js";
 
 async function passesAxe(page: Page) {
   const { violations } = await new AxeBuilder({ page }).options({ preload: false }).analyze();
@@ -51,12 +51,13 @@ test("an example is opened, changed, verified and shared by the keyboard alone",
 });
 
 test("it works in another site's iframe, runs no injected script, and asks nothing of other hosts", async ({ page, context, baseURL, expectedErrors }) => {
-  expectedErrors.push(/Content Security Policy/);
+  expectedErrors.push(/Content Security Policy/, /404/);
   await open(page);
   await load(page, vortex());
-  const [inner, outer, asked] = [await link(page), `${String(baseURL).replace("127.0.0.1", "localhost")}host.html`, new Set<string>()];
-  await page.route(outer, (route) => route.fulfill({ contentType: "text/html", body: '<link rel="icon" href="data:,"><iframe width="1100" height="700"></iframe>' }));
+  const [inner, outer, asked] = [await link(page), `${String(baseURL).replace("127.0.0.1", "localhost")}start.js`, new Set<string>()];
+  // A page that is really served: one made up by a route would count as public, and could not frame a local one.
   await page.goto(outer);
+  await page.setContent('<link rel="icon" href="data:,"><iframe width="1100" height="700"></iframe>');
   context.on("request", (request) => asked.add(new URL(request.url()).origin));
   await page.locator("iframe").evaluate((frame: HTMLIFrameElement, src) => (frame.src = src), inner);
   await expect(page.frameLocator("iframe").getByText("Steps taken")).toBeVisible();
@@ -66,6 +67,7 @@ test("it works in another site's iframe, runs no injected script, and asks nothi
 });
 
 test("the Benchmark button times and checks a short set", async ({ page }) => {
+  onlyIfAskedForLarge();
   await open(page);
   await button(page, "Benchmark this GPU").click();
   await expect(page.getByRole("dialog").getByRole("status")).not.toContainText("Running", { timeout: 240_000 });

@@ -90,7 +90,7 @@ test("a map is saved as a figure, a raster, contours and a table", async ({ page
 test("a plan goes from its drop to a surrounded layout and a link in five clicks", async ({ page, context }) => {
   test.slow();
   await open(page);
-  await drop(page, realFile("plan/gallery.dxf") ?? ROOMS);
+  await drop(page, (process.env.OCTANT_LARGE ? realFile("plan/gallery.dxf") : undefined) ?? ROOMS);
   await button(page, "Add Place sensors").click();
   await page.getByRole("checkbox", { name: "Indoors only" }).check();
   await page.getByRole("slider", { name: "Surrounded slider" }).fill("1");

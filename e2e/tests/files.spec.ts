@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
 
-import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, realFile, ROOT, save, saveData, scene, share, test, type } from "./harness.js";
+import { array, button, drag, drop, idle, isColourful, load, middle, onlyIfAskedForLarge, open, picture, realFile, ROOT, save, saveData, scene, share, test, type } from "./harness.js";
 
 const text = (name: string, content: string) => ({ name, bytes: Buffer.from(content) });
 const isDrawn = (r: number, g: number, b: number) => r + g + b < 740;
@@ -116,9 +116,9 @@ test("millimetres at a UTM offset, and a terrain's place, survive saving and dro
 });
 
 test("every real file gives a picture", async ({ page }, testInfo) => {
+  onlyIfAskedForLarge();
   const manifest = realFile("manifest.json");
   test.skip(!manifest, "../shared/data is absent");
-  test.slow();
   const entries = JSON.parse(readFileSync(join(ROOT, "../shared/data/manifest.json"), "utf8")) as { path: string; companion_of?: string }[];
   await open(page);
   for (const { path } of entries.filter((entry) => !entry.companion_of)) {

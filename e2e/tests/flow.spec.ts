@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 
-import { array, button, drag, drop, forgetFiles, idle, isColourful, link, middle, open, picture, realFile, rotation, scene, share, summary, test, type } from "./harness.js";
+import { array, button, drag, drop, forgetFiles, idle, isColourful, link, middle, onlyIfAskedForLarge, open, picture, realFile, rotation, scene, share, summary, test, type } from "./harness.js";
 
 const carotid = realFile("field/carotid.vtk");
 
@@ -98,10 +98,10 @@ test("a slice shows its values under the pointer, takes a typed range, and is dr
 });
 
 test("each example of the gallery opens with a picture", async ({ page }) => {
+  onlyIfAskedForLarge();
   await open(page);
   const titles = await page.locator(".exhibit strong").allTextContents();
   expect(titles).toHaveLength(24);
-  test.setTimeout(titles.length * 60_000);
   for (const title of titles) {
     await button(page, "Examples").click();
     await page.getByRole("dialog").getByText(title, { exact: true }).click();

@@ -51,6 +51,12 @@ export const test = base.extend<{ expectedErrors: RegExp[] }>({
   ],
 });
 
+/** For what takes many minutes on a software GPU. */
+export function onlyIfAskedForLarge() {
+  test.skip(!process.env.OCTANT_LARGE, "OCTANT_LARGE is not set");
+  test.setTimeout(1_800_000);
+}
+
 export const idle = (page: Page) => page.evaluate(() => window.octant.idle());
 export const scene = (page: Page) => page.evaluate(() => window.octant.scene());
 export const link = (page: Page) => page.evaluate(() => window.octant.link());

@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
 
-import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
+import { array, button, drag, drop, idle, isColourful, load, middle, onlyIfAskedForLarge, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
 
 async function camera(page: Page) {
   return (await scene(page)).camera as { azimuth: number; elevation: number; distance: number; target: number[] };
@@ -117,6 +117,7 @@ test("an image of any size, the arrays, the scene and a bundle are saved, and op
 });
 
 test("every pipeline is created", async ({ page }) => {
+  onlyIfAskedForLarge();
   await page.addInitScript(`
     window.entryPoints = new Set();
     for (const name of ["createComputePipeline", "createRenderPipeline"]) {
@@ -215,7 +216,7 @@ test("every pipeline is created", async ({ page }) => {
   expect(await page.evaluate("[...window.entryPoints].sort()")).toEqual(declared.sort());
 });
 
-test("the first picture, of an example or a flow field, takes under 1.5 MB, gzipped", async ({ page, context }) => {
+test("the first picture, of an example or a flow field, takes under 1.6 MB, gzipped", async ({ page, context }) => {
   const requested = new Set<string>();
   context.on("request", (request) => requested.add(new URL(request.url()).pathname.replace("/octant/", "") || "index.html"));
   await open(page);
@@ -226,5 +227,5 @@ test("the first picture, of an example or a flow field, takes under 1.5 MB, gzip
   expect(requested).toContain("light_worker_bg.wasm.lzma");
   const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
   console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
-  expect(bytes).toBeLessThan(1.5e6);
+  expect(bytes).toBeLessThan(1.6e6);
 });

@@ -6,9 +6,9 @@ test("a stream surface follows its seed line, takes stripes, and is saved", asyn
   await open(page);
   await drop(page, rotation().file);
   await add(page, "Stream surface");
-  const { area } = await summary(page, "stream_surface");
+  const { area } = await summary(page, "stream-surface");
   await drag(page, button(page, "Move the end of the seed line"), 50, 30);
-  expect((await summary(page, "stream_surface")).area).not.toEqual(area);
+  expect((await summary(page, "stream-surface")).area).not.toEqual(area);
   await page.getByRole("button", { name: "Curve", exact: true }).click();
   await drag(page, button(page, "Move a point of the curve").nth(1), 0, -30);
   const plain = await picture(page);
@@ -25,6 +25,7 @@ test("lines on a mesh carry particles, become tubes, and are coloured by vortici
   await add(page, "Vorticity");
   await verify(page);
   await page.locator(".follow-ups").getByRole("button", { name: "Streamlines" }).click();
+  await page.getByRole("navigation").getByRole("button", { name: "Streamlines", exact: true }).click();
   await type(page, "Lines", "20");
   await verify(page);
   await page.getByLabel("Particles").check();

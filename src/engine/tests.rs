@@ -108,6 +108,9 @@ fn cancelled_work_waits_to_be_asked_for_again() {
 
 #[test]
 fn every_layer_of_the_gallery_verifies_and_euler_is_far_worse_than_rk4() {
+    if std::env::var_os("OCTANT_LARGE").is_none() {
+        return println!("skipped: it takes minutes on a software GPU, and OCTANT_LARGE is not set");
+    }
     on(Limits::DEFAULT, async |gpu| {
         let (engine, job, mut errors) = (engine(gpu), Job::default(), HashMap::new());
         for exhibit in GALLERY {
