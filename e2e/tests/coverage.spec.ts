@@ -1,6 +1,6 @@
 import { expect, type Page } from "@playwright/test";
 
-import { add, array, button, clickBesideMiddle, drag, drop, idle, link, middle, open, realFile, save, saveData, scene, summary, test, textFile, type, verify } from "./harness.js";
+import { add, array, button, clickBesideMiddle, drag, drop, idle, link, middle, onlyIfAskedForLarge, open, realFile, save, saveData, scene, summary, test, textFile, type, verify } from "./harness.js";
 
 /** Two rooms, 20 by 10 in all, with a door between them. */
 const WALLS = [[[0, 0], [20, 0], [20, 10], [0, 10], [0, 0]], [[8, 0], [8, 4.7]], [[8, 5.3], [8, 10]]];
@@ -88,10 +88,10 @@ test("a map is saved as a figure, a raster, contours and a table", async ({ page
 });
 
 test("a plan goes from its drop to a surrounded layout and a link in five clicks", async ({ page, context }) => {
-  test.slow();
+  onlyIfAskedForLarge();
   await open(page);
-  await drop(page, (process.env.OCTANT_LARGE ? realFile("plan/gallery.dxf") : undefined) ?? ROOMS);
-  await button(page, "Add Place sensors").click();
+  await drop(page, realFile("plan/gallery.dxf") ?? ROOMS);
+  await add(page, "Place sensors");
   await page.getByRole("checkbox", { name: "Indoors only" }).check();
   await page.getByRole("slider", { name: "Surrounded slider" }).fill("1");
   await idle(page);

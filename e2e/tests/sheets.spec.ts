@@ -12,7 +12,7 @@ test("a stream surface follows its seed line, takes stripes, and is saved", asyn
   await page.getByRole("button", { name: "Curve", exact: true }).click();
   await drag(page, button(page, "Move a point of the curve").nth(1), 0, -30);
   const plain = await picture(page);
-  await page.getByLabel("Stripes of").selectOption("time");
+  await page.getByRole("combobox", { name: "Stripes of" }).selectOption("time");
   await idle(page);
   expect((await picture(page)).data.equals(plain.data)).toBe(false);
   await verify(page);
@@ -28,7 +28,7 @@ test("lines on a mesh carry particles, become tubes, and are coloured by vortici
   await page.getByRole("navigation").getByRole("button", { name: "Streamlines", exact: true }).click();
   await type(page, "Lines", "20");
   await verify(page);
-  await page.getByLabel("Particles").check();
+  await page.getByRole("checkbox", { name: "Particles" }).check();
   const first = await picture(page);
   await expect.poll(async () => (await picture(page)).data.equals(first.data)).toBe(false);
   await button(page, "Tubes").click();

@@ -81,7 +81,10 @@ test("after 500 random edits, drops and undos the result is that of the final sc
     if (step % 10 === 0) await idle(page);
     if (step === EDITS / 5) early = await memoryWhenEmpty();
   }
-  await load(page, edited(await scene(page), 0));
+  await drop(page, rotation().file);
+  let last = await scene(page);
+  while (last.layers?.length !== 2) last = edited(last, EDITS + random(1e6));
+  await load(page, last);
   const fresh = await context.newPage();
   await fresh.setViewportSize({ width: 400, height: 400 });
   await open(fresh);

@@ -18,6 +18,7 @@ test("a reload and a crash bring back each tab's scene and its files, which can 
   const other = await context.newPage();
   await open(other);
   await load(other, { ...vortex(), title: "<i>Second</i>" });
+  await page.bringToFront();
   await page.reload();
   expect((await picture(page)).data.equals(seen.data)).toBe(true);
 
@@ -40,7 +41,8 @@ for (const [fault, words] of [
   [`IDBObjectStore.prototype.put = () => { throw new DOMException("", "QuotaExceededError"); }`, "storage is full"],
   [`IDBFactory.prototype.open = () => { throw new DOMException("", "SecurityError"); }`, "refuses storage"],
 ] as const) {
-  test(`the page says so when the browser ${words}, and works on`, async ({ page }) => {
+  test(`the page says so when the browser ${words}, and works on`, async ({ page, expectedErrors }) => {
+    expectedErrors.push(/QuotaExceededError/);
     await page.addInitScript(fault);
     await open(page);
     await drop(page, rotation().file);
@@ -50,7 +52,9 @@ for (const [fault, words] of [
   });
 }
 
-test("a browser's store of version 1 opens whole", async ({ page }) => {
+test("a browser's store of version 1 opens whole", async ({ page, expectedErrors }) => {
+  // The icon, opened alone, names no icon of its own.
+  expectedErrors.push(/404/);
   const fixture = (name: string) => readFileSync(join(ROOT, "tests/version-1", name), "utf8");
   await page.goto("icon.svg");
   await page.evaluate(`new Promise((done) => {

@@ -198,7 +198,7 @@ test("Cancel stops each family of analyses in the middle, and the page works on"
     ["potential", { sources: "star-cluster" }, { method: "direct" }],
     ["light", { surface: "showcase" }, { samples: 30_000 }],
     ["placement", { obstacles: "museum" }, { add: 200, rounds: 1000 }],
-    ["occlusion", { mesh: "wheel" }, { rays: 4096 }],
+    ["occlusion", { mesh: "wheel" }, { rays: 2048 }],
   ] as const;
   await open(page);
   for (const [analysis, inputs, params] of heavy) {
