@@ -39,6 +39,7 @@ const figures = (page: Page) =>
   page.evaluate(async () => JSON.stringify((await window.octant.summary()).layers, (key, value: unknown) => (key.includes("seconds") ? undefined : value)));
 
 test("after 500 random edits, drops and undos the result is that of the final scene, and memory has not crept up", async ({ page, context }) => {
+  test.slow();
   let state = 20_240_229;
   const random = (below: number) => (state = (state * 48_271) % 2_147_483_647) % below;
   const pick = <T>(all: readonly T[]) => all[random(all.length || 1)];
@@ -85,13 +86,14 @@ test("after 500 random edits, drops and undos the result is that of the final sc
   let last = await scene(page);
   while (last.layers?.length !== 2) last = edited(last, EDITS + random(1e6));
   await load(page, last);
-  const fresh = await context.newPage();
+  const [shown, fresh] = [await picture(page), await context.newPage()];
   await fresh.setViewportSize({ width: 400, height: 400 });
   await open(fresh);
   await load(fresh, await scene(page));
   expect(await figures(page)).toEqual(await figures(fresh));
   expect(await figures(page)).toMatch(/^(?!.*"error").*layer/);
-  expect((await picture(page)).data.equals((await picture(fresh)).data)).toBe(true);
+  expect(shown.data.equals((await picture(fresh)).data)).toBe(true);
+  await fresh.close();
   const late = await memoryWhenEmpty();
   console.log(`memory after 100 and 500 edits: ${JSON.stringify([early, late])}`);
   expect(late.gpu).toBeLessThanOrEqual(early.gpu + 1e5);

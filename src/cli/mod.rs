@@ -59,5 +59,5 @@ fn completions(matches: &ArgMatches) -> Result<()> {
     if let Some(shell) = matches.get_one::<clap_complete::Shell>("SHELL") {
         clap_complete::generate(*shell, &mut arguments::command(), "octant", &mut script);
     }
-    output::print(String::from_utf8_lossy(&script).into_owned())
+    output::print(String::from_utf8_lossy(&script))
 }

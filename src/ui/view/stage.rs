@@ -146,16 +146,21 @@ impl Stage {
         self.settling.borrow().cancel();
         if !self.is_drawing.replace(true) {
             spawn(async {
-                let stage = &app().stage;
+                let (stage, mut moves) = (&app().stage, false);
                 while stage.is_stale.get() {
                     next_frame().await;
                     stage.is_stale.set(false);
                     let moving = stage.wind_clocks();
-                    if app().attempt(stage.draw().await).is_some() && moving {
-                        stage.is_stale.set(true);
-                    }
+                    moves = app().attempt(stage.draw().await).is_some() && moving;
                 }
                 stage.is_drawing.set(false);
+                // The next frame is a task of its own, or `idle` would wait for ever.
+                if moves {
+                    leptos::task::spawn_local(async {
+                        TimeoutFuture::new(0).await;
+                        app().stage.redraw();
+                    });
+                }
                 Ok(())
             });
         }
