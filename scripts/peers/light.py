@@ -1,5 +1,7 @@
 """Times Mitsuba 3's path tracer on the CPU, at finding the irradiance of points to a mean relative error. Needs mitsuba.
 
+Its compiler fails with LLVM 15 and works with 19, which DRJIT_LIBLLVM_PATH can name.
+
 Usage: light.py BOX.obj LIT.npz, where the second is from `octant light --surface BOX.obj`.
 """
 
