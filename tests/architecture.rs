@@ -33,7 +33,13 @@ fn check(root: &str, prefix: &str) {
         for after in text.split(prefix).skip(1) {
             let used: String = after.chars().take_while(|c| c.is_alphanumeric() || *c == '_').collect();
             assert!(!used.is_empty(), "{} must import one folder at a time", file.display());
-            assert!(used == own || rank(&used) < rank(own), "{} uses {used}, which comes after it", file.display());
+            // Tests may take the gallery's data as their input.
+            let is_input = used == "examples" && file.ends_with("tests.rs");
+            assert!(
+                is_input || used == own || rank(&used) < rank(own),
+                "{} uses {used}, which comes after it",
+                file.display()
+            );
             imports += 1;
         }
     }

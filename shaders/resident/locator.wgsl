@@ -1,9 +1,9 @@
 // Builds what `cells.wgsl` searches: the cells' boxes along the Morton curve, the levels above them, and each cell's neighbours.
+import package::gpu::bits::spread_bits;
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::loops::report_cut_loops;
 import package::gpu::missing::NONE;
 import package::resident::cells::{CELLS, TETRAHEDRA, bilinear, cell_boxes, cell_shape, corners_of_cell, home, is_tetrahedron, locate, positions_of};
-import package::spatial::cell::spread_bits;
 
 const NO_BOX = vec4u(0xffffu, 0xffffu, 0xffffu, 0u);
 

@@ -1,6 +1,6 @@
 // Cells of an octree, their Morton keys, and how two cells relate. `src/spatial/cell.rs` has the same in Rust.
 
-import package::gpu::bits::bit_length;
+import package::gpu::bits::{bit_length, spread_bits};
 
 // 64 bits, the low half first. It interleaves a cell's coordinates, with x the lowest bit.
 alias Key = vec2u;
@@ -9,15 +9,6 @@ struct Cell {
     // Integer coordinates, below 2^level.
     at: vec3u,
     level: u32,
-}
-
-// Puts two zeros after each of the lowest eleven bits.
-fn spread_bits(numbers: vec3u) -> vec3u {
-    var bits = numbers & vec3u(0x7ffu);
-    bits = (bits | (bits << vec3u(16u))) & vec3u(0x070000ffu);
-    bits = (bits | (bits << vec3u(8u))) & vec3u(0x0700f00fu);
-    bits = (bits | (bits << vec3u(4u))) & vec3u(0x430c30c3u);
-    return (bits | (bits << vec3u(2u))) & vec3u(0x49249249u);
 }
 
 fn gather_bits(spread: vec3u) -> vec3u {
