@@ -3,12 +3,14 @@
 //! A single pass with look-back would read the keys once rather than twice, but has workgroups wait for each other,
 //! which WebGPU does not allow for.
 
-use super::shaders::gpu::sort::{COUNT_DIGITS, MOVE_KEYS, SUM_TILES};
+use super::shaders::gpu::sort::{COUNT_DIGITS, MOVE_KEYS, SUM_STRETCHES};
 use super::{Bind, Bindings, Buffer, Gpu};
 use crate::error::Result;
 
 const WORKGROUP: usize = 256;
 const TILE: usize = 12 * WORKGROUP;
+/// In tiles.
+const STRETCH: usize = 4;
 const DIGITS: usize = 256;
 
 /// The low and the high 32 bits of each key. Apart, twice as many fit a binding.
@@ -35,13 +37,16 @@ impl Gpu {
         if tiles == 0 || bits == 0 {
             return Ok(arrays);
         }
-        let counts = self.buffer::<u32>(DIGITS * (tiles + 1))?;
+        let stretches = tiles.div_ceil(STRETCH);
+        let counts = self.buffer::<u32>(DIGITS * STRETCH * stretches)?;
         let [keys, values, halves] = arrays.each_ref().map(|array| self.buffer(array.len()));
         let mut sorted = [keys?, values?, halves?];
         for shift in (0..bits).step_by(8) {
             let pass = Bindings::default().uniform("shift", &shift).bind("keys", &arrays[0]).bind("counts", &counts);
-            self.kernel(&COUNT_DIGITS).with(&pass).run(tiles * WORKGROUP)?;
-            self.kernel(&SUM_TILES).with(&pass).run(DIGITS * WORKGROUP)?;
+            self.kernel(&COUNT_DIGITS).with(&pass).run(stretches * WORKGROUP)?;
+            if stretches > 1 {
+                self.kernel(&SUM_STRETCHES).with(&pass).run(DIGITS * WORKGROUP)?;
+            }
             (self.kernel(&MOVE_KEYS).constant("WIDE", (arrays[2].len() > 0).into()).with(&pass))
                 .bind("sorted_keys", &sorted[0])
                 .bind("values", &arrays[1])

@@ -38,9 +38,10 @@ fn compaction_lists_the_flagged_in_order() {
 #[test]
 fn sorting_is_stable_across_tiles_and_for_every_width() {
     let sorts = async |gpu: Gpu| {
-        // The last has more tiles than a workgroup has lanes.
-        let cases = [(0, 32), (1, 64), (3071, 32), (3072, 3), (3073, 64), (8192, 41), (6000, 0), (800_000, 17)];
-        for (len, bits) in cases.into_iter().filter(|(len, _)| *len <= gpu.capacity::<u32>()) {
+        let about_a_tile = [(0, 32), (1, 64), (3071, 32), (3072, 3), (3073, 64), (8192, 41), (6000, 0)];
+        // The last has more stretches than a workgroup has lanes.
+        let stretches = [(12_288, 17), (12_289, 33), (40_000, 64), (3_200_000, 9)];
+        for (len, bits) in about_a_tile.into_iter().chain(stretches).filter(|(len, _)| *len <= gpu.capacity::<u32>()) {
             let mask = u64::MAX.checked_shr(64 - bits).unwrap_or(0);
             let key = |i: u64| if i % 7 == 3 { mask } else { (i % 2500).wrapping_mul(0x9e37_79b9_7f4a_7c15) & mask };
             let mut wanted: Vec<u32> = (0..len as u32).collect();
