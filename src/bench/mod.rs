@@ -121,8 +121,9 @@ impl Stopwatch<'_> {
         let &Self { gpu, job, benchmark: &Benchmark { name, work: description, .. }, runs, .. } = self;
         // The first runs upload, compile, and learn how large a slice this device takes. An idle GPU's clock may be
         // a sixth of its top speed, and takes a while to rise.
+        gpu.time(work(prepare()?)).await?;
         let began = Instant::now();
-        for warm_up in 0.. {
+        for warm_up in 1.. {
             job.progress(name, 0.0)?;
             gpu.time(work(prepare()?)).await?;
             if warm_up + 1 >= runs.min(4) && began.elapsed() >= WARM_UP {

@@ -50,8 +50,9 @@ pub struct Pool {
     spare: Vec<wgpu::Buffer>,
     /// Recorded commands may still name these, so they are destroyed after the next submission.
     retired: Vec<wgpu::Buffer>,
+    pub(super) spare_volumes: Vec<wgpu::Texture>,
     pub(super) retired_textures: Vec<wgpu::Texture>,
-    generation: u32,
+    pub(super) generation: u32,
     used_bytes: u64,
     /// Since the last trim.
     peak_bytes: u64,
@@ -67,7 +68,12 @@ impl Pool {
     /// After an error any buffer made so far may be invalid, and none is handed out again.
     pub(super) fn distrust(&mut self) {
         self.generation += 1;
+        self.retire_spares();
+    }
+
+    fn retire_spares(&mut self) {
         self.retired.append(&mut self.spare);
+        self.retired_textures.append(&mut self.spare_volumes);
     }
 }
 
@@ -153,8 +159,7 @@ impl Gpu {
 
     /// Gives the pool's spare buffers back to the system.
     pub fn trim(&self) {
-        let spare = std::mem::take(&mut self.pool.borrow_mut().spare);
-        self.pool.borrow_mut().retired.extend(spare);
+        self.pool.borrow_mut().retire_spares();
         self.pool.borrow_mut().peak_bytes = 0;
         self.submit();
     }

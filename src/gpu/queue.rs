@@ -7,12 +7,16 @@ use crate::error::{Error, Result};
 
 const UNIFORM_BYTES: usize = 1 << 18;
 const UNIFORM_ALIGNMENT: usize = 256;
+/// Kernels are sent when this many have been recorded since the last wait, and whenever their number has doubled, so
+/// that the GPU works while the host records. Recording is slower in a browser, where a submission costs two kernels.
+const FIRST_KERNELS_SENT: u32 = if cfg!(target_arch = "wasm32") { 4 } else { 16 };
 
 /// Commands that are recorded but not yet sent, and the uniforms that they read.
 pub struct Pending {
     /// Kernels in a row share a pass, since a pass costs the host more than a dispatch.
     pass: Option<wgpu::ComputePass<'static>>,
     encoder: Option<wgpu::CommandEncoder>,
+    kernels_since_wait: u32,
     uniforms: Vec<u8>,
     pub(super) uniform_buffer: wgpu::Buffer,
 }
@@ -25,7 +29,7 @@ impl Pending {
             usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        Self { pass: None, encoder: None, uniforms: Vec::new(), uniform_buffer }
+        Self { pass: None, encoder: None, kernels_since_wait: 0, uniforms: Vec::new(), uniform_buffer }
     }
 
     /// Returns the offset at which the next submission will find these bytes.
@@ -60,7 +64,13 @@ impl Gpu {
         let mut pass =
             open.unwrap_or_else(|| self.record(|encoder| encoder.begin_compute_pass(&descriptor).forget_lifetime()));
         commands(&mut pass);
-        self.pending.borrow_mut().pass = Some(pass).filter(|_| !is_timed);
+        let mut pending = self.pending.borrow_mut();
+        pending.pass = Some(pass).filter(|_| !is_timed);
+        pending.kernels_since_wait += 1;
+        if pending.kernels_since_wait >= FIRST_KERNELS_SENT && pending.kernels_since_wait.is_power_of_two() {
+            drop(pending);
+            self.submit();
+        }
     }
 
     /// Submits now unless all of these fit beside the pending ones: a command and its uniforms go together.
@@ -97,6 +107,7 @@ impl Gpu {
     }
 
     pub(super) async fn wait_for<T>(&self, signal: oneshot::Receiver<T>) -> Result<T> {
+        self.pending.borrow_mut().kernels_since_wait = 0;
         // A browser polls by itself, and may not be blocked.
         let wait =
             if cfg!(target_arch = "wasm32") { wgpu::PollType::Poll } else { wgpu::PollType::wait_indefinitely() };

@@ -8,15 +8,27 @@ use glam::UVec3;
 use super::Gpu;
 use super::buffer::Pool;
 
+/// A few small 3D textures are kept instead, since a browser takes milliseconds to clear a new one.
+const SPARE_VOLUMES: usize = 3;
+const MOST_SPARE_TEXELS: u64 = 1 << 22;
+
 pub struct Texture {
     pub(super) raw: wgpu::Texture,
     pub view: wgpu::TextureView,
     pool: Rc<RefCell<Pool>>,
+    generation: u32,
 }
 
 impl Drop for Texture {
     fn drop(&mut self) {
-        self.pool.borrow_mut().retired_textures.push(self.raw.clone());
+        let pool = &mut *self.pool.borrow_mut();
+        let is_kept = self.generation == pool.generation
+            && self.raw.dimension() == wgpu::TextureDimension::D3
+            && (2..=MOST_SPARE_TEXELS).contains(&self.size().as_u64vec3().element_product());
+        if is_kept { &mut pool.spare_volumes } else { &mut pool.retired_textures }.push(self.raw.clone());
+        if pool.spare_volumes.len() > SPARE_VOLUMES {
+            pool.retired_textures.push(pool.spare_volumes.remove(0));
+        }
     }
 }
 
@@ -66,7 +78,7 @@ impl Gpu {
         sample_count: u32,
         usage: wgpu::TextureUsages,
     ) -> Texture {
-        let raw = self.raw.create_texture(&wgpu::TextureDescriptor {
+        let descriptor = wgpu::TextureDescriptor {
             label: None,
             size: extent(size),
             mip_level_count: 1,
@@ -76,8 +88,21 @@ impl Gpu {
             usage,
             view_formats: &[],
             texture_binding_view_dimension: None,
-        });
-        Texture { view: raw.create_view(&Default::default()), raw, pool: self.pool.clone() }
+        };
+        let mut pool = self.pool.borrow_mut();
+        let fits = |spare: &wgpu::Texture| {
+            (spare.size(), spare.dimension(), spare.format(), spare.usage()) == (extent(size), dimension, format, usage)
+        };
+        let raw = match pool.spare_volumes.iter().position(fits) {
+            Some(index) => pool.spare_volumes.remove(index),
+            None => self.raw.create_texture(&descriptor),
+        };
+        Texture {
+            view: raw.create_view(&Default::default()),
+            raw,
+            pool: self.pool.clone(),
+            generation: pool.generation,
+        }
     }
 
     /// Fills the box of `size` at `corner` from tightly packed texels.

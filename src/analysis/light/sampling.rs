@@ -1,34 +1,46 @@
 //! A mesh as discs. Each triangle is cut into pieces of equal area; those too small or too thin for that are
 //! crumbled, and their crumbs gathered into even lumps.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::f32::consts::PI;
 
+use foldhash::fast::FixedState;
 use glam::{DVec3, Vec3};
 
 use super::model::{Piece, Surfel, colours};
-use crate::data::{Bounds, Mesh};
+use crate::data::Mesh;
 
 /// An emitter has at least so many, unless it is one of a great many.
 const FEWEST_ON_A_LAMP: f64 = 16.0;
 const MOST_LAMPS: usize = 500;
 const CRUMBS_IN_A_LUMP: f64 = 5.0;
 
+type HashMap<K, V> = std::collections::HashMap<K, V, FixedState>;
+
 /// The triangles that count: those with an area, and coincident ones once.
 pub struct Faces<'a> {
     mesh: &'a Mesh,
     numbers: Vec<usize>,
+    /// The triangles, with one number for all the corners in one place.
+    welded: Vec<[u32; 3]>,
     /// How many have each edge.
-    edges: HashMap<[[u64; 3]; 2], u32>,
+    edges: HashMap<[u32; 2], u32>,
     pub area: f64,
 }
 
-fn key(corner: DVec3) -> [u64; 3] {
-    (corner + 0.0).to_array().map(f64::to_bits)
+fn weld(mesh: &Mesh) -> Vec<[u32; 3]> {
+    let mut first_at = HashMap::default();
+    let first = |(at, point): (&DVec3, u32)| *first_at.entry((at + 0.0).to_array().map(f64::to_bits)).or_insert(point);
+    let firsts: Vec<u32> = mesh.points.position.iter().zip(0..).map(first).collect();
+    mesh.triangles.iter().map(|corners| corners.map(|corner| firsts[corner as usize])).collect()
 }
 
-fn edge_key(one: DVec3, other: DVec3) -> [[u64; 3]; 2] {
-    [key(one).min(key(other)), key(one).max(key(other))]
+fn sides<T: Copy>([a, b, c]: [T; 3]) -> [[T; 2]; 3] {
+    [[a, b], [b, c], [c, a]]
+}
+
+fn either_way([one, other]: [u32; 2]) -> [u32; 2] {
+    [one.min(other), one.max(other)]
 }
 
 fn corners(mesh: &Mesh, number: usize) -> [DVec3; 3] {
@@ -41,24 +53,24 @@ fn area_vector([a, b, c]: [DVec3; 3]) -> DVec3 {
 
 impl<'a> Faces<'a> {
     pub fn of(mesh: &'a Mesh) -> Self {
-        let (mut met, mut edges) = (HashSet::new(), HashMap::new());
+        let (welded, mut met, mut edges) =
+            (weld(mesh), HashSet::with_hasher(FixedState::default()), HashMap::default());
         let is_new = |number: &usize| {
-            let mut keys = corners(mesh, *number).map(key);
+            let mut keys = welded[*number];
             let least = (0..3).min_by_key(|corner| keys[*corner]).unwrap_or(0);
             keys.rotate_left(least);
             area_vector(corners(mesh, *number)).length() > 0.0 && met.insert(keys)
         };
         let mut numbers: Vec<usize> = (0..mesh.triangles.len()).filter(is_new).collect();
-        drop_other_diagonals(mesh, &mut numbers);
-        for [a, b, c] in numbers.iter().map(|number| corners(mesh, *number)) {
-            [(a, b), (b, c), (c, a)]
-                .into_iter()
-                .for_each(|(one, other)| *edges.entry(edge_key(one, other)).or_default() += 1);
+        drop_other_diagonals(mesh, &welded, &mut numbers);
+        for side in numbers.iter().flat_map(|number| sides(welded[*number])) {
+            *edges.entry(either_way(side)).or_default() += 1;
         }
         Self {
             area: numbers.iter().map(|number| area_vector(corners(mesh, *number)).length()).sum(),
             mesh,
             numbers,
+            welded,
             edges,
         }
     }
@@ -106,25 +118,19 @@ impl<'a> Faces<'a> {
         }
 
         let borders = |number: usize| {
-            let [a, b, c] = corners(mesh, number);
-            [(a, b), (b, c), (c, a)]
-                .into_iter()
-                .filter(|(one, other)| self.edges[&edge_key(*one, *other)] == 1)
-                .collect::<Vec<_>>()
+            let alone = sides(self.welded[number]).into_iter().filter(|side| self.edges[&either_way(*side)] == 1);
+            alone.map(|side| side.map(|corner| mesh.points.position[corner as usize])).collect::<Vec<_>>()
         };
         for alike in spots.chunk_by(|one, other| one.number == other.number) {
             let (number, borders) = (alike[0].number, borders(alike[0].number));
             let material = mesh.materials.get(material_of(number));
             for &Spot { position, normal, area, weights, .. } in alike {
-                let mut cuts = borders
-                    .iter()
-                    .map(|(one, other)| {
-                        let outwards = (other - one).cross(normal).normalize();
-                        outwards / outwards.dot(one - position)
-                    })
-                    .chain([DVec3::ZERO; 2])
-                    .collect::<Vec<_>>();
-                cuts.sort_by(|one, other| other.length().total_cmp(&one.length()));
+                let mut cuts = [DVec3::ZERO; 3];
+                for (cut, [one, other]) in cuts.iter_mut().zip(&borders) {
+                    let outwards = (other - one).cross(normal).normalize();
+                    *cut = outwards / outwards.dot(one - position);
+                }
+                cuts[..borders.len()].sort_by(|one, other| other.length().total_cmp(&one.length()));
                 let blended = at_corners.as_ref().map(|colours| {
                     (0..3).map(|corner| colours[mesh.triangles[number][corner] as usize] * weights[corner] as f32).sum()
                 });
@@ -158,6 +164,15 @@ struct Spot {
     weights: DVec3,
 }
 
+impl Spot {
+    /// Of its position, and then of its normal.
+    #[inline(always)]
+    fn parts(&self) -> [f64; 6] {
+        let (at, normal) = (self.position, self.normal);
+        [at.x, at.y, at.z, normal.x, normal.y, normal.z]
+    }
+}
+
 /// Halves the crumbs where they differ most, in place or in facing, until there are `count` lumps. The most central
 /// crumb stands for each.
 fn gather(crumbs: &mut [Spot], count: usize, spacing: f64, lumps: &mut Vec<Spot>) {
@@ -177,15 +192,21 @@ fn gather(crumbs: &mut [Spot], count: usize, spacing: f64, lumps: &mut Vec<Spot>
         });
         return;
     }
-    let [places, facings] = [0, 1].map(|part| {
-        Bounds::around(crumbs.iter().map(|crumb| traits(crumb)[part])).map_or(DVec3::ZERO, |bounds| bounds.size())
-    });
-    let part = usize::from(facings.max_element() > places.max_element());
-    let (axis, middle) = (
-        [places, facings][part].max_position(),
-        ((crumbs.len() as u64 * (count / 2) as u64 / count as u64) as usize).max(1),
-    );
-    crumbs.select_nth_unstable_by(middle, |one, other| traits(one)[part][axis].total_cmp(&traits(other)[part][axis]));
+    let (mut low, mut high) = ([f64::INFINITY; 6], [f64::NEG_INFINITY; 6]);
+    for crumb in crumbs.iter() {
+        for (part, &value) in crumb.parts().iter().enumerate() {
+            if value < low[part] {
+                low[part] = value;
+            }
+            if value > high[part] {
+                high[part] = value;
+            }
+        }
+    }
+    let spread = |part: usize| (high[part] - low[part]) * if part < 3 { 1.0 } else { 1.5 * spacing };
+    let widest = (1..6).fold(0, |widest, part| if spread(part) > spread(widest) { part } else { widest });
+    let middle = ((crumbs.len() as u64 * (count / 2) as u64 / count as u64) as usize).max(1);
+    crumbs.select_nth_unstable_by(middle, |one, other| one.parts()[widest].total_cmp(&other.parts()[widest]));
     let (lower, upper) = crumbs.split_at_mut(middle);
     let share = ((count as f64 * area_of(lower) / area).round() as usize).clamp(1, count - 1);
     gather(lower, share, spacing, lumps);
@@ -193,15 +214,13 @@ fn gather(crumbs: &mut [Spot], count: usize, spacing: f64, lumps: &mut Vec<Spot>
 }
 
 /// A quadrilateral that is given twice may be split both ways. Two triangles then leave one edge in the same direction.
-fn drop_other_diagonals(mesh: &Mesh, numbers: &mut Vec<usize>) {
-    let mut sides: HashMap<[[u64; 3]; 2], DVec3> = HashMap::new();
+fn drop_other_diagonals(mesh: &Mesh, welded: &[[u32; 3]], numbers: &mut Vec<usize>) {
+    let mut facings: HashMap<[u32; 2], DVec3> = HashMap::default();
     numbers.retain(|number| {
-        let [a, b, c] = corners(mesh, *number);
-        let (normal, edges) =
-            (area_vector([a, b, c]).normalize(), [(a, b), (b, c), (c, a)].map(|(one, other)| [key(one), key(other)]));
+        let (normal, edges) = (area_vector(corners(mesh, *number)).normalize(), sides(welded[*number]));
         let is_repeat =
-            edges.iter().filter(|edge| sides.get(*edge).is_some_and(|known| known.dot(normal) > 0.9999)).count() > 1;
-        sides.extend(edges.into_iter().filter(|_| !is_repeat).map(|edge| (edge, normal)));
+            edges.iter().filter(|edge| facings.get(*edge).is_some_and(|known| known.dot(normal) > 0.9999)).count() > 1;
+        facings.extend(edges.into_iter().filter(|_| !is_repeat).map(|edge| (edge, normal)));
         !is_repeat
     });
 }

@@ -13,7 +13,7 @@ const MOST_HALVINGS: u32 = 20;
 /// A half counts as no wider than this share of its whole, so that a split does not take the lines that others need.
 const DAMPING: f32 = 0.7;
 /// That a round may trace in vain.
-const LINES_AHEAD: [usize; 3] = [48, 1 << 11, 1 << 14];
+const LINES_AHEAD: [usize; 3] = [48, 1 << 11, 1 << 15];
 
 #[derive(Clone, Copy)]
 struct Gap {

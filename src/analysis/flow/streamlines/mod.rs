@@ -259,18 +259,23 @@ fn automatic(
 
 fn facts(traced: &Traced, params: &Params, warnings: &mut Vec<String>) -> Vec<Fact> {
     let ways = params.direction.ways();
-    let ended = |stop| traced.endings.iter().filter(|ending| ending.stop() == stop).count() as u64;
+    let (mut by_stop, mut steps) = ([0; 4], 0);
+    for ending in &traced.endings {
+        by_stop[ending.stop() as usize] += 1;
+        steps += u64::from(ending.steps());
+    }
+    let ended = |stop: Stop| by_stop[stop as usize];
     let (seeds, outside) = (traced.offsets.len() as u64 - 1, ended(Stop::Outside) / ways as u64);
     if outside > 0 {
         warnings.push(format!("{} of {} seeds are outside the field", grouped(outside), grouped(seeds)));
     }
-    if ended(Stop::Left) > 0 && traced.endings.iter().all(|ending| ending.steps() == 0) {
+    if ended(Stop::Left) > 0 && steps == 0 {
         warnings.push("every line leaves the field in its first step; a shorter step may help".into());
     }
     vec![
         Fact::count("lines", "Lines", seeds - outside),
         Fact::count("vertices", "Vertices", traced.offsets.last().copied().unwrap_or(0)),
-        Fact::count("steps", "Steps taken", traced.endings.iter().map(|ending| u64::from(ending.steps())).sum()),
+        Fact::count("steps", "Steps taken", steps),
         Fact::count("ends_at_step_limit", "Ends at the step limit", ended(Stop::StepLimit)),
         Fact::count("ends_at_border", "Ends at the border", ended(Stop::Left)),
         Fact::count("ends_stagnant", "Ends in still flow", ended(Stop::Stagnant)),

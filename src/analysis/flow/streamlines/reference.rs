@@ -77,20 +77,24 @@ impl<'a> ReferenceTracer<'a> {
     }
 
     fn runge_kutta(&self, from: DVec3, h: f64, by_length: bool) -> DVec3 {
-        let k1 = self.slope(from, by_length);
-        let k2 = self.slope(from + h / 2.0 * k1, by_length);
-        let k3 = self.slope(from + h / 2.0 * k2, by_length);
-        let k4 = self.slope(from + h * k3, by_length);
+        let [k1, k2, k3, k4] = self.stages(from, h, by_length).map(|(_, slope)| slope);
         from + h / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
+    }
+
+    /// The places that a step of RK4 looks at, each with the slope there.
+    fn stages(&self, from: DVec3, h: f64, by_length: bool) -> [(DVec3, DVec3); 4] {
+        let mut slope = DVec3::ZERO;
+        [0.0, 0.5, 0.5, 1.0].map(|share| {
+            let at = from + share * h * slope;
+            slope = self.slope(at, by_length);
+            (at, slope)
+        })
     }
 
     /// Whether a step of RK4 looks at a place that is at the border, before its end.
     pub fn grazes_border(&self, from: DVec3, way: f64, cells: f64) -> bool {
-        let (h, mut at) = (way * self.step_at(from), from);
-        [0.5, 0.5, 1.0].into_iter().any(|share| {
-            at = from + share * h * self.slope(at, self.by_length);
-            self.is_at_border(at, cells)
-        })
+        let stages = self.stages(from, way * self.step_at(from), self.by_length);
+        stages[1..].iter().any(|(at, _)| self.is_at_border(*at, cells))
     }
 
     /// How many cells an offset crosses.

@@ -189,19 +189,22 @@ impl<'a> Tracer<'a> {
         let (to_index, last) = (self.grid.axes.inverse(), self.grid.index_bounds().max);
         // A flat axis is as thick as its spacing.
         let slack = DVec3::select(last.cmpeq(DVec3::ZERO), DVec3::splat(0.5), BORDER_SLACK + 1e-7 * last);
-        let place = |seed: &DVec3| {
-            let index = to_index * (*seed - self.grid.origin);
-            if !(index.cmpge(-slack).all() && index.cmple(last + slack).all()) {
-                return Place { cell: IVec3::NEG_ONE, ..Place::default() };
+        // In plain numbers, since the page is compiled for size and would call a function for each operation on vectors.
+        let (rows, origin) = (to_index.transpose().to_cols_array_2d(), self.grid.origin);
+        let mut places = vec![Place::default(); seeds.len()];
+        for (axis, [x, y, z]) in rows.into_iter().enumerate() {
+            let (last, slack) = (last[axis], slack[axis]);
+            for (place, seed) in places.iter_mut().zip(seeds) {
+                let index = x * (seed.x - origin.x) + y * (seed.y - origin.y) + z * (seed.z - origin.z);
+                if index >= -slack && index <= last + slack && place.cell.x >= 0 {
+                    let ticks = (index.clamp(0.0, last) * TICKS + 0.5) as i64;
+                    (place.cell[axis], place.ticks[axis]) = ((ticks >> 30) as i32, (ticks & ((1 << 30) - 1)) as i32);
+                } else {
+                    (place.cell, place.ticks) = (IVec3::NEG_ONE, IVec3::ZERO);
+                }
             }
-            let ticks = (index.clamp(DVec3::ZERO, last) * TICKS + 0.5).as_i64vec3();
-            Place {
-                cell: (ticks >> 30_i64).as_ivec3(),
-                ticks: (ticks & ((1 << 30) - 1)).as_ivec3(),
-                ..Place::default()
-            }
-        };
-        self.gpu.upload(&seeds.iter().map(place).collect::<Vec<_>>())
+        }
+        self.gpu.upload(&places)
     }
 
     /// Traces as many seeds as one binding has room for, and adds their lines to `traced`.
