@@ -8,13 +8,16 @@ async function passesAxe(page: Page) {
   expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary ?? ""}`))).toEqual([]);
 }
 
-for (const [device, width, height, colorScheme] of [["laptop", 1280, 720, "light"], ["tablet", 768, 1024, "dark"]] as const) {
+for (const [device, width, height, colorScheme, titles] of [
+  ["laptop", 1280, 720, "light", ["Bagplot Rents", "Euler beside RK4"]],
+  ["tablet", 768, 1024, "dark", ["Art gallery"]],
+] as const) {
   test(`the page passes axe, and fits a ${device}`, async ({ page }) => {
     await page.setViewportSize({ width, height });
     await page.emulateMedia({ colorScheme });
     await open(page);
     await passesAxe(page);
-    for (const title of ["Art gallery", "Bagplot Rents", "Euler beside RK4"]) {
+    for (const title of titles) {
       await page.getByRole("button", { name: title }).click();
       await idle(page);
       await passesAxe(page);

@@ -44,7 +44,7 @@ test("a planner chooses among sites in degrees, and saves a GeoTIFF that lines u
   await add(page, "Place sensors");
   await type(page, "Add", "1");
   await verify(page);
-  expect(rowsOf(await save(page, "Save as CSV"))).toMatchObject([{ name: "Ridge", height: "45" }]);
+  expect(rowsOf(await save(page, "Save as CSV"))).toMatchObject([{ name: "Ridge", height: "45", latitude: "43.415", longitude: "-113.0878" }]);
   await expect(page.getByText("EPSG:32612, is left out")).toBeVisible();
 
   await button(page, "Map").click();

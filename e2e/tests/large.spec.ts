@@ -4,10 +4,9 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 
 import { expect, type Page, type TestInfo } from "@playwright/test";
 
-import { isColourful, noteWasmMemory, open, picture, share, test } from "./harness.js";
+import { isColourful, noteWasmMemory, onlyIfAskedForLarge, open, picture, share, test } from "./harness.js";
 
-test.skip(!process.env.OCTANT_LARGE, "OCTANT_LARGE is not set");
-test.setTimeout(1_200_000);
+test.beforeEach(onlyIfAskedForLarge);
 
 function writeNrrd(path: string) {
   const [nx, ny, nz] = [800, 400, 300];

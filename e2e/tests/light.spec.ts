@@ -1,6 +1,6 @@
 import { expect, type Page } from "@playwright/test";
 
-import { add, button, clickBesideMiddle, drag, drop, idle, open, picture, saveData, scene, share, summary, test, textFile, type, verify } from "./harness.js";
+import { add, button, clickBesideMiddle, drag, drop, idle, load, open, picture, saveData, scene, share, summary, test, textFile, type, verify } from "./harness.js";
 
 /** With y up: a floor, a back wall, a red wall on the left, and a small lamp that faces down. */
 const CORNER = [
@@ -34,8 +34,9 @@ test("one click lights a room, and colours change without a new map", async ({ p
 test("a lamp is added and dragged, and a click shows what a point sees", async ({ page }) => {
   await open(page);
   await drop(page, ...CORNER);
-  await add(page, "Light");
-  await type(page, "Points", "1500");
+  const layers = [{ id: "light", analysis: "light", inputs: { surface: "corner" }, params: { samples: 1000 } }];
+  await load(page, { ...(await scene(page)), layers });
+  await page.getByRole("navigation").getByRole("button", { name: "Light", exact: true }).click();
   await button(page, "Lamp").click();
   await clickBesideMiddle(page, 30, 120);
   const lamps = async () => (await scene(page)).layers?.[0]?.params?.lamps;

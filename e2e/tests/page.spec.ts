@@ -216,7 +216,7 @@ test("every pipeline is created", async ({ page }) => {
   expect(await page.evaluate("[...window.entryPoints].sort()")).toEqual(declared.sort());
 });
 
-test("the first picture, of an example or a flow field, takes under 1.6 MB, gzipped", async ({ page, context }) => {
+test("the first picture, of an example or a flow field, takes under 1.5 MB, gzipped", async ({ page, context }) => {
   const requested = new Set<string>();
   context.on("request", (request) => requested.add(new URL(request.url()).pathname.replace("/octant/", "") || "index.html"));
   await open(page);
@@ -224,8 +224,8 @@ test("the first picture, of an example or a flow field, takes under 1.6 MB, gzip
   await page.getByRole("button", { name: "Delta wing" }).click();
   await idle(page);
   await drop(page, rotation().file);
-  expect(requested).toContain("light_worker_bg.wasm.lzma");
+  expect([...requested].filter((path) => path.includes("worker"))).toEqual(["worker-start.js"]);
   const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
   console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
-  expect(bytes).toBeLessThan(1.6e6);
+  expect(bytes).toBeLessThan(1.5e6);
 });

@@ -19,9 +19,8 @@ test("a table of charges gives potentials and field lines in two clicks", async 
 });
 
 test("a click shows a cell's lists, which between them hold every body", async ({ page }) => {
-  test.slow();
   await open(page);
-  const layers = [{ id: "potential", analysis: "potential", inputs: { sources: "stars" }, params: { tolerance: 1e-5 } }];
+  const layers = [{ id: "potential", analysis: "potential", inputs: { sources: "stars" }, params: { method: "fmm", tolerance: 1e-2 } }];
   await load(page, { version: 1, sources: [{ id: "stars", example: "star-cluster" }], layers });
   await page.getByRole("checkbox", { name: "Show a cell's lists" }).check();
   await idle(page);

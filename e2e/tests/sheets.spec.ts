@@ -22,6 +22,7 @@ test("a stream surface follows its seed line, takes stripes, and is saved", asyn
 test("lines on a mesh carry particles, become tubes, and are coloured by vorticity", async ({ page }) => {
   await open(page);
   await load(page, { version: 1, sources: [{ id: "bend", example: "bend" }] });
+  expect((await saveData(page, "vtu")).bytes.toString("latin1")).toContain("<UnstructuredGrid>");
   await add(page, "Vorticity");
   await verify(page);
   await page.locator(".follow-ups").getByRole("button", { name: "Streamlines" }).click();

@@ -54,8 +54,8 @@ test("a failed, damaged or stalled download of the page gets a message", async (
 test("a damaged download of either worker gets a message, and is tried again", async ({ page, context }) => {
   await open(page);
   const mesh = { name: "one.off", bytes: Buffer.from("OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 1\n3 0 1 2\n") };
-  for (const file of [rotation().file, mesh]) {
-    await context.route("**/*.lzma", cutShort);
+  for (const [file, program] of [[rotation().file, "**/worker-start.js*"], [mesh, "**/*.lzma"]] as const) {
+    await context.route(program, spoiled((bytes) => bytes.subarray(0, -8)));
     await drop(page, file);
     await expect(page.getByRole("alert")).toContainText("failed to load");
     await button(page, "Dismiss").click();

@@ -9,6 +9,7 @@ mod editor;
 mod fact;
 pub mod flow;
 mod guide;
+mod habits;
 pub mod light;
 pub mod mesh;
 pub mod potential;
@@ -24,6 +25,7 @@ pub use fact::{Bar, Fact, Plot};
 use futures::future::LocalBoxFuture;
 use glam::DVec3;
 pub use guide::{Guide, Handle, Motion};
+pub use habits::Habits;
 use serde_json::Value;
 pub use verdict::{Evidence, Verdict};
 
@@ -108,6 +110,7 @@ pub struct Analysis {
     pub has_draft: bool,
     /// Whether its result stands where its first input does, which is therefore hidden when it is added.
     pub covers_input: bool,
+    pub habits: Habits,
 }
 
 type Conclusion = fn(&mut Outcome, &mut Verdict) -> Result<()>;
@@ -209,6 +212,7 @@ impl Analysis {
         conclude: None,
         has_draft: false,
         covers_input: false,
+        habits: Habits::NONE,
     };
 
     /// Whether it is a step in a chain: points in, and points in their place out.

@@ -5,12 +5,14 @@ mod linear;
 mod shape;
 mod split;
 
+use std::borrow::Cow;
+
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
 pub use self::linear::{Corners, LinearCells};
 use self::shape::Shape;
-use super::field::{self, cell_dims};
+use super::field::{self, cell_dims, coordinates};
 use super::{Array, Site, grouped};
 use crate::error::{Result, refuse};
 
@@ -91,6 +93,28 @@ impl CellField {
                 super::Bounds::around(position.iter().copied())
             }
         }
+    }
+
+    /// A structured grid's cells become hexahedra, or what is left of those along its flat axes.
+    pub fn listed(&self) -> Cow<'_, Unstructured> {
+        const VERTEX_LINE_QUAD_HEXAHEDRON: [u8; 4] = [1, 3, 9, 12];
+        const AROUND_EACH_FACE: [usize; 8] = [0, 1, 3, 2, 4, 5, 7, 6];
+        if let Cells::Unstructured(cells) = &self.cells {
+            return Cow::Borrowed(cells);
+        }
+        let (dims, count) = (self.dims().unwrap_or(UVec3::ONE), self.cell_count());
+        let (mut connectivity, mut corners) = (Vec::new(), Vec::new());
+        for cell in 0..count {
+            grid_corners(dims, coordinates(cell_dims(dims), cell), &mut corners);
+            connectivity.extend(AROUND_EACH_FACE[..corners.len()].iter().map(|corner| corners[*corner]));
+        }
+        Cow::Owned(Unstructured {
+            position: (0..self.point_count()).map(|point| self.position(point)).collect(),
+            types: vec![VERTEX_LINE_QUAD_HEXAHEDRON[corners.len().max(1).ilog2() as usize]; count],
+            offsets: (0..=count).map(|cell| (cell * corners.len()) as u64).collect(),
+            connectivity,
+            polyhedra: Vec::new(),
+        })
     }
 
     /// Point arrays first.

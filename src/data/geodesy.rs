@@ -53,6 +53,13 @@ impl Utm {
         0.9996 * RADIUS / (1.0 + n) * (1.0 + n * n / 4.0) * flat
             + DVec2::new(5e5, if self.is_south { 1e7 } else { 0.0 })
     }
+
+    /// The inverse of `project`. Within a zone, each round takes the error to a twentieth or less.
+    pub fn unproject(self, metres: DVec2) -> DVec2 {
+        let on_equator = DVec2::new(6.0 * f64::from(self.zone) - 183.0, 0.0);
+        let nearer = |degrees: DVec2| degrees + (metres - self.project(degrees)) / metres_per_degree(degrees.y);
+        (0..12).fold(on_equator, |degrees, _| nearer(degrees))
+    }
 }
 
 #[cfg(test)]
@@ -61,11 +68,12 @@ mod tests {
 
     /// The figures are PROJ's.
     #[test]
-    fn longitude_and_latitude_become_utm() {
+    fn longitude_and_latitude_become_utm_and_back() {
         for (epsg, degrees, wanted) in
             [(32612, [-113.02, 43.4], [336423.239, 4807217.318]), (32756, [151.2, -33.86], [333491.230, 6251909.206])]
         {
             assert!(Utm::of(epsg).unwrap().project(degrees.into()).distance(wanted.into()) < 0.002);
+            assert!(Utm::of(epsg).unwrap().unproject(wanted.into()).distance(degrees.into()) < 2e-8);
         }
         assert!(Utm::of(27700).is_none());
     }

@@ -48,7 +48,9 @@ impl Key {
         let middle = if logarithmic { low.sqrt() * high.sqrt() } else { low.midpoint(high) };
         let shared_digits =
             if high > low { (low.abs().max(high.abs()) / (high - low)).log10().clamp(0.0, 6.0) } else { 0.0 };
-        let label = |(value, is_open, sign)| {
+        let label = |(value, is_open, sign): (f64, _, _)| {
+            // Beside the range, this little is the rounding of f32.
+            let value = if !logarithmic && value.abs() < 1e-7 * (high - low) { 0.0 } else { value };
             format!("{}{}", if is_open { sign } else { "" }, short(value, 3 + shared_digits as usize))
         };
         Some([(low, open[0], "≤ "), (middle, false, ""), (high, open[1], "≥ ")].map(label))

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::ledger::fits_f32;
-use super::{Geometry, Meaning, Shape};
+use super::{Geometry, Meaning, Shape, Vertex};
 use crate::data::{Array, Dataset, Lines, Mesh, Points, Values, room_for};
 use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Job};
@@ -29,7 +29,9 @@ impl Geometry {
         let points = self.points(gpu, job, &[everything], |_| true).await?;
         Ok(Rc::new(match &self.shape {
             Shape::Points | Shape::Glyphs(_) => Dataset::Points(points),
-            Shape::Mesh => Dataset::Mesh(Mesh { points, triangles: self.triangles(gpu).await?, ..Mesh::default() }),
+            Shape::Mesh => {
+                Dataset::Mesh(Mesh { points, triangles: self.drawn_triangles(gpu).await?, ..Mesh::default() })
+            }
             Shape::Lines { offsets, per_line } => {
                 Dataset::Lines(Lines { points, offsets: offsets.clone(), per_line: per_line.clone() })
             }
@@ -141,6 +143,17 @@ impl Geometry {
             first = end;
         }
         pieces
+    }
+
+    /// A slice has none outside its field's cells.
+    async fn drawn_triangles(&self, gpu: &Gpu) -> Result<Vec<[u32; 3]>> {
+        let (mut triangles, mut is_present) = (self.triangles(gpu).await?, Vec::new());
+        for part in &self.parts {
+            let own = gpu.read_range(&part.vertices, part.repeated..part.vertices.len()).await?;
+            is_present.extend(own.iter().map(|vertex| vertex.line != Vertex::ABSENT));
+        }
+        triangles.retain(|corners| corners.iter().all(|corner| is_present[*corner as usize]));
+        Ok(triangles)
     }
 
     pub(super) async fn triangles(&self, gpu: &Gpu) -> Result<Vec<[u32; 3]>> {

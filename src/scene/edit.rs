@@ -69,7 +69,7 @@ impl Scene {
             let Section::Params(id) = section else { continue };
             if let Some(from) = self.layer(id).and_then(|layer| layer.input(input)).map(str::to_owned) {
                 self.connect(id, input, None);
-                self.set(&Section::Display(from), [("visible".to_owned(), false.into())])?;
+                self.show(&from, false);
             }
         }
         self.set(section, changes.into_iter().map(|(key, value)| (key.to_owned(), value)))
@@ -127,11 +127,15 @@ impl Scene {
         Ok(id)
     }
 
+    pub fn show(&mut self, id: &str, is_shown: bool) {
+        self.set(&Section::Display(id.to_owned()), [("visible".to_owned(), is_shown.into())]).ok();
+    }
+
     /// Shows or hides the input that a layer stands in place of, if it does.
     pub fn show_covered(&mut self, id: &str, is_shown: bool) {
         let covering = self.layer(id).filter(|layer| layer.analysis.covers_input);
         if let Some((_, input)) = covering.and_then(|layer| layer.inputs.first()).cloned() {
-            self.set(&Section::Display(input), [("visible".to_owned(), is_shown.into())]).ok();
+            self.show(&input, is_shown);
         }
     }
 

@@ -23,9 +23,19 @@ pub fn report_panics() {
 
 /// `name` is that of its program.
 pub fn start_worker(name: &str) -> Result<web_sys::Worker> {
-    let build =
-        document().get_element_by_id("build").and_then(|meta| meta.get_attribute("content")).unwrap_or_default();
-    web_sys::Worker::new(&format!("worker-start.js?{name}&build={build}")).map_err(thrown)
+    web_sys::Worker::new(&format!("worker-start.js?{name}&build={}", attribute("build", "content"))).map_err(thrown)
+}
+
+/// The worker is handed the page's program as it is already compiled.
+pub fn start_page_as_worker() -> Result<web_sys::Worker> {
+    let worker = start_worker("page")?;
+    let parts = [("bindings", attribute("bindings", "href").into()), ("program", wasm_bindgen::module())];
+    worker.post_message(&object(&parts)).map_err(thrown)?;
+    Ok(worker)
+}
+
+fn attribute(id: &str, name: &str) -> String {
+    document().get_element_by_id(id).and_then(|element| element.get_attribute(name)).unwrap_or_default()
 }
 
 pub fn has_webgpu() -> bool {

@@ -7,7 +7,7 @@ use web_sys::{Blob, DataTransfer, FileList, Url};
 use super::app::{Change, Dialog, app};
 use super::folders;
 use super::runner::{self, spawn, with_progress};
-use super::wiring::hide;
+use super::wiring::connect_second;
 use super::worker::{Sorted, blob_of};
 use crate::analysis;
 use crate::data::Kind;
@@ -15,7 +15,7 @@ use crate::error::{ErrorKind, Result};
 use crate::examples::Exhibit;
 use crate::gpu::Job;
 use crate::resident::Resident;
-use crate::scene::{FileRef, Origin, Place, Recipe, Scene, Section};
+use crate::scene::{FileRef, Origin, Place, Recipe, Scene};
 
 pub fn example(exhibit: &Exhibit) {
     if let Some(scene) = app().attempt(Scene::parse(exhibit.scene.as_bytes())) {
@@ -158,9 +158,7 @@ fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(S
     let (id, kind) = (scene.add_source(recipe)?, opened.kind());
     if let Some(design) = design_of(scene, opened) {
         let layer = scene.add_layer(analysis::named("distance")?, &id)?;
-        scene.connect(&layer, "to", Some(&design));
-        scene.set(&Section::Params(layer.clone()), [("signed".to_owned(), true.into())])?;
-        hide(scene, &design)?;
+        connect_second(scene, &layer, "to", &design)?;
         return Ok((id, Some(layer)));
     }
     let selected = app()
@@ -179,7 +177,7 @@ fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(S
     match &vacancy {
         Some((layer, input)) => scene.connect(layer, input, Some(&id)),
         None if opened.presentation().is_in_degrees && shows_a_projected_map(scene) => {
-            hide(scene, &id)?;
+            scene.show(&id, false);
             let name = scene.name(&id);
             app().remark(format!(
                 "{name} is in degrees, so it is hidden. Coverage and Place sensors put it on this map."

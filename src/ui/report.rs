@@ -72,9 +72,8 @@ impl Report {
         let result = &computed.outcome.result;
         let suits = |analysis: &&Analysis| {
             let first = &analysis.inputs[0];
-            // A mesh's vertices are a cloud too, but few want them so.
             let is_meant = first.kinds.contains(&result.kind())
-                || (analysis.name == "octree" && first.accepts(result.kind(), computed.inputs.is_empty()));
+                || (analysis.habits.suits_vertices && first.accepts(result.kind(), computed.inputs.is_empty()));
             let is_drawn =
                 !matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty());
             is_meant && is_drawn && computed.outcome.saved.is_none() && (analysis.suits)(result)

@@ -13,23 +13,21 @@ pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) ->
     let is_beside = |layer: &&Layer| first_input(layer) == Some(first);
     let siblings: Vec<_> =
         scene.layers.iter().filter(is_beside).map(|layer| (layer.id.clone(), layer.analysis)).collect();
-    let coverage = siblings.iter().rfind(|(_, other)| (other.name, analysis.name) == ("coverage", "placement"));
-    let id = match coverage {
-        Some((coverage, _)) => scene.carry_on(coverage, analysis)?,
+    let forerunner = siblings.iter().rfind(|(_, other)| analysis.habits.succeeds == Some(other.name));
+    let id = match forerunner {
+        Some((forerunner, _)) => scene.carry_on(forerunner, analysis)?,
         None => scene.add_layer(analysis, first)?,
     };
-    // Two results in the same place would hide each other.
-    let redraws = |analysis: &Analysis| analysis.passes_points_on() || analysis.inputs[0].name == "surface";
-    for (rival, _) in siblings.iter().filter(|(_, other)| redraws(other) && redraws(analysis)).chain(coverage) {
-        hide(scene, rival)?;
+    let redraws = |analysis: &Analysis| analysis.passes_points_on() || analysis.habits.redraws_input;
+    for (rival, _) in siblings.iter().filter(|(_, other)| redraws(other) && redraws(analysis)).chain(forerunner) {
+        scene.show(rival, false);
     }
 
     let reports = app().reports.read_untracked();
     let names: Vec<&str> =
         reports.get(first).into_iter().flat_map(|report| &report.quantities).map(|(name, _)| name.as_str()).collect();
     scene.set_shown(&Section::Params(id.clone()), (analysis.first_settings)(&names))?;
-    // A table beside a plan or a terrain is most likely of sensors, or else of their sites.
-    if analysis.inputs[0].name == "obstacles" && coverage.is_none() {
+    if analysis.habits.takes_a_table && forerunner.is_none() {
         let table = scene.sources.iter().map(|source| source.id.clone()).rfind(|id| kind_of(id) == Some(Kind::Table));
         scene.connect(&id, analysis.inputs[1].name, table.as_deref());
     }
@@ -48,23 +46,26 @@ fn connect_the_rest(scene: &mut Scene, id: &str, analysis: &Analysis, first: &st
             refuse!("{} needs a second {wanted}: open another file first", analysis.title);
         };
         // A thinned copy lies wholly on what it was taken from, so it is the other way round that tells something.
-        let is_taken_from =
-            scene.layer(first).is_some_and(|layer| layer.analysis.name == "thin" && first_input(layer) == Some(&from));
+        let is_taken_from = scene
+            .layer(first)
+            .is_some_and(|layer| layer.analysis.habits.samples_input && first_input(layer) == Some(&from));
         let [one, other] = if is_taken_from { [&from, first] } else { [first, &from] };
         scene.connect(id, analysis.inputs[0].name, Some(one));
-        scene.connect(id, input.name, Some(other));
-        if analysis.name == "distance" && kind_of(other) == Some(Kind::Mesh) {
-            scene.set(&Section::Params(id.to_owned()), [("signed".to_owned(), true.into())])?;
-        }
-        if analysis.covers_input {
-            hide(scene, &from)?;
-        }
+        connect_second(scene, id, input.name, other)?;
     }
     Ok(())
 }
 
-pub fn hide(scene: &mut Scene, id: &str) -> Result<()> {
-    scene.set(&Section::Display(id.to_owned()), [("visible".to_owned(), false.into())])
+/// With what follows from that: the flag for a mesh, and hiding what the layer stands in place of.
+pub fn connect_second(scene: &mut Scene, id: &str, input: &'static str, from: &str) -> Result<()> {
+    let Some(analysis) = scene.layer(id).map(|layer| layer.analysis) else { return Ok(()) };
+    scene.connect(id, input, Some(from));
+    scene.show_covered(id, false);
+    if analysis.covers_input {
+        scene.show(from, false);
+    }
+    let flag = analysis.habits.flag_for_a_mesh.filter(|_| kind_of(from) == Some(Kind::Mesh));
+    scene.set(&Section::Params(id.to_owned()), flag.map(|flag| (flag.to_owned(), true.into())))
 }
 
 fn kind_of(id: &str) -> Option<Kind> {

@@ -12,7 +12,7 @@ use crate::analysis::audit::{Audit, named};
 use crate::analysis::distribution::Distribution;
 use crate::analysis::mesh::closure::Closure;
 use crate::analysis::mesh::deviation;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Habits, Input, Outcome, Verdict};
 use crate::data::settings::{Declared, Spec, Type, object, settings};
 use crate::data::{Array, Kind, grouped, short};
 use crate::error::{At, Error, Result};
@@ -37,6 +37,7 @@ pub static ANALYSIS: Analysis = Analysis {
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
+    habits: Habits { flag_for_a_mesh: Some("signed"), ..Habits::NONE },
     ..OF_POINTS
 };
 

@@ -7,7 +7,7 @@ use super::enquiry::usual_reach;
 use super::reference::Sample;
 use super::{OF_POINTS, choose, length_spec, points, tidy};
 use crate::analysis::audit::Audit;
-use crate::analysis::{Analysis, Context, Evidence, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Evidence, Habits, Outcome, Verdict};
 use crate::data::settings::{Declared, Spec, choices, object, settings};
 use crate::data::{Bounds, short};
 use crate::error::{Result, refuse};
@@ -24,6 +24,7 @@ pub static ANALYSIS: Analysis = Analysis {
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
+    habits: Habits { samples_input: true, ..Habits::NONE },
     ..OF_POINTS
 };
 

@@ -45,9 +45,9 @@ use self::places::Form;
 use self::sensor::Sensor;
 use self::study::{Findings, Purpose, Study};
 use super::flow::isosurface;
-use super::{Analysis, Context, Illustration, Input, Outcome, Output};
+use super::{Analysis, Context, Habits, Illustration, Input, Outcome, Output};
 use crate::data::settings::{Declared, object};
-use crate::data::{Dataset, Kind, Points};
+use crate::data::{Dataset, Kind};
 use crate::error::{Result, refuse};
 use crate::resident::{Geometry, Resident};
 
@@ -116,6 +116,7 @@ pub static PLACEMENT: Analysis = Analysis {
     work: |settings| {
         Params::read(settings).map_or(0.0, |params| if params.rounds > Some(500) { f64::MAX } else { 0.0 })
     },
+    habits: Habits { succeeds: Some(COVERAGE.name), ..OF_OBSTACLES.habits },
     ..OF_OBSTACLES
 };
 
@@ -127,6 +128,7 @@ const OF_OBSTACLES: Analysis = Analysis {
         }
     },
     verify: Some(reference::verify),
+    habits: Habits { takes_a_table: true, ..Habits::NONE },
     ..Analysis::PLAIN
 };
 
@@ -175,7 +177,7 @@ async fn present(
         outcome.illustrations.extend(shell(context, &outcome.result, findings).await?);
     }
     outcome.outputs.extend(kept.contour_lines()?.map(|lines| (CONTOURS.name, Outcome::of(lines))));
-    let table = Points { crs: presentation.crs.clone(), ..table::to_points(&located) };
+    let table = table::to_points(&located, presentation.crs.clone());
     let dots = Geometry { presentation: kept.presented_as(Kind::Points), ..Geometry::dots(gpu, &table.position)? };
     outcome.outputs.push((TABLE.name, Outcome::of(dots.saved_as(Dataset::Points(table)))));
     outcome.editor = Some(Rc::new(Editing { purpose, study, sensors, eyes, grounds }));

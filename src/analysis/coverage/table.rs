@@ -4,10 +4,13 @@ use glam::DVec3;
 
 use super::params::SegmentMode;
 use super::sensor::{FIGURES, HEADINGS, MOST, Sensor};
-use crate::data::{Array, Dataset, Plan, Points, Values, axis_name};
+use crate::data::geodesy::Utm;
+use crate::data::{Array, Crs, Dataset, Plan, Points, Values, axis_name, to_decimals};
 use crate::error::{At, Error, Result, refuse};
 
 const ENDS: [&str; 3] = ["end_x", "end_y", "end_z"];
+/// Written beside x and y on a map in UTM, for whoever goes to the site.
+const IN_DEGREES: [&str; 2] = ["longitude", "latitude"];
 
 fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
     let others: &[&str] = match name {
@@ -29,7 +32,7 @@ fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
 /// What the user may not expect of a table's columns.
 pub fn remarks(dataset: &Dataset) -> Vec<String> {
     let Dataset::Points(Points { attributes, headings, .. }) = dataset else { return Vec::new() };
-    let known = HEADINGS.iter().map(|heading| heading.key).chain(ENDS).chain(["end", "weak"]);
+    let known = HEADINGS.iter().map(|heading| heading.key).chain(ENDS).chain(IN_DEGREES).chain(["end", "weak"]);
     let taken: Vec<&str> = known.filter_map(|name| column(attributes, name)).map(|array| array.name.as_str()).collect();
     let idle: Vec<&str> =
         attributes.iter().map(|array| array.name.as_str()).filter(|name| !taken.contains(name)).collect();
@@ -156,7 +159,7 @@ pub fn read(dataset: &Dataset) -> Result<Vec<Sensor>> {
 }
 
 /// As `read` takes them: a row for each viewpoint, and for each edge of a path.
-pub fn to_points(sensors: &[Sensor]) -> Points {
+pub fn to_points(sensors: &[Sensor], crs: Option<Crs>) -> Points {
     let mut rows = Vec::new();
     for (index, sensor) in sensors.iter().enumerate() {
         let corners = sensor.corners();
@@ -181,5 +184,12 @@ pub fn to_points(sensors: &[Sensor]) -> Points {
     add("path", &|index, _| (sensors[index].corners().len() > 2).then_some(index as f64 + 1.0));
     add("weak", &|index, _| sensors[index].mode.map(|mode| f64::from(mode == SegmentMode::Weak)));
     add("off", &|index, _| sensors[index].off.then_some(1.0));
-    Points { planar, attributes, ..Points::new(rows.iter().map(|(_, start, _)| *start).collect()) }
+    if let Some(utm) = crs.as_ref().and_then(|crs| Utm::of(crs.epsg?)) {
+        let degrees: Vec<_> = rows.iter().map(|(_, start, _)| utm.unproject(start.truncate())).collect();
+        for (axis, name) in IN_DEGREES.into_iter().enumerate() {
+            let values: Vec<f64> = degrees.iter().map(|place| to_decimals(place[axis], 1.5e-7)).collect();
+            attributes.push(Array::new(name, 1, values.into()));
+        }
+    }
+    Points { planar, attributes, crs, ..Points::new(rows.iter().map(|(_, start, _)| *start).collect()) }
 }

@@ -337,7 +337,7 @@ fn sensors_come_back_from_their_table() {
         { "x": 0, "y": 0, "path": [1, 1], "azimuth": -20, "fov": 90 },
     ]);
     let sensors: Vec<sensor::Sensor> = serde_json::from_value(rows).unwrap();
-    assert_eq!(table::read(&Dataset::Points(table::to_points(&sensors))).unwrap(), sensors);
+    assert_eq!(table::read(&Dataset::Points(table::to_points(&sensors, None))).unwrap(), sensors);
 }
 
 #[test]

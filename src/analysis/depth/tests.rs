@@ -106,7 +106,8 @@ fn rows_that_need_several_windows_agree_with_sorting() {
             let row = |_| (1e9 + spread * random.normal()).as_ivec3() * IVec3::new(1, 1, solid.into());
             let rows: Vec<IVec3> = (0..count).map(row).collect();
             let (study, pace) = (Study::new(&gpu, &rows, solid).unwrap(), unhurried(&gpu, &job));
-            if solid && gpu.limits.binding_bytes < Limits::DEFAULT.binding_bytes {
+            // All pencils in 3D take a software GPU most of a minute, so only the rows with ties get them.
+            if solid && (spread > 3.0 || gpu.limits.binding_bytes < Limits::DEFAULT.binding_bytes) {
                 let found = Sweep::depths(&pace, &study.sites, Some(&rows[..9])).await.unwrap();
                 assert!(
                     rows.iter()

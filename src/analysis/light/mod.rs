@@ -32,7 +32,7 @@ use self::model::{Model, Surfel};
 use self::params::{Paint, Params, named_colour, srgb};
 use self::picture::Picture;
 use self::tree::Tree;
-use super::{Analysis, Backdrop, Context, Fact, Illustration, Input, Outcome, Output};
+use super::{Analysis, Backdrop, Context, Fact, Habits, Illustration, Input, Outcome, Output};
 use crate::data::settings::{Declared, Settings, object};
 use crate::data::{Array, Dataset, Kind};
 use crate::error::{At, Result, unknown};
@@ -85,6 +85,7 @@ const OF_SURFACES: Analysis = Analysis {
         Params::read(settings)
             .map_or(0.0, |params| 3000.0 * params.quality * f64::from(params.samples.unwrap_or(125_000)))
     },
+    habits: Habits { redraws_input: true, ..Habits::NONE },
     ..Analysis::PLAIN
 };
 

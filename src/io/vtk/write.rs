@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use glam::{DVec3, UVec3};
+use glam::DVec3;
 
-use crate::data::{self, Array, CellField, Dataset, Field, Points, Site, Unstructured, Values};
+use crate::data::{Array, CellField, Dataset, Field, Points, Site, Unstructured, Values};
 use crate::error::{Result, refuse};
 use crate::io::binary::ByteOrder;
 use crate::io::file::write_error;
@@ -57,35 +57,10 @@ pub fn vti(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
 
 pub fn vtu(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
     let Dataset::Cells(field) = dataset else { refuse!("VTU is for a field on a mesh; save a uniform grid as .vti") };
-    let cells = match &field.cells {
-        data::Cells::Unstructured(cells) => Cow::Borrowed(cells),
-        _ => Cow::Owned(listed(field)),
-    };
+    let cells = field.listed();
     let mut document = Document::default();
     document.unstructured(field, &cells);
     document.finish("UnstructuredGrid", out)
-}
-
-/// The cells of a structured grid, as hexahedra or what is left of those along its flat axes.
-fn listed(field: &CellField) -> Unstructured {
-    const VERTEX_LINE_QUAD_HEXAHEDRON: [u8; 4] = [1, 3, 9, 12];
-    let dims = field.dims().unwrap_or(UVec3::ONE);
-    let strides = [1, dims.x, dims.x * dims.y];
-    let spanned: Vec<u32> = (0..3).filter(|axis| dims[*axis] > 1).map(|axis| strides[axis]).collect();
-    let offset = |corner: &u32| (0..spanned.len()).map(|axis| (corner >> axis & 1) * spanned[axis]).sum();
-    let corners: Vec<u32> = [0, 1, 3, 2, 4, 5, 7, 6][..1 << spanned.len()].iter().map(offset).collect();
-    let (along, count) = (dims.max(UVec3::splat(2)) - 1, field.cell_count());
-    let first =
-        |cell: u32| UVec3::new(cell % along.x, cell / along.x % along.y, cell / along.x / along.y).dot(strides.into());
-    Unstructured {
-        position: (0..field.point_count()).map(|point| field.position(point)).collect(),
-        types: vec![VERTEX_LINE_QUAD_HEXAHEDRON[spanned.len()]; count],
-        offsets: (0..=count).map(|cell| (cell * corners.len()) as u64).collect(),
-        connectivity: (0..count as u32)
-            .flat_map(|cell| corners.iter().map(move |corner| first(cell) + corner))
-            .collect(),
-        polyhedra: Vec::new(),
-    }
 }
 
 enum Block<'a> {
@@ -167,17 +142,13 @@ impl<'a> Document<'a> {
             "<ImageData WholeExtent=\"{extent}\" Origin=\"{origin}\" Spacing=\"{spacing}\" Direction=\"{direction}\">\n\
              <Piece Extent=\"{extent}\">\n"
         );
-        let vectors = |site| field.default_vectors().filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
-        self.attributes("PointData", &field.point_arrays, "Vectors", vectors(Site::Point));
-        self.attributes("CellData", &field.cell_arrays, "Vectors", vectors(Site::Cell));
+        self.field_arrays([&field.point_arrays, &field.cell_arrays], field.default_vectors());
     }
 
     fn unstructured(&mut self, field: &'a CellField, cells: &'a Unstructured) {
         let (points, count) = (cells.position.len(), cells.types.len());
         self.xml += &format!("<UnstructuredGrid>\n<Piece NumberOfPoints=\"{points}\" NumberOfCells=\"{count}\">\n");
-        let vectors = |site| field.default_vectors().filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
-        self.attributes("PointData", &field.point_arrays, "Vectors", vectors(Site::Point));
-        self.attributes("CellData", &field.cell_arrays, "Vectors", vectors(Site::Cell));
+        self.field_arrays([&field.point_arrays, &field.cell_arrays], field.default_vectors());
         self.xml += "<Points>\n";
         self.array("Points", "Float64", 3, Block::of(&cells.position));
         self.xml += "</Points>\n<Cells>\n";
@@ -199,6 +170,12 @@ impl<'a> Document<'a> {
             }
         }
         self.xml += "</Cells>\n";
+    }
+
+    fn field_arrays(&mut self, [on_points, on_cells]: [&'a [Array]; 2], vectors: Option<(Site, &Array)>) {
+        let active = |site| vectors.filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
+        self.attributes("PointData", on_points, "Vectors", active(Site::Point));
+        self.attributes("CellData", on_cells, "Vectors", active(Site::Cell));
     }
 
     /// The array named `active` is given the `role` if it has three numbers, as VTK demands.

@@ -21,7 +21,7 @@ use crate::io::has_basic_name;
 use crate::resident::Portion;
 use crate::scene::{FileRef, Origin, Place, Recipe};
 use crate::ui::app::app;
-use crate::ui::browser::{start_worker, thrown};
+use crate::ui::browser::{start_page_as_worker, start_worker, thrown};
 
 #[derive(Default)]
 pub struct Client {
@@ -57,7 +57,7 @@ struct Waiter {
 
 impl Running {
     fn start(build: Build) -> Result<Self> {
-        let worker = start_worker(if build == Build::Light { "light_worker" } else { "worker" })?;
+        let worker = if build == Build::Light { start_page_as_worker() } else { start_worker("worker") }?;
         let on_message = EventListener::new(&worker, "message", move |event| {
             app().worker.receive(build, &event.unchecked_ref::<MessageEvent>().data());
         });

@@ -1,7 +1,7 @@
 //! The worker, which does the page's long CPU work, and the messages between the two.
 //!
-//! It is built twice. The light one makes the examples and reads flow fields, which keeps the first picture's download
-//! small; the full one also has every other reader, the writers, Verify and scenes.
+//! There are two. The light one is the page's own program, which makes the examples and reads flow fields, so that the
+//! first picture needs no further download; the full one also has every other reader, the writers, Verify and scenes.
 //!
 //! A message is `{ id, body, blobs }`: postcard bytes, which are transferred, and the files that they name, which
 //! are only handles. Each errand carries every file, so the worker can be ended at any time and loses nothing.

@@ -9,7 +9,7 @@ use serde_json::json;
 use self::census::Census;
 use super::reference::Sample;
 use super::{OF_POINTS, points, present};
-use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Habits, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, filled_in, object, settings};
 use crate::data::{grouped, short};
 use crate::error::Result;
@@ -37,6 +37,7 @@ pub static ANALYSIS: Analysis = Analysis {
         }
     },
     verify: Some(verify),
+    habits: Habits { suits_vertices: true, ..Habits::NONE },
     ..OF_POINTS
 };
 

@@ -19,7 +19,7 @@ use super::table;
 use super::{MAP, present};
 use crate::analysis::{Bar, Context, Fact, Illustration, Outcome};
 use crate::data::settings::object;
-use crate::data::{Dataset, Kind, Points};
+use crate::data::{Dataset, Kind};
 use crate::error::{Result, refuse};
 use crate::resident::Geometry;
 
@@ -95,7 +95,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
     let all_sensors = sensors.len();
     let presentation = Kept::new(gpu, &study, &findings).presented_as(Kind::Points);
     let mut outcome = present(context, Purpose::Placement, study, (sensors, eyes), &findings).await?;
-    let table = Points { crs: presentation.crs.clone(), ..table::to_points(&added) };
+    let table = table::to_points(&added, presentation.crs.clone());
     let dots = Geometry { presentation, bounds: outcome.result.bounds(), ..Geometry::dots(gpu, &[])? };
     let map = std::mem::replace(&mut outcome.result, dots.saved_as(Dataset::Points(table)).into());
     let note = outcome.note.take().map(|_| format!("{} added, {} covered", added.len(), percent(covered)));
