@@ -31,6 +31,10 @@ test("an installer finds the weak zone, adds a device there, and sends the clien
   const client = await sendLink(page, browser);
   expect(await summary(client, "placement")).toMatchObject({ covered: 1 });
   await client.close();
+
+  await expect(button(page, "Show Coverage")).toHaveAttribute("aria-pressed", "false");
+  await button(page, "Remove Place sensors").click();
+  await expect(button(page, "Show Coverage")).toHaveAttribute("aria-pressed", "true");
 });
 
 test("a planner chooses among sites in degrees, and saves a GeoTIFF that lines up", async ({ page }) => {

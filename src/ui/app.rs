@@ -51,7 +51,14 @@ pub struct State {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Notice {
     pub text: String,
-    pub is_error: bool,
+    pub tone: Tone,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Tone {
+    Remark,
+    Warning,
+    Error,
 }
 
 #[derive(Clone, PartialEq)]
@@ -160,6 +167,7 @@ impl State {
             *open = scene;
             Ok(())
         }));
+        runner::retry();
         self.selected.set(last);
         self.dialog.set(None);
     }
@@ -209,12 +217,17 @@ impl State {
     /// Stays until it is dismissed. A lost device has its own notice.
     pub fn complain(&self, error: &Error) {
         if !matches!(error.kind, ErrorKind::Cancelled | ErrorKind::DeviceLost) {
-            self.post(Notice { text: error.message.clone(), is_error: true });
+            self.post(Notice { text: error.message.clone(), tone: Tone::Error });
         }
     }
 
+    /// Unlike a remark, it stays until it is dismissed.
+    pub fn warn(&self, text: String) {
+        self.post(Notice { text, tone: Tone::Warning });
+    }
+
     pub fn remark(&self, text: impl Into<String>) {
-        let notice = Notice { text: text.into(), is_error: false };
+        let notice = Notice { text: text.into(), tone: Tone::Remark };
         self.post(notice.clone());
         Timeout::new(REMARK_MS, move || app().dismiss(&notice)).forget();
     }

@@ -8,6 +8,7 @@ use crate::data::settings::Settings;
 use crate::engine::{Computed, Evaluation};
 use crate::error::{Error, ErrorKind};
 use crate::render::Drawable;
+use crate::resident::Resident;
 use crate::scene::{Layer, Scene, Section};
 
 #[derive(Clone, Default, PartialEq)]
@@ -74,17 +75,20 @@ impl Report {
             let first = &analysis.inputs[0];
             let is_meant = first.kinds.contains(&result.kind())
                 || (analysis.habits.suits_vertices && first.accepts(result.kind(), computed.inputs.is_empty()));
-            let is_drawn =
-                !matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty());
+            let is_drawn = !matches!(result, Resident::Geometry(geometry) if geometry.parts.is_empty());
             is_meant && is_drawn && computed.outcome.saved.is_none() && (analysis.suits)(result)
         };
         Self {
             kind: Some(computed.outcome.saved.as_ref().map_or(result.kind(), |saved| saved.kind())),
             is_table: result.kind() == Kind::Table
                 || result.kind() == Kind::Points
-                    && matches!(result, crate::resident::Resident::Geometry(geometry) if geometry.parts.is_empty())
+                    && matches!(result, Resident::Geometry(geometry) if geometry.parts.is_empty())
                 || computed.outcome.saved.as_ref().is_some_and(|saved| saved.kind() == Kind::Table),
-            is_on_cells: matches!(result, crate::resident::Resident::Field(field) if field.locator.is_some()),
+            is_on_cells: match result {
+                Resident::Field(field) => field.locator.is_some(),
+                // A source on cells is held as its outer faces.
+                Resident::Geometry(_) => result.kind() == Kind::Field,
+            },
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),
             warnings: computed.outcome.warnings.clone(),

@@ -28,7 +28,7 @@ fn save(name: String, prepare: impl AsyncFnOnce(&Job) -> Result<Saving> + 'stati
     app().dialog.set(None);
     spawn(with_progress(async move |job| {
         let (blob, losses) = app().worker.save(prepare(job).await?, job).await?;
-        losses.into_iter().for_each(|loss| app().complain(&Error::other(loss).at(&name)));
+        losses.into_iter().for_each(|loss| app().warn(format!("Saved {name}. Note: {loss}")));
         download(&name, &blob)
     }));
 }

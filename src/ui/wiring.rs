@@ -35,6 +35,20 @@ pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) ->
     Ok(id)
 }
 
+/// Shows again what adding it hid.
+pub fn remove(scene: &mut Scene, id: &str) {
+    let shown = scene.layer(id).filter(|layer| !layer.display.contains_key("visible"));
+    let hidden = shown.and_then(|layer| {
+        let is_forerunner = |other: &&Layer| {
+            layer.analysis.habits.succeeds == Some(other.analysis.name) && first_input(other) == first_input(layer)
+        };
+        let second = layer.inputs.get(1).filter(|_| layer.analysis.covers_input).map(|(_, from)| from);
+        second.or(scene.layers.iter().rfind(is_forerunner).map(|other| &other.id)).cloned()
+    });
+    scene.remove(id);
+    hidden.into_iter().for_each(|hidden| scene.show(&hidden, true));
+}
+
 /// Each is the latest other that fits: from another file, and of the same kind, if there is one.
 fn connect_the_rest(scene: &mut Scene, id: &str, analysis: &Analysis, first: &str) -> Result<()> {
     for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {

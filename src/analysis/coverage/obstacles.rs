@@ -170,11 +170,18 @@ impl Obstacles {
             sensor.moved(&corners, has_z)
         };
         let dataset = input.fetched(context.gpu, context.job).await?;
-        let sensors = table::read(&dataset).at(name)?;
+        let (meant, at_odds) = table::reconciled(&dataset, &self.presentation).unzip();
+        let sensors = table::read(meant.as_ref().unwrap_or(&dataset)).at(name)?;
         let has_idle_z =
             self.is_terrain() && sensors.iter().any(|sensor| sensor.at().z != 0.0 && sensor.height.is_none());
         let idle_z = has_idle_z.then(|| "z is not used on a terrain; give `height`, above the ground".to_owned());
-        warnings.extend(table::remarks(&dataset).into_iter().chain(idle_z).map(|remark| format!("{name}: {remark}")));
+        warnings.extend(
+            table::remarks(&dataset)
+                .into_iter()
+                .chain(idle_z)
+                .chain(at_odds.flatten())
+                .map(|remark| format!("{name}: {remark}")),
+        );
         Ok(Some(sensors.into_iter().map(projected).collect()))
     }
 

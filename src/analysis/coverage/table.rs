@@ -1,12 +1,13 @@
 //! Sensors from the rows or the lines of a file, and back to rows.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::params::SegmentMode;
 use super::sensor::{FIGURES, HEADINGS, MOST, Sensor};
 use crate::data::geodesy::Utm;
 use crate::data::{Array, Crs, Dataset, Plan, Points, Values, axis_name, to_decimals};
 use crate::error::{At, Error, Result, refuse};
+use crate::resident::Presentation;
 
 const ENDS: [&str; 3] = ["end_x", "end_y", "end_z"];
 /// Written beside x and y on a map in UTM, for whoever goes to the site.
@@ -16,7 +17,7 @@ fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
     let others: &[&str] = match name {
         "azimuth" => &["heading", "bearing", "direction"],
         "range" => &["radius"],
-        "height" => &["mast height", "antenna height", "mounting height"],
+        "height" => &["mast height", "tower height", "antenna height", "mounting height"],
         "fov" => &["angle of view", "field of view"],
         "power" => &["walls passed"],
         "name" => &["device", "site", "sensor", "camera", "tower", "label", "id"],
@@ -48,6 +49,34 @@ pub fn remarks(dataset: &Dataset) -> Vec<String> {
     let idle = (!idle.is_empty())
         .then(|| format!("these columns are not used: {}. Known ones include name, {figures}", idle.join(", ")));
     units.chain(idle).collect()
+}
+
+/// A table with x and y may have longitude and latitude too, as ours do. Those count on a map in degrees, and in UTM
+/// for a row with no x and y. Gives the table as it is then meant, and a remark if the two pairs disagree.
+pub fn reconciled(dataset: &Dataset, map: &Presentation) -> Option<(Dataset, Option<String>)> {
+    const AGREEING_METRES: f64 = 1.0;
+    let Dataset::Points(points) = dataset else { return None };
+    let [east, north] = [column(&points.attributes, IN_DEGREES[0])?, column(&points.attributes, IN_DEGREES[1])?];
+    let (utm, has_ends) = (map.epsg().and_then(Utm::of), column(&points.attributes, ENDS[0]).is_some());
+    let (mut points, mut first_at_odds) = (points.clone(), None);
+    for (row, at) in points.position.iter_mut().enumerate() {
+        let degrees = DVec2::new(east.get(row, 0), north.get(row, 0));
+        match utm.map(|utm| utm.project(degrees)) {
+            _ if !degrees.is_finite() => {}
+            Some(metres) if !at.truncate().is_finite() => *at = metres.extend(0.0),
+            Some(metres) if metres.distance(at.truncate()) > AGREEING_METRES => {
+                first_at_odds = first_at_odds.or(Some(row + 1))
+            }
+            None if map.is_geographic() && !has_ends => *at = degrees.extend(at.z),
+            _ => {}
+        }
+    }
+    let remark = |row| {
+        format!(
+            "x and y are used, but in row {row} longitude and latitude name another place; clear x and y to use those"
+        )
+    };
+    Some((Dataset::Points(points), first_at_odds.map(remark)))
 }
 
 /// None for an empty cell.
@@ -192,4 +221,26 @@ pub fn to_points(sensors: &[Sensor], crs: Option<Crs>) -> Points {
         }
     }
     Points { planar, attributes, crs, ..Points::new(rows.iter().map(|(_, start, _)| *start).collect()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::Kind;
+
+    #[test]
+    fn degrees_stand_in_for_x_and_y_and_are_held_against_them() {
+        let (crs, at) = (Crs::from_epsg(32612), DVec3::new(336_423.239, 4_807_217.318, 0.0));
+        let saved = to_points(&[Sensor::through(&[at], false)], Some(crs.clone()));
+        let meant = |position: DVec3, crs: &Crs| {
+            let map = Presentation { crs: Some(crs.clone()), ..Presentation::of(Kind::Terrain) };
+            let table = Dataset::Points(Points { position: vec![position], ..saved.clone() });
+            let (table, remark) = reconciled(&table, &map).unwrap();
+            (read(&table).unwrap()[0].at(), remark)
+        };
+        assert_eq!(meant(at, &crs), (at, None));
+        assert!(meant(DVec3::NAN, &crs).0.distance(at) < 0.01);
+        assert!(meant(at + 5.0 * DVec3::X, &crs).1.unwrap().contains("row 1"));
+        assert_eq!(meant(at, &Crs::from_epsg(4326)).0, DVec3::new(-113.02, 43.4, 0.0));
+    }
 }

@@ -139,7 +139,7 @@ async fn run(context: &Context<'_>, is_bagplot: bool) -> Result<Outcome> {
         warnings: summary::warnings(&plot, &findings),
         automatic,
         note: (params.bagplot && plot.group_column.is_some())
-            .then(|| format!("bags hold {}%; + is a median", short(100.0 * params.share, 3))),
+            .then(|| format!("bags hold {}%; large dots are medians", short(100.0 * params.share, 3))),
         saved: Some(Rc::new(Dataset::Points(plot.queries.as_ref().unwrap_or(&plot.rows).saved(arrays)?))),
         claims: Some(claims(&plot, &findings).into()),
         ..Outcome::of(figure::rows(gpu, &plot, &findings, &params)?)

@@ -7,7 +7,7 @@ use crate::analysis::Analysis;
 use crate::data::Kind;
 use crate::scene::Section;
 use crate::ui::app::{Change, app};
-use crate::ui::wiring::add_layer;
+use crate::ui::wiring::{self, add_layer};
 
 /// A row with more offers than this shows them only while it is selected.
 const FEW_OFFERS: usize = 3;
@@ -65,7 +65,7 @@ fn row(id: String) -> AnyView {
     let remove = move || {
         let id = id.get_value();
         app.attempt(app.edit(Change::Done, |scene| {
-            scene.remove(&id);
+            wiring::remove(scene, &id);
             Ok(())
         }));
     };

@@ -9,7 +9,7 @@ use crate::analysis::{Fact, Tool};
 use crate::data::short;
 use crate::error::ErrorKind;
 use crate::render::Picked;
-use crate::ui::app::{Notice, app};
+use crate::ui::app::{Notice, Tone, app};
 use crate::ui::runner;
 use crate::ui::view::{selected_guide, tools};
 
@@ -77,10 +77,10 @@ pub fn tool_bar() -> AnyView {
 
 pub fn notices() -> AnyView {
     let notice = |notice: Notice| {
-        let Notice { text, is_error } = notice.clone();
+        let (Notice { text, tone }, is_trouble) = (notice.clone(), notice.tone != Tone::Remark);
         view! {
-            <div class="notice card" class:error=is_error role=if is_error { "alert" } else { "status" }>
-                {icon(if is_error { icons::ALERT } else { icons::CHECK })}
+            <div class="notice card" class:error=tone == Tone::Error class:warning=tone == Tone::Warning role=if is_trouble { "alert" } else { "status" }>
+                {icon(if is_trouble { icons::ALERT } else { icons::CHECK })}
                 <span>{text}</span>
                 {icon_button(icons::CLOSE, "Dismiss", move || app().dismiss(&notice))}
             </div>

@@ -12,8 +12,6 @@ use crate::resident::Geometry;
 
 const RED: &str = "#e0393e";
 const MEDIAN: &str = "#f0a020";
-/// Unlike any group's colour.
-const MEDIAN_OF_GROUP: &str = "#8a3ffc";
 const MOST_LABELS: usize = 100;
 const PALE_BLUE: &str = "#8fb8e3";
 
@@ -67,7 +65,7 @@ impl Figure<'_> {
                 .iter()
                 .map(|axis| vec![bag.centre - axis * arms, bag.centre + axis * arms])
                 .collect();
-            let colour = if plot.group_column.is_some() { MEDIAN_OF_GROUP } else { MEDIAN };
+            let colour = self.colour(group, MEDIAN);
             self.draw(
                 "Median",
                 Some(format!("depth {}", bagplot.max_depth)),
@@ -75,7 +73,7 @@ impl Figure<'_> {
                 json!({ "colour": colour, "width": 3 }),
             );
             // Rows hide lines, and are densest here.
-            let display = json!({ "colour": colour, "width": dot_width(plot.rows.shown.len()) + 5.0 });
+            let display = json!({ "colour": colour, "width": dot_width(plot.rows.shown.len()) + if plot.group_column.is_some() { 10.0 } else { 5.0 } });
             self.draw("Median's dot", None, Geometry::dots(gpu, &[bag.centre])?, display);
         }
         let outliers: Vec<DVec3> = match plot.queries.as_ref().zip(findings.outliers.as_ref()) {
