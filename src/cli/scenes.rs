@@ -120,7 +120,7 @@ pub async fn verify(matches: &ArgMatches) -> Result<()> {
                 "{id}: {} with the f64 reference",
                 if verdict.passed { "agrees" } else { "does not agree" }
             ))?;
-            verdict.facts.iter().try_for_each(|fact| print(format!("  {:<32}{}", fact.label, fact.text)))?;
+            verdict.facts.iter().try_for_each(|fact| print(format!("  {:31} {}", fact.label, fact.text)))?;
         }
     }
     session.require_verified()

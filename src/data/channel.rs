@@ -14,6 +14,8 @@ pub struct Channel {
     pub from_cells: bool,
     /// Of the scalar, or of the vector's length, over the points that have a value.
     pub range: [f64; 2],
+    /// The greatest size among values that `range` was narrowed to leave out.
+    pub outlying: f64,
     /// How many points have no finite value.
     pub blank: u64,
     pub character: Character,
@@ -35,15 +37,24 @@ pub struct Character {
 }
 
 impl Channel {
-    /// What its values are divided by on the GPU.
+    /// For colours and levels, where a few values dwarf the rest.
+    pub fn narrow(&mut self, range: [f64; 2]) {
+        (self.outlying, self.range) = (self.greatest(), range);
+    }
+
+    fn greatest(&self) -> f64 {
+        self.range[0].abs().max(self.range[1].abs()).max(self.outlying)
+    }
+
+    /// What its values are divided by on the GPU. Kernels count on none being much larger.
     pub fn scale(&self) -> f64 {
-        if self.steps.is_some() { 1.0 } else { power_of_two_near(self.range[0].abs().max(self.range[1].abs())) }
+        if self.steps.is_some() { 1.0 } else { power_of_two_near(self.greatest()) }
     }
 
     /// Of scalars that an analysis made.
     pub fn computed(name: &str, range: [f64; 2]) -> Self {
-        let (is_vector, from_cells, blank, character, steps) = Default::default();
-        Self { name: name.into(), is_vector, from_cells, range, blank, character, steps }
+        let (is_vector, from_cells, outlying, blank, character, steps) = Default::default();
+        Self { name: name.into(), is_vector, from_cells, range, outlying, blank, character, steps }
     }
 }
 
@@ -178,6 +189,7 @@ impl<'a> ChannelSource<'a> {
             }
         }
         Channel {
+            outlying: 0.0,
             name: self.name.clone(),
             is_vector: self.is_vector(),
             from_cells: self.site == Site::Cell,

@@ -78,7 +78,7 @@ pub async fn add(context: &Context<'_>, sources: &Sources, params: &Params, outc
         };
         let mut sizes: Vec<f64> = values.iter().step_by((values.len() / 50_000) | 1).map(size).collect();
         sizes.sort_unstable_by(f64::total_cmp);
-        channel.range = [TAIL, 1.0 - TAIL].map(|share| sizes[(share * sizes.len() as f64) as usize]);
+        channel.narrow([TAIL, 1.0 - TAIL].map(|share| sizes[(share * sizes.len() as f64) as usize]));
     }
     let field = Resident::Field(Rc::new(field));
     if params.grid == Sampling::Slice {
