@@ -32,6 +32,7 @@ test("an installer finds the weak zone, adds a device there, and sends the clien
   expect(await summary(client, "placement")).toMatchObject({ covered: 1 });
   await client.close();
 
+  await page.keyboard.press("Escape");
   await expect(button(page, "Show Coverage")).toHaveAttribute("aria-pressed", "false");
   await button(page, "Remove Place sensors").click();
   await expect(button(page, "Show Coverage")).toHaveAttribute("aria-pressed", "true");
