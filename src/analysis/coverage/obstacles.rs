@@ -170,7 +170,8 @@ impl Obstacles {
             sensor.moved(&corners, has_z)
         };
         let dataset = input.fetched(context.gpu, context.job).await?;
-        let (meant, at_odds) = table::reconciled(&dataset, &self.presentation).unzip();
+        let has_x_and_y = !input.presentation.is_in_degrees;
+        let (meant, at_odds) = table::reconciled(&dataset, &self.presentation).filter(|_| has_x_and_y).unzip();
         let sensors = table::read(meant.as_ref().unwrap_or(&dataset)).at(name)?;
         let has_idle_z =
             self.is_terrain() && sensors.iter().any(|sensor| sensor.at().z != 0.0 && sensor.height.is_none());
