@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
 
-import { array, button, drag, drop, idle, isColourful, load, middle, onlyIfAskedForLarge, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
+import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
 
 async function camera(page: Page) {
   return (await scene(page)).camera as { azimuth: number; elevation: number; distance: number; target: number[] };
@@ -117,7 +117,7 @@ test("an image of any size, the arrays, the scene and a bundle are saved, and op
 });
 
 test("every pipeline is created", async ({ page }) => {
-  onlyIfAskedForLarge();
+  test.slow();
   await page.addInitScript(`
     window.entryPoints = new Set();
     for (const name of ["createComputePipeline", "createRenderPipeline"]) {
@@ -153,6 +153,7 @@ test("every pipeline is created", async ({ page }) => {
     { id: "beads", analysis: "streamlines", inputs: { field: "flow" }, params: { count: 2, max_steps: 2 }, display: { particles: true } },
     { id: "sheet", analysis: "stream_surface", inputs: { field: "flow" }, params: { max_steps: 2 }, display: { wireframe: true } },
     { id: "spin", analysis: "vorticity", inputs: { field: "bend" } },
+    { id: "inlet", analysis: "glyphs", inputs: { field: "pipe" }, params: { across: 2 }, display: { visible: false } },
     { id: "cores", analysis: "isosurface", inputs: { field: "bend" } },
     { id: "across", analysis: "slice", inputs: { field: "spin" }, params: { across: 8 }, display: { colour_by: "vorticity" } },
     { id: "polygons", analysis: "depth", inputs: { points: "rows" }, params: { columns: ["x", "y"], all_contours: true, k: 3 } },
@@ -176,6 +177,8 @@ test("every pipeline is created", async ({ page }) => {
   const spinningCell =
     "# vtk DataFile Version 3.0\ncell\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 5 float\n0 0 0 1 0 0 0 1 0 0 0 1 1 1 1\n" +
     "CELLS 2 10\n4 0 1 2 3\n4 1 2 3 4\nCELL_TYPES 2\n10 10\nPOINT_DATA 5\nVECTORS v float\n0 0 0 0 1 0 -1 0 0 0 0 0 -2 2 0\n";
+  const hill = "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n";
+  const solid = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\n";
   const scattered = (rows: number) =>
     ["x,y,z", ...Array.from({ length: rows }, (_, i) => [1, 2, 3].map((power) => ((31 * i + 7) ** power % 997) / 1000).join())].join("\n");
   await open(page);
@@ -185,12 +188,15 @@ test("every pipeline is created", async ({ page }) => {
       { id: "flow", example: "vortex", display: { surface: "boundary" } },
       { id: "peaks", example: "vortex", display: { surface: "peaks" } },
       { id: "bend", name: "cell.vtk", text: spinningCell },
+      { id: "pipe", example: "bend", display: { visible: false } },
       { id: "dots", name: "dots.csv", text: "x,y,z\n0,0,2\n", display: { width: 1 } },
-      { id: "hill", name: "hill.asc", text: "ncols 2\nnrows 2\nxllcorner 1\nyllcorner 1\ncellsize 0.1\n0 0.1\n0.1 0\n" },
+      { id: "hill", name: "hill.asc", text: hill },
+      { id: "bare-hill", name: "hill.asc", text: hill },
       { id: "cloud", name: "cloud.xyz", text: Array.from({ length: 6400 }, (_, i) => [(i % 80) / 80, Math.floor(i / 80) / 80, 2].join(" ")).join("\n") },
       { id: "fin", name: "fin.obj", text: "v 0 0 0\nv 1 0 0\nv 0 1 2\nf 1 2 3\n" },
       { id: "rays", name: "rays.csv", text: `x,y,z,dx,dy,dz\n${"0.1,0.1,2,0,0,-1\n0.2,0.1,2,0,0,-1\n".repeat(1100)}` },
-      { id: "solid", name: "solid.obj", text: "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\n", display: { open: true } },
+      { id: "solid", name: "solid.obj", text: solid },
+      { id: "opened", name: "solid.obj", text: solid, display: { open: true } },
       { id: "cube", name: "cube.nrrd", text: "NRRD0004\ntype: float\ndimension: 3\nsizes: 2 2 2\nencoding: ascii\n\n0 0 0 0 0 0 0 1\n" },
       { id: "rows", name: "rows.csv", text: scattered(120) },
       { id: "few", name: "few.csv", text: scattered(45) },
