@@ -16,6 +16,7 @@ const contentTypes = new Map([
   [".json", "application/json"],
   [".png", "image/png"],
   [".svg", "image/svg+xml"],
+  [".txt", "text/plain; charset=utf-8"],
   [".wasm", "application/wasm"],
   [".webp", "image/webp"],
   [".woff2", "font/woff2"],

@@ -69,6 +69,29 @@ test("it works in another site's iframe, runs no injected script, and asks nothi
   expect([...asked]).toEqual([new URL(String(baseURL)).origin]);
 });
 
+test("Help leads to the manual, whose links and pictures all hold", async ({ page, context }) => {
+  await open(page);
+  await button(page, "Help").click();
+  const [manual] = await Promise.all([context.waitForEvent("page"), page.getByRole("link", { name: "Read the manual" }).click()]);
+  await manual.getByRole("link", { name: "Light", exact: true }).click();
+  await expect(manual.getByRole("heading", { level: 1 })).toHaveText("Light");
+  await passesAxe(manual);
+  const { count, broken } = await page.evaluate(async (first) => {
+    const [found, broken] = [new Set([first]), [] as string[]];
+    for (const address of found) {
+      const [response, { hash, pathname }] = [await fetch(address), new URL(address)];
+      const parsed = new DOMParser().parseFromString(pathname.endsWith(".html") ? await response.text() : "", "text/html");
+      if (!response.ok || (hash && !parsed.getElementById(hash.slice(1)))) broken.push(address);
+      for (const element of parsed.querySelectorAll("nav a, main a, main img")) {
+        const { href } = new URL(element.getAttribute("href") ?? element.getAttribute("src") ?? "", address);
+        if (href.startsWith(location.origin)) found.add(href);
+      }
+    }
+    return { count: found.size, broken };
+  }, manual.url());
+  expect([count > 50, broken]).toEqual([true, []]);
+});
+
 test("the Benchmark button times and checks a short set", async ({ page }) => {
   onlyIfAskedForLarge();
   await open(page);

@@ -1,5 +1,7 @@
-//! Trunk's last step: replaces each `.wasm` with a `.wasm.lzma`, which `public/unpack.js` reads, and stamps the files
-//! that must be of one build.
+//! Trunk's last step: replaces each `.wasm` with a `.wasm.lzma`, which `public/unpack.js` reads, stamps the files
+//! that must be of one build, and adds the manual.
+
+mod manual;
 
 use std::io::{Error, Result, Write};
 use std::path::Path;
@@ -58,5 +60,7 @@ fn main() -> Result<()> {
             fs::remove_file(path)?;
         }
     }
-    stamp(Path::new(&folder))
+    stamp(Path::new(&folder))?;
+    // After the stamp, so that no visitor stores its pictures unasked.
+    manual::publish(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), &Path::new(&folder).join("manual"))
 }

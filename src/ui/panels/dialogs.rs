@@ -205,7 +205,10 @@ fn help() -> AnyView {
             <tbody>{rows.map(row).collect_view()}</tbody>
         </table>
         <p class="muted">"Grey values are chosen from your data. Type over one to fix it; empty the box to let go again."</p>
-        <div class="actions">{button("", icons::PLAY, "Benchmark", || app().dialog.set(Some(Dialog::Benchmark)))}</div>
+        <div class="actions">
+            <a href="manual/index.html#manual" target="_blank">"Read the manual"</a>
+            {button("", icons::PLAY, "Benchmark", || app().dialog.set(Some(Dialog::Benchmark)))}
+        </div>
     }
     .into_any()
 }

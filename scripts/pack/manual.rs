@@ -1,0 +1,79 @@
+//! The README and the docs as web pages. The project's folders are kept, so the links between them hold.
+
+use std::fs;
+use std::io::Result;
+use std::path::Path;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
+
+const PUBLISHED: [&str; 4] = ["README.md", "LICENSE", "docs", "examples"];
+const TEMPLATE: &str = include_str!("manual.html");
+
+pub fn publish(project: &Path, manual: &Path) -> Result<()> {
+    fs::create_dir_all(manual)?;
+    fs::write(manual.join("manual.css"), include_str!("manual.css"))?;
+    PUBLISHED.iter().try_for_each(|path| copy(project, manual, path))
+}
+
+fn copy(project: &Path, manual: &Path, path: &str) -> Result<()> {
+    let (from, to) = (project.join(path), manual.join(published_name(path)));
+    if from.is_dir() {
+        fs::create_dir_all(manual.join(path))?;
+        fs::read_dir(from)?
+            .try_for_each(|entry| copy(project, manual, &format!("{path}/{}", entry?.file_name().to_string_lossy())))
+    } else if path.ends_with(".md") {
+        fs::write(to, page(&fs::read_to_string(from)?, &"../".repeat(path.matches('/').count())))
+    } else {
+        fs::copy(from, to).map(drop)
+    }
+}
+
+/// Of a file, or of a link to one. A browser shows a `.txt`, where it would download code.
+fn published_name(link: &str) -> String {
+    let (path, anchor) = link.split_at(link.find('#').unwrap_or(link.len()));
+    match path.strip_suffix(".md") {
+        _ if path.is_empty() || path.contains("://") || path.contains("pictures/") => link.to_owned(),
+        Some("README") => format!("index.html{anchor}"),
+        Some(stem) => format!("{stem}.html{anchor}"),
+        None => format!("{path}.txt"),
+    }
+}
+
+fn page(markdown: &str, root: &str) -> String {
+    let mut events: Vec<Event> = Parser::new_ext(markdown, Options::ENABLE_TABLES).collect();
+    let mut title = None;
+    for index in 0..events.len() {
+        let (so_far, rest) = events.split_at_mut(index + 1);
+        match &mut so_far[index] {
+            Event::Start(Tag::Link { dest_url, .. }) => *dest_url = published_name(dest_url).into(),
+            Event::Start(Tag::Heading { id, .. }) => {
+                let words = heading(rest);
+                *id = Some(anchor(&words).into());
+                title.get_or_insert(words);
+            }
+            _ => {}
+        }
+    }
+    let title = as_html([Event::Text(title.unwrap_or_default().into())]);
+    TEMPLATE.replace("@root@", root).replace("@title@", &title).replace("@body@", &as_html(events))
+}
+
+fn as_html<'a>(events: impl IntoIterator<Item = Event<'a>>) -> String {
+    let mut text = String::new();
+    html::push_html(&mut text, events.into_iter());
+    text
+}
+
+/// The words of the heading that has just begun.
+fn heading(events: &[Event]) -> String {
+    let within = events.iter().take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
+    within.map(|event| if let Event::Text(words) | Event::Code(words) = event { &**words } else { "" }).collect()
+}
+
+/// As GitHub makes it.
+fn anchor(heading: &str) -> String {
+    heading
+        .to_lowercase()
+        .replace(' ', "-")
+        .replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+}
