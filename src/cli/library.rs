@@ -6,7 +6,7 @@ use super::disk::Disk;
 use super::output::stage_dataset;
 use crate::data::Dataset;
 use crate::engine::{Engine, Evaluation, Quality, Workshop};
-use crate::error::{self, At, unknown};
+use crate::error::{self, unknown};
 use crate::gpu::{Gpu, Job, Limits};
 use crate::io::Writer;
 use crate::scene::Scene;
@@ -42,11 +42,7 @@ pub fn compute(scene: &str) -> Result<Results, Error> {
             Engine::new(Gpu::open(&Gpu::instance(), Limits::LARGEST).await?, Rc::new(Workshop::new(Disk::default())));
         let evaluation = engine.evaluate(&scene, &Job::default(), Quality::Full).await;
         evaluation.check(&scene)?;
-        for layer in scene.layers.iter().filter(|layer| layer.verify && layer.analysis.verify.is_some()) {
-            if let Some(computed) = evaluation.computed(&layer.id) {
-                engine.verify(layer, computed, &Job::default()).await.at(&layer.id)?;
-            }
-        }
+        engine.verify_layers(&scene, &evaluation, false, &Job::default()).await?;
         Ok(Results { scene, engine, evaluation })
     })
 }

@@ -9,10 +9,10 @@ use super::disk::Disk;
 use super::output::remark;
 use super::{device, lettering, progress};
 use crate::analysis::Verdict;
-use crate::data::settings::{Declared, Settings};
+use crate::data::settings::{Declared, Settings, Spec};
 use crate::data::{Dataset, Kind};
 use crate::engine::{Computed, Engine, Evaluation, Quality, Workshop};
-use crate::error::{At, Error, Result};
+use crate::error::{Error, Result};
 use crate::gpu::Job;
 use crate::io::{Chart, png};
 use crate::render::{Camera, Drawable, Picture, Renderer, Theme, ViewOptions};
@@ -36,23 +36,29 @@ impl Session {
         evaluation.check(&scene)?;
         for id in scene.ids() {
             let Some(computed) = evaluation.computed(id) else { continue };
-            scene.layer(id).into_iter().for_each(|layer| warn_of_idle_params(layer, computed));
             let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
-            for warning in warnings_that_apply(&scene, &workshop, id, computed)? {
+            let idle = scene.layer(id).into_iter().flat_map(|layer| idle_params(layer, computed));
+            for warning in idle.chain(warnings_that_apply(&scene, &workshop, id, computed)?) {
                 remark("warning", &format!("{place}{warning}"));
             }
-            if let Some(layer) =
-                scene.layer(id).filter(|layer| (layer.verify || verify_all) && layer.analysis.verify.is_some())
-            {
-                let doubt = engine.verify(layer, computed, &job).await.at(id)?.doubt();
-                doubt.into_iter().for_each(|doubt| remark("warning", &format!("{place}{doubt}")));
-            }
         }
-        Ok(Self { scene, engine, job, evaluation })
+        engine.verify_layers(&scene, &evaluation, verify_all, &job).await?;
+        let session = Self { scene, engine, job, evaluation };
+        for (id, verdict) in session.verdicts() {
+            verdict.doubt().into_iter().for_each(|doubt| remark("warning", &format!("{id}: {doubt}")));
+        }
+        Ok(session)
     }
 
     pub fn summary(&self) -> Value {
         let mut summary = self.evaluation.summary(&self.scene);
+        for layer in &self.scene.layers {
+            let idle =
+                self.evaluation.computed(&layer.id).into_iter().flat_map(|computed| idle_params(layer, computed));
+            if let Some(warnings) = summary["layers"][&layer.id]["warnings"].as_array_mut() {
+                warnings.extend(idle.map(Value::from));
+            }
+        }
         summary["device"] = self.engine.gpu.name().into();
         summary
     }
@@ -123,17 +129,18 @@ fn warnings_that_apply(scene: &Scene, workshop: &Workshop<Disk>, id: &str, compu
 }
 
 /// The page hides a parameter that has no effect; here it would pass unnoticed.
-fn warn_of_idle_params(layer: &Layer, computed: &Computed) {
+fn idle_params(layer: &Layer, computed: &Computed) -> Vec<String> {
     let specs = (layer.analysis.specs)();
     let defaults = specs.iter().map(|spec| (spec.key.to_owned(), spec.default.clone()));
     let values: Settings = defaults.chain(computed.effective(&layer.params)).chain(layer.input_facts()).collect();
-    for spec in specs.iter().filter(|spec| layer.params.contains_key(spec.key)) {
-        let Some((key, wanted)) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default()) else { continue };
+    let warning = |spec: &Spec| {
+        let (key, wanted) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default())?;
         let when = match key.strip_prefix('$') {
             Some(input) if layer.input(input).is_some() => format!("when {input} are given"),
             Some(_) => "on this input".to_owned(),
             None => format!("unless {key} is {}", wanted.join(" or ")),
         };
-        remark("warning", &format!("{}: {} has no effect {when}", layer.id, spec.key));
-    }
+        Some(format!("{} has no effect {when}", spec.key))
+    };
+    specs.iter().filter(|spec| layer.params.contains_key(spec.key)).filter_map(warning).collect()
 }

@@ -214,6 +214,18 @@ impl Engine {
         Ok(computed.verdict.get_or_init(|| verdict).clone())
     }
 
+    /// Verifies the layers that ask for it, or all that can be.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub async fn verify_layers(&self, scene: &Scene, evaluation: &Evaluation, all: bool, job: &Job) -> Result<()> {
+        use crate::error::At;
+        for layer in scene.layers.iter().filter(|layer| (layer.verify || all) && layer.analysis.verify.is_some()) {
+            if let Some(computed) = evaluation.computed(&layer.id) {
+                self.verify(layer, computed, job).await.at(&layer.id)?;
+            }
+        }
+        Ok(())
+    }
+
     pub async fn parcel(&self, resident: &Resident, job: &Job) -> Result<Parcel> {
         let supply = resident.feed().and_then(|feed| (&**feed as &dyn Any).downcast_ref::<Supply>());
         match (resident, supply.map(|supply| supply.order.clone())) {
