@@ -24,6 +24,8 @@ pub struct Handle {
     pub label: &'static str,
     pub at: DVec3,
     pub motion: Motion,
+    /// While it is out of view, it stands on the line to this place instead.
+    pub tether: Option<DVec3>,
 }
 
 /// Which settings follow a handle, and how. Points are kept within the `$bounds` among the settings.
@@ -47,6 +49,6 @@ pub enum Motion {
 
 impl Handle {
     pub fn new(label: &'static str, at: DVec3, motion: Motion) -> Self {
-        Self { label, at, motion }
+        Self { label, at, motion, tether: None }
     }
 }

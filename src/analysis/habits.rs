@@ -12,6 +12,8 @@ pub struct Habits {
     pub samples_input: bool,
     /// Whether it is offered for a mesh's vertices, which few analyses of points are wanted for.
     pub suits_vertices: bool,
+    /// How many points suit a software GPU, a modest one and any other. A larger scan is thinned first.
+    pub most_points: Option<[u32; 3]>,
     /// A flag that is set when its second input is a mesh.
     pub flag_for_a_mesh: Option<&'static str>,
 }
@@ -23,6 +25,7 @@ impl Habits {
         takes_a_table: false,
         samples_input: false,
         suits_vertices: false,
+        most_points: None,
         flag_for_a_mesh: None,
     };
 }

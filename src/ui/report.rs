@@ -19,6 +19,7 @@ pub struct Report {
     pub is_table: bool,
     /// Whether it is a field on anything but a uniform grid.
     pub is_on_cells: bool,
+    pub vertices: usize,
     pub seconds: f64,
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
@@ -89,6 +90,7 @@ impl Report {
                 // A source on cells is held as its outer faces.
                 Resident::Geometry(_) => result.kind() == Kind::Field,
             },
+            vertices: if let Resident::Geometry(geometry) = result { geometry.vertex_count() } else { 0 },
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),
             warnings: computed.outcome.warnings.clone(),

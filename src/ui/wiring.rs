@@ -3,8 +3,8 @@
 use leptos::prelude::*;
 
 use super::app::app;
-use crate::analysis::Analysis;
-use crate::data::Kind;
+use crate::analysis::{self, Analysis};
+use crate::data::{Kind, grouped};
 use crate::error::{Result, refuse};
 use crate::scene::{Layer, Scene, Section};
 
@@ -16,7 +16,10 @@ pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) ->
     let forerunner = siblings.iter().rfind(|(_, other)| analysis.habits.succeeds == Some(other.name));
     let id = match forerunner {
         Some((forerunner, _)) => scene.carry_on(forerunner, analysis)?,
-        None => scene.add_layer(analysis, first)?,
+        None => {
+            let input = thinned_to_suit(scene, analysis, first)?;
+            scene.add_layer(analysis, &input)?
+        }
     };
     let redraws = |analysis: &Analysis| analysis.passes_points_on() || analysis.habits.redraws_input;
     for (rival, _) in siblings.iter().filter(|(_, other)| redraws(other) && redraws(analysis)).chain(forerunner) {
@@ -33,6 +36,30 @@ pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) ->
     }
     connect_the_rest(scene, &id, analysis, first)?;
     Ok(id)
+}
+
+/// The input itself, or a new step that leaves as many of its points as suit this GPU.
+fn thinned_to_suit(scene: &mut Scene, analysis: &Analysis, input: &str) -> Result<String> {
+    let (Some(counts), Some(report)) =
+        (analysis.habits.most_points, app().reports.read_untracked().get(input).cloned())
+    else {
+        return Ok(input.to_owned());
+    };
+    let most = app().runner.engine()?.gpu.sized(counts);
+    // The areas that points bring with them would no longer add up to their surface.
+    let has_areas = report.quantities.iter().any(|(name, _)| name.eq_ignore_ascii_case("area"));
+    if report.kind != Some(Kind::Points) || report.vertices <= most as usize || has_areas {
+        return Ok(input.to_owned());
+    }
+    let thin = scene.add_layer(analysis::named("thin")?, input)?;
+    scene.set(&Section::Params(thin.clone()), [("most".to_owned(), most.into())])?;
+    app().warn(format!(
+        "To suit this GPU, {} gets at most {} of the {} points. Change or remove Thin for more.",
+        analysis.title,
+        grouped(most.into()),
+        grouped(report.vertices as u64)
+    ));
+    Ok(thin)
 }
 
 /// Shows again what adding it hid.

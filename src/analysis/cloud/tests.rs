@@ -44,6 +44,23 @@ fn any_k_is_exact_and_missing_neighbours_are_minus_one() {
 }
 
 #[test]
+fn thinning_to_a_count_keeps_nearly_as_many_and_no_more() {
+    on(Limits::DEFAULT, async |gpu| {
+        let kept = async |points: &[DVec3], settings| {
+            run(&gpu, "thin", &[&holding(&gpu, points).await], settings).await.figure("kept")
+        };
+        for method in ["voxel", "spacing"] {
+            let found = kept(&sphere(5000), json!({ "method": method, "most": 1000 })).await;
+            assert!((800.0..=1000.0).contains(&found), "{method}: {found}");
+        }
+        assert!(kept(&sphere(500), json!({ "most": 1000 })).await > 480.0);
+        for (name, points) in awkward(300) {
+            assert!((1.0..=8.0).contains(&kept(&points, json!({ "most": 8 })).await), "{name}");
+        }
+    });
+}
+
+#[test]
 fn a_walk_too_long_for_one_dispatch_is_resumed() {
     on(Limits::DEFAULT, async |gpu| {
         // From the centre of a sphere no box can be ruled out.

@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::enquiry::usual_reach;
 use super::reference::Sample;
-use super::{OF_POINTS, choose, length_spec, points, tidy};
+use super::{OF_POINTS, choose, length_spec, points, present, tidy};
 use crate::analysis::audit::Audit;
 use crate::analysis::{Analysis, Context, Evidence, Habits, Outcome, Verdict};
-use crate::data::settings::{Declared, Spec, choices, object, settings};
+use crate::data::settings::{Declared, Slider, Spec, Type, choices, object, settings};
 use crate::data::{Bounds, short};
 use crate::error::{Result, refuse};
 use crate::gpu::shaders::analysis::cloud::{spacing, voxels};
@@ -34,8 +34,10 @@ settings! {
     struct Params {
         /// Keep the point nearest the centre of each voxel, or as many as fit with no two nearer than `spacing`.
         method: Method = Method::Voxel, Spec::new("Method", Method::CHOICE);
-        /// A voxel's side, or the least spacing. Voxels begin at its multiples. Automatic: about twice the cloud's own.
+        /// A voxel's side, or the least spacing. Voxels begin at its multiples. Automatic: what `most` needs, else about twice the cloud's own.
         spacing: Option<f64> = None, length_spec("Spacing");
+        /// Choose the spacing so that no more points than this stay, and usually over nine tenths as many.
+        most: Option<u32> = None, Spec::new("At most", Type::Count).unit("points").range(8.0, 1e9).slider(Slider::Logarithmic(1e3, 1e7));
     }
 }
 
@@ -45,13 +47,50 @@ shader_struct! {
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, geometry, params) = (context.gpu, points(context, "points")?, Params::read(context.settings)?);
-    let automatic = tidy(1.25 * usual_reach(context, geometry).await?);
-    let size = params.spacing.unwrap_or(automatic);
-    let flags = match params.method {
-        Method::Voxel => one_in_each_voxel(gpu, &Cloud::of(geometry), size).await?,
-        Method::Spacing => spaced_apart(context, geometry, size).await?,
+    let flags = async |size: f64| match params.method {
+        Method::Voxel => one_in_each_voxel(gpu, &Cloud::of(geometry), size).await,
+        Method::Spacing => spaced_apart(context, geometry, size).await,
     };
-    Ok(Outcome { automatic: object(json!({ "spacing": automatic })), ..choose::keep(gpu, geometry, flags).await? })
+    let mut automatic = tidy(1.25 * usual_reach(context, geometry).await?);
+    if let Some(most) = params.most.filter(|_| params.spacing.is_none()) {
+        let kept = async |size: f64| Ok(gpu.compact(flags(size).await?).await?.len() as f64);
+        let extent = Cloud::of(geometry).bounds.size().max_element();
+        // Twice the extent leaves eight voxels at most.
+        let limits = [(automatic / 16.0).max(finest_voxel(extent)), (2.0 * extent).max(automatic)].map(tidy);
+        let most = f64::from(most);
+        let guess = automatic / 2.0 * (present(geometry) as f64 / most).sqrt();
+        automatic = spacing_for(most, guess, limits, kept).await?;
+    }
+    let mut outcome = choose::keep(gpu, geometry, flags(params.spacing.unwrap_or(automatic)).await?).await?;
+    let is_overruled = params.most.is_some() && params.spacing.is_some();
+    outcome.warnings.extend(is_overruled.then(|| "`most` has no effect while `spacing` is set".to_owned()));
+    Ok(Outcome { automatic: object(json!({ "spacing": automatic })), ..outcome })
+}
+
+/// A spacing of two digits that keeps nearly `most` points. The wider limit must be known to keep no more.
+async fn spacing_for(
+    most: f64,
+    mut guess: f64,
+    [mut too_fine, mut wide_enough]: [f64; 2],
+    kept: impl AsyncFn(f64) -> Result<f64>,
+) -> Result<f64> {
+    /// They take the points to lie on a surface. After them, the interval is halved.
+    const GUESSES: usize = 3;
+    for tries in 0.. {
+        let candidates = (tries < GUESSES).then_some(guess).into_iter().chain([too_fine.sqrt() * wide_enough.sqrt()]);
+        let Some(size) = candidates.map(tidy).find(|size| too_fine < *size && *size < wide_enough) else { break };
+        let share = kept(size).await? / most;
+        *(if share > 1.0 { &mut too_fine } else { &mut wide_enough }) = size;
+        if (0.9..=1.0).contains(&share) {
+            break;
+        }
+        guess = size * (share / 0.95).sqrt();
+    }
+    Ok(wide_enough)
+}
+
+fn finest_voxel(extent: f64) -> f64 {
+    1.1 * extent / f64::from(1 << DEEPEST_LEVEL)
 }
 
 async fn one_in_each_voxel(gpu: &Gpu, cloud: &Cloud<'_>, size: f64) -> Result<Buffer<u32>> {
@@ -59,7 +98,7 @@ async fn one_in_each_voxel(gpu: &Gpu, cloud: &Cloud<'_>, size: f64) -> Result<Bu
     let across = ((cloud.bounds.max - origin).max_element() / size).floor() + 1.0;
     let Some(max_level) = (0..=DEEPEST_LEVEL).find(|level| origin.is_finite() && f64::from(1 << level) >= across)
     else {
-        let least = short(1.1 * cloud.bounds.size().max_element() / f64::from(1 << DEEPEST_LEVEL), 2);
+        let least = short(finest_voxel(cloud.bounds.size().max_element()), 2);
         refuse!(
             "spacing: voxels over this cloud must be at least {least}; crop it, remove outliers, or use the least spacing"
         );

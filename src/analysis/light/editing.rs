@@ -45,11 +45,8 @@ impl Editor for Editing {
         for (index, lamp) in lamps(settings).iter().enumerate() {
             let aim = lamp.aim.unwrap_or(self.centre);
             guide.outlines.push(vec![lamp.at(), aim]);
-            guide.handles.push(Handle::new(
-                "Move the lamp",
-                lamp.at(),
-                motion([POSITION, index, 0], DVec3::ZERO, false),
-            ));
+            let handle = Handle::new("Move the lamp", lamp.at(), motion([POSITION, index, 0], DVec3::ZERO, false));
+            guide.handles.push(Handle { tether: Some(aim), ..handle });
             guide.handles.push(Handle::new("Aim the lamp", aim, motion([AIM, index, 0], DVec3::ZERO, true)));
         }
         let second = filled_in::<Params>(settings).ok().and_then(|params| params.second_at);

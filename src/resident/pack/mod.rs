@@ -265,6 +265,10 @@ fn scatter(
     presentation.axis_names = (!are_plain).then_some(names);
     match points.position.iter().filter(|position| !position.is_finite()).count() {
         0 => {}
+        rows if !presentation.is_in_degrees && table.column("longitude").is_ok() => warnings.push(format!(
+            "{rows} of {} rows have no x and y; only sensors are placed by longitude and latitude instead",
+            table.rows()
+        )),
         rows => warnings.push(format!("{rows} of {} rows have no position, and take no part", table.rows())),
     }
     Ok(Dataset::Points(points))

@@ -79,6 +79,13 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
 }
 
 fn problems(id: StoredValue<String>, report: &Report) -> AnyView {
+    // A message names settings by their keys, and the panel by their labels.
+    let specs = app().scene.read_untracked().specs(&Section::Params(id.get_value()));
+    let labelled = |message: &String| {
+        specs
+            .iter()
+            .fold(message.clone(), |text, spec| text.replace(&format!("`{}`", spec.key), &format!("“{}”", spec.label)))
+    };
     let error = report.error.as_ref().map(|error| {
         let allow = move || {
             app().attempt(app().set(
@@ -93,9 +100,9 @@ fn problems(id: StoredValue<String>, report: &Report) -> AnyView {
             ErrorKind::NeedsTime => Some(button("", icons::CHECK, "Take the time", allow)),
             _ => Some(button("", icons::RESET, "Run again", runner::retry)),
         };
-        (callout(if again.is_some() { "error" } else { "muted" }, icons::ALERT, error.message.clone()), again)
+        (callout(if again.is_some() { "error" } else { "muted" }, icons::ALERT, labelled(&error.message)), again)
     });
-    let warnings = report.warnings.iter().map(|warning| callout("warning", icons::ALERT, warning.clone()));
+    let warnings = report.warnings.iter().map(|warning| callout("warning", icons::ALERT, labelled(warning)));
     (error, warnings.collect_view()).into_any()
 }
 

@@ -16,6 +16,7 @@ use crate::ui::app::{Change, app};
 use crate::ui::report::effective;
 
 const PIXELS_PER_KEY: f64 = 8.0;
+const PIXELS_FROM_THE_EDGE: f64 = 14.0;
 /// A direction within about three degrees of an axis snaps to it.
 const SNAP: f64 = 0.9986;
 
@@ -147,6 +148,12 @@ fn on_screen(viewpoint: &Viewpoint, point: DVec3) -> Option<DVec2> {
     Some(viewpoint.project(point)? / viewpoint.viewport.scale)
 }
 
+fn first_in_view(viewpoint: &Viewpoint, from: DVec3, to: DVec3) -> Option<DVec3> {
+    let ([low, high], margin) = (viewpoint.viewport.clear, PIXELS_FROM_THE_EDGE * viewpoint.viewport.scale);
+    let is_clear = |pixel: DVec2| pixel.cmpge(low + margin).all() && pixel.cmple(high - margin).all();
+    (0..256).map(|step| from.lerp(to, f64::from(step) / 256.0)).find(|at| viewpoint.project(*at).is_some_and(is_clear))
+}
+
 fn path(guide: &Guide, viewpoint: &Viewpoint) -> String {
     let basis = viewpoint.basis();
     let ring = guide.ball.map(|(centre, radius)| {
@@ -208,6 +215,9 @@ fn handle(guide: Memo<Guide>, index: usize) -> AnyView {
         // A ball is resized at its outline.
         if let (Motion::Resize(..), Some((centre, radius))) = (handle.motion, guide.ball) {
             handle.at = centre + radius * app().viewpoint.get()?.basis().x_axis;
+        }
+        if let Some(tether) = handle.tether {
+            handle.at = first_in_view(&app().viewpoint.get()?, handle.at, tether).unwrap_or(handle.at);
         }
         Some(handle)
     });
