@@ -33,13 +33,13 @@ test("one click lights a room, and colours change without a new map", async ({ p
 
 test("a large scan is thinned to suit the GPU, and its lamp can be reached", async ({ page }) => {
   // Heaps of duplicates, so that few points are left to light.
-  const rows = Array.from({ length: 14_400 }, (_, i) => `${String(i % 20)} ${String(Math.floor(i / 20) % 20)} 0 0 0 1`);
+  const rows = Array.from({ length: 3600 }, (_, i) => `${String(i % 10)} ${String(Math.floor(i / 10) % 10)} 0 0 0 1`);
   const properties = ["x", "y", "z", "nx", "ny", "nz"].map((name) => `property float ${name}\n`).join("");
   await open(page);
-  await drop(page, textFile("floor.ply", `ply\nformat ascii 1.0\nelement vertex 14400\n${properties}end_header\n${rows.join("\n")}\n`));
+  await drop(page, textFile("floor.ply", `ply\nformat ascii 1.0\nelement vertex 3600\n${properties}end_header\n${rows.join("\n")}\n`));
   await add(page, "Light");
-  await expect(page.getByText("Light gets at most 12,000 of the 14,400 points")).toBeVisible();
-  expect(await summary(page, "light")).toMatchObject({ points: 400 });
+  await expect(page.getByText("Light gets at most 3,000 of the 3,600 points")).toBeVisible();
+  expect(await summary(page, "light")).toMatchObject({ points: 100 });
   await drag(page, button(page, "Move the lamp"), 40, 40);
   expect((await scene(page)).layers?.[1]?.params?.lamps).toHaveLength(1);
   await page.getByRole("checkbox", { name: "Other side" }).check();

@@ -48,7 +48,8 @@ fn thinned_to_suit(scene: &mut Scene, analysis: &Analysis, input: &str) -> Resul
     let most = app().runner.engine()?.gpu.sized(counts);
     // The areas that points bring with them would no longer add up to their surface.
     let has_areas = report.quantities.iter().any(|(name, _)| name.eq_ignore_ascii_case("area"));
-    if report.kind != Some(Kind::Points) || report.vertices <= most as usize || has_areas {
+    let is_thinned = scene.layer(input).is_some_and(|layer| layer.analysis.habits.samples_input);
+    if report.kind != Some(Kind::Points) || report.vertices <= most as usize || has_areas || is_thinned {
         return Ok(input.to_owned());
     }
     let thin = scene.add_layer(analysis::named("thin")?, input)?;

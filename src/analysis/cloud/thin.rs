@@ -37,7 +37,7 @@ settings! {
         /// A voxel's side, or the least spacing. Voxels begin at its multiples. Automatic: what `most` needs, else about twice the cloud's own.
         spacing: Option<f64> = None, length_spec("Spacing");
         /// Choose the spacing so that no more points than this stay, and usually over nine tenths as many.
-        most: Option<u32> = None, Spec::new("At most", Type::Count).unit("points").range(8.0, 1e9).slider(Slider::Logarithmic(1e3, 1e7));
+        most: Option<u32> = None, Spec::new("At most", Type::Count).range(8.0, 1e9).slider(Slider::Logarithmic(1e3, 1e7));
     }
 }
 

@@ -72,7 +72,7 @@ pub static ANALYSIS: Analysis = Analysis {
     run: |context| Box::pin(run(context)),
     verify: Some(reference::verify_light),
     has_draft: true,
-    habits: Habits { most_points: Some([12_000, 80_000, 500_000]), ..OF_SURFACES.habits },
+    habits: Habits { most_points: Some([3000, 25_000, 125_000]), ..OF_SURFACES.habits },
     ..OF_SURFACES
 };
 
