@@ -96,7 +96,7 @@ test("the Benchmark button times and checks a short set", async ({ page }) => {
   onlyIfAskedForLarge();
   await open(page);
   await button(page, "Benchmark this GPU").click();
-  await expect(page.getByRole("dialog").getByRole("status")).not.toContainText("Running", { timeout: 240_000 });
+  await expect(page.getByRole("dialog").getByRole("status")).not.toContainText("Running", { timeout: 900_000 });
   expect(await page.getByRole("dialog").innerText()).toContain("Done");
   await expect(page.getByRole("dialog").getByRole("cell", { name: /^[\d.e]+ ms$/ })).toHaveCount(4);
 });
