@@ -80,9 +80,12 @@ async fn spacing_for(
         let candidates = (tries < GUESSES).then_some(guess).into_iter().chain([too_fine.sqrt() * wide_enough.sqrt()]);
         let Some(size) = candidates.map(tidy).find(|size| too_fine < *size && *size < wide_enough) else { break };
         let share = kept(size).await? / most;
-        *(if share > 1.0 { &mut too_fine } else { &mut wide_enough }) = size;
-        if (0.9..=1.0).contains(&share) {
-            break;
+        if share > 1.0 {
+            too_fine = size;
+        } else if share < 0.9 {
+            wide_enough = size;
+        } else {
+            return Ok(size);
         }
         guess = size * (share / 0.95).sqrt();
     }

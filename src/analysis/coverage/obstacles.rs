@@ -171,7 +171,7 @@ impl Obstacles {
         };
         let dataset = input.fetched(context.gpu, context.job).await?;
         let has_x_and_y = !input.presentation.is_in_degrees;
-        let (meant, at_odds) = table::reconciled(&dataset, &self.presentation).filter(|_| has_x_and_y).unzip();
+        let (meant, at_odds) = has_x_and_y.then(|| table::reconciled(&dataset, &self.presentation)).flatten().unzip();
         let sensors = table::read(meant.as_ref().unwrap_or(&dataset)).at(name)?;
         let has_idle_z =
             self.is_terrain() && sensors.iter().any(|sensor| sensor.at().z != 0.0 && sensor.height.is_none());
