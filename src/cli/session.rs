@@ -9,7 +9,7 @@ use super::disk::Disk;
 use super::output::remark;
 use super::{device, lettering, progress};
 use crate::analysis::Verdict;
-use crate::data::settings::{Declared, Settings, Spec};
+use crate::data::settings::Declared;
 use crate::data::{Dataset, Kind};
 use crate::engine::{Computed, Engine, Evaluation, Quality, Workshop};
 use crate::error::{Error, Result};
@@ -37,7 +37,7 @@ impl Session {
         for id in scene.ids() {
             let Some(computed) = evaluation.computed(id) else { continue };
             let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
-            let idle = scene.layer(id).into_iter().flat_map(|layer| idle_params(layer, computed));
+            let idle = scene.layer(id).into_iter().flat_map(|layer| computed.idle_params(layer));
             for warning in idle.chain(warnings_that_apply(&scene, &workshop, id, computed)?) {
                 remark("warning", &format!("{place}{warning}"));
             }
@@ -52,13 +52,6 @@ impl Session {
 
     pub fn summary(&self) -> Value {
         let mut summary = self.evaluation.summary(&self.scene);
-        for layer in &self.scene.layers {
-            let idle =
-                self.evaluation.computed(&layer.id).into_iter().flat_map(|computed| idle_params(layer, computed));
-            if let Some(warnings) = summary["layers"][&layer.id]["warnings"].as_array_mut() {
-                warnings.extend(idle.map(Value::from));
-            }
-        }
         summary["device"] = self.engine.gpu.name().into();
         summary
     }
@@ -126,21 +119,4 @@ fn warnings_that_apply(scene: &Scene, workshop: &Workshop<Disk>, id: &str, compu
         Some(held) if held.stock.kind() == Kind::Table => held.warnings,
         _ => computed.outcome.warnings.clone(),
     })
-}
-
-/// The page hides a parameter that has no effect; here it would pass unnoticed.
-fn idle_params(layer: &Layer, computed: &Computed) -> Vec<String> {
-    let specs = (layer.analysis.specs)();
-    let defaults = specs.iter().map(|spec| (spec.key.to_owned(), spec.default.clone()));
-    let values: Settings = defaults.chain(computed.effective(&layer.params)).chain(layer.input_facts()).collect();
-    let warning = |spec: &Spec| {
-        let (key, wanted) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default())?;
-        let when = match key.strip_prefix('$') {
-            Some(input) if layer.input(input).is_some() => format!("when {input} are given"),
-            Some(_) => "on this input".to_owned(),
-            None => format!("unless {key} is {}", wanted.join(" or ")),
-        };
-        Some(format!("{} has no effect {when}", spec.key))
-    };
-    specs.iter().filter(|spec| layer.params.contains_key(spec.key)).filter_map(warning).collect()
 }

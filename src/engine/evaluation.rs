@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::analysis::{Backdrop, Fact, Illustration, Outcome, Verdict};
 use crate::data::Kind;
-use crate::data::settings::{Declared, Settings, object};
+use crate::data::settings::{Declared, Settings, Spec, object};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::render::{Display, Drawable, Item};
@@ -79,8 +79,27 @@ impl Computed {
         self.outcome.automatic.clone().into_iter().chain(params.clone()).collect()
     }
 
-    fn summary(&self) -> Settings {
-        let mut summary = object(json!({ "seconds": self.seconds, "warnings": self.outcome.warnings }));
+    /// The panel hides a parameter that has no effect; in a command or a script it would pass unnoticed.
+    pub fn idle_params(&self, layer: &Layer) -> Vec<String> {
+        let specs = (layer.analysis.specs)();
+        let defaults = specs.iter().map(|spec| (spec.key.to_owned(), spec.default.clone()));
+        let values: Settings = defaults.chain(self.effective(&layer.params)).chain(layer.input_facts()).collect();
+        let warning = |spec: &Spec| {
+            let (key, wanted) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default())?;
+            let when = match key.strip_prefix('$') {
+                Some(input) if layer.input(input).is_some() => format!("when {input} are given"),
+                Some(_) => "on this input".to_owned(),
+                None => format!("unless {key} is {}", wanted.join(" or ")),
+            };
+            Some(format!("{} has no effect {when}", spec.key))
+        };
+        specs.iter().filter(|spec| layer.params.contains_key(spec.key)).filter_map(warning).collect()
+    }
+
+    fn summary(&self, layer: Option<&Layer>) -> Settings {
+        let mut warnings = self.outcome.warnings.clone();
+        warnings.extend(layer.into_iter().flat_map(|layer| self.idle_params(layer)));
+        let mut summary = object(json!({ "seconds": self.seconds, "warnings": warnings }));
         summary.extend(Fact::figures(&self.outcome.facts));
         if let Some(verdict) = self.verdict.get() {
             let mut figures = object(json!({ "passed": verdict.passed }));
@@ -116,7 +135,7 @@ impl Evaluation {
             let is_listed = |id: &str| if of_layers { scene.layer(id).is_some() } else { scene.source(id).is_some() };
             let nodes = self.nodes.iter().filter(|node| is_listed(&node.id));
             let entry = |node: &Node| match &node.result {
-                Ok(computed) => computed.summary().into(),
+                Ok(computed) => computed.summary(scene.layer(&node.id)).into(),
                 Err(error) => json!({ "error": error.message }),
             };
             nodes.map(|node| (node.id.clone(), entry(node))).collect::<Value>()

@@ -79,6 +79,23 @@ fn a_failure_stops_only_what_depends_on_it() {
 }
 
 #[test]
+fn the_summary_names_a_parameter_that_has_no_effect() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (engine, mut scene) = (engine(gpu), chain());
+        let changes = [
+            ("tube_radius", json!(0.01), json!(["tube_radius has no effect unless shape is tubes"])),
+            ("shape", json!("tubes"), json!([])),
+            ("radius", json!(0.5), json!(["radius has no effect when seeds are given"])),
+        ];
+        for (key, value, warnings) in changes {
+            set(&mut scene, Section::Params("lines".into()), key, value);
+            let evaluation = engine.evaluate(&scene, &Job::default(), Quality::Full).await;
+            assert_eq!(fact(&evaluation, &scene, "lines", "warnings"), warnings);
+        }
+    });
+}
+
+#[test]
 fn a_slow_layer_drafts_says_so_and_is_then_done_in_full() {
     on(Limits::DEFAULT, async |gpu| {
         let (engine, job, scene) = (engine(gpu), Job::default(), chain());
