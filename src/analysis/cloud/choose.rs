@@ -68,7 +68,10 @@ pub fn by_value(
 
 /// The flagged points, and how many they are.
 pub async fn keep(gpu: &Gpu, geometry: &Rc<Geometry>, flags: Buffer<u32>) -> Result<Outcome> {
-    let kept = gpu.compact(flags).await?;
+    keep_listed(gpu, geometry, gpu.compact(flags).await?).await
+}
+
+pub async fn keep_listed(gpu: &Gpu, geometry: &Rc<Geometry>, kept: Buffer<u32>) -> Result<Outcome> {
     let (count, all) = (kept.len() as u64, present(geometry) as u64);
     let share = |key, label, count: u64| {
         let percent = 100.0 * count as f64 / all as f64;

@@ -47,49 +47,58 @@ shader_struct! {
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, geometry, params) = (context.gpu, points(context, "points")?, Params::read(context.settings)?);
-    let flags = async |size: f64| match params.method {
-        Method::Voxel => one_in_each_voxel(gpu, &Cloud::of(geometry), size).await,
-        Method::Spacing => spaced_apart(context, geometry, size).await,
+    let kept_at = async |size: f64| {
+        let flags = match params.method {
+            Method::Voxel => one_in_each_voxel(gpu, &Cloud::of(geometry), size).await?,
+            Method::Spacing => spaced_apart(context, geometry, size).await?,
+        };
+        gpu.compact(flags).await
     };
-    let mut automatic = tidy(1.25 * usual_reach(context, geometry).await?);
-    if let Some(most) = params.most.filter(|_| params.spacing.is_none()) {
-        let kept = async |size: f64| Ok(gpu.compact(flags(size).await?).await?.len() as f64);
-        let extent = Cloud::of(geometry).bounds.size().max_element();
-        // Twice the extent leaves eight voxels at most.
-        let limits = [(automatic / 16.0).max(finest_voxel(extent)), (2.0 * extent).max(automatic)].map(tidy);
-        let most = f64::from(most);
-        let guess = automatic / 2.0 * (present(geometry) as f64 / most).sqrt();
-        automatic = spacing_for(most, guess, limits, kept).await?;
-    }
-    let mut outcome = choose::keep(gpu, geometry, flags(params.spacing.unwrap_or(automatic)).await?).await?;
+    let usual = tidy(1.25 * usual_reach(context, geometry).await?);
+    let (automatic, kept) = match (params.spacing, params.most.map(f64::from)) {
+        (None, Some(most)) => {
+            let extent = Cloud::of(geometry).bounds.size().max_element();
+            // Twice the extent leaves eight voxels at most.
+            let limits = [(usual / 16.0).max(finest_voxel(extent)), (2.0 * extent).max(usual)].map(tidy);
+            let guess = usual / 2.0 * (present(geometry) as f64 / most).sqrt();
+            spacing_for(most, guess, limits, kept_at).await?
+        }
+        (spacing, _) => (usual, kept_at(spacing.unwrap_or(usual)).await?),
+    };
+    let mut outcome = choose::keep_listed(gpu, geometry, kept).await?;
     let is_overruled = params.most.is_some() && params.spacing.is_some();
     outcome.warnings.extend(is_overruled.then(|| "`most` has no effect while `spacing` is set".to_owned()));
     Ok(Outcome { automatic: object(json!({ "spacing": automatic })), ..outcome })
 }
 
-/// A spacing of two digits that keeps nearly `most` points. The wider limit must be known to keep no more.
+/// A spacing of two digits that keeps nearly `most` points, and those points. The wider limit must be known to keep no more.
 async fn spacing_for(
     most: f64,
     mut guess: f64,
     [mut too_fine, mut wide_enough]: [f64; 2],
-    kept: impl AsyncFn(f64) -> Result<f64>,
-) -> Result<f64> {
+    kept_at: impl AsyncFn(f64) -> Result<Buffer<u32>>,
+) -> Result<(f64, Buffer<u32>)> {
     /// They take the points to lie on a surface. After them, the interval is halved.
     const GUESSES: usize = 3;
+    let mut too_few = None;
     for tries in 0.. {
         let candidates = (tries < GUESSES).then_some(guess).into_iter().chain([too_fine.sqrt() * wide_enough.sqrt()]);
         let Some(size) = candidates.map(tidy).find(|size| too_fine < *size && *size < wide_enough) else { break };
-        let share = kept(size).await? / most;
+        let kept = kept_at(size).await?;
+        let share = kept.len() as f64 / most;
         if share > 1.0 {
             too_fine = size;
         } else if share < 0.9 {
-            wide_enough = size;
+            (wide_enough, too_few) = (size, Some(kept));
         } else {
-            return Ok(size);
+            return Ok((size, kept));
         }
         guess = size * (share / 0.95).sqrt();
     }
-    Ok(wide_enough)
+    match too_few {
+        Some(kept) => Ok((wide_enough, kept)),
+        None => Ok((wide_enough, kept_at(wide_enough).await?)),
+    }
 }
 
 fn finest_voxel(extent: f64) -> f64 {
