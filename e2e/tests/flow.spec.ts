@@ -66,6 +66,16 @@ test("a detached header, dropped seeds and typed settings give exact circles", a
   expect((await scene(page)).layers?.[0]?.params).toMatchObject({ max_steps: 50 });
 });
 
+test("arrows are not offered the analyses of tables and scans", async ({ page }) => {
+  await open(page);
+  await drop(page, rotation().file);
+  await button(page, "Add Arrows").click();
+  expect(await summary(page, "glyphs")).toMatchObject({ glyphs: 1600 });
+  const row = page.getByRole("listitem").filter({ has: button(page, "Remove Arrows") });
+  await expect(row).toBeVisible();
+  await expect(row.getByRole("button", { name: /^Add / })).toHaveCount(0);
+});
+
 test("a slice shows its values under the pointer, takes a typed range, and is dragged and turned", async ({ page }) => {
   await open(page);
   await drop(page, rotation().file);

@@ -40,7 +40,7 @@ use super::{Analysis, Context, Guide, Handle, Input, Motion, Outcome, Output};
 use crate::data::settings::{Declared, Settings, filled_in, object};
 use crate::data::{Array, Dataset, Kind, short};
 use crate::error::{Error, Result};
-use crate::resident::{Memo, Resident};
+use crate::resident::{Memo, Resident, Shape};
 
 const POINTS: Input = Input {
     name: "points",
@@ -68,7 +68,8 @@ const OF_ROWS: Analysis = Analysis {
     inputs: &[POINTS, QUERIES],
     suits: |input| {
         input.kind() == Kind::Table
-            || matches!(input, Resident::Geometry(points) if points.vertex_count() <= MOST_OFFERED_POINTS)
+            || matches!(input, Resident::Geometry(points)
+                if matches!(points.shape, Shape::Points) && points.vertex_count() <= MOST_OFFERED_POINTS)
     },
     work: |settings| {
         Params::read(settings).map_or(0.0, |params| if params.max_seconds > 600.0 { f64::MAX } else { 0.0 })
