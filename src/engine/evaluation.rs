@@ -151,6 +151,13 @@ impl Evaluation {
         })
     }
 
+    /// A result in space stands as its first input does, so that hiding the input does not turn the view.
+    fn has_y_up(&self, scene: &Scene, id: &str) -> bool {
+        let Some(own) = self.computed(id).map(|computed| computed.outcome.result.presentation()) else { return false };
+        let input = scene.layer(id).and_then(|layer| layer.inputs.first()).filter(|_| !own.is_2d && !own.is_plot);
+        own.y_up || input.is_some_and(|(_, input)| self.has_y_up(scene, input))
+    }
+
     /// Everything that is visible and did not fail, ready to draw.
     pub async fn drawables(&self, scene: &Scene, gpu: &Gpu, job: &Job) -> Result<Vec<Drawable>> {
         let is_surface = |layer: &Layer| {
@@ -175,6 +182,7 @@ impl Evaluation {
                 beside_surface,
                 is_faint: backdrop == Some(Backdrop::Faint),
                 is_illustration: false,
+                y_up: self.has_y_up(scene, id),
                 labels: computed.outcome.labels.clone(),
                 in_use: scene.is_in_use(id),
                 note: verdict.map(|verdict| verdict.headline.clone()).or(computed.outcome.note.clone()),

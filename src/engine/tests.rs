@@ -208,6 +208,25 @@ fn a_pick_reads_the_values_where_the_pointer_is() {
     });
 }
 
+#[test]
+fn hiding_a_model_leaves_what_was_made_of_it_upright() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (text, job) = ("v 0 0 0\nv 1 0 0\nv 0 1 1\nf 1 2 3\n", Job::default());
+        let scene = Scene::from_json(&json!({
+            "version": 1,
+            "sources": [{ "id": "a", "name": "a.obj", "text": text, "display": { "visible": false } }],
+            "layers": [{ "id": "b", "analysis": "measure", "inputs": { "points": "a" }, "params": { "from": [0, 0, 0], "to": [0, 1, 1] } }],
+        }))
+        .unwrap();
+        let evaluation = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await;
+        let drawables = evaluation.drawables(&scene, &gpu, &job).await.unwrap();
+        assert_eq!(drawables.iter().map(|drawable| &drawable.item.id).collect::<Vec<_>>(), ["b"]);
+        let (camera, options) = (Camera::default(), ViewOptions::default());
+        let picture = Picture { drawables: &drawables, camera, options, theme: Theme::Light };
+        assert!(picture.viewpoint(Viewport::image(DVec2::splat(100.0))).y_up);
+    });
+}
+
 fn inline(name: &str, text: &str, display: Value) -> Scene {
     Scene::from_json(
         &json!({ "version": 1, "sources": [{ "id": "a", "name": name, "text": text, "display": display }] }),

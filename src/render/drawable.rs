@@ -38,6 +38,8 @@ pub struct Item {
     pub is_faint: bool,
     /// Then the view is not fitted to it, and the pointer looks through its lines.
     pub is_illustration: bool,
+    /// Whether y is up in it, or in what it was made from.
+    pub y_up: bool,
     /// A remark for the legend.
     pub note: Option<String>,
     /// Words beside places, the most important first.
@@ -51,6 +53,7 @@ impl Item {
         Self {
             id,
             name,
+            y_up: resident.presentation().y_up,
             resident,
             display,
             in_use: false,

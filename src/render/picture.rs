@@ -8,14 +8,13 @@ use super::camera::{Camera, Subject, Viewpoint, Viewport};
 use super::cloud::{Detail, Sheets};
 use super::colour::Theme;
 use super::display::ViewOptions;
-use super::drawable::Drawable;
+use super::drawable::{Drawable, Item};
 use super::overlay::{Lettering, Marks, Overlay, Typecase};
 use super::shapes::Calls;
 use super::{axes, labels, legend};
 use crate::data::Bounds;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Canvas, Gpu, Job, Manner, Target, Texture};
-use crate::resident::Presentation;
 
 const SAMPLES: u32 = 4;
 const TILE: u32 = 2048;
@@ -36,14 +35,15 @@ impl Picture<'_> {
     }
 
     /// The last plot sets the scales, or else the first source. The rest is taken to be in its coordinates.
-    pub(super) fn leading(&self) -> Option<&Presentation> {
-        let mut presentations = self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
-        presentations.clone().rfind(|presentation| presentation.is_plot).or(presentations.next())
+    fn leading(&self) -> Option<&Item> {
+        let mut items = self.drawables.iter().map(|drawable| &drawable.item);
+        items.clone().rfind(|item| item.resident.presentation().is_plot).or(items.next())
     }
 
     pub fn viewpoint(&self, viewport: Viewport) -> Viewpoint {
         let presentations = || self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
-        let (stretch, y_up) = self.leading().map_or((None, false), |leading| (leading.stretch, leading.y_up));
+        let (stretch, y_up) =
+            self.leading().map_or((None, false), |leading| (leading.resident.presentation().stretch, leading.y_up));
         let is_2d = presentations().all(|presentation| presentation.is_2d);
         Viewpoint::new(
             &self.camera,
@@ -154,7 +154,7 @@ impl Renderer {
         let mut typecase = self.typecase.borrow_mut();
         let mut overlay = Overlay::new(&self.gpu, &mut typecase, viewpoint.viewport, picture.theme);
         if let Some(leading) = picture.leading().filter(|_| picture.options.axes && picture.bounds().is_some()) {
-            axes::draw(&mut overlay, viewpoint, leading)?;
+            axes::draw(&mut overlay, viewpoint, leading.resident.presentation())?;
         }
         labels::draw(&mut overlay, viewpoint, picture.drawables.iter().flat_map(|drawable| &drawable.item.labels))?;
         if with_legend {
