@@ -12,7 +12,7 @@ use crate::analysis::trial::Trial;
 use crate::analysis::{Fact, Outcome};
 use crate::data::random::Random;
 use crate::data::settings::object;
-use crate::data::{Array, Dataset, Field, Grid, Kind, Terrain};
+use crate::data::{Array, Dataset, Field, Frame, Grid, Kind, Terrain};
 use crate::error::{Result, refuse};
 use crate::examples::{self, hall, plans};
 use crate::gpu::Job;
@@ -98,8 +98,9 @@ async fn masts(watch: &Stopwatch<'_>, count: usize) -> Result<(Trial, Vec<DVec2>
         point_arrays: vec![Array::new("height", 1, resampled.into())],
         cell_arrays: Vec::new(),
         active_vectors: None,
+        frame: Frame::default(),
     };
-    let dataset = Rc::new(Dataset::Terrain(Terrain { raster, crs: terrain.crs.clone() }));
+    let dataset = Rc::new(Dataset::Terrain(Terrain { raster, frame: terrain.frame.clone() }));
     Ok((Trial::new(watch.gpu, &COVERAGE, vec![dataset], json!({ "list": list, "height": 30 })).await?, list))
 }
 

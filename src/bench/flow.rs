@@ -11,7 +11,7 @@ use crate::analysis::flow::{glyphs, streamlines};
 use crate::analysis::trial::Trial;
 use crate::analysis::{Analysis, Fact};
 use crate::data::settings::object;
-use crate::data::{Array, Bounds, CellField, Cells, Dataset, Points, Unstructured, sampled};
+use crate::data::{Array, Bounds, CellField, Cells, Dataset, Frame, Points, Unstructured, sampled};
 use crate::error::{Error, Result};
 use crate::gpu::Job;
 use crate::resident::{Resident, ResidentField};
@@ -100,6 +100,7 @@ fn tetrahedra() -> Rc<Dataset> {
         point_arrays: vec![velocity],
         cell_arrays: Vec::new(),
         active_vectors: None,
+        frame: Frame::default(),
     }))
 }
 

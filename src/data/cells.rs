@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::linear::{Corners, LinearCells};
 use self::shape::Shape;
 use super::field::{self, cell_dims, coordinates};
-use super::{Array, Site, grouped};
+use super::{Array, Frame, Site, grouped};
 use crate::error::{Result, refuse};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +23,7 @@ pub struct CellField {
     pub cell_arrays: Vec<Array>,
     /// The array that the file marks as its vectors.
     pub active_vectors: Option<(Site, String)>,
+    pub frame: Frame,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

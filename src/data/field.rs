@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds};
+use super::{Array, Bounds, Frame};
 use crate::error::{Result, refuse};
 
 /// Sample (i, j, k) stands at `origin + axes * (i, j, k)`; i runs fastest in every array.
@@ -29,6 +29,8 @@ pub struct Field {
     pub cell_arrays: Vec<Array>,
     /// The array that the file marks as its vectors.
     pub active_vectors: Option<(Site, String)>,
+    /// The raster of a terrain or a plan has the frame of that dataset instead.
+    pub frame: Frame,
 }
 
 impl Grid {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Crs, Grid, LasMetadata, rings};
+use super::{Array, Bounds, Frame, Grid, LasMetadata, rings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -24,7 +24,7 @@ pub struct Points {
     pub lists: Vec<String>,
     /// How many points of a scan were left out on reading, for having no finite position.
     pub dropped: u64,
-    pub crs: Option<Crs>,
+    pub frame: Frame,
     /// Where the file kept its coordinates as integers. Saving on the same lattice changes none of them.
     pub lattice: Option<Lattice>,
     /// It holds for any selection of the points, with any attributes.

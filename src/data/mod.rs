@@ -10,6 +10,7 @@ mod channel;
 mod contour;
 mod crs;
 mod field;
+mod frame;
 pub mod geodesy;
 mod geometry;
 mod label_room;
@@ -23,6 +24,7 @@ pub mod settings;
 mod table;
 mod terrain;
 mod ticks;
+mod unit;
 
 pub(crate) use array::with_numbers;
 pub use array::{Array, Values};
@@ -32,6 +34,7 @@ pub use channel::{Channel, ChannelSource, Character};
 pub use contour::rings;
 pub use crs::{Crs, GeoKeys};
 pub use field::{Field, Grid, Site, cell_dims};
+pub use frame::Frame;
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};
 pub use label_room::LabelRoom;
 pub use las::{LasMetadata, LasRecord};
@@ -43,6 +46,7 @@ use serde::{Deserialize, Serialize};
 pub use table::Table;
 pub use terrain::Terrain;
 pub use ticks::{logarithmic_ticks, ticks};
+pub use unit::{Length, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Dataset {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Crs, Field, Lines, Points, Values, with_numbers};
+use super::{Array, Bounds, Field, Frame, Lines, Points, Values, with_numbers};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -17,9 +17,7 @@ pub struct Plan {
     /// Columns by rows by 1, from the centre of the top left pixel. Its first point array is "darkness", a u8 from
     /// 0 for white to 255 for black; a ROS map adds "occupancy", a u8 that is 0 if free, 1 if unknown and 2 if occupied.
     pub image: Option<Field>,
-    /// If the file says.
-    pub metres_per_unit: Option<f64>,
-    pub crs: Option<Crs>,
+    pub frame: Frame,
 }
 
 impl Plan {
@@ -57,7 +55,7 @@ impl Plan {
             let name = |line| self.layers.get(layer.get(line, 0) as usize).cloned().unwrap_or_default();
             per_line.push(Array::new(Self::LAYER_NAME, 1, Values::Text((0..layer.len()).map(name).collect())));
         }
-        let points = Points { position, planar: true, crs: self.crs.clone(), ..Points::default() };
+        let points = Points { position, planar: true, frame: self.frame.clone(), ..Points::default() };
         Lines { points, offsets, per_line }
     }
 
@@ -73,7 +71,7 @@ impl Plan {
             }
         }
         let attributes = lines.per_line.iter().map(|array| picked(array, &owners)).collect();
-        let mut plan = Plan { segments, attributes, crs: lines.points.crs.clone(), ..Plan::default() };
+        let mut plan = Plan { segments, attributes, frame: lines.points.frame.clone(), ..Plan::default() };
         if plan.attributes.iter().any(|array| array.name == Self::LAYER && matches!(array.values, Values::U32(_))) {
             plan.take_layers_from(Self::LAYER_NAME);
         }

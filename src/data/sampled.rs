@@ -1,6 +1,6 @@
 use glam::{DMat3, DVec3};
 
-use super::{Array, Bounds, Field, Grid, Values};
+use super::{Array, Bounds, Field, Frame, Grid, Values};
 use crate::error::Result;
 
 /// A field with one array, "velocity", of a flow's values at the points of a grid.
@@ -11,5 +11,11 @@ pub fn sampled(bounds: Bounds, dims: [u64; 3], flow: impl Fn(DVec3) -> DVec3) ->
     let vectors =
         (0..grid.point_count()).map(|point| flow(grid.to_world(grid.coordinates(point).as_dvec3())).as_vec3());
     let velocity = Array::new("velocity", 3, Values::F32(bytemuck::cast_vec(vectors.collect::<Vec<_>>())));
-    Ok(Field { grid, point_arrays: vec![velocity], cell_arrays: Vec::new(), active_vectors: None })
+    Ok(Field {
+        grid,
+        point_arrays: vec![velocity],
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    })
 }

@@ -4,13 +4,15 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::axis_name::{self, ACROSS, DEGREES, UPWARDS};
-use super::{Array, Points, Values};
+use super::{Array, Frame, Points, Values};
 use crate::error::{Result, refuse, unknown};
 
 /// Columns of one length and one component each: f64 with NaN for a missing number, or text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub columns: Vec<Array>,
+    /// What the user has said of the position. The headings supply the rest when it becomes points.
+    pub frame: Frame,
 }
 
 impl Table {
@@ -136,7 +138,7 @@ impl Points {
             columns.push(Array::new(name, 1, Values::F64(self.position.iter().map(|at| at[same[0]]).collect())));
         });
         columns.extend(others);
-        (Table { columns }, axes)
+        (Table { frame: Frame::default(), columns }, axes)
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::geodesy::metres_per_degree;
-use super::{Array, Bounds, Crs, Field, Mesh, Points, Values, room_for};
+use super::{Array, Bounds, Field, Frame, Mesh, Points, Values, room_for};
 use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub struct Terrain {
     /// Its first point array is "height", in f32 or f64 with NaN for no data; further bands follow it.
     /// In a map that an analysis made, all are i32 instead, with -1 for no data.
     pub raster: Field,
-    pub crs: Option<Crs>,
+    pub frame: Frame,
 }
 
 impl Terrain {
@@ -36,7 +36,7 @@ impl Terrain {
 
     /// For degrees, the metres in one east and in one north at the raster's middle, on WGS 84. Otherwise 1.
     pub fn metres_per_unit(&self) -> DVec2 {
-        if !self.crs.as_ref().is_some_and(|crs| crs.is_geographic) {
+        if !self.frame.is_geographic() {
             return DVec2::ONE;
         }
         metres_per_degree(self.raster.grid.bounds().centre().y)
@@ -74,7 +74,7 @@ impl Terrain {
                 numbers => numbers.retain(|_| is_kept.next() == Some(true)),
                 text => text.retain(|_| is_kept.next() == Some(true)));
         }
-        let points = Points { attributes, crs: self.crs.clone(), ..Points::new(position) };
+        let points = Points { attributes, frame: self.frame.clone(), ..Points::new(position) };
         Ok(Mesh { points, triangles, ..Mesh::default() })
     }
 }

@@ -8,7 +8,7 @@ pub fn facts(stock: &Stock) -> Vec<Fact> {
     match stock {
         Stock::Field(large) => of_grid(&large.grid, 3),
         Stock::Points(pieces) => {
-            let crs = pieces.piece(0..0).ok().and_then(|points| points.crs);
+            let crs = pieces.piece(0..0).ok().and_then(|points| points.frame.crs);
             [count("points", "Points", pieces.count())].into_iter().chain(crs.iter().flat_map(of_crs)).collect()
         }
         Stock::Whole(dataset) => of_dataset(dataset),
@@ -44,9 +44,9 @@ fn of_dataset(dataset: &Dataset) -> Vec<Fact> {
         },
     };
     let crs: Option<&Crs> = match dataset {
-        Dataset::Terrain(terrain) => terrain.crs.as_ref(),
-        Dataset::Plan(plan) => plan.crs.as_ref(),
-        other => other.points().and_then(|points| points.crs.as_ref()),
+        Dataset::Terrain(terrain) => terrain.frame.crs.as_ref(),
+        Dataset::Plan(plan) => plan.frame.crs.as_ref(),
+        other => other.points().and_then(|points| points.frame.crs.as_ref()),
     };
     facts.extend(crs.into_iter().flat_map(of_crs));
     facts

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3};
 
 use super::core_factor;
-use crate::data::{Array, Bounds, CellField, Cells, Dataset, sampled};
+use crate::data::{Array, Bounds, CellField, Cells, Dataset, Frame, sampled};
 use crate::error::Result;
 
 /// The Arnold-Beltrami-Childress flow, with A² = 3, B² = 2 and C² = 1, over one period.
@@ -73,5 +73,6 @@ pub fn bend() -> Result<Dataset> {
         point_arrays,
         cell_arrays: Vec::new(),
         active_vectors: None,
+        frame: Frame::default(),
     }))
 }

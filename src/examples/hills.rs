@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec2, DVec3};
 
 use crate::data::random::scrambled;
-use crate::data::{Array, Dataset, Field, Grid, Terrain};
+use crate::data::{Array, Dataset, Field, Frame, Grid, Terrain, Unit};
 use crate::error::Result;
 
 const CELL: f64 = 30.0;
@@ -38,7 +38,7 @@ pub fn hills() -> Result<Dataset> {
     };
     let point_arrays = vec![Array::new("height", 1, (0..grid.point_count()).map(height).collect::<Vec<_>>().into())];
     Ok(Dataset::Terrain(Terrain {
-        raster: Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None },
-        crs: None,
+        raster: Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None, frame: Frame::default() },
+        frame: Frame::in_unit(Some(Unit::METRE)),
     }))
 }

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::DVec2;
 
 use crate::data::random::Random;
-use crate::data::{Array, Dataset, Plan, Values, to_decimals};
+use crate::data::{Array, Dataset, Frame, Plan, Unit, Values, to_decimals};
 use crate::error::Result;
 
 #[derive(Default)]
@@ -36,7 +36,8 @@ impl Drawing {
 
     fn finish(self) -> Result<Dataset> {
         let attributes = vec![Array::new(Plan::LAYER_NAME, 1, Values::Text(self.layers))];
-        let mut plan = Plan { segments: self.segments, attributes, metres_per_unit: Some(1.0), ..Plan::default() };
+        let mut plan =
+            Plan { segments: self.segments, attributes, frame: Frame::in_unit(Some(Unit::METRE)), ..Plan::default() };
         plan.take_layers_from(Plan::LAYER_NAME);
         Ok(Dataset::Plan(plan))
     }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::data::random::Random;
-use crate::data::{Array, Dataset, Table, Values};
+use crate::data::{Array, Dataset, Frame, Table, Values};
 use crate::error::Result;
 
 fn table(names: &[&str], rows: &[DVec3], decimals: i32, text: Array) -> Result<Dataset> {
@@ -11,7 +11,10 @@ fn table(names: &[&str], rows: &[DVec3], decimals: i32, text: Array) -> Result<D
     let column = |(axis, name): (usize, &&str)| {
         Array::new(*name, 1, Values::F64(rows.iter().map(|row| (row[axis] * power).round() / power).collect()))
     };
-    Ok(Dataset::Table(Table { columns: [text].into_iter().chain(names.iter().enumerate().map(column)).collect() }))
+    Ok(Dataset::Table(Table {
+        frame: Frame::default(),
+        columns: [text].into_iter().chain(names.iter().enumerate().map(column)).collect(),
+    }))
 }
 
 /// Larger flats cost more, and vary more.

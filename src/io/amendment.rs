@@ -99,7 +99,7 @@ fn selected(points: &Points, rows: &[u32]) -> Result<Points> {
         attributes: points.attributes.iter().map(|array| array.select(rows)).collect::<Result<_>>()?,
         extras: Vec::new(),
         lists: Vec::new(),
-        crs: points.crs.clone(),
+        frame: points.frame.clone(),
         las: points.las.clone(),
         headings: points.headings.clone(),
         ..*points

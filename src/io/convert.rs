@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::text::{quoted, unique_name};
 use super::values::tabulate;
 use crate::data::{
-    Array, CellField, Cells, Crs, Dataset, Field, Kind, Plan, Points, Table, Values, axis_name, grouped,
+    Array, CellField, Cells, Crs, Dataset, Field, Frame, Kind, Plan, Points, Table, Values, axis_name, grouped,
 };
 use crate::error::{Result, refuse};
 
@@ -50,6 +50,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             point_arrays: field.point_arrays.clone(),
             cell_arrays: field.cell_arrays.clone(),
             active_vectors: field.active_vectors.clone(),
+            frame: Frame::default(),
         }),
         (Dataset::Cells(field), Kind::Mesh) => {
             warnings.push("only the field's boundary is kept".to_owned());
@@ -64,7 +65,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             samples(position, &field.point_arrays, &field.cell_arrays, warnings)
         }
         (Dataset::Terrain(terrain), _) if kind == Kind::Field || terrain.is_map() => {
-            warnings.extend(terrain.crs.as_ref().map(lost_crs));
+            warnings.extend(terrain.frame.crs.as_ref().map(lost_crs));
             Dataset::Field(terrain.raster.clone())
         }
         (Dataset::Terrain(terrain), _) => {
@@ -100,7 +101,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             Dataset::Points(mesh.points.clone())
         }
         (Dataset::Points(points), _) => {
-            warnings.extend(points.crs.as_ref().map(lost_crs));
+            warnings.extend(points.frame.crs.as_ref().map(lost_crs));
             Dataset::Table(table(points)?)
         }
         (Dataset::Table(table), _) => {
@@ -149,7 +150,7 @@ fn table(points: &Points) -> Result<Table> {
         }
     }
     let named = column_names(axes, &points.attributes).into_iter().zip(columns);
-    Ok(Table { columns: named.map(|(name, values)| Array::new(name, 1, values)).collect() })
+    Ok(Table { frame: Frame::default(), columns: named.map(|(name, values)| Array::new(name, 1, values)).collect() })
 }
 
 /// A name of its own for each of so many coordinates, and for each component of each array.

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use serde_json::{Map, Value, json};
 
-use crate::data::{Array, Bounds, CellField, Crs, Dataset, Field, Mesh, Plan, Points, Site, Table, Terrain};
+use crate::data::{Array, Bounds, CellField, Crs, Dataset, Field, Mesh, Plan, Points, Site, Table, Terrain, Unit};
 
 type Facts = Vec<(&'static str, Value)>;
 
@@ -74,7 +74,7 @@ fn of_terrain(terrain: &Terrain) -> Facts {
         ("spacing", json!(grid.spacing().truncate().to_array())),
         ("origin", json!(grid.origin.truncate().to_array())),
         ("bounds", corners(terrain.bounds())),
-        epsg(terrain.crs.as_ref()),
+        epsg(terrain.frame.crs.as_ref()),
         ("arrays", names(&terrain.raster.point_arrays)),
     ];
     [facts, of_values(terrain.heights())].concat()
@@ -87,8 +87,8 @@ fn of_plan(plan: &Plan) -> Facts {
         ("wall_length", json!(plan.segments.iter().fold(0.0, |sum, [from, to]| sum + from.distance(*to)))),
         ("bounds", bounds.map_or(Value::Null, corners)),
         ("layers", json!((!plan.layers.is_empty()).then_some(&plan.layers))),
-        ("metres_per_unit", json!(plan.metres_per_unit)),
-        epsg(plan.crs.as_ref()),
+        ("metres_per_unit", json!(plan.frame.unit.map(Unit::metres))),
+        epsg(plan.frame.crs.as_ref()),
         ("arrays", names(plan.attributes.iter().chain(plan.image.iter().flat_map(|image| &image.point_arrays)))),
     ];
     let Some(Field { grid, point_arrays, .. }) = &plan.image else { return facts };
@@ -116,7 +116,7 @@ fn of_points(points: &Points) -> Facts {
         ("points", json!(points.position.len())),
         ("bounds", points.bounds().map_or(Value::Null, corners)),
         ("nodata_count", json!(unplaced as u64 + points.dropped)),
-        epsg(points.crs.as_ref()),
+        epsg(points.frame.crs.as_ref()),
         ("arrays", names(&points.attributes)),
     ]
 }

@@ -7,7 +7,7 @@ use glam::{DVec3, UVec2, UVec3, UVec4, Vec3};
 
 use super::pack::FieldPacker;
 use super::{Geometry, Presentation, ResidentField, Samples};
-use crate::data::{Array, Corners, Dataset, Field, Kind, LinearCells};
+use crate::data::{Array, Corners, Dataset, Field, Frame, Kind, LinearCells};
 use crate::error::{At, Result, refuse};
 use crate::gpu::shaders::resident::locator::{BOX_CELLS, FIND_NEIGHBOURS, JOIN_BOXES, KEY_CELLS};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, LoopWatch, Pacer, Texture, shader_struct};
@@ -47,7 +47,13 @@ impl Locator {
             .iter()
             .flat_map(|point| point.clamp(DVec3::ZERO, cells.frame.index_bounds().max).as_vec3().to_array());
         let point_arrays = vec![Array::new("position", 3, places.collect::<Vec<_>>().into())];
-        let places = Field { grid: cells.values.grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None };
+        let places = Field {
+            grid: cells.values.grid,
+            point_arrays,
+            cell_arrays: Vec::new(),
+            active_vectors: None,
+            frame: Frame::default(),
+        };
         let points = ResidentField::holding(Rc::new(Dataset::Field(places)), Presentation::of(Kind::Field))?
             .samples(gpu, job, 0)
             .await?;

@@ -9,7 +9,7 @@ use super::obstacles::Setting;
 use super::places::Form;
 use super::study::{Findings, Study, count_and_depth};
 use super::terrain;
-use crate::data::{Array, Channel, Crs, Dataset, Field, Grid, Kind, Lines, Mesh, Plan, Points, Terrain, Values};
+use crate::data::{Array, Channel, Crs, Dataset, Field, Frame, Grid, Kind, Lines, Mesh, Plan, Points, Terrain, Values};
 use crate::error::{Error, Result};
 use crate::gpu::shaders::analysis::coverage::tally::UNPACK;
 use crate::gpu::{Bind, Buffer, Gpu, Job, shader_struct};
@@ -84,10 +84,16 @@ impl Kept {
         let arrays: Vec<Array> = self.read().await?.into_iter().zip(&CHANNELS[1..]).map(named).collect();
         Ok(match &self.form {
             Form::Cells(grid) => {
-                let raster = Field { grid: *grid, point_arrays: arrays, cell_arrays: Vec::new(), active_vectors: None };
+                let raster = Field {
+                    grid: *grid,
+                    point_arrays: arrays,
+                    cell_arrays: Vec::new(),
+                    active_vectors: None,
+                    frame: Frame::default(),
+                };
                 match self.presentation.kind {
                     Kind::Field => Dataset::Field(raster),
-                    _ => Dataset::Terrain(Terrain { raster, crs: self.crs() }),
+                    _ => Dataset::Terrain(Terrain { raster, frame: Frame::of_crs(self.crs()) }),
                 }
             }
             Form::Points(_) => {
@@ -98,7 +104,7 @@ impl Kept {
                 Dataset::Points(points)
             }
             Form::Facets(facets) => {
-                let points = Points { crs: self.crs(), ..Points::new(facets.as_flattened().to_vec()) };
+                let points = Points { frame: Frame::of_crs(self.crs()), ..Points::new(facets.as_flattened().to_vec()) };
                 let triangles =
                     (0..facets.len() as u32).map(|facet| [0, 1, 2].map(|corner| 3 * facet + corner)).collect();
                 Dataset::Mesh(Mesh { points, triangles, per_triangle: arrays, ..Mesh::default() })
@@ -108,7 +114,11 @@ impl Kept {
 
     /// Around the cells that reach each count and each depth.
     async fn contours(&self, grid: &Grid) -> Result<Lines> {
-        let points = Points { planar: self.presentation.kind != Kind::Field, crs: self.crs(), ..Points::default() };
+        let points = Points {
+            planar: self.presentation.kind != Kind::Field,
+            frame: Frame::of_crs(self.crs()),
+            ..Points::default()
+        };
         let (mut lines, mut of, mut levels) =
             (Lines { points, offsets: vec![0], per_line: Vec::new() }, Vec::new(), Vec::new());
         for (values, name) in self.read().await?.iter().zip(&CHANNELS[1..]) {

@@ -183,10 +183,7 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
             let Bounds { min, max } = terrain.bounds();
             reach = DVec3::splat(rounding * (max - min).truncate().max_element())
                 .with_z(rounding * min.z.abs().max(max.z.abs()));
-            (
-                20 * terrain.raster.grid.dims.max_element() as usize,
-                terrain.crs.as_ref().is_some_and(|crs| crs.is_geographic),
-            )
+            (20 * terrain.raster.grid.dims.max_element() as usize, terrain.frame.is_geographic())
         }
     };
     params.up = params.up.filter(|_| matches!(blocking, Blocking::Triangles(..)));

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3};
 use super::params::SegmentMode;
 use super::sensor::{FIGURES, HEADINGS, MOST, Sensor};
 use crate::data::geodesy::Utm;
-use crate::data::{Array, Crs, Dataset, Plan, Points, Values, axis_name, to_decimals};
+use crate::data::{Array, Crs, Dataset, Frame, Plan, Points, Values, axis_name, to_decimals};
 use crate::error::{At, Error, Result, refuse};
 use crate::resident::Presentation;
 
@@ -220,7 +220,12 @@ pub fn to_points(sensors: &[Sensor], crs: Option<Crs>) -> Points {
             attributes.push(Array::new(name, 1, values.into()));
         }
     }
-    Points { planar, attributes, crs, ..Points::new(rows.iter().map(|(_, start, _)| *start).collect()) }
+    Points {
+        planar,
+        attributes,
+        frame: Frame::of_crs(crs),
+        ..Points::new(rows.iter().map(|(_, start, _)| *start).collect())
+    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use crate::analysis::trial::Trial;
 use crate::analysis::{Analysis, Changes, Fact, Outcome, Pointer};
 use crate::data::random::Random;
 use crate::data::settings::{Settings, normalise};
-use crate::data::{Array, Crs, Dataset, Field, Grid, Plan, Points, Terrain, Values};
+use crate::data::{Array, Crs, Dataset, Field, Frame, Grid, Plan, Points, Terrain, Values};
 use crate::error::Result;
 use crate::examples::{hall, plans};
 use crate::gpu::testing::on_both;
@@ -107,7 +107,13 @@ fn points(positions: &[[f64; 2]]) -> Dataset {
 
 fn raster(size: [u64; 2], origin: DVec3, cell: f64, name: &str, values: Values) -> Field {
     let grid = Grid::new([size[0], size[1], 1], origin, DMat3::from_diagonal(DVec3::new(cell, -cell, 1.0))).unwrap();
-    Field { grid, point_arrays: vec![Array::new(name, 1, values)], cell_arrays: Vec::new(), active_vectors: None }
+    Field {
+        grid,
+        point_arrays: vec![Array::new(name, 1, values)],
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    }
 }
 
 fn hills(origin: DVec3, cell: f64, epsg: u32, has_hole: bool) -> Dataset {
@@ -120,7 +126,7 @@ fn hills(origin: DVec3, cell: f64, epsg: u32, has_hole: bool) -> Dataset {
         .collect();
     Dataset::Terrain(Terrain {
         raster: raster([96, 80], origin, cell, "height", heights.into()),
-        crs: Some(Crs::from_epsg(epsg)),
+        frame: Frame::of_crs(Some(Crs::from_epsg(epsg))),
     })
 }
 
@@ -303,7 +309,7 @@ fn a_mesh_agrees_with_the_reference() {
 fn longitude_and_latitude_are_projected_or_refused() {
     on_both(async |gpu| {
         let Dataset::Points(eyes) = points(&[[-110.99, 43.34]]) else { unreachable!() };
-        let eyes = Dataset::Points(Points { crs: Some(Crs::from_epsg(4326)), ..eyes });
+        let eyes = Dataset::Points(Points { frame: Frame::of_crs(Some(Crs::from_epsg(4326))), ..eyes });
         let origin = DVec3::new(5e5, 48e5, 0.0);
         let run = cover(&gpu, &[&hills(origin, 30.0, 32612, false), &eyes], json!({})).await;
         assert!((run.outcome.automatic["$located"][0]["x"].as_f64().unwrap() - 500_810.6).abs() < 1.0);

@@ -16,7 +16,7 @@ use super::{OF_ROWS, POINTS, plot};
 use crate::analysis::flow::isosurface;
 use crate::analysis::{Analysis, Context, Fact, Illustration, Outcome};
 use crate::data::settings::{Declared, Settings};
-use crate::data::{Array, Dataset, Field, Grid, Kind};
+use crate::data::{Array, Dataset, Field, Frame, Grid, Kind};
 use crate::error::{Result, refuse};
 use crate::resident::{Resident, ResidentField};
 
@@ -82,6 +82,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         point_arrays: vec![Array::new("depth", 1, depths.into())],
         cell_arrays: Vec::new(),
         active_vectors: None,
+        frame: Frame::default(),
     };
     let result = Resident::Field(Rc::new(ResidentField::holding(
         Rc::new(Dataset::Field(field)),

@@ -11,7 +11,7 @@ use super::*;
 use crate::analysis::audit::named;
 use crate::analysis::trial::Trial;
 use crate::data::random::Random;
-use crate::data::{Bounds, Points, Table, Values};
+use crate::data::{Bounds, Frame, Points, Table, Values};
 use crate::gpu::testing::{on, on_both, open};
 use crate::gpu::{Gpu, Job, Limits};
 
@@ -148,6 +148,7 @@ fn rows_that_need_several_windows_agree_with_sorting() {
 
 fn table(columns: Vec<(&str, Values)>) -> Rc<Dataset> {
     Rc::new(Dataset::Table(Table {
+        frame: Frame::default(),
         columns: columns.into_iter().map(|(name, values)| Array::new(name, 1, values)).collect(),
     }))
 }

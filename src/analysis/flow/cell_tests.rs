@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::testing::{Run, field, run, run_on, swirl};
 use super::{derivatives, glyphs, isosurface, slice, streamlines};
 use crate::analysis::Analysis;
-use crate::data::{Array, CellField, Cells, Dataset, Unstructured};
+use crate::data::{Array, CellField, Cells, Dataset, Frame, Unstructured};
 use crate::gpu::testing::on;
 use crate::gpu::{Gpu, Job, Limits};
 
@@ -78,7 +78,13 @@ fn mesh(kind: &str, is_kept: impl Fn(DVec3) -> bool) -> Cells {
 }
 
 fn flowing(cells: Cells, flow: impl Fn(DVec3) -> DVec3) -> Dataset {
-    let mut field = CellField { cells, point_arrays: Vec::new(), cell_arrays: Vec::new(), active_vectors: None };
+    let mut field = CellField {
+        cells,
+        point_arrays: Vec::new(),
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    };
     let vectors: Vec<f64> = (0..field.point_count()).flat_map(|point| flow(field.position(point)).to_array()).collect();
     field.point_arrays.push(Array::new("velocity", 3, vectors.into()));
     Dataset::Cells(field)

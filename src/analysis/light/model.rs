@@ -10,7 +10,7 @@ use super::sampling::Faces;
 use crate::analysis::cloud::{density, normals};
 use crate::analysis::{Analysis, Context};
 use crate::data::settings::Settings;
-use crate::data::{Array, Bounds, Dataset, Kind, Points, grouped, power_of_two_near};
+use crate::data::{Array, Bounds, Dataset, Frame, Kind, Points, grouped, power_of_two_near};
 use crate::error::{At, Error, Result, refuse};
 use crate::gpu::Bind;
 use crate::gpu::shaders::analysis::light::shape::SHAPE_DISCS;
@@ -288,7 +288,7 @@ impl Model {
             vec![normals, Array::new("area", 1, chosen().map(|surfel| surfel.area).collect::<Vec<_>>().into())];
         Points {
             attributes,
-            crs: self.presentation.crs.clone(),
+            frame: Frame::of_crs(self.presentation.crs.clone()),
             is_y_up_by_custom: self.presentation.y_up,
             ..Points::new(chosen().map(|surfel| surfel.position).collect())
         }

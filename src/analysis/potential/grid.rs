@@ -11,7 +11,7 @@ use super::fmm::Laps;
 use super::{GRID, Params, SEEDS, Sampling, Sources};
 use crate::analysis::flow::{isosurface, slice, streamlines};
 use crate::analysis::{Context, FollowUp, Illustration, Outcome};
-use crate::data::{Array, Bounds, Dataset, Field, Grid, Kind, Points, Site, Values, grouped};
+use crate::data::{Array, Bounds, Dataset, Field, Frame, Grid, Kind, Points, Site, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::resident::{Geometry, Presentation, Resident, ResidentField};
 
@@ -63,8 +63,13 @@ pub async fn add(context: &Context<'_>, sources: &Sources, params: &Params, outc
         Array::new("potential", 1, potentials),
         Array::new("gradient", 3, vectors(per_gradient)),
     ];
-    let field =
-        Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: Some((Site::Point, "field".into())) };
+    let field = Field {
+        grid,
+        point_arrays,
+        cell_arrays: Vec::new(),
+        active_vectors: Some((Site::Point, "field".into())),
+        frame: Frame::default(),
+    };
     let shown = outcome.result.presentation();
     let presentation = Presentation { kind: Kind::Field, is_2d: shown.is_2d && grid.dims.z == 1, ..shown.clone() };
     let mut field = ResidentField::holding(Rc::new(Dataset::Field(field)), presentation)?;

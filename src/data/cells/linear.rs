@@ -9,7 +9,7 @@ use super::split::Splitter;
 use super::{CellField, Cells};
 use crate::data::field::{cell_dims, coordinates};
 use crate::data::random::spread_picks;
-use crate::data::{Array, Bounds, Channel, ChannelSource, Character, Field, Grid, Site, grouped};
+use crate::data::{Array, Bounds, Channel, ChannelSource, Character, Field, Frame, Grid, Site, grouped};
 use crate::error::{Result, refuse};
 
 const NO_CORNER: u32 = u32::MAX;
@@ -128,7 +128,7 @@ impl LinearCells {
             notes.push("cell data was averaged to the points".into());
         }
         let grid = Grid::new([position.len() as u64, 1, 1], DVec3::ZERO, DMat3::IDENTITY)?;
-        let values = Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors };
+        let values = Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors, frame: Frame::default() };
         Ok(Self { frame, position, corners, values, blends, usual_edge, notes })
     }
 

@@ -20,7 +20,7 @@ use super::format::{Reader, Reading, no_companions};
 use super::options::Decimal;
 use super::text::{self, quoted, unique_name};
 use super::values::{push, tabulate};
-use crate::data::{Array, Dataset, Table, Values};
+use crate::data::{Array, Dataset, Frame, Table, Values};
 use crate::error::{Error, ErrorKind, Result, refuse};
 
 /// A table has no signature.
@@ -228,5 +228,5 @@ fn name_columns(columns: Vec<Column>, names: &[String]) -> Result<Table> {
     for column in &mut kept {
         column.name = unique_name(&column.name, |name| taken.insert(name.to_owned()));
     }
-    Ok(Table { columns: kept })
+    Ok(Table { frame: Frame::default(), columns: kept })
 }

@@ -24,7 +24,7 @@ fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<S
         }
         Dataset::Points(points) => {
             let axes = if points.planar { 2 } else { 3 };
-            (points.position.len(), &points.position[..], axes, &points.attributes, points.crs.as_ref())
+            (points.position.len(), &points.position[..], axes, &points.attributes, points.frame.crs.as_ref())
         }
         other => refuse!("a {} cannot be written as a table", other.kind().name()),
     };

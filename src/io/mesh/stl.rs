@@ -156,7 +156,7 @@ fn read_text(rows: &mut Rows) -> Result<Mesh> {
 pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let Dataset::Mesh(mesh) = dataset else { refuse!("STL holds only meshes") };
     let arrays = mesh.points.attributes.iter().chain(mesh.per_triangle.iter().filter(|array| array.name != "normal"));
-    let mut warnings = warn_of_lost("STL", arrays, mesh.points.crs.as_ref());
+    let mut warnings = warn_of_lost("STL", arrays, mesh.points.frame.crs.as_ref());
     let mut out = BufWriter::with_capacity(1 << 20, sink);
     write!(out, "{:TITLE_BYTES$}", "Binary STL from Octant").map_err(write_error)?;
     out.write_all(&(mesh.triangles.len() as u32).to_le_bytes()).map_err(write_error)?;

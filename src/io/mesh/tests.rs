@@ -239,7 +239,8 @@ fn meshes_longer_than_a_block_survive() {
     let plain =
         Dataset::Mesh(Mesh { points: Points { is_y_up_by_custom: true, ..mesh.points.clone() }, ..mesh.clone() });
     assert!(read("", write("obj", &plain).0).unwrap() == (plain, String::new()));
-    mesh.points.crs = Some(Crs { epsg: Some(32632), wkt: Some("PROJCS[\"Gauß\",\n]".to_owned()), ..Crs::default() });
+    mesh.points.frame.crs =
+        Some(Crs { epsg: Some(32632), wkt: Some("PROJCS[\"Gauß\",\n]".to_owned()), ..Crs::default() });
     mesh.per_triangle = vec![Array::new("pair", 2, Values::I16((0..2 * 11_998).collect()))];
     let full = Dataset::Mesh(mesh);
     assert!(write("obj", &full).1.contains("\"pair\", the coordinate reference system"));

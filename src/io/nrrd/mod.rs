@@ -15,7 +15,7 @@ use layout::Layout;
 use super::File;
 use super::format::{Companion, Reader, Reading};
 use super::values::rearrange;
-use crate::data::{Array, Dataset, Field};
+use crate::data::{Array, Dataset, Field, Frame};
 use crate::error::Result;
 
 const MAGIC: &[u8] = b"NRRD00";
@@ -46,7 +46,13 @@ fn read(&mut Reading { file, folder, ref mut warnings, .. }: &mut Reading) -> Re
         })?;
     }
     let point_arrays = vec![Array::new(array_name(&header, components), components, values)];
-    Ok(Dataset::Field(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None }))
+    Ok(Dataset::Field(Field {
+        grid,
+        point_arrays,
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    }))
 }
 
 /// Teem logs its operations in `content`, as in "resample(crop(a,...))", and that is no name.

@@ -6,7 +6,7 @@ use super::arrays::Arrays;
 use super::npy::{Tensor, shape_text};
 use super::read::{offsets, points};
 use super::{CELL_PREFIX, grid_shape};
-use crate::data::{Array, CellField, Cells, Field, Grid, Site, Unstructured, cell_dims};
+use crate::data::{Array, CellField, Cells, Field, Frame, Grid, Site, Unstructured, cell_dims};
 use crate::error::{At, Error, Result, refuse};
 use crate::io::{Options, grid};
 
@@ -29,7 +29,13 @@ pub fn lone(tensor: Tensor, options: &Options, warnings: &mut Vec<String>) -> Re
     let (origin, spacing) = (options.origin.unwrap_or_default(), options.spacing.unwrap_or(DVec3::ONE));
     let grid = grid::oriented(dims.map(|size| size as u64), DVec3::ZERO, origin, spacing, grid::UNTURNED)?;
     let array = Array::new(if components > 1 { "vectors" } else { "values" }, components, tensor.values);
-    Ok(Field { grid, point_arrays: vec![array], cell_arrays: Vec::new(), active_vectors: None })
+    Ok(Field {
+        grid,
+        point_arrays: vec![array],
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    })
 }
 
 pub fn uniform(mut arrays: Arrays, options: &Options, warnings: &mut Vec<String>) -> Result<Field> {
@@ -46,7 +52,7 @@ pub fn uniform(mut arrays: Arrays, options: &Options, warnings: &mut Vec<String>
     if point_arrays.is_empty() && cell_arrays.is_empty() {
         refuse!("no array has the grid's shape, (nz, ny, nx) = {}", shape_text(&shapes[0]));
     }
-    Ok(Field { grid, point_arrays, cell_arrays, active_vectors })
+    Ok(Field { grid, point_arrays, cell_arrays, active_vectors, frame: Frame::default() })
 }
 
 pub fn has_cells(arrays: &Arrays) -> bool {
@@ -76,7 +82,7 @@ pub fn on_cells(mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<CellFi
         }
     };
     let Sorted { point_arrays, cell_arrays, active_vectors } = Sorted::of(arrays, &shapes, warnings);
-    Ok(CellField { cells, point_arrays, cell_arrays, active_vectors })
+    Ok(CellField { cells, point_arrays, cell_arrays, active_vectors, frame: Frame::default() })
 }
 
 fn unstructured(position: Vec<DVec3>, arrays: &mut Arrays) -> Result<Unstructured> {

@@ -5,7 +5,9 @@ use glam::{DVec2, DVec3};
 use super::arrays::Arrays;
 use super::npy::{Header, Tensor, shape_text};
 use super::{TRIANGLE_PREFIX, fields};
-use crate::data::{Array, Dataset, Field, Lattice, Lines, Material, Mesh, Plan, Points, Table, Terrain, Values};
+use crate::data::{
+    Array, Dataset, Field, Frame, Lattice, Lines, Material, Mesh, Plan, Points, Table, Terrain, Unit, Values,
+};
 use crate::error::{At, Result, refuse};
 use crate::io::Options;
 use crate::io::archive::Archive;
@@ -67,7 +69,8 @@ pub fn read_npz(&mut Reading { file, options, ref mut warnings, .. }: &mut Readi
             return Ok(Dataset::Field(field));
         }
         let is_height = |values: &Values| matches!(values, Values::F32(_) | Values::F64(_));
-        check_raster(&field, "height", is_height).map(|()| Dataset::Terrain(Terrain { raster: field, crs }))
+        check_raster(&field, "height", is_height)
+            .map(|()| Dataset::Terrain(Terrain { raster: field, frame: Frame::of_crs(crs) }))
     } else if matches!(&arrays.0[..], [(_, only)] if only.shape.len() >= 2) {
         lone(arrays.0.remove(0).1, options, warnings)
     } else {
@@ -91,8 +94,10 @@ fn plan(ends: &Tensor, mut arrays: Arrays, warnings: &mut Vec<String>) -> Result
     let mut plan = Plan {
         segments: tabulate(*count, |segment| [end(2 * segment), end(2 * segment + 1)])?,
         layers: arrays.take_text("layers"),
-        metres_per_unit: arrays.take_numbers("metres_per_unit")?.map(|[metres]| metres),
-        crs: arrays.take_crs()?,
+        frame: Frame {
+            unit: arrays.take_numbers("metres_per_unit")?.and_then(|[metres]| Unit::of_metres(metres)),
+            ..Frame::of_crs(arrays.take_crs()?)
+        },
         ..Plan::default()
     };
     if let Some(segment) = plan.segments.iter().position(|ends| !ends.iter().all(|end| end.is_finite())) {
@@ -152,7 +157,7 @@ pub fn points(Tensor { shape, values }: Tensor) -> Result<Points> {
 
 fn geometry(mut points: Points, mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<Dataset> {
     let count = points.position.len();
-    points.crs = arrays.take_crs()?;
+    points.frame = Frame::of_crs(arrays.take_crs()?);
     points.lattice = lattice(&mut arrays)?;
     let materials = materials(&mut arrays)?;
     let joints_place = arrays.place_of("triangles").or(arrays.place_of("offsets"));
@@ -236,5 +241,5 @@ fn table(arrays: Arrays) -> Result<Table> {
         values @ (Values::F64(_) | Values::Text(_)) => Ok(Array::new(name, 1, values)),
         values => Ok(Array::new(name, 1, Values::F64(tabulate(values.len(), |row| values.number(row))?))),
     };
-    Ok(Table { columns: arrays.0.into_iter().map(column).collect::<Result<_>>()? })
+    Ok(Table { frame: Frame::default(), columns: arrays.0.into_iter().map(column).collect::<Result<_>>()? })
 }

@@ -1,5 +1,7 @@
 use glam::{DMat3, DVec2, DVec3, dvec3, uvec3};
 
+use crate::data::Frame;
+use crate::data::Unit;
 use crate::data::*;
 use crate::io::tests::{self, assert_refused, load, load_field, load_with, zipped};
 use crate::io::{File, Options, describe};
@@ -40,10 +42,17 @@ pub fn datasets() -> Vec<Dataset> {
         point_arrays: vec![array],
         cell_arrays: Vec::new(),
         active_vectors: None,
+        frame: Frame::default(),
     };
     let on_cells = |cells, points: u8| {
         let (point_arrays, cell_arrays) = (vec![bytes("v", 3, 3 * points)], vec![bytes("v", 1, 1)]);
-        Dataset::Cells(CellField { cells, point_arrays, cell_arrays, active_vectors: Some((Site::Point, "v".into())) })
+        Dataset::Cells(CellField {
+            cells,
+            point_arrays,
+            cell_arrays,
+            active_vectors: Some((Site::Point, "v".into())),
+            frame: Frame::default(),
+        })
     };
     let corners = vec![DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::ONE];
     let slanted = DMat3::from_rotation_z(0.7) * DMat3::from_diagonal(dvec3(0.1, 0.3, -0.7));
@@ -52,11 +61,12 @@ pub fn datasets() -> Vec<Dataset> {
         point_arrays: vec![bytes("v", 3, 3 * points), bytes("p", 1, points)],
         cell_arrays: vec![bytes("v", 3, 3 * cells), bytes("c", 1, cells)],
         active_vectors: Some((Site::Cell, "v".to_owned())),
+        frame: Frame::default(),
     };
     vec![
         Dataset::Points(Points { planar: true, ..points.clone() }),
         Dataset::Points(Points::default()),
-        Dataset::Points(Points { crs: crs.clone(), lattice, ..points.clone() }),
+        Dataset::Points(Points { frame: Frame::of_crs(crs.clone()), lattice, ..points.clone() }),
         Dataset::Mesh(Mesh {
             part_names: Default::default(),
             points: points.clone(),
@@ -66,15 +76,14 @@ pub fn datasets() -> Vec<Dataset> {
         }),
         Dataset::Terrain(Terrain {
             raster: raster(Array::new("height", 1, Values::F32(vec![2.0; 4]))),
-            crs: crs.clone(),
+            frame: Frame::of_crs(crs.clone()),
         }),
         Dataset::Plan(Plan {
             segments: vec![[DVec2::X, DVec2::Y]],
             attributes: vec![first("layer")],
             layers: vec!["walls".into()],
             image: Some(raster(bytes("darkness", 1, 4))),
-            metres_per_unit: Some(0.001),
-            crs,
+            frame: Frame { unit: Some(Unit::MILLIMETRE), ..Frame::of_crs(crs) },
         }),
         on_cells(Cells::Rectilinear { coordinates: [vec![0.0, 1.0], vec![2.0, 4.0], vec![5.0]] }, 4),
         on_cells(Cells::Curvilinear { dims: uvec3(2, 2, 1), position: corners.clone() }, 4),
@@ -89,7 +98,7 @@ pub fn datasets() -> Vec<Dataset> {
             4,
         ),
         Dataset::Lines(Lines { points, offsets: vec![0, 2, 2, 3], per_line: vec![bytes("stop", 1, 3)] }),
-        Dataset::Table(Table { columns: vec![column("dims"), column("segments"), labels] }),
+        Dataset::Table(Table { frame: Frame::default(), columns: vec![column("dims"), column("segments"), labels] }),
         Dataset::Field(field([3, 2, 1], slanted, 6, 2)),
         Dataset::Field(field([1, 1, 1], DMat3::IDENTITY, 1, 1)),
     ]

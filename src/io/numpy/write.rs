@@ -7,7 +7,9 @@ use zip::ZipWriter;
 
 use super::npy::Body;
 use super::{CELL_PREFIX, TRIANGLE_PREFIX, grid_shape};
-use crate::data::{Array, CellField, Cells, Crs, Dataset, Field, Grid, Material, Mesh, Plan, Points, Site, Values};
+use crate::data::{
+    Array, CellField, Cells, Crs, Dataset, Field, Grid, Material, Mesh, Plan, Points, Site, Unit, Values,
+};
 use crate::error::Result;
 use crate::io::archive;
 use crate::io::file::write_error;
@@ -37,12 +39,12 @@ pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
             npz.grid(map.raster.grid)?;
             let shape = grid_shape(map.raster.grid.dims).split_off(1);
             npz.sited(map.raster.arrays(), &[shape, Vec::new()], None)?;
-            npz.crs(map.crs.as_ref())?;
+            npz.crs(map.frame.crs.as_ref())?;
         }
         Dataset::Terrain(terrain) => {
             npz.text("kind", "terrain")?;
             npz.field(&terrain.raster)?;
-            npz.crs(terrain.crs.as_ref())?;
+            npz.crs(terrain.frame.crs.as_ref())?;
         }
         Dataset::Plan(plan) => npz.plan(plan)?,
         Dataset::Points(points) => npz.points(points)?,
@@ -77,7 +79,7 @@ impl Npz<'_> {
             self.floats("lattice/scale", &[3], &lattice.scale.to_array())?;
             self.floats("lattice/offset", &[3], &lattice.offset.to_array())?;
         }
-        self.crs(points.crs.as_ref())?;
+        self.crs(points.frame.crs.as_ref())?;
         self.columns(&points.extras)?;
         for array in &points.attributes {
             let is_short_list = array.components == 1 && points.lists.contains(&array.name);
@@ -118,10 +120,10 @@ impl Npz<'_> {
         if !plan.layers.is_empty() {
             self.list("layers", Values::Text(plan.layers.clone()))?;
         }
-        if let Some(metres) = plan.metres_per_unit {
+        if let Some(metres) = plan.frame.unit.map(Unit::metres) {
             self.floats("metres_per_unit", &[], &[metres])?;
         }
-        self.crs(plan.crs.as_ref())?;
+        self.crs(plan.frame.crs.as_ref())?;
         plan.image.as_ref().map_or(Ok(()), |image| self.field(image))
     }
 

@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec3};
 use super::dxf_entity::{self, Group, Record};
 use super::pen::Pen;
 use super::{DEEPEST_NESTING, text_lines, whole};
-use crate::data::{Array, Dataset, Plan, Points, Values};
+use crate::data::{Array, Dataset, Frame, Plan, Points, Unit, Values};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
@@ -66,7 +66,10 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     if has_fitted_splines {
         reading.warnings.push("splines with only fit points pass through them, but may stray in between".to_owned());
     }
-    let mut plan = Plan { metres_per_unit: drawing.metres_per_unit, ..pen.finish(ADVICE, &mut reading.warnings)? };
+    let mut plan = Plan {
+        frame: Frame::in_unit(drawing.metres_per_unit.and_then(Unit::of_metres)),
+        ..pen.finish(ADVICE, &mut reading.warnings)?
+    };
     plan.layers.iter_mut().for_each(|name| *name = unescaped(name).into_owned());
     Ok(Dataset::Plan(plan))
 }

@@ -16,7 +16,7 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let figure = Figure::without_image(dataset, &mut warnings)?;
     warnings.extend(figure.unplaced_warning());
     warnings.extend(lost_warning("DXF", figure.other_attributes().chain(figure.vertex_attributes())));
-    if figure.points().crs.is_some() {
+    if figure.points().frame.crs.is_some() {
         warnings.push("DXF cannot hold the CRS; the coordinates are unchanged".to_owned());
     }
     let unit = figure.metres_per_unit.and_then(|metres| {

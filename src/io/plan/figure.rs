@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::data::{Array, Bounds, Dataset, Field, Lines, Plan, Points, Values, grouped};
+use crate::data::{Array, Bounds, Dataset, Field, Lines, Plan, Points, Unit, Values, grouped};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -39,7 +39,7 @@ impl<'a> Figure<'a> {
                 geometry: Geometry::Lines(Box::new(Cow::Owned(plan.to_lines()))),
                 image: plan.image.as_ref(),
                 bounds: plan.bounds(),
-                metres_per_unit: plan.metres_per_unit,
+                metres_per_unit: plan.frame.unit.map(Unit::metres),
             },
             other => refuse!("this format holds plans, lines and points, not a {}", other.kind().name()),
         })

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::geojson_properties::{attributes, cell_text};
 use super::whole;
-use crate::data::{Crs, Dataset, Plan, Points, grouped};
+use crate::data::{Crs, Dataset, Frame, Plan, Points, grouped};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
@@ -254,7 +254,12 @@ impl Shapes {
         if plan.segments.is_empty() {
             let (attributes, planar) =
                 (attributes(&properties, &self.point_owners, warnings)?, !self.has_third_numbers);
-            return Ok(Dataset::Points(Points { planar, attributes, crs, ..Points::new(points) }));
+            return Ok(Dataset::Points(Points {
+                planar,
+                attributes,
+                frame: Frame::of_crs(crs),
+                ..Points::new(points)
+            }));
         }
         if !points.is_empty() {
             let count = grouped(points.len() as u64);
@@ -266,7 +271,7 @@ impl Shapes {
         }
         plan.attributes = attributes(&properties, &self.segment_owners, warnings)?;
         plan.take_layers_from(Plan::LAYER);
-        Ok(Dataset::Plan(Plan { crs, ..plan }))
+        Ok(Dataset::Plan(Plan { frame: Frame::of_crs(crs), ..plan }))
     }
 }
 

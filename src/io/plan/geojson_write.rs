@@ -13,7 +13,7 @@ use crate::io::format::Sink;
 pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     let figure = Figure::without_image(dataset, &mut warnings)?;
-    let crs = crs_member(figure.points().crs.as_ref(), &mut warnings);
+    let crs = crs_member(figure.points().frame.crs.as_ref(), &mut warnings);
     warnings.extend(figure.unplaced_warning());
     warnings.extend(lost_warning("a GeoJSON line", figure.vertex_attributes().iter()));
     let position = &figure.points().position;

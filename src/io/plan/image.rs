@@ -6,7 +6,7 @@ use glam::{DMat3, DVec2, DVec3};
 
 use super::picture::Picture;
 use super::{text_lines, whole};
-use crate::data::{Array, Dataset, Field, Grid, Plan, Values};
+use crate::data::{Array, Dataset, Field, Frame, Grid, Plan, Unit, Values};
 use crate::error::{At, Error, Result, refuse};
 use crate::io::format::{Companion, Reading};
 use crate::io::scanner::{parse, parse_all};
@@ -32,7 +32,11 @@ pub fn read_picture(reading: &mut Reading) -> Result<Dataset> {
         (((255_000 - 299 * red - 587 * green - 114 * blue) * alpha + 127_500) / 255_000) as u8
     })?;
     let image = placed(&picture, darkness, pixel_size.unwrap_or(1.0), DVec2::ZERO, 0.0)?;
-    Ok(Dataset::Plan(Plan { image: Some(image), metres_per_unit: pixel_size.map(|_| 1.0), ..Plan::default() }))
+    Ok(Dataset::Plan(Plan {
+        image: Some(image),
+        frame: Frame::in_unit(pixel_size.map(|_| Unit::METRE)),
+        ..Plan::default()
+    }))
 }
 
 /// `corner` is the outer corner at the lower left, about which `yaw` turns the image.
@@ -42,7 +46,7 @@ fn placed(picture: &Picture, darkness: Vec<u8>, pixel_size: f64, corner: DVec2, 
     let axes = DMat3::from_cols(right.extend(0.0), (DVec2::ZERO - right.perp()).extend(0.0), DVec3::Z * pixel_size);
     let grid = Grid::new([picture.width as u64, picture.height as u64, 1], origin.extend(0.0), axes)?;
     let point_arrays = vec![Array::new("darkness", 1, Values::U8(darkness))];
-    Ok(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None })
+    Ok(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None, frame: Frame::default() })
 }
 
 pub fn recognises_map(_: &File, head: &[u8]) -> bool {
@@ -91,7 +95,7 @@ pub fn read_map(reading: &mut Reading) -> Result<Dataset> {
     let darkness = picture.map(|pixel| chance(pixel).map_or(50, |chance| (chance * 255.0).round() as u8))?;
     let mut image = placed(&picture, darkness, resolution, DVec2::new(x, y), yaw)?;
     image.point_arrays.push(Array::new("occupancy", 1, Values::U8(occupancy)));
-    Ok(Dataset::Plan(Plan { image: Some(image), metres_per_unit: Some(1.0), ..Plan::default() }))
+    Ok(Dataset::Plan(Plan { image: Some(image), frame: Frame::in_unit(Some(Unit::METRE)), ..Plan::default() }))
 }
 
 /// The little of YAML that a map needs: keys with a value or a list, on one line or several.

@@ -8,7 +8,7 @@ use svgtypes::{Align, AspectRatio, Length, LengthUnit, Transform, ViewBox};
 
 use super::pen::Pen;
 use super::{DEEPEST_NESTING, svg_shape, whole};
-use crate::data::{Dataset, Plan};
+use crate::data::{Dataset, Frame, Plan, Unit};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
@@ -55,7 +55,10 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
         reading.warnings.push("style sheets are not applied, so what they hide or move is read as it is".to_owned());
     }
     let plan = plotter.pen.finish(ADVICE, &mut reading.warnings)?;
-    Ok(Dataset::Plan(Plan { metres_per_unit: metres_per_unit(root, page / size), ..plan }))
+    Ok(Dataset::Plan(Plan {
+        frame: Frame::in_unit(metres_per_unit(root, page / size).and_then(Unit::of_metres)),
+        ..plan
+    }))
 }
 
 /// Only where the page has a size on paper.

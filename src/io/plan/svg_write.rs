@@ -88,7 +88,7 @@ fn write_page(
     let Some(bounds) = figures.iter().filter_map(|figure| figure.bounds).reduce(Bounds::union) else {
         refuse!("there is nothing to draw")
     };
-    let is_geographic = figures[0].points().crs.as_ref().is_some_and(|crs| crs.is_geographic);
+    let is_geographic = figures[0].points().frame.crs.as_ref().is_some_and(|crs| crs.is_geographic);
     // Away from the equator a degree of longitude is the shorter one.
     let aspect = DVec2::new(if is_geographic { bounds.centre().y.to_radians().cos().max(0.05) } else { 1.0 }, 1.0);
     let frame = Frame::around(bounds, chart.stretch.unwrap_or(aspect), chart.logarithmic)?;

@@ -7,7 +7,7 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{READERS, WRITERS};
-use crate::data::{Array, Crs, Dataset, Plan, Points, Values};
+use crate::data::{Array, Crs, Dataset, Frame, Plan, Points, Unit, Values};
 use crate::error::Result;
 use crate::io::format::Reading;
 use crate::io::{File, Folder, Options};
@@ -130,7 +130,7 @@ fn dxf_entities_have_their_shapes() {
 fn dxf_blocks_nest_repeat_and_inherit_layers() {
     let (plan, warnings) = plan("dxf", dxf(BLOCKS, "0 INSERT 8 K\\U+00FCche 2 Row 10 5 0 TEXT 0 LINE 67 1"));
     assert_shape(&plan, 4.0, [5.0, 0.0, 5.0, 12.0]);
-    assert_eq!((plan.layers, plan.metres_per_unit), (vec!["Küche".to_owned()], Some(1e-3)));
+    assert_eq!((plan.layers, plan.frame.unit.map(Unit::metres)), (vec!["Küche".to_owned()], Some(1e-3)));
     assert!(warnings.contains("1 TEXT, 1 in paper space"), "{warnings}");
 }
 
@@ -139,7 +139,7 @@ fn svg_is_placed_with_y_up() {
     let (plan, warnings) = plan("svg", DRAWING);
     assert_shape(&plan, 38.0, [10.0, 72.0, 65.0, 90.0]);
     assert_eq!(plan.layers, ["walls", "doors"]);
-    assert!((plan.metres_per_unit.unwrap() - 5e-4).abs() < 1e-12);
+    assert!((plan.frame.unit.map(Unit::metres).unwrap() - 5e-4).abs() < 1e-12);
     assert!(warnings.contains("1 <text>, 1 hidden"), "{warnings}");
 }
 
@@ -165,10 +165,10 @@ fn geojson_keeps_properties_and_crs() {
     assert_eq!(plan.layers, ["=Küche \"1\"", ""]);
     assert!(height.get(2, 0) == 2.5 && height.get(3, 0).is_nan());
     assert!(matches!(&tags.values, Values::Text(text) if text[0] == r#"{"a":1}"#));
-    assert_eq!((&id.values, plan.crs.unwrap().epsg), (&Values::I64(vec![7, 7, 7, 8]), Some(32616)));
+    assert_eq!((&id.values, plan.frame.crs.unwrap().epsg), (&Values::I64(vec![7, 7, 7, 8]), Some(32616)));
     assert!(["no geometry: 1", "plan: 1", "heights"].iter().all(|part| warnings.contains(part)), "{warnings}");
     let (degrees, _) = self::plan("geojson", r#"{"type":"LineString","coordinates":[[8,47],[9,48]]}"#);
-    assert!(degrees.crs.unwrap().is_geographic);
+    assert!(degrees.frame.crs.unwrap().is_geographic);
 }
 
 #[test]
@@ -220,7 +220,8 @@ fn plans_survive_saving() {
 fn points_survive_saving() {
     let position = vec![DVec3::new(512345.001, 5432109.002, 250.003), DVec2::ONE.extend(0.0)];
     let attributes = vec![Array::new("normal", 2, Values::F64(vec![0.5, 1.0, 2.0, 3.0]))];
-    let points = Points { attributes, crs: Some(Crs::from_epsg(32633)), ..Points::new(position.clone()) };
+    let points =
+        Points { attributes, frame: Frame::of_crs(Some(Crs::from_epsg(32633))), ..Points::new(position.clone()) };
     let dataset = Dataset::Points(points);
     assert_eq!(read("geojson", write("geojson", &dataset).unwrap().0).unwrap().0, dataset);
     let (copy, _) = read("dxf", write("dxf", &dataset).unwrap().0).unwrap();

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::e57::pages::{crc_tables, crc32c};
 use super::*;
-use crate::data::{Array, Crs, LasMetadata, LasRecord, Lattice, Values};
+use crate::data::{Array, Crs, Frame, LasMetadata, LasRecord, Lattice, Values};
 use crate::io::format::Reading;
 use crate::io::{Alone, File, Options};
 
@@ -51,20 +51,26 @@ fn survey(count: usize) -> Points {
 
 /// A bare EPSG code makes the writer take one of the older point formats.
 fn legacy_survey(count: usize) -> Points {
-    Points { crs: Some(Crs::from_epsg(32633)), ..survey(count) }
+    Points { frame: Frame::of_crs(Some(Crs::from_epsg(32633))), ..survey(count) }
 }
 
 #[test]
 fn las_and_laz_keep_positions_attributes_and_the_crs() {
     let wkt = Crs::from_wkt(r#"PROJCS["UTM 33N",GEOGCS["WGS 84"],AUTHORITY["EPSG","32633"]]"#);
-    for points in [legacy_survey(300), Points { crs: Some(wkt), ..survey(300) }, survey(1), survey(0), survey(50_001)] {
+    for points in [
+        legacy_survey(300),
+        Points { frame: Frame::of_crs(Some(wkt)), ..survey(300) },
+        survey(1),
+        survey(0),
+        survey(50_001),
+    ] {
         for extension in ["las", "laz"] {
             let (bytes, warnings) = write(extension, &points);
             let (back, more_warnings) = read(extension, &bytes).unwrap();
             assert_eq!((warnings, more_warnings), (vec![], vec![]));
             assert_eq!(back.position.len(), points.position.len());
             assert!(back.position.iter().zip(&points.position).all(|(a, b)| a.abs_diff_eq(*b, 5e-5)));
-            assert_eq!(back.crs.as_ref().map(|crs| crs.epsg), points.crs.as_ref().map(|crs| crs.epsg));
+            assert_eq!(back.frame.crs.as_ref().map(|crs| crs.epsg), points.frame.crs.as_ref().map(|crs| crs.epsg));
             for array in points.attributes.iter().filter(|array| array.len() > 1) {
                 assert_eq!(values(&back, &array.name), &array.values);
             }
@@ -241,7 +247,7 @@ fn e57_places_and_joins_its_scans() {
     assert_eq!((&points.position[..], points.dropped), (&expected[..], 1));
     assert_eq!(values(&points, "scan"), &Values::U32(vec![0, 0, 1]));
     assert!(values(&points, "red").number(1) == 0.2 && values(&points, "red").number(2).is_nan());
-    assert_eq!(points.crs.unwrap().epsg, Some(32633));
+    assert_eq!(points.frame.crs.unwrap().epsg, Some(32633));
     bytes[100] ^= 1;
     assert!(refusal("e57", &bytes).contains("checksum"));
 }

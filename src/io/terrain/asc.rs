@@ -52,8 +52,8 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     let mut scanner = Scanner::new(&File { name: reading.file.name.clone(), content });
     let (grid, heights) = read_raster(&mut scanner).map_err(|error| scanner.locate(error))?;
     let mut terrain = raster::terrain(grid, vec![heights], read_projection(reading)?);
-    if terrain.crs.is_none() && seems_to_be_in_degrees(&terrain) {
-        terrain.crs = Some(Crs { is_geographic: true, ..Crs::default() });
+    if terrain.frame.crs.is_none() && seems_to_be_in_degrees(&terrain) {
+        terrain.frame.crs = Some(Crs { is_geographic: true, ..Crs::default() });
         reading.warnings.push(format!(
             "it names no coordinate system, and its coordinates look like longitude and latitude, so they are taken \
              as degrees; to settle it, open it together with {}",

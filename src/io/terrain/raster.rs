@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DMat3, DVec3};
 
-use crate::data::{Array, Crs, Field, Grid, Terrain, Values, with_numbers};
+use crate::data::{Array, Crs, Field, Frame, Grid, Terrain, Values, with_numbers};
 use crate::error::{At, Result};
 use crate::io::format::{Companion, Reading};
 use crate::io::text;
@@ -39,7 +39,16 @@ pub fn terrain(mut grid: Grid, mut bands: Vec<Array>, crs: Option<Crs>) -> Terra
         grid.origin += grid.axes.col(axis) * last[axis];
         *grid.axes.col_mut(axis) = DVec3::ZERO - grid.axes.col(axis);
     }
-    Terrain { raster: Field { grid, point_arrays: bands, cell_arrays: Vec::new(), active_vectors: None }, crs }
+    Terrain {
+        raster: Field {
+            grid,
+            point_arrays: bands,
+            cell_arrays: Vec::new(),
+            active_vectors: None,
+            frame: Frame::default(),
+        },
+        frame: Frame::of_crs(crs),
+    }
 }
 
 /// What a band's stored numbers stand for.

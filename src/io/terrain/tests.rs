@@ -132,7 +132,7 @@ fn a_tiff_is_placed_from_its_north_west_centre() {
             (tag::GEO_KEYS, &[1.0, 1.0, 0.0, 2.0, 1025.0, 0.0, 1.0, pixel, 3072.0, 0.0, 1.0, 32612.0]),
         ];
         let terrain = read("a.tif", &tiff(&[&cells], &tags, &[]));
-        assert_eq!((terrain.raster.grid.origin, terrain.crs.as_ref().unwrap().epsg), (origin, Some(32612)));
+        assert_eq!((terrain.raster.grid.origin, terrain.frame.crs.as_ref().unwrap().epsg), (origin, Some(32612)));
         assert_eq!(read("a.tif", &written(&terrain)), terrain);
     }
     let (south_up, _) = read_with("a.tif", &tiff(&[&cells], &[], &[]), Some("2\n0\n0\n4\n100\n50\n")).unwrap();
@@ -158,11 +158,11 @@ fn a_text_grid_is_read_with_its_projection() {
     assert_eq!(listed(terrain.heights()), "1 2.5 3 NaN 5 6");
     assert_eq!(terrain.bounds().min, DVec3::new(500_001.0, 4_000_000.0, 1.0));
     assert_eq!(terrain.bounds().max, DVec3::new(500_005.0, 4_000_004.0, 6.0));
-    assert_eq!(terrain.crs.unwrap().epsg, Some(32612));
+    assert_eq!(terrain.frame.crs.unwrap().epsg, Some(32612));
 
     let degrees = b"ncols 2 nrows 1 xllcorner 7 yllcorner 46 cellsize 0.001 2100 2140";
     let (terrain, warnings) = read_with("a.asc", degrees, None).unwrap();
-    assert!(terrain.crs.unwrap().is_geographic && warnings[0].contains("degrees"));
+    assert!(terrain.frame.crs.unwrap().is_geographic && warnings[0].contains("degrees"));
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn a_turned_raster_with_bands_survives_saving() {
     assert_eq!((copy.raster.grid, listed(copy.heights())), (grid, "0.1 NaN 0.3 0.4".into()));
     let band = &copy.raster.point_arrays[1];
     assert_eq!((band.name.as_str(), listed(band)), ("<a & b>", "1 -2 3 2147483647".into()));
-    assert_eq!(copy.crs.as_ref().map(|crs| (crs.epsg, crs.wkt.as_deref())), Some((None, Some(wkt))));
+    assert_eq!(copy.frame.crs.as_ref().map(|crs| (crs.epsg, crs.wkt.as_deref())), Some((None, Some(wkt))));
 
     let mesh = copy.to_mesh().unwrap();
     assert_eq!(mesh.triangles, [[0, 1, 2]]);

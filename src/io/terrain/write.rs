@@ -59,7 +59,7 @@ pub fn geotiff(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         Entry::text(tag::GDAL_METADATA, &descriptions(&bands)),
         Entry::text(tag::GDAL_NO_DATA, if terrain.is_map() { "-1" } else { "nan" }),
     ];
-    let keys = geo_keys(terrain.crs.as_ref(), &mut warnings);
+    let keys = geo_keys(terrain.frame.crs.as_ref(), &mut warnings);
     entries.extend(placement(&terrain.raster.grid, keys.pixel_is_point()));
     entries.extend([
         Entry::shorts(tag::GEO_KEYS, &keys.directory),

@@ -5,7 +5,7 @@ use glam::{DVec3, UVec3};
 use super::legacy_sections::Sections;
 use super::topology::{self, Lists};
 use super::{Extent, cell_field, field, polydata};
-use crate::data::{CellField, Cells, Dataset, Site, Unstructured, grouped};
+use crate::data::{CellField, Cells, Dataset, Frame, Site, Unstructured, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::format::Reading;
 use crate::io::grid;
@@ -49,7 +49,13 @@ fn read_dataset(scanner: &mut Scanner, warnings: &mut Vec<String>) -> Result<Dat
             refuse!("the dataset type {} is not read; in ParaView, apply Merge Blocks and save as .vtu", quoted(other))
         }
     };
-    let bare = CellField { cells, point_arrays: Vec::new(), cell_arrays: Vec::new(), active_vectors: None };
+    let bare = CellField {
+        cells,
+        point_arrays: Vec::new(),
+        cell_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    };
     let attributes = sections.attributes(bare.point_count() as u64, bare.cell_count() as u64)?;
     cell_field(bare.cells, attributes, sections.warnings)
 }

@@ -20,7 +20,7 @@ use super::format::{Reader, Reading, Writer, no_companions};
 use super::mesh::{add_fan, warn_of_folded_fans};
 use super::text::quoted;
 use super::values::{Scalar, append};
-use crate::data::{Array, CellField, Cells, Dataset, Field, Grid, Kind, Site, Unstructured, grouped};
+use crate::data::{Array, CellField, Cells, Dataset, Field, Frame, Grid, Kind, Site, Unstructured, grouped};
 use crate::error::{At, Result, refuse};
 
 pub const READERS: &[Reader] = &[
@@ -137,7 +137,13 @@ fn field(grid: Grid, [points, cells]: [Attributes; 2]) -> Result<Dataset> {
         refuse!("the grid has no point data and no cell data; the file may be cut short");
     }
     let active_vectors = active_vectors(&points, &cells);
-    Ok(Dataset::Field(Field { grid, point_arrays: points.arrays, cell_arrays: cells.arrays, active_vectors }))
+    Ok(Dataset::Field(Field {
+        grid,
+        point_arrays: points.arrays,
+        cell_arrays: cells.arrays,
+        active_vectors,
+        frame: Frame::default(),
+    }))
 }
 
 fn cell_field(cells: Cells, [points, on_cells]: [Attributes; 2], warnings: &mut Vec<String>) -> Result<Dataset> {
@@ -158,7 +164,13 @@ fn cell_field(cells: Cells, [points, on_cells]: [Attributes; 2], warnings: &mut 
         }
     }
     let active_vectors = active_vectors(&points, &on_cells);
-    Ok(Dataset::Cells(CellField { cells, point_arrays: points.arrays, cell_arrays: on_cells.arrays, active_vectors }))
+    Ok(Dataset::Cells(CellField {
+        cells,
+        point_arrays: points.arrays,
+        cell_arrays: on_cells.arrays,
+        active_vectors,
+        frame: Frame::default(),
+    }))
 }
 
 fn active_vectors(points: &Attributes, cells: &Attributes) -> Option<(Site, String)> {

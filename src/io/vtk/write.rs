@@ -127,7 +127,7 @@ impl<'a> Document<'a> {
         self.array("connectivity", index_type, 1, corners);
         self.array("offsets", "Int64", 1, ends);
         self.xml += &format!("</{group}>\n");
-        if points.crs.is_some() {
+        if points.frame.crs.is_some() {
             self.warnings.push("VTP has no coordinate reference system: it is left out".to_owned());
         }
     }

@@ -82,7 +82,7 @@ impl GeometryPacker {
             let mut readers = Reader::all(&points.attributes, Owner::Point, &[]);
             readers.extend(Reader::all(elements, Owner::Element, materials));
             readers.extend((!points.planar && readers.iter().all(|reader| reader.name != "z")).then(Reader::height));
-            (readers, points.planar, points.crs.clone())
+            (readers, points.planar, points.frame.crs.clone())
         })?;
         let (mut survey, step) = (Survey::of(count), if packer.dataset().is_some() { count.max(1) } else { PIECE });
         for first in (0..count).step_by(step) {

@@ -182,7 +182,7 @@ impl Packer {
                 },
                 Dataset::Terrain(terrain) => {
                     let (size, metres) = (terrain.bounds().size(), terrain.metres_per_unit());
-                    presentation.crs = terrain.crs.clone();
+                    presentation.crs = terrain.frame.crs.clone();
                     // Heights that dwarf the ground are in another unit than it.
                     let ground = (size.truncate() * metres).max_element();
                     let upwards = if size.z > ground && ground > 0.0 { 0.2 * ground / size.z } else { 1.0 };
@@ -190,7 +190,8 @@ impl Packer {
                     field()
                 }
                 Dataset::Plan(plan) => {
-                    (presentation.is_2d, presentation.metres_per_unit) = (true, plan.metres_per_unit);
+                    (presentation.is_2d, presentation.metres_per_unit) =
+                        (true, plan.frame.unit.map(crate::data::Unit::metres));
                     if plan.image.is_some() { field() } else { geometry(Dataset::Lines(plan.to_lines()))? }
                 }
                 Dataset::Table(table) => geometry(scatter(table, columns, &mut presentation, &mut warnings)?)?,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::cpu::THREADS;
 use super::{Findings, SETUPS, TESTS};
 use crate::analysis::{Bar, Fact, Outcome, Plot, Verdict};
-use crate::data::{Array, Dataset, Table, Values, grouped, short};
+use crate::data::{Array, Dataset, Frame, Table, Values, grouped, short};
 use crate::error::{Error, Result};
 use crate::spatial::crossing::Test;
 
@@ -100,6 +100,6 @@ pub fn conclude(outcome: &mut Outcome, verdict: &mut Verdict) -> Result<()> {
     }
     columns.push(numbers("leaks", &|heat| found.leaks[heat / SETUPS.len()] as f64));
     columns.push(numbers("aimed", &|_| found.probes as f64));
-    outcome.saved = Some(Rc::new(Dataset::Table(Table { columns })));
+    outcome.saved = Some(Rc::new(Dataset::Table(Table { frame: Frame::default(), columns })));
     Ok(())
 }

@@ -92,7 +92,7 @@ fn write_geometry(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>>
         labels: LABELS.map(|(_, name)| find(per_triangle, name, 1)),
     };
     let lost = points.attributes.iter().chain(per_triangle).chain(per_line).filter(|array| !contents.holds(array));
-    let mut warnings = warn_of_lost("OBJ", lost, points.crs.as_ref());
+    let mut warnings = warn_of_lost("OBJ", lost, points.frame.crs.as_ref());
     if let Dataset::Lines(lines) = dataset {
         warn_of_short_lines(lines, &mut warnings);
     }

@@ -10,7 +10,7 @@ pub use write::write;
 use self::header::{Element, Property};
 use super::assemble::{Paths, add_fan, add_strip, mesh_or_points, select, warn_of_short_faces};
 use super::colour;
-use crate::data::{Array, Dataset, Mesh, Points, Values, grouped};
+use crate::data::{Array, Dataset, Frame, Mesh, Points, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::format::Reading;
 use crate::io::text::quoted;
@@ -40,7 +40,7 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
             grouped(element.count)
         ));
     }
-    let mut points = Points { position, crs: header.crs, ..Points::default() };
+    let mut points = Points { position, frame: Frame::of_crs(header.crs), ..Points::default() };
     if let Some(vertices) = vertices {
         points.planar = vertices.properties.iter().all(|property| property.axis != Some(2));
         points.attributes = attributes(vertices.properties, warnings)?;

@@ -56,7 +56,7 @@ struct Elements<'a> {
 fn write_header(&Elements { dataset, points, per_point, per_part }: &Elements, out: &mut impl Write) -> io::Result<()> {
     let order = if ByteOrder::NATIVE == ByteOrder::Little { "little" } else { "big" };
     writeln!(out, "ply\nformat binary_{order}_endian 1.0")?;
-    if let Some(crs) = &points.crs {
+    if let Some(crs) = &points.frame.crs {
         writeln!(out, "{CRS_COMMENT}{}", in_ascii(&serde_json::to_string(crs)?))?;
     }
     writeln!(out, "element vertex {}", points.position.len())?;

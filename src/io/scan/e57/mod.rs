@@ -9,7 +9,7 @@ use glam::{DQuat, DVec3};
 use self::tree::Element;
 use super::columns::{COLOURS, drop_unplaced, is_colour, join_normal, make_names_unique, take, take_three};
 use super::records::number_at;
-use crate::data::{Array, Crs, Dataset, Points, Values};
+use crate::data::{Array, Crs, Dataset, Frame, Points, Values};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::Room;
 use crate::io::file::File;
@@ -44,7 +44,7 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
     }
     reading.warnings.dedup();
     let crs = root.child("coordinateMetadata").and_then(|metadata| crs(metadata.text.trim()));
-    Ok(Dataset::Points(Points { crs, ..merge(scans)? }))
+    Ok(Dataset::Points(Points { frame: Frame::of_crs(crs), ..merge(scans)? }))
 }
 
 fn xml(file: &File, payload: &File) -> Result<Vec<u8>> {

@@ -15,7 +15,7 @@ use self::layout::Layout;
 use super::columns::{is_colour, make_names_unique, to_u8};
 use super::points_of;
 use super::records::{Field, cached_runs, number_at, reserve_items};
-use crate::data::{Array, Dataset, Kind, Points, Values, grouped};
+use crate::data::{Array, Dataset, Frame, Kind, Points, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::Room;
 use crate::io::file::{File, read_error};
@@ -170,7 +170,7 @@ impl Pieces {
     fn no_points(&self) -> Points {
         Points {
             attributes: self.layout.fields.iter().map(Field::no_values).collect(),
-            crs: self.header.crs.clone(),
+            frame: Frame::of_crs(self.header.crs.clone()),
             lattice: Some(self.header.lattice),
             las: Some(self.header.metadata.clone()),
             ..Points::default()

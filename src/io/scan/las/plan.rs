@@ -138,7 +138,7 @@ fn choose_format(points: &Points) -> u8 {
             .filter(|array| fields.iter().any(|field| Standard::new(field, array).is_some()))
             .count()
     };
-    let prefers_legacy = has("scan_angle_rank") || points.crs.as_ref().is_some_and(|crs| crs.wkt.is_none());
+    let prefers_legacy = has("scan_angle_rank") || points.frame.crs.as_ref().is_some_and(|crs| crs.wkt.is_none());
     if prefers_legacy && u32::try_from(points.position.len()).is_ok() && placed(legacy) >= placed(modern) {
         legacy
     } else {
@@ -160,7 +160,7 @@ pub fn choose_lattice(points: &Points, bounds: Bounds, warnings: &mut Vec<String
     if let Some(lattice) = points.lattice.filter(holds) {
         return lattice;
     }
-    let is_geographic = points.crs.as_ref().is_some_and(|crs| crs.is_geographic);
+    let is_geographic = points.frame.crs.as_ref().is_some_and(|crs| crs.is_geographic);
     let mut lattice = Lattice { scale: DVec3::ONE, offset: bounds.min / 2.0 + bounds.max / 2.0 };
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         let wanted = if is_geographic && axis < 2 { COARSEST_STEP_IN_DEGREES } else { COARSEST_STEP };

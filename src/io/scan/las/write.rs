@@ -38,7 +38,7 @@ pub fn write(points: &Points, is_compressed: bool, out: &mut dyn Sink) -> Result
     }
     let compressor = is_compressed.then(|| Compressor::new(plan.format, plan.record_length)).transpose()?;
 
-    let mut records = points.crs.as_ref().map_or(Vec::new(), |crs| crs_records(crs, plan.format, &mut warnings));
+    let mut records = points.frame.crs.as_ref().map_or(Vec::new(), |crs| crs_records(crs, plan.format, &mut warnings));
     if !plan.extras.is_empty() {
         records.push((header::EXTRA_BYTES, plan.extras.iter().flat_map(descriptor).collect()));
     }

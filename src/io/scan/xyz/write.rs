@@ -11,7 +11,7 @@ use crate::io::text::quoted;
 
 pub fn write(points: &Points, out: &mut dyn Sink) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
-    if points.crs.is_some() {
+    if points.frame.crs.is_some() {
         warnings.push("XYZ holds no coordinate reference system, so it is left out; LAS keeps it".to_owned());
     }
     let mut names = ["x", "y", "z"].map(String::from).to_vec();

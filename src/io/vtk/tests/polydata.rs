@@ -3,7 +3,7 @@
 use glam::dvec3;
 
 use super::{load, numbers, saved, text};
-use crate::data::{Array, Crs, Dataset, Lines, Mesh, Points, Values};
+use crate::data::{Array, Crs, Dataset, Frame, Lines, Mesh, Points, Values};
 
 /// Cell `i` has the value `i`.
 fn polydata(cells: &str, count: usize) -> String {
@@ -65,7 +65,8 @@ fn saving_keeps_everything_or_warns() {
         assert_eq!((load(bytes).unwrap().0, warnings), (dataset, Vec::new()));
     }
     let attributes = vec![Array::new("a", 1, Values::U8(vec![1])); 2];
-    let points = Points { attributes, crs: Some(Crs::default()), ..Points::new(vec![dvec3(1.0, 2.0, 3.0)]) };
+    let points =
+        Points { attributes, frame: Frame::of_crs(Some(Crs::default())), ..Points::new(vec![dvec3(1.0, 2.0, 3.0)]) };
     let warnings = saved(&Dataset::Points(points)).unwrap().1;
     assert!(warnings[0].contains("saved as \"a 2\"") && warnings[1].contains("reference system"));
 }
