@@ -41,7 +41,7 @@ impl Trial {
     }
 
     pub async fn evidence(&self, gpu: &Gpu, job: &Job, outcome: &Outcome) -> Result<Evidence> {
-        let mut stocks = self.inputs.iter().map(|(_, dataset)| Stock::Whole(dataset.clone()));
+        let mut stocks = self.inputs.iter().map(|(_, dataset)| Stock::Whole(dataset.clone()).with_withheld_hidden());
         let input = stocks.next().unwrap_or_else(Stock::empty);
         let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
         let centres = self.inputs.iter().filter_map(|(resident, _)| resident.centre()).collect();

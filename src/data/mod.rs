@@ -25,6 +25,7 @@ mod table;
 mod terrain;
 mod ticks;
 mod unit;
+mod withheld;
 
 pub(crate) use array::with_numbers;
 pub use array::{Array, Values};
@@ -47,6 +48,7 @@ pub use table::Table;
 pub use terrain::Terrain;
 pub use ticks::{logarithmic_ticks, ticks};
 pub use unit::{Length, Unit};
+pub use withheld::WithheldFlag;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Dataset {

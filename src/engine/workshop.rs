@@ -145,7 +145,7 @@ impl<S: Store> Backend for Workshop<S> {
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
         let Question { analysis, inputs, centres, settings, sample } = question;
         Box::pin(lazy(move |_| {
-            let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel));
+            let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel).map(Stock::with_withheld_hidden));
             let input = inputs.next().transpose()?.unwrap_or_else(Stock::empty);
             analysis::verifier(&analysis)?(&Evidence {
                 input,

@@ -35,6 +35,15 @@ impl Stock {
         }
     }
 
+    /// As Verify sees it: withheld points have no position.
+    pub fn with_withheld_hidden(self) -> Self {
+        match self {
+            Stock::Whole(dataset) => Stock::Whole(dataset.with_withheld_hidden()),
+            Stock::Points(pieces) => Stock::Points(Rc::new(pieces.with_withheld_hidden())),
+            Stock::Field(_) => self,
+        }
+    }
+
     pub fn whole(&self) -> Result<Rc<Dataset>> {
         match self {
             Stock::Whole(dataset) => Ok(dataset.clone()),

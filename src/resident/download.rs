@@ -38,14 +38,14 @@ impl Geometry {
         }))
     }
 
-    /// As `download`, but a source is fetched only once.
+    /// For an analysis: as `download`, but withheld points have no position, and a source is fetched only once.
     pub async fn fetched(&self, gpu: &Gpu, job: &Job) -> Result<Rc<Dataset>> {
         struct Fetched(Rc<Dataset>);
         match self.memo.get::<Fetched>() {
             // What is made of a source shares its memo.
-            _ if self.source.is_none() => self.download(gpu, job).await,
+            _ if self.source.is_none() => Ok(self.download(gpu, job).await?.with_withheld_hidden()),
             Some(known) => Ok(known.0.clone()),
-            None => Ok(self.memo.keep(Fetched(self.download(gpu, job).await?)).0.clone()),
+            None => Ok(self.memo.keep(Fetched(self.download(gpu, job).await?.with_withheld_hidden())).0.clone()),
         }
     }
 

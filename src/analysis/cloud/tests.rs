@@ -44,6 +44,24 @@ fn any_k_is_exact_and_missing_neighbours_are_minus_one() {
 }
 
 #[test]
+fn withheld_points_take_no_part_and_keep_their_coordinates() {
+    on(Limits::DEFAULT, async |gpu| {
+        let positions = vec![DVec3::ZERO, DVec3::Z * 100.0, DVec3::X];
+        let attributes = vec![Array::new("withheld", 1, Values::U8(vec![0, 1, 0]))];
+        let scan = resident(&gpu, Points { attributes, ..Points::new(positions.clone()) }).await;
+        assert_eq!(scan.bounds.unwrap().max, DVec3::X);
+
+        let high = holding(&gpu, &[DVec3::Z * 100.0]).await;
+        assert_eq!(run(&gpu, "distance", &[&high, &scan], json!({})).await.numbers("distance"), [100.0]);
+        let measured = run(&gpu, "distance", &[&scan, &high], json!({})).await;
+        assert_eq!(measured.figure("points"), 2.0);
+        assert_eq!(measured.points.position, positions);
+        assert!(measured.numbers("distance")[1].is_nan());
+        assert_eq!(run(&gpu, "filter", &[&scan], json!({})).await.points.position, [DVec3::ZERO, DVec3::X]);
+    });
+}
+
+#[test]
 fn thinning_to_a_count_keeps_nearly_as_many_and_no_more() {
     on(Limits::DEFAULT, async |gpu| {
         let kept = async |points: &[DVec3], settings| {

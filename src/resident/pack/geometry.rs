@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::quantity::{Owner, Quantity, Reader};
 use super::spread::{Spread, Survey};
 use super::{Portion, out_of_step};
-use crate::data::{Array, Bounds, Crs, Dataset, Kind, Material, Mesh, Points};
+use crate::data::{Array, Bounds, Crs, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
 use crate::error::Result;
+use crate::gpu::MISSING;
 use crate::io::Stock;
 use crate::resident::Vertex;
 
@@ -59,6 +60,7 @@ pub struct GeometryPacker {
     pub spread: Spread,
     pub crs: Option<Crs>,
     is_planar: bool,
+    withheld: Option<WithheldFlag>,
 }
 
 impl GeometryPacker {
@@ -70,7 +72,11 @@ impl GeometryPacker {
             spread: Spread::default(),
             crs: None,
             is_planar: false,
+            withheld: None,
         };
+        if packer.stock.kind() == Kind::Points {
+            packer.withheld = packer.with_points(0..0, |points, _| WithheldFlag::of(points))?;
+        }
         let count = packer.stock.point_count();
         packer.selections = match packer.dataset() {
             Some(Dataset::Mesh(mesh)) => patches(mesh, capacity),
@@ -86,15 +92,19 @@ impl GeometryPacker {
         })?;
         let (mut survey, step) = (Survey::of(count), if packer.dataset().is_some() { count.max(1) } else { PIECE });
         for first in (0..count).step_by(step) {
-            packer.with_points(first..count.min(first + step), |points, _| {
-                survey.take_in(&points.position);
+            packer.with_points(first..count.min(first + step), |points, _| -> Result<()> {
+                match packer.withheld {
+                    Some(flag) => survey.take_in(&flag.visible_positions(points)?),
+                    None => survey.take_in(&points.position),
+                }
                 for reader in &mut readers {
                     match reader.owner {
                         Owner::Point => reader.survey(points, &points.attributes, points.position.len()),
                         Owner::Element => reader.survey(points, elements, elements.first().map_or(0, Array::len)),
                     }
                 }
-            })?;
+                Ok(())
+            })??;
         }
         Ok(Self { readers, spread: survey.finish(), crs, is_planar, ..packer })
     }
@@ -121,6 +131,10 @@ impl GeometryPacker {
             Stock::Points(pieces) => Ok(read(&pieces.piece(wanted.clone())?, wanted.start)),
             _ => Ok(read(self.dataset().and_then(Dataset::points).ok_or_else(out_of_step)?, 0)),
         }
+    }
+
+    fn is_withheld(&self, points: &Points, point: usize) -> bool {
+        self.withheld.is_some_and(|flag| flag.is_set(points, point))
     }
 
     pub fn is_planar(&self) -> bool {
@@ -200,7 +214,7 @@ impl GeometryPacker {
                 let (Spread { centre, scale, .. }, mut packed) = (self.spread, Vec::with_capacity(vertices.len()));
                 self.for_vertices(part, vertices, |points, point, element| {
                     packed.push(match (points.position[point] - centre) / scale {
-                        local if local.is_finite() => Vertex { position: local.as_vec3(), line: element as u32 },
+                        local if local.is_finite() && !self.is_withheld(points, point) => Vertex { position: local.as_vec3(), line: element as u32 },
                         _ => Vertex { line: Vertex::ABSENT, ..Vertex::default() },
                     });
                 })?;
@@ -209,9 +223,16 @@ impl GeometryPacker {
             Portion::Values { quantity, part, vertices } => {
                 let (reader, mut packed) = (self.readers.get(quantity).ok_or_else(out_of_step)?, Vec::new());
                 let (quantity, elements) = (reader.quantity(), self.element_arrays());
-                self.for_vertices(part, vertices, |points, point, element| match reader.owner {
-                    Owner::Point => reader.pack(&quantity, points, &points.attributes, point, &mut packed),
-                    Owner::Element => reader.pack(&quantity, points, elements, element, &mut packed),
+                self.for_vertices(part, vertices, |points, point, element| {
+                    let start = packed.len();
+                    match reader.owner {
+                        Owner::Point => reader.pack(&quantity, points, &points.attributes, point, &mut packed),
+                        Owner::Element => reader.pack(&quantity, points, elements, element, &mut packed),
+                    }
+                    // Otherwise the values of withheld points would stretch the legend.
+                    if self.is_withheld(points, point) {
+                        packed[start..].fill(MISSING);
+                    }
                 })?;
                 Ok(bytemuck::pod_collect_to_vec(&packed))
             }

@@ -38,6 +38,7 @@ const STALE_ON_SAVING: [Key; 5] =
 
 type Records = HashMap<Key, Vec<u8>>;
 
+#[derive(Clone)]
 pub struct Header {
     pub format: u8,
     pub is_compressed: bool,

@@ -52,12 +52,14 @@ const WAVE_PACKET: &[(&str, Scalar)] = &[
     ("z_t", F32),
 ];
 
+#[derive(Clone)]
 pub struct Layout {
     pub fields: Vec<Field>,
     pub calibrations: Vec<Calibration>,
 }
 
 /// How the stored numbers of an extra field become its values.
+#[derive(Clone)]
 pub struct Calibration {
     pub field: usize,
     scale: [f64; 3],

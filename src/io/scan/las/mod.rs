@@ -60,12 +60,14 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
 }
 
 /// An uncompressed LAS file, of which any run of points can be read without the rest.
+#[derive(Clone)]
 pub struct Pieces {
     file: File,
     header: Header,
     layout: Layout,
     count: usize,
     has_8_bit_colours: bool,
+    hides_withheld: bool,
     warnings: Vec<String>,
 }
 
@@ -81,6 +83,11 @@ impl Pieces {
         }
         let pieces = Pieces::new(file, header)?;
         Ok(Some(Pieces { has_8_bit_colours: pieces.colours_fit_a_byte()?, ..pieces }))
+    }
+
+    /// The same file, whose pieces give withheld points no position.
+    pub fn with_withheld_hidden(&self) -> Self {
+        Self { hides_withheld: true, ..self.clone() }
     }
 
     pub fn count(&self) -> usize {
@@ -126,7 +133,7 @@ impl Pieces {
         let Ok(count) = usize::try_from(header.count) else {
             refuse!("header: {} points are more than can be read here", grouped(header.count));
         };
-        Ok(Self { file: file.clone(), header, layout, count, has_8_bit_colours: false, warnings })
+        Ok(Self { file: file.clone(), header, layout, count, has_8_bit_colours: false, hides_withheld: false, warnings })
     }
 
     fn decompress(&self) -> Result<Points> {
@@ -196,6 +203,9 @@ impl Pieces {
         make_names_unique(&mut points.attributes);
         if self.has_8_bit_colours {
             narrow_colours(&mut points)?;
+        }
+        if self.hides_withheld {
+            points.hide_withheld();
         }
         Ok(points)
     }
