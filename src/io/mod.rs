@@ -20,6 +20,7 @@ mod plan;
 pub mod png;
 mod scan;
 mod scanner;
+mod sidecar;
 mod stock;
 mod terrain;
 #[cfg(test)]
@@ -29,6 +30,7 @@ mod unzip;
 mod values;
 mod vtk;
 mod xlsx;
+mod xml_tree;
 
 use std::borrow::Cow;
 

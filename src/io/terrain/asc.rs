@@ -5,10 +5,12 @@ use std::rc::Rc;
 
 use glam::{DAffine2, DVec2};
 
-use super::raster::{self, HEIGHT, Meaning};
-use crate::data::{Array, Crs, Dataset, Grid, Terrain};
-use crate::error::{Error, Result, refuse};
-use crate::io::File;
+use super::band::{BandMetadata, blank_undeclared_no_data};
+use super::gdal_metadata::AuxXml;
+use super::raster::{self, HEIGHT};
+use crate::data::{Array, Crs, Dataset, Frame, Grid, Terrain, Values};
+use crate::error::{At, Error, Result, refuse};
+use crate::io::{File, sidecar};
 use crate::io::file::Content;
 use crate::io::format::{Companion, Reading};
 use crate::io::scanner::{Scanner, parse};
@@ -44,26 +46,42 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 pub fn companions(file: &File) -> Result<Vec<Companion>> {
-    Ok(vec![raster::companion(file, "prj")])
+    Ok(vec![sidecar::prj(file), AuxXml::companion(file)])
 }
 
 pub fn read(reading: &mut Reading) -> Result<Dataset> {
     let content = Rc::new(CommasAsPoints(reading.file.clone()));
     let mut scanner = Scanner::new(&File { name: reading.file.name.clone(), content });
-    let (grid, heights) = read_raster(&mut scanner).map_err(|error| scanner.locate(error))?;
-    let mut terrain = raster::terrain(grid, vec![heights], read_projection(reading)?);
+    let (mut grid, no_data, stored) = read_raster(&mut scanner).map_err(|error| scanner.locate(error))?;
+    let aux = AuxXml::beside(reading)?;
+    if let Some(centres) = aux.centres {
+        grid = raster::grid([grid.dims.x.into(), grid.dims.y.into()], centres).at("placement")?;
+    }
+
+    let band = aux.band(0).or(BandMetadata { no_data: Some(no_data), ..BandMetadata::default() });
+    let mut heights = band.to_floats(stored)?;
+    reading.warnings.extend(blank_undeclared_no_data(&mut heights));
+    let heights = Array::new(HEIGHT, 1, band.apply_scale(heights)?);
+
+    let mut frame = match aux.crs {
+        Some(crs) => Frame::of_crs(Some(crs)),
+        None => sidecar::read_prj(reading.file, reading.folder, &mut reading.warnings)?,
+    };
+    frame.z_unit = band.unit.or(frame.z_unit);
+    let mut terrain = raster::terrain(grid, vec![heights], frame);
     if terrain.frame.crs.is_none() && seems_to_be_in_degrees(&terrain) {
         terrain.frame.crs = Some(Crs { is_geographic: true, ..Crs::default() });
         reading.warnings.push(format!(
             "it names no coordinate system, and its coordinates look like longitude and latitude, so they are taken \
              as degrees; to settle it, open it together with {}",
-            raster::companion(reading.file, "prj").name
+            sidecar::prj(reading.file).name
         ));
     }
     Ok(Dataset::Terrain(terrain))
 }
 
-fn read_raster(scanner: &mut Scanner) -> Result<(Grid, Array)> {
+/// The grid, the no-data value and the numbers of the cells.
+fn read_raster(scanner: &mut Scanner) -> Result<(Grid, f64, Values)> {
     let header = Header::read(scanner)?;
     let grid = header.grid()?;
     let stored = scanner.values(Scalar::F64, grid.point_count() as u64)?;
@@ -71,7 +89,7 @@ fn read_raster(scanner: &mut Scanner) -> Result<(Grid, Array)> {
         refuse!("there are more than the {} x {} heights that ncols and nrows state", grid.dims.x, grid.dims.y);
     }
     let no_data = header.any_of(&["nodata_value", "nodata"]).unwrap_or(DEFAULT_NO_DATA);
-    Ok((grid, Array::new(HEIGHT, 1, Meaning { no_data: Some(no_data), ..Meaning::PLAIN }.apply(stored)?)))
+    Ok((grid, no_data, stored))
 }
 
 /// A value for each of `KEYS`.
@@ -125,20 +143,6 @@ impl Header {
         let north = centre("yllcorner", ["yllcenter", "yllcentre"], cell.y)? + (rows - 1) as f64 * cell.y;
         raster::grid([columns, rows], DAffine2::from_cols_array(&[cell.x, 0.0, 0.0, -cell.y, west, north]))
     }
-}
-
-fn read_projection(reading: &mut Reading) -> Result<Option<Crs>> {
-    let companion = raster::companion(reading.file, "prj");
-    let Some(text) = raster::companion_text(reading, &companion)? else { return Ok(None) };
-    if text.contains('[') {
-        return Ok(Some(Crs::from_wkt(&text)));
-    }
-    reading.warnings.push(format!(
-        "{} is not WKT, so the name of the coordinate system is not kept; `gdalsrsinfo -o wkt1` rewrites it",
-        companion.name
-    ));
-    let is_geographic = text.to_ascii_uppercase().contains("GEOGRAPHIC");
-    Ok((!text.trim().is_empty()).then(|| Crs { is_geographic, ..Crs::default() }))
 }
 
 fn seems_to_be_in_degrees(terrain: &Terrain) -> bool {

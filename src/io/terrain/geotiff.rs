@@ -3,73 +3,130 @@
 use std::collections::HashSet;
 
 use glam::{DAffine2, DVec2};
-use quick_xml::escape::unescape;
 
-use super::raster::{self, HEIGHT, Meaning};
-use super::tiff_directory::{Directory, tag};
+use super::band::{BandMetadata, blank_undeclared_no_data};
+use super::gdal_metadata::{self, AuxXml};
+use super::raster::{self, HEIGHT};
+use super::tiff_directory::{Directory, Images, tag};
+use super::tiff_mask::{self, Masks};
 use super::tiff_pixels::Layout;
-use crate::data::{Array, Crs, Dataset, GeoKeys, Terrain, Values};
-use crate::error::{At, Error, Result, refuse};
-use crate::io::File;
+use crate::data::{Array, Crs, Dataset, Frame, GeoKeys, Values};
+use crate::error::{At, Result, refuse};
 use crate::io::format::{Companion, Reading};
-use crate::io::scanner::{parse, parse_all};
-use crate::io::text::{self, quoted, unique_name};
+use crate::io::scanner::parse_all;
+use crate::io::text::{self, unique_name};
+use crate::io::{File, sidecar};
 
 const COLOURS: [&str; 3] = ["red", "green", "blue"];
 const RGB: u64 = 2;
-const USUAL_NO_DATA: [f64; 5] = [-9999.0, -32767.0, -32768.0, -99999.0, f32::MIN as f64];
+/// The two kinds of extra sample that are alpha: associated and unassociated.
+const ALPHA_SAMPLES: [f64; 2] = [1.0, 2.0];
+const WORLD_FILE_EXTENSIONS: [&str; 3] = ["tfw", "tifw", "wld"];
 
-/// A world file, for a TIFF that does not place itself.
+/// An `.aux.xml`, and the sidecars that supply what the TIFF itself lacks.
 pub fn companions(file: &File) -> Result<Vec<Companion>> {
-    let main = Directory::of_main_image(file, &mut Vec::new());
-    let is_unplaced = matches!(main.and_then(|main| placement(&main, &mut Vec::new())), Ok(None));
-    Ok(Vec::from_iter(is_unplaced.then(|| raster::companion(file, "tfw"))))
+    let Ok(images) = Images::of(file) else { return Ok(Vec::new()) };
+    let mut companions = Vec::new();
+    if matches!(placement(&images.main, &mut Vec::new()), Ok(None)) {
+        companions.extend(WORLD_FILE_EXTENSIONS.map(|extension| sidecar::with_extension(file, extension)));
+    }
+    if geo_keys(&images.main).is_ok_and(|keys| !names_a_horizontal_system(&keys)) {
+        companions.push(sidecar::prj(file));
+    }
+    if images.mask.is_none() {
+        companions.push(tiff_mask::companion(file));
+    }
+    companions.push(AuxXml::companion(file));
+    Ok(companions)
 }
 
 pub fn read(reading: &mut Reading) -> Result<Dataset> {
-    let directory = Directory::of_main_image(reading.file, &mut reading.warnings)?;
-    let layout = Layout::of(&directory)?;
-    let keys = GeoKeys {
-        directory: directory.numbers(tag::GEO_KEYS)?.into_iter().map(|number| number as u16).collect(),
-        doubles: directory.numbers(tag::GEO_DOUBLES)?,
-        ascii: directory.ascii(tag::GEO_ASCII)?,
-    };
-    let bands = describe_bands(&directory, &keys, layout.bands, &mut reading.warnings)?;
-    let to_centre = DVec2::splat(if keys.pixel_is_point() { 0.0 } else { 0.5 });
-    let mut crs = keys.name_a_system().then(|| Crs::from_geo_keys(keys));
+    let images = Images::of(reading.file)?;
+    if images.has_more {
+        let warning = "only its first image is read; `gdal_translate GTIFF_DIR:2:FILE` takes out the second";
+        reading.warnings.push(warning.into());
+    }
+    let layout = Layout::of(&images.main)?;
+    let keys = geo_keys(&images.main)?;
+    let aux = AuxXml::beside(reading)?;
+    let bands = describe_bands(&images.main, &keys, &aux, layout.bands)?;
 
-    let centres = match placement(&directory, &mut reading.warnings)? {
-        Some(placement) => Some(placement * DAffine2::from_translation(to_centre)),
+    let to_centre = DAffine2::from_translation(DVec2::splat(if keys.pixel_is_point() { 0.0 } else { 0.5 }));
+    let own_centres = placement(&images.main, &mut reading.warnings)?.map(|placement| placement * to_centre);
+    let centres = match aux.centres.or(own_centres) {
+        Some(centres) => Some(centres),
         None => world_file(reading)?,
     };
+    let mut frame = read_frame(reading, keys, aux.crs)?;
+    frame.z_unit = bands[0].unit.or(frame.z_unit);
     let centres = centres.unwrap_or_else(|| {
         reading.warnings.push(
             "it is not placed on a map grid, so each cell is 1 wide; `gdalwarp` places it if it has control points"
                 .into(),
         );
-        crs.iter_mut().for_each(|crs| crs.is_geographic = false);
+        frame.crs.iter_mut().for_each(|crs| crs.is_geographic = false);
         DAffine2::from_cols_array(&[1.0, 0.0, 0.0, -1.0, 0.5, layout.rows as f64 - 0.5])
     });
     let grid = raster::grid([layout.columns as u64, layout.rows as u64], centres).at("placement")?;
 
-    let mut arrays = Vec::new();
-    for (index, (band, mut values)) in bands.into_iter().zip(layout.read_bands(&directory)?).enumerate() {
-        if index == 0 || band.meaning != Meaning::PLAIN {
-            values = band.meaning.apply(values)?;
+    let names = band_names(&images.main, &bands, &mut reading.warnings)?;
+    let values = read_values(reading, &images, &layout, &bands)?;
+    let arrays = names.into_iter().zip(values).map(|(name, values)| Array::new(name, 1, values)).collect();
+    Ok(Dataset::Terrain(raster::terrain(grid, arrays, frame)))
+}
+
+fn geo_keys(directory: &Directory) -> Result<GeoKeys> {
+    Ok(GeoKeys {
+        directory: directory.numbers(tag::GEO_KEYS)?.into_iter().map(|number| number as u16).collect(),
+        doubles: directory.numbers(tag::GEO_DOUBLES)?,
+        ascii: directory.ascii(tag::GEO_ASCII)?,
+    })
+}
+
+/// Some programs write keys that give no more than a unit, and put the system in a `.prj`.
+fn names_a_horizontal_system(keys: &GeoKeys) -> bool {
+    keys.name_a_system() && Crs::from_geo_keys(keys.clone()).label().is_some()
+}
+
+fn read_frame(reading: &mut Reading, keys: GeoKeys, aux_crs: Option<Crs>) -> Result<Frame> {
+    let is_named = names_a_horizontal_system(&keys);
+    let own = Frame::of_crs(keys.name_a_system().then(|| Crs::from_geo_keys(keys)));
+    let mut frame = match aux_crs {
+        Some(crs) => Frame::of_crs(Some(crs)),
+        None if is_named => return Ok(own),
+        None => sidecar::read_prj(reading.file, reading.folder, &mut reading.warnings)?,
+    };
+    frame.z_unit = frame.z_unit.or(own.z_unit);
+    Ok(if frame.crs.is_some() { frame } else { own })
+}
+
+/// The heights are always floats. Another band keeps its type unless it is scaled or can lack data.
+fn read_values(reading: &mut Reading, images: &Images, layout: &Layout, bands: &[BandMetadata]) -> Result<Vec<Values>> {
+    let stored = layout.read_bands(&images.main)?;
+    let masks = Masks::read(reading, images.mask.as_ref(), layout, bands, &stored)?;
+    let mut all = Vec::new();
+    for (index, (band, stored)) in bands.iter().zip(stored).enumerate() {
+        let is_plain = band.no_data.is_none() && !band.is_scaled() && masks.is_empty();
+        if index > 0 && (is_plain || band.is_alpha) {
+            all.push(stored);
+            continue;
         }
+        let mut floats = band.to_floats(stored)?;
         // As in GDAL, a block that is left out is no data if the file has such a value, and otherwise 0.
-        for cells in band.meaning.no_data.iter().flat_map(|_| layout.absent_cells(index)) {
-            match &mut values {
+        for cells in band.no_data.iter().flat_map(|_| layout.absent_cells(index)) {
+            match &mut floats {
                 Values::F32(numbers) => numbers[cells].fill(f32::NAN),
                 Values::F64(numbers) => numbers[cells].fill(f64::NAN),
                 _ => {}
             }
         }
-        arrays.push(Array::new(band.name, 1, values));
+        masks.apply(index, &mut floats);
+        if index == 0 {
+            reading.warnings.extend(blank_undeclared_no_data(&mut floats));
+        }
+        all.push(band.apply_scale(floats)?);
     }
-    let terrain = raster::terrain(grid, arrays, crs);
-    reading.warnings.extend(undeclared_no_data(&terrain));
-    Ok(Dataset::Terrain(terrain))
+    Ok(all)
 }
 
 /// From raster space to the map.
@@ -92,90 +149,54 @@ fn placement(directory: &Directory, warnings: &mut Vec<String>) -> Result<Option
 
 /// From column and row to the centre of that cell.
 fn world_file(reading: &Reading) -> Result<Option<DAffine2>> {
-    let companion = raster::companion(reading.file, "tfw");
-    let Some(text) = raster::companion_text(reading, &companion)? else { return Ok(None) };
-    let numbers = parse_all(&text.replace(',', "."), "a number").at(&companion.name)?;
-    let Some(numbers) = numbers.first_chunk() else {
-        refuse!("{}: a world file has 6 numbers and this one has {}", companion.name, numbers.len());
-    };
-    Ok(Some(DAffine2::from_cols_array(numbers)))
-}
-
-#[derive(Clone)]
-struct Band {
-    name: String,
-    meaning: Meaning,
-}
-
-fn describe_bands(
-    directory: &Directory,
-    keys: &GeoKeys,
-    count: usize,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Band>> {
-    let no_data = directory.ascii(tag::GDAL_NO_DATA)?;
-    let no_data = (!no_data.trim().is_empty()).then(|| number(&no_data, "no-data value")).transpose()?;
-    let mut bands = vec![Band { name: String::new(), meaning: Meaning { no_data, ..Meaning::PLAIN } }; count];
-
-    let metadata = directory.bytes(tag::GDAL_METADATA)?;
-    for (index, role, value) in text::decode(&metadata).split("<Item ").skip(1).filter_map(band_item) {
-        match (bands.get_mut(index), role) {
-            (Some(band), "scale") => band.meaning.scale = number(value, role)?,
-            (Some(band), "offset") => band.meaning.offset = number(value, role)?,
-            // GDAL escapes a value and then the whole document.
-            (Some(band), "description") => band.name = unescaped(&unescaped(value)),
-            (_, "unittype") if index == 0 && ["ft", "foot", "feet"].iter().any(|unit| value.contains(unit)) => {
-                warnings.push("its heights are in feet, and are not converted".into());
-            }
-            _ => {}
-        }
+    for extension in WORLD_FILE_EXTENSIONS {
+        let companion = sidecar::with_extension(reading.file, extension);
+        let Some(text) = sidecar::read_text(reading.folder, &companion)? else { continue };
+        let numbers = parse_all(&text.replace(',', "."), "a number").at(&companion.name)?;
+        let Some(numbers) = numbers.first_chunk() else {
+            refuse!("{}: a world file has 6 numbers and this one has {}", companion.name, numbers.len());
+        };
+        return Ok(Some(DAffine2::from_cols_array(numbers)));
     }
+    Ok(None)
+}
+
+fn describe_bands(directory: &Directory, keys: &GeoKeys, aux: &AuxXml, count: usize) -> Result<Vec<BandMetadata>> {
+    let no_data = directory.ascii(tag::GDAL_NO_DATA)?;
+    let no_data = (!no_data.trim().is_empty()).then(|| gdal_metadata::number(&no_data, "no-data value")).transpose()?;
+    let mut bands = vec![BandMetadata { no_data, ..BandMetadata::default() }; count];
+    // The extra samples are the last bands.
+    for (band, kind) in bands.iter_mut().rev().zip(directory.numbers(tag::EXTRA_SAMPLES)?.iter().rev()) {
+        band.is_alpha = ALPHA_SAMPLES.contains(kind);
+    }
+    gdal_metadata::read_tag(&text::decode(&directory.bytes(tag::GDAL_METADATA)?), &mut bands)?;
     if let ([band], true) = (&mut bands[..], keys.name_a_vertical_system())
         && let &[_, _, scale] = &directory.numbers(tag::PIXEL_SCALE)?[..]
         && let &[_, _, stored, _, _, height] = &directory.numbers(tag::TIE_POINTS)?[..]
         && scale != 0.0
-        && !band.meaning.is_scaled()
+        && !band.is_scaled()
     {
-        (band.meaning.scale, band.meaning.offset) = (scale, height - stored * scale);
+        band.scale = Some(scale);
+        band.offset = Some(height - stored * scale);
     }
+    Ok(bands.into_iter().enumerate().map(|(index, band)| aux.band(index).or(band)).collect())
+}
 
+fn band_names(directory: &Directory, bands: &[BandMetadata], warnings: &mut Vec<String>) -> Result<Vec<String>> {
     let is_picture = directory.integer(tag::PHOTOMETRIC)? == Some(RGB);
     if is_picture {
         warnings.push("it is a colour picture, and its red is taken as the height; for a plan, save it as PNG".into());
     }
     let mut taken = HashSet::new();
-    for (index, band) in bands.iter_mut().enumerate() {
-        let name = match COLOURS.get(index) {
+    let mut names = Vec::new();
+    for (index, band) in bands.iter().enumerate() {
+        let name = match (&band.name, COLOURS.get(index)) {
             _ if index == 0 => HEIGHT,
-            _ if !band.name.is_empty() && !taken.contains(&band.name) => &band.name,
-            Some(colour) if is_picture => colour,
+            (Some(name), _) if !taken.contains(name) => name,
+            (_, Some(colour)) if is_picture => colour,
             _ => &format!("band {}", index + 1),
         };
-        band.name = unique_name(name, |name| taken.insert(name.to_owned()));
+        names.push(unique_name(name, |name| taken.insert(name.to_owned())));
     }
-    Ok(bands)
-}
-
-/// The band, role and value of `name="SCALE" sample="0" role="scale">0.1</Item>`.
-fn band_item(item: &str) -> Option<(usize, &str, &str)> {
-    let (attributes, rest) = item.split_once('>')?;
-    let attribute = |name: &str| attributes.split_once(name)?.1.split(['"', '\'']).nth(1);
-    Some((attribute("sample=")?.parse().ok()?, attribute("role=")?, rest.split('<').next()?))
-}
-
-fn unescaped(text: &str) -> String {
-    unescape(text).unwrap_or(text.into()).into_owned()
-}
-
-fn number(text: &str, what: &str) -> Result<f64> {
-    parse(&text.trim().replace(',', "."))
-        .ok_or_else(|| Error::input(format!("GDAL's tags: the {what} is {}, not a number", quoted(text))))
-}
-
-fn undeclared_no_data(terrain: &Terrain) -> Option<String> {
-    let lowest = terrain.bounds().min.z;
-    USUAL_NO_DATA.contains(&lowest).then(|| {
-        let lowest = crate::data::short(lowest, 9);
-        format!("its lowest height is {lowest}; if that means no data, say so with `gdal_translate -a_nodata {lowest}`")
-    })
+    Ok(names)
 }

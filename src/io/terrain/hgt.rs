@@ -2,8 +2,9 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::raster::{self, HEIGHT, Meaning};
-use crate::data::{Array, Crs, Dataset, grouped};
+use super::band::BandMetadata;
+use super::raster::{self, HEIGHT};
+use crate::data::{Array, Crs, Dataset, Frame, Unit, grouped};
 use crate::error::{Result, refuse};
 use crate::io::binary::{ByteOrder, Room, read_values};
 use crate::io::file::extension;
@@ -35,8 +36,9 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     let grid = raster::grid([columns, rows], DAffine2::from_scale_angle_translation(step, 0.0, south_west + DVec2::Y))?;
     let stored =
         read_values(&mut file.reader(), Room::Plain(file.size()), Scalar::I16, ByteOrder::Big, columns * rows)?;
-    let heights = Meaning { no_data: Some(VOID), ..Meaning::PLAIN }.apply(stored)?;
-    Ok(Dataset::Terrain(raster::terrain(grid, vec![Array::new(HEIGHT, 1, heights)], Some(Crs::from_epsg(Crs::WGS_84)))))
+    let heights = BandMetadata { no_data: Some(VOID), ..BandMetadata::default() }.to_floats(stored)?;
+    let frame = Frame { z_unit: Some(Unit::METRE), ..Frame::of_crs(Some(Crs::from_epsg(Crs::WGS_84))) };
+    Ok(Dataset::Terrain(raster::terrain(grid, vec![Array::new(HEIGHT, 1, heights)], frame)))
 }
 
 fn shape(file: &File) -> Option<[u64; 2]> {

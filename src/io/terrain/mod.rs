@@ -1,6 +1,8 @@
 //! Rasters of heights: GeoTIFF, ESRI's text grid and SRTM tiles.
 
 mod asc;
+mod band;
+mod gdal_metadata;
 mod geotiff;
 mod hgt;
 mod raster;
@@ -8,6 +10,7 @@ mod raster;
 mod tests;
 mod tiff_coding;
 mod tiff_directory;
+mod tiff_mask;
 mod tiff_pixels;
 mod write;
 

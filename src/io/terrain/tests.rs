@@ -3,28 +3,23 @@ use std::io::Cursor;
 use glam::{DAffine2, DVec2, DVec3};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::tiff_directory::tag;
 use super::{READERS, raster, write};
-use crate::data::{Array, Crs, Dataset, Terrain, Values};
-use crate::error::{Error, Result};
+use crate::data::{Array, Crs, Dataset, Frame, Terrain, Unit, Values};
+use crate::error::Result;
 use crate::io::format::Reading;
-use crate::io::{File, Folder, Options};
+use crate::io::tests::Shelf;
+use crate::io::{File, Options};
 
 const ASC: &str = "# survey\r\nNCOLS 3\r\nnrows 2\r\nxllcorner 500000\r\nyllcenter 4000000\r\ndx 2\r\ndy 4\r\n\
                    NODATA_value -1\r\n\r\n1 2,5 3\r\n-1 5 6\r\n";
 
-/// Holds one companion, of any name.
-struct Beside(Option<&'static str>);
-
-impl Folder for Beside {
-    fn open(&self, name: &str) -> Result<File> {
-        self.0.map(|text| File::from_bytes(name, text.into())).ok_or_else(|| Error::input("missing"))
-    }
-}
-
-fn read_with(name: &str, bytes: &[u8], beside: Option<&'static str>) -> Result<(Terrain, Vec<String>)> {
-    let (file, folder, options) = (File::from_bytes(name, bytes.to_vec()), Beside(beside), Options::default());
+fn read_with(name: &str, bytes: &[u8], sidecars: &[(&str, &[u8])]) -> Result<(Terrain, Vec<String>)> {
+    let file = File::from_bytes(name, bytes.to_vec());
+    let folder = Shelf(sidecars.iter().map(|&(name, bytes)| (name.to_owned(), bytes.to_vec())).collect());
+    let options = Options::default();
     let reader = READERS.iter().find(|reader| name.ends_with(reader.extensions[0])).unwrap();
     let mut reading = Reading { file: &file, folder: &folder, options: &options, warnings: Vec::new() };
     let Dataset::Terrain(terrain) = (reader.read)(&mut reading)? else { panic!("not a terrain") };
@@ -32,11 +27,11 @@ fn read_with(name: &str, bytes: &[u8], beside: Option<&'static str>) -> Result<(
 }
 
 fn read(name: &str, bytes: &[u8]) -> Terrain {
-    read_with(name, bytes, None).unwrap().0
+    read_with(name, bytes, &[]).unwrap().0
 }
 
 fn refusal(name: &str, bytes: &[u8]) -> String {
-    read_with(name, bytes, None).unwrap_err().to_string()
+    read_with(name, bytes, &[]).unwrap_err().to_string()
 }
 
 fn written(terrain: &Terrain) -> Vec<u8> {
@@ -52,7 +47,12 @@ fn listed(array: &Array) -> String {
 
 /// A big-endian BigTIFF of 3 x 2 signed 16-bit cells. Earlier tags override later ones.
 fn tiff(blocks: &[&[u8]], tags: &[(u16, &[f64])], texts: &[(u16, &str)]) -> Vec<u8> {
-    let mut bytes = b"MM\0+\0\x08\0\0\0\0\0\0\0\0\0\0".to_vec();
+    with_image(b"MM\0+\0\x08\0\0\0\0\0\0\0\0\0\0".to_vec(), blocks, tags, texts)
+}
+
+/// Puts an image ahead of those that the file has.
+fn with_image(mut bytes: Vec<u8>, blocks: &[&[u8]], tags: &[(u16, &[f64])], texts: &[(u16, &str)]) -> Vec<u8> {
+    let next_directory = bytes[8..16].to_vec();
     let mut put = |data: &[u8]| {
         bytes.extend(data);
         (bytes.len() - data.len()) as u64
@@ -79,7 +79,7 @@ fn tiff(blocks: &[&[u8]], tags: &[(u16, &[f64])], texts: &[(u16, &str)]) -> Vec<
         data.resize(8, 0);
         directory.extend([&tag.to_be_bytes()[..], &kind.to_be_bytes(), &(count as u64).to_be_bytes(), &data].concat());
     }
-    directory.extend([0; 8]);
+    directory.extend(next_directory);
     let start = put(&directory);
     bytes[8..16].copy_from_slice(&start.to_be_bytes());
     bytes
@@ -93,6 +93,7 @@ fn shorts(numbers: &[i16]) -> Vec<u8> {
 fn codings() -> Vec<Vec<u8>> {
     let mut encoder = weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
     let lzw = encoder.encode(&shorts(&[1, 1, 1, 4, 1, 1])).unwrap();
+    let zstd = compress_to_vec(&shorts(&[1, 1, 1, 4, 1, 1])[..], CompressionLevel::Fastest);
     let halves = shorts(&[0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600]);
     let tiles = [shorts(&[1, 2, 4, 5]), shorts(&[3, 0, 6, 0])];
     vec![
@@ -102,6 +103,7 @@ fn codings() -> Vec<Vec<u8>> {
         tiff(&[&lzw], &[(tag::COMPRESSION, &[5.0]), (tag::PREDICTOR, &[2.0])], &[]),
         tiff(&[&[2, 0, 1, 0, 128, 8, 2, 0, 3, 0, 4, 0, 5, 0, 6]], &[(tag::COMPRESSION, &[32773.0])], &[]),
         tiff(&[&[0x12, 0x30, 0x45, 0x60]], &[(tag::BITS_PER_SAMPLE, &[4.0]), (tag::SAMPLE_FORMAT, &[1.0])], &[]),
+        tiff(&[&zstd], &[(tag::COMPRESSION, &[50000.0]), (tag::PREDICTOR, &[2.0])], &[]),
         tiff(&[&halves], &[(tag::SAMPLE_FORMAT, &[3.0])], &[]),
     ]
 }
@@ -122,6 +124,83 @@ fn no_data_sparse_strips_and_scale_apply() {
     assert_eq!(listed(read("a.tif", &bytes).heights()), "9.5 NaN 11 NaN NaN NaN");
 }
 
+fn float_tiff(cells: [f32; 6], no_data: &str) -> Vec<u8> {
+    let tags: [(u16, &[f64]); 2] = [(tag::BITS_PER_SAMPLE, &[32.0]), (tag::SAMPLE_FORMAT, &[3.0])];
+    tiff(&[cells.map(f32::to_be_bytes).as_flattened()], &tags, &[(tag::GDAL_NO_DATA, no_data)])
+}
+
+#[test]
+fn a_declared_no_data_value_is_compared_as_it_is_stored() {
+    for (stored, declared) in [
+        (-3.4e38, "-3.4e+38"),
+        (f32::MIN, "-3.40282e+38"),
+        (f32::MIN, "-1.79769e+308"),
+        (1.701_411_7e38, "1.70141e+38"),
+        (-2_147_483_648.0, "-2.14748e+09"),
+        (-99.9, "-99.9"),
+        (f32::NAN, "-nan"),
+    ] {
+        let (terrain, warnings) = read_with("a.tif", &float_tiff([1., stored, 3., 4., 5., 6.], declared), &[]).unwrap();
+        assert_eq!(listed(terrain.heights()), "1 NaN 3 4 5 6", "{declared}");
+        assert!(!warnings.concat().contains("no data"), "{declared}");
+    }
+    let text = ASC.replace("value -1", "value -99.9").replace("-1 5", "-99.90000153 5");
+    assert_eq!(listed(read("a.asc", text.as_bytes()).heights()), "1 2.5 3 NaN 5 6");
+}
+
+#[test]
+fn a_customary_value_is_no_data_only_far_from_all_other_heights() {
+    let heights = |cells| listed(read("a.tif", &float_tiff(cells, "")).heights());
+    assert_eq!(heights([-9999.0, -32768.0, -3.4e38, f32::MAX, -6000.0, 6.0]), "NaN NaN NaN NaN -6000 6");
+    assert_eq!(heights([-9999.0; 6]), "NaN NaN NaN NaN NaN NaN");
+    assert_eq!(heights([-9999.0, -9950.0, -9000.0, -999.0, 5.0, 6.0]), "-9999 -9950 -9000 -999 5 6");
+    assert_eq!(heights([-9999.0, -10900.0, -32768.0, 4.0, 5.0, 6.0]), "-9999 -10900 NaN 4 5 6");
+}
+
+#[test]
+fn every_kind_of_mask_applies() {
+    let cells = shorts(&[1, 2, 3, 4, 5, 6]);
+    let bits: &[u8] = &[0b1010_0000, 0b0110_0000];
+    let tags: [(u16, &[f64]); 3] =
+        [(tag::BITS_PER_SAMPLE, &[1.0]), (tag::SAMPLE_FORMAT, &[1.0]), (tag::SUBFILE_TYPE, &[4.0])];
+    let internal = read("a.tif", &with_image(tiff(&[bits], &tags, &[]), &[&cells], &[], &[]));
+    let mask_file = tiff(&[bits], &tags[..2], &[]);
+    let (beside, _) = read_with("a.tif", &tiff(&[&cells], &[], &[]), &[("a.tif.msk", &mask_file)]).unwrap();
+    let with_alpha = shorts(&[1, 255, 2, 0, 3, 9, 4, 0, 5, 255, 6, 255]);
+    let alpha_tags: [(u16, &[f64]); 2] = [(tag::SAMPLES_PER_PIXEL, &[2.0]), (tag::EXTRA_SAMPLES, &[2.0])];
+    for terrain in [internal, beside, read("a.tif", &tiff(&[&with_alpha], &alpha_tags, &[]))] {
+        assert_eq!(listed(terrain.heights()), "1 NaN 3 NaN 5 6");
+    }
+}
+
+#[test]
+fn an_aux_xml_gives_the_system_the_placement_and_the_meaning_of_the_heights() {
+    let aux = br#"<PAMDataset><SRS>EPSG:32612</SRS><GeoTransform> 1.0e+02, 2, 0, 50, 0, -4</GeoTransform>
+        <PAMRasterBand band="1"><NoDataValue>5.0E+00</NoDataValue><UnitType>ft</UnitType><Scale>2</Scale>
+        </PAMRasterBand></PAMDataset>"#;
+    let grid = ASC.replace("2,5", "2").replace("-1 5", "4 5").into_bytes();
+    for (name, bytes) in [("a.tif", tiff(&[&shorts(&[1, 2, 3, 4, 5, 6])], &[], &[])), ("a.asc", grid)] {
+        let sidecar = format!("{name}.aux.xml");
+        let (terrain, warnings) = read_with(name, &bytes, &[(&sidecar, aux)]).unwrap();
+        assert_eq!((listed(terrain.heights()), warnings), ("2 4 6 8 NaN 12".into(), vec![]));
+        assert_eq!(terrain.raster.grid.origin, DVec3::new(101.0, 48.0, 0.0));
+        assert_eq!(terrain.frame.crs.as_ref().unwrap().epsg, Some(32612));
+        assert_eq!(read("a.tif", &written(&terrain)).frame.z_unit, Some(Unit::FOOT));
+        let companions = crate::io::companions(&File::from_bytes(name, bytes)).unwrap();
+        assert!([&sidecar, "a.prj"].iter().all(|name| companions.iter().any(|one| one.name == *name)));
+    }
+}
+
+#[test]
+fn an_arcinfo_prj_gives_the_system_and_the_units() {
+    let prj = b"Projection    UTM\r\nZone 17\r\nDatum NAD83\r\nZunits FEET\r\nUnits METERS\r\nParameters\r\n";
+    for (name, bytes) in [("a.tif", tiff(&[&shorts(&[0; 6])], &[], &[])), ("a.asc", ASC.into())] {
+        let frame = read_with(name, &bytes, &[("a.prj", prj)]).unwrap().0.frame;
+        assert_eq!((frame.unit, frame.z_unit), (Some(Unit::METRE), Some(Unit::FOOT)));
+        assert_eq!(frame.crs.unwrap().epsg, Some(26917));
+    }
+}
+
 #[test]
 fn a_tiff_is_placed_from_its_north_west_centre() {
     let cells = shorts(&[1, 2, 3, 4, 5, 6]);
@@ -135,7 +214,7 @@ fn a_tiff_is_placed_from_its_north_west_centre() {
         assert_eq!((terrain.raster.grid.origin, terrain.frame.crs.as_ref().unwrap().epsg), (origin, Some(32612)));
         assert_eq!(read("a.tif", &written(&terrain)), terrain);
     }
-    let (south_up, _) = read_with("a.tif", &tiff(&[&cells], &[], &[]), Some("2\n0\n0\n4\n100\n50\n")).unwrap();
+    let (south_up, _) = read_with("a.tif", &tiff(&[&cells], &[], &[]), &[("a.tfw", b"2\n0\n0\n4\n100\n50\n")]).unwrap();
     assert_eq!(listed(south_up.heights()), "4 5 6 1 2 3");
     assert_eq!(south_up.raster.grid.origin, DVec3::new(100.0, 54.0, 0.0));
 }
@@ -143,7 +222,7 @@ fn a_tiff_is_placed_from_its_north_west_centre() {
 #[test]
 fn what_cannot_be_read_is_named() {
     let cells = shorts(&[0; 6]);
-    assert!(refusal("a.tif", &tiff(&[&cells], &[(tag::COMPRESSION, &[50000.0])], &[])).contains("ZSTD"));
+    assert!(refusal("a.tif", &tiff(&[&cells], &[(tag::COMPRESSION, &[34887.0])], &[])).contains("LERC"));
     assert!(refusal("a.tif", &tiff(&[&cells], &[(tag::WIDTH, &[1e8])], &[])).contains("cannot hold"));
     assert!(refusal("a.asc", ASC.replace("nrows 2", "nrows 2000000").as_bytes()).contains("cannot fit"));
     assert!(refusal("a.asc", ASC.replace("nrows 2", "nrows 1").as_bytes()).starts_with("line 11: there are more"));
@@ -154,14 +233,14 @@ fn what_cannot_be_read_is_named() {
 fn a_text_grid_is_read_with_its_projection() {
     assert!(super::asc::recognises(ASC.as_bytes()) && !super::asc::recognises(b"1 2 3\n4 5 6\n"));
     let wkt = r#"PROJCS["WGS_1984_UTM_Zone_12N",GEOGCS["GCS_WGS_1984"]]"#;
-    let (terrain, _) = read_with("a.asc", ASC.as_bytes(), Some(wkt)).unwrap();
+    let (terrain, _) = read_with("a.asc", ASC.as_bytes(), &[("a.prj", wkt.as_bytes())]).unwrap();
     assert_eq!(listed(terrain.heights()), "1 2.5 3 NaN 5 6");
     assert_eq!(terrain.bounds().min, DVec3::new(500_001.0, 4_000_000.0, 1.0));
     assert_eq!(terrain.bounds().max, DVec3::new(500_005.0, 4_000_004.0, 6.0));
     assert_eq!(terrain.frame.crs.unwrap().epsg, Some(32612));
 
     let degrees = b"ncols 2 nrows 1 xllcorner 7 yllcorner 46 cellsize 0.001 2100 2140";
-    let (terrain, warnings) = read_with("a.asc", degrees, None).unwrap();
+    let (terrain, warnings) = read_with("a.asc", degrees, &[]).unwrap();
     assert!(terrain.frame.crs.unwrap().is_geographic && warnings[0].contains("degrees"));
 }
 
@@ -181,7 +260,7 @@ fn a_turned_raster_with_bands_survives_saving() {
     let heights = Array::new("height", 1, Values::F64(vec![0.1, f64::NAN, 0.3, 0.4]));
     let bands = vec![heights, Array::new("<a & b>", 1, Values::I32(vec![1, -2, 3, i32::MAX]))];
     let wkt = r#"PROJCS["Site",GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]]]"#;
-    let copy = read("a.tif", &written(&raster::terrain(grid, bands, Some(Crs::from_wkt(wkt)))));
+    let copy = read("a.tif", &written(&raster::terrain(grid, bands, Frame::of_crs(Some(Crs::from_wkt(wkt))))));
     assert_eq!((copy.raster.grid, listed(copy.heights())), (grid, "0.1 NaN 0.3 0.4".into()));
     let band = &copy.raster.point_arrays[1];
     assert_eq!((band.name.as_str(), listed(band)), ("<a & b>", "1 -2 3 2147483647".into()));
@@ -208,7 +287,7 @@ fn the_horizontal_system_is_found() {
 #[test]
 fn damaged_files_never_panic() {
     let mut files: Vec<_> = codings().into_iter().map(|bytes| ("a.tif", bytes)).collect();
-    let (terrain, _) = read_with("a.asc", ASC.as_bytes(), Some(r#"PROJCS["Site",ID["A",1]]"#)).unwrap();
+    let (terrain, _) = read_with("a.asc", ASC.as_bytes(), &[("a.prj", br#"PROJCS["Site",ID["A",1]]"#)]).unwrap();
     files.extend([("a.tif", written(&terrain)), ("a.asc", ASC.into())]);
     let config = Config { cases: 3000, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
@@ -219,7 +298,7 @@ fn damaged_files_never_panic() {
             *place.get_mut(&mut bytes) = byte;
         }
         bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
-        let outcome = read_with(name, &bytes, None).and_then(|(terrain, _)| terrain.to_mesh());
+        let outcome = read_with(name, &bytes, &[]).and_then(|(terrain, _)| terrain.to_mesh());
         prop_assert!(outcome.err().is_none_or(|error| error.is_bad_input()));
         Ok(())
     });

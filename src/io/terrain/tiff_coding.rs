@@ -4,12 +4,15 @@ use std::io::Read;
 
 use bytemuck::{Pod, cast_slice_mut};
 use flate2::{Decompress, FlushDecompress};
+use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 
 use super::tiff_directory::{Directory, tag};
 use crate::error::{Result, refuse};
 use crate::io::binary::ByteOrder;
 use crate::io::values::Scalar;
 
+/// That of the highest compression level.
+const LARGEST_ZSTD_WINDOW: u64 = 128 << 20;
 const REWRITE: &str = "`gdal_translate -co COMPRESS=DEFLATE in.tif out.tif`";
 const REWRITE_AS_FLOATS: &str = "`gdal_translate -ot Float32 -co NBITS=32 -b 1 in.tif out.tif`";
 
@@ -26,6 +29,7 @@ pub enum Compression {
     Lzw,
     Deflate,
     PackBits,
+    Zstd,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,12 +83,12 @@ impl Compression {
             5 => return Ok(Self::Lzw),
             8 | 32946 => return Ok(Self::Deflate),
             32773 => return Ok(Self::PackBits),
+            34926 | 50000 => return Ok(Self::Zstd),
             2..=4 => "CCITT",
             6 | 7 => "JPEG",
             34712 => "JPEG 2000",
             34887 => "LERC",
             34925 => "LZMA",
-            34926 | 50000 => "ZSTD",
             34927 | 50001 => "WebP",
             50002 | 52546 => "JPEG XL",
             other => &format!("type {other}"),
@@ -98,6 +102,7 @@ impl Compression {
             Self::PackBits => 64,
             Self::Deflate => 1032,
             Self::Lzw => 2731,
+            Self::Zstd => 32768,
         }
     }
 }
@@ -105,7 +110,7 @@ impl Compression {
 impl Predictor {
     pub fn of(directory: &Directory, compression: Compression, sample: Sample) -> Result<Self> {
         // The other methods ignore the tag.
-        let applies = matches!(compression, Compression::Lzw | Compression::Deflate);
+        let applies = matches!(compression, Compression::Lzw | Compression::Deflate | Compression::Zstd);
         match directory.integer(tag::PREDICTOR)?.filter(|_| applies) {
             None | Some(1) => Ok(Self::None),
             Some(2) if !sample.is_packed() => Ok(Self::Horizontal),
@@ -119,12 +124,15 @@ impl Predictor {
 pub struct Unpacker {
     lzw: weezl::decode::Decoder,
     deflate: Decompress,
+    zstd: FrameDecoder,
 }
 
 impl Unpacker {
     pub fn new() -> Self {
         let lzw = weezl::decode::Decoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
-        Self { lzw, deflate: Decompress::new(true) }
+        let mut zstd = FrameDecoder::new();
+        zstd.set_max_window_size(LARGEST_ZSTD_WINDOW);
+        Self { lzw, deflate: Decompress::new(true), zstd }
     }
 
     /// How many bytes of `out` it filled, or None for damage.
@@ -136,6 +144,10 @@ impl Unpacker {
                 self.deflate.reset(true);
                 self.deflate.decompress(packed, out, FlushDecompress::None).ok()?;
                 filled = self.deflate.total_out() as usize;
+            }
+            Compression::Zstd => {
+                StreamingDecoder::new_with_decoder(packed, &mut self.zstd).ok()?.read_exact(out).ok()?;
+                filled = out.len();
             }
             Compression::Lzw => {
                 self.lzw.reset();

@@ -61,9 +61,16 @@ struct Entry {
     start: u64,
 }
 
-impl Directory {
-    /// That of the first image that is neither an overview nor a mask.
-    pub fn of_main_image(file: &File, warnings: &mut Vec<String>) -> Result<Self> {
+/// The full-size images of a file. Overviews are passed over.
+pub struct Images {
+    pub main: Directory,
+    pub mask: Option<Directory>,
+    /// Further images follow the main one.
+    pub has_more: bool,
+}
+
+impl Images {
+    pub fn of(file: &File) -> Result<Self> {
         let head = file.head(16)?;
         if !recognises(&head) {
             refuse!("byte 0: a TIFF opens with \"II*\" or \"MM\" and this file does not; it is damaged or cut short");
@@ -72,29 +79,28 @@ impl Directory {
         let offset_size = if head[2..4].contains(&43) { 8 } else { 4 };
         let mut next =
             read_unsigned(&mut head.get(offset_size..).unwrap_or_default(), offset_size, order).at("header")?;
-        let (mut main, mut has_mask, mut has_more) = (None, false, false);
+        let mut main = None;
+        let mut mask = None;
+        let mut has_more = false;
         for _ in 0..MOST_DIRECTORIES {
             if next == 0 {
                 break;
             }
-            let directory = Self::read(file, order, offset_size, next).at(format_args!("the tags at byte {next}"))?;
+            let directory = Directory::read(file, order, offset_size, next).at(format_args!("the tags at byte {next}"))?;
             next = directory.next;
             match directory.integer(tag::SUBFILE_TYPE)?.unwrap_or(0) & (OVERVIEW | MASK) {
                 0 if main.is_none() => main = Some(directory),
                 0 => has_more = true,
-                kind => has_mask |= kind == MASK,
+                MASK if mask.is_none() && !has_more => mask = Some(directory),
+                _ => {}
             }
         }
-        if has_mask {
-            warnings.push("its mask is not applied; `gdalwarp -dstnodata -9999` turns it into no-data".into());
-        }
-        if has_more {
-            warnings
-                .push("only its first image is read; `gdal_translate GTIFF_DIR:2:FILE` takes out the second".into());
-        }
-        main.ok_or_else(|| Error::input("header: the file holds no full-size image"))
+        let main = main.ok_or_else(|| Error::input("header: the file holds no full-size image"))?;
+        Ok(Self { main, mask, has_more })
     }
+}
 
+impl Directory {
     fn read(file: &File, order: ByteOrder, offset_size: usize, start: u64) -> Result<Self> {
         let mut reader = file.reader_at(start);
         let count = read_unsigned(&mut reader, if offset_size == 8 { 8 } else { 2 }, order)?;

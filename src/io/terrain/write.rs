@@ -6,9 +6,9 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use quick_xml::escape::escape;
 
-use super::raster::fits_f32;
+use super::band::fits_f32;
 use super::tiff_directory::tag;
-use crate::data::{Array, Crs, Dataset, GeoKeys, Grid, Terrain, Values};
+use crate::data::{Array, Crs, Dataset, GeoKeys, Grid, Terrain, Unit, Values};
 use crate::error::{Error, Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -56,7 +56,7 @@ pub fn geotiff(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         Entry::shorts(tag::PREDICTOR, &[FLOATING_POINT]),
         Entry::shorts(tag::EXTRA_SAMPLES, &vec![0; bands.len() - 1]),
         Entry::shorts(tag::SAMPLE_FORMAT, &vec![FLOATING_POINT; bands.len()]),
-        Entry::text(tag::GDAL_METADATA, &descriptions(&bands)),
+        Entry::text(tag::GDAL_METADATA, &gdal_metadata(&bands, terrain.frame.z_unit.filter(|_| !terrain.is_map()))),
         Entry::text(tag::GDAL_NO_DATA, if terrain.is_map() { "-1" } else { "nan" }),
     ];
     let keys = geo_keys(terrain.frame.crs.as_ref(), &mut warnings);
@@ -113,14 +113,19 @@ impl Band<'_> {
     }
 }
 
-fn descriptions(bands: &[Band]) -> String {
+/// The bands' names, and the unit of the heights.
+fn gdal_metadata(bands: &[Band], z_unit: Option<Unit>) -> String {
     let item = |(index, Band { array, component }): (usize, &Band)| {
         let name = if array.components == 1 { array.name.clone() } else { format!("{} {}", array.name, component + 1) };
         // GDAL unescapes the document and then each value.
         let name = escape(escape(name));
         format!("<Item name=\"DESCRIPTION\" sample=\"{index}\" role=\"description\">{name}</Item>")
     };
-    format!("<GDALMetadata>{}</GDALMetadata>", bands.iter().enumerate().map(item).collect::<String>())
+    let mut items: String = bands.iter().enumerate().map(item).collect();
+    if let Some(unit) = z_unit {
+        items += &format!("<Item name=\"UNITTYPE\" sample=\"0\" role=\"unittype\">{}</Item>", unit.name());
+    }
+    format!("<GDALMetadata>{items}</GDALMetadata>")
 }
 
 fn geo_keys(crs: Option<&Crs>, warnings: &mut Vec<String>) -> GeoKeys {

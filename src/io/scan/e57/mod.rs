@@ -2,11 +2,9 @@
 
 pub(super) mod pages;
 mod streams;
-mod tree;
 
 use glam::{DQuat, DVec3};
 
-use self::tree::Element;
 use super::columns::{COLOURS, drop_unplaced, is_colour, join_normal, make_names_unique, take, take_three};
 use super::records::number_at;
 use crate::data::{Array, Crs, Dataset, Frame, Points, Values};
@@ -15,6 +13,7 @@ use crate::io::binary::Room;
 use crate::io::file::File;
 use crate::io::format::{Reader, Reading, no_companions};
 use crate::io::values::{append, reserve, tabulate};
+use crate::io::xml_tree::Element;
 
 const SIGNATURE: &[u8] = b"ASTM-E57";
 const HEADER_BYTES: usize = 48;

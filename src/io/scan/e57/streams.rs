@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::pages::logical;
-use super::tree::Element;
+use crate::io::xml_tree::Element;
 use crate::data::{Array, Values, grouped, with_numbers};
 use crate::error::{Error, Result, refuse};
 use crate::io::file::{File, read_error};

@@ -1,4 +1,4 @@
-//! The XML that describes an E57 file's scans.
+//! A small XML document as a tree of elements, such as the description of an E57 file's scans.
 
 use std::str::FromStr;
 

@@ -1,0 +1,151 @@
+//! Optional files that lie beside a raster or a scan under its name, and ESRI's `.prj` among them.
+
+use super::file::extension;
+use super::format::Companion;
+use super::{File, Folder, base_name, text};
+use crate::data::{Crs, Frame, Unit};
+use crate::error::{At, Result};
+
+const LONGEST_TEXT: usize = 1 << 16;
+/// The Y shift of a UTM zone in the southern hemisphere.
+const SOUTHERN_FALSE_NORTHING: f64 = 1e7;
+
+fn own_name(file: &File) -> &str {
+    let name = base_name(&file.name);
+    name.strip_suffix(".gz").unwrap_or(name)
+}
+
+/// `dem.prj` for `dem.tif`, and `DEM.PRJ` for `DEM.TIF`.
+pub fn with_extension(file: &File, new_extension: &str) -> Companion {
+    let name = own_name(file);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let is_upper_case = !name.contains(char::is_lowercase) && extension(name).contains(char::is_alphabetic);
+    let new_extension = if is_upper_case { new_extension.to_uppercase() } else { new_extension.to_owned() };
+    Companion { name: format!("{stem}.{new_extension}"), is_optional: true }
+}
+
+/// `dem.tif.msk` for `dem.tif`.
+pub fn with_suffix(file: &File, suffix: &str) -> Companion {
+    Companion { name: format!("{}.{suffix}", own_name(file)), is_optional: true }
+}
+
+/// None if the sidecar is not there.
+pub fn open(folder: &dyn Folder, sidecar: &Companion) -> Result<Option<File>> {
+    match folder.open(&sidecar.name) {
+        Ok(file) => Ok(Some(file)),
+        Err(error) if error.is_bad_input() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub fn read_text(folder: &dyn Folder, sidecar: &Companion) -> Result<Option<String>> {
+    let Some(file) = open(folder, sidecar)? else { return Ok(None) };
+    let bytes = text::as_utf8(&file).and_then(|file| file.head(LONGEST_TEXT)).at(&sidecar.name)?;
+    Ok(Some(text::decode(&bytes).into_owned()))
+}
+
+pub fn prj(file: &File) -> Companion {
+    with_extension(file, "prj")
+}
+
+/// The frame that the `.prj` beside `file` states, or an empty frame.
+pub fn read_prj(file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) -> Result<Frame> {
+    let sidecar = prj(file);
+    let Some(text) = read_text(folder, &sidecar)? else { return Ok(Frame::default()) };
+    if let Some(crs) = parse_crs(&text) {
+        return Ok(Frame::of_crs(Some(crs)));
+    }
+    let frame = ArcInfoProjection(text.to_ascii_uppercase()).frame();
+    if frame.crs.as_ref().is_none_or(|crs| crs.epsg.is_none()) && !text.trim().is_empty() {
+        warnings.push(format!(
+            "the coordinate system in {} is not recognised; name it with the \"crs\" option, or rewrite the file \
+             with `gdalsrsinfo -o wkt1`",
+            sidecar.name
+        ));
+    }
+    Ok(frame)
+}
+
+/// Reads WKT or `EPSG:code`.
+pub fn parse_crs(text: &str) -> Option<Crs> {
+    let text = text.trim();
+    if let Some(code) = text.to_ascii_uppercase().strip_prefix("EPSG:") {
+        return code.trim().parse().ok().map(Crs::from_epsg);
+    }
+    let (keyword, _) = text.split_once('[')?;
+    let is_wkt = keyword.trim_end().chars().all(|letter| letter.is_ascii_alphabetic() || letter == '_');
+    is_wkt.then(|| Crs::from_wkt(text))
+}
+
+/// The older form of a `.prj`, in upper case: a key and a value on each line, such as `ZUNITS FEET`.
+struct ArcInfoProjection(String);
+
+impl ArcInfoProjection {
+    fn value(&self, key: &str) -> Option<&str> {
+        let mut lines = self.0.split(['\r', '\n']).map(str::split_whitespace);
+        lines.find_map(|mut words| if words.next()? == key { words.next() } else { None })
+    }
+
+    fn number(&self, key: &str) -> Option<f64> {
+        self.value(key)?.parse().ok()
+    }
+
+    /// A number says how many units make a metre.
+    fn unit(&self, key: &str) -> Option<Unit> {
+        match self.number(key) {
+            Some(per_metre) => Unit::of_metres(per_metre.recip()),
+            None => Unit::named(self.value(key)?),
+        }
+    }
+
+    fn frame(&self) -> Frame {
+        let Some(projection) = self.value("PROJECTION") else { return Frame::default() };
+        let is_geographic = projection == "GEOGRAPHIC";
+        let unit = match self.value("UNITS") {
+            _ if is_geographic => None,
+            // ArcInfo projects onto US survey feet.
+            Some("FEET") => Some(Unit::US_SURVEY_FOOT),
+            _ => self.unit("UNITS"),
+        };
+        let code = match projection {
+            "GEOGRAPHIC" => self.geographic_code(),
+            "UTM" if unit.is_none_or(|unit| unit == Unit::METRE) => self.utm_code(),
+            _ => None,
+        };
+        let crs = code.map_or_else(|| Crs { is_geographic, ..Crs::default() }, Crs::from_epsg);
+        let mut frame = Frame::of_crs(Some(crs));
+        frame.unit = unit.or(frame.unit);
+        frame.z_unit = self.unit("ZUNITS");
+        frame
+    }
+
+    fn datum(&self) -> Option<&str> {
+        self.value("DATUM").or(self.value("SPHEROID"))
+    }
+
+    fn geographic_code(&self) -> Option<u32> {
+        match self.datum()? {
+            "WGS84" => Some(Crs::WGS_84),
+            "NAD83" => Some(4269),
+            "NAD27" => Some(4267),
+            _ => None,
+        }
+    }
+
+    fn utm_code(&self) -> Option<u32> {
+        let zone: i32 = self.value("ZONE")?.parse().ok()?;
+        let shift = ["XSHIFT", "YSHIFT"].map(|key| self.number(key).unwrap_or(0.0));
+        let is_southern = match shift {
+            [0.0, 0.0] => zone < 0,
+            [0.0, SOUTHERN_FALSE_NORTHING] => true,
+            _ => return None,
+        };
+        match (self.datum()?, zone.unsigned_abs(), is_southern) {
+            ("WGS84", zone @ 1..=60, false) => Some(32600 + zone),
+            ("WGS84", zone @ 1..=60, true) => Some(32700 + zone),
+            ("NAD83", zone @ 1..=23, false) => Some(26900 + zone),
+            ("NAD27", zone @ 1..=22, false) => Some(26700 + zone),
+            _ => None,
+        }
+    }
+}

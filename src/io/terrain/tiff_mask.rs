@@ -1,0 +1,66 @@
+//! The masks of a TIFF, which are 0 in each cell that has no data.
+
+use super::band::{BandMetadata, blank};
+use super::tiff_directory::{Directory, Images, recognises};
+use super::tiff_pixels::Layout;
+use crate::data::Values;
+use crate::error::{At, Result, refuse};
+use crate::io::format::{Companion, Reading};
+use crate::io::{File, sidecar};
+
+pub fn companion(file: &File) -> Companion {
+    sidecar::with_suffix(file, "msk")
+}
+
+pub struct Masks {
+    /// The bands of a mask image: one for all bands of the raster, one for each, or none.
+    image: Vec<Values>,
+    alpha: Option<Values>,
+}
+
+impl Masks {
+    /// Takes the file's own mask or else a `.msk` file, and any alpha band among the `stored` ones.
+    pub fn read(
+        reading: &Reading,
+        internal: Option<&Directory>,
+        layout: &Layout,
+        bands: &[BandMetadata],
+        stored: &[Values],
+    ) -> Result<Self> {
+        let image = match internal {
+            Some(directory) => read_image(directory, layout).at("its mask")?,
+            None => {
+                let companion = companion(reading.file);
+                read_sidecar(reading, &companion, layout).at(&companion.name)?
+            }
+        };
+        let alpha = bands.iter().zip(stored).skip(1).find(|(band, _)| band.is_alpha);
+        Ok(Self { image, alpha: alpha.map(|(_, values)| values.clone()) })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.image.is_empty() && self.alpha.is_none()
+    }
+
+    pub fn apply(&self, band: usize, floats: &mut Values) {
+        for mask in self.image.get(band).or(self.image.first()).into_iter().chain(&self.alpha) {
+            blank(floats, |cell, _| mask.number(cell) == 0.0);
+        }
+    }
+}
+
+fn read_sidecar(reading: &Reading, companion: &Companion, raster: &Layout) -> Result<Vec<Values>> {
+    match sidecar::open(reading.folder, companion)? {
+        Some(file) if recognises(&file.head(4)?) => read_image(&Images::of(&file)?.main, raster),
+        // Other programs use the same extension for files that are not GDAL's masks.
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn read_image(directory: &Directory, raster: &Layout) -> Result<Vec<Values>> {
+    let mask = Layout::of(directory)?;
+    if [mask.columns, mask.rows] != [raster.columns, raster.rows] {
+        refuse!("it has {} x {} cells, and the raster {} x {}", mask.columns, mask.rows, raster.columns, raster.rows);
+    }
+    mask.read_bands(directory)
+}
