@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use super::data::{self, Raw};
 use super::header::Header;
 use super::layout::Layout;
 use super::{MAGIC, array_name};
-use crate::data::{ChannelSource, Grid, Values};
+use crate::data::{ChannelSource, Frame, Grid, Values};
 use crate::error::{At, Error, Result};
 use crate::io::binary::{self, Room};
 use crate::io::{File, Folder};
@@ -21,11 +21,13 @@ const CACHE_BYTES: usize = 96 << 20;
 
 pub struct LargeField {
     pub grid: Grid,
+    pub frame: Frame,
     /// What was guessed or left out. Each begins with the file's name.
     pub warnings: Vec<String>,
     file_name: String,
     array_name: String,
     components: usize,
+    vectors_to_space: Option<DMat3>,
     raw: Raw,
     most_pages: usize,
     cache: RefCell<Cache>,
@@ -49,7 +51,7 @@ impl LargeField {
             return Ok(None);
         }
         let (header, mut warnings) = (Header::read(file)?, Vec::new());
-        let Layout { grid, components, stride } = Layout::of(&header, &mut warnings)?;
+        let Layout { grid, components, stride, vectors_to_space, frame } = Layout::of(&header, &mut warnings)?;
         if components > 3 || stride > 1 {
             return Ok(None);
         }
@@ -58,6 +60,8 @@ impl LargeField {
         let pages = vec![None; grid.point_count().div_ceil(PAGE_POINTS)];
         Ok(Some(Self {
             grid,
+            frame,
+            vectors_to_space,
             warnings: warnings.iter().map(|warning| format!("{}: {warning}", file.name)).collect(),
             file_name: file.name.clone(),
             array_name: array_name(&header, components as usize).to_owned(),
@@ -86,7 +90,12 @@ impl LargeField {
         }
         let Some(values) = &cache.pages[page] else { return DVec3::NAN };
         let component = |axis| if axis < self.components { values.number(first + axis) } else { 0.0 };
-        DVec3::new(component(0), component(1), component(2))
+        let stored = DVec3::new(component(0), component(1), component(2));
+        match self.vectors_to_space {
+            Some(matrix) if self.components == 2 => (matrix * stored).with_z(0.0),
+            Some(matrix) => matrix * stored,
+            None => stored,
+        }
     }
 
     #[cold]

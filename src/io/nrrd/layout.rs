@@ -1,9 +1,10 @@
 //! Which axes of a NRRD run through space, and where that puts the samples.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use super::header::{Header, vectors};
-use crate::data::Grid;
+use super::measurement_frame;
+use crate::data::{Frame, Grid, Unit};
 use crate::error::{Result, refuse};
 use crate::io::grid;
 use crate::io::values::product;
@@ -13,6 +14,9 @@ pub struct Layout {
     pub components: u64,
     /// How many values apart the components of one sample lie in the file.
     pub stride: u64,
+    /// The measurement frame, which takes the stored vectors into the space of the grid.
+    pub vectors_to_space: Option<DMat3>,
+    pub frame: Frame,
 }
 
 struct Axis {
@@ -54,11 +58,35 @@ impl Layout {
         let grid = grid::complete(dims, origin.flatten().unwrap_or(first), steps)?;
 
         let components = others.first().map_or(1, |&index| axes[index].size);
-        let frame = header.optional("measurement frame", vectors)?.unwrap_or_default();
-        if components > 1 && frame.iter().zip(DVec3::AXES).any(|(given, plain)| given.is_some_and(|v| v != plain)) {
-            warnings.push("its \"measurement frame\" is not applied: the vectors are as stored".to_owned());
+        let kind = others.first().and_then(|&index| axes[index].kind.as_deref());
+        Ok(Self {
+            grid,
+            components,
+            stride: product(&header.sizes[..others.first().copied().unwrap_or(0)])?,
+            vectors_to_space: measurement_frame::read(header, kind, components, warnings)?,
+            frame: read_frame(header, &spatial),
+        })
+    }
+}
+
+/// `space units` has an entry for each coordinate, and `units` one for each axis of the array.
+fn read_frame(header: &Header, spatial_axes: &[usize]) -> Frame {
+    let listed = |field| -> Vec<Option<Unit>> {
+        match header.get(field).unwrap_or_default() {
+            quoted if quoted.contains('"') => quoted.split('"').skip(1).step_by(2).map(Unit::named).collect(),
+            bare => bare.split_whitespace().map(Unit::named).collect(),
         }
-        Ok(Self { grid, components, stride: product(&header.sizes[..others.first().copied().unwrap_or(0)])? })
+    };
+    let mut units = listed("space units");
+    if units.is_empty() {
+        let of_axes = listed("units");
+        units = spatial_axes.iter().map(|&axis| of_axes.get(axis).copied().flatten()).collect();
+    }
+    match units[..] {
+        [x, y, ..] if x != y => Frame::default(),
+        [x, _, z, ..] if z != x => Frame { z_unit: z, ..Frame::in_unit(x) },
+        [x, ..] => Frame::in_unit(x),
+        [] => Frame::default(),
     }
 }
 

@@ -4,6 +4,7 @@ mod data;
 mod header;
 mod large;
 mod layout;
+mod measurement_frame;
 #[cfg(test)]
 pub mod tests;
 
@@ -15,7 +16,7 @@ use layout::Layout;
 use super::File;
 use super::format::{Companion, Reader, Reading};
 use super::values::rearrange;
-use crate::data::{Array, Dataset, Field, Frame};
+use crate::data::{Array, Dataset, Field};
 use crate::error::Result;
 
 const MAGIC: &[u8] = b"NRRD00";
@@ -35,7 +36,7 @@ fn companions(file: &File) -> Result<Vec<Companion>> {
 
 fn read(&mut Reading { file, folder, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     let header = Header::read(file)?;
-    let Layout { grid, components, stride } = Layout::of(&header, warnings)?;
+    let Layout { grid, components, stride, vectors_to_space, frame } = Layout::of(&header, warnings)?;
     let mut values = data::read(&header, file, folder, warnings)?;
     // The values exist, so their counts fit in a usize.
     let (components, stride, count) = (components as usize, stride as usize, values.len());
@@ -45,13 +46,16 @@ fn read(&mut Reading { file, folder, ref mut warnings, .. }: &mut Reading) -> Re
             (point / stride * components + component) * stride + point % stride
         })?;
     }
+    if let Some(matrix) = vectors_to_space {
+        measurement_frame::apply(matrix, components, &mut values)?;
+    }
     let point_arrays = vec![Array::new(array_name(&header, components), components, values)];
     Ok(Dataset::Field(Field {
         grid,
         point_arrays,
         cell_arrays: Vec::new(),
         active_vectors: None,
-        frame: Frame::default(),
+        frame,
     }))
 }
 

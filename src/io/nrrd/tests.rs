@@ -3,7 +3,7 @@ use std::rc::Rc;
 
 use glam::{DMat3, DVec3, dvec3};
 
-use crate::data::{Dataset, Values};
+use crate::data::{Dataset, Unit, Values};
 use crate::error::{Error, ErrorKind};
 use crate::io::tests::{Shelf, assert_refused, gzip, load, load_field, numbers, ramp};
 use crate::io::{Content, File, LargeField, Options, companions, open_large, read};
@@ -101,6 +101,26 @@ fn detached_data_is_found_by_name_list_or_pattern() {
         read(&header("other.raw"), &shelf, None, &Options::default()).err().unwrap().kind,
         ErrorKind::MissingFile
     );
+}
+
+#[test]
+fn the_measurement_frame_turns_vectors_and_not_colours() {
+    let quarter_turn = "dimension: 4\nsizes: 3 2 1 1\nmeasurement frame: (0,1,0) (-1,0,0) (0,0,1)";
+    let vectors = bytes_with(&format!("{quarter_turn}\nkinds: vector space space space"), 6);
+    assert_eq!(numbers(&load_field(&vectors).point_arrays[0]), [-1.0, 0.0, 2.0, -4.0, 3.0, 5.0]);
+    let large = LargeField::open(&File::from_bytes("a", vectors), &Shelf::default(), 0, 1 << 20).unwrap().unwrap();
+    assert_eq!(large.channel().at(1), dvec3(-4.0, 3.0, 5.0));
+    let colours = bytes_with(&format!("{quarter_turn}\nkinds: RGB-color space space space"), 6);
+    assert_eq!(numbers(&load_field(colours).point_arrays[0]), ramp(6));
+}
+
+#[test]
+fn the_unit_is_that_of_the_space_or_of_its_axes() {
+    let frame = |units| load_field(bytes_with(&format!("dimension: 4\nsizes: 3 2 2 2\n{units}"), 24)).frame;
+    assert_eq!(frame(r#"space units: "mm" "mm" "mm""#).unit, Some(Unit::MILLIMETRE));
+    let mixed = frame(r#"units: "m/s" "cm" "cm" "mm""#);
+    assert_eq!((mixed.unit, mixed.z_unit), (Some(Unit::CENTIMETRE), Some(Unit::MILLIMETRE)));
+    assert_eq!(frame("content: wind").unit, None);
 }
 
 #[test]
