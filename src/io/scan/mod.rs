@@ -4,7 +4,9 @@ mod columns;
 mod e57;
 mod las;
 mod lines;
+mod merge;
 mod pcd;
+mod ptx;
 mod records;
 #[cfg(test)]
 mod tests;
@@ -16,7 +18,7 @@ use super::format::{Reader, Writer};
 use crate::data::{Dataset, Points};
 use crate::error::{Result, refuse};
 
-pub const READERS: &[Reader] = &[las::READER, e57::READER, pcd::READER, xyz::READER];
+pub const READERS: &[Reader] = &[las::READER, e57::READER, pcd::READER, ptx::READER, xyz::READER];
 pub const WRITERS: &[Writer] = &[las::LAS_WRITER, las::LAZ_WRITER, xyz::WRITER];
 
 fn points_of(dataset: &Dataset) -> Result<&Points> {

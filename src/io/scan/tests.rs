@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::e57::pages::{crc_tables, crc32c};
 use super::*;
-use crate::data::{Array, Crs, Frame, LasMetadata, LasRecord, Lattice, Values};
+use crate::data::{Array, Crs, Frame, LasMetadata, LasRecord, Lattice, Unit, Values};
 use crate::io::format::Reading;
 use crate::io::{Alone, File, Options};
 
@@ -199,6 +199,23 @@ fn pcd_reads_alike_in_each_encoding() {
     }
 }
 
+/// A scan with a missing return, and one that is turned a quarter about z and moved.
+const PTX: &str = "1\n2\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n\
+                   0 0 0 0.5\n1 2 3 0.25 10 20 30\n\
+                   1\r\n1\r\n100 0 5\r\n0 1 0\r\n-1 0 0\r\n0 0 1\r\n0 1 0 0\r\n-1 0 0 0\r\n0 0 1 0\r\n100 0 5 1\r\n\
+                   1 2 3 0.75 40 50 60\r\n";
+
+#[test]
+fn ptx_places_its_scans_and_drops_missing_returns() {
+    let Dataset::Points(points) = crate::io::tests::load("scan.txt", PTX).unwrap().dataset else { panic!("not points") };
+    assert_eq!(points.position, [dvec3(1.0, 2.0, 3.0), dvec3(98.0, 1.0, 8.0)]);
+    assert_eq!((points.dropped, points.frame.unit), (1, Some(Unit::METRE)));
+    assert_eq!(values(&points, "intensity"), &Values::F32(vec![0.25, 0.75]));
+    assert_eq!(values(&points, "green"), &Values::U8(vec![20, 50]));
+    assert_eq!(values(&points, "scan"), &Values::U32(vec![0, 1]));
+    assert!(refusal("ptx", &PTX.as_bytes()[..PTX.len() - 21]).contains("cut short"));
+}
+
 /// A Cartesian scan of bit-packed integers, turned and moved, and a spherical one with an invalid point.
 fn e57_payload() -> Vec<u8> {
     let mut payload = vec![0; 48];
@@ -247,6 +264,7 @@ fn e57_places_and_joins_its_scans() {
     assert_eq!((&points.position[..], points.dropped), (&expected[..], 1));
     assert_eq!(values(&points, "scan"), &Values::U32(vec![0, 0, 1]));
     assert!(values(&points, "red").number(1) == 0.2 && values(&points, "red").number(2).is_nan());
+    assert_eq!(points.frame.unit, Some(Unit::METRE));
     assert_eq!(points.frame.crs.unwrap().epsg, Some(32633));
     bytes[100] ^= 1;
     assert!(refusal("e57", &bytes).contains("checksum"));
@@ -295,7 +313,7 @@ fn xyz_keeps_every_digit_and_text() {
 }
 
 static SAMPLES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(|| {
-    let mut samples = vec![("e57", e57_payload()), ("e57", e57_payload())];
+    let mut samples = vec![("e57", e57_payload()), ("e57", e57_payload()), ("ptx", PTX.into())];
     samples.extend(pcd_files().map(|bytes| ("pcd", bytes)));
     for extension in ["las", "laz", "xyz"] {
         samples.extend([survey(8), legacy_survey(8)].map(|points| (extension, write(extension, &points).0)));

@@ -5,19 +5,20 @@ mod streams;
 
 use glam::{DQuat, DVec3};
 
-use super::columns::{COLOURS, drop_unplaced, is_colour, join_normal, make_names_unique, take, take_three};
+use super::columns::{COLOURS, drop_unplaced, join_normal, make_names_unique, take, take_three};
+use super::merge::merge;
 use super::records::number_at;
-use crate::data::{Array, Crs, Dataset, Frame, Points, Values};
+use crate::data::{Array, Dataset, Frame, Points, Unit, Values};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::Room;
 use crate::io::file::File;
 use crate::io::format::{Reader, Reading, no_companions};
-use crate::io::values::{append, reserve, tabulate};
+use crate::io::sidecar::parse_crs;
+use crate::io::values::tabulate;
 use crate::io::xml_tree::Element;
 
 const SIGNATURE: &[u8] = b"ASTM-E57";
 const HEADER_BYTES: usize = 48;
-const MOST_ATTRIBUTES: usize = 256;
 
 pub const READER: Reader = Reader {
     name: "E57",
@@ -42,8 +43,13 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
         scans.push(read_scan(&payload, scan, &mut room, &mut reading.warnings).at(format!("scan {}", index + 1))?);
     }
     reading.warnings.dedup();
-    let crs = root.child("coordinateMetadata").and_then(|metadata| crs(metadata.text.trim()));
-    Ok(Dataset::Points(Points { frame: Frame::of_crs(crs), ..merge(scans)? }))
+    let crs = root.child("coordinateMetadata").and_then(|metadata| parse_crs(&metadata.text));
+    let mut frame = Frame::of_crs(crs);
+    // The standard prescribes metres, but writers that name a system store its coordinates.
+    if !frame.is_geographic() {
+        frame.unit = frame.unit.or(Some(Unit::METRE));
+    }
+    Ok(Dataset::Points(Points { frame, ..merge(scans)? }))
 }
 
 fn xml(file: &File, payload: &File) -> Result<Vec<u8>> {
@@ -62,13 +68,6 @@ fn xml(file: &File, payload: &File) -> Result<Vec<u8>> {
     let rest = payload.window(pages::logical(xml_start)..payload.size());
     Room::Plain(rest.size()).check(xml_length).at(format!("byte {xml_start}"))?;
     rest.window(0..xml_length).head(usize::MAX)
-}
-
-fn crs(metadata: &str) -> Option<Crs> {
-    match metadata.to_ascii_uppercase().strip_prefix("EPSG:").and_then(|code| code.trim().parse().ok()) {
-        Some(code) => Some(Crs::from_epsg(code)),
-        None => metadata.contains('[').then(|| Crs::from_wkt(metadata)),
-    }
 }
 
 fn read_scan(payload: &File, scan: &Element, room: &mut u64, warnings: &mut Vec<String>) -> Result<Points> {
@@ -148,60 +147,4 @@ fn colour(values: &Values, limits: Option<(f64, f64)>) -> Result<Values> {
         (Values::U8(_), 0.0, 255.0) | (Values::U16(_), 0.0, 65535.0) => values.clone(),
         _ => Values::F32(tabulate(values.len(), |index| ((values.number(index) - black) / (white - black)) as f32)?),
     })
-}
-
-fn merge(mut scans: Vec<Points>) -> Result<Points> {
-    if scans.len() == 1 {
-        return Ok(scans.remove(0));
-    }
-    let mut all = Points::default();
-    reserve(&mut all.position, scans.iter().map(|scan| scan.position.len() as u64).sum())?;
-    let mut counts = Vec::new();
-    for scan in &mut scans {
-        counts.push(scan.position.len());
-        all.position.extend(std::mem::take(&mut scan.position));
-        all.dropped += scan.dropped;
-    }
-    while let Some(first) = scans.iter().find_map(|scan| scan.attributes.first()) {
-        if all.attributes.len() == MOST_ATTRIBUTES {
-            refuse!("its scans have over {MOST_ATTRIBUTES} different fields");
-        }
-        let merged = Array::new(&first.name, first.components, Values::F64(Vec::new()));
-        let part = |scan: &mut Points| {
-            let is_same = |array: &Array| array.name == merged.name && array.components == merged.components;
-            scan.attributes.iter().position(is_same).map(|index| scan.attributes.remove(index).values)
-        };
-        let parts = scans.iter_mut().map(part).collect();
-        all.attributes.push(join(merged, parts, &counts)?);
-    }
-    let mut numbers = Vec::new();
-    reserve(&mut numbers, all.position.len() as u64)?;
-    counts.iter().zip(0..).for_each(|(&count, number)| numbers.extend(std::iter::repeat_n(number, count)));
-    all.attributes.push(Array::new("scan", 1, Values::U32(numbers)));
-    make_names_unique(&mut all.attributes);
-    Ok(all)
-}
-
-/// Keeps the type if all scans agree on it. Else the values become floats, with NaN where a scan has none.
-fn join(mut merged: Array, parts: Vec<Option<Values>>, counts: &[usize]) -> Result<Array> {
-    let kind = |part: &Option<Values>| part.as_ref().map(std::mem::discriminant);
-    let is_uniform = parts.iter().all(|part| kind(part) == kind(&parts[0]));
-    for (index, (part, count)) in parts.into_iter().zip(counts).enumerate() {
-        let white = match part {
-            Some(Values::U8(_)) if is_colour(&merged) => 255.0,
-            Some(Values::U16(_)) if is_colour(&merged) => 65535.0,
-            _ => 1.0,
-        };
-        let values = match part {
-            Some(values) if is_uniform => values,
-            Some(values) => Values::F64(tabulate(values.len(), |index| values.number(index) / white)?),
-            None => Values::F64(tabulate(count * merged.components, |_| f64::NAN)?),
-        };
-        if index == 0 {
-            merged.values = values;
-        } else {
-            append(&mut merged.values, values)?;
-        }
-    }
-    Ok(merged)
 }
