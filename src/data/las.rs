@@ -2,13 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Frame;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LasMetadata {
     /// The file's header as it was. Its counts, sizes and bounds may no longer hold.
     #[serde(with = "super::bulk")]
     pub header: Vec<u8>,
-    /// Those that do not depend on how the points are stored.
+    /// Other programs' records, which do not depend on how the points are stored.
     pub records: Vec<LasRecord>,
+    /// The content of the record that describes the extra bytes of each point.
+    #[serde(with = "super::bulk")]
+    pub extra_descriptors: Vec<u8>,
+    /// The records that state the coordinate reference system, and the frame that they state.
+    pub projection_records: Vec<LasRecord>,
+    pub frame: Frame,
 }
 
 /// A variable-length record.

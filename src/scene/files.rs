@@ -191,7 +191,7 @@ impl Recipe {
                 left_in_file(Stock::Field(Rc::new(field)), warnings)
             }
             None if opened.content.size() > MOST_HELD_SCAN_BYTES => {
-                Pieces::open(&opened).at(&opened.name)?.and_then(|pieces| {
+                Pieces::open(&opened, &beside).at(&opened.name)?.and_then(|pieces| {
                     let warnings =
                         pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
                     left_in_file(Stock::Points(Rc::new(pieces)), warnings)

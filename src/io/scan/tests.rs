@@ -103,14 +103,14 @@ fn las_keeps_its_source_s_header_and_records_through_a_selection() {
     header[4..9].copy_from_slice(&[77, 1, 0, 0, 9]);
     let kept = vec![record(b"Vendor", 5, false), record(b"Vendor", 6, true)];
     let records = [kept.clone(), vec![record(b"copc", 1000, true)]].concat();
-    let las = Some(LasMetadata { header, records }.into());
+    let las = Some(LasMetadata { header, records, ..LasMetadata::default() }.into());
     for (points, extension) in [(legacy_survey(9), "las"), (legacy_survey(9), "laz"), (survey(9), "laz")] {
         let source = read(extension, &write(extension, &Points { las: las.clone(), ..points }).0).unwrap().0;
         let attributes = vec![Array::new("curvature", 1, Values::F32(vec![0.5; 4]))];
         let some = Points { position: source.position[..4].to_vec(), attributes, ..source };
         let (back, warnings) = read(extension, &write(extension, &some).0).unwrap();
         assert_eq!((&back.position, values(&back, "curvature")), (&some.position, &some.attributes[0].values));
-        let LasMetadata { header, records } = &**back.las.as_ref().unwrap();
+        let LasMetadata { header, records, .. } = &**back.las.as_ref().unwrap();
         assert_eq!((&header[4..6], header[6] & 1, header[8], records, warnings), (&[77, 1][..], 0, 9, &kept, vec![]));
     }
 }
@@ -131,12 +131,12 @@ fn pieces_agree_with_the_whole_on_the_depth_of_colours() {
         let mut points = Points::new(vec![UTM; 3]);
         points.attributes.push(Array::new("red", 1, Values::U16(vec![1, 7, last])));
         let bytes = write("las", &points).0;
-        let pieces = Pieces::open(&File::from_bytes("cloud", bytes.clone())).unwrap().unwrap();
+        let pieces = Pieces::open(&File::from_bytes("cloud", bytes.clone()), &Alone).unwrap().unwrap();
         assert_eq!(pieces.piece(0..pieces.count()).unwrap(), read("las", &bytes).unwrap().0);
         assert_eq!(values(&pieces.piece(1..2).unwrap(), "red"), &expected);
         assert_eq!(pieces.piece(3..3).unwrap().attributes.len(), pieces.piece(0..3).unwrap().attributes.len());
         assert!(pieces.piece(2..4).is_err());
-        assert!(Pieces::open(&File::from_bytes("cloud", write("laz", &points).0)).unwrap().is_none());
+        assert!(Pieces::open(&File::from_bytes("cloud", write("laz", &points).0), &Alone).unwrap().is_none());
     }
 }
 

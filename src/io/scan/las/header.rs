@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use crate::data::{Crs, GeoKeys, LasMetadata, LasRecord, Lattice};
+use super::projection;
+use crate::data::{LasMetadata, LasRecord, Lattice};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::{ByteOrder, Room, read_bytes, read_onto};
 use crate::io::file::{File, read_error};
@@ -15,8 +16,9 @@ use crate::io::scan::records::number_at;
 use crate::io::text;
 use crate::io::values::push;
 
-/// The header's length up to version 1.2, and in 1.4.
+/// The header's length up to version 1.2, in 1.3, and in 1.4.
 pub const SHORTEST: usize = 227;
+pub const LENGTH_IN_1_3: usize = 235;
 pub const LONGEST: usize = 375;
 pub const COMPRESSED_BIT: u8 = 0x80;
 pub const WKT_BIT: u16 = 0x10;
@@ -24,19 +26,14 @@ const INTERNAL_WAVEFORMS_BIT: u16 = 0x02;
 
 /// A variable-length record's user and number.
 pub type Key = (&'static str, u16);
-pub const GEO_DIRECTORY: Key = ("LASF_Projection", 34735);
-pub const GEO_DOUBLES: Key = ("LASF_Projection", 34736);
-pub const GEO_ASCII: Key = ("LASF_Projection", 34737);
-pub const WKT: Key = ("LASF_Projection", 2112);
-const LIBLAS_WKT: Key = ("liblas", 2112);
 pub const EXTRA_BYTES: Key = ("LASF_Spec", 4);
 pub const LASZIP: Key = ("laszip encoded", 22204);
-const KEYS: [Key; 7] = [GEO_DIRECTORY, GEO_DOUBLES, GEO_ASCII, WKT, LIBLAS_WKT, EXTRA_BYTES, LASZIP];
 /// Spatial indexes and waveform samples, which go by places in the file, and records marked as superseded.
 const STALE_ON_SAVING: [Key; 5] =
     [("copc", 1), ("copc", 1000), ("LAStools", 30), ("LASF_Spec", 65535), ("LASF_Spec", 7)];
 
-type Records = HashMap<Key, Vec<u8>>;
+/// The contents of the records that are interpreted.
+pub type Records = HashMap<Key, Vec<u8>>;
 
 #[derive(Clone)]
 pub struct Header {
@@ -47,7 +44,6 @@ pub struct Header {
     /// The bytes in which the points must lie.
     pub points: Range<u64>,
     pub lattice: Lattice,
-    pub crs: Option<Crs>,
     pub records: Records,
     pub metadata: Arc<LasMetadata>,
     pub warnings: Vec<String>,
@@ -75,15 +71,17 @@ impl Header {
         }
         Room::Plain(file.size()).check(start).at("header")?;
 
-        let (mut records, mut others, mut warnings) = (Records::new(), Vec::new(), Vec::new());
+        let mut records = Records::new();
+        let mut metadata = LasMetadata { header: head[..SHORTEST].to_vec(), ..LasMetadata::default() };
+        let mut warnings = Vec::new();
         let stated = number_at::<u32>(&head, 100);
-        let found = read_records(&file.window(length..start), stated, false, &mut records, &mut others)?;
+        let found = read_records(&file.window(length..start), stated, false, &mut records, &mut metadata)?;
         if found < stated {
             warnings.push(format!("only {found} of its {stated} variable-length records fit before the points"));
         }
         let encoding = number_at::<u16>(&head, 6);
         let (mut count, mut end) = (u64::from(number_at::<u32>(&head, 107)), file.size());
-        if minor >= 3 && length >= 235 && encoding & INTERNAL_WAVEFORMS_BIT != 0 {
+        if minor >= 3 && length >= LENGTH_IN_1_3 as u64 && encoding & INTERNAL_WAVEFORMS_BIT != 0 {
             warnings.push("its waveform samples are left out".to_owned());
             end = Some(number_at(&head, 227)).filter(|waveforms| (start..end).contains(waveforms)).unwrap_or(end);
         }
@@ -92,25 +90,31 @@ impl Header {
             let (first, stated) = (number_at::<u64>(&head, 235), number_at::<u32>(&head, 243));
             if stated > 0 {
                 let area = file.window(first..file.size());
-                if first < start || read_records(&area, stated, true, &mut records, &mut others)? < stated {
+                if first < start || read_records(&area, stated, true, &mut records, &mut metadata)? < stated {
                     refuse!("byte {first}: the extended records are not all there; the file is cut short or damaged");
                 }
                 end = end.min(first);
             }
         }
+        metadata.frame = projection::read(&records, encoding & WKT_BIT != 0);
+        metadata.extra_descriptors = records.remove(&EXTRA_BYTES).unwrap_or_default();
         Ok(Self {
-            format: head[104] & 0x3f,
+            format: point_format(&head),
             is_compressed: head[104] & 0xc0 != 0,
             record_length: number_at::<u16>(&head, 105).into(),
             count,
             points: start..end,
             lattice: lattice(&head)?,
-            crs: crs(&records, encoding & WKT_BIT != 0),
             records,
-            metadata: Arc::new(LasMetadata { header: head[..SHORTEST].to_vec(), records: others }),
+            metadata: Arc::new(metadata),
             warnings,
         })
     }
+}
+
+/// Without the bits that mark compression.
+pub fn point_format(header: &[u8]) -> u8 {
+    header[104] & 0x3f
 }
 
 /// With the scale and offset checked, every point has a finite position.
@@ -122,13 +126,13 @@ fn lattice(head: &[u8]) -> Result<Lattice> {
     Ok(Lattice { scale, offset })
 }
 
-/// Sorts them into those that mean something here and the others, and says how many were whole.
+/// Sorts the records into those that are interpreted and those that are kept for saving, and says how many were whole.
 fn read_records(
     area: &File,
     count: u32,
     is_extended: bool,
     records: &mut Records,
-    others: &mut Vec<LasRecord>,
+    metadata: &mut LasMetadata,
 ) -> Result<u32> {
     let (mut reader, head) = (area.reader_at(0), &mut [0; 60][..if is_extended { 60 } else { 54 }]);
     for done in 0..count {
@@ -142,14 +146,21 @@ fn read_records(
         }
         let (user, number) = (padded_text(&head[2..18]), number_at::<u16>(head, 18));
         let is_its = |&key: &Key| key == (user.as_str(), number);
-        if let Some(key) = KEYS.into_iter().find(is_its) {
+        if let Some(key) = [EXTRA_BYTES, LASZIP].into_iter().find(is_its) {
             records.insert(key, read_bytes(&mut reader, Room::Plain(length), length)?);
         } else if STALE_ON_SAVING.iter().any(is_its) {
             reader.position += length;
         } else {
             let mut bytes = head.to_vec();
             read_onto(&mut bytes, &mut reader, Room::Plain(length), ByteOrder::NATIVE, length)?;
-            push(others, LasRecord { is_extended, bytes })?;
+            let kept = match projection::KEYS.into_iter().find(is_its) {
+                Some(key) => {
+                    records.insert(key, bytes[head.len()..].to_vec());
+                    &mut metadata.projection_records
+                }
+                None => &mut metadata.records,
+            };
+            push(kept, LasRecord { is_extended, bytes })?;
         }
     }
     Ok(count)
@@ -159,19 +170,11 @@ pub fn padded_text(bytes: &[u8]) -> String {
     text::decode(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).trim().to_owned()
 }
 
-fn crs(records: &Records, prefers_wkt: bool) -> Option<Crs> {
-    let bytes = |key| records.get(&key).map_or(&[][..], Vec::as_slice);
-    let wkt = [WKT, LIBLAS_WKT].into_iter().map(|key| padded_text(bytes(key))).find(|wkt| wkt.contains(['[', '(']));
-    let keys = GeoKeys {
-        directory: bytes(GEO_DIRECTORY).as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
-        doubles: bytes(GEO_DOUBLES).as_chunks().0.iter().copied().map(f64::from_le_bytes).collect(),
-        ascii: text::decode(bytes(GEO_ASCII)).trim_end_matches('\0').to_owned(),
-    };
-    let from_keys = keys.name_a_system().then(|| Crs::from_geo_keys(keys));
-    match (wkt.as_deref().map(Crs::from_wkt), from_keys) {
-        (Some(from_wkt), Some(from_keys)) if !prefers_wkt => {
-            Some(Crs { epsg: from_keys.epsg.or(from_wkt.epsg), wkt, ..from_keys })
-        }
-        (from_wkt, from_keys) => from_wkt.or(from_keys),
-    }
+/// A record that stands before the points. Its content has at most 65,535 bytes.
+pub fn variable_length_record((user, number): Key, content: &[u8]) -> LasRecord {
+    let mut bytes = vec![0; 54];
+    bytes[2..2 + user.len()].copy_from_slice(user.as_bytes());
+    bytes[18..22].copy_from_slice(bytemuck::bytes_of(&[number, content.len() as u16]));
+    bytes.extend_from_slice(content);
+    LasRecord { is_extended: false, bytes }
 }

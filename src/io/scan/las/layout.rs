@@ -1,21 +1,17 @@
 //! Where each attribute lies in a point record. The names are laspy's.
 
-use super::header::{EXTRA_BYTES, Header, padded_text};
-use crate::data::{Array, Values};
+use std::collections::HashSet;
+
+use super::extra_bytes::{self, ExtraField};
+use super::header::point_format;
+use crate::data::LasMetadata;
 use crate::error::{Result, refuse};
 use crate::io::scan::columns::COLOURS;
 use crate::io::scan::records::{Field, number_at};
-use crate::io::text::quoted;
-use crate::io::values::Scalar::{self, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-use crate::io::values::tabulate;
+use crate::io::text::unique_name;
+use crate::io::values::Scalar::{self, F32, F64, I8, I16, U8, U16, U32, U64};
 
 pub const FIRST_MODERN_FORMAT: u8 = 6;
-pub const DESCRIPTOR_BYTES: usize = 192;
-/// Extra bytes number their types from 1 in this order, then again for pairs and for triples.
-pub const EXTRA_TYPES: [Scalar; 10] = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
-const NO_DATA_BIT: u8 = 0x01;
-const SCALE_BIT: u8 = 0x08;
-const OFFSET_BIT: u8 = 0x10;
 
 /// Names, and how many bits each takes, from byte 14 on.
 const LEGACY_BITS: &[(&str, u8)] = &[
@@ -52,19 +48,12 @@ const WAVE_PACKET: &[(&str, Scalar)] = &[
     ("z_t", F32),
 ];
 
+/// The fields of a file's records, each with a name of its own.
 #[derive(Clone)]
 pub struct Layout {
-    pub fields: Vec<Field>,
-    pub calibrations: Vec<Calibration>,
-}
-
-/// How the stored numbers of an extra field become its values.
-#[derive(Clone)]
-pub struct Calibration {
-    pub field: usize,
-    scale: [f64; 3],
-    offset: [f64; 3],
-    no_data: [f64; 3],
+    pub format: u8,
+    pub standard: Vec<Field>,
+    pub extras: Vec<ExtraField>,
 }
 
 /// The fields that follow x, y and z in a point format from 0 to 10.
@@ -99,70 +88,25 @@ pub fn colours_start(format: u8) -> Option<usize> {
 }
 
 impl Layout {
-    pub fn of(header: &Header, warnings: &mut Vec<String>) -> Result<Self> {
-        let (format, length) = (header.format, header.record_length);
+    pub fn of(metadata: &LasMetadata, warnings: &mut Vec<String>) -> Result<Self> {
+        let format = point_format(&metadata.header);
         if format > 10 {
             refuse!("byte 104: point format {format} is not one of LAS's, which are 0 to 10");
         }
-        let mut layout = Self { fields: standard_fields(format), calibrations: Vec::new() };
-        if length < end_of(&layout.fields) {
+        let standard = standard_fields(format);
+        let length = usize::from(number_at::<u16>(&metadata.header, 105));
+        if length < end_of(&standard) {
             refuse!("byte 105: records of {length} bytes are too short for point format {format}");
         }
-        let descriptors = header.records.get(&EXTRA_BYTES).map_or(&[][..], |bytes| bytes.as_chunks().0);
-        for descriptor in descriptors {
-            if !layout.add_extra(descriptor, length) {
-                let name = quoted(&padded_text(&descriptor[4..36]));
-                warnings.push(format!("the extra bytes from {name} on are not as the header describes them"));
-                break;
-            }
+        let mut extras = extra_bytes::read(&metadata.extra_descriptors, end_of(&standard), length, warnings);
+        let mut taken: HashSet<String> = standard.iter().map(|field| field.name.clone()).collect();
+        for ExtraField { field, .. } in &mut extras {
+            field.name = unique_name(&field.name, |name| taken.insert(name.to_owned()));
         }
-        let start = end_of(&layout.fields);
-        if start < length {
-            layout.fields.push(Field { components: length - start, ..Field::new("ExtraBytes", start, U8) });
-        }
-        Ok(layout)
+        Ok(Self { format, standard, extras })
     }
 
-    /// Whether its type is known and it fits in the record.
-    fn add_extra(&mut self, descriptor: &[u8; DESCRIPTOR_BYTES], length: usize) -> bool {
-        let (scalar, components, options) = match usize::from(descriptor[2]) {
-            0 => (U8, usize::from(descriptor[3]), 0),
-            code @ 1..=30 => (EXTRA_TYPES[(code - 1) % 10], (code - 1) / 10 + 1, descriptor[3]),
-            _ => return false,
-        };
-        let name = Some(padded_text(&descriptor[4..36])).filter(|name| !name.is_empty());
-        let field =
-            Field { components, ..Field::new(name.as_deref().unwrap_or("extra"), end_of(&self.fields), scalar) };
-        if components == 0 || field.end() > length {
-            return false;
-        }
-        let is_float = matches!(scalar, F32 | F64);
-        if options & (SCALE_BIT | OFFSET_BIT) != 0 || is_float && options & NO_DATA_BIT != 0 {
-            let stated = |bit: u8, values, default| if options & bit != 0 { values } else { [default; 3] };
-            let no_data = match scalar {
-                F32 => number_at::<[f64; 3]>(descriptor, 40).map(|value| f64::from(value as f32)),
-                F64 => number_at(descriptor, 40),
-                U64 => number_at::<[u64; 3]>(descriptor, 40).map(|value| value as f64),
-                _ => number_at::<[i64; 3]>(descriptor, 40).map(|value| value as f64),
-            };
-            self.calibrations.push(Calibration {
-                field: self.fields.len(),
-                scale: stated(SCALE_BIT, number_at(descriptor, 112), 1.0),
-                offset: stated(OFFSET_BIT, number_at(descriptor, 136), 0.0),
-                no_data: stated(NO_DATA_BIT, no_data, f64::NAN),
-            });
-        }
-        self.fields.push(field);
-        true
-    }
-}
-
-impl Calibration {
-    pub fn apply(&self, array: &mut Array) -> Result<()> {
-        array.values = Values::F64(tabulate(array.values.len(), |index| {
-            let (stored, axis) = (array.values.number(index), index % array.components);
-            if stored == self.no_data[axis] { f64::NAN } else { stored * self.scale[axis] + self.offset[axis] }
-        })?);
-        Ok(())
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.standard.iter().chain(self.extras.iter().map(|extra| &extra.field))
     }
 }

@@ -1,9 +1,16 @@
 //! LAS 1.0 to 1.4, and LAZ, which is the same with its records compressed.
 
+mod column;
 mod compression;
+mod extra_bytes;
 mod header;
+mod lattice;
 mod layout;
 mod plan;
+mod projection;
+mod standard;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::ops::Range;
@@ -12,14 +19,15 @@ use glam::DVec3;
 
 use self::header::Header;
 use self::layout::Layout;
-use super::columns::{is_colour, make_names_unique, to_u8};
+use super::columns::{is_colour, to_u8};
 use super::points_of;
 use super::records::{Field, cached_runs, number_at, reserve_items};
 use crate::data::{Array, Dataset, Frame, Kind, Points, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::Room;
-use crate::io::file::{File, read_error};
-use crate::io::format::{Reader, Reading, Writer, no_companions};
+use crate::io::file::{File, Folder, read_error};
+use crate::io::format::{Companion, Reader, Reading, Writer};
+use crate::io::sidecar;
 use crate::io::values::{product, reserve};
 
 const BLOCK_BYTES: usize = 1 << 20;
@@ -29,7 +37,7 @@ pub const READER: Reader = Reader {
     extensions: &["las", "laz"],
     recognises: |_, head| header::has_signature(head),
     read,
-    companions: no_companions,
+    companions,
 };
 
 pub const LAS_WRITER: Writer = Writer {
@@ -46,8 +54,14 @@ pub const LAZ_WRITER: Writer = Writer {
     write: |dataset, out| write::write(points_of(dataset)?, true, out),
 };
 
+/// A `.prj`, for a file that names no coordinate reference system.
+fn companions(file: &File) -> Result<Vec<Companion>> {
+    let has_no_crs = Header::read(file).is_ok_and(|header| header.metadata.frame.crs.is_none());
+    Ok(Vec::from_iter(has_no_crs.then(|| sidecar::prj(file))))
+}
+
 fn read(reading: &mut Reading) -> Result<Dataset> {
-    let pieces = Pieces::new(reading.file, Header::read(reading.file)?)?;
+    let pieces = Pieces::new(reading.file, reading.folder, Header::read(reading.file)?)?;
     reading.warnings.extend_from_slice(pieces.warnings());
     let mut points = if pieces.header.is_compressed { pieces.decompress()? } else { pieces.piece(0..pieces.count)? };
     // With all the colours at hand, their depth needs no pass over the file.
@@ -65,6 +79,7 @@ pub struct Pieces {
     file: File,
     header: Header,
     layout: Layout,
+    frame: Frame,
     count: usize,
     has_8_bit_colours: bool,
     hides_withheld: bool,
@@ -73,7 +88,7 @@ pub struct Pieces {
 
 impl Pieces {
     /// `None` for any other file. If the colours have 8 bits, it takes one pass over the file to be sure of that.
-    pub fn open(file: &File) -> Result<Option<Pieces>> {
+    pub fn open(file: &File, folder: &dyn Folder) -> Result<Option<Pieces>> {
         if !header::has_signature(&file.head(header::SHORTEST)?) {
             return Ok(None);
         }
@@ -81,7 +96,7 @@ impl Pieces {
         if header.is_compressed {
             return Ok(None);
         }
-        let pieces = Pieces::new(file, header)?;
+        let pieces = Pieces::new(file, folder, header)?;
         Ok(Some(Pieces { has_8_bit_colours: pieces.colours_fit_a_byte()?, ..pieces }))
     }
 
@@ -113,9 +128,16 @@ impl Pieces {
         self.finish(points)
     }
 
-    fn new(file: &File, header: Header) -> Result<Self> {
+    fn new(file: &File, folder: &dyn Folder, header: Header) -> Result<Self> {
         let mut warnings = header.warnings.clone();
-        let layout = Layout::of(&header, &mut warnings)?;
+        let layout = Layout::of(&header.metadata, &mut warnings)?;
+        let frame = match &header.metadata.frame {
+            own if own.crs.is_some() => own.clone(),
+            own => {
+                let beside = sidecar::read_prj(file, folder, &mut warnings)?;
+                if beside.crs.is_some() { beside } else { own.clone() }
+            }
+        };
         if !header.is_compressed {
             let room = header.points.end - header.points.start;
             let claimed = product(&[header.count, header.record_length as u64]);
@@ -133,7 +155,7 @@ impl Pieces {
         let Ok(count) = usize::try_from(header.count) else {
             refuse!("header: {} points are more than can be read here", grouped(header.count));
         };
-        Ok(Self { file: file.clone(), header, layout, count, has_8_bit_colours: false, hides_withheld: false, warnings })
+        Ok(Self { file: file.clone(), header, layout, frame, count, has_8_bit_colours: false, hides_withheld: false, warnings })
     }
 
     fn decompress(&self) -> Result<Points> {
@@ -176,8 +198,8 @@ impl Pieces {
 
     fn no_points(&self) -> Points {
         Points {
-            attributes: self.layout.fields.iter().map(Field::no_values).collect(),
-            frame: Frame::of_crs(self.header.crs.clone()),
+            attributes: self.layout.fields().map(Field::no_values).collect(),
+            frame: self.frame.clone(),
             lattice: Some(self.header.lattice),
             las: Some(self.header.metadata.clone()),
             ..Points::default()
@@ -190,17 +212,16 @@ impl Pieces {
             |record| DVec3::from(number_at::<[i32; 3]>(record, 0).map(f64::from)) * lattice.scale + lattice.offset;
         for run in cached_runs(records, length) {
             points.position.extend(run.chunks_exact(length).map(place));
-            for (field, array) in self.layout.fields.iter().zip(&mut points.attributes) {
+            for (field, array) in self.layout.fields().zip(&mut points.attributes) {
                 field.decode(run, length, &mut array.values);
             }
         }
     }
 
     fn finish(&self, mut points: Points) -> Result<Points> {
-        for calibration in &self.layout.calibrations {
-            calibration.apply(&mut points.attributes[calibration.field])?;
+        for (extra, array) in self.layout.extras.iter().zip(&mut points.attributes[self.layout.standard.len()..]) {
+            extra.apply_scalings(array)?;
         }
-        make_names_unique(&mut points.attributes);
         if self.has_8_bit_colours {
             narrow_colours(&mut points)?;
         }

@@ -1,0 +1,211 @@
+//! The fields after the standard ones in a point record, and the descriptors that give their names and types.
+//!
+//! LAS 1.4 deprecates its array types in favour of one scalar field for each component, named `normal [0]`,
+//! `normal [1]` and so on. Both forms are read as one attribute, and only the second is written.
+
+use super::header::padded_text;
+use crate::data::{Array, Values};
+use crate::error::Result;
+use crate::io::scan::records::{Field, number_at};
+use crate::io::text::quoted;
+use crate::io::values::Scalar::{self, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+use crate::io::values::tabulate;
+
+pub const DESCRIPTOR_BYTES: usize = 192;
+pub const LONGEST_NAME: usize = 32;
+/// Descriptors number their types from 1 in this order, then again for pairs and for triples. Type 0 is plain bytes.
+const TYPES: [Scalar; 10] = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
+
+// Where each part of a descriptor starts.
+const TYPE: usize = 2;
+const OPTIONS: usize = 3;
+const NAME: usize = 4;
+const NO_DATA: usize = 40;
+const MIN: usize = 64;
+const MAX: usize = 88;
+const SCALE: usize = 112;
+const OFFSET: usize = 136;
+
+const NO_DATA_BIT: u8 = 0x01;
+const SCALE_BIT: u8 = 0x08;
+const OFFSET_BIT: u8 = 0x10;
+
+pub type Descriptor = [u8; DESCRIPTOR_BYTES];
+
+/// How a stored number becomes a value.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Scaling {
+    pub scale: f64,
+    pub offset: f64,
+    /// The stored number that stands for a missing value, or NaN.
+    pub no_data: f64,
+}
+
+impl Scaling {
+    pub const NONE: Self = Self::by(1.0);
+
+    pub const fn by(scale: f64) -> Self {
+        Self { scale, offset: 0.0, no_data: f64::NAN }
+    }
+
+    pub fn value(self, stored: f64) -> f64 {
+        if stored == self.no_data { f64::NAN } else { stored * self.scale + self.offset }
+    }
+
+    /// Before it is rounded to the field's type.
+    pub fn stored(self, value: f64) -> f64 {
+        if value.is_nan() { self.no_data } else { (value - self.offset) / self.scale }
+    }
+}
+
+#[derive(Clone)]
+pub struct ExtraField {
+    pub field: Field,
+    /// One for each component, or one for a run of plain bytes. There is none if the file does not describe the bytes.
+    pub descriptors: Vec<Descriptor>,
+}
+
+impl ExtraField {
+    /// One for each component. Empty if the stored numbers are the values.
+    pub fn scalings(&self) -> Vec<Scaling> {
+        let stated: Vec<_> = self.descriptors.iter().map(|descriptor| scaling(descriptor, self.field.scalar)).collect();
+        if stated.iter().all(Option::is_none) {
+            return Vec::new();
+        }
+        stated.into_iter().map(|scaling| scaling.unwrap_or(Scaling::NONE)).collect()
+    }
+
+    /// Turns the stored numbers of this field into its values.
+    pub fn apply_scalings(&self, array: &mut Array) -> Result<()> {
+        let scalings = self.scalings();
+        if !scalings.is_empty() {
+            let value = |index: usize| scalings[index % scalings.len()].value(array.values.number(index));
+            array.values = Values::F64(tabulate(array.values.len(), value)?);
+        }
+        Ok(())
+    }
+}
+
+/// The fields from byte `start` to the end of a record.
+pub fn read(descriptors: &[u8], start: usize, record_length: usize, warnings: &mut Vec<String>) -> Vec<ExtraField> {
+    let mut extras: Vec<ExtraField> = Vec::new();
+    let mut end = start;
+    for descriptor in descriptors.as_chunks().0 {
+        let Some(extra) = described(descriptor, end).filter(|extra| extra.field.end() <= record_length) else {
+            let name = quoted(&name_of(descriptor));
+            warnings.push(format!("the extra bytes from {name} on are not as the header describes them"));
+            break;
+        };
+        end = extra.field.end();
+        match extras.last_mut().and_then(|last| Some((vector_name(last, &extra)?, last))) {
+            Some((name, vector)) => {
+                vector.field.name = name;
+                vector.field.components += 1;
+                vector.descriptors.push(*descriptor);
+            }
+            None => extras.push(extra),
+        }
+    }
+    if end < record_length {
+        let field = Field { components: record_length - end, ..Field::new("ExtraBytes", end, U8) };
+        extras.push(ExtraField { field, descriptors: Vec::new() });
+    }
+    extras
+}
+
+fn name_of(descriptor: &Descriptor) -> String {
+    Some(padded_text(&descriptor[NAME..NAME + LONGEST_NAME])).filter(|name| !name.is_empty()).unwrap_or("extra".into())
+}
+
+/// None if the type is unknown.
+fn described(descriptor: &Descriptor, start: usize) -> Option<ExtraField> {
+    let code = usize::from(descriptor[TYPE]);
+    let (scalar, components) = match code {
+        0 if descriptor[OPTIONS] > 0 => (U8, usize::from(descriptor[OPTIONS])),
+        1..=30 => (TYPES[(code - 1) % TYPES.len()], (code - 1) / TYPES.len() + 1),
+        _ => return None,
+    };
+    let field = Field { components, ..Field::new(&name_of(descriptor), start, scalar) };
+    let descriptors = if code > TYPES.len() { split(descriptor, &field) } else { vec![*descriptor] };
+    Some(ExtraField { field, descriptors })
+}
+
+/// The name of the vector, if `next` is the component that follows those of `vector`.
+fn vector_name(vector: &ExtraField, next: &ExtraField) -> Option<String> {
+    let stem = |descriptor, component: usize| {
+        Some(name_of(descriptor).strip_suffix(&format!("[{component}]"))?.trim_end().to_owned())
+    };
+    let first = vector.descriptors.first()?;
+    let [following] = &next.descriptors[..] else { return None };
+    let name = stem(first, 0).filter(|name| !name.is_empty())?;
+    let is_alike = first[TYPE] != 0 && first[TYPE] == following[TYPE];
+    (is_alike && stem(following, vector.field.components)? == name).then_some(name)
+}
+
+/// None if the stored numbers are the values. An integer keeps its no-data value unless it is scaled too.
+fn scaling(descriptor: &Descriptor, scalar: Scalar) -> Option<Scaling> {
+    let has = |bit| descriptor[TYPE] != 0 && descriptor[OPTIONS] & bit != 0;
+    let stated = |bit, start| has(bit).then(|| number_at::<f64>(descriptor, start));
+    let no_data = has(NO_DATA_BIT).then(|| match scalar {
+        F32 => f64::from(number_at::<f64>(descriptor, NO_DATA) as f32),
+        F64 => number_at(descriptor, NO_DATA),
+        U64 => number_at::<u64>(descriptor, NO_DATA) as f64,
+        _ => number_at::<i64>(descriptor, NO_DATA) as f64,
+    });
+    let scale = stated(SCALE_BIT, SCALE).filter(|scale| scale.is_normal()).unwrap_or(1.0);
+    let offset = stated(OFFSET_BIT, OFFSET).filter(|offset| offset.is_finite()).unwrap_or(0.0);
+    let has_gaps = no_data.is_some() && (matches!(scalar, F32 | F64) || has(SCALE_BIT | OFFSET_BIT));
+    (scale != 1.0 || offset != 0.0 || has_gaps).then(|| Scaling { scale, offset, no_data: no_data.unwrap_or(f64::NAN) })
+}
+
+/// The type of field that holds these values as they are. None for text.
+pub fn scalar_of(values: &Values) -> Option<Scalar> {
+    TYPES.into_iter().find(|scalar| std::mem::discriminant(&scalar.no_values()) == std::mem::discriminant(values))
+}
+
+/// The descriptors of a new field.
+pub fn describe(field: &Field) -> Vec<Descriptor> {
+    split(&[0; DESCRIPTOR_BYTES], field)
+}
+
+/// Descriptors for bytes that a source left undescribed, so that other programs find the fields after them.
+pub fn describe_plain_bytes(field: &Field) -> Vec<Descriptor> {
+    let longest = usize::from(u8::MAX);
+    let run = |start: usize| {
+        let mut descriptor = [0; DESCRIPTOR_BYTES];
+        descriptor[OPTIONS] = longest.min(field.size() - start) as u8;
+        set_name(&mut descriptor, &field.name, &if start == 0 { String::new() } else { format!("_{start}") });
+        descriptor
+    };
+    (0..field.size()).step_by(longest).map(run).collect()
+}
+
+/// A scalar descriptor for each component, with that component's limits, scale and offset.
+fn split(whole: &Descriptor, field: &Field) -> Vec<Descriptor> {
+    let part = |component: usize| {
+        let mut descriptor = *whole;
+        descriptor[TYPE] = 1 + TYPES.iter().take_while(|&&scalar| scalar != field.scalar).count() as u8;
+        set_name(&mut descriptor, &field.name, &component_suffix(component, field.components));
+        for start in [NO_DATA, MIN, MAX, SCALE, OFFSET] {
+            let own = number_at::<[u64; 3]>(whole, start).get(component).copied().unwrap_or(0);
+            descriptor[start..start + 24].copy_from_slice(bytemuck::bytes_of(&[own, 0, 0]));
+        }
+        descriptor
+    };
+    (0..field.components).map(part).collect()
+}
+
+pub fn component_suffix(component: usize, components: usize) -> String {
+    if components == 1 { String::new() } else { format!(" [{component}]") }
+}
+
+fn set_name(descriptor: &mut Descriptor, stem: &str, suffix: &str) {
+    let name = format!("{}{suffix}", truncated(stem, LONGEST_NAME - suffix.len()));
+    descriptor[NAME..NAME + LONGEST_NAME].fill(0);
+    descriptor[NAME..NAME + name.len()].copy_from_slice(name.as_bytes());
+}
+
+/// At most `bytes` long, and cut between letters.
+pub fn truncated(name: &str, bytes: usize) -> &str {
+    &name[..(0..=bytes).rfind(|&end| name.is_char_boundary(end)).unwrap_or(0)]
+}

@@ -1,0 +1,89 @@
+//! The records that hold a LAS file's coordinate reference system and units: WKT, GeoTIFF keys, or both.
+
+use super::header::{self, Key, Records, padded_text, variable_length_record};
+use super::layout::FIRST_MODERN_FORMAT;
+use crate::data::{Crs, Frame, GeoKeys, LasRecord, Points};
+use crate::io::scan::records::number_at;
+use crate::io::text;
+
+const GEO_DIRECTORY: Key = ("LASF_Projection", 34735);
+const GEO_DOUBLES: Key = ("LASF_Projection", 34736);
+const GEO_ASCII: Key = ("LASF_Projection", 34737);
+const WKT: Key = ("LASF_Projection", 2112);
+const LIBLAS_WKT: Key = ("liblas", 2112);
+pub const KEYS: [Key; 5] = [GEO_DIRECTORY, GEO_DOUBLES, GEO_ASCII, WKT, LIBLAS_WKT];
+
+pub fn read(records: &Records, prefers_wkt: bool) -> Frame {
+    let bytes = |key| records.get(&key).map_or(&[][..], Vec::as_slice);
+    let wkt = [WKT, LIBLAS_WKT].into_iter().map(|key| padded_text(bytes(key))).find(|wkt| wkt.contains(['[', '(']));
+    let keys = GeoKeys {
+        directory: bytes(GEO_DIRECTORY).as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
+        doubles: bytes(GEO_DOUBLES).as_chunks().0.iter().copied().map(f64::from_le_bytes).collect(),
+        ascii: text::decode(bytes(GEO_ASCII)).trim_end_matches('\0').to_owned(),
+    };
+    let from_keys = keys.name_a_system().then(|| Crs::from_geo_keys(keys));
+    Frame::of_crs(match (wkt.as_deref().map(Crs::from_wkt), from_keys) {
+        (Some(from_wkt), Some(from_keys)) if !prefers_wkt => {
+            Some(Crs { epsg: from_keys.epsg.or(from_wkt.epsg), wkt, ..from_keys })
+        }
+        (from_wkt, from_keys) => from_wkt.or(from_keys),
+    })
+}
+
+/// The system's WKT, if that also states the frame's units.
+fn complete_wkt(frame: &Frame) -> Option<&str> {
+    let wkt = frame.crs.as_ref()?.wkt.as_deref()?;
+    let stated = Frame::of_crs(Some(Crs::from_wkt(wkt)));
+    let has_units = stated.unit == frame.unit && stated.z_unit.or(stated.unit) == frame.z_unit.or(frame.unit);
+    has_units.then_some(wkt)
+}
+
+/// Whether only GeoTIFF keys can state the frame, which point formats from 6 on are not meant to have.
+pub fn needs_keys(frame: &Frame) -> bool {
+    complete_wkt(frame).is_none() && frame.to_geo_keys().is_some()
+}
+
+pub struct Projection {
+    pub records: Vec<LasRecord>,
+    /// The header should send readers to the WKT.
+    pub uses_wkt: bool,
+}
+
+impl Projection {
+    /// The source's own records, unless the frame has changed since they were read.
+    pub fn of(points: &Points, format: u8, warnings: &mut Vec<String>) -> Self {
+        match points.las.as_ref().filter(|las| las.frame == points.frame) {
+            Some(las) => Self {
+                records: las.projection_records.clone(),
+                uses_wkt: number_at::<u16>(&las.header, 6) & header::WKT_BIT != 0,
+            },
+            None => Self::new(&points.frame, format, warnings),
+        }
+    }
+
+    fn new(frame: &Frame, format: u8, warnings: &mut Vec<String>) -> Self {
+        let is_modern = format >= FIRST_MODERN_FORMAT;
+        let has_code_or_keys = frame.crs.as_ref().is_some_and(|crs| crs.epsg.is_some() || crs.geo_keys.is_some());
+        let keys = frame.to_geo_keys().filter(|_| needs_keys(frame) || !is_modern && has_code_or_keys);
+        let wkt = if keys.is_some() { complete_wkt(frame) } else { frame.crs.as_ref().and_then(|crs| crs.wkt.as_deref()) };
+
+        let terminated = |text: &str| if text.is_empty() { Vec::new() } else { [text.as_bytes(), &[0]].concat() };
+        let mut contents = vec![(WKT, terminated(wkt.unwrap_or_default()))];
+        if let Some(keys) = &keys {
+            contents.push((GEO_DIRECTORY, bytemuck::cast_slice(&keys.directory).to_vec()));
+            contents.push((GEO_DOUBLES, bytemuck::cast_slice(&keys.doubles).to_vec()));
+            contents.push((GEO_ASCII, terminated(&keys.ascii)));
+        }
+        contents.retain(|(_, bytes)| !bytes.is_empty());
+        if contents.iter().any(|(_, bytes)| bytes.len() > u16::MAX.into()) {
+            contents.clear();
+        }
+        if contents.is_empty() && frame.crs.is_some() {
+            warnings.push("the coordinate reference system has no form that LAS holds, so it is left out".to_owned());
+        }
+        Self {
+            uses_wkt: keys.is_none() && (is_modern || !contents.is_empty()),
+            records: contents.iter().map(|(key, bytes)| variable_length_record(*key, bytes)).collect(),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! What saving as LAS keeps of a source, and where it puts attributes from elsewhere.
+
+use std::rc::Rc;
+
+use super::header::{self, EXTRA_BYTES, variable_length_record};
+use super::layout::{end_of, standard_fields};
+use super::*;
+use crate::data::random::scrambled;
+use crate::data::{Crs, Unit};
+use crate::io::tests::{Shelf, load, numbers, saved};
+use crate::io::{Amendment, Numbers, Options, Stock};
+
+const COUNT: usize = 40;
+/// A scaled i16, a deprecated triple of u16, and five bytes that nothing describes.
+const EXTRA_LENGTH: usize = 2 + 6 + 5;
+
+fn descriptor(kind: u8, name: &str, description: &str) -> Vec<u8> {
+    let mut bytes = vec![0; 192];
+    bytes[2] = kind;
+    bytes[4..4 + name.len()].copy_from_slice(name.as_bytes());
+    bytes[160..160 + description.len()].copy_from_slice(description.as_bytes());
+    bytes
+}
+
+fn scaled_descriptor() -> Vec<u8> {
+    let mut bytes = descriptor(4, "amplitude", "in decibels");
+    bytes[3] = 0x19;
+    bytes[40..48].copy_from_slice(&(-1i64).to_le_bytes());
+    bytes[112..120].copy_from_slice(&0.01f64.to_le_bytes());
+    bytes[136..144].copy_from_slice(&7.3f64.to_le_bytes());
+    bytes
+}
+
+/// Random records, with 8-bit colours. The first has no amplitude.
+fn source(minor: u8, format: u8) -> Vec<u8> {
+    let standard_length = end_of(&standard_fields(format));
+    let length = standard_length + EXTRA_LENGTH;
+    let mut records: Vec<u8> = (0..COUNT * length).map(|index| scrambled(index as u64) as u8).collect();
+    records[standard_length..standard_length + 2].fill(0xff);
+    if let Some(red) = layout::colours_start(format) {
+        records.chunks_exact_mut(length).for_each(|record| [1, 3, 5].iter().for_each(|high| record[red + high] = 0));
+    }
+    let header_length = [227, 227, 227, 235, 375][usize::from(minor)];
+    let mut bytes = vec![0; header_length];
+    let descriptors = [scaled_descriptor(), descriptor(23, "echo", "three widths")].concat();
+    bytes.extend(variable_length_record(EXTRA_BYTES, &descriptors).bytes);
+    let sizes = [bytes.len() as u32, 1];
+    let mut put = |start: usize, part: &[u8]| bytes[start..start + part.len()].copy_from_slice(part);
+    put(0, b"LASF");
+    put(24, &[1, minor]);
+    put(94, &(header_length as u16).to_le_bytes());
+    put(96, bytemuck::bytes_of(&sizes));
+    put(104, &[format, length as u8, 0, COUNT as u8]);
+    put(131, bytemuck::bytes_of(&[0.001, 0.01, 0.000_25, 5e5, 4_123_456.789, -10.0_f64]));
+    [bytes, records].concat()
+}
+
+fn records(file: &[u8]) -> Vec<&[u8]> {
+    file[number_at::<u32>(file, 96) as usize..].chunks(number_at::<u16>(file, 105).into()).collect()
+}
+
+fn converted(bytes: &[u8], name: &str) -> Vec<u8> {
+    let (bytes, warnings) = saved(name, &load("in.las", bytes).unwrap().dataset).unwrap();
+    assert_eq!(warnings, [""; 0]);
+    bytes
+}
+
+fn points_in(bytes: &[u8]) -> Points {
+    load("in.las", bytes).unwrap().dataset.points().unwrap().clone()
+}
+
+fn attribute<'a>(points: &'a Points, name: &str) -> &'a Array {
+    points.attributes.iter().find(|array| array.name == name).expect(name)
+}
+
+#[test]
+fn records_of_every_format_survive_las_and_laz_byte_for_byte() {
+    for (minor, format) in [(0, 1), (1, 0), (2, 2), (2, 3), (3, 4), (3, 5), (4, 1)].into_iter().chain((6..=10).map(|format| (4, format))) {
+        let original = source(minor, format);
+        for copy in [converted(&original, "a.las"), converted(&converted(&original, "a.laz"), "a.las")] {
+            assert_eq!(records(&copy), records(&original), "format {format}");
+            assert_eq!((copy[25], copy[104], &copy[131..179]), (minor, format, &original[131..179]));
+            let descriptors = points_in(&copy).las.unwrap().extra_descriptors.clone();
+            let components = (0..3).flat_map(|index| descriptor(3, &format!("echo [{index}]"), "three widths"));
+            assert_eq!(descriptors, [scaled_descriptor(), components.collect()].concat());
+        }
+    }
+}
+
+#[test]
+fn a_selection_keeps_its_records_and_new_attributes_follow_them() {
+    let original = source(4, 8);
+    let file = File::from_bytes("in.las", original.clone());
+    let in_pieces = Stock::Points(Rc::new(Pieces::open(&file, &Shelf::default()).unwrap().unwrap()));
+    for stock in [Stock::Whole(Rc::new(Dataset::Points(points_in(&original)))), in_pieces] {
+        let normal = Array::new("normal", 3, Values::F32(vec![0.0, 0.6, 0.8, 1.0, 0.0, 0.0]));
+        let kept = Some(Numbers(vec![0, 17]));
+        let amendment = Amendment { kept, attributes: vec![normal.clone()], ..Amendment::default() };
+        let (copy, _) = saved("a.las", &amendment.apply(&stock).unwrap()).unwrap();
+        for (record, row) in records(&copy).into_iter().zip([0, 17]) {
+            assert_eq!(&record[..record.len() - 12], records(&original)[row]);
+        }
+        let back = points_in(&copy);
+        assert_eq!(attribute(&back, "normal"), &normal);
+        assert_eq!(["echo", "ExtraBytes"].map(|name| attribute(&back, name).components), [3, 5]);
+    }
+}
+
+#[test]
+fn an_attribute_that_no_longer_fits_its_field_gets_a_new_one() {
+    let mut points = points_in(&source(2, 1));
+    points.attributes.retain(|array| array.name != "amplitude");
+    let amplitude = Array::new("amplitude", 1, Values::F32(vec![1e9; COUNT]));
+    points.attributes.push(amplitude.clone());
+    let (copy, _) = saved("a.las", &Dataset::Points(points)).unwrap();
+    assert_eq!(attribute(&points_in(&copy), "amplitude"), &amplitude);
+}
+
+#[test]
+fn withheld_points_are_hidden_in_pieces_of_both_flag_layouts() {
+    for (format, bit) in [(1, 0x80), (6, 0x04)] {
+        let bytes = source(4, format);
+        let pieces = Pieces::open(&File::from_bytes("a", bytes.clone()), &Shelf::default()).unwrap().unwrap();
+        let hidden = pieces.with_withheld_hidden().piece(0..COUNT).unwrap().position;
+        for (record, position) in records(&bytes).into_iter().zip(hidden) {
+            assert_eq!(position.is_nan(), record[15] & bit != 0);
+        }
+        assert!(pieces.piece(0..COUNT).unwrap().position.iter().all(|position| position.is_finite()));
+    }
+}
+
+#[test]
+fn the_usual_names_fill_the_standard_fields() {
+    let given = [
+        ("Intensity", [0.0, 0.2]),
+        ("scalar_Classification", [2.0, 40.0]),
+        ("ReturnNumber", [1.0, 2.0]),
+        ("GpsTime", [1e8, 2e8]),
+        ("ScanAngleRank", [-1.5, 30.0]),
+        ("Withheld_flag", [0.0, 1.0]),
+        ("Red", [200.0, 255.0]),
+        ("Green", [0.0, 1.0]),
+        ("Blue", [2.0, 3.0]),
+    ];
+    let attributes = given.map(|(name, values)| Array::new(name, 1, Values::F64(values.to_vec()))).to_vec();
+    let points = Points { attributes, ..Points::new(vec![DVec3::ZERO; 2]) };
+    let (bytes, warnings) = saved("a.las", &Dataset::Points(points)).unwrap();
+    let back = points_in(&bytes);
+    for (name, expected) in [
+        ("intensity", [0.0, 13107.0]),
+        ("classification", [2.0, 40.0]),
+        ("return_number", [1.0, 2.0]),
+        ("number_of_returns", [1.0, 2.0]),
+        ("gps_time", [1e8, 2e8]),
+        ("scan_angle", [-250.0, 5000.0]),
+        ("withheld", [0.0, 1.0]),
+        ("red", [51400.0, 65535.0]),
+        ("green", [0.0, 257.0]),
+    ] {
+        assert_eq!(numbers(attribute(&back, name)), expected, "{name}");
+    }
+    assert!(warnings.is_empty() && back.las.unwrap().extra_descriptors.is_empty());
+}
+
+#[test]
+fn a_prj_names_the_system_of_a_file_that_has_none() {
+    let file = File::from_bytes("tile.las", source(2, 1));
+    assert_eq!(companions(&file).unwrap()[0].name, "tile.prj");
+    let shelf = Shelf(vec![("tile.prj".into(), br#"PROJCS["UTM",AUTHORITY["EPSG","32633"]]"#.to_vec())]);
+    let dataset = crate::io::read(&file, &shelf, None, &Options::default()).unwrap().dataset;
+    let (copy, _) = saved("a.las", &dataset).unwrap();
+    assert_eq!((points_in(&copy).frame.crs.unwrap().epsg, copy[25]), (Some(32633), 2));
+    assert_eq!(number_at::<u16>(&copy, 6) & header::WKT_BIT, 0);
+    assert!(companions(&File::from_bytes("a.las", copy)).unwrap().is_empty());
+}
+
+#[test]
+fn units_that_the_system_does_not_state_survive_saving() {
+    let wkt = Crs::from_wkt(r#"PROJCS["UTM",UNIT["metre",1],AUTHORITY["EPSG","32633"]]"#);
+    for crs in [None, Some(Crs::from_epsg(32633)), Some(wkt)] {
+        let frame = Frame { unit: Some(Unit::METRE), z_unit: Some(Unit::FOOT), ..Frame::of_crs(crs) };
+        for points in [Points::new(vec![DVec3::ZERO]), points_in(&source(4, 6))] {
+            let (bytes, _) = saved("a.las", &Dataset::Points(Points { frame: frame.clone(), ..points })).unwrap();
+            let back = points_in(&bytes).frame;
+            assert_eq!((back.unit, back.z_unit), (frame.unit, frame.z_unit));
+        }
+    }
+}
