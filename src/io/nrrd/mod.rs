@@ -50,13 +50,7 @@ fn read(&mut Reading { file, folder, ref mut warnings, .. }: &mut Reading) -> Re
         measurement_frame::apply(matrix, components, &mut values)?;
     }
     let point_arrays = vec![Array::new(array_name(&header, components), components, values)];
-    Ok(Dataset::Field(Field {
-        grid,
-        point_arrays,
-        cell_arrays: Vec::new(),
-        active_vectors: None,
-        frame,
-    }))
+    Ok(Dataset::Field(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None, frame }))
 }
 
 /// Teem logs its operations in `content`, as in "resample(crop(a,...))", and that is no name.

@@ -19,8 +19,13 @@ use crate::io::values::push;
 const HEADER_WIDTHS: [usize; 10] = [1, 1, 3, 3, 3, 3, 4, 4, 4, 4];
 const FIRST_MATRIX_LINE: usize = 6;
 
-pub const READER: Reader =
-    Reader { name: "PTX", extensions: &["ptx"], recognises: |_, head| recognises(head), read, companions: no_companions };
+pub const READER: Reader = Reader {
+    name: "PTX",
+    extensions: &["ptx"],
+    recognises: |_, head| recognises(head),
+    read,
+    companions: no_companions,
+};
 
 fn recognises(head: &[u8]) -> bool {
     let head = String::from_utf8_lossy(head);

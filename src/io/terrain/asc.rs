@@ -10,12 +10,12 @@ use super::gdal_metadata::AuxXml;
 use super::raster::{self, HEIGHT};
 use crate::data::{Array, Crs, Dataset, Frame, Grid, Terrain, Values};
 use crate::error::{At, Error, Result, refuse};
-use crate::io::{File, sidecar};
 use crate::io::file::Content;
 use crate::io::format::{Companion, Reading};
 use crate::io::scanner::{Scanner, parse};
 use crate::io::text::quoted;
 use crate::io::values::Scalar;
+use crate::io::{File, sidecar};
 
 const KEYS: [&str; 13] = [
     "ncols",

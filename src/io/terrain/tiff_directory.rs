@@ -86,7 +86,8 @@ impl Images {
             if next == 0 {
                 break;
             }
-            let directory = Directory::read(file, order, offset_size, next).at(format_args!("the tags at byte {next}"))?;
+            let directory =
+                Directory::read(file, order, offset_size, next).at(format_args!("the tags at byte {next}"))?;
             next = directory.next;
             match directory.integer(tag::SUBFILE_TYPE)?.unwrap_or(0) & (OVERVIEW | MASK) {
                 0 if main.is_none() => main = Some(directory),

@@ -214,7 +214,9 @@ impl GeometryPacker {
                 let (Spread { centre, scale, .. }, mut packed) = (self.spread, Vec::with_capacity(vertices.len()));
                 self.for_vertices(part, vertices, |points, point, element| {
                     packed.push(match (points.position[point] - centre) / scale {
-                        local if local.is_finite() && !self.is_withheld(points, point) => Vertex { position: local.as_vec3(), line: element as u32 },
+                        local if local.is_finite() && !self.is_withheld(points, point) => {
+                            Vertex { position: local.as_vec3(), line: element as u32 }
+                        }
                         _ => Vertex { line: Vertex::ABSENT, ..Vertex::default() },
                     });
                 })?;

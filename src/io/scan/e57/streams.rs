@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use super::pages::logical;
-use crate::io::xml_tree::Element;
 use crate::data::{Array, Values, grouped, with_numbers};
 use crate::error::{Error, Result, refuse};
 use crate::io::file::{File, read_error};
 use crate::io::scan::records::{number_at, reserve_items};
 use crate::io::text::quoted;
 use crate::io::values::Scalar;
+use crate::io::xml_tree::Element;
 
 const POINTS_SECTION: u8 = 1;
 const DATA_PACKET: u8 = 1;

@@ -155,7 +155,16 @@ impl Pieces {
         let Ok(count) = usize::try_from(header.count) else {
             refuse!("header: {} points are more than can be read here", grouped(header.count));
         };
-        Ok(Self { file: file.clone(), header, layout, frame, count, has_8_bit_colours: false, hides_withheld: false, warnings })
+        Ok(Self {
+            file: file.clone(),
+            header,
+            layout,
+            frame,
+            count,
+            has_8_bit_colours: false,
+            hides_withheld: false,
+            warnings,
+        })
     }
 
     fn decompress(&self) -> Result<Points> {

@@ -75,7 +75,9 @@ fn attribute<'a>(points: &'a Points, name: &str) -> &'a Array {
 
 #[test]
 fn records_of_every_format_survive_las_and_laz_byte_for_byte() {
-    for (minor, format) in [(0, 1), (1, 0), (2, 2), (2, 3), (3, 4), (3, 5), (4, 1)].into_iter().chain((6..=10).map(|format| (4, format))) {
+    for (minor, format) in
+        [(0, 1), (1, 0), (2, 2), (2, 3), (3, 4), (3, 5), (4, 1)].into_iter().chain((6..=10).map(|format| (4, format)))
+    {
         let original = source(minor, format);
         for copy in [converted(&original, "a.las"), converted(&converted(&original, "a.laz"), "a.las")] {
             assert_eq!(records(&copy), records(&original), "format {format}");

@@ -206,7 +206,9 @@ fn opening(points: &Points, plan: &Plan, lattice: &Lattice, bounds: Bounds, reco
 fn meaning_bits(points: &Points, plan: &Plan) -> u16 {
     let is_of_a_week = |times: &Array| numbers(&times.values).all(|time| (0.0..=SECONDS_IN_A_WEEK).contains(&time));
     match &points.las {
-        Some(las) => number_at::<u16>(&las.header, 6) & (STANDARD_TIME_BIT | EXTERNAL_WAVEFORMS_BIT | SYNTHETIC_RETURNS_BIT),
+        Some(las) => {
+            number_at::<u16>(&las.header, 6) & (STANDARD_TIME_BIT | EXTERNAL_WAVEFORMS_BIT | SYNTHETIC_RETURNS_BIT)
+        }
         None if plan.array_in("gps_time").is_some_and(is_of_a_week) => 0,
         None => STANDARD_TIME_BIT,
     }
