@@ -13,6 +13,23 @@ pub struct Error {
     pub(crate) message: String,
     /// As JSON: the automatic settings that were found before it, which the controls then still offer.
     pub(crate) automatic: Option<Box<str>>,
+    /// What the page shows for an error of kind [`ErrorKind::Ambiguous`].
+    pub(crate) question: Option<Box<ColumnQuestion>>,
+}
+
+/// A preview of a table, and the likely answers to which of its columns are the position.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ColumnQuestion {
+    pub headings: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    pub choices: Vec<ColumnChoice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ColumnChoice {
+    pub label: String,
+    /// The value for `read.columns`.
+    pub value: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +40,8 @@ pub(crate) enum ErrorKind {
     NeedsDecimal,
     /// A workbook's sheet cannot be read, and `sheet` could name another.
     NeedsSheet,
+    /// A table's position could be in more than one set of columns, and `columns` would say which.
+    Ambiguous,
     /// The work would take longer than `max_seconds`.
     NeedsTime,
     /// The scene names a file that is not at hand.
@@ -37,7 +56,11 @@ pub(crate) enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), automatic: None }
+        Self { kind, message: message.to_string(), automatic: None, question: None }
+    }
+
+    pub(crate) fn ambiguous(message: impl fmt::Display, question: ColumnQuestion) -> Self {
+        Self { question: Some(Box::new(question)), ..Self::new(ErrorKind::Ambiguous, message) }
     }
 
     pub(crate) fn input(message: impl fmt::Display) -> Self {
@@ -68,6 +91,7 @@ impl Error {
             ErrorKind::Input
                 | ErrorKind::NeedsDecimal
                 | ErrorKind::NeedsSheet
+                | ErrorKind::Ambiguous
                 | ErrorKind::NeedsTime
                 | ErrorKind::MissingFile
         )

@@ -98,8 +98,6 @@ pub struct Analysis {
     /// Field samples, or the like, that it may take: a link that asks for very many is opened only on request.
     pub work: fn(&Settings) -> f64,
     pub run: for<'a> fn(&'a Context<'a>) -> LocalBoxFuture<'a, Result<Outcome>>,
-    /// What the page sets when it adds a layer, given the names of its first input's quantities.
-    pub first_settings: fn(&[&str]) -> Changes,
     /// What can be dragged, from the settings with their automatic values filled in.
     pub guide: fn(&Settings) -> Guide,
     /// Recomputes a sample of the result in f64, with no GPU. None if the result is itself computed that way.
@@ -206,7 +204,6 @@ impl Analysis {
         suits: |_| true,
         work: |_| 0.0,
         run: |_| Box::pin(async { Err(Error::other("this analysis does nothing")) }),
-        first_settings: |_| Vec::new(),
         guide: |_| Guide::default(),
         verify: None,
         conclude: None,

@@ -1,48 +1,104 @@
-//! Tells from a column's name whether it holds a coordinate.
+//! Reads a column's heading: its name, its unit, and which coordinate it stands for.
 
-/// The names of x and y, where they are lengths. ParaView writes the second pair.
-pub const ACROSS: [[&str; 2]; 5] =
-    [["x", "y"], ["Points:0", "Points:1"], ["easting", "northing"], ["east", "north"], ["e", "n"]];
-pub const DEGREES: [[&str; 2]; 3] = [["longitude", "latitude"], ["long", "lat"], ["lon", "lat"]];
-pub const UPWARDS: [&str; 8] = ["z", "Points:2", "elevation", "elev", "altitude", "alt", "height", "rl"];
+mod role;
+#[cfg(test)]
+mod tests;
 
-/// A name without its unit, which may follow in brackets, and that unit. CloudCompare puts `//` before the first.
-fn split(name: &str) -> (&str, Option<&str>) {
-    let name = name.trim_start_matches(['/', '#', ' ']);
-    match name.strip_suffix([')', ']']).and_then(|name| name.split_once(['(', '['])) {
-        Some((stem, unit)) => (stem.trim_end(), Some(unit.trim())),
-        None => (name, None),
+pub use role::{Axis, Role, System, role};
+
+use super::Unit;
+
+/// Units other than lengths that may follow a name without brackets, in lower case.
+const OTHER_UNITS: [&str; 31] = [
+    "°", "deg", "degs", "degree", "degrees", "dd", "rad", "radian", "radians", "gon", "kg", "g", "mg", "lb", "lbs",
+    "msun", "c", "nc", "uc", "µc", "pc", "coulomb", "coulombs", "db", "dbm", "m/s", "km/s", "km/h", "ft/s", "sec", "%",
+];
+/// Metres above sea level or above a national height datum.
+const METRES_ABOVE_DATUM: [&str; 6] = ["masl", "mamsl", "maod", "mod", "mahd", "msnm"];
+
+/// A heading's name, and the text of its unit if it has one.
+fn split(heading: &str) -> (&str, Option<&str>) {
+    // CloudCompare writes `//` before the first heading, and R turns brackets into dots.
+    let heading = heading.trim_start_matches(['/', '#', ' ']).trim_end_matches([' ', '.']);
+    let bracketed = heading.strip_suffix([')', ']', '}', '）']).and_then(|rest| rest.split_once(['(', '[', '{', '（']));
+    if let Some((name, unit)) = bracketed {
+        return (name.trim_end_matches([' ', '_']), Some(unit.trim()));
     }
+    let is_separator = |letter: char| [' ', '_', '/', ',', '.', '-'].contains(&letter);
+    // No unit has more than a few words, so a long heading is not searched throughout.
+    let separators: Vec<usize> = heading.rmatch_indices(is_separator).take(4).map(|(at, _)| at).collect();
+    for &at in separators.iter().rev() {
+        let name = heading[..at].trim_end_matches(is_separator);
+        let unit = &heading[at + 1..];
+        let is_unit = named_length(unit).is_some() || OTHER_UNITS.contains(&unit.to_lowercase().as_str());
+        if is_unit && !name.is_empty() && !unit.starts_with(is_separator) {
+            return (name.strip_suffix(" in").or(name.strip_suffix("_in")).unwrap_or(name), Some(unit));
+        }
+    }
+    (heading, None)
 }
 
-/// Whether `name` is `axis`, in any letter case, with any unit, and with spaces or underscores.
-pub fn is(name: &str, axis: &str) -> bool {
-    let plain = |letter: u8| if letter == b'_' { b' ' } else { letter.to_ascii_lowercase() };
-    split(name).0.bytes().map(plain).eq(axis.bytes().map(plain))
+fn named_length(text: &str) -> Option<Unit> {
+    Unit::named(text).or_else(|| METRES_ABOVE_DATUM.iter().any(|known| same_words(text, known)).then_some(Unit::METRE))
 }
 
-/// Whether it is the name of a column that labels its rows.
-pub fn is_of_labels(name: &str) -> bool {
-    let mut words = name.split(|letter: char| !letter.is_alphanumeric());
+/// Ignores letter case, and the way in which words are joined.
+fn same_words(one: &str, other: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|letter| ![' ', '_', '-', '.'].contains(letter)).flat_map(char::to_lowercase)
+    }
+    letters(one).eq(letters(other))
+}
+
+/// Whether `heading` is `name`, in any letter case, with any unit, and however its words are joined.
+pub fn is(heading: &str, name: &str) -> bool {
+    same_words(split(heading).0, name) || same_words(heading, name)
+}
+
+/// The unit as the heading spells it: "rad" for `Azimuth (rad)` and for `azimuth_rad`.
+pub fn unit_text(heading: &str) -> Option<&str> {
+    split(heading).1.map(|unit| unit.strip_prefix("in ").unwrap_or(unit))
+}
+
+/// The unit of length in `Range (m)`, `X [ft]`, `height_m`, `Elev ft`, `x/mm` or `Height (m above ground)`.
+pub fn length_unit(heading: &str) -> Option<Unit> {
+    let text = unit_text(heading).filter(|text| !text.contains(" per ") && !text.ends_with("-1"))?;
+    let word_ends = text.match_indices([' ', ',']).map(|(at, _)| at).take(4);
+    let openings: Vec<&str> = word_ends.map(|end| &text[..end]).chain([text]).collect();
+    openings.into_iter().rev().find_map(named_length).filter(|_| !text.contains('/'))
+}
+
+/// Whether the heading states that its angles are in radians.
+pub fn is_in_radians(heading: &str) -> bool {
+    unit_text(heading).is_some_and(|unit| ["rad", "radian", "radians"].iter().any(|known| same_words(unit, known)))
+}
+
+/// Whether it is the heading of a column that labels its rows.
+pub fn is_of_labels(heading: &str) -> bool {
+    let mut words = heading.split(|letter: char| !letter.is_alphanumeric());
     words.next_back().is_some_and(|word| {
         ["id", "name", "label", "code", "point", "pt", "station"].iter().any(|known| is(word, known))
     })
 }
 
-pub fn is_of_any_axis(name: &str) -> bool {
-    ACROSS.iter().chain(&DEGREES).flatten().chain(&UPWARDS).any(|axis| is(name, axis))
+/// The coordinate system of a pair of headings, if they are an x and the y that goes with it.
+pub fn system_of(x: &str, y: &str) -> Option<System> {
+    let x = role(x).filter(|role| role.axis == Axis::X)?;
+    let y = role(y).filter(|role| role.axis == Axis::Y)?;
+    (x.system == y.system).then_some(x.system)
 }
 
-/// Whether they are those of x, y and perhaps z, in that order.
-pub fn are_coordinates(names: &[String]) -> bool {
-    let [x, y, rest @ ..] = names else { return false };
-    ACROSS.iter().any(|pair| is(x, pair[0]) && is(y, pair[1]))
-        && rest.iter().all(|z| UPWARDS.iter().any(|axis| is(z, axis)))
+/// Whether they are the headings of x, y and perhaps z, in that order.
+pub fn are_coordinates(headings: &[String]) -> bool {
+    let [x, y, rest @ ..] = headings else { return false };
+    system_of(x, y).is_some() && rest.iter().all(|z| role(z).is_some_and(|role| role.axis == Axis::Z))
 }
 
-/// Whether they are coordinates, and no two state different units.
-pub fn share_a_unit(names: &[String]) -> bool {
-    let mut units = names.iter().filter_map(|name| split(name).1);
+/// Whether they are coordinates that are lengths, and no two state different units.
+pub fn share_a_unit(headings: &[String]) -> bool {
+    let mut units = headings.iter().filter_map(|heading| length_unit(heading));
     let first = units.next();
-    are_coordinates(names) && units.all(|unit| Some(unit) == first)
+    are_coordinates(headings)
+        && system_of(&headings[0], &headings[1]) != Some(System::Degrees)
+        && units.all(|unit| Some(unit) == first)
 }

@@ -44,7 +44,7 @@ pub use number::{grouped, power_of_two_near, round_number_below, short, to_decim
 pub use plan::Plan;
 pub use sampled::sampled;
 use serde::{Deserialize, Serialize};
-pub use table::Table;
+pub use table::{Table, numbered_heading};
 pub use terrain::Terrain;
 pub use ticks::{logarithmic_ticks, ticks};
 pub use unit::{Length, Unit};
@@ -99,6 +99,19 @@ impl Dataset {
                 Some(points)
             }
             _ => None,
+        }
+    }
+
+    pub fn frame(&self) -> &Frame {
+        match self {
+            Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => {
+                &points.frame
+            }
+            Dataset::Field(Field { frame, .. })
+            | Dataset::Cells(CellField { frame, .. })
+            | Dataset::Table(Table { frame, .. })
+            | Dataset::Terrain(Terrain { frame, .. })
+            | Dataset::Plan(Plan { frame, .. }) => frame,
         }
     }
 

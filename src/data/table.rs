@@ -1,10 +1,17 @@
+//! Tables, and their rows as points. The rules that find the position are in `position`.
+
+mod position;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 
 use glam::DVec3;
+pub use position::numbered_heading;
 use serde::{Deserialize, Serialize};
 
-use super::axis_name::{self, ACROSS, DEGREES, UPWARDS};
-use super::{Array, Frame, Points, Values};
+use super::axis_name::{self, System};
+use super::{Array, Crs, Frame, Points, Unit, Values, room_for, short};
 use crate::error::{Result, refuse, unknown};
 
 /// Columns of one length and one component each: f64 with NaN for a missing number, or text.
@@ -20,31 +27,63 @@ impl Table {
         self.columns.first().map_or(0, Array::len)
     }
 
-    /// The columns of [`Table::position_names`] are the position and the rest are attributes. Every row stays.
+    /// The columns of [`Table::position_columns`] are the position and the rest are attributes. Every row stays.
     pub fn to_points(&self, columns: Option<&str>) -> Result<Points> {
         self.points_at(&self.position_columns(columns)?)
     }
 
     pub fn points_at(&self, axes: &[usize]) -> Result<Points> {
-        let others = self.columns.iter().enumerate().filter(|(index, _)| !axes.contains(index));
-        Ok(Points {
-            position: self.positions(axes)?,
-            planar: axes.len() == 2,
-            attributes: others.map(|(_, column)| column.clone()).collect(),
-            headings: axes.iter().map(|&axis| (axis, self.columns[axis].name.clone())).collect(),
-            ..Points::default()
-        })
+        let points = self.bare_points(axes)?;
+        with_attributes(points, self.columns.iter().map(Cow::Borrowed), axes)
     }
 
+    /// As [`Table::points_at`], without a copy of the attributes.
+    pub fn into_points(self, axes: &[usize]) -> Result<Points> {
+        let points = self.bare_points(axes)?;
+        with_attributes(points, self.columns.into_iter().map(Cow::Owned), axes)
+    }
+
+    fn bare_points(&self, axes: &[usize]) -> Result<Points> {
+        let headings: Vec<_> = axes.iter().map(|&axis| (axis, self.columns[axis].name.clone())).collect();
+        let mut position = self.positions(axes)?;
+        let scale = scale_of(&headings);
+        if scale != DVec3::ONE {
+            position.iter_mut().for_each(|at| *at *= scale);
+        }
+        let frame = self.frame_of(&headings, &position);
+        Ok(Points { position, planar: axes.len() == 2, headings, frame, ..Points::default() })
+    }
+
+    /// The table's own frame, completed from the headings if they are those of coordinates.
+    fn frame_of(&self, headings: &[(usize, String)], position: &[DVec3]) -> Frame {
+        let mut frame = self.frame.clone();
+        let [(_, x), (_, y), rest @ ..] = headings else { return frame };
+        let Some(system) = axis_name::system_of(x, y) else { return frame };
+        if system == System::Degrees && frame.crs.is_none() && frame.unit.is_none() && are_mostly_degrees(position) {
+            frame = Frame { z_unit: frame.z_unit, ..Frame::of_crs(Some(Crs::from_epsg(Crs::WGS_84))) };
+        }
+        if !frame.is_geographic() {
+            frame.unit = frame.unit.or(axis_name::length_unit(x)).or(axis_name::length_unit(y));
+        }
+        if let [(_, z)] = rest {
+            frame.z_unit = frame.z_unit.or(axis_name::length_unit(z)).or(frame.is_geographic().then_some(Unit::METRE));
+        }
+        frame
+    }
+
+    /// The numbers of these columns, as they stand in the table.
     pub fn positions(&self, axes: &[usize]) -> Result<Vec<DVec3>> {
         let numbers = axes.iter().map(|&axis| self.coordinates(axis)).collect::<Result<Vec<_>>>()?;
         let coordinate = |row, axis: usize| numbers.get(axis).map_or(0.0, |column| column.get(row, 0));
-        Ok((0..self.rows()).map(|row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis)))).collect())
+        let mut positions = room_for(self.rows())?;
+        positions.extend((0..self.rows()).map(|row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis)))));
+        Ok(positions)
     }
 
-    /// By its name, or by its number from 1.
+    /// By its name, or by its number from 1, which may follow the word "column".
     pub fn column(&self, name: &str) -> Result<usize> {
-        let numbered = name.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        let number = name.strip_prefix("column ").unwrap_or(name).parse::<usize>().ok();
+        let numbered = number.and_then(|number| number.checked_sub(1));
         let index = self.named(name).or(numbered.filter(|index| *index < self.columns.len()));
         match index.ok_or_else(|| unknown("column", name, self.names()))? {
             index if self.columns[index].components == 1 => Ok(index),
@@ -52,16 +91,9 @@ impl Table {
         }
     }
 
-    /// Those in `columns`, which has commas between them; else x, y and z, or the like; else the first two that hold numbers.
+    /// The headings of [`Table::position_columns`].
     pub fn position_names(&self, columns: Option<&str>) -> Result<Vec<String>> {
         Ok(self.position_columns(columns)?.into_iter().map(|index| self.columns[index].name.clone()).collect())
-    }
-
-    fn position_columns(&self, columns: Option<&str>) -> Result<Vec<usize>> {
-        match columns.filter(|names| !names.trim().is_empty()) {
-            Some(names) => self.chosen_columns(names),
-            None => self.likely_columns(),
-        }
     }
 
     fn coordinates(&self, index: usize) -> Result<Cow<'_, Array>> {
@@ -70,44 +102,6 @@ impl Table {
             refuse!("column \"{}\" holds text; for a position it needs plain numbers, with no units", column.name);
         };
         Ok(numbers)
-    }
-
-    fn chosen_columns(&self, names: &str) -> Result<Vec<usize>> {
-        let axes = names.split(',').map(|name| self.column(name.trim())).collect::<Result<Vec<_>>>()?;
-        if !matches!(axes.len(), 2 | 3) {
-            refuse!("a position needs two or three columns, with commas between them, not {}", axes.len());
-        }
-        Ok(axes)
-    }
-
-    fn likely_columns(&self) -> Result<Vec<usize>> {
-        let find_pair = |[x, y]: &[&str; 2]| Some(vec![self.named(x)?, self.named(y)?]);
-        if let Some(mut axes) = ACROSS.iter().find_map(find_pair) {
-            axes.extend(self.upward_column(axes[0]));
-            return Ok(axes);
-        } else if let Some(axes) = DEGREES.iter().find_map(find_pair) {
-            return Ok(axes);
-        }
-        let holds_numbers = |column: &Array| (0..column.len()).any(|row| column.get(row, 0).is_finite());
-        let numeric: Vec<usize> = (0..self.columns.len()).filter(|&at| holds_numbers(&self.columns[at])).collect();
-        match numeric[..] {
-            [0, x, y, ..] if numbers_the_rows(&self.columns[0]) => Ok(vec![x, y]),
-            [x, y, ..] => Ok(vec![x, y]),
-            _ => refuse!(
-                "a position needs two columns of numbers; this table has: {}",
-                self.names().collect::<Vec<_>>().join(", ")
-            ),
-        }
-    }
-
-    /// Beside a plain x, a plain "height" is an attribute: that of a sensor above the ground, say.
-    fn upward_column(&self, x: usize) -> Option<usize> {
-        let is_plain = |index: usize, name| self.columns[index].name.eq_ignore_ascii_case(name);
-        let fits = |&index: &usize| {
-            is_plain(index, "z")
-                || !(self.columns[index].values.is_text() || is_plain(x, "x") && is_plain(index, "height"))
-        };
-        UPWARDS.iter().filter_map(|name| self.named(name)).find(fits)
     }
 
     /// Letter case and a unit count only where they tell two columns apart.
@@ -122,29 +116,88 @@ impl Table {
     }
 }
 
+/// What a table's numbers are multiplied by, to bring y into the unit of x, and radians into degrees.
+fn scale_of(headings: &[(usize, String)]) -> DVec3 {
+    let [(_, x), (_, y), ..] = headings else { return DVec3::ONE };
+    let degrees_per_unit = |heading| if axis_name::is_in_radians(heading) { 1f64.to_degrees() } else { 1.0 };
+    match (axis_name::system_of(x, y), axis_name::length_unit(x), axis_name::length_unit(y)) {
+        (Some(System::Degrees), ..) => DVec3::new(degrees_per_unit(x), degrees_per_unit(y), 1.0),
+        (Some(_), Some(x_unit), Some(y_unit)) => DVec3::new(1.0, y_unit.metres() / x_unit.metres(), 1.0),
+        _ => DVec3::ONE,
+    }
+}
+
+/// Projected coordinates are sometimes filed under longitude and latitude. A few codes such as -999 change nothing.
+fn are_mostly_degrees(position: &[DVec3]) -> bool {
+    let placed = position.iter().filter(|at| at.truncate().is_finite());
+    2 * placed.clone().filter(|at| at.x.abs() <= 360.0 && at.y.abs() <= 90.0).count() >= placed.count()
+}
+
+fn with_attributes<'a>(
+    points: Points,
+    columns: impl Iterator<Item = Cow<'a, Array>>,
+    axes: &[usize],
+) -> Result<Points> {
+    let others = columns.enumerate().filter(|(index, _)| !axes.contains(index));
+    let mut points = Points { attributes: others.map(|(_, column)| column.into_owned()).collect(), ..points };
+    points.narrow_colours()?;
+    Ok(points)
+}
+
 impl Points {
+    /// Gives whole-numbered colours the integer type that they fill, since colours in floats run from 0 to 1.
+    pub fn narrow_colours(&mut self) -> Result<()> {
+        let is_colour =
+            |array: &&mut Array| array.components == 1 && ["red", "green", "blue"].contains(&array.name.as_str());
+        let channels: Vec<&mut Array> = self.attributes.iter_mut().filter(is_colour).collect();
+        let all_up_to = |max: f64| {
+            let fits = |value: f64| (0.0..=max).contains(&value) && value.fract() == 0.0;
+            channels.iter().all(|channel| (0..channel.len()).all(|row| fits(channel.get(row, 0))))
+        };
+        let are_narrow = channels.iter().any(|channel| matches!(channel.values, Values::U8(_) | Values::U16(_)));
+        if channels.len() != 3 || are_narrow || all_up_to(1.0) || !all_up_to(65535.0) {
+            return Ok(());
+        }
+        let are_bytes = all_up_to(255.0);
+        for channel in channels {
+            channel.values = if are_bytes {
+                cast(channel, |value| value as u8)?.into()
+            } else {
+                cast(channel, |value| value as u16)?.into()
+            };
+        }
+        Ok(())
+    }
+
     /// As the table that they were, or else with x, y and z first; and which of its columns are the position.
     pub fn to_table(&self) -> (Table, Vec<usize>) {
         let usual = ["x", "y", "z"].map(String::from).into_iter().enumerate().take(if self.planar { 2 } else { 3 });
         let headings = if self.headings.is_empty() { usual.collect() } else { self.headings.clone() };
-        let (mut columns, mut axes, mut others) =
-            (Vec::new(), vec![0; headings.len()], self.attributes.iter().cloned());
+        let scale = scale_of(&headings);
+        let as_typed = |at: &DVec3, axis: usize| match scale[axis] {
+            1.0 => at[axis],
+            // Rounding undoes the error of scaling there and back.
+            factor => short(at[axis] / factor, 15).parse().unwrap_or(f64::NAN),
+        };
+        let mut columns = Vec::new();
+        let mut axes = vec![0; headings.len()];
+        let mut others = self.attributes.iter().cloned();
         let mut order: Vec<usize> = (0..headings.len()).collect();
         order.sort_by_key(|axis| headings[*axis].0);
         order.chunk_by(|one, other| headings[*one].0 == headings[*other].0).for_each(|same| {
             let (place, name) = &headings[same[0]];
             columns.extend(others.by_ref().take(place.saturating_sub(columns.len())));
             same.iter().for_each(|axis| axes[*axis] = columns.len());
-            columns.push(Array::new(name, 1, Values::F64(self.position.iter().map(|at| at[same[0]]).collect())));
+            let values = self.position.iter().map(|at| as_typed(at, same[0])).collect();
+            columns.push(Array::new(name, 1, Values::F64(values)));
         });
         columns.extend(others);
-        (Table { frame: Frame::default(), columns }, axes)
+        (Table { frame: self.frame.clone(), columns }, axes)
     }
 }
 
-/// By its name, or because it counts up from 0 or 1.
-fn numbers_the_rows(column: &Array) -> bool {
-    let counts_from = |first: usize| (0..column.len()).all(|row| column.get(row, 0) == (first + row) as f64);
-    let is_label = ["rownames", "id", "index", "#"].iter().any(|name| name.eq_ignore_ascii_case(&column.name));
-    is_label || column.len() > 1 && (counts_from(0) || counts_from(1))
+fn cast<T>(column: &Array, convert: fn(f64) -> T) -> Result<Vec<T>> {
+    let mut values = room_for(column.len())?;
+    values.extend((0..column.len()).map(|row| convert(column.get(row, 0))));
+    Ok(values)
 }

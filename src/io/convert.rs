@@ -100,10 +100,7 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             warnings.extend(lost("triangles", &mesh.per_triangle));
             Dataset::Points(mesh.points.clone())
         }
-        (Dataset::Points(points), _) => {
-            warnings.extend(points.frame.crs.as_ref().map(lost_crs));
-            Dataset::Table(table(points)?)
-        }
+        (Dataset::Points(points), _) => Dataset::Table(table(points)?),
         (Dataset::Table(table), _) => {
             let names = table.position_names(None)?;
             if !axis_name::are_coordinates(&names) {
@@ -150,7 +147,10 @@ fn table(points: &Points) -> Result<Table> {
         }
     }
     let named = column_names(axes, &points.attributes).into_iter().zip(columns);
-    Ok(Table { frame: Frame::default(), columns: named.map(|(name, values)| Array::new(name, 1, values)).collect() })
+    Ok(Table {
+        frame: points.frame.clone(),
+        columns: named.map(|(name, values)| Array::new(name, 1, values)).collect(),
+    })
 }
 
 /// A name of its own for each of so many coordinates, and for each component of each array.

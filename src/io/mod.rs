@@ -18,6 +18,7 @@ mod numpy;
 mod options;
 mod plan;
 pub mod png;
+mod point_list;
 mod scan;
 mod scanner;
 mod sidecar;

@@ -16,8 +16,8 @@ settings! {
         decimal: Option<Decimal> = None, reading("Decimal mark", Decimal::CHOICE, &["table", "workbook", "list"]);
         /// The name of a workbook's sheet. Automatic: the first that has data.
         sheet: Option<String> = None, reading("Sheet", Type::Text, &["workbook"]);
-        /// The two or three columns that are the position, by name or by number from 1, with commas between them. Automatic: x, y and z, or
-        /// the like (longitude and latitude, say); else the first two that hold numbers.
+        /// The two or three columns that are the position, by name or by number from 1, with commas between them. Automatic: the columns that
+        /// are headed as coordinates; with no headings, the first three; else the first two that hold numbers.
         columns: Option<String> = None, reading("Position", Type::Text, &["table", "workbook", "list"]).reframing();
         /// The distance between the samples of a field in a NumPy file, along x, y and z. Automatic: 1.
         spacing: Option<DVec3> = None, reading("Spacing", Type::Point, &["array"]);

@@ -16,7 +16,7 @@ use super::view::{Ruler, Stage};
 use super::worker::Client;
 use super::{address, runner};
 use crate::analysis::Guide;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ColumnQuestion, Error, ErrorKind, Result};
 use crate::render::{Legend, Picked, Theme, Viewpoint};
 use crate::scene::{History, Recipe, Scene, Section};
 
@@ -77,6 +77,11 @@ pub enum Dialog {
     /// Asks for another sheet of a workbook.
     Sheet {
         question: String,
+        recipe: Recipe,
+    },
+    /// Asks which columns of a table are its position.
+    Columns {
+        question: ColumnQuestion,
         recipe: Recipe,
     },
     /// Asks before this scene takes the place of the open one.

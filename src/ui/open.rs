@@ -120,7 +120,10 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
             app.dialog.set(Some(match error.kind {
                 ErrorKind::NeedsDecimal => Dialog::Decimal { question: error.message, recipe },
                 ErrorKind::NeedsSheet => Dialog::Sheet { question: error.message, recipe },
-                _ => return Err(error),
+                _ => match error.question {
+                    Some(question) => Dialog::Columns { question: *question, recipe },
+                    None => return Err(error),
+                },
             }));
             return Ok(());
         }

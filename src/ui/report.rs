@@ -40,7 +40,7 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
         // The controls keep what they last knew, so that a setting that failed can be mended.
         let Report { mut automatic_params, automatic_display, .. } = before.get(&node.id).cloned().unwrap_or_default();
         let reads = match node.result.as_ref().map_err(|error| error.kind) {
-            Err(ErrorKind::NeedsDecimal) => Some("table"),
+            Err(ErrorKind::NeedsDecimal | ErrorKind::Ambiguous) => Some("table"),
             Err(ErrorKind::NeedsSheet) => Some("workbook"),
             _ => None,
         };

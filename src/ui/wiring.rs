@@ -26,10 +26,6 @@ pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) ->
         scene.show(rival, false);
     }
 
-    let reports = app().reports.read_untracked();
-    let names: Vec<&str> =
-        reports.get(first).into_iter().flat_map(|report| &report.quantities).map(|(name, _)| name.as_str()).collect();
-    scene.set_shown(&Section::Params(id.clone()), (analysis.first_settings)(&names))?;
     if analysis.habits.takes_a_table && forerunner.is_none() {
         let table = scene.sources.iter().map(|source| source.id.clone()).rfind(|id| kind_of(id) == Some(Kind::Table));
         scene.connect(&id, analysis.inputs[1].name, table.as_deref());

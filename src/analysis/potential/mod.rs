@@ -27,7 +27,7 @@ use self::solve::{HIGHEST_ORDER, Method, Solution, Wish};
 use super::cloud::{POINTS, points};
 use super::{Analysis, Backdrop, Bar, Context, Fact, Guide, Input, Outcome, Output, Plot};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, filled_in, object, settings};
-use crate::data::{Bounds, Dataset, axis_name, short};
+use crate::data::{Array, Bounds, Dataset, Points, axis_name, short};
 use crate::error::{At, Error, Result};
 use crate::gpu::shaders::analysis::potential::columns::SPLIT_FIELD;
 use crate::gpu::{Bind, Buffer, Gpu};
@@ -68,9 +68,6 @@ pub static ANALYSIS: Analysis = Analysis {
         })
     },
     run: |context| Box::pin(run(context)),
-    first_settings: |names| {
-        likely_charge(names.iter().copied()).map(|name| ("charge", name.into())).into_iter().collect()
-    },
     guide: |settings| {
         let Params { at, show_lists, .. } = filled_in(settings).unwrap_or_default();
         let clicks = show_lists.then_some((["at", "at"], "Click a body to see its cell's near and far lists."));
@@ -96,8 +93,9 @@ fn of_grid(label: &'static str, kind: Type) -> Spec {
 
 settings! {
     struct Params {
-        /// The attribute that holds each source's charge or mass, or "" for 1.
-        charge: String = String::new(), Spec::new("Charge", Type::Column("$numbers"));
+        /// The attribute that holds each source's charge or mass, or "" for 1 each. Automatic: the one named charge, q, mass
+        /// or m, else 1 each.
+        charge: Option<String> = None, Spec::new("Charge", Type::Column("$numbers"));
         /// Bounds the relative L2 error of the potential, and of the gradient. f32 cannot promise less than 1e-5.
         tolerance: f64 = 1e-3, tolerance_spec();
         /// Each distance r is taken as the root of r² plus this squared.
@@ -126,14 +124,21 @@ settings! {
 }
 
 impl Params {
+    /// The name of the attribute, or "" for 1 each.
+    fn charge<'a>(&'a self, sources: &'a Points) -> &'a str {
+        let named = |usual: &str| {
+            // A column named q or m may be anything, but text under "charge" is a fault to report.
+            let fits = |array: &&Array| array.components == 1 && (usual.len() > 1 || !array.values.is_text());
+            sources.attributes.iter().filter(fits).find(|array| axis_name::is(&array.name, usual))
+        };
+        let usual = || USUAL_CHARGES.into_iter().find_map(named).map(|array| array.name.as_str());
+        self.charge.as_deref().or_else(usual).unwrap_or_default()
+    }
+
     fn wish(&self) -> Wish {
         let method = if self.show_lists && self.method == Method::Auto { Method::Fmm } else { self.method };
         Wish { method, tolerance: self.tolerance, order: self.order, angle: self.angle, leaf_size: self.leaf_size }
     }
-}
-
-fn likely_charge<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Option<&'a str> {
-    USUAL_CHARGES.into_iter().find_map(|usual| names.clone().find(|name| axis_name::is(name, usual)))
 }
 
 struct Sources {
@@ -186,7 +191,9 @@ impl Sources {
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, job, params) = (context.gpu, context.job, Params::read(context.settings)?);
-    let sources = Sources::of(context, &SOURCES, ("charge", &params.charge), false).await?;
+    let given = points(context, SOURCES.name)?.fetched(gpu, job).await?;
+    let charge = given.points().map_or("", |points| params.charge(points));
+    let sources = Sources::of(context, &SOURCES, ("charge", charge), false).await?;
     let (frame, bounds, shown) =
         (sources.frame, sources.bounds(), context.input(TARGETS.name).map_or(&SOURCES, |_| &TARGETS));
     let geometry = points(context, shown.name)?;
@@ -211,14 +218,13 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut result = geometry.with(own, Vec::new());
     // Within its own well, a charge's potential from the others would look like the wrong sign.
     if params.grid != Sampling::None && targets.is_none() {
-        result.main_attribute =
-            result.attributes.iter().position(|own| own.name == params.charge).or(result.main_attribute);
+        result.main_attribute = result.attributes.iter().position(|own| own.name == charge).or(result.main_attribute);
     }
     let mut outcome = Outcome {
         facts: facts(&problem, &solution, &laps),
         warnings: solution.warnings.clone(),
         automatic: object(json!({
-            "order": design.order, "angle": design.angle, "leaf_size": design.leaf_size, "across": grid::usual_across(&params),
+            "charge": charge, "order": design.order, "angle": design.angle, "leaf_size": design.leaf_size, "across": grid::usual_across(&params),
             "level": bounds.centre().z, "at": bounds.centre(), "$frame": frame, "$numbers": sources.numbers(), "$is_fmm": solution.fmm.is_some(),
             "$softenings": [0.0, 0.05 * frame.unit], "$levels": [bounds.min.z - 0.25 * frame.unit, bounds.max.z + 0.25 * frame.unit],
         })),
@@ -226,8 +232,6 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         follow_ups: grid::follow_ups(&params, bounds.size().z == 0.0),
         ..Outcome::of(result)
     };
-    let unused = likely_charge(sources.numbers().into_iter()).filter(|_| params.charge.is_empty());
-    outcome.warnings.extend(unused.map(|name| format!("every charge is 1; to use \"{name}\", name it as `charge`")));
     if let Some((fmm, _)) = solution.fmm.as_ref().filter(|_| params.show_lists) {
         cells::add(gpu, fmm, &frame, params.at.unwrap_or(bounds.centre()), &mut outcome).await?;
     }

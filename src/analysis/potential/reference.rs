@@ -44,7 +44,7 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (params, frame, input) =
         (evidence.params::<super::Params>()?, evidence.fact::<Frame>("$frame")?, evidence.input.whole()?);
     let points = input.points().ok_or_else(|| Error::other("there are no sources to verify"))?;
-    let charges = bodies::charges(points, &params.charge, 1.0)?;
+    let charges = bodies::charges(points, params.charge(points), 1.0)?;
     let rows = Rows::of(evidence, evidence.second.as_ref().unwrap_or(&evidence.input))?;
     let (potentials, gradients) = (rows.array("potential")?, rows.array("gradient")?);
     let targets: Vec<_> = rows.placed().take(affordable(charges.len())).collect();

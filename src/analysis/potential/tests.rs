@@ -11,6 +11,7 @@ use super::reference;
 use super::tree::BodyCluster;
 use crate::analysis::testing::{attempt, holding, run};
 use crate::data::random::Random;
+use crate::data::settings::Declared;
 use crate::data::{Array, Points};
 use crate::examples::bodies::in_plummer_sphere;
 use crate::gpu::testing::on_both;
@@ -353,6 +354,15 @@ fn charges_that_cancel_get_a_finer_design() {
         .unwrap();
         assert!(!coarse.verdict().passed && coarse.outcome.warnings[0].contains("over the tolerance"));
     });
+}
+
+#[test]
+fn a_column_named_charge_or_mass_is_taken_unless_told_otherwise() {
+    let masses =
+        Points { attributes: vec![Array::new("Mass (kg)", 1, vec![2.0].into())], ..Points::new(vec![DVec3::X]) };
+    for (settings, wanted) in [(json!({}), "Mass (kg)"), (json!({ "charge": "" }), "")] {
+        assert_eq!(super::Params::read(settings.as_object().unwrap()).unwrap().charge(&masses), wanted);
+    }
 }
 
 #[test]

@@ -1,17 +1,27 @@
 //! What one cell says: a number in some country's spelling, a gap, or text.
 
+use super::angle;
+use crate::data::Unit;
 use crate::io::options::Decimal;
 use crate::io::scanner;
 use crate::io::text::SPREADSHEET_ERRORS;
 
 const MISSING: [&str; 12] = ["", "na", "n/a", "n.a.", "<na>", "null", "none", "missing", "-", "–", "—", "?"];
+#[rustfmt::skip]
+const CURRENCIES: [&str; 30] = [
+    "US$", "R$", "A$", "C$", "NZ$", "HK$", "$", "€", "£", "¥", "￥", "₹", "₽", "₩", "₺", "₪", "円", "元", "zł", "Kč", "kr.", "kr",
+    "USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "SEK",
+];
 
 pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().chain(&SPREADSHEET_ERRORS).any(|word| word.eq_ignore_ascii_case(cell))
 }
 
 pub fn is_number(cell: &str) -> bool {
-    number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some()
+    // "33N" and "E1" are labels, but "51.5N" is a latitude.
+    let is_coordinate =
+        || cell.contains(['.', ',', ' ', '\'', ':']) && angle::parse(cell).is_some_and(|it| it.axis.is_some());
+    number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some() || is_coordinate()
 }
 
 pub fn is_text(cell: &str) -> bool {
@@ -27,7 +37,43 @@ pub fn has_leading_zero(text: &str) -> bool {
 #[inline]
 pub fn number(cell: &str, mark: Decimal) -> Option<f64> {
     let plain = if mark == Decimal::Point || !cell.contains(['.', ',']) { cell.parse().ok() } else { None };
-    plain.or_else(|| spelled_number(cell, mark))
+    plain.or_else(|| spelled_number(cell, mark)).or_else(|| marked_number(cell, mark))
+}
+
+/// An amount of money, a percentage, which keeps its number, or an angle with a degree sign.
+#[cold]
+fn marked_number(cell: &str, mark: Decimal) -> Option<f64> {
+    if !cell.contains(|letter: char| letter.is_ascii_digit()) {
+        return None;
+    }
+    if angle::has_degree_sign(cell) {
+        return angle::parse(cell).map(|angle| angle.degrees);
+    }
+    // The sign may stand on either side of the currency: -$5, $-5, ($5), $(5).
+    let (outer_sign, amount) = without_sign(cell);
+    let (inner_sign, digits) = without_sign(without_symbol(amount));
+    let is_marked = digits.len() < cell.trim_start_matches(['-', '−']).len();
+    let is_unsigned = !digits.starts_with(['-', '−', '–', '+']) && outer_sign.max(inner_sign) > 0.0;
+    Some(outer_sign * inner_sign * spelled_number(digits, mark).filter(|_| is_marked && is_unsigned)?)
+}
+
+/// Accountants put a negative amount in brackets.
+fn without_sign(text: &str) -> (f64, &str) {
+    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    bracketed.or(text.strip_prefix(['-', '−'])).map_or((1.0, text), |rest| (-1.0, rest.trim()))
+}
+
+fn without_symbol(text: &str) -> &str {
+    let stripped = CURRENCIES.iter().find_map(|symbol| text.strip_prefix(symbol).or(text.strip_suffix(symbol)));
+    stripped.or(text.strip_suffix(['%', '％'])).unwrap_or(text).trim()
+}
+
+/// The decimal mark of a cell such as "$1,200" or "1.200 €". Money does not have three decimals.
+pub fn mark_of_money(cell: &str) -> Option<Decimal> {
+    let is_money = cell.contains('(') || CURRENCIES.iter().any(|symbol| cell.contains(symbol));
+    // Fuel is priced at $3.459, though.
+    let has_point = cell.contains(',') || cell.contains(['$', '£', '(']);
+    is_money.then_some(if has_point { Decimal::Point } else { Decimal::Comma })
 }
 
 /// The number that `text` opens with, if it is spelled as programs do, and its length.
@@ -92,5 +138,16 @@ pub fn is_unit(cell: &str) -> bool {
         "unit", "-",
     ];
     let is_marked = cell.strip_prefix(['(', '[', '°']).is_some_and(|rest| !is_number(rest.trim_end_matches(')')));
-    is_marked || cell.split('/').all(|part| UNITS.contains(&part))
+    is_marked || cell.split('/').all(|part| UNITS.contains(&part) || Unit::named(part).is_some())
+}
+
+/// The length of the blanks and the bracketed unit that `text` opens with, or 0 if it opens otherwise.
+pub fn unit_length(text: &str) -> usize {
+    const LONGEST_UNIT: usize = 24;
+    let Some(inside) = text.trim_start_matches(' ').strip_prefix(['(', '[']) else { return 0 };
+    let mut letters = inside.char_indices().take(LONGEST_UNIT);
+    match letters.find(|(_, letter)| matches!(letter, ')' | ']' | '\n' | '\r')) {
+        Some((end, ')' | ']')) if !is_number(&inside[..end]) => text.len() - inside.len() + end + 1,
+        _ => 0,
+    }
 }

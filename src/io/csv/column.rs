@@ -1,15 +1,16 @@
 //! One column's cells as they are read, and whether all of them together make it text after all.
 
-use super::cell;
 use super::layout::ColumnType;
-use crate::data::axis_name;
-use crate::error::{Error, Result};
+use super::{angle, cell};
+use crate::data::axis_name::{self, Axis};
+use crate::error::Result;
 use crate::io::options::Decimal;
 use crate::io::text::quoted;
 use crate::io::values::{push, tabulate};
 
 /// By custom these are written with three digits.
 const BEARINGS: [&str; 3] = ["azimuth", "bearing", "heading"];
+const DESCRIPTIONS: [&str; 4] = ["description", "desc", "raw description", "full description"];
 
 pub enum Column {
     /// So far it has had only this many missing values.
@@ -21,15 +22,21 @@ pub enum Column {
 pub struct Numbers {
     pub values: Vec<f64>,
     pub mark: Decimal,
+    /// Set for longitudes and latitudes, which may have minutes, seconds and a hemisphere.
+    degrees_along: Option<Axis>,
     /// How many cells were text, and what is wrong with the first.
     texts: usize,
-    pub first_text: Option<Error>,
+    pub first_text: Option<String>,
     has_leading_zeros: bool,
 }
 
 impl Column {
-    pub fn new(kind: ColumnType, mark: Decimal) -> Self {
+    pub fn new(kind: ColumnType, mark: Decimal, heading: &str) -> Self {
+        let degrees_along = angle::axis_of(heading);
         match kind {
+            ColumnType::Numbers | ColumnType::Blank if degrees_along.is_some() => {
+                Column::Numbers(Numbers { degrees_along, ..Numbers::new(Vec::new(), mark) })
+            }
             ColumnType::Blank => Column::Blank(0, mark),
             ColumnType::Numbers => Column::Numbers(Numbers::new(Vec::new(), mark)),
             ColumnType::Text => Column::Text(Vec::new()),
@@ -62,18 +69,20 @@ impl Column {
 
 impl Numbers {
     fn new(values: Vec<f64>, mark: Decimal) -> Self {
-        Self { values, mark, texts: 0, first_text: None, has_leading_zeros: false }
+        Self { values, mark, degrees_along: None, texts: 0, first_text: None, has_leading_zeros: false }
     }
 
     fn add(&mut self, cell: &str, place: impl Fn() -> String) -> Result<()> {
-        let number = cell::number(cell, self.mark);
+        let number = match self.degrees_along {
+            Some(axis) if cell.contains(['N', 'S', 'E', 'W']) && cell.parse::<f64>().is_err() => degrees(cell, axis),
+            Some(axis) => cell::number(cell, self.mark).or_else(|| degrees(cell, axis)),
+            None => cell::number(cell, self.mark),
+        };
         if number.is_none() && !cell::is_missing(cell) {
             self.texts += 1;
             let example = if self.mark == Decimal::Comma { "-1,5" } else { "-1.5" };
             self.first_text.get_or_insert_with(|| {
-                let advice = "correct it, or leave the cell empty";
-                Error::input(format!("{} is not a number like the others (such as {example}); {advice}", quoted(cell)))
-                    .at(place())
+                format!("{}: {} is not a number like the others (such as {example})", place(), quoted(cell))
             });
         }
         self.has_leading_zeros |= cell::has_leading_zero(cell) && cell.bytes().all(|byte| byte.is_ascii_digit());
@@ -84,6 +93,7 @@ impl Numbers {
     pub fn are_text(&self, name: &str) -> bool {
         self.texts > 0
             && (axis_name::is_of_labels(name)
+                || DESCRIPTIONS.iter().any(|description| axis_name::is(name, description))
                 || self.texts > self.values.iter().filter(|value| !value.is_nan()).count())
     }
 
@@ -91,7 +101,16 @@ impl Numbers {
     pub fn are_identifiers(&self, name: &str) -> bool {
         self.has_leading_zeros
             && self.values.iter().all(|value| value.is_nan() || *value >= 0.0 && value.fract() == 0.0)
-            && !axis_name::is_of_any_axis(name)
+            && axis_name::role(name).is_none()
             && !BEARINGS.iter().any(|bearing| axis_name::is(name, bearing))
+    }
+}
+
+/// None if the cell's hemisphere belongs to the other axis.
+fn degrees(cell: &str, axis: Axis) -> Option<f64> {
+    match angle::parse(cell) {
+        Some(angle) => angle.axis.is_none_or(|own| own == axis).then_some(angle.degrees),
+        // The E is that of an exponent, after a decimal comma.
+        None => cell::number(cell, Decimal::Comma),
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Dialect;
 use super::cell::{is_number, is_text, is_unit};
 use super::rows::{Delimiter, Row, Rows};
-use crate::data::axis_name;
+use super::{Dialect, angle};
+use crate::data::axis_name::{self, Axis, System};
 use crate::error::{Result, refuse};
 use crate::io::options::Decimal;
 use crate::io::text::quoted;
@@ -26,6 +26,8 @@ pub struct Layout<'a> {
     pub types: Vec<ColumnType>,
     /// What a row needs to be whole; more are a trailing delimiter.
     pub fewest_cells: usize,
+    /// The last column is a description, as in a survey file. It may be absent, or have the delimiter in it.
+    pub ends_in_free_text: bool,
     pub body: Rows<'a>,
 }
 
@@ -92,6 +94,9 @@ impl<'a> Layout<'a> {
             names.insert(0, "rownames".to_owned());
         }
 
+        let unit_row = header.and_then(|header| rows[header + 1..first].iter().find(|row| is_units(row)));
+        let has_units = unit_row.is_some_and(|units| add_units(&mut names, units));
+
         let heading = header.or(first.checked_sub(1)).map(|index| &rows[index]);
         if let Some(heading) = heading.filter(|row| sample.delimiter != Delimiter::Blanks && row.filled() > 1) {
             let named = heading.cells.len().max(names.len());
@@ -105,7 +110,7 @@ impl<'a> Layout<'a> {
                 );
             }
         }
-        let skipped = first - usize::from(header.is_some());
+        let skipped = first - usize::from(header.is_some()) - usize::from(has_units);
         if skipped > 0 {
             warnings
                 .push(format!("the data starts at {}; title or unit rows left out: {skipped}", place(&rows[first])));
@@ -113,7 +118,23 @@ impl<'a> Layout<'a> {
         let filled = rows[first..].iter().filter(|row| row.cells.len() == sample.width).map(Row::filled);
         let fewest_cells = filled.fold(names.len(), usize::max);
         types.resize(types.len().max(names.len()), ColumnType::Blank);
-        Ok(Self { names, types, fewest_cells, body: at(rows[first].start) })
+        let has_header = !names.is_empty();
+        if !has_header {
+            names = names_by_hemisphere(&rows[first]);
+        }
+        for (kind, name) in types.iter_mut().zip(&names) {
+            // Degrees written as 51:30:14 look like text until their heading is known.
+            if *kind == ColumnType::Text && angle::axis_of(name).is_some() {
+                *kind = ColumnType::Numbers;
+            }
+        }
+        let ends_in_text = types.last() == Some(&ColumnType::Text) && numeric.len() >= 2;
+        let ends_in_free_text = ends_in_text && (!has_header || sample.delimiter == Delimiter::Blanks);
+        Ok(Self { names, types, fewest_cells, ends_in_free_text, body: at(rows[first].start) })
+    }
+
+    pub fn name(&self, index: usize) -> &str {
+        self.names.get(index).map_or("", String::as_str)
     }
 
     pub fn column_label(&self, index: usize) -> String {
@@ -126,8 +147,41 @@ fn names_in(row: &Row) -> Vec<String> {
     row.cells[..row.filled()].iter().map(|cell| cell.to_string()).collect()
 }
 
+/// Beside numbers, "N" and "East" are more likely to be data than headings.
 fn names_axes(row: &Row) -> bool {
-    ["x", "y"].iter().all(|axis| row.cells.iter().any(|cell| axis_name::is(cell, axis)))
+    let has_numbers = row.cells.iter().any(|cell| is_number(cell));
+    let roles = row.cells.iter().filter(|cell| !is_number(cell)).filter_map(|cell| axis_name::role(cell));
+    let is_sure = |system| !has_numbers || matches!(system, System::Cartesian | System::Degrees);
+    let axes: Vec<Axis> =
+        roles.filter(|role| role.is_customary && is_sure(role.system)).map(|role| role.axis).collect();
+    axes.contains(&Axis::X) && axes.contains(&Axis::Y)
+}
+
+/// Moves lengths and radians from a row of units into the headings. Returns whether there were any.
+fn add_units(names: &mut [String], units: &Row) -> bool {
+    let mut has_units = false;
+    for (name, cell) in names.iter_mut().zip(&units.cells) {
+        let heading = format!("{name} ({})", cell.trim_matches(['(', ')', '[', ']', ' ']));
+        let is_converted = axis_name::length_unit(&heading).is_some() || axis_name::is_in_radians(&heading);
+        if is_converted && !name.is_empty() && axis_name::unit_text(name).is_none() {
+            *name = heading;
+            has_units = true;
+        }
+    }
+    has_units
+}
+
+/// With no header, N and W still tell a latitude from a longitude. A number after them is the altitude.
+fn names_by_hemisphere(row: &Row) -> Vec<String> {
+    let along = |axis| {
+        row.cells.iter().position(|cell| is_number(cell) && angle::parse(cell).is_some_and(|it| it.axis == Some(axis)))
+    };
+    let (Some(x), Some(y)) = (along(Axis::X), along(Axis::Y)) else { return Vec::new() };
+    let mut names = vec![String::new(); x.max(y) + 1];
+    names[x] = "longitude".to_owned();
+    names[y] = "latitude".to_owned();
+    names.extend(is_number(row.cell(names.len())).then(|| "altitude".to_owned()));
+    names
 }
 
 /// NumPy and others write the header as the last comment before the data.

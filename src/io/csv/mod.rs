@@ -1,26 +1,29 @@
 //! Delimited text as people save it. The first rows settle the delimiter, the header and each column's likely type.
 
+mod angle;
 mod cell;
 mod column;
 mod layout;
 mod rows;
 #[cfg(test)]
 pub mod tests;
+mod totals;
 mod write;
 
 use std::collections::HashSet;
 
+pub use cell::unit_length;
 use column::{Column, Numbers};
 use layout::{ColumnType, Layout};
 use rows::{Delimiter, Row, Rows};
-pub use write::WRITERS;
+pub use write::{WRITERS, state_frame};
 
-use super::File;
 use super::format::{Reader, Reading, no_companions};
 use super::options::Decimal;
 use super::text::{self, quoted, unique_name};
 use super::values::{push, tabulate};
-use crate::data::{Array, Dataset, Frame, Table, Values};
+use super::{File, point_list};
+use crate::data::{Array, Dataset, Frame, Table, Values, numbered_heading};
 use crate::error::{Error, ErrorKind, Result, refuse};
 
 /// A table has no signature.
@@ -44,7 +47,7 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
     // DOS ended its files with a control character.
     let text = text::decode(bytes.strip_suffix(b"\x1a").unwrap_or(&bytes));
     let dialect = Dialect { separator: None, decimal: reading.options.decimal };
-    parse(&text, dialect, &mut reading.warnings).map(Dataset::Table)
+    parse(&text, dialect, reading.options.columns.as_deref(), &mut reading.warnings).map(Dataset::Table)
 }
 
 /// Whether its first lines are rows of a table rather than prose.
@@ -53,44 +56,75 @@ pub fn opens_as_table(file: &File) -> bool {
     let bytes = file.head(OPENING_BYTES).unwrap_or_default();
     let text = text::decode(&bytes);
     let whole_lines = text.rsplit_once(['\n', '\r']).filter(|_| bytes.len() == OPENING_BYTES);
-    let table = parse(whole_lines.map_or(&text, |(lines, _)| lines), Dialect::default(), &mut Vec::new());
+    let table = parse(whole_lines.map_or(&text, |(lines, _)| lines), Dialect::default(), None, &mut Vec::new());
     table.is_ok_and(|table| table.rows() > 1)
 }
 
-pub fn parse(text: &str, dialect: Dialect, warnings: &mut Vec<String>) -> Result<Table> {
+/// `chosen` is the option `columns`. Stray text is an error in the position, and makes any other column text.
+pub fn parse(text: &str, dialect: Dialect, chosen: Option<&str>, warnings: &mut Vec<String>) -> Result<Table> {
     let layout = Layout::of(text, dialect, warnings)?;
     let marks = match dialect.decimal {
         Some(mark) => vec![mark; layout.types.len()],
         None => decimal_marks(&layout, warnings)?,
     };
     let read_as = |types: &[ColumnType], warnings: &mut Vec<String>| {
-        read_columns(
-            types.iter().zip(&marks).map(|(&kind, &mark)| Column::new(kind, mark)).collect(),
-            &layout,
-            warnings,
-        )
+        let column = |index: usize| Column::new(types[index], marks[index], layout.name(index));
+        read_columns((0..types.len()).map(column).collect(), &layout, warnings)
     };
-    let mut columns = read_as(&layout.types, warnings)?;
-    let texts = columns_of_text(&columns, &layout.names);
+    let mut types = layout.types.clone();
+    let mut columns = read_as(&types, warnings)?;
+    let texts = columns_of_text(&columns, &layout);
     if !texts.is_empty() {
-        let mut types = layout.types.clone();
         texts.into_iter().for_each(|index| types[index] = ColumnType::Text);
         columns.clear();
         columns = read_as(&types, &mut Vec::new())?;
     }
-    if let Some(error) = columns.iter().find_map(|column| column.numbers()?.first_text.clone()) {
-        return Err(error);
+    let strays = stray_texts(&columns, &layout);
+    let mut table = name_columns(columns, &layout, chosen)?;
+    if !strays.is_empty() {
+        let axes = table.position_columns(chosen).unwrap_or_default();
+        for StrayText { index, table_index, message } in strays {
+            if axes.contains(&table_index) {
+                refuse!("{message}; correct it, or leave the cell empty");
+            }
+            warnings.push(format!("{message}, so the column is kept as text"));
+            types[index] = ColumnType::Text;
+        }
+        table.columns.clear();
+        table = name_columns(read_as(&types, &mut Vec::new())?, &layout, chosen)?;
     }
-    let table = name_columns(columns, &layout.names)?;
+    angle::apply_hemispheres(&mut table.columns);
     warnings.extend(table.columns.iter().filter(|column| may_be_long_ids(column)).map(|column| {
         format!("column {} has whole numbers of over 15 digits, whose last digits may be rounded", quoted(&column.name))
     }));
     Ok(table)
 }
 
+/// The first text in a column that otherwise holds numbers.
+struct StrayText {
+    /// The column's place in the file.
+    index: usize,
+    /// Its place once the empty columns are dropped.
+    table_index: usize,
+    message: String,
+}
+
+fn stray_texts(columns: &[Column], layout: &Layout) -> Vec<StrayText> {
+    let kept = (0..columns.len()).filter(|&index| !is_void(&columns[index], layout.name(index)));
+    let stray = |(table_index, index): (usize, usize)| {
+        Some(StrayText { index, table_index, message: columns[index].numbers()?.first_text.clone()? })
+    };
+    kept.enumerate().filter_map(stray).collect()
+}
+
+/// Whether it has neither a name nor a value.
+fn is_void(column: &Column, name: &str) -> bool {
+    matches!(column, Column::Blank(..)) && name.is_empty()
+}
+
 /// Those that were read as numbers and turned out not to be. Identifiers stay numbers if a position needs them.
-fn columns_of_text(columns: &[Column], names: &[String]) -> Vec<usize> {
-    let name = |index: usize| names.get(index).map_or("", String::as_str);
+fn columns_of_text(columns: &[Column], layout: &Layout) -> Vec<usize> {
+    let name = |index: usize| layout.name(index);
     let numeric = columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.numbers()?)));
     let (mut texts, others): (Vec<_>, Vec<_>) = numeric.partition(|(index, numbers)| numbers.are_text(name(*index)));
     let (identifiers, quantities): (Vec<_>, Vec<_>) =
@@ -107,9 +141,12 @@ fn read_columns(mut columns: Vec<Column>, layout: &Layout, warnings: &mut Vec<St
         add_plain_rows(&mut columns, &mut rows)?;
         if !rows.next(&mut row)? {
             break;
-        } else if row.start > layout.body.position() && row.is_total() && !rows.clone().next(&mut Row::default())? {
+        } else if row.start > layout.body.position() && totals::end_with(&row, &rows) {
             warnings.push(format!("{} is a row of totals, and is left out", rows.place(&row)));
-            break;
+            continue;
+        }
+        if layout.ends_in_free_text {
+            fit_description(&mut row, columns.len(), &rows);
         }
         check_width(&row, columns.len(), layout).map_err(|error| error.at(rows.place(&row)))?;
         for (index, column) in columns.iter_mut().enumerate() {
@@ -145,6 +182,18 @@ fn add_plain_rows(columns: &mut [Column], rows: &mut Rows) -> Result<()> {
     Ok(())
 }
 
+/// Makes one cell of the description that ends a row. A row that ends the file unfinished may have been cut short.
+fn fit_description(row: &mut Row, width: usize, rows: &Rows) {
+    if row.filled() > width {
+        let delimiter = if let Delimiter::Byte(byte) = rows.delimiter { char::from(byte) } else { ' ' };
+        let description = row.cells[width - 1..row.filled()].join(&delimiter.to_string());
+        row.cells.truncate(width - 1);
+        row.cells.push(description.into());
+    } else if row.cells.len() + 1 == width && rows.is_after_line_break() {
+        row.cells.push("".into());
+    }
+}
+
 fn check_width(row: &Row, width: usize, layout: &Layout) -> Result<()> {
     let (found, expected) = (row.cells.len(), layout.fewest_cells);
     if found < expected {
@@ -172,6 +221,7 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Deci
                 match (cell::number(cell, Decimal::Point), cell::number(cell, Decimal::Comma)) {
                     (Some(_), None) => marks[index] = Some(Decimal::Point),
                     (None, Some(_)) => marks[index] = Some(Decimal::Comma),
+                    (Some(_), Some(_)) if angle::has_degree_sign(cell) => {}
                     (Some(_), Some(_)) if doubts[index].is_none() => doubts[index] = Some(row.clone()),
                     _ => {}
                 }
@@ -185,6 +235,9 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Deci
             return Ok(marks[index].or(shared.copied()).unwrap_or(Decimal::Point));
         };
         let (cell, place) = (row.cell(index), || format!("{}: {}", rows.place(row), layout.column_label(index)));
+        if let Some(mark) = cell::mark_of_money(cell) {
+            return Ok(mark);
+        }
         match (cell.contains(','), is_semicolon) {
             (true, true) => return Ok(Decimal::Comma),
             (true, false) => {
@@ -208,25 +261,22 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Deci
 }
 
 /// Drops the columns that have neither a name nor a value.
-fn name_columns(columns: Vec<Column>, names: &[String]) -> Result<Table> {
-    let mut kept = Vec::new();
+fn name_columns(columns: Vec<Column>, layout: &Layout, chosen: Option<&str>) -> Result<Table> {
+    let mut table = Table { frame: Frame::default(), columns: Vec::new() };
+    let mut taken = HashSet::new();
     for (index, column) in columns.into_iter().enumerate() {
-        let name = names.get(index).filter(|name| !name.is_empty());
+        let name = layout.name(index);
+        if is_void(&column, name) {
+            continue;
+        }
         let values = match column {
-            Column::Blank(..) if name.is_none() => continue,
             Column::Blank(count, _) => Values::F64(tabulate(count, |_| f64::NAN)?),
             Column::Numbers(numbers) => Values::F64(numbers.values),
             Column::Text(strings) => Values::Text(strings),
         };
-        kept.push(Array::new(name.cloned().unwrap_or(format!("column {}", index + 1)), 1, values));
+        let name = if name.is_empty() { numbered_heading(index) } else { name.to_owned() };
+        table.columns.push(Array::new(unique_name(&name, |name| taken.insert(name.to_owned())), 1, values));
     }
-    let mut numeric: Vec<&mut Array> = kept.iter_mut().filter(|column| !column.values.is_text()).collect();
-    if names.is_empty() && matches!(numeric.len(), 2 | 3) {
-        numeric.iter_mut().zip(["x", "y", "z"]).for_each(|(column, axis)| column.name = axis.to_owned());
-    }
-    let mut taken = HashSet::new();
-    for column in &mut kept {
-        column.name = unique_name(&column.name, |name| taken.insert(name.to_owned()));
-    }
-    Ok(Table { frame: Frame::default(), columns: kept })
+    point_list::supply_headings(&mut table, chosen);
+    Ok(table)
 }

@@ -32,11 +32,6 @@ impl Row<'_> {
         self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
-    pub fn is_total(&self) -> bool {
-        let label = self.cells.iter().find(|cell| !cell.is_empty()).map_or("", |cell| cell.trim_end_matches(':'));
-        ["total", "totals", "grand total", "sum"].iter().any(|word| word.eq_ignore_ascii_case(label))
-    }
-
     /// Empty, or a line drawn with dashes or the like.
     fn is_blank(&self) -> bool {
         let is_rule = |cell: &str| cell.len() >= 3 && cell.bytes().all(|byte| b"-=_*`:+".contains(&byte));
@@ -64,6 +59,10 @@ impl<'a> Rows<'a> {
 
     pub fn rest(&self) -> &'a str {
         &self.text[self.at..]
+    }
+
+    pub fn is_after_line_break(&self) -> bool {
+        self.text[..self.at].ends_with(['\n', '\r'])
     }
 
     /// It counts lines, so it is for messages only.
@@ -146,7 +145,7 @@ impl<'a> Rows<'a> {
 
     fn read_cells(&mut self, row: &mut Row<'a>) -> Result<()> {
         while row.cells.len() < MOST_COLUMNS {
-            let cell = if self.peek() == Some(b'"') { self.take_quoted()? } else { self.take_cell().trim().into() };
+            let cell = if self.peek() == Some(b'"') { self.take_quoted()? } else { self.take_bare_cell().into() };
             row.cells.push(cell);
             match self.delimiter {
                 Delimiter::Byte(byte) if self.peek() == Some(byte) => self.at += 1,
@@ -192,6 +191,15 @@ impl<'a> Rows<'a> {
         }
         // Text goes on after the quote, so the quotes are part of it.
         Ok(self.text[opening..self.at].trim().into())
+    }
+
+    /// Between blanks, a heading keeps the unit that follows it: `X [m]`.
+    fn take_bare_cell(&mut self) -> &'a str {
+        let start = self.at;
+        if self.take_cell().starts_with(char::is_alphabetic) && self.delimiter == Delimiter::Blanks {
+            self.at += cell::unit_length(self.rest());
+        }
+        self.text[start..self.at].trim()
     }
 
     fn take_cell(&mut self) -> &'a str {

@@ -1,6 +1,8 @@
+use glam::dvec3;
+
 use super::cell::leading_number;
-use crate::data::{Array, Dataset, Points, Table, Values, axis_name};
-use crate::error::ErrorKind;
+use crate::data::{Array, Crs, Dataset, Frame, Points, Table, Unit, Values, axis_name};
+use crate::error::{ErrorKind, Result};
 use crate::io::options::{Decimal, Options};
 use crate::io::tests::{assert_refused, load, load_with, numbers, saved};
 
@@ -26,7 +28,7 @@ pub fn samples() -> Vec<Vec<u8>> {
         "sep=;\nx;y;z;\n1,5;-2;1 000;\n3;4,25;6;\n",
         "\"x\", \"y\", \"z\"\n\"1.5\", \"-2\", \"1,000\"\n3, 4.25, 6\n",
         "x\ty\tz\n1,5\t-2\t1000\n3\t4,25\t6\n",
-        "Seeds, May 2024\nAuthor,Ann\n\nx,y,z\n(m),(m),(m)\n1.5,-2,1000\n,,\n# a note\n3,4.25,6\nTotal,2.25,1006\n",
+        "Seeds, May 2024\nAuthor,Ann\n\nx,y,z\n(kg),(s),(K)\n1.5,-2,1000\n,,\n# a note\n3,4.25,6\nTotal,2.25,1006\n",
         "x,y,z\n-,-,m/s\n1.5,-2,1000\n3,4.25,6\n",
         "Seeds,,\nCount,2,\nx,y,z\n1.5,-2,1000\n3,4.25,6\n",
         "My seed points\n  x    y     z\n---  ---  ---\n1.5   -2  1.0D3\n  3\t4.25     6 # last\n",
@@ -64,7 +66,7 @@ fn headers_are_found_where_tools_put_them() {
     assert_eq!(names(&table("# u,v\n1,2\n")), ["u", "v"]);
     assert_eq!(names(&table("#,u\n1,2\n")), ["#", "u"]);
     assert_eq!(names(&table("height\n1\n2\n")), ["height"]);
-    assert_eq!(names(&table("1 2 3 4\n")), ["column 1", "column 2", "column 3", "column 4"]);
+    assert_eq!(names(&table("1 2 3 4\n")), ["x", "y", "z", "intensity"]);
 }
 
 #[test]
@@ -109,7 +111,7 @@ fn written_text_is_never_a_formula() {
     let labels = Values::Text(["=1+1", " @a", "b;-c", "say \"d\", e"].map(String::from).to_vec());
     let sizes = Values::F32(vec![0.1, f32::NAN, -2.0, 1e-30]);
     let attributes = vec![Array::new("+label", 1, labels), Array::new("size", 1, sizes)];
-    let points = Points { attributes, planar: true, ..Points::new(vec![glam::dvec3(512_345.001, -1.0, 0.0); 4]) };
+    let points = Points { attributes, planar: true, ..Points::new(vec![dvec3(512_345.001, -1.0, 0.0); 4]) };
     for name in ["a.csv", "a.tsv"] {
         let (bytes, warnings) = saved(name, &Dataset::Points(points.clone())).unwrap();
         let found = table(bytes);
@@ -156,11 +158,16 @@ fn text_counts_the_same_early_or_late() {
             matches!(&found.columns[2].values, Values::Text(plots) if plots.len() == 501 && plots.contains(&"3".into()))
         );
     }
-    assert_refused(
-        "a.csv",
-        format!("x,y,plot\n{numbers}1,2,A7\n"),
-        "line 252: column \"plot\": \"A7\" is not a number",
-    );
+}
+
+#[test]
+fn stray_text_is_refused_only_in_the_position() {
+    let text = format!("x,y,plot\n{}1,2,A7\n", "1,2,3\n".repeat(250));
+    let stray = "line 252: column \"plot\": \"A7\" is not a number";
+    assert!(matches!(&table(&text).columns[2].values, Values::Text(plots) if plots[0] == "3" && plots[250] == "A7"));
+    assert!(load("a.csv", &text).unwrap().warnings[0].contains(stray));
+    let chosen = Options { columns: Some("x,plot".into()), ..Options::default() };
+    assert!(load_with("a.csv", &text, chosen).err().unwrap().message.contains(stray));
 }
 
 #[test]
@@ -172,7 +179,7 @@ fn a_position_is_known_by_the_names_that_surveyors_give_it() {
         ("w,Northing (m),Easting (m),Elevation", "Easting (m),Northing (m),Elevation", true),
         ("w,easting,northing,height", "easting,northing,height", true),
         ("w,x,y,height", "x,y", true),
-        ("w,lat,lon,elevation", "lon,lat", false),
+        ("w,lat,lon,elevation", "lon,lat,elevation", false),
     ] {
         let found = table(format!("{header}\n9,2,3,4\n5,6,7,8\n")).position_names(None).unwrap();
         assert_eq!((&*found.join(","), axis_name::share_a_unit(&found)), (expected, shares_a_unit));
@@ -182,4 +189,106 @@ fn a_position_is_known_by_the_names_that_surveyors_give_it() {
 #[test]
 fn a_doubt_about_the_decimal_mark_has_a_kind_of_its_own() {
     assert_eq!(load("a.csv", "x\ty\n1,234\t2\n").err().unwrap().kind, ErrorKind::NeedsDecimal);
+}
+
+fn points(name: &str, text: &str, columns: Option<&str>) -> Result<Points> {
+    match load_with(name, text, Options { columns: columns.map(str::to_owned), ..Options::default() })?.dataset {
+        Dataset::Table(table) => table.to_points(None),
+        other => Ok(other.points().unwrap().clone()),
+    }
+}
+
+const EXTENSIONS: [&str; 7] = ["a.csv", "a.tsv", "a.txt", "a.dat", "a.asc", "a.xyz", "a.pts"];
+
+#[test]
+fn the_extension_does_not_change_the_position() {
+    for text in [
+        "1.5 2 3\n4 5 6\n",
+        "1.5 2 3 900\n4 5 6 901\n",
+        "1.5 2 3 10 20 30\n4 5 6 40 50 60\n",
+        "Point,N,E,H,Description\n1,2,1.5,3,101\n2,5,4,6,TREE\n",
+        "# lat lon alt\n2 1.5 3\n5 4 6\n",
+        "Northing [ m ] Easting [ m ] Elevation (ft)\n2 1.5 3\n5 4 6\n",
+    ] {
+        for name in EXTENSIONS {
+            let found = points(name, text, None).unwrap();
+            assert_eq!(found.position, [dvec3(1.5, 2.0, 3.0), dvec3(4.0, 5.0, 6.0)], "{name}: {text}");
+            assert_eq!(found.frame, points("a.csv", text, None).unwrap().frame, "{name}: {text}");
+        }
+    }
+    let coloured = points("a.txt", "1.5 2 3 10 20 30\n4 5 6 40 50 60\n", None).unwrap();
+    assert_eq!(coloured.attributes[1], Array::new("green", 1, Values::U8(vec![20, 50])));
+}
+
+#[test]
+fn a_numbered_survey_with_no_header_is_a_question() {
+    let text =
+        "1001 5009.5 1005.25 1.5 TOPO\n1002 5003.25 1009.5 4 IRON PIN\n1007 5004 1008 5\n1008 5005 1007 6 TREE\n";
+    for name in EXTENSIONS {
+        let error = points(name, text, None).unwrap_err();
+        assert!(error.kind == ErrorKind::Ambiguous && error.message.contains("--read-columns"), "{name}: {error}");
+        let question = error.question.unwrap();
+        assert_eq!(question.rows[1], ["1002", "5003.25", "1009.5", "4", "IRON PIN"]);
+        let chosen = points(name, text, Some(&question.choices[0].value)).unwrap();
+        assert_eq!(chosen.position[0], dvec3(1005.25, 5009.5, 1.5));
+        let (saved, _) = saved("b.csv", &Dataset::Points(chosen.clone())).unwrap();
+        assert_eq!(table(saved).to_points(None).unwrap().position, chosen.position);
+    }
+}
+
+#[test]
+fn money_and_percentages_are_numbers() {
+    let found = table("a,b,c,d\n\"$1,200.00\",\"(1,200)\",12%,\"$1,200\"\n-$5,($3),-0.5 %,$7\n");
+    assert_eq!(
+        Vec::from_iter(found.columns.iter().map(numbers)),
+        [[1200.0, -5.0], [-1200.0, -3.0], [12.0, -0.5], [1200.0, 7.0]]
+    );
+    assert_eq!(numbers(&table("a;b\n1.200,00 €;1\n-3,50 €;2\n").columns[0]), [1200.0, -3.5]);
+    assert_eq!(numbers(&table("a;b\n1.200 €;1\n3 €;2\n").columns[0]), [1200.0, 3.0]);
+}
+
+#[test]
+fn rows_of_totals_are_left_out_in_any_language() {
+    for label in ["Summe", "GESAMT:", "Totale", "Totaal", "Итого", "合計", "Total (2 sites)"] {
+        let found = table(format!("name,x,y\na,1,2\nb,3,4\n{label},4,6\nAverage,2,3\n"));
+        assert_eq!(numbers(&found.columns[1]), [1.0, 3.0], "{label}");
+    }
+    assert_eq!(table("name,x,y\na,1,2\nTotal,3,4\nb,4,6\n").rows(), 3);
+}
+
+#[test]
+fn degrees_are_read_with_minutes_seconds_and_hemispheres() {
+    for text in [
+        "lat,lon\n33°30'36\"S,70°15'00\"W\n",
+        "lat;lon\nS 33° 30,6';W 70° 15'\n",
+        "lat,lon\n33.51 S,70.25W\n",
+        "n,lat,lon\n1,-33:30:36,70d15m0sW\n",
+        "Latitude,N/S,Longitude,E/W\n33.51,S,70.25,W\n",
+        "Latitude (°S),Longitude (°W)\n33.51,70.25\n",
+        "33.51°S,70.25°W\n",
+    ] {
+        let found = points("a.csv", text, None).unwrap();
+        assert!(found.position[0].distance(dvec3(-70.25, -33.51, 0.0)) < 1e-12, "{text}: {:?}", found.position);
+        assert!(found.frame.is_geographic(), "{text}");
+    }
+    assert!(table("x,y,power\n1,2,5.5 W\n3,4,6.5 W\n").columns[2].values.is_text());
+    assert_refused("a.csv", "lat,lon\n1.5N,2.5E\n1.5N,2.5E\n3.5E,4.5E\n", "line 4: column \"lat\"");
+}
+
+#[test]
+fn a_row_of_units_joins_the_headings() {
+    assert_eq!(names(&table("x,y,range,mass\n(ft),(ft),m,kg\n1,2,3,4\n")), ["x (ft)", "y (ft)", "range (m)", "mass"]);
+}
+
+#[test]
+fn degrees_and_units_survive_saving() {
+    let frame = Frame { z_unit: Some(Unit::FOOT), ..Frame::of_crs(Some(Crs::from_epsg(Crs::WGS_84))) };
+    let site = Points { frame, ..Points::new(vec![dvec3(10.0, 60.0, 5.0)]) };
+    for name in ["a.csv", "a.xyz"] {
+        let (bytes, warnings) = saved(name, &Dataset::Points(site.clone())).unwrap();
+        let back = points(name, str::from_utf8(&bytes).unwrap(), None).unwrap();
+        assert_eq!((&back.position, &back.frame, warnings.len()), (&site.position, &site.frame, 0), "{name}");
+    }
+    let text = "Name,Northing (ft),Note,Easting (ft)\na,1,b,2\n";
+    assert_eq!(saved("b.csv", &Dataset::Points(points("a.csv", text, None).unwrap())).unwrap().0, text.as_bytes());
 }

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::data::{Dataset, Kind, grouped, with_numbers};
+use glam::DVec3;
+
+use crate::data::axis_name::{self, System};
+use crate::data::{Array, Crs, Dataset, Frame, Kind, Table, Unit, grouped, with_numbers};
 use crate::error::{Result, refuse};
 use crate::io::convert::{column_names, lost_crs};
 use crate::io::file::write_error;
@@ -17,19 +20,70 @@ pub const WRITERS: &[Writer] = &[
 ];
 
 fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<String>> {
-    let (rows, position, axes, arrays, crs) = match dataset {
-        Dataset::Table(table) => (table.rows(), &[][..], 0, &table.columns, None),
+    match dataset {
+        Dataset::Table(table) => {
+            let axes = table.position_by_headings().ok().flatten().unwrap_or_default();
+            write_table(table, &axes, separator, out)
+        }
         Dataset::Points(points) if !points.headings.is_empty() => {
-            return write(&Dataset::Table(points.to_table().0), separator, out);
+            let (table, axes) = points.to_table();
+            write_table(&table, &axes, separator, out)
         }
         Dataset::Points(points) => {
             let axes = if points.planar { 2 } else { 3 };
-            (points.position.len(), &points.position[..], axes, &points.attributes, points.frame.crs.as_ref())
+            let mut names = column_names(axes, &points.attributes);
+            let warning = state_frame(&mut names, &[0, 1, 2][..axes], &points.frame);
+            let body =
+                Body { rows: points.position.len(), position: &points.position, axes, arrays: &points.attributes };
+            Ok(write_rows(&names, &body, separator, out)?.into_iter().chain(warning).collect())
         }
         other => refuse!("a {} cannot be written as a table", other.kind().name()),
-    };
+    }
+}
+
+fn write_table(table: &Table, axes: &[usize], separator: char, out: &mut dyn Sink) -> Result<Vec<String>> {
+    let mut names = column_names(0, &table.columns);
+    let cell_of = |&axis: &usize| table.columns[..axis].iter().map(|column| column.components).sum();
+    let warning = state_frame(&mut names, &axes.iter().map(cell_of).collect::<Vec<usize>>(), &table.frame);
+    let body = Body { rows: table.rows(), position: &[], axes: 0, arrays: &table.columns };
+    Ok(write_rows(&names, &body, separator, out)?.into_iter().chain(warning).collect())
+}
+
+/// Heads degrees as longitude and latitude, so that they read back as degrees. Returns a warning if the headings
+/// cannot stand for the CRS.
+pub fn state_frame(names: &mut [String], axes: &[usize], frame: &Frame) -> Option<String> {
+    let crs = frame.crs.as_ref()?;
+    let &[x, y, ref rest @ ..] = axes else { return Some(lost_crs(crs)) };
+    if crs.is_geographic && axis_name::system_of(&names[x], &names[y]) != Some(System::Degrees) {
+        if names.iter().any(|name| axis_name::is(name, "longitude") || axis_name::is(name, "latitude")) {
+            return Some(lost_crs(crs));
+        }
+        names[x] = "longitude".to_owned();
+        names[y] = "latitude".to_owned();
+    }
+    // Beside degrees, a z with no unit is read as metres.
+    let z_symbol = frame.z_unit.filter(|unit| crs.is_geographic && *unit != Unit::METRE).and_then(Unit::symbol);
+    if let (&[z], Some(symbol)) = (rest, z_symbol)
+        && axis_name::unit_text(&names[z]).is_none()
+    {
+        names[z] = format!("{} ({symbol})", names[z]);
+    }
+    (crs.epsg != Some(Crs::WGS_84)).then(|| lost_crs(crs))
+}
+
+/// Each row has `axes` coordinates of its position, and then the arrays.
+struct Body<'a> {
+    rows: usize,
+    position: &'a [DVec3],
+    axes: usize,
+    arrays: &'a [Array],
+}
+
+/// Returns a warning if any cell had to be changed.
+fn write_rows(names: &[String], body: &Body, separator: char, out: &mut dyn Sink) -> Result<Option<String>> {
+    let &Body { rows, position, axes, arrays } = body;
     let mut lines = Lines { text: String::new(), separator, is_at_start: true, defused: 0 };
-    column_names(axes, arrays).iter().for_each(|name| lines.words(name));
+    names.iter().for_each(|name| lines.words(name));
     lines.end_line();
     for row in 0..rows {
         if let Some(point) = position.get(row) {
@@ -49,10 +103,9 @@ fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<S
         }
     }
     out.write_all(lines.text.as_bytes()).map_err(write_error)?;
-    let defused = (lines.defused > 0).then(|| {
+    Ok((lines.defused > 0).then(|| {
         format!("cells that a spreadsheet would run as formulas now begin with ': {}", grouped(lines.defused))
-    });
-    Ok(defused.into_iter().chain(crs.map(lost_crs)).collect())
+    }))
 }
 
 struct Lines {

@@ -1,7 +1,8 @@
 //! The arrays of an NPZ file, which are taken out by name as their meaning is found.
 
 use super::npy::{Tensor, shape_text};
-use crate::data::{Array, Crs, GeoKeys, Values};
+use super::{UNIT_KEY, Z_UNIT_KEY};
+use crate::data::{Array, Crs, Frame, GeoKeys, Unit, Values};
 use crate::error::{At, Result, refuse};
 use crate::io::text::quoted;
 use crate::io::values::tabulate;
@@ -47,7 +48,22 @@ impl Arrays {
         }
     }
 
-    pub fn take_crs(&mut self) -> Result<Option<Crs>> {
+    pub fn take_frame(&mut self) -> Result<Frame> {
+        let mut frame = Frame::of_crs(self.take_crs()?);
+        frame.unit = self.take_unit(UNIT_KEY)?.or(frame.unit);
+        frame.z_unit = self.take_unit(Z_UNIT_KEY)?.or(frame.z_unit);
+        Ok(frame)
+    }
+
+    /// An attribute that has this name stays.
+    fn take_unit(&mut self, name: &str) -> Result<Option<Unit>> {
+        if self.place_of(name).is_none_or(|place| self.0[place].1.values.len() != 1) {
+            return Ok(None);
+        }
+        Ok(self.take_numbers(name)?.and_then(|[metres]| Unit::of_metres(metres)))
+    }
+
+    fn take_crs(&mut self) -> Result<Option<Crs>> {
         let keys = GeoKeys {
             directory: self.take_list("crs/geo_keys", |key| key as u16)?,
             doubles: self.take_list("crs/geo_doubles", |number| number)?,

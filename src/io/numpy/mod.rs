@@ -6,6 +6,7 @@ mod npy;
 mod read;
 #[cfg(test)]
 pub mod tests;
+mod usual;
 mod write;
 
 use super::archive::{self, Archive};
@@ -36,6 +37,11 @@ fn is_npz(file: &File, head: &[u8]) -> bool {
     archive::recognises(head) && extension(&file.name) != "zip" && Archive::list(file).is_ok_and(holds_arrays)
 }
 
+/// A wider array is a raster or a matrix, and no list of points.
+const MOST_POINT_COLUMNS: usize = 32;
+/// The lengths of a frame's two units.
+const UNIT_KEY: &str = "metres_per_unit";
+const Z_UNIT_KEY: &str = "metres_per_z_unit";
 /// Marks a mesh's array that has the name of one on its points.
 const TRIANGLE_PREFIX: &str = "triangle/";
 /// Marks a field's cell array where its name or its shape would not tell it from a point array.

@@ -4,23 +4,23 @@ use glam::{DVec2, DVec3};
 
 use super::arrays::Arrays;
 use super::npy::{Header, Tensor, shape_text};
-use super::{TRIANGLE_PREFIX, fields};
+use super::{MOST_POINT_COLUMNS, TRIANGLE_PREFIX, fields, usual};
 use crate::data::{
-    Array, Dataset, Field, Frame, Lattice, Lines, Material, Mesh, Plan, Points, Table, Terrain, Unit, Values,
+    Array, CellField, Dataset, Field, Frame, Lattice, Lines, Material, Mesh, Plan, Points, Table, Terrain, Values,
 };
 use crate::error::{At, Result, refuse};
-use crate::io::Options;
 use crate::io::archive::Archive;
 use crate::io::binary::Room;
 use crate::io::format::Reading;
 use crate::io::text::quoted;
 use crate::io::values::tabulate;
+use crate::io::{Options, point_list};
 
 pub fn read_npy(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     let mut reader = file.reader_at(0);
     let header = Header::read(&mut reader, Room::Plain(file.size()))?;
     if header.shape.len() < 3 {
-        check_point_shape(&header.shape)?;
+        check_list_shape(&header.shape)?;
     }
     let (start, room) = (reader.position, Room::Plain(reader.remaining()));
     lone(header.tensor(&mut reader, room).at(format!("byte {start}"))?, options, warnings)
@@ -28,9 +28,27 @@ pub fn read_npy(&mut Reading { file, options, ref mut warnings, .. }: &mut Readi
 
 fn lone(tensor: Tensor, options: &Options, warnings: &mut Vec<String>) -> Result<Dataset> {
     match tensor.shape.len() {
-        ..3 => points(tensor).map(Dataset::Points),
+        ..3 => point_rows(tensor, options),
         _ => fields::lone(tensor, options, warnings).map(Dataset::Field),
     }
+}
+
+/// An array with a point on each row is read as a table with no headings is.
+fn point_rows(tensor: Tensor, options: &Options) -> Result<Dataset> {
+    check_list_shape(&tensor.shape.iter().map(|&size| size as u64).collect::<Vec<_>>())?;
+    let chosen = options.columns.as_deref();
+    if tensor.values.is_text() {
+        refuse!("positions must be numbers, and these are text");
+    } else if tensor.shape[1] <= 3 && chosen.is_none() {
+        return points(tensor).map(Dataset::Points);
+    }
+    let mut table = Table { columns: usual::columns_of(&tensor)?, frame: Frame::default() };
+    drop(tensor);
+    point_list::supply_headings(&mut table, chosen);
+    Ok(match point_list::position_columns(&table, chosen)? {
+        Some(axes) => Dataset::Points(point_list::into_points(table, &axes)?),
+        None => Dataset::Table(table),
+    })
 }
 
 pub fn read_npz(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
@@ -52,29 +70,34 @@ pub fn read_npz(&mut Reading { file, options, ref mut warnings, .. }: &mut Readi
     let has_grid = (shape_of("kind").is_some() || arrays.0.iter().any(|(_, tensor)| tensor.shape.len() > 2))
         && shape_of("dims") == Some(&[3][..]);
     let has_segments = shape_of("segments").is_some_and(|shape| shape.len() == 3);
-    if fields::has_cells(&arrays) {
-        fields::on_cells(arrays, warnings).map(Dataset::Cells)
+    let has_cells = fields::has_cells(&arrays);
+    let frame = arrays.take_frame()?;
+    if !(has_grid || has_segments || has_cells) {
+        usual::rename(&mut arrays)?;
+    }
+    if has_cells {
+        Ok(Dataset::Cells(CellField { frame, ..fields::on_cells(arrays, warnings)? }))
     } else if let Some(position) = arrays.take("position") {
-        geometry(points(position).at("\"position\"")?, arrays, warnings)
+        let points = Points { frame, ..points(position).at("\"position\"")? };
+        geometry(points, arrays, warnings)
     } else if let Some(segments) = has_segments.then(|| arrays.take("segments")).flatten() {
-        plan(&segments, arrays, warnings).map(Dataset::Plan)
+        Ok(Dataset::Plan(Plan { frame, ..plan(&segments, arrays, warnings)? }))
     } else if has_grid {
-        let (crs, kind) = (arrays.take_crs()?, arrays.take_text("kind"));
+        let kind = arrays.take_text("kind");
         // A map's arrays are rows by columns.
         for (name, tensor) in arrays.0.iter_mut().filter(|(_, tensor)| kind == ["map"] && tensor.shape.len() == 2) {
             tensor.shape.splice(..0, (!["direction", "axes"].contains(&name.as_str())).then_some(1));
         }
         let field = fields::uniform(arrays, options, warnings)?;
         if kind != ["terrain"] {
-            return Ok(Dataset::Field(field));
+            return Ok(Dataset::Field(Field { frame, ..field }));
         }
         let is_height = |values: &Values| matches!(values, Values::F32(_) | Values::F64(_));
-        check_raster(&field, "height", is_height)
-            .map(|()| Dataset::Terrain(Terrain { raster: field, frame: Frame::of_crs(crs) }))
+        check_raster(&field, "height", is_height).map(|()| Dataset::Terrain(Terrain { raster: field, frame }))
     } else if matches!(&arrays.0[..], [(_, only)] if only.shape.len() >= 2) {
         lone(arrays.0.remove(0).1, options, warnings)
     } else {
-        table(arrays).map(Dataset::Table)
+        Ok(Dataset::Table(Table { frame, ..table(arrays)? }))
     }
 }
 
@@ -94,10 +117,6 @@ fn plan(ends: &Tensor, mut arrays: Arrays, warnings: &mut Vec<String>) -> Result
     let mut plan = Plan {
         segments: tabulate(*count, |segment| [end(2 * segment), end(2 * segment + 1)])?,
         layers: arrays.take_text("layers"),
-        frame: Frame {
-            unit: arrays.take_numbers("metres_per_unit")?.and_then(|[metres]| Unit::of_metres(metres)),
-            ..Frame::of_crs(arrays.take_crs()?)
-        },
         ..Plan::default()
     };
     if let Some(segment) = plan.segments.iter().position(|ends| !ends.iter().all(|end| end.is_finite())) {
@@ -129,18 +148,25 @@ fn check_numbering(arrays: &[Array], name: &str, length: usize) -> Result<()> {
     Ok(())
 }
 
-fn check_point_shape(shape: &[impl Copy + ToString + TryInto<u8>]) -> Result<()> {
-    let advice = match shape {
-        [_, width] if matches!((*width).try_into(), Ok(2 | 3)) => return Ok(()),
-        [height, _] if matches!((*height).try_into(), Ok(2 | 3)) => "save its transpose",
+/// Two or three rows are more likely x, y and z than points, unless they are as wide as points usually are.
+fn check_list_shape(shape: &[u64]) -> Result<()> {
+    let advice = match *shape {
+        [_, 2..=4 | 6 | 7 | 9] => return Ok(()),
+        [2 | 3, _] => "save its transpose",
+        [_, width] if (2..=MOST_POINT_COLUMNS as u64).contains(&width) => return Ok(()),
         _ => "save an .npz with position and an array for each attribute",
     };
-    refuse!("points have shape (n, 2) or (n, 3), and this array has {}; {advice}", shape_text(shape))
+    refuse!(
+        "points have a row each, of 2 to {MOST_POINT_COLUMNS} numbers, and this array has shape {}; {advice}",
+        shape_text(shape)
+    )
 }
 
 pub fn points(Tensor { shape, values }: Tensor) -> Result<Points> {
-    check_point_shape(&shape)?;
-    let (count, width) = (shape[0], shape[1]);
+    let [count, width @ (2 | 3)] = shape[..] else {
+        let advice = if matches!(shape[..], [2 | 3, _]) { "; save its transpose" } else { "" };
+        refuse!("positions have shape (n, 2) or (n, 3), and this array has {}{advice}", shape_text(&shape))
+    };
     let copy = |values: Values| {
         let coordinate = |row: usize, axis| if axis < width { values.number(row * width + axis) } else { 0.0 };
         tabulate(count, |row| DVec3::from([0, 1, 2].map(|axis| coordinate(row, axis))))
@@ -157,7 +183,6 @@ pub fn points(Tensor { shape, values }: Tensor) -> Result<Points> {
 
 fn geometry(mut points: Points, mut arrays: Arrays, warnings: &mut Vec<String>) -> Result<Dataset> {
     let count = points.position.len();
-    points.frame = Frame::of_crs(arrays.take_crs()?);
     points.lattice = lattice(&mut arrays)?;
     let materials = materials(&mut arrays)?;
     let joints_place = arrays.place_of("triangles").or(arrays.place_of("offsets"));

@@ -184,3 +184,45 @@ fn faults_are_named() {
     damaged[180] ^= 1;
     assert_refused("a.npz", damaged, "checksum");
 }
+
+#[test]
+fn further_columns_are_attributes() {
+    let coloured = points(npy("|u1", "False", "(2, 6)", &[1, 2, 3, 10, 20, 30, 4, 5, 6, 40, 50, 60]));
+    assert_eq!(coloured.position, [dvec3(1.0, 2.0, 3.0), dvec3(4.0, 5.0, 6.0)]);
+    assert_eq!(coloured.attributes[2], Array::new("blue", 1, Values::U8(vec![30, 60])));
+    let scanned = points(npz(&[("Points", "|u1", "(1, 4)", &[1, 2, 3, 9])]));
+    assert_eq!(scanned.attributes, [Array::new("intensity", 1, Values::U8(vec![9]))]);
+}
+
+#[test]
+fn the_usual_key_names_are_known() {
+    let dart = ("Verts", "|u1", "(4, 2)", &[0u8, 0, 2, 1, 4, 0, 2, 4][..]);
+    for faces in [("faces", "|u1", "(1, 4)", &[0u8, 1, 2, 3][..]), ("Tris", "|u1", "(2, 3)", &[1, 2, 4, 2, 3, 4])] {
+        assert_eq!(describe(&load("a.npz", npz(&[dart, faces])).unwrap().dataset)["area"], 6.0);
+    }
+    let axis = |name, value: &'static [u8]| (name, "|u1", "(1,)", value);
+    let three = |name| (name, "|i1", "(1, 3)", &[0u8, 0, 9][..]);
+    let cloud = points(npz(&[axis("X", &[1]), axis("Y", &[2]), axis("Z", &[3]), three("Normals"), three("colors")]));
+    assert_eq!(cloud.position, [dvec3(1.0, 2.0, 3.0)]);
+    assert_eq!(Vec::from_iter(cloud.attributes.iter().map(|array| &array.name)), ["normal", "red", "green", "blue"]);
+    assert_eq!(cloud.attributes[3].values, Values::U8(vec![9]));
+}
+
+#[test]
+fn every_kind_keeps_its_frame() {
+    let crs = Some(Crs::from_epsg(32633));
+    let wanted = Frame { unit: Some(Unit::US_SURVEY_FOOT), z_unit: Some(Unit::INCH), ..Frame::of_crs(crs) };
+    for mut dataset in datasets() {
+        match &mut dataset {
+            Dataset::Points(points) | Dataset::Mesh(Mesh { points, .. }) | Dataset::Lines(Lines { points, .. }) => {
+                points.frame = wanted.clone()
+            }
+            Dataset::Field(Field { frame, .. })
+            | Dataset::Cells(CellField { frame, .. })
+            | Dataset::Table(Table { frame, .. })
+            | Dataset::Terrain(Terrain { frame, .. })
+            | Dataset::Plan(Plan { frame, .. }) => *frame = wanted.clone(),
+        }
+        assert_eq!(load("a.npz", saved(&dataset).0).unwrap().dataset, dataset);
+    }
+}

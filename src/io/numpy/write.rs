@@ -6,9 +6,9 @@ use glam::{DMat3, DVec3};
 use zip::ZipWriter;
 
 use super::npy::Body;
-use super::{CELL_PREFIX, TRIANGLE_PREFIX, grid_shape};
+use super::{CELL_PREFIX, TRIANGLE_PREFIX, UNIT_KEY, Z_UNIT_KEY, grid_shape};
 use crate::data::{
-    Array, CellField, Cells, Crs, Dataset, Field, Grid, Material, Mesh, Plan, Points, Site, Unit, Values,
+    Array, CellField, Cells, Crs, Dataset, Field, Frame, Grid, Material, Mesh, Plan, Points, Site, Values,
 };
 use crate::error::Result;
 use crate::io::archive;
@@ -24,12 +24,12 @@ const RESERVED_PREFIXES: [&str; 5] = ["crs/", "lattice/", "materials/", "cells/"
 pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
     let reserved: [&[&str]; 2] = match dataset {
         Dataset::Field(_) | Dataset::Terrain(_) => [&GRID_KEYS, &["segments"]],
-        Dataset::Plan(_) => [&GRID_KEYS, &["segments", "layers", "metres_per_unit"]],
+        Dataset::Plan(_) => [&GRID_KEYS, &["segments", "layers"]],
         Dataset::Cells(_) => [&["active_vectors"], &[]],
         Dataset::Table(_) => [&[], &[]],
         Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => [&["triangles", "offsets"], &[]],
     };
-    let taken = reserved.concat().into_iter().chain(["position"]).map(str::to_owned).collect();
+    let taken = reserved.concat().into_iter().chain(["position", UNIT_KEY, Z_UNIT_KEY]).map(str::to_owned).collect();
     let mut npz = Npz { zip: ZipWriter::new(out), taken, warnings: Vec::new() };
     match dataset {
         Dataset::Field(field) => npz.field(field)?,
@@ -39,12 +39,10 @@ pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
             npz.grid(map.raster.grid)?;
             let shape = grid_shape(map.raster.grid.dims).split_off(1);
             npz.sited(map.raster.arrays(), &[shape, Vec::new()], None)?;
-            npz.crs(map.frame.crs.as_ref())?;
         }
         Dataset::Terrain(terrain) => {
             npz.text("kind", "terrain")?;
             npz.field(&terrain.raster)?;
-            npz.crs(terrain.frame.crs.as_ref())?;
         }
         Dataset::Plan(plan) => npz.plan(plan)?,
         Dataset::Points(points) => npz.points(points)?,
@@ -57,6 +55,7 @@ pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
         }
         Dataset::Table(table) => npz.columns(&table.columns)?,
     }
+    npz.frame(dataset.frame())?;
     npz.zip.finish().and_then(|out| Ok(out.flush()?)).map_err(write_error)?;
     Ok(npz.warnings)
 }
@@ -79,7 +78,6 @@ impl Npz<'_> {
             self.floats("lattice/scale", &[3], &lattice.scale.to_array())?;
             self.floats("lattice/offset", &[3], &lattice.offset.to_array())?;
         }
-        self.crs(points.frame.crs.as_ref())?;
         self.columns(&points.extras)?;
         for array in &points.attributes {
             let is_short_list = array.components == 1 && points.lists.contains(&array.name);
@@ -120,11 +118,14 @@ impl Npz<'_> {
         if !plan.layers.is_empty() {
             self.list("layers", Values::Text(plan.layers.clone()))?;
         }
-        if let Some(metres) = plan.frame.unit.map(Unit::metres) {
-            self.floats("metres_per_unit", &[], &[metres])?;
-        }
-        self.crs(plan.frame.crs.as_ref())?;
         plan.image.as_ref().map_or(Ok(()), |image| self.field(image))
+    }
+
+    fn frame(&mut self, frame: &Frame) -> Result<()> {
+        for (key, unit) in [(UNIT_KEY, frame.unit), (Z_UNIT_KEY, frame.z_unit)] {
+            unit.map_or(Ok(()), |unit| self.floats(key, &[], &[unit.metres()]))?;
+        }
+        self.crs(frame.crs.as_ref())
     }
 
     fn crs(&mut self, crs: Option<&Crs>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Point clouds as scanners and their software save them.
 
-mod columns;
+pub mod columns;
 mod e57;
 mod las;
 mod lines;

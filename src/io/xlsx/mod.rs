@@ -1,5 +1,6 @@
 //! Excel workbooks. A sheet is spelled out as text, so that the rules of CSV find its header and its gaps.
 
+mod dates;
 #[cfg(test)]
 pub mod tests;
 
@@ -8,6 +9,7 @@ use std::io::{BufReader, Read};
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesStart, Event};
 
+use self::dates::Dates;
 use super::archive::{self, Archive};
 use super::csv::{self, Dialect};
 use super::format::{Reader, Reading, no_companions};
@@ -38,12 +40,19 @@ struct Sheet {
     part: String,
 }
 
+/// What the cells of every sheet refer to.
+struct Book {
+    strings: Vec<String>,
+    dates: Dates,
+}
+
 fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     if file.head(4)? == [0xd0, 0xcf, 0x11, 0xe0] {
         refuse!("it has a password, or is in the older XLS format; save it as .xlsx with no password");
     }
     let zip = Archive::list(file)?;
-    let (sheets, strings) = (sheets(&zip)?, shared_strings(&zip)?);
+    let sheets = sheets(&zip)?;
+    let book = Book { strings: shared_strings(&zip)?, dates: Dates::of(&zip)? };
     let names = || sheets.iter().map(|sheet| sheet.name.as_str());
     let with_choice = |error: Error| match (&sheets[..], error.is_bad_input()) {
         ([_, _, ..], true) => {
@@ -60,9 +69,9 @@ fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> R
     let (decimal, mut first_error) = (options.decimal.unwrap_or(Decimal::Point), None);
     for sheet in sheets.iter().filter(is_candidate) {
         let place = format!("sheet {}", quoted(&sheet.name));
-        let cells = Cells::read(&zip, &sheet.part, &strings, decimal, file.size()).at(&place).map_err(with_choice)?;
+        let cells = Cells::read(&zip, &sheet.part, &book, decimal, file.size()).at(&place).map_err(with_choice)?;
         let (dialect, mut notes) = (Dialect { separator: Some(b'\t'), decimal: Some(decimal) }, Vec::new());
-        match csv::parse(&cells.text(file.size())?, dialect, &mut notes).at(&place) {
+        match csv::parse(&cells.text(file.size())?, dialect, options.columns.as_deref(), &mut notes).at(&place) {
             Err(error) if !cells.has_numbers => first_error = first_error.or(Some(error)),
             table => {
                 warnings.extend(notes.iter().map(|note| format!("{place}: {note}")));
@@ -131,9 +140,10 @@ struct Cells {
 }
 
 impl Cells {
-    fn read(zip: &Archive, part: &str, strings: &[String], decimal: Decimal, packed: u64) -> Result<Self> {
+    fn read(zip: &Archive, part: &str, book: &Book, decimal: Decimal, packed: u64) -> Result<Self> {
         let mut cells = Self::default();
         let (mut column, mut next_column, mut kind, mut is_formula) = (0, 0, String::new(), false);
+        let mut style = None;
         walk(zip, part, &mut |step| {
             match step {
                 Step::Open(b"row", tag) => {
@@ -150,16 +160,21 @@ impl Cells {
                         refuse!("row {}: its cells are out of order, or past the last column", cells.rows.len());
                     }
                     (next_column, kind, is_formula) = (column + 1, attribute(tag, "t"), false);
+                    style = attribute(tag, "s").parse().ok();
                 }
                 Step::Open(b"f", _) => is_formula = true,
                 Step::Close(b"c", "") => cells.uncomputed += usize::from(is_formula && kind != "str"),
                 Step::Close(b"c", value) => {
                     match kind.as_str() {
-                        "s" => match value.trim().parse().ok().and_then(|index: usize| strings.get(index)) {
+                        "s" => match value.trim().parse().ok().and_then(|index: usize| book.strings.get(index)) {
                             Some(text) => cells.add(column, text),
                             None => refuse!("row {}: a cell's text is not in the workbook", cells.rows.len()),
                         },
-                        "" | "n" if decimal == Decimal::Comma => cells.add(column, &value.replace('.', ",")),
+                        "" | "n" => match book.dates.text(style, value) {
+                            Some(date) => cells.add(column, &date),
+                            None if decimal == Decimal::Comma => cells.add(column, &value.replace('.', ",")),
+                            None => cells.add(column, value),
+                        },
                         "e" => cells.add(column, "#N/A"),
                         _ => cells.add(column, value),
                     }

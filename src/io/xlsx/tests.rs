@@ -20,6 +20,7 @@ fn workbook(rows: &str) -> Vec<u8> {
         ("xl/workbook.xml", sheets.to_owned()),
         ("xl/_rels/workbook.xml.rels", link("a", "1.xml") + &link("b", "/xl/2.xml")),
         ("xl/sharedStrings.xml", strings.to_owned()),
+        ("xl/styles.xml", r#"<s><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></s>"#.to_owned()),
         ("xl/1.xml", "<worksheet/>".to_owned()),
         ("xl/2.xml", format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")),
     ];
@@ -38,6 +39,13 @@ fn the_first_sheet_with_data_is_read_as_a_table() {
     assert_eq!(format!("{:?}", [0, 1].map(|at| numbers(&table.columns[at]))), "[[1.234, 3.0], [0.002, NaN]]");
     assert_eq!(table.columns[2].values, Values::Text(vec!["a & é".into(), String::new()]));
     assert!(loaded.warnings[0].contains("line 4") && loaded.warnings[1].contains("\"R&D\""), "{:?}", loaded.warnings);
+}
+
+#[test]
+fn dates_stay_dates() {
+    let rows = r#"<row><c><v>1.5</v></c><c s="0"><v>2</v></c><c s="1"><v>45351</v></c></row>"#;
+    let Dataset::Table(table) = load("a.xlsx", workbook(rows)).unwrap().dataset else { panic!("not a table") };
+    assert_eq!(table.columns[2].values, Values::Text(vec!["2024-02-29".into()]));
 }
 
 #[test]

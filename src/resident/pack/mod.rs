@@ -258,7 +258,7 @@ fn scatter(
             names.join(" and ")
         ));
     }
-    presentation.is_in_degrees = axis_name::DEGREES.iter().any(|[x, _]| axis_name::is(&names[0], x));
+    presentation.is_in_degrees = points.frame.is_geographic();
     let are_plain = names
         .iter()
         .zip(["x", "y", "z"])

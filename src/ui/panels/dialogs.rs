@@ -34,6 +34,9 @@ pub fn dialog() -> AnyView {
             Dialog::Help => ("Getting around".into(), help()),
             Dialog::Decimal { question, recipe } => ("How are its numbers written?".into(), decimal(question, recipe)),
             Dialog::Sheet { question, recipe } => ("Read another sheet?".into(), sheet(question, recipe)),
+            Dialog::Columns { question, recipe } => {
+                ("Which columns are the position?".into(), super::columns::columns(question, recipe))
+            }
             Dialog::Confirm { title, reasons, action, scene } => (title, confirm(reasons, action, scene)),
         };
         view! { <header><h2 id="dialog-title">{title}</h2>{icon_button(icons::CLOSE, "Close", move || shown.set(None))}</header>{body} }

@@ -2,6 +2,7 @@
 
 mod bars;
 mod benchmark;
+mod columns;
 mod controls;
 mod dialogs;
 mod inspector;

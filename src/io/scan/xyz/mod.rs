@@ -1,18 +1,19 @@
 //! Text with a point on each row: XYZ, and Leica's PTS, which puts a count before each scan.
 
 mod dialect;
-mod meaning;
 mod write;
 
 use self::dialect::{Dialect, comment, is_missing, unquoted};
 use super::columns::drop_unplaced;
 use super::lines::for_each_line;
 use super::points_of;
-use crate::data::{Array, Dataset, Kind, Values, grouped};
+use crate::data::axis_name::{self, Axis};
+use crate::data::{Array, Dataset, Frame, Kind, Table, Values, grouped, numbered_heading};
 use crate::error::{Result, refuse};
 use crate::io::format::{Reader, Reading, Writer, no_companions};
 use crate::io::text::{self, quoted};
-use crate::io::values::push;
+use crate::io::values::{push, tabulate};
+use crate::io::{csv, point_list};
 
 const SAMPLE_BYTES: usize = 16 << 10;
 const MOST_COLUMNS: usize = 4096;
@@ -38,7 +39,8 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
         refuse!("byte 0: expected rows of numbers, found binary data");
     }
     let sample = text::decode(&head);
-    let mut list = List::new(&sample, Dialect::of(&sample, reading.options.decimal));
+    let dialect = Dialect::of(&sample, reading.options.decimal);
+    let mut list = List::new(&sample, dialect);
     for_each_line(reading.file, 0, |line| list.add(line))?;
     let Some(rows) = list.columns.first().map(|column| column.len() as u64) else {
         refuse!("{}: the file ends with no row of two or more numbers", text::place(reading.file, reading.file.size()));
@@ -50,15 +52,34 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
     if list.skipped > 0 {
         reading.warnings.push(format!("rows of text that are left out: {}", grouped(list.skipped)));
     }
-    let counts_up = list.columns.len() > 3
-        && rows > 2
-        && (0..rows as usize).all(|row| list.columns[0].get(row, 0) == list.columns[0].get(0, 0) + row as f64);
-    if counts_up && !list.has_header && reading.options.columns.is_none() {
-        reading.warnings.push("its first column counts the rows, and is taken as x; set \"columns\" to 2,3,4 or 3,2,4 if it holds point numbers".into());
+    let chosen = reading.options.columns.as_deref();
+    let mut table = Table { columns: list.columns, frame: Frame::default() };
+    point_list::supply_headings(&mut table, chosen);
+    let axes = point_list::position_columns(&table, chosen)?;
+    if let Some(axes) = axes.as_ref().filter(|axes| axes.iter().any(|&axis| !list.stray_texts[axis].is_empty())) {
+        // A second reading stops at the line that is at fault.
+        let mut strict = List { position: axes.clone(), ..List::new(&sample, dialect) };
+        for_each_line(reading.file, 0, |line| strict.add(line))?;
     }
-    let mut points = meaning::to_points(list.columns, list.has_header, reading.options.columns.as_deref())?;
+    for (column, texts) in table.columns.iter_mut().zip(list.stray_texts).filter(|(_, texts)| !texts.is_empty()) {
+        reading.warnings.push(format!(
+            "{} has {} among its numbers, so it is kept as text",
+            quoted(&column.name),
+            quoted(&texts[0].1)
+        ));
+        column.values = as_text(column, texts)?;
+    }
+    let Some(axes) = axes else { return Ok(Dataset::Table(table)) };
+    let mut points = point_list::into_points(table, &axes)?;
     drop_unplaced(&mut points);
     Ok(Dataset::Points(points))
+}
+
+fn as_text(numbers: &Array, texts: Vec<(usize, String)>) -> Result<Values> {
+    let spelled = |row| Some(numbers.get(row, 0)).filter(|number| !number.is_nan()).map(|number| number.to_string());
+    let mut cells = tabulate(numbers.len(), |row| spelled(row).unwrap_or_default())?;
+    texts.into_iter().for_each(|(row, text)| cells[row] = text);
+    Ok(Values::Text(cells))
 }
 
 struct List {
@@ -69,8 +90,11 @@ struct List {
     leaning_to_text: Vec<i32>,
     /// The lines above the data, of which one may name the columns, and whether each is a comment.
     preamble: Vec<(String, bool)>,
-    has_header: bool,
     columns: Vec<Array>,
+    /// For each column of numbers, the rows that hold text instead, with that text.
+    stray_texts: Vec<Vec<(usize, String)>>,
+    /// The columns in which stray text is an error.
+    position: Vec<usize>,
     stated: Option<u64>,
     skipped: u64,
 }
@@ -91,8 +115,9 @@ impl List {
             least_numbers,
             leaning_to_text,
             preamble: Vec::new(),
-            has_header: false,
             columns: Vec::new(),
+            stray_texts: Vec::new(),
+            position: Vec::new(),
             stated: None,
             skipped: 0,
         }
@@ -135,14 +160,13 @@ impl List {
             refuse!("the row has over {MOST_COLUMNS} values; each point needs a line of its own");
         }
         let header = self.header(cells.len());
-        self.has_header = header.is_some();
         let is_left_out = |(index, (_, is_comment)): &(usize, &(String, bool))| {
             !is_comment && header.as_ref().is_none_or(|header| header.0 != *index)
         };
         self.skipped += self.preamble.iter().enumerate().filter(is_left_out).count() as u64;
         let mut names = header.map(|(_, names)| names).unwrap_or_default().into_iter();
         for index in 0..names.len().max(cells.len()) {
-            let name = names.next().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("column {}", index + 1));
+            let name = names.next().filter(|name| !name.is_empty()).unwrap_or_else(|| numbered_heading(index));
             let is_text = self.leaning_to_text.get(index).is_some_and(|&leaning| leaning > 0);
             self.columns.push(Array::new(
                 name,
@@ -150,27 +174,47 @@ impl List {
                 if is_text { Values::Text(Vec::new()) } else { Values::F64(Vec::new()) },
             ));
         }
+        self.stray_texts.resize(self.columns.len(), Vec::new());
         Ok(())
     }
 
     /// The line of the preamble that names the columns, and its names. A title or a comment may have as many words
     /// as there are columns, so one that names x is preferred, and only such a comment counts.
     fn header(&self, width: usize) -> Option<(usize, Vec<String>)> {
-        let names = |index: usize| self.dialect.cells(&self.preamble[index].0).map(unquoted).collect::<Vec<_>>();
+        let names = |index: usize| self.headings(&self.preamble[index].0);
         let lines = || (0..self.preamble.len()).rev().map(|index| (index, names(index)));
         let is_wide_enough =
             |names: &[String]| names.len() == width || names.len() == width + 1 && !self.dialect.is_blank();
-        let has_x = |names: &[String]| names.iter().any(|name| name.eq_ignore_ascii_case("x"));
+        let has_x = |names: &[String]| {
+            names.iter().filter_map(|name| axis_name::role(name)).any(|role| role.axis == Axis::X && role.is_customary)
+        };
         let naming_x = lines().find(|(_, names)| is_wide_enough(names) && has_x(names));
         naming_x.or_else(|| lines().find(|(index, names)| names.len() == width && !self.preamble[*index].1))
+    }
+
+    /// Between blanks, a heading keeps the unit that follows it: `X [m]`.
+    fn headings(&self, line: &str) -> Vec<String> {
+        if !self.dialect.is_blank() {
+            return self.dialect.cells(line).map(unquoted).collect();
+        }
+        let mut headings = Vec::new();
+        let mut rest = line.trim_start();
+        while let Some(word) = self.dialect.cells(rest).next().filter(|word| !word.is_empty() && rest.starts_with(word))
+        {
+            let end = word.len() + csv::unit_length(&rest[word.len()..]);
+            headings.push(unquoted(&rest[..end]));
+            rest = rest[end..].trim_start();
+        }
+        headings
     }
 
     fn add_row(&mut self, row: &str) -> Result<()> {
         let (dialect, width) = (self.dialect, self.columns.len());
         let mut cells = dialect.cells(row);
         for (index, column) in self.columns.iter_mut().enumerate() {
-            let Some(cell) = cells.next().or_else(|| (index + 1 == width && dialect.ends_in_gap(row)).then_some(""))
-            else {
+            // The last column may be a description, which some points lack.
+            let may_be_absent = || index + 1 == width && (column.values.is_text() || dialect.ends_in_gap(row));
+            let Some(cell) = cells.next().or_else(|| may_be_absent().then_some("")) else {
                 refuse!(
                     "the row has {index} of its {width} values; the file is cut short, or its rows differ in length"
                 );
@@ -179,8 +223,18 @@ impl List {
                 Values::F64(numbers) => match dialect.number(cell) {
                     Some(number) => push(numbers, number)?,
                     None if is_missing(cell) => push(numbers, f64::NAN)?,
-                    None => refuse!("value {} is {}, not a number like those above it", index + 1, quoted(cell)),
+                    None if self.position.contains(&index) => {
+                        refuse!("value {} is {}, not a number like those above it", index + 1, quoted(cell))
+                    }
+                    None => {
+                        push(&mut self.stray_texts[index], (numbers.len(), unquoted(cell)))?;
+                        push(numbers, f64::NAN)?;
+                    }
                 },
+                Values::Text(texts) if index + 1 == width => {
+                    let words: Vec<String> = std::iter::once(cell).chain(cells.by_ref()).map(unquoted).collect();
+                    push(texts, words.join(" ").trim_end().to_owned())?;
+                }
                 Values::Text(texts) => push(texts, unquoted(cell))?,
                 _ => {}
             }

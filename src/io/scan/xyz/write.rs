@@ -2,18 +2,16 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::meaning::NORMAL;
 use crate::data::{Array, Points, Values, with_numbers};
 use crate::error::Result;
+use crate::io::csv::state_frame;
 use crate::io::file::write_error;
 use crate::io::format::Sink;
+use crate::io::point_list::NORMAL;
 use crate::io::text::quoted;
 
 pub fn write(points: &Points, out: &mut dyn Sink) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
-    if points.frame.crs.is_some() {
-        warnings.push("XYZ holds no coordinate reference system, so it is left out; LAS keeps it".to_owned());
-    }
     let mut names = ["x", "y", "z"].map(String::from).to_vec();
     for array in &points.attributes {
         let shown = quoted(&array.name);
@@ -29,13 +27,14 @@ pub fn write(points: &Points, out: &mut dyn Sink) -> Result<Vec<String>> {
             warnings.push(format!("line breaks in {shown} are saved as spaces"));
         }
     }
+    warnings.extend(state_frame(&mut names, &[0, 1, 2], &points.frame).map(|lost| lost + "; LAS keeps it"));
     write_rows(points, &names, &mut BufWriter::new(out)).map_err(write_error)?;
     Ok(warnings)
 }
 
 fn write_rows(points: &Points, names: &[String], out: &mut impl Write) -> io::Result<()> {
     // Bare coordinates get no header, since some readers take none.
-    if !points.attributes.is_empty() {
+    if !points.attributes.is_empty() || points.frame.is_geographic() {
         let is_plain =
             |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
         let names: Vec<String> =

@@ -1,0 +1,159 @@
+//! Which coordinate a heading stands for. A heading is split into words, of which exactly one must name an axis.
+
+use super::split;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// The family of names that a heading belongs to. Where a table has several, the earlier is its position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum System {
+    /// x, y and z.
+    Cartesian,
+    /// Easting, northing and elevation.
+    Survey,
+    /// E, N and H, which can mean other things too.
+    Initials,
+    /// Longitude, latitude and altitude.
+    Degrees,
+    /// A height, which may be above the ground or above the datum.
+    Height,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Role {
+    pub axis: Axis,
+    pub system: System,
+    /// The heading's other words, in lower case: "utm" for `X_UTM`. An x and its y have the same.
+    pub qualifier: String,
+    /// Whether the other words are all customary beside a coordinate. "pickup" and "error" are not.
+    pub is_customary: bool,
+}
+
+#[rustfmt::skip]
+const AXIS_WORDS: [(Axis, System, &[&str]); 13] = [
+    (Axis::X, System::Cartesian, &["x"]),
+    (Axis::Y, System::Cartesian, &["y"]),
+    (Axis::Z, System::Cartesian, &["z"]),
+    (Axis::X, System::Survey, &["easting", "eastings", "east", "rechtswert", "rechts", "ostwert", "ost", "este", "leste", "est", "öst", "øst", "oost"]),
+    (Axis::Y, System::Survey, &["northing", "northings", "north", "hochwert", "hoch", "nordwert", "nord", "norte", "noord"]),
+    (Axis::Z, System::Survey, &["elevation", "elev", "ele", "rl", "cota", "quota", "kote", "elevación", "elevacion", "elevação", "élévation", "höhe", "hoehe", "hohe", "hoogte", "höjd", "høyde", "標高", "高程", "отметка"]),
+    (Axis::X, System::Initials, &["e"]),
+    (Axis::Y, System::Initials, &["n"]),
+    (Axis::Z, System::Initials, &["h", "el", "u", "up", "level"]),
+    (Axis::X, System::Degrees, &["longitude", "long", "lon", "lng", "longitud", "longitudine", "längengrad", "laengengrad", "lengtegraad", "долгота", "経度", "经度", "경도"]),
+    (Axis::Y, System::Degrees, &["latitude", "lat", "latitud", "latitudine", "breitengrad", "breedtegraad", "широта", "緯度", "纬度", "위도"]),
+    (Axis::Z, System::Degrees, &["altitude", "alt", "altitud", "altitudine", "высота", "高度", "海拔", "고도"]),
+    (Axis::Z, System::Height, &["height", "ht", "hgt"]),
+];
+
+/// Words that say that a column is a coordinate, or of what, and may be written onto the axis: `xcoord`, `POINTX`.
+#[rustfmt::skip]
+const COORDINATE_WORDS: [&str; 33] = [
+    "coordinates", "coordinate", "coords", "coord", "coor", "koordinate", "koord", "coordenada", "coordonnée",
+    "position", "pos", "location", "loc", "points", "point", "pt", "centroid", "center", "centre", "node", "vertex",
+    "cartesian", "grid", "local", "global", "world", "map", "proj", "gps", "gnss", "geo", "decimal", "wert",
+];
+/// Names of reference systems, which may go on with a zone or a year: `UTM33N`, `WGS84`.
+#[rustfmt::skip]
+const SYSTEM_WORDS: [&str; 17] = [
+    "utm", "wgs", "nad", "etrs", "epsg", "osgb", "bng", "gda", "mga", "nztm", "itm", "lambert", "sweref", "lv", "gk",
+    "rd", "l",
+];
+/// Words that say which datum a height is measured from.
+#[rustfmt::skip]
+const DATUM_WORDS: [&str; 15] = [
+    "ellipsoidal", "ellipsoid", "ellip", "ell", "orthometric", "ortho", "msl", "amsl", "asl", "above", "sea", "navd",
+    "nhn", "absolute", "abs",
+];
+const MOST_WORDS: usize = 8;
+
+pub fn role(heading: &str) -> Option<Role> {
+    let (name, bracketed) = split(heading);
+    let mut words = words_of(name)?;
+    // ParaView numbers the components: `Points:0`, `Points_1`, `coords[2]`.
+    words.extend(bracketed.filter(|text| matches!(*text, "0" | "1" | "2")).map(str::to_owned));
+    if let [stem, component] = &mut words[..]
+        && COORDINATE_WORDS.contains(&stem.as_str())
+        && let Some(axis) = ["0", "1", "2"].iter().position(|digit| digit == component)
+    {
+        *component = ["x", "y", "z"][axis].to_owned();
+    }
+    // Surveyors in many countries call the northing X, and say so: `X (Northing)`.
+    let explanation = bracketed.and_then(|text| axis_word(&text.to_lowercase()));
+    if let ([word], Some((axis, system @ (System::Survey | System::Degrees)))) = (&words[..], explanation)
+        && matches!(word.as_str(), "x" | "y")
+    {
+        return Some(Role { axis, system, qualifier: String::new(), is_customary: true });
+    }
+
+    let mut found: Vec<(usize, Axis, System)> = Vec::new();
+    for (place, word) in words.iter().enumerate() {
+        found.extend(axis_word(word).map(|(axis, system)| (place, axis, system)));
+    }
+    // In `Northing Y` and `Elevation Z` the full word counts, and the letter adds nothing.
+    let is_letter = |system: System| matches!(system, System::Cartesian | System::Initials);
+    let has_full_word = found.iter().any(|&(_, _, system)| !is_letter(system));
+    let mut named = found.iter().filter(|&&(_, _, system)| !has_full_word || !is_letter(system));
+    let &(place, axis, system) = named.next().filter(|_| named.next().is_none())?;
+
+    let is_other = |place: &usize| found.iter().all(|(axis_place, ..)| axis_place != place);
+    let others: Vec<&str> = (0..words.len()).filter(is_other).map(|place| words[place].as_str()).collect();
+    let is_number = |word: &str| word.starts_with(|first: char| first.is_ascii_digit());
+    let is_known = |word: &str| {
+        let stem = word.split(|letter: char| letter.is_ascii_digit()).next().unwrap_or(word);
+        COORDINATE_WORDS.contains(&word)
+            || SYSTEM_WORDS.contains(&stem) && word != "l"
+            || axis == Axis::Z && DATUM_WORDS.contains(&stem)
+            || axis == Axis::Z && system != System::Height && matches!(word, "ground" | "surface")
+    };
+    let is_customary = others.iter().all(|word| is_known(word) || is_number(word))
+        && (others.is_empty() || others.iter().any(|word| is_known(word)));
+    // `velocity_x` and `wind_east` are no coordinates, but `pickup_latitude` and `collar_easting` are.
+    let is_unmistakable = match system {
+        System::Survey => axis == Axis::Z || words[place].ends_with("ing"),
+        _ => !is_letter(system),
+    };
+    (is_customary || is_unmistakable).then(|| Role { axis, system, qualifier: others.join(" "), is_customary })
+}
+
+fn axis_word(word: &str) -> Option<(Axis, System)> {
+    AXIS_WORDS.iter().find(|(_, _, words)| words.contains(&word)).map(|&(axis, system, _)| (axis, system))
+}
+
+/// In lower case. None for a heading that cannot be a coordinate: a sentence, or `y+`.
+fn words_of(name: &str) -> Option<Vec<String>> {
+    let mut spaced = String::new();
+    let mut is_after_lower_case = false;
+    for letter in name.chars() {
+        if letter.is_uppercase() && is_after_lower_case {
+            spaced.push(' ');
+        }
+        is_after_lower_case = letter.is_lowercase();
+        match letter {
+            ' ' | '_' | '-' | '.' | ':' | '/' | ',' | '°' | '@' => spaced.push(' '),
+            _ if letter.is_alphanumeric() => spaced.extend(letter.to_lowercase()),
+            _ => return None,
+        }
+    }
+    let words: Vec<String> = spaced.split_whitespace().take(MOST_WORDS + 1).flat_map(unjoined).collect();
+    (words.len() <= MOST_WORDS).then_some(words)
+}
+
+/// Parts `xcoord`, `utme` and `gpslatitude` into their two words.
+fn unjoined(word: &str) -> Vec<String> {
+    for affix in COORDINATE_WORDS.iter().chain(&["utm"]) {
+        let rest = word.strip_prefix(affix).or(word.strip_suffix(affix));
+        // An initial would turn up by chance, as in "pose" and "mape".
+        let is_axis =
+            |rest: &&str| axis_word(rest).is_some_and(|(_, system)| system != System::Initials || *affix == "utm");
+        if let Some(rest) = rest.filter(is_axis) {
+            return vec![(*affix).to_owned(), rest.to_owned()];
+        }
+    }
+    vec![word.to_owned()]
+}

@@ -1,0 +1,86 @@
+use glam::dvec3;
+
+use super::*;
+use crate::error::ErrorKind;
+
+/// Two rows of numbers under headings that have bars between them.
+fn headed(headings: &str) -> Table {
+    let column = |(index, name): (usize, &str)| Array::new(name, 1, vec![index as f64 + 2.5, 40.0].into());
+    Table { columns: headings.split('|').enumerate().map(column).collect(), frame: Frame::default() }
+}
+
+#[test]
+fn the_headings_that_programs_write_give_the_position() {
+    for (headings, wanted) in [
+        ("FID|POINT_X|POINT_Y|POINT_Z|POINT_M", &[1, 2, 3][..]),
+        ("Point|N|E|H", &[2, 1, 3]),
+        ("Nr|Hochwert|Rechtswert|Höhe", &[2, 1, 3]),
+        ("id|xcoord|ycoord|zcoord", &[1, 2, 3]),
+        ("w|Y_UTM33N|X_UTM33N|Elev ft", &[2, 1, 3]),
+        ("w|UTM_E|UTM_N", &[1, 2]),
+        ("time|lat|lng|ele", &[2, 1, 3]),
+        ("GPSLatitude|GPSLongitude|GPSAltitude", &[1, 0, 2]),
+        ("w|decimalLatitude|decimalLongitude", &[2, 1]),
+        ("w|latitude(deg)|longitude(deg)|height(m)", &[2, 1, 3]),
+        ("lat|lon|Ellipsoidal height", &[1, 0, 2]),
+        ("U:0|U:1|U:2|Points:0|Points:1|Points:2", &[3, 4, 5]),
+        ("p|Points_0|Points_1|Points_2|Points_Magnitude", &[1, 2, 3]),
+        ("nodenumber|x-velocity|y-velocity|x-coordinate|y-coordinate|z-coordinate", &[3, 4, 5]),
+        ("p|CoordinateX|CoordinateY|CoordinateZ", &[1, 2, 3]),
+        ("p|X [ m ]|Y [ m ]|Z [ m ]", &[1, 2, 3]),
+        ("w|Position[X] (m)|x_m|y_m|z_m", &[2, 3, 4]),
+        ("w|X (Northing)|Y (Easting)|Z", &[2, 1, 3]),
+        ("w|Latitude error|Longitude error|Latitude|Longitude", &[4, 3]),
+        ("fare|pickup_latitude|pickup_longitude", &[2, 1]),
+        ("w|x|y|height", &[1, 2]),
+        ("w|x|y|height_m", &[1, 2]),
+        ("w|lat|lon|Mast height (m)", &[2, 1]),
+        ("w|lat|lon|Elevation (deg)", &[2, 1]),
+        ("w|x|y|h|u|v", &[1, 2]),
+        ("height (cm)|weight (kg)|velocity_x|velocity_y", &[0, 1]),
+    ] {
+        assert_eq!(headed(headings).position_columns(None).unwrap(), wanted, "{headings}");
+    }
+}
+
+#[test]
+fn an_empty_column_of_altitudes_takes_no_row_away() {
+    let mut table = headed("lat|lon|ele");
+    table.columns[2].values = vec![f64::NAN; 2].into();
+    assert_eq!(table.to_points(None).unwrap().position[0], dvec3(3.5, 2.5, 0.0));
+}
+
+#[test]
+fn two_equal_pairs_of_coordinates_are_a_question() {
+    let error = headed("start_lat|start_lng|end_lat|end_lng").position_columns(None).unwrap_err();
+    let values: Vec<String> = error.question.unwrap().choices.into_iter().map(|choice| choice.value).collect();
+    assert_eq!(error.kind, ErrorKind::Ambiguous);
+    assert_eq!(values, ["2,1", "4,3"]);
+}
+
+#[test]
+fn headings_give_the_frame() {
+    let frame = |headings| headed(headings).to_points(None).unwrap().frame;
+    let gps = frame("lat|lon|alt");
+    assert_eq!((gps.crs.unwrap().epsg, gps.unit, gps.z_unit), (Some(4326), None, Some(Unit::METRE)));
+    assert_eq!(frame("lat|lon|alt_ft").z_unit, Some(Unit::FOOT));
+    let survey = frame("Easting (m)|Northing (m)|Elev ft");
+    assert_eq!((survey.crs, survey.unit, survey.z_unit), (None, Some(Unit::METRE), Some(Unit::FOOT)));
+    assert_eq!(frame("height (cm)|weight (kg)"), Frame::default());
+}
+
+#[test]
+fn the_frame_that_the_user_gives_wins() {
+    let in_feet = Table { frame: Frame::in_unit(Some(Unit::FOOT)), ..headed("x (m)|y (m)") };
+    assert_eq!(in_feet.to_points(None).unwrap().frame.unit, Some(Unit::FOOT));
+    let on_nad83 = Table { frame: Frame::of_crs(Some(Crs::from_epsg(4269))), ..headed("lon|lat") };
+    assert_eq!(on_nad83.to_points(None).unwrap().frame.crs.unwrap().epsg, Some(4269));
+}
+
+#[test]
+fn y_is_brought_into_the_unit_of_x_and_saved_in_its_own() {
+    let table = headed("x (m)|y (ft)");
+    let points = table.to_points(None).unwrap();
+    assert_eq!(points.position[0], dvec3(2.5, 3.5 * 0.3048, 0.0));
+    assert_eq!(points.to_table().0.columns, table.columns);
+}
