@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 
+use encoding_rs::Encoding;
+
 use super::file::extension;
 use super::format::Reader;
 use super::{Companion, File, Folder, Loaded, Options, Reading};
-use super::{archive, csv, inflate, mesh, nrrd, numpy, plan, scan, terrain, text, unzip, vtk, xlsx};
+use super::{archive, csv, encoding, inflate, mesh, nrrd, numpy, plan, scan, terrain, text, unzip, vtk, xlsx};
 use crate::data::Dataset;
 use crate::error::{Error, ErrorKind, Result, refuse};
 
@@ -61,7 +63,7 @@ fn opens_as_table(file: &File) -> bool {
 }
 
 pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {
-    let file = &prepared(inflate::unwrapped(file)?)?;
+    let file = &prepared(inflate::unwrapped(file)?, encoding::chosen(options.encoding.as_deref())?)?;
     if file.size() == 0 {
         refuse!("the file is empty");
     }
@@ -88,6 +90,7 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
         Dataset::Field(_) if is_numpy => "array",
         // A ROS map, which has a second array, states its own scale.
         Dataset::Plan(plan) if !is_numpy && plan.image.as_ref().is_some_and(|it| it.point_arrays.len() == 1) => "image",
+        _ if matches!(format, "DXF" | "SVG" | "GeoJSON" | "OBJ") => "text",
         _ => "",
     };
     Ok(Loaded { dataset, warnings: reading.warnings, reads })
@@ -95,7 +98,7 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
 
 pub fn companions(file: &File) -> Result<Vec<Companion>> {
     let named_in = |file: File| {
-        let file = prepared(file)?;
+        let file = prepared(file, None)?;
         claimant(&file)?.map_or(Ok(Vec::new()), |reader| (reader.companions)(&file))
     };
     if !inflate::is_gzip(file)? {
@@ -108,7 +111,8 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
 /// Whether some reader claims it, or it is a `.zip`. Notes and settings files do not count.
 pub fn is_known(file: &File) -> bool {
     let claim = || -> Result<bool> {
-        let file = prepared(if inflate::is_gzip(file)? { inflate::opening(file, 64 << 10)? } else { file.clone() })?;
+        let file =
+            prepared(if inflate::is_gzip(file)? { inflate::opening(file, 64 << 10)? } else { file.clone() }, None)?;
         let extension = extension(&file.name);
         Ok(match extension.as_str() {
             _ if recognised(&file)?.is_some() => true,
@@ -144,10 +148,10 @@ fn claimant(file: &File) -> Result<Option<&'static Reader>> {
 }
 
 /// Text in UTF-8. Low heights in an HGT file, or the free header of an STL, only look like UTF-16.
-fn prepared(file: File) -> Result<File> {
+fn prepared(file: File, chosen: Option<&'static Encoding>) -> Result<File> {
     let is_data =
         extension(&file.name) == "hgt" || text::is_binary(&file.head(HEAD_BYTES)?) && recognised(&file)?.is_some();
-    if is_data { Ok(file) } else { text::as_utf8(&file) }
+    if is_data { Ok(file) } else { encoding::to_utf8(&file, chosen) }
 }
 
 fn read_table(reading: &mut Reading, is_named_so: bool) -> Result<Dataset> {

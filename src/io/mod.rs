@@ -8,6 +8,7 @@ mod csv;
 #[cfg(not(target_arch = "wasm32"))]
 mod describe;
 mod detect;
+mod encoding;
 mod file;
 mod format;
 mod grid;
@@ -56,7 +57,7 @@ pub struct Loaded {
     pub dataset: Dataset,
     /// What was guessed or left out. Each begins with the file's name.
     pub warnings: Vec<String>,
-    /// Which [`Options`] bear on this file: "table", "workbook", "list" (of points), "array", "image" or "".
+    /// Which [`Options`] bear on this file: "table", "workbook", "list" (of points), "array", "image", "text" (of any other kind) or "".
     pub reads: &'static str,
 }
 

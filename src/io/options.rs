@@ -19,6 +19,8 @@ settings! {
         /// The two or three columns that are the position, by name or by number from 1, with commas between them. Automatic: the columns that
         /// are headed as coordinates; with no headings, the first three; else the first two that hold numbers.
         columns: Option<String> = None, reading("Position", Type::Text, &["table", "workbook", "list"]).reframing();
+        /// The encoding of a text file, such as utf-8, windows-1251 or shift_jis. Automatic: the one that the file names, or else the one that its text suggests.
+        encoding: Option<String> = None, reading("Encoding", Type::Text, &["table", "list", "text"]);
         /// The distance between the samples of a field in a NumPy file, along x, y and z. Automatic: 1.
         spacing: Option<DVec3> = None, reading("Spacing", Type::Point, &["array"]);
         /// Where the first sample of such a field stands. Automatic: at 0.

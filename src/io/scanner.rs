@@ -15,6 +15,7 @@ const LONGEST_LINE: usize = 1 << 20;
 /// Its errors name no place: the caller adds one with [`Scanner::locate`].
 pub struct Scanner {
     file: File,
+    decoder: text::Decoder,
     pub reader: Reader,
     /// Whether a comma parts words as a space does.
     pub commas_separate: bool,
@@ -29,7 +30,14 @@ impl Scanner {
 
     pub fn over(file: &File, range: Range<u64>) -> Self {
         let reader = file.window(0..range.end).reader_at(range.start);
-        Self { file: file.clone(), reader, commas_separate: false, token: Vec::new(), token_start: range.start }
+        Self {
+            file: file.clone(),
+            decoder: text::Decoder::new(file),
+            reader,
+            commas_separate: false,
+            token: Vec::new(),
+            token_start: range.start,
+        }
     }
 
     /// Places an error at the line or word last read.
@@ -48,11 +56,11 @@ impl Scanner {
                 self.reader.consume(1);
             }
         }
-        Ok(Some(text::decode(&self.token).into_owned()))
+        Ok(Some(self.decoder.decode(&self.token).into_owned()))
     }
 
     pub fn word(&mut self) -> Result<Option<String>> {
-        Ok(self.next_token()?.then(|| text::decode(&self.token).into_owned()))
+        Ok(self.next_token()?.then(|| self.decoder.decode(&self.token).into_owned()))
     }
 
     /// The next word, which must exist. `what` says what it stands for.

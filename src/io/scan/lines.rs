@@ -12,6 +12,7 @@ const LONGEST_LINE: usize = 1 << 20;
 pub fn for_each_line(file: &File, start: u64, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let is_ending = |byte: &u8| matches!(byte, b'\n' | b'\r');
     let (mut reader, mut pending, mut place) = (file.reader_at(start), Vec::new(), start);
+    let decoder = text::Decoder::new(file);
     loop {
         let block = reader.fill_buf().map_err(read_error)?;
         let length = block.len();
@@ -22,7 +23,7 @@ pub fn for_each_line(file: &File, start: u64, mut visit: impl FnMut(&str) -> Res
         for line in pending[..whole].split_inclusive(is_ending) {
             if !line.trim_ascii().is_empty() {
                 // Ctrl-Z closes old DOS files, and joined files have a byte-order mark inside.
-                let text = text::decode(line);
+                let text = decoder.decode(line);
                 let text = text.trim_matches(['\n', '\r', '\u{1a}', '\u{feff}']);
                 visit(text).map_err(|error| error.at(text::place(file, place)))?;
             }
