@@ -11,7 +11,7 @@ use super::{Array, Bounds, Field, Frame, Lines, Points, Values, with_numbers};
 pub struct Plan {
     /// With y up. The segments of one path follow each other.
     pub segments: Vec<[DVec2; 2]>,
-    /// A value for each segment. "layer" is a u32 that numbers `layers`.
+    /// A value for each segment. "layer" is a u32 that numbers `layers`. See also the modules `hidden` and `hatch`.
     pub attributes: Vec<Array>,
     pub layers: Vec<String>,
     /// Columns by rows by 1, from the centre of the top left pixel. Its first point array is "darkness", a u8 from
@@ -25,13 +25,17 @@ impl Plan {
     /// Lines have no list of layers, so they carry each line's layer as text under this name too.
     pub const LAYER_NAME: &str = "layer_name";
 
-    /// Around the segments and the outer edges of the image.
+    /// Around all segments, hidden or not, and the outer edges of the image.
     pub fn bounds(&self) -> Option<Bounds> {
-        let corners = self.image.iter().flat_map(|Field { grid, .. }| {
-            let half = DVec3::new(0.5, 0.5, 0.0);
-            Bounds { min: -half, max: grid.index_bounds().max + half }.corners().map(|corner| grid.to_world(corner))
-        });
+        let corners = self.image.iter().flat_map(Self::image_corners);
         Bounds::around(self.segments.iter().flatten().map(|end| end.extend(0.0)).chain(corners))
+    }
+
+    /// The outer corners of an image's outermost pixels.
+    pub fn image_corners(Field { grid, .. }: &Field) -> impl Iterator<Item = DVec3> {
+        let half = DVec3::new(0.5, 0.5, 0.0);
+        let pixels = Bounds { min: -half, max: grid.index_bounds().max + half };
+        pixels.corners().into_iter().map(|corner| grid.to_world(corner))
     }
 
     /// Consecutive segments that join and have equal attributes become one line. The image is left out.

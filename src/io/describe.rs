@@ -3,7 +3,9 @@
 use glam::DVec3;
 use serde_json::{Map, Value, json};
 
-use crate::data::{Array, Bounds, CellField, Crs, Dataset, Field, Mesh, Plan, Points, Site, Table, Terrain, Unit};
+use crate::data::{
+    Array, Bounds, CellField, Crs, Dataset, Field, Mesh, Plan, Points, Site, Table, Terrain, Unit, hidden,
+};
 
 type Facts = Vec<(&'static str, Value)>;
 
@@ -81,10 +83,17 @@ fn of_terrain(terrain: &Terrain) -> Facts {
 }
 
 fn of_plan(plan: &Plan) -> Facts {
-    let bounds = plan.bounds();
+    let flags = hidden::flags(&plan.attributes);
+    let numbers = 0..plan.segments.len();
+    // A sheet's coordinates are not those of the model, so its lines are counted but not measured.
+    let measured = numbers.clone().filter(|&at| flags(at) & hidden::PAPER_SPACE == 0).map(|at| plan.segments[at]);
+    let ends = measured.clone().flatten().map(|end| end.extend(0.0));
+    let bounds = Bounds::around(ends.chain(plan.image.iter().flat_map(Plan::image_corners)));
+    let hidden_count = numbers.filter(|&at| flags(at) != 0).count();
     let mut facts = vec![
         ("segments", json!(plan.segments.len())),
-        ("wall_length", json!(plan.segments.iter().fold(0.0, |sum, [from, to]| sum + from.distance(*to)))),
+        ("wall_length", json!(measured.fold(0.0, |sum, [from, to]| sum + from.distance(to)))),
+        ("hidden_count", json!((hidden_count > 0).then_some(hidden_count))),
         ("bounds", bounds.map_or(Value::Null, corners)),
         ("layers", json!((!plan.layers.is_empty()).then_some(&plan.layers))),
         ("metres_per_unit", json!(plan.frame.unit.map(Unit::metres))),

@@ -11,7 +11,7 @@ use super::sensor::Sensor;
 use super::study::Study;
 use super::terrain;
 use crate::analysis::{Backdrop, Illustration, Outcome};
-use crate::data::Kind;
+use crate::data::{Kind, hidden};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::resident::Geometry;
@@ -117,7 +117,9 @@ pub async fn draw(
     };
     let flat = |wall: &[DVec2; 2]| wall.map(|end| end.extend(0.0));
     if let Setting::Plan(plan) = &obstacles.setting {
-        let mut idle: Vec<_> = plan.segments.iter().map(Some).collect();
+        let flags = hidden::flags(&plan.attributes);
+        let mut idle: Vec<_> =
+            plan.segments.iter().enumerate().map(|(at, ends)| (flags(at) == 0).then_some(ends)).collect();
         let gone = obstacles
             .walls
             .iter()

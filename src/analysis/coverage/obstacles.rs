@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
+use super::layers::WallLayers;
 use super::params::{Axis, Params};
 use super::sensor::Sensor;
 use super::table;
@@ -27,6 +28,8 @@ pub struct Obstacles {
     pub setting: Setting,
     /// As `walls::standing` numbers them.
     pub walls: Vec<(usize, Wall)>,
+    /// The layers of a drawing that the walls are from.
+    pub wall_layers: Vec<String>,
     pub bounds: Option<Bounds>,
     pub presentation: Presentation,
     pub memo: Memo,
@@ -68,11 +71,14 @@ impl Obstacles {
             None => Setting::Plan(Rc::default()),
         };
         let (mut walls, mut bounds) = (Vec::new(), given.and_then(Resident::bounds));
+        let mut wall_layers = Vec::new();
         match &setting {
             Setting::Plan(plan) => {
+                let layers = WallLayers::new(plan, params.layers.as_deref())?;
+                wall_layers = layers.chosen_names();
                 walls = walls::standing(plan, params)?;
                 let drawn = params.walls.iter().flat_map(|wall| wall.ends()).map(|end| end.extend(0.0));
-                bounds = plan.bounds().into_iter().chain(Bounds::around(drawn)).reduce(Bounds::union);
+                bounds = layers.bounds().into_iter().chain(Bounds::around(drawn)).reduce(Bounds::union);
             }
             Setting::Image(_) => walls = walls::standing(&Plan::default(), &Params { layers: None, ..params.clone() })?,
             Setting::Terrain(_) => {
@@ -98,7 +104,7 @@ impl Obstacles {
             params.up = None;
         }
         let stretch = shown.stretch.filter(|_| given.is_some());
-        Ok(Self { setting, walls, bounds, presentation: Presentation { stretch, ..shown }, memo })
+        Ok(Self { setting, walls, wall_layers, bounds, presentation: Presentation { stretch, ..shown }, memo })
     }
 
     /// As the fact `$site` has it.

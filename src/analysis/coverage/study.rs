@@ -207,7 +207,7 @@ fn fill_in(gpu: &Gpu, site: &Site, params: &mut Params) -> Settings {
         (places::usual_level(site, params), region::usual_door(site), obstacles.heights(params));
     let layers = if let Setting::Plan(plan) = &obstacles.setting { &plan.layers[..] } else { &[] };
     let automatic = json!({
-        "cell": cell, "standoff": standoff, "spacing": spacing, "level": level, "door": door, "layers": layers,
+        "cell": cell, "standoff": standoff, "spacing": spacing, "level": level, "door": door, "layers": obstacles.wall_layers,
         "axis": places::slicing(site, params).0, "threshold": walls::usual_threshold(params),
         "height": params.height, "curvature": params.curvature, "up": params.up, "list": params.list,
         "$site": obstacles.name(), "$layers": layers, "$has_layers": layers.len() > 1,

@@ -80,6 +80,8 @@ pub fn facts(study: &Study, sensors: &[Sensor], Findings { places, totals, .. }:
         ),
     ];
     facts.extend(size(totals.all).map(|size| Fact::new(key, label, size.into(), written(totals.all))));
+    let layers = &study.site.obstacles.wall_layers;
+    facts.extend((!layers.is_empty()).then(|| Fact::new("layers", "Wall layers", json!(layers), layers.join(", "))));
     if study.site.obstacles.name() != "plan" && sensors.iter().any(Sensor::is_path) {
         facts.extend(study.params.spacing.map(|spacing| Fact::number("spacing", "Paths sampled every", spacing)));
     }

@@ -166,6 +166,11 @@ fn of_points(points: &Points) -> Result<Vec<Sensor>> {
 
 /// Points are viewpoints, or view segments if they have an end. Each line is one sensor.
 pub fn read(dataset: &Dataset) -> Result<Vec<Sensor>> {
+    if let Dataset::Lines(lines) = dataset
+        && let Some(visible) = lines.without_hidden()?
+    {
+        return read(&Dataset::Lines(visible));
+    }
     let count = match dataset {
         Dataset::Lines(lines) => lines.offsets.len().saturating_sub(1),
         _ => dataset.points().map_or(0, |points| points.position.len()),

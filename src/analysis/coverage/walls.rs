@@ -1,30 +1,28 @@
 //! The walls of a drawing or an image, as the settings leave them.
 
+use std::collections::HashSet;
+
 use glam::{DVec2, I64Vec2, IVec2, IVec4, UVec2};
 
+use super::hatches;
+use super::layers::WallLayers;
 use super::params::{DrawnWall, Params};
 use crate::data::{Field, Plan};
-use crate::error::{At, Result, unknown};
+use crate::error::Result;
 
 pub type Wall = [DVec2; 2];
 
 /// With their numbers: the drawing's segments, and then the drawn walls.
 pub fn standing(plan: &Plan, params: &Params) -> Result<Vec<(usize, Wall)>> {
-    let mut is_chosen = vec![params.layers.is_none(); plan.layers.len()];
-    for name in params.layers.iter().flatten() {
-        let found = plan.layers.iter().position(|known| known == name);
-        is_chosen
-            [found.ok_or_else(|| unknown("layer", name, plan.layers.iter().map(String::as_str))).at("layers")?] = true;
-    }
-    let layers = plan.attributes.iter().find(|array| array.name == Plan::LAYER);
-    let is_on_chosen =
-        |segment| layers.and_then(|layers| is_chosen.get(layers.get(segment, 0) as usize)) != Some(&false);
-    let mut stands: Vec<bool> = (0..plan.segments.len()).map(is_on_chosen).collect();
-    for number in &params.removed {
-        stands.get_mut(*number as usize).into_iter().for_each(|stands| *stands = false);
-    }
-    let all = plan.segments.iter().copied().chain(params.walls.iter().map(DrawnWall::ends)).enumerate();
-    Ok(all.filter(|(number, [start, end])| start != end && stands.get(*number) != Some(&false)).collect())
+    let layers = WallLayers::new(plan, params.layers.as_deref())?;
+    let has_length = |(_, [start, end]): &(usize, Wall)| start != end;
+    let segments = plan.segments.iter().copied().enumerate().filter(|(number, _)| layers.is_wall(*number));
+    // Hatches are trimmed first, so that erasing a wall's outline does not uncover the edge of its fill.
+    let mut walls = hatches::without_repeats(plan, segments.filter(has_length).collect());
+    let removed: HashSet<usize> = params.removed.iter().map(|&number| number as usize).collect();
+    walls.retain(|(number, _)| !removed.contains(number));
+    walls.extend((plan.segments.len()..).zip(params.walls.iter().map(DrawnWall::ends)).filter(has_length));
+    Ok(walls)
 }
 
 fn common_divisor(mut one: i64, mut other: i64) -> i64 {

@@ -24,7 +24,7 @@ impl Group<'_> {
     }
 
     /// Some exporters write the decimal comma of their locale.
-    fn number(&self) -> Result<f64> {
+    pub fn number(&self) -> Result<f64> {
         match parse::<f64>(self.value).or_else(|| parse(&self.value.replacen(',', ".", 1))) {
             Some(number) if number.is_finite() => Ok(number),
             _ => refuse!("line {}: expected a number, found {}", self.line, quoted(self.value)),
@@ -49,7 +49,7 @@ impl<'a> Record<'a> {
         self.0[0].line
     }
 
-    fn all(self, code: i32) -> impl Iterator<Item = &'a Group<'a>> {
+    pub fn all(self, code: i32) -> impl Iterator<Item = &'a Group<'a>> {
         self.0.iter().filter(move |group| group.code == code)
     }
 
@@ -70,7 +70,7 @@ impl<'a> Record<'a> {
     }
 
     /// The parts that each begin with this code.
-    fn parts(self, code: i32) -> impl Iterator<Item = Record<'a>> {
+    pub fn parts(self, code: i32) -> impl Iterator<Item = Record<'a>> {
         self.0.chunk_by(move |_, next| next.code != code).filter(move |part| part[0].code == code).map(Record)
     }
 
@@ -95,7 +95,7 @@ pub fn draw(pen: &mut Pen, entity: Record, parts: &[Record]) -> Result<()> {
         }
         "LWPOLYLINE" => {
             pen.transform *= entity.plane()? * DAffine3::from_translation(DVec3::Z * entity.number(38, 0.0)?);
-            polyline(pen, entity, entity.parts(10))
+            polyline(pen, entity.parts(10), entity.integer(70)? & CLOSED != 0)
         }
         "POLYLINE" => heavy_polyline(pen, entity, parts),
         "CIRCLE" | "ARC" => {
@@ -108,8 +108,7 @@ pub fn draw(pen: &mut Pen, entity: Record, parts: &[Record]) -> Result<()> {
             let half_axes = [major, entity.extrusion()?.cross(major) * entity.number(40, 1.0)?];
             pen.arc(&Arc { centre: entity.point(10)?, half_axes, start, sweep: sweep(start, end) })
         }
-        "SPLINE" if entity.text(10).is_empty() => fitted_spline(pen, entity),
-        "SPLINE" => spline(pen, entity),
+        "SPLINE" => spline(pen, entity, entity.number(71, 3.0)? as usize, 41),
         other => {
             pen.pass_over(other);
             Ok(())
@@ -118,7 +117,7 @@ pub fn draw(pen: &mut Pen, entity: Record, parts: &[Record]) -> Result<()> {
 }
 
 /// Anticlockwise. A whole turn stays one, even where it was written with few digits.
-fn sweep(start: f64, end: f64) -> f64 {
+pub fn sweep(start: f64, end: f64) -> f64 {
     if ((end - start).abs() - TAU).abs() < 1e-5 { TAU } else { (end - start).rem_euclid(TAU) }
 }
 
@@ -135,12 +134,12 @@ fn heavy_polyline(pen: &mut Pen, entity: Record, parts: &[Record]) -> Result<()>
         pen.transform *= entity.plane()? * DAffine3::from_translation(DVec3::Z * entity.number(30, 0.0)?);
     }
     let is_drawn = |part: &Record| part.is("VERTEX") && part.integer(70).unwrap_or(0) & SPLINE_FRAME == 0;
-    polyline(pen, entity, parts.iter().copied().filter(is_drawn))
+    polyline(pen, parts.iter().copied().filter(is_drawn), flags & CLOSED != 0)
 }
 
-fn polyline<'a>(pen: &mut Pen, entity: Record, mut vertices: impl Iterator<Item = Record<'a>>) -> Result<()> {
+pub fn polyline<'a>(pen: &mut Pen, mut vertices: impl Iterator<Item = Record<'a>>, is_closed: bool) -> Result<()> {
     let Some(first) = vertices.next() else { return Ok(()) };
-    let closing = (entity.integer(70)? & CLOSED != 0).then_some(first);
+    let closing = is_closed.then_some(first);
     let (mut from, mut bulge) = (first.point(10)?, first.number(42, 0.0)?);
     pen.move_to(from);
     for vertex in vertices.chain(closing) {
@@ -158,9 +157,14 @@ fn polyline<'a>(pen: &mut Pen, entity: Record, mut vertices: impl Iterator<Item 
     Ok(())
 }
 
-fn spline(pen: &mut Pen, entity: Record) -> Result<()> {
+/// A SPLINE and the spline edge of a HATCH give their weights under different group codes.
+pub fn spline(pen: &mut Pen, entity: Record, degree: usize, weight_code: i32) -> Result<()> {
+    if entity.text(10).is_empty() {
+        return fitted_spline(pen, entity);
+    }
     let numbers = |code| entity.all(code).map(Group::number).collect::<Result<Vec<f64>>>();
-    let (degree, knots, weights) = (entity.number(71, 3.0)? as usize, numbers(40)?, numbers(41)?);
+    let knots = numbers(40)?;
+    let weights = numbers(weight_code)?;
     let controls = entity.parts(10).map(|part| part.point(10)).collect::<Result<Vec<_>>>()?;
     let count = controls.len();
     if !(1..=HIGHEST_DEGREE).contains(&degree) || count <= degree || knots.len() != count + degree + 1 {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::data::{Array, Bounds, Dataset, Field, Lines, Plan, Points, Unit, Values, grouped};
+use crate::data::{Array, Bounds, Dataset, Field, Lines, Plan, Points, Values, grouped, hatch, hidden};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -20,29 +20,36 @@ enum Geometry<'a> {
 pub struct Figure<'a> {
     geometry: Geometry<'a>,
     pub image: Option<&'a Field>,
-    pub bounds: Option<Bounds>,
-    pub metres_per_unit: Option<f64>,
 }
 
 impl<'a> Figure<'a> {
     pub fn new(dataset: &'a Dataset) -> Result<Self> {
-        let plain = |geometry| Self {
-            geometry,
-            image: None,
-            bounds: dataset.points().and_then(Points::bounds),
-            metres_per_unit: None,
-        };
         Ok(match dataset {
-            Dataset::Points(points) => plain(Geometry::Points(points)),
-            Dataset::Lines(lines) => plain(Geometry::Lines(Box::new(Cow::Borrowed(lines)))),
-            Dataset::Plan(plan) => Self {
-                geometry: Geometry::Lines(Box::new(Cow::Owned(plan.to_lines()))),
-                image: plan.image.as_ref(),
-                bounds: plan.bounds(),
-                metres_per_unit: plan.frame.unit.map(Unit::metres),
-            },
+            Dataset::Points(points) => Self { geometry: Geometry::Points(points), image: None },
+            Dataset::Lines(lines) => Self { geometry: Geometry::Lines(Box::new(Cow::Borrowed(lines))), image: None },
+            Dataset::Plan(plan) => {
+                Self { geometry: Geometry::Lines(Box::new(Cow::Owned(plan.to_lines()))), image: plan.image.as_ref() }
+            }
             other => refuse!("this format holds plans, lines and points, not a {}", other.kind().name()),
         })
+    }
+
+    /// Without its hidden lines, as the view draws it.
+    pub fn as_drawn(dataset: &'a Dataset) -> Result<Self> {
+        let mut figure = Self::new(dataset)?;
+        if let Some(visible) = figure.lines().map_or(Ok(None), Lines::without_hidden)? {
+            figure.geometry = Geometry::Lines(Box::new(Cow::Owned(visible)));
+        }
+        Ok(figure)
+    }
+
+    /// Around the image and the visible items, or around the hidden items if there is nothing else.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let flags = hidden::flags(self.attributes());
+        let visible = self.items().enumerate().filter(|(item, _)| flags(*item) == 0);
+        let positions = visible.flat_map(|(_, points)| self.positions(points));
+        Bounds::around(positions.chain(self.image.into_iter().flat_map(Plan::image_corners)))
+            .or_else(|| self.points().bounds())
     }
 
     /// For a format that holds no image.
@@ -103,6 +110,13 @@ impl<'a> Figure<'a> {
         let has_layers = self.layers().is_some();
         let is_layer = move |array: &Array| has_layers && [Plan::LAYER, Plan::LAYER_NAME].contains(&&*array.name);
         self.attributes().iter().filter(move |array| !is_layer(array))
+    }
+
+    /// The attributes that neither DXF nor SVG can hold.
+    pub fn lost_attributes(&self) -> impl Iterator<Item = &Array> {
+        let is_kept =
+            |array: &Array| [hidden::ATTRIBUTE, hatch::ATTRIBUTE].contains(&&*array.name) && !array.values.is_text();
+        self.other_attributes().filter(move |array| !is_kept(array)).chain(self.vertex_attributes())
     }
 
     /// The attributes of the points of lines.

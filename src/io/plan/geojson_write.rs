@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::{Value, json, to_writer};
 
 use super::figure::{Figure, Out, buffered, lost_warning};
-use crate::data::{Array, Crs, Dataset, Lines, Plan, with_numbers};
+use crate::data::{Array, Crs, Dataset, Lines, Plan, Unit, with_numbers};
 use crate::error::Result;
 use crate::io::format::Sink;
 
@@ -21,8 +21,9 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     if !are_areas && figure.items().any(|line| line.len() > 3 && position[line.start] == position[line.end - 1]) {
         warnings.push("closed outlines are saved as lines, not as polygons".to_owned());
     }
-    if let Some(metres) = figure.metres_per_unit.filter(|&metres| metres != 1.0) {
-        warnings.push(format!("GeoJSON cannot say that a unit is {metres} m"));
+    let frame = &figure.points().frame;
+    if let Some(unit) = frame.unit.filter(|&unit| unit != Unit::METRE && frame.crs.is_none()) {
+        warnings.push(format!("GeoJSON cannot hold the unit, {unit}, without a CRS"));
     }
     buffered(sink, |out| {
         out.write_all(br#"{"type":"FeatureCollection","#)?;

@@ -2,7 +2,14 @@
 
 mod chart;
 mod dxf;
+mod dxf_binary;
 mod dxf_entity;
+mod dxf_hatch;
+mod dxf_mline;
+mod dxf_plot;
+#[cfg(test)]
+mod dxf_tests;
+mod dxf_text;
 mod dxf_write;
 mod figure;
 mod geojson;
@@ -12,8 +19,12 @@ mod image;
 mod pen;
 mod picture;
 mod svg;
+mod svg_document;
 mod svg_legend;
 mod svg_shape;
+mod svg_style;
+#[cfg(test)]
+mod svg_tests;
 mod svg_write;
 #[cfg(test)]
 mod tests;

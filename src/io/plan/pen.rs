@@ -5,9 +5,9 @@ use std::f64::consts::TAU;
 
 use glam::{DAffine3, DVec2, DVec3};
 
-use crate::data::{Array, Bounds, Plan, Values, grouped};
+use crate::data::{Array, Bounds, Plan, Values, grouped, hatch, hidden};
 use crate::error::{Result, refuse};
-use crate::io::values::push;
+use crate::io::values::{push, tabulate};
 
 const MOST_SEGMENTS: usize = 20_000_000;
 /// How far a chord may stray from its curve, as a share of the curve's size.
@@ -17,28 +17,60 @@ const CHORDS_PER_TURN: f64 = 72.0;
 const MOST_HALVINGS: u32 = 8;
 const MOST_KINDS_LISTED: usize = 12;
 
+/// A segment with its attributes.
+pub struct Stroke {
+    pub ends: [DVec2; 2],
+    layer: u32,
+    pub hidden: u8,
+    pub hatch_edge: u8,
+    /// Whether it stands for a piece of a curve.
+    pub is_chord: bool,
+}
+
 #[derive(Default)]
 pub struct Pen {
     /// From the coordinates that are drawn in to those of the plan.
     pub transform: DAffine3,
-    layer: String,
-    /// Given out with a layer's first segment, so that no layer is empty.
-    layer_number: Option<u32>,
+    /// The `hidden` flags of what is drawn next.
+    pub hidden: u8,
+    /// Whether what is drawn next is numbered after the drawing's plain lines. Scenes name erased walls by number, so
+    /// hatches, multilines and shapes that are switched off must not shift the numbers of those lines.
+    pub is_appending: bool,
+    plain: Vec<Stroke>,
+    appended: Vec<Stroke>,
+    layer: u32,
+    /// By name in lower case.
     layer_numbers: HashMap<String, u32>,
     layers: Vec<String>,
-    segments: Vec<[DVec2; 2]>,
-    segment_layers: Vec<u32>,
     at: DVec3,
     has_heights: bool,
-    has_curves: bool,
     passed_over: BTreeMap<String, u64>,
 }
 
 impl Pen {
+    /// Names that differ only in letter case are one layer.
     pub fn set_layer(&mut self, name: &str) {
-        if self.layer != name {
-            name.clone_into(&mut self.layer);
-            self.layer_number = None;
+        if self.layers.get(self.layer as usize).is_none_or(|current| current != name) {
+            self.layer = *self.layer_numbers.entry(name.to_lowercase()).or_insert_with(|| {
+                self.layers.push(name.to_owned());
+                self.layers.len() as u32 - 1
+            });
+        }
+    }
+
+    /// The strokes that the next one will follow: the plain ones, or the appended ones.
+    pub fn batch(&mut self) -> &mut Vec<Stroke> {
+        if self.is_appending { &mut self.appended } else { &mut self.plain }
+    }
+
+    pub fn strokes(&self) -> impl Iterator<Item = &Stroke> {
+        self.plain.iter().chain(&self.appended)
+    }
+
+    /// Clears a `hidden` flag if every stroke has it.
+    pub fn reveal_if_all_have(&mut self, flag: u8) {
+        if self.strokes().all(|stroke| stroke.hidden & flag != 0) {
+            self.plain.iter_mut().chain(&mut self.appended).for_each(|stroke| stroke.hidden &= !flag);
         }
     }
 
@@ -47,8 +79,13 @@ impl Pen {
             1;
     }
 
+    /// Whether it has drawn no plain line, and nothing else that is visible.
     pub fn is_blank(&self) -> bool {
-        self.segments.is_empty()
+        self.plain.is_empty() && self.appended.iter().all(|stroke| stroke.hidden != 0)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.plain.len() + self.appended.len() == MOST_SEGMENTS
     }
 
     pub fn move_to(&mut self, point: DVec3) {
@@ -56,33 +93,31 @@ impl Pen {
     }
 
     pub fn line_to(&mut self, point: DVec3) -> Result<()> {
+        self.stroke_to(point, false)
+    }
+
+    fn stroke_to(&mut self, point: DVec3, is_chord: bool) -> Result<()> {
         let ends = [self.at, point].map(|end| self.transform.transform_point3(end));
         if !ends.iter().all(|end| end.is_finite()) {
             refuse!("a coordinate is not a finite number");
         }
-        if self.segments.len() == MOST_SEGMENTS {
+        if self.is_full() {
             refuse!("it has more than {} segments; save a part of it", grouped(MOST_SEGMENTS as u64));
         }
-        let layer = *self.layer_number.get_or_insert_with(|| {
-            *self.layer_numbers.entry(self.layer.clone()).or_insert_with(|| {
-                self.layers.push(self.layer.clone());
-                self.layers.len() as u32 - 1
-            })
-        });
         self.at = point;
         self.has_heights |= ends.iter().any(|end| end.z.abs() > 1e-9);
-        push(&mut self.segment_layers, layer)?;
-        push(&mut self.segments, ends.map(DVec3::truncate))
+        let ends = ends.map(DVec3::truncate);
+        let stroke = Stroke { ends, layer: self.layer, hidden: self.hidden, hatch_edge: 0, is_chord };
+        push(self.batch(), stroke)
     }
 
     /// Follows `arc` from its start, where the pen stands, and lands exactly on `end`.
     pub fn arc_to(&mut self, arc: &Arc, end: DVec3) -> Result<()> {
-        self.has_curves = true;
         let chords = (arc.sweep.abs() / TAU * CHORDS_PER_TURN - 1e-9).ceil().min(CHORDS_PER_TURN);
         for chord in 1..chords as u32 {
-            self.line_to(arc.at(f64::from(chord) / chords))?;
+            self.stroke_to(arc.at(f64::from(chord) / chords), true)?;
         }
-        self.line_to(end)
+        self.stroke_to(end, true)
     }
 
     pub fn arc(&mut self, arc: &Arc) -> Result<()> {
@@ -102,7 +137,6 @@ impl Pen {
 
     /// Follows `at` from 0, where the pen stands, to 1. The control points give the curve's size.
     pub fn curve(&mut self, at: &dyn Fn(f64) -> DVec3, controls: &[DVec3]) -> Result<()> {
-        self.has_curves = true;
         let size = Bounds::around(controls.iter().copied()).map_or(0.0, |bounds| bounds.size().max_element());
         if size == 0.0 {
             return Ok(());
@@ -120,7 +154,7 @@ impl Pen {
             probe.distance(chord * along) > allowed
         };
         if halvings == 0 || ![0.5, 0.25, 0.75].into_iter().any(strays) {
-            return self.line_to(end);
+            return self.stroke_to(end, true);
         }
         self.halve(at, [from, from.midpoint(to)], allowed, halvings - 1)?;
         self.halve(at, [from.midpoint(to), to], allowed, halvings - 1)
@@ -136,18 +170,44 @@ impl Pen {
 
     pub fn finish(self, advice: &str, warnings: &mut Vec<String>) -> Result<Plan> {
         let omissions = self.omissions(advice);
-        if self.is_blank() {
+        if self.strokes().next().is_none() {
             refuse!("it has no lines{}", omissions.map(|omissions| format!(": {omissions}")).unwrap_or_default());
         }
         warnings.extend(omissions);
-        if self.has_curves {
+        if self.strokes().all(|stroke| stroke.hidden != 0) {
+            warnings.push("all of its lines are hidden".to_owned());
+        }
+        if self.strokes().any(|stroke| stroke.is_chord) {
             warnings.push(format!("curves became segments, to within {}% of each one's size", TOLERANCE * 100.0));
         }
         if self.has_heights {
             warnings.push(super::HEIGHTS_LEFT_OUT.to_owned());
         }
-        let attributes = vec![Array::new(Plan::LAYER, 1, Values::U32(self.segment_layers))];
-        Ok(Plan { segments: self.segments, attributes, layers: self.layers, ..Plan::default() })
+        self.to_plan()
+    }
+
+    fn to_plan(&self) -> Result<Plan> {
+        let count = self.plain.len() + self.appended.len();
+        let stroke = |index: usize| self.plain.get(index).unwrap_or_else(|| &self.appended[index - self.plain.len()]);
+        // Layers are numbered again as their segments appear, so that none is empty.
+        let mut layers = Vec::new();
+        let mut numbers = vec![None; self.layers.len()];
+        for &Stroke { layer, .. } in self.strokes() {
+            numbers[layer as usize].get_or_insert_with(|| {
+                layers.push(self.layers[layer as usize].clone());
+                layers.len() as u32 - 1
+            });
+        }
+        let numbered = tabulate(count, |index| numbers[stroke(index).layer as usize].unwrap_or(0))?;
+        let mut attributes = vec![Array::new(Plan::LAYER, 1, Values::U32(numbered))];
+        let flags = tabulate(count, |index| stroke(index).hidden)?;
+        let hatch_edges = tabulate(count, |index| stroke(index).hatch_edge)?;
+        for (name, codes) in [(hidden::ATTRIBUTE, flags), (hatch::ATTRIBUTE, hatch_edges)] {
+            if codes.iter().any(|&code| code != 0) {
+                attributes.push(Array::new(name, 1, Values::U8(codes)));
+            }
+        }
+        Ok(Plan { segments: tabulate(count, |index| stroke(index).ends)?, attributes, layers, ..Plan::default() })
     }
 }
 

@@ -1,23 +1,24 @@
-//! SVG: its tree of elements, and where each one is drawn.
-
-use std::collections::HashMap;
+//! SVG: where each element is drawn, on which layer, and whether it is hidden.
 
 use glam::{DAffine3, DVec2, DVec3};
-use quick_xml::events::{BytesStart, Event};
-use svgtypes::{Align, AspectRatio, Length, LengthUnit, Transform, ViewBox};
+use quick_xml::events::Event;
+use svgtypes::{Align, AspectRatio, Length, LengthUnit, Transform};
 
-use super::pen::Pen;
-use super::{DEEPEST_NESTING, svg_shape, whole};
-use crate::data::{Dataset, Frame, Plan, Unit};
-use crate::error::{Error, Result, refuse};
+use super::pen::{Pen, Stroke};
+use super::svg_document::{Document, Element, PIXELS_PER_INCH};
+use super::svg_style::{Cascade, Painting, Style};
+use super::{svg_shape, whole};
+use crate::data::{Dataset, Frame, Plan, Unit, hidden};
+use crate::error::{Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
-use crate::io::text::{decode, line_after};
+use crate::io::text::decode;
 
-const PIXELS_PER_INCH: f64 = 96.0;
+/// The attribute under which a written path holds its kind of hatch edge.
+pub const HATCH_EDGE: &str = "data-hatch-edge";
 /// How much text `use` elements may add.
 const MOST_REUSED_BYTES: u64 = 200_000_000;
-const ADVICE: &str = "to keep any, make them visible paths in the program that drew them";
+const ADVICE: &str = "to keep any, make them paths in the program that drew them";
 
 pub fn recognises(_: &File, head: &[u8]) -> bool {
     let mut reader = quick_xml::Reader::from_reader(head);
@@ -46,186 +47,82 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     let (corner, size) = root.view_box().unwrap_or((DVec2::ZERO, page));
     // Mirrored about the middle of the canvas, which so keeps its coordinates.
     let y_up = scaled_and_moved(DVec2::new(1.0, -1.0), DVec2::new(0.0, 2.0 * corner.y + size.y));
-    let mut plotter = Plotter { document: &document, pen: Pen::default(), has_clipping: false };
-    plotter.plot(root, Context { to_plan: y_up, viewport: size, layer: "", is_visible: true, depth: 0 }, None)?;
+    let cascade = Cascade::new(&document);
+    let mut plotter = Plotter { document: &document, cascade, pen: Pen::default(), has_clipping: false };
+    let context = Context { to_plan: y_up, viewport: size, layer: "", appearance: Appearance::INITIAL, depth: 0 };
+    plotter.plot(root, context, None)?;
+    // A drawing with no paint at all gets it from the style sheet of a web page.
+    plotter.pen.reveal_if_all_have(hidden::UNPAINTED);
     if plotter.has_clipping {
         reading.warnings.push("clip paths and masks are not applied, so the shapes under them are whole".to_owned());
     }
-    if document.has_hiding_styles {
-        reading.warnings.push("style sheets are not applied, so what they hide or move is read as it is".to_owned());
-    }
     let plan = plotter.pen.finish(ADVICE, &mut reading.warnings)?;
-    Ok(Dataset::Plan(Plan {
-        frame: Frame::in_unit(metres_per_unit(root, page / size).and_then(Unit::of_metres)),
-        ..plan
-    }))
+    Ok(Dataset::Plan(Plan { frame: Frame::in_unit(unit_on_paper(root, page / size)), ..plan }))
 }
 
 /// Only where the page has a size on paper.
-fn metres_per_unit(root: &Element, pixels_per_unit: DVec2) -> Option<f64> {
+fn unit_on_paper(root: &Element, pixels_per_unit: DVec2) -> Option<Unit> {
     use LengthUnit::{Cm, In, Mm, Pc, Pt};
     let is_on_paper =
         |side| root.parsed::<Length>(side).is_some_and(|side| matches!(side.unit, Cm | In | Mm | Pc | Pt));
     let scales = ["width", "height"].into_iter().zip(pixels_per_unit.to_array()).filter(|(side, _)| is_on_paper(side));
     let pixels = scales.map(|(_, scale)| scale).filter(|scale| scale.is_finite() && *scale > 0.0).reduce(f64::min)?;
-    Some(pixels / PIXELS_PER_INCH * 0.0254)
+    Unit::of_metres(pixels / PIXELS_PER_INCH * Unit::INCH.metres())
 }
 
 fn scaled_and_moved(scale: DVec2, shift: DVec2) -> DAffine3 {
     DAffine3::from_translation(shift.extend(0.0)) * DAffine3::from_scale(scale.extend(1.0))
 }
 
-pub struct Element {
-    pub name: String,
-    attributes: Vec<(String, String)>,
-    children: Vec<usize>,
-    /// Where its tag starts in the text.
-    offset: usize,
-    tag_length: usize,
+/// None if it cannot be read.
+fn transform(style: &Style) -> Option<DAffine3> {
+    let Some(text) = style.transform.filter(|text| *text != "none") else { return Some(DAffine3::IDENTITY) };
+    let Transform { a, b, c, d, e, f } = text.replace("px", "").replace("deg", "").parse().ok()?;
+    Some(DAffine3::from_cols(DVec3::new(a, b, 0.0), DVec3::new(c, d, 0.0), DVec3::Z, DVec3::new(e, f, 0.0)))
 }
 
-impl Element {
-    fn new(tag: &BytesStart, offset: usize) -> Result<Self> {
-        let mut attributes = Vec::new();
-        for attribute in tag.attributes().with_checks(false) {
-            let attribute = attribute.map_err(|error| Error::input(format!("the XML is damaged ({error})")))?;
-            // Entities that the file defines itself stay as they are written.
-            let value = attribute.unescape_value().unwrap_or_else(|_| decode(&attribute.value));
-            attributes.push((decode(attribute.key.local_name().as_ref()).into_owned(), value.trim().to_owned()));
-        }
-        let name = decode(tag.name().as_ref()).trim_start_matches("svg:").to_owned();
-        Ok(Self { name, attributes, children: Vec::new(), offset, tag_length: tag.len() })
-    }
-
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
-    }
-
-    fn parsed<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
-        self.get(name)?.parse().ok()
-    }
-
-    /// From `style`, else from the attribute.
-    fn property(&self, name: &str) -> Option<&str> {
-        let declarations = self.get("style").unwrap_or_default().rsplit(';').filter_map(|part| part.split_once(':'));
-        let mut matching = declarations.filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
-        matching.next().map(|(_, value)| value.trim()).or_else(|| self.get(name))
-    }
-
-    /// In user units. A percentage is of `whole`.
-    pub fn length(&self, name: &str, whole: f64) -> Option<f64> {
-        let Length { number, unit } = self.parsed(name)?;
-        let factor = match unit {
-            LengthUnit::None | LengthUnit::Px => 1.0,
-            LengthUnit::Em => 16.0,
-            LengthUnit::Ex => 8.0,
-            LengthUnit::In => PIXELS_PER_INCH,
-            LengthUnit::Cm => PIXELS_PER_INCH / 2.54,
-            LengthUnit::Mm => PIXELS_PER_INCH / 25.4,
-            LengthUnit::Pt => PIXELS_PER_INCH / 72.0,
-            LengthUnit::Pc => PIXELS_PER_INCH / 6.0,
-            LengthUnit::Percent => whole / 100.0,
-        };
-        Some(number * factor)
-    }
-
-    pub fn pair(&self, x: &str, y: &str, viewport: DVec2) -> DVec2 {
-        DVec2::new(self.length(x, viewport.x).unwrap_or(0.0), self.length(y, viewport.y).unwrap_or(0.0))
-    }
-
-    /// Its corner and its size.
-    fn view_box(&self) -> Option<(DVec2, DVec2)> {
-        self.parsed("viewBox").map(|ViewBox { x, y, w, h }| (DVec2::new(x, y), DVec2::new(w, h)))
-    }
-
-    /// None if it cannot be read.
-    fn transform(&self) -> Option<DAffine3> {
-        let Some(text) = self.property("transform").filter(|text| *text != "none") else {
-            return Some(DAffine3::IDENTITY);
-        };
-        let Transform { a, b, c, d, e, f } = text.replace("px", "").replace("deg", "").parse().ok()?;
-        Some(DAffine3::from_cols(DVec3::new(a, b, 0.0), DVec3::new(c, d, 0.0), DVec3::Z, DVec3::new(e, f, 0.0)))
-    }
+/// Whether the strokes of a shape leave anything inside to fill.
+fn encloses_area(strokes: &[Stroke]) -> bool {
+    let turns = |pair: &[Stroke]| {
+        let [first, second] = [&pair[0], &pair[1]].map(|stroke| stroke.ends[1] - stroke.ends[0]);
+        pair[0].ends[1] == pair[1].ends[0] && first.perp_dot(second).abs() > 1e-12 * first.length() * second.length()
+    };
+    let with_length = strokes.iter().filter(|stroke| stroke.ends[0] != stroke.ends[1]).count();
+    // A repeated vertex can hide a corner, so such a shape is given the benefit of the doubt.
+    strokes.windows(2).any(turns) || (2..strokes.len()).contains(&with_length)
 }
 
-struct Document<'a> {
-    text: &'a str,
-    elements: Vec<Element>,
-    by_id: HashMap<String, usize>,
-    has_hiding_styles: bool,
+/// Whether an element shows, as its own style and those of its ancestors decide.
+#[derive(Clone, Copy)]
+struct Appearance {
+    /// The `hidden` flags that `display` and `opacity` give. No descendant can undo them.
+    removed: u8,
+    /// The `hidden` flag that `visibility` gives. A descendant can undo it.
+    invisible: u8,
+    painting: Painting,
+    // What `display` and `visibility` come to with no style sheet, which decides how segments are numbered.
+    is_displayed_inline: bool,
+    is_visible_inline: bool,
 }
 
-impl<'a> Document<'a> {
-    fn parse(text: &'a str) -> Result<Self> {
-        let mut document = Self { text, elements: Vec::new(), by_id: HashMap::new(), has_hiding_styles: false };
-        let (mut reader, mut open) = (quick_xml::Reader::from_str(text), Vec::<usize>::new());
-        reader.config_mut().expand_empty_elements = true;
-        loop {
-            let offset = reader.buffer_position() as usize;
-            let is_in_style = open.last().is_some_and(|&parent| document.elements[parent].name == "style");
-            match reader.read_event() {
-                Ok(Event::Start(tag)) => {
-                    let element = Element::new(&tag, offset).map_err(|error| document.locate(error, offset))?;
-                    let index = document.elements.len();
-                    if let Some(id) = element.get("id") {
-                        document.by_id.entry(id.to_owned()).or_insert(index);
-                    }
-                    if let Some(&parent) = open.last() {
-                        document.elements[parent].children.push(index);
-                    }
-                    document.elements.push(element);
-                    open.push(index);
-                }
-                Ok(Event::End(_)) => drop(open.pop()),
-                Ok(Event::Text(sheet)) if is_in_style => document.note_styles(&sheet),
-                Ok(Event::CData(sheet)) if is_in_style => document.note_styles(&sheet),
-                Ok(Event::Eof) if open.is_empty() => return Ok(document),
-                Ok(Event::Eof) => {
-                    return Err(document.locate(Error::input("an element has no end; the file is cut short"), offset));
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    let error = Error::input(format!("the XML is damaged or cut short ({error})"));
-                    return Err(document.locate(error, offset));
-                }
-            }
+impl Appearance {
+    const INITIAL: Self = Self {
+        removed: 0,
+        invisible: 0,
+        painting: Painting::INITIAL,
+        is_displayed_inline: true,
+        is_visible_inline: true,
+    };
+
+    fn with(self, style: &Style, inline: &Style, is_layer: bool) -> Self {
+        let flag = if is_layer { hidden::LAYER_OFF } else { hidden::INVISIBLE };
+        Self {
+            removed: self.removed | if style.is_displayed() && !style.is_transparent() { 0 } else { flag },
+            invisible: style.is_visible().map_or(self.invisible, |is_visible| if is_visible { 0 } else { flag }),
+            painting: self.painting.with(style),
+            is_displayed_inline: self.is_displayed_inline && inline.is_displayed(),
+            is_visible_inline: inline.is_visible().unwrap_or(self.is_visible_inline),
         }
-    }
-
-    fn note_styles(&mut self, sheet: &[u8]) {
-        let sheet = decode(sheet);
-        self.has_hiding_styles |= ["display", "visibility", "transform"].iter().any(|word| sheet.contains(word));
-    }
-
-    fn locate(&self, error: Error, offset: usize) -> Error {
-        error.at(format!("line {}", line_after(self.text.as_bytes().get(..offset).unwrap_or_default())))
-    }
-
-    fn used_by(&self, element: &Element) -> Option<usize> {
-        self.by_id.get(element.get("href").filter(|_| element.name == "use")?.strip_prefix('#')?).copied()
-    }
-
-    fn check_depth(&self, element: &Element, depth: usize) -> Result<()> {
-        if depth > DEEPEST_NESTING {
-            let cause = format!("an element uses itself, or lies more than {DEEPEST_NESTING} elements deep");
-            return Err(self.locate(Error::input(cause), element.offset));
-        }
-        Ok(())
-    }
-
-    /// How much text drawing this element would visit.
-    fn weigh(&self, index: usize, depth: usize, known: &mut [Option<u64>]) -> Result<u64> {
-        if let Some(weight) = known[index] {
-            return Ok(weight);
-        }
-        let element = &self.elements[index];
-        self.check_depth(element, depth)?;
-        let mut weight = element.tag_length as u64;
-        for inner in element.children.iter().copied().chain(self.used_by(element)) {
-            weight = weight.saturating_add(self.weigh(inner, depth + 1, known)?);
-        }
-        known[index] = Some(weight);
-        Ok(weight)
     }
 }
 
@@ -235,7 +132,7 @@ struct Context<'a> {
     to_plan: DAffine3,
     viewport: DVec2,
     layer: &'a str,
-    is_visible: bool,
+    appearance: Appearance,
     depth: usize,
 }
 
@@ -269,6 +166,7 @@ impl Context<'_> {
 
 struct Plotter<'a> {
     document: &'a Document<'a>,
+    cascade: Cascade<'a>,
     pen: Pen,
     has_clipping: bool,
 }
@@ -286,28 +184,22 @@ impl<'a> Plotter<'a> {
         if !is_group && name != "use" && !svg_shape::NAMES.contains(&name) {
             return Ok(());
         }
-        if let Some(visibility) = element.property("visibility").filter(|value| *value != "inherit") {
-            context.is_visible = !matches!(visibility, "hidden" | "collapse");
-        }
-        if element.property("display") == Some("none") || !context.is_visible && !is_group && name != "use" {
-            self.pen.pass_over("hidden");
-            return Ok(());
-        }
-        let Some(transform) = element.transform() else {
+        let inline = Style::inline(element);
+        let style = self.cascade.style(element)?.unwrap_or(inline);
+        let Some(transform) = transform(&style) else {
             self.pen.pass_over("with a faulty transform");
             return Ok(());
         };
-        self.has_clipping |= ["clip-path", "mask"].iter().any(|key| element.property(key).is_some_and(|v| v != "none"));
+        self.has_clipping |= style.is_clipped();
         context.to_plan *= transform;
         context.depth += 1;
-        match name {
-            "svg" | "symbol" if context.depth > 1 => context.enter(element, user),
-            "g" if context.layer.is_empty() || element.get("groupmode") == Some("layer") => {
-                let label = ["label", "data-name", "id"].iter().find_map(|key| element.get(key));
-                context.layer = label.unwrap_or(context.layer);
-            }
-            _ => {}
+        if matches!(name, "svg" | "symbol") && context.depth > 1 {
+            context.enter(element, user);
         }
+        let may_be_layer = name == "g" && (context.layer.is_empty() || element.get("groupmode") == Some("layer"));
+        let label = ["label", "data-name", "id"].iter().filter(|_| may_be_layer).find_map(|key| element.get(key));
+        context.layer = label.unwrap_or(context.layer);
+        context.appearance = context.appearance.with(&style, &inline, label.is_some());
         if is_group {
             let children = element.children.iter().map(|&child| &document.elements[child]);
             let is_choice = |child: &&Element| {
@@ -324,9 +216,26 @@ impl<'a> Plotter<'a> {
             self.pen.pass_over("<use> of something not in the file");
             Ok(())
         } else {
-            self.pen.transform = context.to_plan;
-            self.pen.set_layer(if context.layer.is_empty() { "ungrouped" } else { context.layer });
-            svg_shape::draw(&mut self.pen, element, context.viewport).map_err(|e| document.locate(e, element.offset))
+            self.draw(element, context)
         }
+    }
+
+    fn draw(&mut self, shape: &Element, context: Context) -> Result<()> {
+        let Appearance { removed, invisible, painting, is_displayed_inline, is_visible_inline } = context.appearance;
+        let pen = &mut self.pen;
+        pen.transform = context.to_plan;
+        pen.set_layer(if context.layer.is_empty() { "ungrouped" } else { context.layer });
+        pen.hidden = removed | invisible;
+        pen.is_appending = !is_displayed_inline || !is_visible_inline;
+        let start = pen.batch().len();
+        svg_shape::draw(pen, shape, context.viewport).map_err(|error| self.document.locate(error, shape.offset))?;
+        let strokes = &mut pen.batch()[start..];
+        let is_painted = painting.is_stroked() || painting.is_filled() && encloses_area(strokes);
+        let hatch_edge = shape.parsed(HATCH_EDGE).unwrap_or(0);
+        for stroke in strokes {
+            stroke.hidden |= if is_painted { 0 } else { hidden::UNPAINTED };
+            stroke.hatch_edge = hatch_edge;
+        }
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 use svgtypes::{PathParser, PathSegment, PointsParser};
 
 use super::pen::{Arc, Pen};
-use super::svg::Element;
+use super::svg_document::Element;
 use crate::error::Result;
 
 pub const NAMES: [&str; 7] = ["path", "line", "polyline", "polygon", "rect", "circle", "ellipse"];

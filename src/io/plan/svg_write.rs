@@ -9,8 +9,10 @@ use glam::{DVec2, DVec3};
 
 use super::chart::{Chart, LegendRow, Rgb};
 use super::figure::{Figure, Out, buffered, lost_warning};
-use super::svg_legend;
-use crate::data::{Bounds, Dataset, Field, LabelRoom, logarithmic_ticks, round_number_below, short, ticks};
+use super::{svg, svg_legend};
+use crate::data::{
+    Bounds, Dataset, Field, LabelRoom, Unit, hatch, hidden, logarithmic_ticks, round_number_below, short, ticks,
+};
 use crate::error::{Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -28,7 +30,7 @@ const COLOURS: [Rgb; 7] =
 /// One dataset, with a colour for each of its layers if they are few.
 pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let figure = Figure::new(dataset)?;
-    let layers = layers(&figure);
+    let (layers, hidden_layers): (Vec<_>, Vec<_>) = layers(&figure).into_iter().partition(|layer| !layer.is_off);
     let are_few = (2..=COLOURS.len()).contains(&layers.len());
     let swatches = layers.iter().zip(COLOURS).map(|(layer, colour)| LegendRow::Swatch(layer.name.to_owned(), colour));
     let legend = if are_few { swatches.collect() } else { Vec::new() };
@@ -37,16 +39,17 @@ pub fn write(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
     let width = if figure.lines().is_some() { 1.0 } else { dot };
     write_page(&page, std::slice::from_ref(&figure), sink, |out, frame| {
         let pen = |index: usize| Pen { colours: &COLOURS[if are_few { index } else { 0 }..][..1], width, fill: None };
-        layers.iter().enumerate().try_for_each(|(index, layer)| write_layer(out, frame, &figure, layer, pen(index)))
+        layers.iter().enumerate().try_for_each(|(index, layer)| write_layer(out, frame, &figure, layer, pen(index)))?;
+        hidden_layers.iter().try_for_each(|layer| write_layer(out, frame, &figure, layer, pen(0)))
     })?;
     let figure_warning = "an SVG is a figure seen from above: its coordinates are those of the page, with no CRS";
-    let lost = lost_warning("SVG", figure.other_attributes().chain(figure.vertex_attributes()));
+    let lost = lost_warning("SVG", figure.lost_attributes());
     Ok([Some(figure_warning.to_owned()), lost, figure.unplaced_warning()].into_iter().flatten().collect())
 }
 
 /// Returns warnings on what it does not show.
 pub fn write_chart(chart: &Chart, sink: &mut dyn Sink) -> Result<Vec<String>> {
-    let figures = chart.traces.iter().map(|trace| Figure::new(&trace.dataset)).collect::<Result<Vec<_>>>()?;
+    let figures = chart.traces.iter().map(|trace| Figure::as_drawn(&trace.dataset)).collect::<Result<Vec<_>>>()?;
     write_page(chart, &figures, sink, |out, frame| {
         let (fills, others): (Vec<_>, Vec<_>) =
             chart.traces.iter().zip(&figures).partition(|(trace, _)| trace.fill.is_some());
@@ -85,7 +88,7 @@ fn write_page(
     sink: &mut dyn Sink,
     draw: impl FnOnce(&mut Out, &Frame) -> io::Result<()>,
 ) -> Result<()> {
-    let Some(bounds) = figures.iter().filter_map(|figure| figure.bounds).reduce(Bounds::union) else {
+    let Some(bounds) = figures.iter().filter_map(Figure::bounds).reduce(Bounds::union) else {
         refuse!("there is nothing to draw")
     };
     let is_geographic = figures[0].points().frame.crs.as_ref().is_some_and(|crs| crs.is_geographic);
@@ -94,7 +97,7 @@ fn write_page(
     let frame = Frame::around(bounds, chart.stretch.unwrap_or(aspect), chart.logarithmic)?;
     let titles = match &chart.axis_names[..] {
         [x, y, ..] => [escaped(x), escaped(y)],
-        _ => axis_titles(figures[0].metres_per_unit, is_geographic),
+        _ => axis_titles(figures[0].points().frame.unit, is_geographic),
     };
     let images = figures.iter().filter_map(|figure| figure.image).map(|image| Ok((image, encoded(image)?)));
     let images = images.collect::<Result<Vec<_>>>()?;
@@ -161,34 +164,59 @@ impl Frame {
     }
 }
 
-fn axis_titles(metres_per_unit: Option<f64>, is_geographic: bool) -> [String; 2] {
-    const NAMED: [(f64, &str); 6] =
-        [(1.0, "m"), (1e-3, "mm"), (1e-2, "cm"), (1e3, "km"), (0.0254, "in"), (0.3048, "ft")];
+fn axis_titles(unit: Option<Unit>, is_geographic: bool) -> [String; 2] {
     if is_geographic {
         return ["longitude (°)", "latitude (°)"].map(String::from);
     }
-    let unit =
-        metres_per_unit.map(|metres| match NAMED.iter().find(|(known, _)| (known / metres - 1.0).abs() < 1e-6) {
-            Some((_, name)) => format!(" ({name})"),
-            None => format!(" (units of {} m)", short(metres, 4)),
-        });
-    ["x", "y"].map(|axis| format!("{axis}{}", unit.as_deref().unwrap_or_default()))
+    let suffix = unit.map(|unit| match unit.symbol() {
+        Some(symbol) => format!(" ({symbol})"),
+        None => format!(" (units of {} m)", short(unit.metres(), 4)),
+    });
+    ["x", "y"].map(|axis| format!("{axis}{}", suffix.as_deref().unwrap_or_default()))
 }
 
 struct Layer<'a> {
     name: &'a str,
-    items: Vec<Range<usize>>,
+    items: Vec<Item>,
+    /// Whether all of its items are hidden because it is off or frozen.
+    is_off: bool,
+}
+
+/// A line or a point.
+struct Item {
+    points: Range<usize>,
+    hidden: u8,
+    hatch_edge: u8,
+}
+
+impl Item {
+    /// The attributes that hide it, where its layer does not, and that mark the edge of a hatch.
+    fn marks(&self, layer: &Layer) -> String {
+        let mut marks = String::new();
+        if self.hidden & !(if layer.is_off { hidden::BY_LAYER } else { 0 }) != 0 {
+            marks += r#" display="none""#;
+        }
+        if self.hatch_edge != 0 {
+            marks += &format!(r#" {}="{}""#, svg::HATCH_EDGE, self.hatch_edge);
+        }
+        marks
+    }
 }
 
 fn layers<'a>(figure: &'a Figure) -> Vec<Layer<'a>> {
-    let (names, mut layers, mut numbers) = (figure.layers(), Vec::new(), HashMap::new());
+    let names = figure.layers();
+    let flags = hidden::flags(figure.attributes());
+    let hatch_edges = hatch::edges(figure.attributes());
+    let mut layers = Vec::new();
+    let mut numbers = HashMap::new();
     for (item, points) in figure.items().enumerate() {
         let name = names.map(|names| names[item].as_str()).filter(|name| !name.is_empty()).unwrap_or("data");
         let number = *numbers.entry(name).or_insert_with(|| {
-            layers.push(Layer { name, items: Vec::new() });
+            layers.push(Layer { name, items: Vec::new(), is_off: true });
             layers.len() - 1
         });
-        layers[number].items.push(points);
+        layers[number].is_off &= flags(item) & hidden::BY_LAYER != 0;
+        layers[number].items.push(Item { points, hidden: flags(item), hatch_edge: hatch_edges(item) });
     }
     layers
 }
@@ -248,13 +276,16 @@ fn write_layer(
     let own_paint =
         |colour: Rgb| if colour == usual { String::new() } else { format!(r#" {paint}="{}""#, hex(colour)) };
     write!(out, r#"<g data-name="{name}" {paint}="{}""#, hex(usual))?;
+    if layer.is_off {
+        write!(out, r#" display="none""#)?;
+    }
     if let Some(opacity) = fill {
         // One path, so that its inner rings are holes.
         write!(out, r#" fill-opacity="{opacity}"><path fill-rule="evenodd" d=""#)?;
         for ring in &layer.items {
             write!(out, "M")?;
             figure
-                .positions(ring.clone())
+                .positions(ring.points.clone())
                 .map(|at| frame.place(at))
                 .try_for_each(|at| write!(out, "{:.2} {:.2} ", at.x, at.y))?;
         }
@@ -264,19 +295,20 @@ fn write_layer(
     }
     writeln!(out, ">")?;
     for item in &layer.items {
-        let placed = item.clone().filter(|&point| position[point].is_finite());
+        let marks = item.marks(layer);
+        let placed = item.points.clone().filter(|&point| position[point].is_finite());
         let mut vertices =
             placed.map(|point| (frame.place(position[point]), *colours.get(point).unwrap_or(&usual))).peekable();
         let Some((DVec2 { x, y }, mut colour)) = vertices.next() else { continue };
         if figure.lines().is_none() {
-            writeln!(out, r#"<circle cx="{x:.2}" cy="{y:.2}" r="{:.2}"{}/>"#, width / 2.0, own_paint(colour))?;
+            writeln!(out, r#"<circle cx="{x:.2}" cy="{y:.2}" r="{:.2}"{}{marks}/>"#, width / 2.0, own_paint(colour))?;
             continue;
         }
-        write!(out, "<path{} d=\"M{x:.3} {y:.3}", own_paint(colour))?;
+        write!(out, "<path{}{marks} d=\"M{x:.3} {y:.3}", own_paint(colour))?;
         while let Some((DVec2 { x, y }, next)) = vertices.next() {
             write!(out, " {x:.3} {y:.3}")?;
             if std::mem::replace(&mut colour, next) != next && vertices.peek().is_some() {
-                write!(out, "\"/>\n<path{} d=\"M{x:.3} {y:.3}", own_paint(colour))?;
+                write!(out, "\"/>\n<path{}{marks} d=\"M{x:.3} {y:.3}", own_paint(colour))?;
             }
         }
         writeln!(out, "\"/>")?;

@@ -23,7 +23,7 @@ const FEATURES: &str = r#"{"type":"FeatureCollection","crs":{"type":"name","prop
 {"type":"Feature","properties":null, // "none
 "geometry":null}]}"#;
 const DRAWING: &str = r##"<?xml version="1.0"?><svg width="100mm" height="50mm" viewBox="0 0 200 100">
-<defs><symbol id="door" viewBox="0 0 1 1"><line x2="1"/></symbol></defs><text>hall</text>
+<defs><symbol id="door" viewBox="0 0 1 1"><line x2="1" stroke="red"/></symbol></defs><text>hall</text>
 <g id="walls" transform="translate(10 20) scale(2)"><rect width="3" height="4"/>
 <rect width="9" height="9" display="none"/></g>
 <g id="doors"><use href="#door" x="50" y="10" width="20" height="10"/></g></svg>"##;
@@ -41,38 +41,44 @@ impl Folder for MapFolder {
     }
 }
 
-fn read_with(extension: &str, bytes: &[u8], options: &Options) -> Result<(Dataset, String)> {
+pub fn read_with(extension: &str, bytes: &[u8], options: &Options) -> Result<(Dataset, String)> {
     let file = File::from_bytes("test", bytes.to_vec());
     let reader = READERS.iter().find(|reader| reader.extensions.contains(&extension)).unwrap();
     let mut reading = Reading { file: &file, folder: &MapFolder, options, warnings: Vec::new() };
     Ok(((reader.read)(&mut reading)?, reading.warnings.join("\n")))
 }
 
-fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Result<(Dataset, String)> {
+pub fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Result<(Dataset, String)> {
     read_with(extension, bytes.as_ref(), &Options::default())
 }
 
-fn plan(extension: &str, bytes: impl AsRef<[u8]>) -> (Plan, String) {
+pub fn plan(extension: &str, bytes: impl AsRef<[u8]>) -> (Plan, String) {
     let (Dataset::Plan(plan), warnings) = read(extension, bytes).unwrap() else { panic!("not a plan") };
     (plan, warnings)
 }
 
-fn refusal(extension: &str, bytes: impl AsRef<[u8]>) -> String {
+pub fn refusal(extension: &str, bytes: impl AsRef<[u8]>) -> String {
     read(extension, bytes).unwrap_err().to_string()
 }
 
-fn write(extension: &str, dataset: &Dataset) -> Result<(String, String)> {
+pub fn write(extension: &str, dataset: &Dataset) -> Result<(String, String)> {
     let mut out = Cursor::new(Vec::new());
     let warnings = (WRITERS.iter().find(|writer| writer.extensions[0] == extension).unwrap().write)(dataset, &mut out)?;
     Ok((String::from_utf8(out.into_inner()).unwrap(), warnings.join("\n")))
 }
 
-fn dxf(blocks: &str, entities: &str) -> String {
+pub fn dxf(blocks: &str, entities: &str) -> String {
     let words = format!(
         "999 made-up 0 SECTION 2 HEADER 9 $INSUNITS 70 4 0 ENDSEC 0 SECTION 2 BLOCKS {blocks} 0 ENDSEC \
          0 SECTION 2 ENTITIES {entities} 0 ENDSEC 0 EOF"
     );
     words.split_whitespace().collect::<Vec<_>>().join("\r\n")
+}
+
+/// The values of an attribute of small numbers. There are none if the plan lacks it.
+pub fn codes(plan: &Plan, name: &str) -> Vec<u8> {
+    let array = plan.attributes.iter().find(|array| array.name == name);
+    array.map_or(Vec::new(), |array| (0..array.len()).map(|item| array.get(item, 0) as u8).collect())
 }
 
 fn png() -> Vec<u8> {
@@ -102,7 +108,7 @@ fn jpeg(orientation: u8) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_shape(plan: &Plan, length: f64, [left, bottom, right, top]: [f64; 4]) {
+pub fn assert_shape(plan: &Plan, length: f64, [left, bottom, right, top]: [f64; 4]) {
     let found: f64 = plan.segments.iter().map(|[from, to]| from.distance(*to)).sum();
     let bounds = plan.bounds().unwrap();
     assert!((found - length).abs() <= 1e-3 * length, "length {found}");
@@ -128,19 +134,20 @@ fn dxf_entities_have_their_shapes() {
 
 #[test]
 fn dxf_blocks_nest_repeat_and_inherit_layers() {
-    let (plan, warnings) = plan("dxf", dxf(BLOCKS, "0 INSERT 8 K\\U+00FCche 2 Row 10 5 0 TEXT 0 LINE 67 1"));
+    let (plan, warnings) = plan("dxf", dxf(BLOCKS, "0 INSERT 8 K\\U+00FCche 2 Row 10 5 0 TEXT"));
     assert_shape(&plan, 4.0, [5.0, 0.0, 5.0, 12.0]);
     assert_eq!((plan.layers, plan.frame.unit.map(Unit::metres)), (vec!["Küche".to_owned()], Some(1e-3)));
-    assert!(warnings.contains("1 TEXT, 1 in paper space"), "{warnings}");
+    assert!(warnings.contains("passed over 1 TEXT;"), "{warnings}");
 }
 
 #[test]
 fn svg_is_placed_with_y_up() {
     let (plan, warnings) = plan("svg", DRAWING);
-    assert_shape(&plan, 38.0, [10.0, 72.0, 65.0, 90.0]);
+    assert_shape(&plan, 110.0, [10.0, 62.0, 65.0, 90.0]);
+    assert_eq!(codes(&plan, "hidden_flags"), [0, 0, 0, 0, 0, 1, 1, 1, 1]);
     assert_eq!(plan.layers, ["walls", "doors"]);
     assert!((plan.frame.unit.map(Unit::metres).unwrap() - 5e-4).abs() < 1e-12);
-    assert!(warnings.contains("1 <text>, 1 hidden"), "{warnings}");
+    assert!(warnings.contains("passed over 1 <text>;"), "{warnings}");
 }
 
 #[test]
@@ -232,7 +239,8 @@ fn points_survive_saving() {
 fn what_is_not_read_is_named() {
     let doubling = (0..60).map(|at| format!(r##"<g id="g{}"><use href="#g{at}"/><use href="#g{at}"/></g>"##, at + 1));
     let cases = [
-        (refusal("dxf", "AutoCAD Binary DXF\r\n"), "save it as ASCII DXF"),
+        (refusal("dxf", "AutoCAD Binary DXF\r\n"), "cut short"),
+        (refusal("dxf", "AC1032\0"), "save it as DXF"),
         (refusal("dxf", dxf("0 BLOCK 2 A 0 INSERT 2 A 0 ENDBLK", "0 INSERT 2 A")), "holds itself"),
         (refusal("dxf", dxf(BLOCKS, "0 INSERT 2 Row 70 32000 71 32000")), "expand"),
         (refusal("dxf", dxf("", "0 LINE 10 x")), "line 26: expected a number"),
@@ -249,7 +257,10 @@ fn what_is_not_read_is_named() {
 }
 
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
-    let entities = format!("0 INSERT 2 Row {SPLINE} 0 LWPOLYLINE 70 1 10 0 42 1 10 2 0 SPLINE 70 1 11 0 11 1");
+    let entities = format!(
+        "0 INSERT 2 Row {SPLINE} 0 LWPOLYLINE 70 1 10 0 42 1 10 2 0 SPLINE 70 1 11 0 11 1 \
+         0 HATCH 92 1 72 1 11 5 72 2 40 1 92 2 10 0 42 1 10 3 0 MLINE 11 0 13 1 74 2 41 1 41 0 11 5 74 1 41 1"
+    );
     let texts =
         [("dxf", &*dxf(BLOCKS, &entities)), ("svg", DRAWING), ("svg", CURVES), ("geojson", FEATURES), ("yaml", MAP)]
             .map(|(extension, text)| (extension, text.as_bytes().to_vec()));

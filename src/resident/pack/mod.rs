@@ -151,8 +151,8 @@ pub struct Packer {
     pub outline: Outline,
     pub warnings: Vec<String>,
     inner: Inner,
-    /// A field that is drawn as its boundary.
-    cells: Option<Stock>,
+    /// The source, where only a part of it is drawn: a field's boundary, or a drawing's visible lines.
+    undrawn: Option<Stock>,
 }
 
 #[allow(clippy::large_enum_variant, reason = "there is one for each source")]
@@ -197,6 +197,14 @@ impl Packer {
                 Dataset::Table(table) => geometry(scatter(table, columns, &mut presentation, &mut warnings)?)?,
             },
         };
+        let mut undrawn = (presentation.kind == Kind::Field).then(|| stock.clone());
+        if let Inner::Geometry(GeometryPacker { stock: Stock::Whole(dataset), .. }) = &inner
+            && let Dataset::Lines(lines) = &**dataset
+            && let Some(visible) = lines.without_hidden()?
+        {
+            undrawn = Some(Stock::Whole(dataset.clone()));
+            inner = geometry(Dataset::Lines(visible))?;
+        }
         let body = match &mut inner {
             Inner::Field(field) => field.body()?,
             Inner::Geometry(geometry) => {
@@ -209,8 +217,7 @@ impl Packer {
                 Body::Geometry(outline)
             }
         };
-        let cells = (presentation.kind == Kind::Field).then(|| stock.clone());
-        Ok(Self { outline: Outline { presentation, body }, warnings, inner, cells })
+        Ok(Self { outline: Outline { presentation, body }, warnings, inner, undrawn })
     }
 
     pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
@@ -220,11 +227,11 @@ impl Packer {
         }
     }
 
-    /// As it is drawn, unless it is a field.
+    /// As it is drawn, with the cells of a field and the hidden lines of a drawing.
     pub fn stock(&self) -> &Stock {
         match &self.inner {
             Inner::Field(FieldPacker(stock)) => stock,
-            Inner::Geometry(geometry) => self.cells.as_ref().unwrap_or(&geometry.stock),
+            Inner::Geometry(geometry) => self.undrawn.as_ref().unwrap_or(&geometry.stock),
         }
     }
 }
@@ -293,6 +300,18 @@ fn out_of_step() -> Error {
 mod tests {
     use super::*;
     use crate::data::Points;
+
+    #[test]
+    fn hidden_lines_are_kept_but_not_drawn() {
+        use crate::data::{Array, Plan, Values, hidden};
+        let segments = [1.0, 9.0].map(|x| [glam::DVec2::ZERO, glam::DVec2::new(x, 1.0)]).to_vec();
+        let attributes = vec![Array::new(hidden::ATTRIBUTE, 1, Values::U8(vec![0, hidden::LAYER_OFF]))];
+        let plan = Dataset::Plan(Plan { segments, attributes, ..Plan::default() });
+        let packer = Packer::new(&Stock::Whole(Rc::new(plan)), 64, None).unwrap();
+        let Body::Geometry(drawn) = &packer.outline.body else { panic!("not lines") };
+        assert_eq!((drawn.parts[0].vertices, drawn.bounds.unwrap().max.x), (2, 1.0));
+        assert_eq!(packer.stock().point_count(), 4);
+    }
 
     #[test]
     fn a_model_has_y_up_by_custom_or_by_its_place_and_a_survey_never() {

@@ -1,0 +1,56 @@
+//! What a drawing hides. Its segments are kept, so that saving loses nothing, with an attribute that says why each one is
+//! hidden. The attribute is a sum of the flags below, and is left out where nothing is hidden.
+
+use super::{Array, Lines, Points};
+use crate::error::Result;
+
+pub const ATTRIBUTE: &str = "hidden_flags";
+
+/// Hidden by its own setting, or by that of a block or group around it.
+pub const INVISIBLE: u8 = 1;
+pub const LAYER_OFF: u8 = 2;
+pub const LAYER_FROZEN: u8 = 4;
+/// On a sheet for printing, whose coordinates are not those of the model.
+pub const PAPER_SPACE: u8 = 8;
+/// An SVG shape with neither fill nor stroke.
+pub const UNPAINTED: u8 = 16;
+
+pub const BY_LAYER: u8 = LAYER_OFF | LAYER_FROZEN;
+
+/// Looks up the flags of an item that has these attributes. They are 0 for a visible item.
+pub fn flags(attributes: &[Array]) -> impl Fn(usize) -> u8 + Copy {
+    codes(attributes, ATTRIBUTE)
+}
+
+/// Looks up an attribute of small whole numbers. Where the attribute or its value is missing, the number is 0.
+pub(super) fn codes<'a>(attributes: &'a [Array], name: &'static str) -> impl Fn(usize) -> u8 + Copy {
+    let array = attributes.iter().find(|array| array.name == name && array.components == 1 && !array.values.is_text());
+    move |item| array.map_or(0, |array| array.get(item, 0) as u8)
+}
+
+impl Lines {
+    /// A copy that has only the visible lines, or None if no line is hidden.
+    pub fn without_hidden(&self) -> Result<Option<Lines>> {
+        let flags = flags(&self.per_line);
+        let count = self.offsets.len().saturating_sub(1);
+        if (0..count).all(|line| flags(line) == 0) {
+            return Ok(None);
+        }
+        let lines: Vec<u32> = (0..count as u32).filter(|&line| flags(line as usize) == 0).collect();
+        let mut vertices = Vec::new();
+        let mut offsets = vec![0];
+        for &line in &lines {
+            vertices.extend(self.offsets[line as usize] as u32..self.offsets[line as usize + 1] as u32);
+            offsets.push(vertices.len() as u64);
+        }
+        let points = Points {
+            position: vertices.iter().map(|&vertex| self.points.position[vertex as usize]).collect(),
+            attributes: self.points.attributes.iter().map(|array| array.select(&vertices)).collect::<Result<_>>()?,
+            planar: self.points.planar,
+            frame: self.points.frame.clone(),
+            ..Points::default()
+        };
+        let per_line = self.per_line.iter().filter(|array| array.name != ATTRIBUTE).map(|array| array.select(&lines));
+        Ok(Some(Lines { points, offsets, per_line: per_line.collect::<Result<_>>()? }))
+    }
+}

@@ -1,0 +1,102 @@
+//! DXF's MLINE: parallel lines along one path, with breaks where doors and other walls meet them.
+
+use std::f64::consts::PI;
+
+use glam::DVec3;
+
+use super::dxf_entity::{Group, Record};
+use super::pen::{Arc, Pen};
+use crate::error::{Result, refuse};
+
+// The flags of an MLINE.
+const CLOSED: u32 = 2;
+const NO_START_CAP: u32 = 4;
+const NO_END_CAP: u32 = 8;
+// The flags of an MLINESTYLE.
+const SQUARE_START: u32 = 16;
+const ROUND_START: u32 = 64;
+const SQUARE_END: u32 = 256;
+const ROUND_END: u32 = 1024;
+
+struct Vertex {
+    /// Of the path that leaves this vertex.
+    direction: DVec3,
+    elements: Vec<Element>,
+}
+
+/// One of the parallel lines, at a vertex.
+struct Element {
+    /// From the path, along the vertex's miter.
+    offset: f64,
+    /// Where it crosses the vertex's miter.
+    corner: DVec3,
+    /// The distances from there at which it starts, stops, starts again and so on.
+    breaks: Vec<f64>,
+}
+
+/// `style_flags` are those of the entity's MLINESTYLE, which give its caps.
+pub fn draw(pen: &mut Pen, entity: Record, style_flags: u32) -> Result<()> {
+    let vertices = entity.parts(11).map(vertex).collect::<Result<Vec<_>>>()?;
+    let [first, .., last] = &vertices[..] else { return Ok(()) };
+    if vertices.iter().any(|vertex| vertex.elements.len() != first.elements.len()) {
+        refuse!("its vertices differ in their number of lines");
+    }
+    let flags = entity.integer(71)?;
+    let is_closed = flags & CLOSED != 0;
+    for element in 0..first.elements.len() {
+        for (from, to) in vertices.iter().zip(vertices[1..].iter().chain(is_closed.then_some(first))) {
+            draw_element(pen, &from.elements[element], to.elements[element].corner)?;
+        }
+    }
+    if flags & (CLOSED | NO_START_CAP) == 0 {
+        draw_cap(pen, first, -first.direction, style_flags & SQUARE_START != 0, style_flags & ROUND_START != 0)?;
+    }
+    if flags & (CLOSED | NO_END_CAP) == 0 {
+        draw_cap(pen, last, last.direction, style_flags & SQUARE_END != 0, style_flags & ROUND_END != 0)?;
+    }
+    Ok(())
+}
+
+fn vertex(record: Record) -> Result<Vertex> {
+    let position = record.point(11)?;
+    let miter = record.point(13)?;
+    let element = |part: Record| {
+        let mut parameters = part.all(41).map(Group::number);
+        let offset = parameters.next().transpose()?.unwrap_or(0.0);
+        Ok(Element { offset, corner: position + miter * offset, breaks: parameters.collect::<Result<_>>()? })
+    };
+    Ok(Vertex { direction: record.point(12)?, elements: record.parts(74).map(element).collect::<Result<_>>()? })
+}
+
+fn draw_element(pen: &mut Pen, from: &Element, to: DVec3) -> Result<()> {
+    let direction = (to - from.corner).normalize_or_zero();
+    let at = |distance: f64| from.corner + direction * distance;
+    let breaks = if from.breaks.is_empty() { &[0.0][..] } else { &from.breaks };
+    for dash in breaks.chunks(2) {
+        let start = at(dash[0]);
+        let end = dash.get(1).map_or(to, |&stop| at(stop));
+        if (end - start).dot(direction) > 0.0 {
+            pen.move_to(start);
+            pen.line_to(end)?;
+        }
+    }
+    Ok(())
+}
+
+/// Joins the two outer lines.
+fn draw_cap(pen: &mut Pen, vertex: &Vertex, outwards: DVec3, is_square: bool, is_round: bool) -> Result<()> {
+    let mut elements: Vec<&Element> = vertex.elements.iter().collect();
+    elements.sort_by(|a, b| a.offset.total_cmp(&b.offset));
+    let [first, .., last] = elements[..] else { return Ok(()) };
+    if is_square {
+        pen.move_to(first.corner);
+        pen.line_to(last.corner)?;
+    }
+    if is_round {
+        let centre = first.corner.midpoint(last.corner);
+        let half_axes = [first.corner - centre, outwards * first.corner.distance(centre)];
+        pen.move_to(first.corner);
+        pen.arc_to(&Arc { centre, half_axes, start: 0.0, sweep: PI }, last.corner)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,177 @@
+//! Draws the entities of a DXF: it expands blocks, and works out each entity's layer and whether it is hidden.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use glam::{DAffine3, DVec3};
+
+use super::dxf::{APPLICATION, DEFPOINTS, Drawing, array_size, check_depth};
+use super::dxf_entity::{self, Record};
+use super::dxf_hatch::Hatch;
+use super::dxf_mline;
+use super::dxf_text::unescaped;
+use super::pen::Pen;
+use crate::data::{LayerRole, hidden};
+use crate::error::{Error, Result};
+use crate::io::text::quoted;
+use crate::io::values::push;
+
+pub struct Layer {
+    pub name: String,
+    hidden: u8,
+    role: LayerRole,
+}
+
+pub struct Point {
+    pub position: DVec3,
+    pub layer: Rc<Layer>,
+    pub hidden: u8,
+}
+
+/// What the entities of a block take from the INSERT that places them.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    to_world: DAffine3,
+    /// The layer that stands in for layer 0.
+    layer: &'a str,
+    /// Whether the INSERT is invisible or in paper space.
+    hidden: u8,
+    /// Freezing the layer of an INSERT hides its whole block. Turning that layer off hides only what is on layer 0.
+    is_frozen: bool,
+    depth: usize,
+}
+
+pub struct Plotter<'a> {
+    drawing: &'a Drawing<'a>,
+    /// By the name that entities use.
+    layers: HashMap<&'a str, Rc<Layer>>,
+    pub pen: Pen,
+    pub points: Vec<Point>,
+    pub hatches: Vec<Hatch>,
+    pub has_fitted_splines: bool,
+}
+
+impl<'a> Plotter<'a> {
+    pub fn run(drawing: &'a Drawing<'a>) -> Result<Self> {
+        let mut plotter = Self {
+            drawing,
+            layers: HashMap::new(),
+            pen: Pen::default(),
+            points: Vec::new(),
+            hatches: Vec::new(),
+            has_fitted_splines: false,
+        };
+        let context = Context { to_world: DAffine3::IDENTITY, layer: "0", hidden: 0, is_frozen: false, depth: 0 };
+        plotter.plot(&drawing.entities, context)?;
+        Ok(plotter)
+    }
+
+    fn layer(&mut self, written_name: &'a str) -> Rc<Layer> {
+        const FROZEN: u32 = 1;
+        let look_up = || {
+            let name = unescaped(written_name);
+            let entry = self.drawing.layers.get(&name.to_lowercase());
+            // A negative colour turns a layer off. Defpoints is never printed.
+            let is_off =
+                entry.is_some_and(|entry| entry.text(62).starts_with('-')) || name.eq_ignore_ascii_case(DEFPOINTS);
+            let is_frozen = entry.is_some_and(|entry| entry.integer(70).is_ok_and(|flags| flags & FROZEN != 0));
+            Rc::new(Layer {
+                hidden: u8::from(is_off) * hidden::LAYER_OFF + u8::from(is_frozen) * hidden::LAYER_FROZEN,
+                role: LayerRole::of(&name),
+                name: entry.map_or(name, |entry| unescaped(entry.text(2))),
+            })
+        };
+        self.layers.entry(written_name).or_insert_with(look_up).clone()
+    }
+
+    fn plot(&mut self, entities: &[Record<'a>], outer: Context<'a>) -> Result<()> {
+        let is_part = |record: &Record| ["VERTEX", "ATTRIB", "SEQEND"].iter().any(|kind| record.is(kind));
+        // Every drawing has a viewport, which is no part of what it shows.
+        for records in entities.chunk_by(|_, next| is_part(next)).filter(|records| !records[0].is("VIEWPORT")) {
+            let entity = records[0];
+            let mut context = outer;
+            if !matches!(entity.text(8), "" | "0") {
+                context.layer = entity.text(8);
+            }
+            if outer.depth == 0 && entity.integer(67)? == 1 {
+                context.hidden |= hidden::PAPER_SPACE;
+            }
+            if entity.integer(60)? == 1 {
+                context.hidden |= hidden::INVISIBLE;
+            }
+            let layer = self.layer(context.layer);
+            let is_hidden_by_block = outer.is_frozen && layer.hidden == 0;
+            let flags = context.hidden | layer.hidden | if is_hidden_by_block { hidden::INVISIBLE } else { 0 };
+            if entity.is("INSERT") {
+                records.iter().filter(|part| part.is("ATTRIB")).for_each(|_| self.pen.pass_over("ATTRIB"));
+                context.is_frozen |= layer.hidden & hidden::LAYER_FROZEN != 0;
+                self.insert(entity, context)?;
+            } else if entity.is("POINT") {
+                let position = context.to_world.transform_point3(entity.point(10)?);
+                push(&mut self.points, Point { position, layer, hidden: flags })?;
+            } else {
+                self.pen.transform = context.to_world;
+                self.pen.set_layer(&layer.name);
+                self.pen.hidden = flags;
+                self.pen.is_appending = context.hidden != 0 || entity.is("HATCH") || entity.is("MLINE");
+                self.draw_or_pass_over(records, layer.role)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A faulty hatch, or a faulty entity that is never shown, is no reason to refuse a drawing.
+    fn draw_or_pass_over(&mut self, records: &[Record], role: LayerRole) -> Result<()> {
+        let entity = records[0];
+        let start = self.pen.batch().len();
+        let drawn = self.draw(entity, &records[1..], role);
+        if drawn.is_err() && self.pen.is_appending && !self.pen.is_full() {
+            self.pen.batch().truncate(start);
+            self.pen.pass_over(&format!("faulty {}", entity.kind()));
+            return Ok(());
+        }
+        if entity.text(1001) == APPLICATION {
+            let hatch_edge = entity.integer(1070)? as u8;
+            self.pen.batch()[start..].iter_mut().for_each(|stroke| stroke.hatch_edge = hatch_edge);
+        }
+        drawn.map_err(|error: Error| error.at(format!("the {} at line {}", quoted(entity.kind()), entity.line())))
+    }
+
+    fn draw(&mut self, entity: Record, parts: &[Record], role: LayerRole) -> Result<()> {
+        if entity.is("HATCH") {
+            push(&mut self.hatches, Hatch::draw(&mut self.pen, entity, role)?)
+        } else if entity.is("MLINE") {
+            let style = self.drawing.mline_styles.get(&entity.text(2).to_uppercase());
+            dxf_mline::draw(&mut self.pen, entity, style.map_or(Ok(0), |style| style.integer(70))?)
+        } else {
+            self.has_fitted_splines |= entity.is("SPLINE") && entity.text(10).is_empty();
+            dxf_entity::draw(&mut self.pen, entity, parts)
+        }
+    }
+
+    fn insert(&mut self, insert: Record, context: Context<'a>) -> Result<()> {
+        const EXTERNAL: u32 = 4;
+        check_depth(insert, context.depth)?;
+        let Some(block) = self.drawing.block_of(insert) else {
+            self.pen.pass_over("INSERT of a missing block");
+            return Ok(());
+        };
+        if block.header.integer(70)? & EXTERNAL != 0 {
+            self.pen.pass_over("INSERT of another file");
+        }
+        let scale = DVec3::new(insert.number(41, 1.0)?, insert.number(42, 1.0)?, insert.number(43, 1.0)?);
+        let sized = DAffine3::from_scale(scale) * DAffine3::from_translation(-block.header.point(10)?);
+        let turned = DAffine3::from_rotation_z(insert.number(50, 0.0)?.to_radians());
+        let placed = context.to_world * insert.plane()? * DAffine3::from_translation(insert.point(10)?) * turned;
+        let step = DVec3::new(insert.number(44, 0.0)?, insert.number(45, 0.0)?, 0.0);
+        let [columns, rows] = array_size(insert)?;
+        for row in 0..rows {
+            for column in 0..columns {
+                let shift = DAffine3::from_translation(step * DVec3::new(column.into(), row.into(), 0.0));
+                let to_world = placed * shift * sized;
+                self.plot(&block.entities, Context { to_world, depth: context.depth + 1, ..context })?;
+            }
+        }
+        Ok(())
+    }
+}

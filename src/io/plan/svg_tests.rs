@@ -1,0 +1,75 @@
+use super::tests::{codes, plan, write};
+use crate::data::hidden::{ATTRIBUTE, INVISIBLE, LAYER_OFF, UNPAINTED};
+use crate::data::{Dataset, hidden};
+
+/// The flags of the last segment, in a drawing that begins with a visible one.
+fn flags(content: &str) -> u8 {
+    let (plan, _) = plan("svg", format!(r#"<svg><line x2="9" style="stroke:red!important"/>{content}</svg>"#));
+    assert!(plan.segments.len() > 1, "{content}");
+    hidden::flags(&plan.attributes)(plan.segments.len() - 1)
+}
+
+#[test]
+fn shapes_that_leave_no_mark_are_hidden() {
+    let cases = [
+        ("", "", 0),
+        ("", r#"fill="none" stroke="url(#a)""#, 0),
+        ("", r#"fill="none""#, UNPAINTED),
+        (r#"fill="none" stroke="red""#, r#"stroke="inherit""#, 0),
+        (r#"fill="none" stroke="red""#, r#"style="stroke: transparent""#, UNPAINTED),
+        (r#"fill-opacity="0" stroke="red""#, r#"stroke-opacity="0%""#, UNPAINTED),
+        (r#"fill="rgba(0,0,0,0)" stroke="red""#, r#"stroke-width="0""#, UNPAINTED),
+        (r#"opacity="0""#, r#"opacity="1""#, INVISIBLE),
+        (r#"display="none""#, r#"display="inline""#, INVISIBLE),
+        (r#"visibility="hidden""#, "", INVISIBLE),
+        (r#"visibility="hidden""#, r#"visibility="visible""#, 0),
+        (r#"inkscape:groupmode="layer" inkscape:label="Old" style="display:none""#, "", LAYER_OFF),
+    ];
+    for (group, shape, wanted) in cases {
+        assert_eq!(
+            flags(&format!(r#"<g {group}><rect width="1" height="1" {shape}/></g>"#)),
+            wanted,
+            "{group} {shape}"
+        );
+    }
+    assert_eq!([r#"<line x2="1"/>"#, r#"<path d="M0 0h1h1z"/>"#].map(flags), [UNPAINTED; 2]);
+}
+
+#[test]
+fn style_sheets_cascade() {
+    let cases = [
+        (".b{fill:none}", "", UNPAINTED),
+        ("<![CDATA[ /* a */ .x, g > .a { display: none; } ]]>", "", INVISIBLE),
+        ("svg &gt; .a{display:none} .c{display:none}", "", 0),
+        ("#r{fill:red} .a{fill:none}", r#"fill="none""#, 0),
+        (".b{fill:red} .a{fill:none}", "", UNPAINTED),
+        ("rect{fill:none}", r#"style="fill:red""#, 0),
+        ("rect{fill:none !important}", r#"style="fill:red""#, UNPAINTED),
+    ];
+    for (sheet, shape, wanted) in cases {
+        let content =
+            format!(r#"<g><rect id="r" class="a b" width="1" height="1" {shape}/></g><style>{sheet}</style>"#);
+        assert_eq!(flags(&content), wanted, "{sheet}");
+    }
+}
+
+#[test]
+fn a_drawing_with_no_paint_is_visible() {
+    assert_eq!(codes(&plan("svg", r#"<svg><line x2="1"/></svg>"#).0, ATTRIBUTE), [0u8; 0]);
+}
+
+#[test]
+fn hidden_shapes_stay_hidden_when_saved() {
+    let drawing = r#"<svg stroke="red"><g id="old" display="none"><line x2="1"/></g>
+        <g id="walls"><line x2="2" opacity="0"/><line x2="3"/></g></svg>"#;
+    let (original, _) = plan("svg", drawing);
+    assert_eq!(original.segments.iter().map(|ends| ends[1].x).collect::<Vec<_>>(), [2.0, 3.0, 1.0]);
+    assert_eq!(codes(&original, ATTRIBUTE), [INVISIBLE, 0, LAYER_OFF]);
+    for format in ["svg", "dxf", "geojson"] {
+        let (copy, _) = plan(format, write(format, &Dataset::Plan(original.clone())).unwrap().0);
+        let mut flags = codes(&copy, ATTRIBUTE);
+        flags.retain(|&flags| flags != 0);
+        flags.sort_unstable();
+        assert_eq!(flags, [INVISIBLE, LAYER_OFF], "{format}");
+    }
+}
