@@ -3,9 +3,10 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use quick_xml::events::Event;
 
 use super::File;
@@ -14,6 +15,8 @@ use crate::error::{Result, refuse};
 
 /// How much text outside ASCII the detector is given. It is slow, and more would not change its answer.
 const MAX_SAMPLE_BYTES: usize = 64 << 10;
+/// How many different accented letters it takes to trust the detector among the Latin code pages.
+const MIN_ACCENTED_LETTERS: usize = 3;
 /// How much of a streamed file is searched for that text.
 const MAX_SEARCHED_BYTES: usize = 8 << 20;
 
@@ -67,34 +70,50 @@ fn detect(bytes: &[u8]) -> &'static Encoding {
     {
         return UTF_8;
     }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let mut sampled = 0;
-    let mut is_latin = true;
-    // No encoding uses a byte below '0' within a character.
-    for word in bytes.split(|&byte| byte < b'0').filter(|word| !word.is_ascii()) {
-        let word = &word[..word.len().min(MAX_SAMPLE_BYTES)];
-        is_latin &= may_be_latin(word);
-        detector.feed(b" ", false);
-        detector.feed(word, false);
-        sampled += word.len();
-        if sampled >= MAX_SAMPLE_BYTES {
-            break;
-        }
+    let words = sampled_words(bytes);
+    // The detector is made for prose. It takes a lone "µm" for Chinese, and "Tromsø" for Lithuanian.
+    let sample = words.join(&b' ');
+    let is_letter = |byte: &u8| matches!(byte, 0x8a | 0x8e | 0x9a | 0x9e | 0xc0..);
+    let accented_letters: HashSet<u8> = sample.iter().copied().filter(is_letter).collect();
+    if accented_letters.len() < MIN_ACCENTED_LETTERS && words.iter().all(|word| may_be_western(word)) {
+        return WINDOWS_1252;
     }
-    if sampled < MAX_SAMPLE_BYTES {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(b" ", false);
+    detector.feed(&sample, false);
+    // A full sample may end within a character, so its stream is left open.
+    if sample.len() < MAX_SAMPLE_BYTES {
         detector.feed(b" ", true);
     }
-    // The detector is made for prose, and takes a lone "°" or "µ" for another script. A Western country's domain tells
-    // it to choose among the Latin encodings, and to prefer Windows-1252.
-    detector.guess(is_latin.then_some(b"de"), Utf8Detection::Deny)
+    detector.guess(None, Utf8Detection::Deny)
 }
 
-/// In the Latin script, bytes outside ASCII come singly, or in pairs within a word. In other scripts they come in runs.
-fn may_be_latin(word: &[u8]) -> bool {
+/// The first of the different words that are not ASCII.
+fn sampled_words(bytes: &[u8]) -> Vec<&[u8]> {
+    let mut seen = HashSet::new();
+    let mut room = MAX_SAMPLE_BYTES;
+    // No encoding uses a byte below '0' within a character.
+    let words = bytes.split(|&byte| byte < b'0').filter(|word| !word.is_ascii() && seen.insert(*word));
+    words
+        .map_while(|word| {
+            let taken = &word[..word.len().min(room)];
+            room -= taken.len();
+            (!taken.is_empty()).then_some(taken)
+        })
+        .collect()
+}
+
+/// In Western text, bytes outside ASCII come singly, or in pairs within a word. In other scripts they come in runs.
+fn may_be_western(word: &[u8]) -> bool {
     let longest_run = word.split(u8::is_ascii).map(<[u8]>::len).max().unwrap_or(0);
-    // In Shift JIS, a kana is one of these and a byte that is often within ASCII.
-    let has_kana = word.iter().any(|byte| matches!(byte, 0x82 | 0x83));
-    !has_kana && (longest_run == 1 || longest_run == 2 && word.iter().any(u8::is_ascii_alphabetic))
+    // These begin a kana in Shift JIS, or are the Turkish letters that stand where Windows-1252 has Icelandic ones.
+    let has_rare_byte = word.iter().any(|byte| matches!(byte, 0x82 | 0x83 | 0xdd | 0xf0 | 0xfd | 0xfe));
+    // Central European code pages have letters where Windows-1252 has signs such as "£" and "³".
+    let has_sign_before_letter = word
+        .windows(2)
+        .any(|pair| b"\xa3\xa5\xaf\xb3\xb9\xbe".contains(&pair[0]) && matches!(pair[1], b'a'..=b'z' | 0xe0..));
+    let has_short_runs = longest_run == 1 || longest_run == 2 && word.iter().any(u8::is_ascii_alphabetic);
+    has_short_runs && !has_rare_byte && !has_sign_before_letter
 }
 
 /// A declaration of UTF-8 or UTF-16 is passed over, since the bytes have already shown it to be wrong.
@@ -177,6 +196,20 @@ mod tests {
             ["Küche", "°", "20 °C", "45°12'", "m²", "µm", "Größe", "café", "Ø", "£5", "5 €", "Estação", "Århus"];
         for text in cells.iter().flat_map(|cell| [table_of(cell, 1), table_of(cell, 500), cell.to_string()]) {
             assert_eq!(decode(&WINDOWS_1252.encode(&text).0), text);
+        }
+    }
+
+    #[test]
+    fn western_tables_keep_their_names() {
+        for names in [
+            "Tromsø,Bodø,Lillestrøm,Gjøvik",
+            "Tromsø,Bodø,Lillestrøm,Gjøvik,Ålesund,Bærum",
+            "Forlì,Cantù,Città,Cefalù,Nardò",
+            "Höhe (m),Fläche m²,Volumen m³,Temperatur °C,Tür Süd,Straße,µg/m³",
+            "Entrée,Pièce,Hôtel de ville,Façade,naïve,Œuvre",
+            "Cámara,Baño,Salón,Almacén,Nº 1,São João",
+        ] {
+            assert_eq!(decode(&WINDOWS_1252.encode(names).0), names);
         }
     }
 
