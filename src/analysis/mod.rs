@@ -219,13 +219,16 @@ impl Analysis {
 }
 
 impl Input {
-    /// Where points are wanted and a mesh is not, a mesh's file is read as its vertices.
-    pub fn takes_as_points(&self, kind: Kind) -> bool {
-        kind == Kind::Mesh && !self.kinds.contains(&kind) && self.kinds.contains(&Kind::Points)
+    /// What a source is read as a second time, if this input does not take its own kind: its `second_kind`, or else,
+    /// where points are wanted and a mesh is not, a mesh's vertices.
+    pub fn rereads_as(&self, kind: Kind, second_kind: Option<Kind>) -> Option<Kind> {
+        let vertices = [Some(kind), second_kind].contains(&Some(Kind::Mesh)).then_some(Kind::Points);
+        let taken = [Some(kind), second_kind, vertices].into_iter().flatten().find(|kind| self.kinds.contains(kind));
+        taken.filter(|taken| *taken != kind)
     }
 
-    pub fn accepts(&self, kind: Kind, is_source: bool) -> bool {
-        self.kinds.contains(&kind) || (is_source && self.takes_as_points(kind))
+    pub fn accepts(&self, kind: Kind, second_kind: Option<Kind>, is_source: bool) -> bool {
+        self.kinds.contains(&kind) || (is_source && self.rereads_as(kind, second_kind).is_some())
     }
 }
 

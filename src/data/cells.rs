@@ -4,12 +4,14 @@ mod boundary;
 mod linear;
 mod shape;
 mod split;
+mod surface;
 
 use std::borrow::Cow;
 
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::boundary::renumber;
 pub use self::linear::{Corners, LinearCells};
 use self::shape::Shape;
 use super::field::{self, cell_dims, coordinates};
@@ -132,6 +134,7 @@ impl CellField {
 impl Unstructured {
     pub const POLY_VERTEX: u8 = 2;
     pub const POLY_LINE: u8 = 4;
+    pub const TRIANGLE: u8 = 5;
     pub const STRIP: u8 = 6;
     pub const POLYGON: u8 = 7;
     pub const POLYHEDRON: u8 = 42;
@@ -172,7 +175,7 @@ impl Unstructured {
         Shape::of(vtk_type) != Shape::Unknown
     }
 
-    /// A polygon's triangles, from its first corner.
+    /// A convex polygon's triangles, from its first corner.
     pub fn fan(points: &[u32]) -> impl Iterator<Item = [u32; 3]> {
         (2..points.len()).map(|last| [points[0], points[last - 1], points[last]])
     }

@@ -3,6 +3,7 @@
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 
+use super::ghosts::Hidden;
 use super::random::spread_picks;
 use super::{Array, Field, Grid, Site, power_of_two_near};
 
@@ -103,6 +104,7 @@ pub struct ChannelSource<'a> {
     pub grid: &'a Grid,
     site: Site,
     store: Store<'a>,
+    hidden: Hidden<'a>,
     components: std::ops::Range<usize>,
 }
 
@@ -117,6 +119,7 @@ impl Field {
     pub fn channels(&self) -> Vec<ChannelSource<'_>> {
         let default = self.default_vectors();
         let others = self.arrays().filter(|(_, array)| !default.is_some_and(|(_, first)| std::ptr::eq(first, *array)));
+        let hidden = Hidden::of(&self.point_arrays, &self.cell_arrays);
         let mut channels: Vec<ChannelSource> = Vec::new();
         for (site, array) in default.into_iter().chain(others).filter(|(_, array)| !array.values.is_text()) {
             let width = if array.components > 3 { 1 } else { array.components };
@@ -127,7 +130,7 @@ impl Field {
                     name += if site == Site::Cell { " (cells)" } else { " (points)" };
                 }
                 let (store, components) = (Store::Held(array), first..first + width);
-                channels.push(ChannelSource { name, grid: &self.grid, site, store, components });
+                channels.push(ChannelSource { name, grid: &self.grid, site, store, hidden, components });
             }
         }
         channels
@@ -137,7 +140,8 @@ impl Field {
 impl<'a> ChannelSource<'a> {
     /// A channel of up to three components whose values are not held, but fetched point by point.
     pub fn fetched(name: String, grid: &'a Grid, components: usize, fetch: impl Fn(usize) -> DVec3 + 'a) -> Self {
-        Self { name, grid, site: Site::Point, store: Store::Fetched(Box::new(fetch)), components: 0..components }
+        let store = Store::Fetched(Box::new(fetch));
+        Self { name, grid, site: Site::Point, store, hidden: Hidden::default(), components: 0..components }
     }
 
     pub fn is_vector(&self) -> bool {
@@ -146,6 +150,9 @@ impl<'a> ChannelSource<'a> {
 
     /// The value at a point, a scalar in x. Cell data is the mean over the cells that share the point.
     pub fn at(&self, point: usize) -> DVec3 {
+        if !self.hidden.is_empty() && self.hidden.touches(self.grid, point) {
+            return DVec3::NAN;
+        }
         if self.site == Site::Point {
             return self.stored(point);
         }

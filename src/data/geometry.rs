@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Frame, Grid, LasMetadata, rings};
+use super::{Array, Bounds, Frame, Grid, LasMetadata, Site, rings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -60,6 +60,8 @@ pub struct Mesh {
     pub materials: Vec<Material>,
     /// For "group" and "object", the name that each of their numbers stands for. A lone name needs no array.
     pub part_names: BTreeMap<String, Vec<String>>,
+    /// The array that a VTK file marks as its vectors.
+    pub active_vectors: Option<(Site, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +84,13 @@ impl Points {
 }
 
 impl Mesh {
+    /// Of the triangles whose corners all have a position.
+    pub fn area(&self) -> f64 {
+        let corners =
+            self.triangles.iter().map(|triangle| triangle.map(|corner| self.points.position[corner as usize]));
+        corners.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).filter(|area| area.is_finite()).sum()
+    }
+
     /// Each triangle becomes four. Only the positions are kept.
     pub fn subdivided(self) -> Mesh {
         let (mut position, mut middles) = (self.points.position, HashMap::new());

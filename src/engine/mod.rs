@@ -18,7 +18,6 @@ pub use workshop::{Backend, Opened, Order, Parcel, Question, Workshop};
 use self::workshop::Supply;
 
 use crate::analysis::{Context, Outcome, Verdict};
-use crate::data::Kind;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Gpu, Job};
 use crate::resident::{Resident, part_capacity};
@@ -133,8 +132,9 @@ impl Engine {
                 None => Error::new(ErrorKind::Blocked, format!("waiting for {}", scene.name(id))),
             };
             let mut resident = before.computed(id).ok_or_else(waiting)?.outcome.result.clone();
-            if let Some(source) = scene.source(id).filter(|_| input.takes_as_points(resident.kind())) {
-                let recipe = Recipe { kind: Some(Kind::Points), ..source.recipe.clone() };
+            let kind = input.rereads_as(resident.kind(), resident.roles().second_kind);
+            if let Some(source) = scene.source(id).filter(|_| kind.is_some()) {
+                let recipe = Recipe { kind, ..source.recipe.clone() };
                 recipes.push(recipe.clone());
                 resident = self.source(&recipe, job).await?.outcome.result.clone();
             }

@@ -330,3 +330,29 @@ fn the_nearer_of_two_translucent_sheets_is_on_top_whichever_comes_first() {
         }
     });
 }
+
+#[test]
+fn surface_cells_serve_as_a_mesh_and_polydata_with_vectors_as_a_field() {
+    let square = "POINTS 4 float\n0 0 0 1 0 0 1 1 0 0 1 0\n";
+    let vtk = |body: String| format!("# vtk DataFile Version 3.0\nsquare\nASCII\nDATASET {body}\n");
+    let vectors = "POINT_DATA 4\nVECTORS v float\n1 0 0 1 0 0 1 0 0 1 0 0";
+    let cells = vtk(format!("UNSTRUCTURED_GRID\n{square}CELLS 1 5\n4 0 1 2 3\nCELL_TYPES 1\n9\n{vectors}"));
+    let polydata = vtk(format!("POLYDATA\n{square}POLYGONS 1 5\n4 0 1 2 3\n{vectors}"));
+    on(Limits::DEFAULT, async |gpu| {
+        for text in [&cells, &polydata] {
+            let sources = json!([
+                { "id": "square", "name": "square.vtk", "text": text },
+                { "id": "probe", "name": "probe.csv", "text": "x,y,z\n0.5,0.25,2\n" },
+            ]);
+            let layers = json!([
+                { "id": "gap", "analysis": "distance", "inputs": { "points": "probe", "to": "square" } },
+                { "id": "lines", "analysis": "streamlines", "inputs": { "field": "square" }, "params": { "count": 3 } },
+            ]);
+            let scene = Scene::from_json(&json!({ "version": 1, "sources": sources, "layers": layers })).unwrap();
+            let evaluation = engine(gpu.clone()).evaluate(&scene, &Job::default(), Quality::Full).await;
+            evaluation.check(&scene).unwrap();
+            assert!((fact(&evaluation, &scene, "gap", "mean").as_f64().unwrap() - 2.0).abs() < 1e-6);
+            assert_eq!(fact(&evaluation, &scene, "lines", "lines"), 3);
+        }
+    });
+}

@@ -7,9 +7,7 @@ use glam::DVec3;
 
 use super::text::{quoted, unique_name};
 use super::values::tabulate;
-use crate::data::{
-    Array, CellField, Cells, Crs, Dataset, Field, Frame, Kind, Plan, Points, Table, Values, axis_name, grouped,
-};
+use crate::data::{Array, Crs, Dataset, Field, Frame, Kind, Plan, Points, Table, Values, axis_name, grouped};
 use crate::error::{Result, refuse};
 
 /// It names the system, since whatever opens the file will ask for that.
@@ -32,6 +30,12 @@ pub fn targets(kind: Kind) -> &'static [Kind] {
 }
 
 pub fn to_kind<'a>(mut dataset: Cow<'a, Dataset>, kind: Kind, warnings: &mut Vec<String>) -> Result<Cow<'a, Dataset>> {
+    // This is not among the `targets`, since only geometry with vectors becomes a field, and never for saving.
+    if kind == Kind::Field
+        && let Some(field) = dataset.to_field()
+    {
+        return Ok(Cow::Owned(Dataset::Cells(field)));
+    }
     if dataset.kind() != kind && !targets(dataset.kind()).contains(&kind) {
         refuse!("its kind is \"{}\", and it cannot be read as \"{}\"", dataset.kind().name(), kind.name());
     }
@@ -45,13 +49,8 @@ pub fn to_kind<'a>(mut dataset: Cow<'a, Dataset>, kind: Kind, warnings: &mut Vec
 fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dataset> {
     let count = |count: usize| grouped(count as u64);
     Ok(match (dataset, kind) {
-        (Dataset::Field(field), Kind::Mesh) => Dataset::Cells(CellField {
-            cells: Cells::Curvilinear { dims: field.grid.dims, position: positions(field)? },
-            point_arrays: field.point_arrays.clone(),
-            cell_arrays: field.cell_arrays.clone(),
-            active_vectors: field.active_vectors.clone(),
-            frame: Frame::default(),
-        }),
+        (Dataset::Field(field), Kind::Mesh) => Dataset::Cells(field.to_cells()?),
+        (Dataset::Cells(field), Kind::Mesh) if field.dimension() == 2 => Dataset::Mesh(field.surface()?),
         (Dataset::Cells(field), Kind::Mesh) => {
             warnings.push("only the field's boundary is kept".to_owned());
             if !field.cell_arrays.is_empty() {
@@ -59,14 +58,15 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
             }
             Dataset::Mesh(field.boundary()?)
         }
-        (Dataset::Field(field), _) => samples(positions(field)?, &field.point_arrays, &field.cell_arrays, warnings),
+        (Dataset::Field(field), _) => {
+            samples(positions(field)?, &field.point_arrays, &field.cell_arrays, &field.frame, warnings)
+        }
         (Dataset::Cells(field), _) => {
             let position = tabulate(field.point_count(), |point| field.position(point))?;
-            samples(position, &field.point_arrays, &field.cell_arrays, warnings)
+            samples(position, &field.point_arrays, &field.cell_arrays, &field.frame, warnings)
         }
         (Dataset::Terrain(terrain), _) if kind == Kind::Field || terrain.is_map() => {
-            warnings.extend(terrain.frame.crs.as_ref().map(lost_crs));
-            Dataset::Field(terrain.raster.clone())
+            Dataset::Field(Field { frame: terrain.frame.clone(), ..terrain.raster.clone() })
         }
         (Dataset::Terrain(terrain), _) => {
             let mesh = terrain.to_mesh()?;
@@ -124,10 +124,16 @@ fn positions(Field { grid, .. }: &Field) -> Result<Vec<DVec3>> {
     tabulate(grid.point_count(), |point| grid.to_world(grid.coordinates(point).as_dvec3()))
 }
 
-fn samples(position: Vec<DVec3>, on_points: &[Array], on_cells: &[Array], warnings: &mut Vec<String>) -> Dataset {
+fn samples(
+    position: Vec<DVec3>,
+    on_points: &[Array],
+    on_cells: &[Array],
+    frame: &Frame,
+    warnings: &mut Vec<String>,
+) -> Dataset {
     warnings.push("only the field's points are kept, without its cells".to_owned());
     warnings.extend(lost("cells", on_cells));
-    Dataset::Points(Points { attributes: on_points.to_vec(), ..Points::new(position) })
+    Dataset::Points(Points { attributes: on_points.to_vec(), frame: frame.clone(), ..Points::new(position) })
 }
 
 fn table(points: &Points) -> Result<Table> {

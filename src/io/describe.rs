@@ -4,7 +4,7 @@ use glam::DVec3;
 use serde_json::{Map, Value, json};
 
 use crate::data::{
-    Array, Bounds, CellField, Crs, Dataset, Field, Mesh, Plan, Points, Site, Table, Terrain, Unit, hidden,
+    Array, Bounds, CellField, Crs, Dataset, Field, Plan, Points, Site, Table, Terrain, Unit, hidden,
 };
 
 type Facts = Vec<(&'static str, Value)>;
@@ -14,7 +14,7 @@ pub fn describe(dataset: &Dataset) -> Map<String, Value> {
         Dataset::Field(field) => of_field(field),
         Dataset::Points(points) => of_points(points),
         Dataset::Mesh(mesh) => {
-            [of_points(&mesh.points), vec![("triangles", json!(mesh.triangles.len())), ("area", json!(area(mesh)))]]
+            [of_points(&mesh.points), vec![("triangles", json!(mesh.triangles.len())), ("area", json!(mesh.area()))]]
                 .concat()
         }
         Dataset::Lines(lines) => {
@@ -143,11 +143,6 @@ fn of_table(table: &Table) -> Facts {
         ("nodata_count", json!(missing)),
         ("arrays", names(&table.columns)),
     ]
-}
-
-fn area(mesh: &Mesh) -> f64 {
-    let corners = mesh.triangles.iter().map(|triangle| triangle.map(|corner| mesh.points.position[corner as usize]));
-    corners.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).filter(|area| area.is_finite()).sum()
 }
 
 fn corners(bounds: Bounds) -> Value {

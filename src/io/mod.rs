@@ -101,6 +101,10 @@ pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<V
     };
     let mut warnings = Vec::new();
     let converted = convert::to_kind(Cow::Borrowed(dataset), written, &mut warnings)?;
+    let converted = match writer.extensions[0] {
+        "obj" | "stl" => without_hidden(converted, writer, &mut warnings)?,
+        _ => converted,
+    };
     let extras = dataset.points().map_or(&[][..], |points| &points.extras);
     if !extras.is_empty() && writer.extensions[0] != "npz" {
         let names: Vec<&str> = extras.iter().map(|array| array.name.as_str()).collect();
@@ -112,6 +116,17 @@ pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<V
     warnings.extend((writer.write)(&converted, out)?);
     out.flush().map_err(file::write_error)?;
     Ok(warnings)
+}
+
+/// For a format with no arrays, in which what is hidden would come to light.
+fn without_hidden<'a>(
+    dataset: Cow<'a, Dataset>,
+    writer: &Writer,
+    warnings: &mut Vec<String>,
+) -> Result<Cow<'a, Dataset>> {
+    let Some(visible) = dataset.without_hidden()? else { return Ok(dataset) };
+    warnings.push(format!("{} cannot mark anything as hidden, so what is hidden is left out", writer.name));
+    Ok(Cow::Owned(visible))
 }
 
 /// As [`write`], where a second file may be saved beside the one named `name`: an OBJ file's materials.

@@ -44,6 +44,12 @@ impl Stock {
         }
     }
 
+    /// Without the points, lines or triangles that a ghost array hides.
+    pub fn without_hidden(&self) -> Result<Stock> {
+        let visible = if let Stock::Whole(dataset) = self { dataset.without_hidden()? } else { None };
+        Ok(visible.map_or_else(|| self.clone(), |visible| Stock::Whole(Rc::new(visible))))
+    }
+
     pub fn whole(&self) -> Result<Rc<Dataset>> {
         match self {
             Stock::Whole(dataset) => Ok(dataset.clone()),

@@ -137,9 +137,10 @@ impl ResidentField {
     pub async fn within(gpu: &Gpu, job: &Job, boundary: &Geometry) -> Result<Rc<Self>> {
         let make = async {
             let source = boundary.download(gpu, job).await?;
-            let Dataset::Cells(field) = &*source else { refuse!("it has no cells") };
+            let Some(field) = source.cell_field()? else { refuse!("it has no cells") };
             job.progress("Reading the cells", 0.0)?;
-            let mut cells = LinearCells::of(field)?;
+            let mut cells = LinearCells::of(&field)?;
+            drop(field);
             let (frame, channels, point_arrays) =
                 (cells.frame, cells.channels(), std::mem::take(&mut cells.values.point_arrays));
             let feed =

@@ -29,7 +29,7 @@ pub use ledger::{Ledger, Subject};
 pub use lineage::{Lineage, take_rows};
 pub use locator::Locator;
 pub use memo::Memo;
-pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation};
+pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation, Roles};
 pub use ranking::Ranking;
 pub use tubes::Tubes;
 
@@ -65,6 +65,16 @@ impl Resident {
 
     pub fn kind(&self) -> Kind {
         self.presentation().kind
+    }
+
+    /// Only a source has any, though what is made of it shares its memo.
+    pub fn roles(&self) -> Roles {
+        match self {
+            Resident::Geometry(geometry) if geometry.source.is_some() => {
+                geometry.memo.get::<Roles>().map_or_else(Roles::default, |roles| *roles)
+            }
+            _ => Roles::default(),
+        }
     }
 
     pub fn bounds(&self) -> Option<Bounds> {

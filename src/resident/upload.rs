@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bytemuck::Pod;
 
 use super::pack::{Body, Feed, Form, GeometryOutline, Outline, Portion, Presentation};
-use super::{Attribute, Geometry, Part, Resident, ResidentField, Shape};
+use super::{Attribute, Geometry, Memo, Part, Resident, ResidentField, Shape};
 use crate::error::Result;
 use crate::gpu::{Buffer, Gpu, Job};
 
@@ -39,7 +39,7 @@ async fn geometry(
     outline: GeometryOutline,
     feed: Rc<dyn Feed>,
 ) -> Result<Geometry> {
-    let GeometryOutline { form, placement, bounds, absent, parts: sizes, quantities, main_quantity, materials } =
+    let GeometryOutline { form, placement, bounds, absent, parts: sizes, quantities, main_quantity, materials, roles } =
         outline;
     let mut parts = Vec::new();
     for (part, size) in sizes.iter().enumerate() {
@@ -60,6 +60,8 @@ async fn geometry(
     let attributes =
         quantities.into_iter().enumerate().map(|(index, quantity)| Attribute::fed(&feed, index, quantity)).collect();
     let (main_attribute, source) = (main_quantity, Some(feed));
+    let memo = Memo::default();
+    memo.keep(roles);
     Ok(Geometry {
         presentation,
         bounds,
@@ -68,6 +70,7 @@ async fn geometry(
         main_attribute,
         source,
         materials,
+        memo,
         ..Geometry::new(shape, placement, parts)
     })
 }

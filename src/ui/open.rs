@@ -206,5 +206,6 @@ fn design_of(scene: &Scene, scan: &Resident) -> Option<String> {
     let mesh = app().runner.evaluation.borrow().computed(&id)?.outcome.result.clone();
     let (own, other) = (mesh.bounds()?, scan.bounds()?);
     let [own, other, both] = [own, other, own.union(other)].map(|bounds| bounds.size().length());
-    (mesh.kind() == Kind::Mesh && both < 1.5 * own && other > 0.1 * own).then_some(id)
+    let is_mesh = mesh.kind() == Kind::Mesh || mesh.roles().second_kind == Some(Kind::Mesh);
+    (is_mesh && both < 1.5 * own && other > 0.1 * own).then_some(id)
 }

@@ -15,6 +15,8 @@ use crate::scene::{Layer, Scene, Section};
 pub struct Report {
     pub error: Option<Error>,
     pub kind: Option<Kind>,
+    /// What a source also serves as.
+    pub second_kind: Option<Kind>,
     /// Whether it is most likely wanted in a spreadsheet.
     pub is_table: bool,
     /// Whether it is a field on anything but a uniform grid.
@@ -72,15 +74,19 @@ impl Report {
 
     fn of(computed: &Computed) -> Self {
         let result = &computed.outcome.result;
+        let is_source = computed.inputs.is_empty();
+        let second_kind = result.roles().second_kind.filter(|_| is_source);
         let suits = |analysis: &&Analysis| {
             let first = &analysis.inputs[0];
             let is_meant = first.kinds.contains(&result.kind())
-                || (analysis.habits.suits_vertices && first.accepts(result.kind(), computed.inputs.is_empty()));
+                || second_kind.is_some_and(|kind| first.kinds.contains(&kind))
+                || (analysis.habits.suits_vertices && first.accepts(result.kind(), second_kind, is_source));
             let is_drawn = !matches!(result, Resident::Geometry(geometry) if geometry.parts.is_empty());
             is_meant && is_drawn && computed.outcome.saved.is_none() && (analysis.suits)(result)
         };
         Self {
             kind: Some(computed.outcome.saved.as_ref().map_or(result.kind(), |saved| saved.kind())),
+            second_kind,
             is_table: result.kind() == Kind::Table
                 || result.kind() == Kind::Points
                     && matches!(result, Resident::Geometry(geometry) if geometry.parts.is_empty())

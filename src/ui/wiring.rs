@@ -76,7 +76,7 @@ pub fn remove(scene: &mut Scene, id: &str) {
 /// Each is the latest other that fits: from another file, and of the same kind, if there is one.
 fn connect_the_rest(scene: &mut Scene, id: &str, analysis: &Analysis, first: &str) -> Result<()> {
     for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
-        let fits = |other: &String| other != first && kind_of(other).is_some_and(|kind| input.kinds.contains(&kind));
+        let fits = |other: &String| other != first && input.kinds.iter().any(|kind| serves_as(other, *kind));
         let merit =
             |other: &String| (source_of(scene, other) != source_of(scene, first), kind_of(other) == kind_of(first));
         let Some(from) = scene.references().into_iter().filter(fits).max_by_key(merit) else {
@@ -102,12 +102,16 @@ pub fn connect_second(scene: &mut Scene, id: &str, input: &'static str, from: &s
     if analysis.covers_input {
         scene.show(from, false);
     }
-    let flag = analysis.habits.flag_for_a_mesh.filter(|_| kind_of(from) == Some(Kind::Mesh));
+    let flag = analysis.habits.flag_for_a_mesh.filter(|_| serves_as(from, Kind::Mesh));
     scene.set(&Section::Params(id.to_owned()), flag.map(|flag| (flag.to_owned(), true.into())))
 }
 
 fn kind_of(id: &str) -> Option<Kind> {
     app().reports.read_untracked().get(id)?.kind
+}
+
+fn serves_as(id: &str, kind: Kind) -> bool {
+    app().reports.read_untracked().get(id).is_some_and(|report| [report.kind, report.second_kind].contains(&Some(kind)))
 }
 
 fn first_input(layer: &Layer) -> Option<&str> {

@@ -266,3 +266,33 @@ fn lines_in_solvers_own_files_are_verified() {
         }
     });
 }
+
+#[test]
+fn glyphs_on_a_curved_surface_stand_at_its_points() {
+    on(Limits::DEFAULT, async |gpu| {
+        let Cells::Unstructured(mut cells) = mesh("quads", |_| true) else { unreachable!() };
+        cells.position.iter_mut().for_each(|point| point.z = point.x * point.x);
+        let surface = flowing(Cells::Unstructured(cells), swirl);
+        let run = run_on(&gpu, &Job::default(), &glyphs::ANALYSIS, surface, None, json!({})).await.unwrap();
+        run.assert_verified();
+        let points = run.dataset.points().unwrap();
+        assert_eq!(points.position.len(), 49);
+        for (glyph, position) in points.position.iter().enumerate() {
+            assert_eq!(position.z, position.x * position.x);
+            assert_eq!(points.attributes[0].get(glyph, 1), swirl(*position).y);
+        }
+    });
+}
+
+#[test]
+fn a_line_stops_at_one_layer_of_hidden_cells() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut duct = field(0.0, 8.0, [9; 3], |_| DVec3::X);
+        let flags: Vec<u8> = (0..512).map(|cell| if cell % 8 == 5 { 32 } else { 0 }).collect();
+        duct.cell_arrays.push(Array::new("vtkGhostType", 1, flags.into()));
+        let seed = DVec3::new(0.6, 2.2, 1.7);
+        let run = run(&gpu, &streamlines::ANALYSIS, &duct, Some(&[seed]), json!({ "direction": "forward" })).await;
+        run.assert_verified();
+        assert!((4.0..=5.0).contains(&ends(&run)[0].x), "{:?}", ends(&run));
+    });
+}

@@ -1,25 +1,25 @@
-//! The field's vectors, drawn at evenly spaced points of a plane.
+//! The field's vectors, drawn at evenly spaced points of a plane, or of a curved surface.
 
 use glam::DVec3;
 
 use super::plane::{self, Plane};
-use super::{FIELD, channel_warnings, field, has_vectors, reference, within_field};
-use crate::analysis::{Analysis, Context, Fact, Outcome};
+use super::{FIELD, channel_warnings, field, has_vectors_anywhere, reference, surface_glyphs, within_field};
+use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, settings};
 use crate::error::Result;
-use crate::resident::{Geometry, Glyphs, Shape};
+use crate::resident::{Geometry, Glyphs, Resident, Shape};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "glyphs",
     title: "Arrows",
-    help: "The direction and speed of the flow at points of a plane, as arrows or lines (glyphs).",
+    help: "The direction and speed of the flow at points of a plane or a curved surface, as arrows or lines (glyphs).",
     inputs: &[FIELD],
     specs: Params::specs,
-    suits: has_vectors,
+    suits: has_vectors_anywhere,
     work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across).powi(2)),
     run: |context| Box::pin(run(context)),
     guide: plane::guide,
-    verify: Some(reference::verify_values),
+    verify: Some(verify),
     has_draft: true,
     ..Analysis::PLAIN
 };
@@ -45,18 +45,44 @@ settings! {
     }
 }
 
+impl Params {
+    fn shape(&self, attribute: usize, spacing: f64) -> Shape {
+        let arrows = self.style == Style::Arrows;
+        Shape::Glyphs(Glyphs {
+            attribute,
+            arrows,
+            length: self.length * spacing,
+            spacing,
+            equal_length: self.equal_length,
+        })
+    }
+}
+
 async fn run(context: &Context<'_>) -> Result<Outcome> {
-    let (gpu, field, params) = (context.gpu, &field(context).await?, Params::read(context.settings)?);
+    let params = Params::read(context.settings)?;
+    match context.input(FIELD.name) {
+        Some(input @ Resident::Geometry(surface)) if input.roles().lacks_interior => {
+            let shape = |attribute, spacing| params.shape(attribute, spacing);
+            surface_glyphs::run(context, surface, params.array.as_deref(), params.across, shape).await
+        }
+        _ => run_on_plane(context, params).await,
+    }
+}
+
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    surface_glyphs::verify(evidence)?.map_or_else(|| reference::verify_values(evidence), Ok)
+}
+
+async fn run_on_plane(context: &Context<'_>, params: Params) -> Result<Outcome> {
+    let gpu = context.gpu;
+    let field = &field(context).await?;
     let channel = field.vectors(params.array.as_deref())?;
     let automatic = Plane::automatic(field, channel);
     let plane = Plane::new(field.grid, params.centre.unwrap_or(automatic.0), params.normal.unwrap_or(automatic.1));
     let spacing = plane.size().max_element() / (f64::from(params.across) * context.effort.sqrt()).ceil();
 
     let parts = plane.parts(gpu, &plane.even_rows(spacing), false)?;
-    let (arrows, length) = (params.style == Style::Arrows, params.length * spacing);
-    let shape =
-        Shape::Glyphs(Glyphs { attribute: channel, arrows, length, spacing, equal_length: params.equal_length });
-    let geometry = Geometry::in_field(field, shape, parts, Vec::new(), channel);
+    let geometry = Geometry::in_field(field, params.shape(channel, spacing), parts, Vec::new(), channel);
     geometry.attributes[channel].columns(gpu, context.job, &geometry.parts).await?;
 
     let mut automatic = plane.settings(automatic);

@@ -21,7 +21,11 @@ pub static ANALYSIS: Analysis = Analysis {
     help: "Nested surfaces, on each of which the field has one value.",
     inputs: &[FIELD],
     specs: Params::specs,
-    suits: |input| has_arrays(input) && !matches!(input, Resident::Field(field) if field.grid.dims.min_element() < 2),
+    suits: |input| {
+        has_arrays(input)
+            && input.roles().second_kind.is_none()
+            && !matches!(input, Resident::Field(field) if field.grid.dims.min_element() < 2)
+    },
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
     ..Analysis::PLAIN

@@ -10,6 +10,7 @@ mod plane;
 mod reference;
 pub mod slice;
 pub mod streamlines;
+mod surface_glyphs;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
@@ -42,12 +43,22 @@ async fn field(context: &Context<'_>) -> Result<Rc<ResidentField>> {
     }
 }
 
+fn is_field(input: &Resident) -> bool {
+    matches!(input, Resident::Field(_)) || input.kind() == Kind::Field || input.roles().second_kind == Some(Kind::Field)
+}
+
+/// Whether it has arrays that can be interpolated within a volume or a plane.
 fn has_arrays(input: &Resident) -> bool {
-    (matches!(input, Resident::Field(_)) || input.kind() == Kind::Field) && !input.quantities().is_empty()
+    is_field(input) && !input.roles().lacks_interior && !input.quantities().is_empty()
 }
 
 fn has_vectors(input: &Resident) -> bool {
-    has_arrays(input) && input.quantities().iter().any(|(_, is_vector)| *is_vector)
+    has_arrays(input) && has_vectors_anywhere(input)
+}
+
+/// Also on a curved surface, on lines or at points.
+fn has_vectors_anywhere(input: &Resident) -> bool {
+    is_field(input) && input.quantities().iter().any(|(_, is_vector)| *is_vector)
 }
 
 /// Of something that lies within the field, whose boundary would hide it.

@@ -24,13 +24,10 @@ pub struct Reference<'a> {
 impl<'a> Given<'a> {
     pub fn of(evidence: &'a Evidence) -> Result<Self> {
         let finder = match &evidence.input {
-            Stock::Whole(dataset) => {
-                if let Dataset::Cells(field) = &**dataset {
-                    Some(Finder::new(LinearCells::of(field)?))
-                } else {
-                    None
-                }
-            }
+            Stock::Whole(dataset) => match dataset.cell_field()? {
+                Some(field) => Some(Finder::new(LinearCells::of(&field)?)),
+                None => None,
+            },
             _ => None,
         };
         Ok(Self { evidence, finder })

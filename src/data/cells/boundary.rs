@@ -7,31 +7,42 @@ use glam::{DVec3, UVec3};
 use super::shape::{PIXEL, Shape, VOXEL};
 use super::{CellField, Cells, Unstructured, grid_corners};
 use crate::data::field::{cell_dims, coordinates};
-use crate::data::{Array, Mesh, Points, Site, Values};
+use crate::data::{Array, Ghosts, Mesh, Points, Site, Triangulator, Values};
 use crate::error::{Error, Result};
 
 impl CellField {
-    /// The outer faces, with only the points that they use; if no cell has a face, every point and no triangle.
+    /// The outer faces of the visible cells, with only the points that they use. If no cell has a face, it has the
+    /// visible points and no triangle.
     /// It carries the point arrays, and the numeric cell arrays averaged to the points, the default vectors first.
     pub fn boundary(&self) -> Result<Mesh> {
-        let mut surface = Surface { field: self, triangles: Vec::new() };
+        match self.without_hidden()? {
+            Some(visible) => visible.outer_faces(Some(&visible.listed().connectivity)),
+            None => self.outer_faces(None),
+        }
+    }
+
+    /// `loose_points` are those to keep if there are no faces, and None keeps them all.
+    fn outer_faces(&self, loose_points: Option<&[u32]>) -> Result<Mesh> {
+        let mut surface = Surface::of(self);
         match &self.cells {
             Cells::Unstructured(cells) => surface.add_unstructured(cells)?,
             _ => surface.add_grid(self.dims().unwrap_or(UVec3::ONE))?,
         }
         let mut triangles = surface.triangles;
-        let used = match triangles.is_empty() {
-            true => collect((0..self.point_count()).map(|point| point as u32))?,
-            false => renumber(&mut triangles)?,
+        let used = match loose_points {
+            _ if !triangles.is_empty() => renumber(&mut triangles)?,
+            Some(points) => distinct(points)?,
+            None => collect((0..self.point_count()).map(|point| point as u32))?,
         };
         let position = collect(used.iter().map(|&point| self.position(point as usize)))?;
-        let points = Points { attributes: self.arrays_at(&used)?, ..Points::new(position) };
+        let points = Points { attributes: self.arrays_at(&used)?, frame: self.frame.clone(), ..Points::new(position) };
         Ok(Mesh { points, triangles, ..Mesh::default() })
     }
 
     pub(super) fn arrays_at(&self, used: &[u32]) -> Result<Vec<Array>> {
         let mut arrays: Vec<Array> = self.point_arrays.iter().map(|array| array.select(used)).collect::<Result<_>>()?;
-        let can_average = |array: &Array| !array.values.is_text() && self.cell_count() > 0;
+        let can_average =
+            |array: &Array| !array.values.is_text() && !Ghosts::is_ghost_array(array) && self.cell_count() > 0;
         let is_carried = |&(site, array): &(Site, &Array)| site == Site::Point || can_average(array);
         if self.cell_arrays.iter().any(can_average) {
             let touches = self.touches(used)?;
@@ -92,21 +103,32 @@ fn average(array: &Array, touches: &[(u32, u32)], point_count: usize) -> Result<
 }
 
 /// Numbers the points that are used from 0, in their old order, and returns their old numbers.
-fn renumber(triangles: &mut [[u32; 3]]) -> Result<Vec<u32>> {
+pub fn renumber(triangles: &mut [[u32; 3]]) -> Result<Vec<u32>> {
     let corners = triangles.as_flattened_mut();
-    let mut used = collect(corners.iter().copied())?;
-    used.sort_unstable();
-    used.dedup();
+    let used = distinct(corners)?;
     corners.iter_mut().for_each(|corner| *corner = used.partition_point(|point| point < corner) as u32);
     Ok(used)
 }
 
-struct Surface<'a> {
-    field: &'a CellField,
-    triangles: Vec<[u32; 3]>,
+fn distinct(points: &[u32]) -> Result<Vec<u32>> {
+    let mut sorted = collect(points.iter().copied())?;
+    sorted.sort_unstable();
+    sorted.dedup();
+    Ok(sorted)
 }
 
-impl Surface<'_> {
+/// The triangles of some of a field's faces.
+pub(super) struct Surface<'a> {
+    field: &'a CellField,
+    triangulator: Triangulator,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl<'a> Surface<'a> {
+    pub fn of(field: &'a CellField) -> Self {
+        Self { field, triangulator: Triangulator::default(), triangles: Vec::new() }
+    }
+
     fn add_grid(&mut self, dims: UVec3) -> Result<()> {
         let (size, mut corners, mut face) = (cell_dims(dims), Vec::new(), Vec::new());
         let is_solid = dims.min_element() > 1;
@@ -125,36 +147,37 @@ impl Surface<'_> {
                 if is_solid {
                     self.turn_outward(&mut face, &corners);
                 }
-                self.add_fan(&face)?;
+                self.add_face(&face)?;
             }
         }
         Ok(())
     }
 
-    fn add_unstructured(&mut self, cells: &Unstructured) -> Result<()> {
-        let mut face = Vec::new();
-        for (cell, &vtk_type) in cells.types.iter().enumerate() {
-            let points = cells.points_of(cell);
-            match Shape::of(vtk_type) {
-                Shape::Flat(places) => {
-                    gather(points, places, &mut face);
-                    self.add_fan(&face)?;
-                }
-                Shape::Polygon => self.add_fan(points)?,
-                Shape::QuadraticPolygon => self.add_fan(&points[..points.len() / 2])?,
-                Shape::Strip => Unstructured::strip(points).try_for_each(|triangle| self.add_fan(&triangle))?,
-                _ => {}
-            }
+    /// Adds nothing for a cell that is not 2D.
+    pub fn add_flat_cell(&mut self, cells: &Unstructured, cell: usize) -> Result<()> {
+        let points = cells.points_of(cell);
+        match Shape::of(cells.types[cell]) {
+            Shape::Flat(PIXEL) => self.add_face(&[points[0], points[1], points[3], points[2]]),
+            Shape::Flat(places) => self.add_face(&points[..places.len()]),
+            Shape::Polygon => self.add_face(points),
+            Shape::QuadraticPolygon => self.add_face(&points[..points.len() / 2]),
+            Shape::Strip => Unstructured::strip(points).try_for_each(|triangle| self.add_face(&triangle)),
+            _ => Ok(()),
         }
+    }
+
+    fn add_unstructured(&mut self, cells: &Unstructured) -> Result<()> {
+        (0..cells.types.len()).try_for_each(|cell| self.add_flat_cell(cells, cell))?;
+        let mut face = Vec::new();
         for (owner, number) in unshared_faces(cells)? {
             match owner {
-                Owner::Polyhedron(index) => self.add_fan(&cells.polyhedra[index as usize].1[number as usize])?,
+                Owner::Polyhedron(index) => self.add_face(&cells.polyhedra[index as usize].1[number as usize])?,
                 Owner::Cell(cell) => {
                     let (shape, points) = (Shape::of(cells.types[cell as usize]), cells.points_of(cell as usize));
                     let Shape::Solid(faces) = shape else { continue };
                     gather(points, faces[number as usize], &mut face);
                     self.turn_outward(&mut face, &points[..shape.corner_count()]);
-                    self.add_fan(&face)?;
+                    self.add_face(&face)?;
                 }
             }
         }
@@ -173,9 +196,10 @@ impl Surface<'_> {
     }
 
     /// Leaves out the triangles that a collapsed edge makes.
-    fn add_fan(&mut self, face: &[u32]) -> Result<()> {
+    fn add_face(&mut self, face: &[u32]) -> Result<()> {
         self.triangles.try_reserve(face.len().saturating_sub(2)).map_err(too_large)?;
-        self.triangles.extend(Unstructured::fan(face).filter(|[a, b, c]| a != b && b != c && c != a));
+        let triangulation = self.triangulator.triangulate(face, |point| self.field.position(point as usize));
+        self.triangles.extend(triangulation.triangles(face).filter(|[a, b, c]| a != b && b != c && c != a));
         Ok(())
     }
 }

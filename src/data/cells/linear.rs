@@ -6,7 +6,7 @@
 use glam::{DMat3, DVec3, UVec3};
 
 use super::split::Splitter;
-use super::{CellField, Cells};
+use super::{CellField, Cells, Unstructured};
 use crate::data::field::{cell_dims, coordinates};
 use crate::data::random::spread_picks;
 use crate::data::{Array, Bounds, Channel, ChannelSource, Character, Field, Frame, Grid, Site, grouped};
@@ -14,6 +14,9 @@ use crate::error::{Result, refuse};
 
 const NO_CORNER: u32 = u32::MAX;
 const MOST_ACROSS_THE_FRAME: f64 = 1024.0;
+/// How thick 2D cells may be together, as a fraction of their width, and still lie in one plane. It allows for a
+/// tilted slice that was saved as text with six digits.
+pub(super) const FLATNESS: f64 = 1e-4;
 const SAMPLED_CELLS: usize = 1 << 16;
 
 pub struct LinearCells {
@@ -75,7 +78,10 @@ fn shortest_edge(corners: &[DVec3]) -> f64 {
 }
 
 impl LinearCells {
+    /// Of the visible cells. The points keep their numbers.
     pub fn of(field: &CellField) -> Result<Self> {
+        let visible = field.without_hidden()?;
+        let field = visible.as_ref().unwrap_or(field);
         let (points, mut notes, mut blends) = (field.point_count(), Vec::new(), Vec::new());
         let (corners, is_flat) = match &field.cells {
             Cells::Unstructured(cells) => {
@@ -119,6 +125,10 @@ impl LinearCells {
 
         let mut point_arrays = field.arrays_at(&(0..points as u32).collect::<Vec<_>>())?;
         point_arrays.retain(|array| !array.values.is_text());
+        if visible.is_some() {
+            let sources = visible_sources(&field.listed());
+            point_arrays = point_arrays.iter().map(|array| array.select(&sources)).collect::<Result<_>>()?;
+        }
         point_arrays.iter_mut().filter(|_| !blends.is_empty()).for_each(|array| *array = blended(array, &blends));
         let active_vectors =
             field.default_vectors().and(point_arrays.first()).map(|first| (Site::Point, first.name.clone()));
@@ -173,6 +183,14 @@ impl LinearCells {
     }
 }
 
+/// For each point, the point whose values it takes: its own if a cell uses it, else those of the first that is used.
+/// Hidden points often hold filler such as 1e30, which would otherwise set the field's range and scale.
+fn visible_sources(cells: &Unstructured) -> Vec<u32> {
+    let mut sources = vec![cells.connectivity.first().copied().unwrap_or(0); cells.position.len()];
+    cells.connectivity.iter().for_each(|&point| sources[point as usize] = point);
+    sources
+}
+
 fn sampled_cells(corners: &Corners) -> impl Iterator<Item = usize> + use<> {
     spread_picks(corners.count(), SAMPLED_CELLS)
 }
@@ -210,8 +228,11 @@ fn frame(position: &[DVec3], corners: &Corners, is_flat: bool) -> Result<(Grid, 
     let used = position.iter().zip(is_used).filter(|(_, is_used)| *is_used).map(|(point, _)| turned(point));
     let Some(bounds) = Bounds::around(used) else { refuse!("it has no points") };
     let size = bounds.size();
-    if is_flat && size.z > 1e-5 * size.max_element() {
-        refuse!("its cells are a curved surface; flow is traced in solid cells, or in flat ones that lie in one plane");
+    if is_flat && size.z > FLATNESS * size.max_element() {
+        refuse!(
+            "its cells are a curved surface, but this needs solid cells, or flat ones in one plane; \
+             Arrows (glyphs) shows the vectors on any surface"
+        );
     }
     let median = |of: &dyn Fn(&Vec<DVec3>) -> f64| {
         let mut sizes: Vec<f64> = cells.iter().map(of).collect();

@@ -60,6 +60,15 @@ impl Shape {
         }
     }
 
+    /// Lines count as 0, and a cell of an unknown type may be solid.
+    pub fn dimension(self) -> usize {
+        match self {
+            Self::Faceless => 0,
+            Self::Flat(_) | Self::Polygon | Self::QuadraticPolygon | Self::Strip => 2,
+            Self::Solid(_) | Self::Polyhedron | Self::Unknown => 3,
+        }
+    }
+
     /// Zero where the shape does not fix it.
     pub fn corner_count(self) -> usize {
         match self {

@@ -1,12 +1,16 @@
 //! Splits unstructured cells of any type into tetrahedra and hexahedra.
 
+use glam::DVec3;
+
 use super::Unstructured;
 use super::linear::{Corners, padded};
 use super::shape::{self, Shape};
+use crate::data::Triangulator;
 
 #[derive(Default)]
-pub struct Splitter {
-    points: u32,
+pub struct Splitter<'a> {
+    position: &'a [DVec3],
+    triangulator: Triangulator,
     /// Each point that was added is the mean of these.
     pub blends: Vec<Vec<u32>>,
     tetrahedra: Vec<[u32; 4]>,
@@ -17,9 +21,9 @@ pub struct Splitter {
     pub lowered: u64,
 }
 
-impl Splitter {
-    pub fn of(cells: &Unstructured) -> Self {
-        let mut splitter = Self { points: cells.position.len() as u32, ..Self::default() };
+impl<'a> Splitter<'a> {
+    pub fn of(cells: &'a Unstructured) -> Self {
+        let mut splitter = Self { position: &cells.position, ..Self::default() };
         cells.types.iter().enumerate().for_each(|(cell, vtk_type)| splitter.add(*vtk_type, cells.points_of(cell)));
         cells.polyhedra.iter().for_each(|(_, faces)| splitter.add_polyhedron(faces));
         splitter
@@ -33,14 +37,19 @@ impl Splitter {
         points.sort_unstable();
         points.dedup();
         self.blends.push(points);
-        self.points + self.blends.len() as u32 - 1
+        (self.position.len() + self.blends.len() - 1) as u32
     }
 
     /// A polygon as quadrilaterals in order round them; a triangle repeats its last corner.
     fn pieces(&mut self, face: &[u32]) -> Vec<[u32; 4]> {
+        let position = |point: u32| self.position[point as usize];
         match *face {
             [] | [_] | [_, _] => Vec::new(),
             [a, b, c] => vec![[a, b, c, c]],
+            _ if !self.triangulator.is_interpolable(face, position) => {
+                let triangles = self.triangulator.triangulate(face, position).triangles(face);
+                triangles.map(|[a, b, c]| [a, b, c, c]).collect()
+            }
             [a, b, c, d] => vec![[a, b, c, d]],
             _ => {
                 let middle = self.blend(face.to_vec());

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::data::{Array, Crs, Dataset, Lines, Material, Mesh, Points, Unstructured, grouped};
+use crate::data::{Array, Crs, Dataset, Lines, Material, Mesh, Points, Triangulation, Unstructured, grouped};
 use crate::error::{Error, Result, refuse};
 use crate::io::text::quoted;
 use crate::io::values::{push, reserve, tabulate};
@@ -20,6 +20,10 @@ pub fn pad<T: Clone>(items: &mut Vec<T>, length: usize, filler: T) -> Result<()>
 }
 
 #[inline]
+pub fn add_face(triangles: &mut Vec<[u32; 3]>, triangulation: Triangulation, corners: &[u32]) -> Result<()> {
+    triangulation.triangles(corners).try_for_each(|triangle| push(triangles, triangle))
+}
+
 pub fn add_fan(triangles: &mut Vec<[u32; 3]>, corners: &[u32]) -> Result<()> {
     Unstructured::fan(corners).try_for_each(|triangle| push(triangles, triangle))
 }
@@ -65,22 +69,7 @@ pub fn mesh_or_points(mut mesh: Mesh, warnings: &mut Vec<String>) -> Result<Data
             warnings.push(format!("triangles with a corner that has no finite position are left out: {count}"));
         }
     }
-    warn_of_folded_fans(&mesh.points.position, &mesh.triangles, warnings);
     Ok(Dataset::Mesh(mesh))
-}
-
-/// The fan of a concave face folds back over itself: one of its triangles faces against the one before.
-pub fn warn_of_folded_fans(position: &[DVec3], triangles: &[[u32; 3]], warnings: &mut Vec<String>) {
-    let normal = |triangle: [u32; 3]| {
-        let [a, b, c] = triangle.map(|corner| position[corner as usize]);
-        (b - a).cross(c - a).normalize_or_zero()
-    };
-    let mut in_one_fan = triangles.windows(2).filter(|pair| pair[0][0] == pair[1][0] && pair[0][2] == pair[1][1]);
-    if in_one_fan.any(|pair| normal(pair[0]).dot(normal(pair[1])) < -0.99) {
-        warnings.push(
-            "it has concave faces, whose fans of triangles overlap and cover too much; triangulate it on export".into(),
-        );
-    }
 }
 
 /// Lines that name their points by number.

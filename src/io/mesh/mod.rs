@@ -11,7 +11,6 @@ mod stl;
 #[cfg(test)]
 mod tests;
 
-pub use assemble::{add_fan, warn_of_folded_fans};
 #[cfg(not(target_arch = "wasm32"))]
 pub use obj::write_with_library as write_obj_with_library;
 

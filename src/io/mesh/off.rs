@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::assemble::{add_fan, mesh_or_points, pad, warn_of_short_faces};
+use super::assemble::{add_face, mesh_or_points, pad, warn_of_short_faces};
 use super::colour;
 use super::rows::{Rows, Words};
-use crate::data::{Array, Dataset, Mesh, Values, grouped};
+use crate::data::{Array, Dataset, Mesh, Triangulator, Values, grouped};
 use crate::error::{Error, Result, refuse};
 use crate::io::File;
 use crate::io::binary::Room;
@@ -111,6 +111,7 @@ fn read_rows(rows: &mut Rows, warnings: &mut Vec<String>) -> Result<Mesh> {
     mesh.points.attributes.extend(extras.map(|(name, width, values)| Array::new(name, width, Values::F32(values))));
 
     let (mut corners, mut colours, mut short) = (Vec::new(), Colours::default(), 0);
+    let mut triangulator = Triangulator::default();
     for _ in 0..face_count {
         let mut words = expect(rows, "faces")?;
         corners.clear();
@@ -121,7 +122,7 @@ fn read_rows(rows: &mut Rows, warnings: &mut Vec<String>) -> Result<Mesh> {
             refuse!("a face uses vertex {corner}, counted from 0, but there are only {}", grouped(vertex_count));
         }
         let (first, channels) = (mesh.triangles.len(), words.count());
-        add_fan(&mut mesh.triangles, &corners)?;
+        add_face(&mut mesh.triangles, triangulator.triangulate_in(&corners, &mesh.points.position), &corners)?;
         short += u64::from(corners.len() < 3);
         colours.read(&mut words, channels, first..mesh.triangles.len())?;
     }

@@ -4,10 +4,10 @@ use std::io::{BufWriter, Read, Write};
 
 use glam::{DVec3, Vec3};
 
-use super::assemble::{add_fan, mesh_or_points, warn_of_lost};
+use super::assemble::{add_face, mesh_or_points, warn_of_lost};
 use super::colour::CHANNELS;
 use super::rows::{Rows, Words};
-use crate::data::{Array, Dataset, Mesh, Values, grouped, short};
+use crate::data::{Array, Dataset, Mesh, Triangulator, Values, grouped, short};
 use crate::error::{At, Result, refuse};
 use crate::io::binary::Room;
 use crate::io::file::{File, read_error, write_error};
@@ -114,6 +114,7 @@ fn extra_arrays(extras: Vec<u16>, title: &[u8]) -> Result<Vec<Array>> {
 fn read_text(rows: &mut Rows) -> Result<Mesh> {
     let (mut mesh, mut normals, mut solids) = (Mesh::default(), Vec::new(), Vec::new());
     let (mut corners, mut normal, mut solid, mut has_ended) = (Vec::new(), DVec3::ZERO, 0, false);
+    let mut triangulator = Triangulator::default();
     while let Some(mut words) = rows.next()? {
         while !words.is_empty() {
             match words.keyword(&mut [0; 16]) {
@@ -127,8 +128,10 @@ fn read_text(rows: &mut Rows) -> Result<Mesh> {
                 b"outer" | b"loop" | b"endloop" => {}
                 b"endfacet" if corners.len() < 3 => refuse!("a facet has {} corners, not three", corners.len()),
                 b"endfacet" => {
-                    add_fan(&mut mesh.triangles, &corners)?;
-                    for _ in corners.drain(..).skip(2) {
+                    let triangulation = triangulator.triangulate_in(&corners, &mesh.points.position);
+                    add_face(&mut mesh.triangles, triangulation, &corners)?;
+                    corners.clear();
+                    while solids.len() < mesh.triangles.len() {
                         push(&mut normals, normal.as_vec3().to_array())?;
                         push(&mut solids, solid)?;
                     }

@@ -7,7 +7,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::{Value, json};
 
 use super::{READERS, WRITERS};
-use crate::data::{Array, Crs, Dataset, Lines, Mesh, Points, Values};
+use crate::data::{Array, Crs, Dataset, Frame, Lines, Mesh, Points, Unit, Values};
 use crate::error::{Error, Result};
 use crate::io::file::{File, Folder};
 use crate::io::format::Reading;
@@ -291,8 +291,39 @@ fn damaged_files_never_panic() {
 }
 
 #[test]
-fn a_concave_face_is_warned_of() {
-    let corners = "v 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 2 0 0\n";
-    let warnings = |face| crate::io::tests::load("a.obj", format!("{corners}{face}\n")).unwrap().warnings;
-    assert!(warnings("f 1 2 3 4 5 6")[0].contains("concave") && warnings("f 1 3 4 5 6").is_empty());
+fn a_concave_face_has_its_own_area_in_every_format() {
+    let corners = "2 1 0\n1 1 0\n1 2 0\n0 2 0\n0 0 0\n2 0 0\n";
+    let rows = |keyword: &str| corners.lines().map(|row| format!("{keyword} {row}\n")).collect::<String>();
+    let face = "f 1/1 2/2 3/3 4/4 5/5 6/6\n";
+    let files = [
+        format!("{}{}{face}", rows("v"), rows("vt")),
+        format!("{face}{}{}", rows("v"), rows("vt")),
+        format!("OFF\n6 1 0\n{corners}6 0 1 2 3 4 5\n"),
+        format!(
+            "ply\nformat ascii 1.0\nelement vertex 6\nproperty float x\nproperty float y\nproperty float z\n\
+             element face 1\nproperty list uchar int vertex_indices\nend_header\n{corners}6 0 1 2 3 4 5\n"
+        ),
+        format!("solid\nfacet normal 0 0 1\nouter loop\n{}endloop\nendfacet\nendsolid\n", rows("vertex")),
+    ];
+    for (number, file) in files.iter().enumerate() {
+        let (Dataset::Mesh(mesh), warnings) = read("obj", file).unwrap() else { panic!("not a mesh") };
+        assert_eq!((mesh.area(), mesh.triangles.len(), &*warnings), (3.0, 4, ""), "{file}");
+        if number < 2 {
+            assert_eq!(numbers(&mesh.points.attributes, "uv")[..6], [2.0, 1.0, 1.0, 1.0, 1.0, 2.0]);
+        }
+    }
+}
+
+#[test]
+fn ply_keeps_the_whole_frame_and_reads_a_lone_crs() {
+    let crs = Crs { epsg: Some(32632), ..Crs::default() };
+    let mut surveyed = survey(4);
+    surveyed.points.frame = Frame::of_crs(Some(crs.clone()));
+    surveyed.points.frame.unit = Unit::named("micron");
+    surveyed.points.frame.z_unit = Some(Unit::US_SURVEY_FOOT);
+    assert_eq!(mesh(write("ply", &Dataset::Mesh(surveyed.clone())).0).0, surveyed);
+
+    let comment = format!("comment crs {}\nelement vertex", serde_json::to_string(&crs).unwrap());
+    assert_eq!(mesh(PLY.replace("element vertex", &comment)).0.points.frame, Frame::of_crs(Some(crs)));
+    assert_eq!(mesh(glb(&gltf(Value::Null))).0.points.frame.unit, Some(Unit::METRE));
 }

@@ -68,11 +68,11 @@ pub fn datasets() -> Vec<Dataset> {
         Dataset::Points(Points::default()),
         Dataset::Points(Points { frame: Frame::of_crs(crs.clone()), lattice, ..points.clone() }),
         Dataset::Mesh(Mesh {
-            part_names: Default::default(),
             points: points.clone(),
             triangles: vec![[0, 2, 1]],
             per_triangle: vec![first("material"), first("label")],
             materials: vec![Material { name: "lamp".into(), albedo: DVec3::X, emission: DVec3::Z }],
+            ..Mesh::default()
         }),
         Dataset::Terrain(Terrain {
             raster: raster(Array::new("height", 1, Values::F32(vec![2.0; 4]))),

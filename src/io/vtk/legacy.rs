@@ -5,7 +5,7 @@ use glam::{DVec3, UVec3};
 use super::legacy_sections::Sections;
 use super::topology::{self, Lists};
 use super::{Extent, cell_field, field, polydata};
-use crate::data::{CellField, Cells, Dataset, Frame, Site, Unstructured, grouped};
+use crate::data::{Array, CellField, Cells, Dataset, Frame, Ghosts, Site, Unstructured, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::format::Reading;
 use crate::io::grid;
@@ -39,11 +39,12 @@ fn read_dataset(scanner: &mut Scanner, warnings: &mut Vec<String>) -> Result<Dat
         Some(word) => refuse!("expected DATASET, found {}", quoted(word)),
         None => refuse!("the file ends where DATASET should be; it is cut short"),
     }
+    let mut blanking = None;
     let cells = match sections.scanner.expect("the dataset's type")?.to_ascii_uppercase().as_str() {
         "STRUCTURED_POINTS" => return read_structured_points(sections),
         "POLYDATA" => return read_polydata(sections),
         "RECTILINEAR_GRID" => read_rectilinear(sections)?,
-        "STRUCTURED_GRID" => read_curvilinear(sections)?,
+        "STRUCTURED_GRID" => read_curvilinear(sections, &mut blanking)?,
         "UNSTRUCTURED_GRID" => Cells::Unstructured(read_unstructured(sections)?),
         other => {
             refuse!("the dataset type {} is not read; in ParaView, apply Merge Blocks and save as .vtu", quoted(other))
@@ -56,7 +57,11 @@ fn read_dataset(scanner: &mut Scanner, warnings: &mut Vec<String>) -> Result<Dat
         active_vectors: None,
         frame: Frame::default(),
     };
-    let attributes = sections.attributes(bare.point_count() as u64, bare.cell_count() as u64)?;
+    let mut attributes = sections.attributes(bare.point_count() as u64, bare.cell_count() as u64)?;
+    if let Some(is_shown) = blanking {
+        check_count("BLANKING", is_shown.len(), bare.point_count(), "DIMENSIONS")?;
+        Ghosts::hide_points(&mut attributes[0].arrays, is_shown.len(), |point| is_shown.get(point, 0) == 0.0);
+    }
     cell_field(bare.cells, attributes, sections.warnings)
 }
 
@@ -111,15 +116,15 @@ fn read_rectilinear(sections: &mut Sections) -> Result<Cells> {
     Ok(Cells::Rectilinear { coordinates })
 }
 
-fn read_curvilinear(sections: &mut Sections) -> Result<Cells> {
+/// Puts the `BLANKING` section, which is 0 for a hidden point, in `blanking`.
+fn read_curvilinear(sections: &mut Sections, blanking: &mut Option<Array>) -> Result<Cells> {
     let (mut dims, mut position) = (None, Vec::new());
     while let Some(keyword) = sections.geometry_keyword()? {
         match keyword.as_str() {
             "POINTS" => position = read_points(sections)?,
             "BLANKING" => {
                 let count = sections.scanner.number("a count")?;
-                sections.geometry(&keyword, None, 1, count)?;
-                sections.warnings.push("BLANKING is left out: every point is shown".to_owned());
+                *blanking = Some(sections.geometry(&keyword, None, 1, count)?);
             }
             _ => dims = Some(read_dims(sections, &keyword, "POINTS")?),
         }

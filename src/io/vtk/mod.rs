@@ -17,7 +17,6 @@ use glam::DVec3;
 
 use self::xml_array::Decoder;
 use super::format::{Reader, Reading, Writer, no_companions};
-use super::mesh::{add_fan, warn_of_folded_fans};
 use super::text::quoted;
 use super::values::{Scalar, append};
 use crate::data::{Array, CellField, Cells, Dataset, Field, Frame, Grid, Kind, Site, Unstructured, grouped};
@@ -147,14 +146,10 @@ fn field(grid: Grid, [points, cells]: [Attributes; 2]) -> Result<Dataset> {
 }
 
 fn cell_field(cells: Cells, [points, on_cells]: [Attributes; 2], warnings: &mut Vec<String>) -> Result<Dataset> {
-    if let Cells::Unstructured(unstructured @ Unstructured { position, types, .. }) = &cells {
+    if let Cells::Unstructured(Unstructured { position, types, .. }) = &cells {
         if position.is_empty() {
             refuse!("it has no points");
         }
-        let mut polygons = (0..types.len()).filter(|&cell| types[cell] == Unstructured::POLYGON);
-        let mut fans = Vec::new();
-        polygons.try_for_each(|cell| add_fan(&mut fans, unstructured.points_of(cell)))?;
-        warn_of_folded_fans(position, &fans, warnings);
         let mut unknown = types.iter().filter(|&&vtk_type| !Unstructured::is_known_type(vtk_type));
         if let Some(first) = unknown.next() {
             let count = grouped(1 + unknown.count() as u64);

@@ -1,9 +1,8 @@
 //! Polydata is a mesh if it has polygons or strips, else lines if it has those, else points.
 
-use super::Attributes;
-use crate::data::{Array, Dataset, Lines, Mesh, Points, Unstructured, Values, grouped};
+use super::{Attributes, active_vectors};
+use crate::data::{Array, Dataset, Ghosts, Lines, Mesh, Points, Triangulator, Unstructured, Values, grouped};
 use crate::error::{Result, refuse};
-use crate::io::mesh::warn_of_folded_fans;
 use crate::io::text::{quoted, unique_name};
 use crate::io::values::{push, reserve, tabulate};
 
@@ -17,6 +16,7 @@ pub fn dataset(
     if cells.position.is_empty() && !has_lines {
         refuse!("it has no points");
     }
+    let active_vectors = active_vectors(&points, &on_cells);
     let (points, on_cells) = (with_usual_names(points)?, with_usual_names(on_cells)?);
     let is_left_out = |cell: &usize| match cells.types[*cell] {
         Unstructured::POLY_VERTEX => has_lines || !triangles.is_empty(),
@@ -36,9 +36,8 @@ pub fn dataset(
     }
     Ok(if !triangles.is_empty() {
         let points = Points { attributes: points, ..Points::new(cells.position) };
-        let mesh = Mesh { points, triangles, per_triangle: select(&on_cells, &owners)?, ..Mesh::default() };
-        warn_of_folded_fans(&mesh.points.position, &mesh.triangles, warnings);
-        Dataset::Mesh(mesh)
+        let per_triangle = select(&on_cells, &owners)?;
+        Dataset::Mesh(Mesh { points, triangles, per_triangle, active_vectors, ..Mesh::default() })
     } else if has_lines {
         Dataset::Lines(lines(&cells, &points, &on_cells, warnings)?)
     } else {
@@ -53,10 +52,12 @@ fn triangulate(cells: &Unstructured) -> Result<(Vec<[u32; 3]>, Vec<u32>)> {
     let count = faces().map(|cell| cells.points_of(cell).len().saturating_sub(2) as u64).sum();
     reserve(&mut triangles, count)?;
     reserve(&mut owners, count)?;
+    let mut triangulator = Triangulator::default();
     for cell in faces() {
+        let corners = cells.points_of(cell);
         match cells.types[cell] {
-            Unstructured::STRIP => triangles.extend(Unstructured::strip(cells.points_of(cell))),
-            _ => triangles.extend(Unstructured::fan(cells.points_of(cell))),
+            Unstructured::STRIP => triangles.extend(Unstructured::strip(corners)),
+            _ => triangles.extend(triangulator.triangulate_in(corners, &cells.position).triangles(corners)),
         }
         owners.resize(triangles.len(), cell as u32);
     }
@@ -95,7 +96,12 @@ fn cloud(
         cells.points_of(cell).iter().for_each(|&point| owners[point as usize] = cell as u32);
     }
     let is_one_each = !owners.contains(&u32::MAX) && cells.connectivity.len() == owners.len();
-    for array in on_cells {
+    let hidden = Ghosts::hidden_cells(on_cells);
+    if !hidden.is_empty() {
+        let is_hidden = |point: usize| owners[point] != u32::MAX && hidden.contains(owners[point] as usize);
+        Ghosts::hide_points(&mut arrays, owners.len(), is_hidden);
+    }
+    for array in on_cells.iter().filter(|array| !Ghosts::is_ghost_array(array)) {
         if is_one_each {
             let name = unique_name(&array.name, |name| arrays.iter().all(|other| other.name != name));
             arrays.push(Array { name, ..array.select(&owners)? });

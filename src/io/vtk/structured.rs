@@ -3,7 +3,7 @@
 use super::xml::Element;
 use super::xml_array::Decoder;
 use super::{Attributes, Extent, cell_field, concatenate, field, topology};
-use crate::data::{Cells, Dataset, Grid, Site};
+use crate::data::{Cells, Dataset, Ghosts, Grid, Site};
 use crate::error::{Error, Result, refuse};
 use crate::io::grid;
 use crate::io::values::{product, rearrange, tabulate};
@@ -79,7 +79,7 @@ fn join(pieces: Vec<(Extent, Attributes)>, whole: Extent, site: Site) -> Result<
     let (extents, pieces): (Vec<Extent>, Vec<Attributes>) = pieces.into_iter().unzip();
     let mut joined = concatenate(pieces)?;
     if let Some(held) = joined.arrays.first().map(|array| array.len()).filter(|_| extents.len() > 1) {
-        let Some(sources) = sources(&extents, whole, site, held)? else {
+        let Some(sources) = sources(&extents, whole, site, held, Ghosts::duplicates(&joined.arrays))? else {
             refuse!("{GAPS}");
         };
         for array in &mut joined.arrays {
@@ -91,7 +91,14 @@ fn join(pieces: Vec<(Extent, Attributes)>, whole: Extent, site: Site) -> Result<
 }
 
 /// For each point or cell of the grid, which of the pieces' `held` tuples it gets; nothing if there are gaps.
-fn sources(extents: &[Extent], whole: Extent, site: Site, held: usize) -> Result<Option<Vec<usize>>> {
+/// Where pieces overlap, a ghost layer gives way to the piece that owns the values.
+fn sources(
+    extents: &[Extent],
+    whole: Extent,
+    site: Site,
+    held: usize,
+    duplicates: Ghosts,
+) -> Result<Option<Vec<usize>>> {
     let [nx, ny, nz] = whole.dims(site);
     if nx * ny * nz > held as u64 {
         return Ok(None);
@@ -106,7 +113,10 @@ fn sources(extents: &[Extent], whole: Extent, site: Site, held: usize) -> Result
             for x in xs.clone() {
                 // The cells of a flat piece on the far face lie outside the grid.
                 if x < nx && y < ny && z < nz {
-                    sources[((z * ny + y) * nx + x) as usize] = source;
+                    let slot = &mut sources[((z * ny + y) * nx + x) as usize];
+                    if *slot == usize::MAX || !duplicates.contains(source) {
+                        *slot = source;
+                    }
                 }
                 source += 1;
             }

@@ -1,5 +1,6 @@
 mod cells;
 mod polydata;
+mod surfaces;
 
 use std::io::{Cursor, Write};
 

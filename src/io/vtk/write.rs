@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use glam::DVec3;
 
-use crate::data::{Array, CellField, Dataset, Field, Points, Site, Unstructured, Values};
+use crate::data::{Array, CellField, Dataset, Field, Frame, Points, Site, Unstructured, Values};
 use crate::error::{Result, refuse};
 use crate::io::binary::ByteOrder;
 use crate::io::file::write_error;
@@ -20,7 +20,7 @@ pub fn vtp(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
             let corners = Block::of(&mesh.triangles);
             let ends = Block::Ramp { first: 3, step: 3, count: mesh.triangles.len() as u64 };
             let cells = Cells { group: "Polys", count: mesh.triangles.len(), index_type: "UInt32", corners, ends };
-            document.polydata(&mesh.points, cells, &mesh.per_triangle);
+            document.polydata(&mesh.points, cells, &mesh.per_triangle, mesh.active_vectors.as_ref());
             if !mesh.materials.is_empty() {
                 document.warnings.push("VTP has no materials: their names and colours are left out".to_owned());
             }
@@ -30,13 +30,13 @@ pub fn vtp(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
             let corners = Block::Ramp { first: 0, step: 1, count: ends.last().copied().unwrap_or(0) };
             let (count, ends) = (ends.len(), Block::of(ends));
             let cells = Cells { group: "Lines", count, index_type: "Int64", corners, ends };
-            document.polydata(&lines.points, cells, &lines.per_line);
+            document.polydata(&lines.points, cells, &lines.per_line, None);
         }
         // ParaView draws only cells, so each point gets one.
         Dataset::Points(points) => {
             let count = points.position.len();
             let [corners, ends] = [0, 1].map(|first| Block::Ramp { first, step: 1, count: count as u64 });
-            document.polydata(points, Cells { group: "Verts", count, index_type: "Int64", corners, ends }, &[]);
+            document.polydata(points, Cells { group: "Verts", count, index_type: "Int64", corners, ends }, &[], None);
         }
         other => refuse!("VTP holds a mesh, lines or points, not a {}", other.kind().name()),
     }
@@ -56,10 +56,12 @@ pub fn vti(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
 }
 
 pub fn vtu(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
-    let Dataset::Cells(field) = dataset else { refuse!("VTU is for a field on a mesh; save a uniform grid as .vti") };
+    let Some(field) = dataset.cell_field()? else {
+        refuse!("VTU is for a field on a mesh; save a uniform grid as .vti")
+    };
     let cells = field.listed();
     let mut document = Document::default();
-    document.unstructured(field, &cells);
+    document.unstructured(&field, &cells);
     document.finish("UnstructuredGrid", out)
 }
 
@@ -115,20 +117,34 @@ struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    fn polydata(&mut self, points: &'a Points, cells: Cells<'a>, cell_arrays: &'a [Array]) {
+    fn polydata(
+        &mut self,
+        points: &'a Points,
+        cells: Cells<'a>,
+        cell_arrays: &'a [Array],
+        vectors: Option<&(Site, String)>,
+    ) {
         let Cells { group, count, index_type, corners, ends } = cells;
         let point_count = points.position.len();
         self.xml += &format!("<PolyData>\n<Piece NumberOfPoints=\"{point_count}\" NumberOf{group}=\"{count}\">\n");
-        self.attributes("PointData", &points.attributes, "Normals", Some("normal"));
-        self.attributes("CellData", cell_arrays, "Normals", Some("normal"));
+        let roles = |site| {
+            let active = vectors.filter(|(at, _)| *at == site).map(|(_, name)| name.as_str());
+            [("Normals", Some("normal")), ("Vectors", active)]
+        };
+        self.attributes("PointData", &points.attributes, &roles(Site::Point));
+        self.attributes("CellData", cell_arrays, &roles(Site::Cell));
         self.xml += "<Points>\n";
         self.array("Points", "Float64", 3, Block::of(&points.position));
         self.xml += &format!("</Points>\n<{group}>\n");
         self.array("connectivity", index_type, 1, corners);
         self.array("offsets", "Int64", 1, ends);
         self.xml += &format!("</{group}>\n");
-        if points.frame.crs.is_some() {
-            self.warnings.push("VTP has no coordinate reference system: it is left out".to_owned());
+        self.warn_of_lost_crs("VTP", &points.frame);
+    }
+
+    fn warn_of_lost_crs(&mut self, format: &str, frame: &Frame) {
+        if frame.crs.is_some() {
+            self.warnings.push(format!("{format} has no coordinate reference system: it is left out"));
         }
     }
 
@@ -143,6 +159,7 @@ impl<'a> Document<'a> {
              <Piece Extent=\"{extent}\">\n"
         );
         self.field_arrays([&field.point_arrays, &field.cell_arrays], field.default_vectors());
+        self.warn_of_lost_crs("VTI", &field.frame);
     }
 
     fn unstructured(&mut self, field: &'a CellField, cells: &'a Unstructured) {
@@ -170,22 +187,25 @@ impl<'a> Document<'a> {
             }
         }
         self.xml += "</Cells>\n";
+        self.warn_of_lost_crs("VTU", &field.frame);
     }
 
     fn field_arrays(&mut self, [on_points, on_cells]: [&'a [Array]; 2], vectors: Option<(Site, &Array)>) {
         let active = |site| vectors.filter(|&(at, _)| at == site).map(|(_, array)| &*array.name);
-        self.attributes("PointData", on_points, "Vectors", active(Site::Point));
-        self.attributes("CellData", on_cells, "Vectors", active(Site::Cell));
+        self.attributes("PointData", on_points, &[("Vectors", active(Site::Point))]);
+        self.attributes("CellData", on_cells, &[("Vectors", active(Site::Cell))]);
     }
 
-    /// The array named `active` is given the `role` if it has three numbers, as VTK demands.
-    fn attributes(&mut self, group: &str, arrays: &'a [Array], role: &str, active: Option<&str>) {
+    /// Each of `roles` comes with the name of an array, which is given that role if it has three numbers, as VTK demands.
+    fn attributes(&mut self, group: &str, arrays: &'a [Array], roles: &[(&str, Option<&str>)]) {
         let mut taken = HashSet::new();
         let names: Vec<String> = arrays.iter().map(|array| self.name(&array.name, &mut taken)).collect();
-        let is_active =
-            |array: &Array| Some(&*array.name) == active && array.components == 3 && !array.values.is_text();
-        let role = arrays.iter().position(is_active).map(|index| format!(" {role}=\"{}\"", names[index]));
-        self.xml += &format!("<{group}{}>\n", role.unwrap_or_default());
+        let role = |&(role, active): &(&str, Option<&str>)| {
+            let is_active =
+                |array: &Array| Some(&*array.name) == active && array.components == 3 && !array.values.is_text();
+            arrays.iter().position(is_active).map(|index| format!(" {role}=\"{}\"", names[index]))
+        };
+        self.xml += &format!("<{group}{}>\n", roles.iter().filter_map(role).collect::<String>());
         for (array, name) in arrays.iter().zip(&names) {
             let bytes = match &array.values {
                 Values::Text(strings) => {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::quantity::{Owner, Quantity, Reader};
 use super::spread::{Spread, Survey};
-use super::{Portion, out_of_step};
+use super::{Portion, Roles, out_of_step};
 use crate::data::{Array, Bounds, Crs, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
 use crate::error::Result;
 use crate::gpu::MISSING;
@@ -35,6 +35,7 @@ pub struct GeometryOutline {
     pub quantities: Vec<Quantity>,
     pub main_quantity: Option<usize>,
     pub materials: Vec<Material>,
+    pub roles: Roles,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -118,11 +119,7 @@ impl GeometryPacker {
     }
 
     fn element_arrays(&self) -> &[Array] {
-        match self.dataset() {
-            Some(Dataset::Mesh(mesh)) => &mesh.per_triangle,
-            Some(Dataset::Lines(lines)) => &lines.per_line,
-            _ => &[],
-        }
+        self.dataset().map_or(&[], Dataset::element_arrays)
     }
 
     /// Calls `read` with points that include `wanted`, and the number of the first of them.
@@ -169,6 +166,7 @@ impl GeometryPacker {
             quantities,
             main_quantity,
             materials: self.mesh().map_or(Vec::new(), |mesh| mesh.materials.clone()),
+            roles: Roles::default(),
         }
     }
 

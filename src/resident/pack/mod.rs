@@ -4,6 +4,7 @@
 mod field;
 mod geometry;
 mod quantity;
+mod roles;
 mod spread;
 
 use std::ops::Range;
@@ -13,6 +14,7 @@ use futures::future::{LocalBoxFuture, lazy};
 pub use geometry::{Form, GeometryOutline};
 use glam::DVec3;
 pub use quantity::{Meaning, Quantity};
+pub use roles::Roles;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::field::FieldPacker;
@@ -164,6 +166,7 @@ enum Inner {
 impl Packer {
     /// `capacity` is the most vertices in a part. `columns` are those of a table that are its position.
     pub fn new(stock: &Stock, capacity: usize, columns: Option<&str>) -> Result<Self> {
+        let stock = &stock.without_hidden()?;
         let (mut presentation, mut warnings) = (Presentation::of(stock.kind()), Vec::new());
         let geometry =
             |shown: Dataset| GeometryPacker::new(Stock::Whole(Rc::new(shown)), capacity).map(Inner::Geometry);
@@ -172,6 +175,9 @@ impl Packer {
             Stock::Field(_) => field(),
             Stock::Points(_) => Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?),
             Stock::Whole(dataset) => match &**dataset {
+                Dataset::Field(grid) if grid.needs_listed_cells() => {
+                    geometry(Dataset::Mesh(grid.to_cells()?.boundary()?))?
+                }
                 Dataset::Field(_) => field(),
                 Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => {
                     Inner::Geometry(GeometryPacker::new(stock.clone(), capacity)?)
@@ -212,7 +218,8 @@ impl Packer {
                 presentation.crs = geometry.crs.clone();
                 presentation.is_in_degrees |= geometry.crs.as_ref().is_some_and(|crs| crs.is_geographic);
                 warnings.extend(geometry.spread.warning().filter(|_| presentation.kind == Kind::Points));
-                let outline = geometry.outline(presentation.kind);
+                let outline =
+                    GeometryOutline { roles: Roles::of(stock, &geometry.stock), ..geometry.outline(presentation.kind) };
                 presentation.y_up = outline.bounds.is_some_and(|bounds| stands_along_y(stock, &presentation, bounds));
                 Body::Geometry(outline)
             }

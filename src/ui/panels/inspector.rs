@@ -118,8 +118,8 @@ fn connection(id: StoredValue<String>, input: &'static Input) -> AnyView {
             *from == *current.read()
                 || reports
                     .get(*from)
-                    .and_then(|report| report.kind)
-                    .is_some_and(|kind| input.accepts(kind, scene.source(from).is_some()))
+                    .and_then(|report| Some((report.kind?, report.second_kind)))
+                    .is_some_and(|(kind, second_kind)| input.accepts(kind, second_kind, scene.source(from).is_some()))
         };
         let references = scene.references();
         let earlier =

@@ -13,7 +13,7 @@ use self::document::{Document, GLB_SIGNATURE, Numbers, list, whole};
 use self::scene::numbers_or;
 use super::assemble::{Paths, add_fan, add_strip, grey_material, grow, mesh_or_points, pad};
 use super::colour::{CHANNELS, srgb_from_linear};
-use crate::data::{Array, Dataset, Material, Mesh, Values, grouped};
+use crate::data::{Array, Dataset, Frame, Material, Mesh, Unit, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
@@ -273,6 +273,7 @@ impl Model {
             mesh.points.attributes.push(Array::new(name, width, Values::F32(values)));
         }
         mesh.points.is_y_up_by_custom = true;
+        mesh.points.frame = Frame::in_unit(Some(Unit::METRE));
         if !self.paths.starts.is_empty() {
             return self.paths.into_lines(self.mesh.points, Vec::new(), warnings);
         }

@@ -5,15 +5,16 @@ mod write;
 
 use std::collections::{BTreeSet, HashMap};
 
+use glam::DVec3;
 pub use materials::companions;
 pub use write::write;
 #[cfg(not(target_arch = "wasm32"))]
 pub use write::write_with_library;
 
-use super::assemble::{Paths, add_fan, mesh_or_points, pad, warn_of_short_faces};
+use super::assemble::{Paths, add_face, mesh_or_points, pad, warn_of_short_faces};
 use super::colour;
 use super::rows::{Rows, Words, number};
-use crate::data::{Array, Dataset, Mesh, Values, grouped};
+use crate::data::{Array, Dataset, Mesh, Triangulator, Values, grouped};
 use crate::error::{Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
@@ -37,6 +38,11 @@ struct Model {
     libraries: Vec<String>,
     /// The vertices, texture coordinates and normals of the current row.
     corners: [Vec<u32>; 3],
+    triangulator: Triangulator,
+    /// Whether a polygon named a vertex that comes later in the file.
+    looks_ahead: bool,
+    /// On the second reading of such a file, all its positions.
+    known_positions: Option<Vec<DVec3>>,
     short_faces: u64,
     ends_with_short_face: bool,
     has_free_form: bool,
@@ -74,12 +80,22 @@ fn rows_of(file: &File) -> Rows {
 }
 
 pub fn read(reading: &mut Reading) -> Result<Dataset> {
-    let (mut rows, mut model) = (rows_of(reading.file), Model::default());
-    model.read_rows(&mut rows).map_err(|error| rows.locate(error))?;
+    let mut model = Model::read(reading.file, None)?;
+    // A polygon can be triangulated only once its corners are known.
+    if model.looks_ahead {
+        model = Model::read(reading.file, Some(model.mesh.points.position))?;
+    }
     model.finish(reading)
 }
 
 impl Model {
+    fn read(file: &File, known_positions: Option<Vec<DVec3>>) -> Result<Self> {
+        let mut rows = rows_of(file);
+        let mut model = Self { known_positions, ..Self::default() };
+        model.read_rows(&mut rows).map_err(|error| rows.locate(error))?;
+        Ok(model)
+    }
+
     fn read_rows(&mut self, rows: &mut Rows) -> Result<()> {
         while let Some(words) = rows.next()? {
             self.ends_with_short_face = false;
@@ -136,13 +152,16 @@ impl Model {
         let [vertices, uvs, normals] = &self.corners;
         self.ends_with_short_face = vertices.len() < 3;
         self.short_faces += u64::from(self.ends_with_short_face);
+        let positions = self.known_positions.as_ref().unwrap_or(&self.mesh.points.position);
+        self.looks_ahead |= vertices.len() > 3 && vertices.iter().any(|&vertex| vertex as usize >= positions.len());
+        let triangulation = self.triangulator.triangulate_in(vertices, positions);
         for (triangles, corners) in [(&mut self.uvs.triangles, uvs), (&mut self.normals.triangles, normals)] {
             if corners.len() == vertices.len() {
                 pad(triangles, self.mesh.triangles.len(), [NONE; 3])?;
-                add_fan(triangles, corners)?;
+                add_face(triangles, triangulation, corners)?;
             }
         }
-        add_fan(&mut self.mesh.triangles, vertices)
+        add_face(&mut self.mesh.triangles, triangulation, vertices)
     }
 
     fn read_corners(&mut self, words: Words) -> Result<()> {

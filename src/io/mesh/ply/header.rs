@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use crate::data::{Crs, Values};
+use crate::data::{Frame, Values};
 use crate::error::{Error, Result, refuse};
 use crate::io::binary::ByteOrder;
 use crate::io::file::{File, read_error};
@@ -12,15 +12,17 @@ use crate::io::text::{self, quoted, unique_name};
 use crate::io::values::{Scalar, push};
 
 const MOST_DECLARATIONS: usize = 4096;
-/// What follows this in a comment is a [`Crs`] in JSON.
-pub const CRS_COMMENT: &str = "comment crs ";
+/// What follows this in a comment is a [`Frame`] in JSON.
+pub const FRAME_COMMENT: &str = "comment frame ";
+/// Files that earlier versions saved have this comment instead, with the frame's CRS alone.
+const CRS_COMMENT: &str = "comment crs ";
 
 #[derive(Default)]
 pub struct Header {
     /// None for text.
     pub order: Option<ByteOrder>,
     pub elements: Vec<Element>,
-    pub crs: Option<Crs>,
+    pub frame: Frame,
     pub data_start: u64,
 }
 
@@ -150,11 +152,15 @@ fn declarations(file: &File, scanner: &mut Scanner) -> Result<Header> {
             }
             _ if text::is_binary(line.as_bytes()) => refuse!("the header has no end_header before the data"),
             // Some writers leave "comment" off theirs.
-            _ => {
-                header.crs =
-                    line.strip_prefix(CRS_COMMENT).and_then(|json| serde_json::from_str(json).ok()).or(header.crs)
-            }
+            _ => header.frame = frame_in_comment(&line).unwrap_or(header.frame),
         }
+    }
+}
+
+fn frame_in_comment(line: &str) -> Option<Frame> {
+    match line.strip_prefix(FRAME_COMMENT) {
+        Some(json) => serde_json::from_str(json).ok(),
+        None => serde_json::from_str(line.strip_prefix(CRS_COMMENT)?).ok().map(Frame::of_crs),
     }
 }
 

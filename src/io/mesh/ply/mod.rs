@@ -8,9 +8,9 @@ pub use header::recognises;
 pub use write::write;
 
 use self::header::{Element, Property};
-use super::assemble::{Paths, add_fan, add_strip, mesh_or_points, select, warn_of_short_faces};
+use super::assemble::{Paths, add_face, add_strip, mesh_or_points, select, warn_of_short_faces};
 use super::colour;
-use crate::data::{Array, Dataset, Frame, Mesh, Points, Values, grouped};
+use crate::data::{Array, Dataset, Mesh, Points, Triangulator, Values, grouped};
 use crate::error::{At, Result, refuse};
 use crate::io::format::Reading;
 use crate::io::text::quoted;
@@ -40,7 +40,7 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
             grouped(element.count)
         ));
     }
-    let mut points = Points { position, frame: Frame::of_crs(header.crs), ..Points::default() };
+    let mut points = Points { position, frame: header.frame, ..Points::default() };
     if let Some(vertices) = vertices {
         points.planar = vertices.properties.iter().all(|property| property.axis != Some(2));
         points.attributes = attributes(vertices.properties, warnings)?;
@@ -71,6 +71,7 @@ fn add_faces(mesh: &mut Mesh, mut faces: Element, warnings: &mut Vec<String>) ->
         return Ok(());
     }
     let (mut rest, mut face_of_triangle, mut short) = (&corners[..], Vec::new(), 0);
+    let mut triangulator = Triangulator::default();
     for (face, length) in (0..).zip(list.runs.iter().flat_map(|run| std::iter::repeat_n(run.length, run.count))) {
         let own;
         (own, rest) = rest.split_at(length);
@@ -78,7 +79,7 @@ fn add_faces(mesh: &mut Mesh, mut faces: Element, warnings: &mut Vec<String>) ->
         if are_strips {
             own.split(|&corner| corner == RESTART).try_for_each(|strip| add_strip(&mut mesh.triangles, strip))?;
         } else {
-            add_fan(&mut mesh.triangles, own)?;
+            add_face(&mut mesh.triangles, triangulator.triangulate_in(own, &mesh.points.position), own)?;
         }
         while !mesh.per_triangle.is_empty() && face_of_triangle.len() < mesh.triangles.len() {
             push(&mut face_of_triangle, face)?;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 
-use super::header::CRS_COMMENT;
-use crate::data::{Array, Dataset, Mesh, Points, Values};
+use super::header::FRAME_COMMENT;
+use crate::data::{Array, Dataset, Frame, Mesh, Points, Values};
 use crate::error::Result;
 use crate::io::binary::ByteOrder;
 use crate::io::file::write_error;
@@ -56,8 +56,8 @@ struct Elements<'a> {
 fn write_header(&Elements { dataset, points, per_point, per_part }: &Elements, out: &mut impl Write) -> io::Result<()> {
     let order = if ByteOrder::NATIVE == ByteOrder::Little { "little" } else { "big" };
     writeln!(out, "ply\nformat binary_{order}_endian 1.0")?;
-    if let Some(crs) = &points.frame.crs {
-        writeln!(out, "{CRS_COMMENT}{}", in_ascii(&serde_json::to_string(crs)?))?;
+    if points.frame != Frame::default() {
+        writeln!(out, "{FRAME_COMMENT}{}", in_ascii(&serde_json::to_string(&points.frame)?))?;
     }
     writeln!(out, "element vertex {}", points.position.len())?;
     writeln!(out, "property double x\nproperty double y\nproperty double z")?;

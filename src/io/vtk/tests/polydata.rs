@@ -70,17 +70,3 @@ fn saving_keeps_everything_or_warns() {
     let warnings = saved(&Dataset::Points(points)).unwrap().1;
     assert!(warnings[0].contains("saved as \"a 2\"") && warnings[1].contains("reference system"));
 }
-
-#[test]
-fn a_concave_polygon_is_warned_of() {
-    for (set, cells, types) in [("POLYDATA", "POLYGONS", ""), ("UNSTRUCTURED_GRID", "CELLS", "CELL_TYPES 1\n7\n")] {
-        for (corner, count) in [("0.5 0.5", 1), ("2 2", 0)] {
-            let text = format!(
-                "# vtk DataFile Version 3.0\na\nASCII\nDATASET {set}\nPOINTS 4 float\n\
-                 2 0 0 {corner} 0 0 2 0 0 0 0\n{cells} 1 5\n4 0 1 2 3\n{types}"
-            );
-            let warnings = crate::io::tests::load("a.vtk", text).unwrap().warnings;
-            assert_eq!(warnings.iter().filter(|warning| warning.contains("concave")).count(), count, "{set}");
-        }
-    }
-}

@@ -1,0 +1,158 @@
+//! Triangulates the polygonal faces of meshes.
+//!
+//! A face keeps the fan from its first corner if that covers it exactly, as it does any convex face. Other faces are
+//! projected onto a coordinate plane and triangulated by ear clipping, with the `earcut` port of Mapbox's library.
+
+use earcut::Earcut;
+use glam::{DVec2, DVec3};
+
+use super::Unstructured;
+
+/// The fraction of a face's area that may fold over. Rounding makes collinear corners fold a little.
+const FOLD_TOLERANCE: f64 = 1e-7;
+/// Clipped ears that miss a face's area by more than this fraction show that its outline crosses itself.
+const AREA_TOLERANCE: f64 = 0.01;
+
+/// Holds scratch memory, so one triangulator should serve all the faces of a mesh.
+#[derive(Default)]
+pub struct Triangulator {
+    earcut: Earcut<f64>,
+    /// The face's corners relative to its first, so that far-off coordinates cost no digits.
+    offsets: Vec<DVec3>,
+    projected: Vec<DVec2>,
+    ears: Vec<u32>,
+}
+
+/// How one face is divided. It also applies to other lists of that face's corners, such as texture coordinates.
+#[derive(Clone, Copy)]
+pub struct Triangulation<'a> {
+    /// Places in the list of corners. It is empty for a fan.
+    ears: &'a [[u32; 3]],
+}
+
+impl Triangulation<'_> {
+    /// At most two fewer triangles than there are corners, wound as the face is.
+    #[inline]
+    pub fn triangles(self, corners: &[u32]) -> impl Iterator<Item = [u32; 3]> {
+        let fan = Unstructured::fan(if self.ears.is_empty() { corners } else { &[] });
+        fan.chain(self.ears.iter().map(|ear| ear.map(|place| corners[place as usize])))
+    }
+}
+
+impl Triangulator {
+    /// A face with no inside gets a fan: one that crosses itself, has no area, or has a corner with no position.
+    #[inline]
+    pub fn triangulate(&mut self, corners: &[u32], position: impl Fn(u32) -> DVec3) -> Triangulation<'_> {
+        self.ears.clear();
+        if corners.len() > 3 {
+            let normal = self.load(corners, position);
+            if folds(self.offsets[1..].windows(2).map(|edge| edge[0].cross(edge[1])), normal) {
+                self.clip_ears(normal);
+            }
+        }
+        Triangulation { ears: self.ears.as_chunks().0 }
+    }
+
+    /// As `triangulate`, for corners that have not yet been checked against the number of positions.
+    #[inline]
+    pub fn triangulate_in(&mut self, corners: &[u32], positions: &[DVec3]) -> Triangulation<'_> {
+        self.triangulate(corners, |corner| positions.get(corner as usize).copied().unwrap_or(DVec3::NAN))
+    }
+
+    /// Whether a face of three corners or more can be interpolated without triangulating it: a quadrilateral must be
+    /// convex, and every side of a larger face must be visible from the mean of its corners.
+    pub(super) fn is_interpolable(&mut self, corners: &[u32], position: impl Fn(u32) -> DVec3) -> bool {
+        let normal = self.load(corners, position);
+        let count = corners.len();
+        let corner = |place: usize| self.offsets[place % count];
+        let mean = self.offsets.iter().sum::<DVec3>() / count as f64;
+        let apex = |side: usize| if count == 4 { corner(side + 2) } else { mean };
+        !folds((0..count).map(|side| (corner(side) - apex(side)).cross(corner(side + 1) - apex(side))), normal)
+    }
+
+    /// Returns the face's normal by Newell's method. Its length is twice the area.
+    fn load(&mut self, corners: &[u32], position: impl Fn(u32) -> DVec3) -> DVec3 {
+        let origin = position(corners[0]);
+        self.offsets.clear();
+        self.offsets.extend(corners.iter().map(|&corner| position(corner) - origin));
+        self.offsets[1..].windows(2).map(|edge| edge[0].cross(edge[1])).sum()
+    }
+
+    fn clip_ears(&mut self, normal: DVec3) {
+        let axis = normal.abs().max_position();
+        // Mirroring makes every outline run counter-clockwise, as earcut's triangles do.
+        let mirror = normal[axis].signum();
+        let project = |offset: &DVec3| DVec2::new(mirror * offset[(axis + 1) % 3], offset[(axis + 2) % 3]);
+        self.projected.clear();
+        self.projected.extend(self.offsets.iter().map(project));
+        self.earcut.earcut(self.projected.iter().map(DVec2::to_array), &[], &mut self.ears);
+
+        let doubled_area = |ear: &[u32; 3]| {
+            let [a, b, c] = ear.map(|place| self.projected[place as usize]);
+            (b - a).perp_dot(c - a).abs()
+        };
+        let covered: f64 = self.ears.as_chunks().0.iter().map(doubled_area).sum();
+        if (covered / normal[axis].abs() - 1.0).abs() > AREA_TOLERANCE {
+            self.ears.clear();
+        }
+    }
+}
+
+/// Whether some of the triangles with these normals face against the polygon that they are part of.
+fn folds(triangle_normals: impl Iterator<Item = DVec3>, normal: DVec3) -> bool {
+    let folded: f64 = triangle_normals.map(|own| (-own.dot(normal)).max(0.0)).sum();
+    normal.is_finite() && folded > FOLD_TOLERANCE * normal.length_squared()
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DQuat, dvec3};
+
+    use super::*;
+
+    const DOORWAY: &[[i32; 2]] = &[[0, 0], [1, 0], [1, 2], [2, 2], [2, 0], [4, 0], [4, 3], [0, 3]];
+    const KEYHOLE: &[[i32; 2]] = &[[0, 0], [4, 0], [4, 4], [0, 4], [0, 0], [1, 1], [1, 3], [3, 3], [3, 1], [1, 1]];
+    const REPEATS: &[[i32; 2]] = &[[0, 0], [1, 0], [2, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2], [0, 1], [0, 0]];
+    const DART: &[[i32; 2]] = &[[4, 0], [1, 1], [0, 4], [0, 0]];
+
+    fn triangles(corners: &[u32], positions: &[DVec3]) -> Vec<[u32; 3]> {
+        Triangulator::default().triangulate_in(corners, positions).triangles(corners).collect()
+    }
+
+    fn flat(outline: &[[i32; 2]]) -> Vec<DVec3> {
+        outline.iter().map(|&[x, y]| dvec3(x.into(), y.into(), 0.0)).collect()
+    }
+
+    #[test]
+    fn concave_faces_are_covered_once_in_any_plane_from_any_corner_and_either_way_round() {
+        let turns = [DVec3::ZERO, DVec3::X * std::f64::consts::FRAC_PI_2, dvec3(0.3, 1.9, -0.7), dvec3(2.0, 0.4, 1.0)];
+        for (outline, area) in [(DOORWAY, 10.0), (KEYHOLE, 12.0), (REPEATS, 3.0), (DART, 4.0)] {
+            for turn in turns.map(DQuat::from_scaled_axis) {
+                let place = |point: &DVec3| turn * *point + dvec3(5e5, 5e6, 100.0);
+                let positions: Vec<DVec3> = flat(outline).iter().map(place).collect();
+                let mut corners: Vec<u32> = (0..outline.len() as u32).collect();
+                for facing in [turn * DVec3::Z, turn * DVec3::NEG_Z] {
+                    for _ in 0..outline.len() {
+                        let signed_area = |triangle: [u32; 3]| {
+                            let [a, b, c] = triangle.map(|corner| positions[corner as usize]);
+                            (b - a).cross(c - a).dot(facing) / 2.0
+                        };
+                        let areas: Vec<f64> = triangles(&corners, &positions).into_iter().map(signed_area).collect();
+                        assert!(areas.iter().all(|area| *area > -1e-7), "{corners:?}: {areas:?}");
+                        assert!((areas.iter().sum::<f64>() - area).abs() < 1e-7, "{corners:?}: {areas:?}");
+                        corners.rotate_left(1);
+                    }
+                    corners.reverse();
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn convex_faces_and_those_with_no_inside_keep_their_fan() {
+        let fan = [[0, 1, 2], [0, 2, 3]];
+        assert_eq!(triangles(&[0, 1, 2, 3], &flat(&[[0, 0], [1, 0], [2, 0], [0, 1]])), fan);
+        assert_eq!(triangles(&[0, 1, 2, 3], &flat(&[[0, 0], [3, 0], [0, 1], [1, 1]])), fan);
+        assert_eq!(triangles(&[0, 1, 2, 3], &flat(&DART[..3])), fan);
+    }
+}

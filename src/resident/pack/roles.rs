@@ -1,0 +1,30 @@
+//! What a source can serve as, beside its own kind.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Dataset, Kind};
+use crate::io::Stock;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Roles {
+    /// Mesh for a field whose cells are a surface, and field for a mesh, lines or points that carry vectors.
+    pub second_kind: Option<Kind>,
+    /// As a field it fills no volume and no plane, so it has values only on a curved surface, on lines or at points.
+    pub lacks_interior: bool,
+}
+
+impl Roles {
+    /// `drawn` is the geometry that stands for the source: for a field, its boundary.
+    pub(super) fn of(source: &Stock, drawn: &Stock) -> Self {
+        let (Stock::Whole(source), Stock::Whole(drawn)) = (source, drawn) else { return Self::default() };
+        let second_kind = match &**source {
+            Dataset::Cells(field) => match field.dimension() {
+                3 => return Self::default(),
+                dimension => (dimension == 2).then_some(Kind::Mesh),
+            },
+            other if other.field_vectors().is_some() => Some(Kind::Field),
+            _ => return Self::default(),
+        };
+        Self { second_kind, lacks_interior: !matches!(&**drawn, Dataset::Mesh(mesh) if mesh.is_planar()) }
+    }
+}
