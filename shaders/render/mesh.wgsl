@@ -3,6 +3,7 @@
 import package::gpu::missing::is_missing;
 import package::render::facet::facet_corner;
 import package::render::paint::{PACKED, colour_of, matte, paint};
+import package::render::texture::textured;
 import package::render::view::{Fragment, unit_or};
 
 @vertex
@@ -34,12 +35,14 @@ fn tint(fragment: Fragment) -> @location(0) vec4f {
     return paint.opacity * vec4f(colour_of(fragment.tone), 1.0);
 }
 
+// What is drawn on the triangles beside their colours: stripes, their edges and textures.
 struct Pattern {
     // A stripe and the gap after it are `1 / per_unit` of the striped values. With a stride of 0 there are none.
     low: f32,
     per_unit: f32,
     stride: u32,
     has_wire: u32,
+    has_textures: u32,
 }
 
 @group(0) @binding(5) var<uniform> pattern: Pattern;
@@ -63,8 +66,17 @@ fn shade_patterned(fragment: Fragment) -> @location(0) vec4f {
     let pixels = weights / max(fwidth(weights), vec3f(1.0e-9));
     let wire = f32(pattern.has_wire) * saturate(1.0 - min(min(pixels.x, pixels.y), pixels.z));
     let stripe = saturate((0.25 - abs(fract(fragment.tone.y) - 0.75)) / max(fwidth(fragment.tone.y), 1.0e-9) + 0.5);
-    if fragment.eye.z > paint.cut {
+    // Derivatives may be taken only here, before the flow of control depends on the fragment.
+    let slopes = mat2x2f(dpdx(fragment.across), dpdy(fragment.across));
+    var painted = fragment;
+    var is_hole = false;
+    if pattern.has_textures != 0u {
+        let colour = textured(fragment.tone.rgb, fragment.vertex, fragment.across, slopes);
+        painted.tone = vec4f(colour.rgb, fragment.tone.w);
+        is_hole = colour.w == 0.0;
+    }
+    if is_hole || fragment.eye.z > paint.cut {
         discard;
     }
-    return vec4f(lit(fragment).rgb * (1.0 - 0.7 * wire) * (1.0 - 0.42 * stripe * f32(paint.mapping < PACKED)), 1.0);
+    return vec4f(lit(painted).rgb * (1.0 - 0.7 * wire) * (1.0 - 0.42 * stripe * f32(paint.mapping < PACKED)), 1.0);
 }

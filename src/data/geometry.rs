@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Array, Bounds, Frame, Grid, LasMetadata, Site, rings};
+use super::{Array, Bounds, Frame, Grid, LasMetadata, Site, Textures, rings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Points {
@@ -58,6 +58,7 @@ pub struct Mesh {
     /// "material" is a u32 that numbers `materials`. Colours are named as those of points are.
     pub per_triangle: Vec<Array>,
     pub materials: Vec<Material>,
+    pub textures: Textures,
     /// For "group" and "object", the name that each of their numbers stands for. A lone name needs no array.
     pub part_names: BTreeMap<String, Vec<String>>,
     /// The array that a VTK file marks as its vectors.

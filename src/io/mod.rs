@@ -43,6 +43,7 @@ pub use detect::{has_basic_name, is_known, use_every_reader};
 pub use file::{Content, File, Folder, base_name};
 use format::Reading;
 pub use format::{Companion, Sink, Writer};
+pub use mesh::mipmaps;
 pub use nrrd::{LargeField, open_large};
 pub use options::Options;
 pub use plan::{Chart, LegendRow, Rgb, Trace, write_chart};
@@ -75,6 +76,11 @@ pub fn read_as_stored(file: &File, folder: &dyn Folder, options: &Options) -> Re
 /// The other files that go with this one, named as it names them.
 pub fn companions(file: &File) -> Result<Vec<Companion>> {
     detect::companions(file).at(&file.name)
+}
+
+/// The images in `folder` that a model with these [`companions`] uses as textures.
+pub fn texture_companions(file: &File, companions: &[Companion], folder: &dyn Folder) -> Vec<Companion> {
+    if detect::has_every_reader() { mesh::texture_companions(file, companions, folder) } else { Vec::new() }
 }
 
 /// The files in a zip, under their paths in it. None for any other file, and for a zip that is a format of its own.
@@ -113,9 +119,15 @@ pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<V
             names.join(", ")
         ));
     }
+    warnings.extend(lost_textures(dataset));
     warnings.extend((writer.write)(&converted, out)?);
     out.flush().map_err(file::write_error)?;
     Ok(warnings)
+}
+
+fn lost_textures(dataset: &Dataset) -> Option<String> {
+    let has_textures = matches!(dataset, Dataset::Mesh(mesh) if !mesh.textures.images.is_empty());
+    has_textures.then(|| "the images of its textures are not saved".to_owned())
 }
 
 /// For a format with no arrays, in which what is hidden would come to light.
@@ -140,8 +152,9 @@ pub fn write_with_companion(
     // With its whole name in front, it never replaces the library of the file that was read.
     let library = format!("{name}.mtl");
     if writer.extensions.contains(&"obj")
-        && let Some((warnings, materials)) = mesh::write_obj_with_library(dataset, &library, out)?
+        && let Some((mut warnings, materials)) = mesh::write_obj_with_library(dataset, &library, out)?
     {
+        warnings.extend(lost_textures(dataset));
         return Ok((warnings, Some(File::from_bytes(library, materials.into_bytes()))));
     }
     Ok((write(dataset, writer, out)?, None))

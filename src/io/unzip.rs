@@ -30,7 +30,9 @@ pub fn read(file: &File, options: &Options) -> Result<Loaded> {
     let known: Vec<&File> = files.iter().filter(|file| detect::is_known(file)).collect();
     let mut companions = Vec::new();
     for main in &known {
-        let (beside, named) = (Beside { files: &files, main }, detect::companions(main).unwrap_or_default());
+        let beside = Beside { files: &files, main };
+        let mut named = detect::companions(main).unwrap_or_default();
+        named.extend(super::texture_companions(main, &named, &beside));
         companions.extend(named.iter().filter_map(|companion| beside.open(&companion.name).ok()).map(|file| file.name));
     }
     let candidates = known.into_iter().filter(|file| !companions.contains(&file.name));

@@ -18,7 +18,8 @@ use crate::data::{Kind, grouped};
 use crate::error::{Result, unknown};
 use crate::gpu::{Buffer, Extremes, Gpu, Job};
 use crate::resident::{
-    Attribute, Column, Discs, Geometry, Meaning, Pulse, Resident, ResidentField, Samples, Shape, Tubes,
+    Attribute, Column, Discs, Geometry, MATERIAL_COLOUR, Meaning, Pulse, Resident, ResidentField, ResidentTextures,
+    Samples, Shape, Tubes,
 };
 
 const MOST_SQUARES_ACROSS: u32 = 1280;
@@ -76,6 +77,8 @@ pub struct Drawable {
     pub(super) relief: Option<(Rc<Samples>, u32)>,
     /// For a striped mesh: the values, and their range as stored.
     pub(super) stripes: Option<(Rc<[Column]>, Extremes)>,
+    /// For an opaque mesh in the colours of its materials.
+    pub(super) textures: Option<Rc<ResidentTextures>>,
     /// In seconds, for what moves.
     pub clock: Cell<f64>,
     /// For points that are splatted.
@@ -100,6 +103,7 @@ impl Drawable {
             vectors: None,
             relief: None,
             stripes: None,
+            textures: None,
             clock: Cell::default(),
             cloud: None,
             warnings: Vec::new(),
@@ -197,6 +201,10 @@ impl Drawable {
             let columns = attribute.columns(gpu, job, &geometry.parts).await?;
             self.colouring = Some(self.colouring_by(gpu, geometry, attribute, &columns).await?);
             self.values = Values::AtVertices(columns);
+            if attribute.name == MATERIAL_COLOUR && matches!(geometry.shape, Shape::Mesh) && self.opacity() >= 1.0 {
+                self.textures = ResidentTextures::of(gpu, job, geometry).await?;
+                self.warnings.extend(self.textures.iter().flat_map(|textures| textures.warnings.clone()));
+            }
         }
         if let Shape::Glyphs(glyphs) = geometry.shape {
             let attribute = &geometry.attributes[glyphs.attribute];

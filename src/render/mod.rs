@@ -18,6 +18,8 @@ mod picture;
 mod shapes;
 mod spread;
 mod steps;
+#[cfg(test)]
+mod texture_tests;
 mod veil;
 
 pub use camera::{Camera, Viewpoint, Viewport};

@@ -160,7 +160,7 @@ async fn on_geometry(gpu: &Gpu, geometry: &Geometry, part: usize, vertex: usize,
     let has_colour = geometry.attributes.iter().any(|attribute| attribute.meaning == Meaning::Colour);
     let is_repeat = |name: &str| match name {
         "red" | "green" | "blue" | "z" => has_colour,
-        _ => name == "material colour",
+        _ => name == crate::resident::MATERIAL_COLOUR,
     };
     for attribute in geometry.attributes.iter().filter(|attribute| !is_repeat(&attribute.name)) {
         let Some(value) = attribute.at(gpu, part, vertex, local).await? else { continue };

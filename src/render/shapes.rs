@@ -18,7 +18,9 @@ use crate::gpu::shaders::render::cloud::shade;
 use crate::gpu::shaders::render::veil::draw as veil;
 use crate::gpu::shaders::render::{boundary, discs, glyphs, lines, map, mesh, particles, pick, points, terrain, tubes};
 use crate::gpu::{Bind, Bindings, Buffer, Drawing, Gpu, Manner, shader_struct};
-use crate::resident::{Discs, Geometry, Glyphs, Pulse, Resident, ResidentField, Samples, Shape, Tubes, Vertex};
+use crate::resident::{
+    Discs, Geometry, Glyphs, Pulse, Resident, ResidentField, ResidentTextures, Samples, Shape, Tubes, Vertex,
+};
 
 /// `SIDES * CORNERS_PER_SIDE` in `glyphs.wgsl`.
 const ARROW_CORNERS: usize = 120;
@@ -32,7 +34,7 @@ shader_struct! {
 }
 
 shader_struct! {
-    struct Pattern { low: f32, per_unit: f32, stride: u32, has_wire: u32 }
+    struct Pattern { low: f32, per_unit: f32, stride: u32, has_wire: u32, has_textures: u32 }
 }
 
 shader_struct! {
@@ -91,6 +93,7 @@ pub struct Calls<'a> {
     pub list: Vec<Call>,
     pub splats: Splats<'a>,
     no_values: Buffer<f32>,
+    no_textures: ResidentTextures,
     outlines: Vec<Buffer<Vertex>>,
     /// The parts of translucent meshes, which `list` has only for picking, and the number of triangles in each.
     translucent: Vec<(Bindings, usize)>,
@@ -106,6 +109,7 @@ impl<'a> Calls<'a> {
             list: Vec::new(),
             splats,
             no_values: gpu.buffer(1)?,
+            no_textures: ResidentTextures::stand_in(gpu)?,
             outlines: Vec::new(),
             translucent: Vec::new(),
             veils: Vec::new(),
@@ -255,7 +259,9 @@ impl<'a> Calls<'a> {
                     .bind("rings", &tubes.rings[number])
                     .uniform("per_radius", &((tubes.radius / self.viewpoint.distance) as f32));
             }
-            let is_patterned = (drawable.item.display.wireframe || drawable.stripes.is_some()) && !drawable.is_fill();
+            let has_pattern =
+                drawable.item.display.wireframe || drawable.stripes.is_some() || drawable.textures.is_some();
+            let is_patterned = has_pattern && !drawable.is_fill();
             if is_patterned {
                 bindings = bindings.with(&self.pattern(drawable, number));
             }
@@ -310,13 +316,16 @@ impl<'a> Calls<'a> {
 
     fn pattern(&self, drawable: &Drawable, part: usize) -> Bindings {
         let (display, mut striped) = (&drawable.item.display, &self.no_values);
-        let mut pattern = Pattern { has_wire: display.wireframe.into(), ..Pattern::default() };
+        let has_textures = drawable.textures.is_some().into();
+        let mut pattern = Pattern { has_wire: display.wireframe.into(), has_textures, ..Pattern::default() };
         if let Some((columns, all)) = drawable.stripes.as_ref().filter(|(_, all)| all.greatest > all.least) {
             let per_unit = display.stripe_count as f32 / (all.greatest - all.least);
             (pattern, striped) =
                 (Pattern { low: all.least, per_unit, stride: columns[part].stride, ..pattern }, &columns[part].values);
         }
-        Bindings::default().uniform("pattern", &pattern).bind("striped", striped)
+        let textures =
+            drawable.textures.as_ref().map_or_else(|| self.no_textures.bindings(0), |own| own.bindings(part));
+        textures.uniform("pattern", &pattern).bind("striped", striped)
     }
 
     fn glyph_size(&self, glyphs: &Glyphs, longest: f32) -> GlyphSize {

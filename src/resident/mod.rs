@@ -14,6 +14,7 @@ mod made;
 mod memo;
 mod pack;
 mod ranking;
+mod textures;
 mod tubes;
 mod upload;
 
@@ -29,8 +30,9 @@ pub use ledger::{Ledger, Subject};
 pub use lineage::{Lineage, take_rows};
 pub use locator::Locator;
 pub use memo::Memo;
-pub use pack::{Feed, Meaning, Outline, Packer, Portion, Presentation, Roles};
+pub use pack::{Feed, MATERIAL_COLOUR, Meaning, Outline, Packer, Portion, Presentation, Roles};
 pub use ranking::Ranking;
+pub use textures::ResidentTextures;
 pub use tubes::Tubes;
 
 use crate::data::{Bounds, Kind};

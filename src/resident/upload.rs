@@ -39,8 +39,18 @@ async fn geometry(
     outline: GeometryOutline,
     feed: Rc<dyn Feed>,
 ) -> Result<Geometry> {
-    let GeometryOutline { form, placement, bounds, absent, parts: sizes, quantities, main_quantity, materials, roles } =
-        outline;
+    let GeometryOutline {
+        form,
+        placement,
+        bounds,
+        absent,
+        parts: sizes,
+        quantities,
+        main_quantity,
+        materials,
+        textures,
+        roles,
+    } = outline;
     let mut parts = Vec::new();
     for (part, size) in sizes.iter().enumerate() {
         let stream = Stream { gpu, job, feed: &*feed, part, parts: sizes.len() };
@@ -62,6 +72,7 @@ async fn geometry(
     let (main_attribute, source) = (main_quantity, Some(feed));
     let memo = Memo::default();
     memo.keep(roles);
+    memo.keep(textures);
     Ok(Geometry {
         presentation,
         bounds,

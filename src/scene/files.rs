@@ -133,7 +133,9 @@ impl Origin {
         let Origin::File { file, companions } = self else { return Ok(Vec::new()) };
         let (main, beside) = (file.open(store)?, Beside { file, companions, store });
         let mut files = vec![(file.name.clone(), main.clone())];
-        for companion in io::companions(&main)? {
+        let mut named = io::companions(&main)?;
+        named.extend(io::texture_companions(&main, &named, &beside));
+        for companion in named {
             match beside.open(&companion.name) {
                 Err(_) if companion.is_optional => {}
                 opened => files.push((companion.name, opened.at(&file.name)?)),

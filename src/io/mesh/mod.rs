@@ -3,6 +3,7 @@
 mod assemble;
 mod colour;
 mod gltf;
+mod images;
 mod obj;
 mod off;
 mod ply;
@@ -10,11 +11,15 @@ mod rows;
 mod stl;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod texture_tests;
 
+pub use images::mipmaps;
 #[cfg(not(target_arch = "wasm32"))]
 pub use obj::write_with_library as write_obj_with_library;
 
-use super::format::{Reader, Writer, no_companions};
+use super::format::{Companion, Reader, Writer, no_companions};
+use super::{File, Folder};
 use crate::data::Kind;
 
 pub const READERS: &[Reader] = &[
@@ -60,3 +65,17 @@ pub const WRITERS: &[Writer] = &[
     Writer { name: "OBJ", extensions: &["obj"], kinds: &[Kind::Mesh, Kind::Lines, Kind::Points], write: obj::write },
     Writer { name: "STL", extensions: &["stl"], kinds: &[Kind::Mesh], write: stl::write },
 ];
+
+/// The images in `folder` that a model uses as textures. `companions` are the other files that the model names.
+pub fn texture_companions(file: &File, companions: &[Companion], folder: &dyn Folder) -> Vec<Companion> {
+    let mut named = gltf::image_files(file);
+    let libraries = companions.iter().filter(|companion| companion.name.to_ascii_lowercase().ends_with(".mtl"));
+    named.extend(libraries.flat_map(|library| obj::image_files(&library.name, folder)));
+    named.sort();
+    named.dedup();
+    let found = named.iter().filter_map(|(directory, name)| images::find(folder, directory, name).ok());
+    let mut names: Vec<String> = found.map(|(name, _)| name).collect();
+    names.sort();
+    names.dedup();
+    names.into_iter().map(|name| Companion { name, is_optional: true }).collect()
+}

@@ -30,6 +30,7 @@ mod svg_write;
 mod tests;
 
 pub use chart::{Chart, LegendRow, Rgb, Trace};
+pub use picture::Picture;
 pub use svg_write::write_chart;
 
 use super::File;

@@ -44,22 +44,30 @@ impl Picture {
         let bytes = whole(file)?;
         match &bytes[..] {
             bytes if is_png(bytes) => read_png(bytes),
-            bytes if is_jpeg(bytes) => read_jpeg(bytes),
+            bytes if is_jpeg(bytes) => read_jpeg(bytes).and_then(|(picture, orientation)| picture.upright(orientation)),
             bytes if is_netpbm(bytes) => read_netpbm(file, bytes),
             _ => refuse!("it is not a PNG, JPEG, PGM or PPM image; save it as one of those"),
         }
     }
 
+    /// A PNG or JPEG image as it is stored. Texture coordinates take no notice of an EXIF orientation.
+    pub fn read_texture(bytes: &[u8]) -> Result<Self> {
+        if is_png(bytes) { read_png(bytes) } else { read_jpeg(bytes).map(|(picture, _)| picture) }
+    }
+
     /// One value for each pixel, from its red, green, blue and alpha.
     pub fn map(&self, value: impl Fn([u8; 4]) -> u8) -> Result<Vec<u8>> {
-        tabulate(self.width * self.height, |pixel| {
-            let samples = &self.samples[pixel * self.channels..][..self.channels];
-            let alpha = if self.channels.is_multiple_of(2) { samples[self.channels - 1] } else { u8::MAX };
-            value(match *samples {
-                [red, green, blue, ..] => [red, green, blue, alpha],
-                _ => [samples[0], samples[0], samples[0], alpha],
-            })
-        })
+        tabulate(self.width * self.height, |pixel| value(self.rgba(pixel)))
+    }
+
+    #[inline]
+    pub fn rgba(&self, pixel: usize) -> [u8; 4] {
+        let samples = &self.samples[pixel * self.channels..][..self.channels];
+        let alpha = if self.channels.is_multiple_of(2) { samples[self.channels - 1] } else { u8::MAX };
+        match *samples {
+            [red, green, blue, ..] => [red, green, blue, alpha],
+            _ => [samples[0], samples[0], samples[0], alpha],
+        }
     }
 
     /// Turns and mirrors it as an EXIF orientation says.
@@ -102,7 +110,8 @@ fn read_png(bytes: &[u8]) -> Result<Picture> {
     Ok(Picture { width: width as usize, height: height as usize, channels, samples })
 }
 
-fn read_jpeg(bytes: &[u8]) -> Result<Picture> {
+/// With its EXIF orientation.
+fn read_jpeg(bytes: &[u8]) -> Result<(Picture, u16)> {
     /// Each block of 8 by 8 pixels takes at least a bit.
     const MOST_PIXELS_PER_BYTE: u64 = 512;
     let damaged =
@@ -123,7 +132,7 @@ fn read_jpeg(bytes: &[u8]) -> Result<Picture> {
     let mut samples = tabulate(pixels as usize * channels, |_| 0)?;
     decoder.decode_into(&mut samples).map_err(damaged)?;
     let orientation = decoder.exif().and_then(|exif| exif_orientation(exif));
-    Picture { width, height, channels, samples }.upright(orientation.unwrap_or(1))
+    Ok((Picture { width, height, channels, samples }, orientation.unwrap_or(1)))
 }
 
 /// What follows the header, in which a thumbnail may have an end marker of its own.

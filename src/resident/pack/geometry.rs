@@ -6,8 +6,9 @@ use std::ops::Range;
 use glam::DAffine3;
 use serde::{Deserialize, Serialize};
 
-use super::quantity::{Owner, Quantity, Reader};
+use super::quantity::{MATERIAL_COLOUR, Owner, Quantity, Reader};
 use super::spread::{Spread, Survey};
+use super::texture::{self, TexelPacker, TextureOutline};
 use super::{Portion, Roles, out_of_step};
 use crate::data::{Array, Bounds, Crs, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
 use crate::error::Result;
@@ -35,6 +36,7 @@ pub struct GeometryOutline {
     pub quantities: Vec<Quantity>,
     pub main_quantity: Option<usize>,
     pub materials: Vec<Material>,
+    pub textures: TextureOutline,
     pub roles: Roles,
 }
 
@@ -58,6 +60,7 @@ pub struct GeometryPacker {
     pub stock: Stock,
     selections: Vec<Selection>,
     readers: Vec<Reader>,
+    texels: TexelPacker,
     pub spread: Spread,
     pub crs: Option<Crs>,
     is_planar: bool,
@@ -70,6 +73,7 @@ impl GeometryPacker {
             stock,
             selections: Vec::new(),
             readers: Vec::new(),
+            texels: TexelPacker::default(),
             spread: Spread::default(),
             crs: None,
             is_planar: false,
@@ -146,7 +150,9 @@ impl GeometryPacker {
         };
         let quantities: Vec<Quantity> = self.readers.iter().map(Reader::quantity).collect();
         let is_scan = form == Form::Points && self.stock.point_count() > 1000;
+        let textures = self.mesh().map(TextureOutline::of).unwrap_or_default();
         let main_quantity = match kind {
+            _ if !textures.images.is_empty() => quantities.iter().position(|quantity| quantity.name == MATERIAL_COLOUR),
             Kind::Field => (!quantities.is_empty()).then_some(0),
             Kind::Table => quantities.iter().position(|quantity| quantity.meaning.has_few_categories()),
             _ => self
@@ -166,6 +172,7 @@ impl GeometryPacker {
             quantities,
             main_quantity,
             materials: self.mesh().map_or(Vec::new(), |mesh| mesh.materials.clone()),
+            textures,
             roles: Roles::default(),
         }
     }
@@ -242,6 +249,15 @@ impl GeometryPacker {
                 }
                 _ => Ok(wanted.flat_map(|index| (index as u32).to_le_bytes()).collect()),
             },
+            // A mesh with materials has an array on its triangles, and so is sent corner by corner.
+            Portion::TextureCorners { part, vertices } => match (self.mesh(), self.selections.get(part)) {
+                (Some(mesh), Some(Selection::Corners { triangles })) if vertices.end <= 3 * triangles.len() => {
+                    let first = 3 * triangles.start;
+                    Ok(texture::pack_corners(mesh, first + vertices.start..first + vertices.end))
+                }
+                _ => Err(out_of_step()),
+            },
+            Portion::Mipmaps { image, texels } => self.texels.pack(self.mesh().ok_or_else(out_of_step)?, image, texels),
             Portion::Texels { .. } => Err(out_of_step()),
         }
     }

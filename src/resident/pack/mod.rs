@@ -6,6 +6,7 @@ mod geometry;
 mod quantity;
 mod roles;
 mod spread;
+mod texture;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -13,9 +14,10 @@ use std::rc::Rc;
 use futures::future::{LocalBoxFuture, lazy};
 pub use geometry::{Form, GeometryOutline};
 use glam::DVec3;
-pub use quantity::{Meaning, Quantity};
+pub use quantity::{MATERIAL_COLOUR, Meaning, Quantity};
 pub use roles::Roles;
 use serde::{Deserialize, Serialize};
+pub use texture::{SizedImage, TextureCorner, TextureOutline};
 
 pub(super) use self::field::FieldPacker;
 use self::geometry::GeometryPacker;
@@ -58,6 +60,15 @@ pub enum Portion {
         quantity: usize,
         part: usize,
         vertices: Range<usize>,
+    },
+    TextureCorners {
+        part: usize,
+        vertices: Range<usize>,
+    },
+    /// Of an image's mipmap levels, end to end.
+    Mipmaps {
+        image: SizedImage,
+        texels: Range<usize>,
     },
 }
 

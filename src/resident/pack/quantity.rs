@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Array, Channel, Material, Points, Values, power_of_two_near};
 use crate::gpu::MISSING;
 
+/// The quantity that shows a mesh in the colours and textures of its materials.
+pub const MATERIAL_COLOUR: &str = "material colour";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Meaning {
     Scalar,
@@ -97,7 +100,7 @@ impl Reader {
                 packed((material.albedo + material.emission).map(|linear| linear.max(0.0).powf(1.0 / 2.2)))
             };
             readers.push(Self::new(
-                "material colour",
+                MATERIAL_COLOUR,
                 owner,
                 Rule::Material { array, colours: materials.iter().map(colour).collect() },
             ));

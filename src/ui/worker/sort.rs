@@ -5,7 +5,7 @@ use web_sys::Blob;
 use super::blobs::{BlobStore, blob_from};
 use super::{Blobs, Sorted};
 use crate::error::{Result, refuse};
-use crate::io::{self, Companion, File};
+use crate::io::{self, Companion, File, Folder};
 use crate::scene::{FileRef, Origin, Place, Shelf, adopt, bundle};
 
 struct Dropped {
@@ -13,6 +13,20 @@ struct Dropped {
     /// The browser's handle, unless the file came out of a zip.
     blob: Option<Blob>,
     needs: Vec<Companion>,
+}
+
+/// The files of a drop, as one of them names the others.
+struct Beside<'a> {
+    dropped: &'a [Dropped],
+    one: &'a Dropped,
+}
+
+impl Folder for Beside<'_> {
+    fn open(&self, name: &str) -> Result<File> {
+        let need = Companion { name: name.to_owned(), is_optional: true };
+        let Some(found) = find(self.dropped, self.one, &need) else { refuse!("{name} was not dropped") };
+        Ok(found.file.clone())
+    }
 }
 
 /// A path's folder with its slash, and its name.
@@ -27,13 +41,19 @@ pub fn sort(
     made: &mut Blobs,
     take_scene: fn(&File, &mut Sorted, &mut Blobs) -> Result<bool>,
 ) -> Sorted {
-    let (mut sorted, mut dropped) = (Sorted::default(), Vec::new());
+    let mut sorted = Sorted::default();
+    let mut dropped: Vec<Dropped> = Vec::new();
     for (number, name) in names.iter().enumerate() {
         let Some(blob) = store.blobs.borrow().get(&number.to_string()).cloned() else { continue };
         let file = store.file(name, blob.clone());
         let outcome = take_scene(&file, &mut sorted, made)
             .and_then(|taken| if taken { Ok(()) } else { take_data(file, blob, &mut dropped) });
         sorted.errors.extend(outcome.err());
+    }
+    for number in 0..dropped.len() {
+        let one = &dropped[number];
+        let textures = io::texture_companions(&one.file, &one.needs, &Beside { dropped: &dropped, one });
+        dropped[number].needs.extend(textures);
     }
     let needed: Vec<&Dropped> =
         dropped.iter().flat_map(|one| one.needs.iter().filter_map(|need| find(&dropped, one, need))).collect();
@@ -84,7 +104,9 @@ fn find<'a>(dropped: &'a [Dropped], one: &Dropped, need: &Companion) -> Option<&
     let named = dropped.iter().filter(|other| {
         !std::ptr::eq(*other, one) && split(&other.file.name).1.eq_ignore_ascii_case(split(&need.name).1)
     });
-    named.max_by_key(|other| other.file.name.starts_with(split(&one.file.name).0))
+    named.max_by_key(|other| {
+        (other.file.name.starts_with(split(&one.file.name).0), other.file.name.ends_with(&need.name))
+    })
 }
 
 fn origin(dropped: &[Dropped], one: &Dropped, made: &mut Blobs) -> Result<Origin> {

@@ -47,7 +47,7 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
 }
 
 /// The JSON, and the binary chunk of a GLB file.
-fn unpack(file: &File) -> Result<(Value, Option<File>)> {
+pub fn unpack(file: &File) -> Result<(Value, Option<File>)> {
     let (mut json, mut binary) = (file.clone(), None);
     if file.head(4)? == GLB_SIGNATURE {
         let mut reader = file.reader_at(4);
@@ -75,18 +75,20 @@ fn unpack(file: &File) -> Result<(Value, Option<File>)> {
     Ok((parsed.map_err(|error| Error::input(format!("its JSON is damaged or cut short: {error}")))?, binary))
 }
 
-fn file_name(uri: &str) -> String {
+pub fn file_name(uri: &str) -> String {
     text::percent_decoded(uri.trim_start_matches("./"))
+}
+
+pub fn open_data_uri(uri: &str) -> Result<File> {
+    let Some((_, encoded)) = uri.split_once(";base64,") else { refuse!("its data URI is not in base64") };
+    let bytes = STANDARD_NO_PAD.decode(encoded.trim_end_matches('='));
+    Ok(File::from_bytes("", bytes.map_err(|error| Error::input(format!("its base64 is damaged ({error})")))?))
 }
 
 fn open_buffer(buffer: &Value, binary: Option<&File>, folder: &dyn Folder) -> Result<File> {
     let file = match buffer["uri"].as_str() {
         None => binary.cloned().ok_or_else(|| Error::input("it has no uri, and the file has no binary chunk"))?,
-        Some(uri) if uri.starts_with("data:") => {
-            let Some((_, encoded)) = uri.split_once(";base64,") else { refuse!("its data URI is not in base64") };
-            let bytes = STANDARD_NO_PAD.decode(encoded.trim_end_matches('='));
-            File::from_bytes("", bytes.map_err(|error| Error::input(format!("its base64 is damaged ({error})")))?)
-        }
+        Some(uri) if uri.starts_with("data:") => open_data_uri(uri)?,
         Some(uri) => folder.open(&file_name(uri))?,
     };
     Room::Plain(file.size()).check(whole(&buffer["byteLength"]).unwrap_or(0))?;
@@ -154,21 +156,26 @@ impl Document {
         Ok(Numbers { values, width })
     }
 
-    /// `source` names a buffer view, and an offset in it.
-    fn read(&self, source: &Value, scalar: Scalar, width: usize, count: u64) -> Result<Vec<f64>> {
-        let (_, view) = self.entry("bufferViews", &source["bufferView"])?;
+    /// The bytes of a buffer view, and its stride, which is 0 if it states none.
+    pub fn view(&self, reference: &Value) -> Result<(File, u64)> {
+        let (_, view) = self.entry("bufferViews", reference)?;
         let (buffer, _) = self.entry("buffers", &view["buffer"])?;
         let buffer = self.buffers[buffer].clone().at(format_args!("buffer {buffer}"))?;
-        let [view_start, view_length, stride, offset] =
-            [&view["byteOffset"], &view["byteLength"], &view["byteStride"], &source["byteOffset"]]
-                .map(|value| whole(value).unwrap_or(0));
+        let [start, length, stride] =
+            ["byteOffset", "byteLength", "byteStride"].map(|key| whole(&view[key]).unwrap_or(0));
+        Ok((buffer.window(start..start.saturating_add(length)), stride))
+    }
+
+    /// `source` names a buffer view, and an offset in it.
+    fn read(&self, source: &Value, scalar: Scalar, width: usize, count: u64) -> Result<Vec<f64>> {
+        let (view, stride) = self.view(&source["bufferView"])?;
+        let offset = whole(&source["byteOffset"]).unwrap_or(0);
         let item_bytes = scalar.size() * width as u64;
         let stride = stride.max(item_bytes);
         if count == 0 {
             return Ok(Vec::new());
         }
         let end = product(&[count - 1, stride])?.saturating_add(item_bytes).saturating_add(offset);
-        let view = buffer.window(view_start..view_start.saturating_add(view_length));
         Room::Plain(view.size()).check(end)?;
         let bytes = view.window(offset..end).head(usize::MAX)?;
         let (size, stride) = (scalar.size() as usize, stride as usize);

@@ -4,10 +4,12 @@
 
 mod document;
 mod scene;
+mod textures;
 
 pub use document::companions;
 use glam::{DAffine3, DVec3};
 use serde_json::Value;
+pub use textures::image_files;
 
 use self::document::{Document, GLB_SIGNATURE, Numbers, list, whole};
 use self::scene::numbers_or;
@@ -76,6 +78,7 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     check_size(&document, &primitives)?;
     let mut model = Model::default();
     model.mesh.materials = list(&document.json["materials"]).iter().enumerate().map(material).collect();
+    model.mesh.textures = textures::read(&document, &model.mesh.materials, reading.folder, warnings)?;
     for primitive in &primitives {
         model.add(&document, primitive).at(format_args!("mesh {}", primitive.mesh))?;
     }
@@ -101,7 +104,6 @@ fn check_features(json: &Value, warnings: &mut Vec<String>) -> Result<()> {
     let has = |key: &str| !list(&json[key]).is_empty();
     let is_morphed = list(&json["meshes"]).iter().any(|mesh| mesh["primitives"][0]["targets"].is_array());
     let notes = [
-        (has("textures"), "textures are not read; each material has its plain colour"),
         (has("skins") || has("animations") || is_morphed, "animations, skins and morph targets are not applied"),
         (list(&json["scenes"]).len() > 1, "it has several scenes, of which only the default one is read"),
     ];

@@ -2,16 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::DVec3;
+use glam::{DAffine2, DVec2, DVec3};
 
 use super::rows_of;
-use crate::data::{Material, grouped};
+use crate::data::{Material, Texture, Textures, Wrap, grouped};
 use crate::error::{ErrorKind, Result};
-use crate::io::File;
 use crate::io::format::{Companion, Reading};
 use crate::io::mesh::assemble::grey_material;
-use crate::io::mesh::rows::Words;
+use crate::io::mesh::images::{self, ImageLoader};
+use crate::io::mesh::rows::{Words, number};
 use crate::io::text::{self, quoted};
+use crate::io::{File, Folder, base_name};
 
 /// Libraries are named at the top, and looking further would read a large file twice.
 const SEARCHED_BYTES: usize = 1 << 20;
@@ -19,8 +20,24 @@ const SEARCHED_BYTES: usize = 1 << 20;
 #[derive(Default)]
 struct Library {
     /// By name in lower case, then as spelled: an exact match wins, and any other case will do.
-    materials: HashMap<String, Vec<Material>>,
-    has_textures: bool,
+    materials: HashMap<String, Vec<Entry>>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    material: Material,
+    colour_map: Option<ColourMap>,
+}
+
+/// A `map_Kd` statement.
+#[derive(Clone)]
+struct ColourMap {
+    /// That of the MTL file, relative to the OBJ file.
+    directory: String,
+    name: String,
+    scale: DVec2,
+    offset: DVec2,
+    is_clamped: bool,
 }
 
 pub fn companions(file: &File) -> Result<Vec<Companion>> {
@@ -47,11 +64,21 @@ pub fn library_names(words: Words) -> Vec<String> {
     names.filter(|name| !name.is_empty()).collect()
 }
 
-/// The materials of these names. One that cannot be found is grey.
-pub fn read(names: Vec<String>, libraries: &[String], reading: &mut Reading) -> Result<Vec<Material>> {
+/// The directory and the name of each image that the materials in an MTL file take their colours from.
+pub fn image_files(name: &str, folder: &dyn Folder) -> Vec<(String, String)> {
+    let mut library = Library::default();
+    if library.add(name, folder).is_err() {
+        return Vec::new();
+    }
+    let maps = library.materials.into_values().flatten().filter_map(|entry| entry.colour_map);
+    maps.map(|map| (map.directory, map.name)).collect()
+}
+
+/// The materials of these names, and their textures. One that cannot be found is grey.
+pub fn read(names: Vec<String>, libraries: &[String], reading: &mut Reading) -> Result<(Vec<Material>, Textures)> {
     let (mut library, mut has_failed) = (Library::default(), false);
     for name in distinct(libraries) {
-        match reading.folder.open(name).and_then(|file| library.add(&file)) {
+        match library.add(name, reading.folder) {
             Ok(()) => {}
             Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
             Err(error) => {
@@ -62,43 +89,106 @@ pub fn read(names: Vec<String>, libraries: &[String], reading: &mut Reading) -> 
             }
         }
     }
-    if library.has_textures {
-        reading.warnings.push("textures are not read; each material has its plain colour".to_owned());
-    }
     let missing: Vec<&String> = names.iter().filter(|name| !name.is_empty() && library.find(name).is_none()).collect();
     if let Some(first) = missing.first().filter(|_| !has_failed) {
         let (count, first) = (grouped(missing.len() as u64), quoted(first));
         reading.warnings.push(format!("materials that no MTL file defines are grey: {count}, starting with {first}"));
     }
-    Ok(names.into_iter().map(|name| library.find(&name).cloned().unwrap_or_else(|| grey_material(name))).collect())
+    let mut loader = ImageLoader::default();
+    let mut materials = Vec::new();
+    let mut textures = Vec::new();
+    for name in names {
+        let entry = library.find(&name);
+        materials.push(entry.map_or_else(|| grey_material(name), |entry| entry.material.clone()));
+        textures.push(match entry.and_then(|entry| entry.colour_map.as_ref()) {
+            Some(map) => map.load(reading.folder, &mut loader)?,
+            None => None,
+        });
+    }
+    Ok((materials, loader.finish(textures, &mut reading.warnings)))
 }
 
 impl Library {
-    fn find(&self, name: &str) -> Option<&Material> {
+    fn find(&self, name: &str) -> Option<&Entry> {
         let alike = self.materials.get(&name.to_lowercase())?;
-        alike.iter().find(|material| material.name == name).or(alike.first())
+        alike.iter().find(|entry| entry.material.name == name).or(alike.first())
     }
 
-    fn add(&mut self, file: &File) -> Result<()> {
-        let (mut rows, mut found) = (rows_of(&text::as_utf8(file)?), Vec::new());
+    fn add(&mut self, name: &str, folder: &dyn Folder) -> Result<()> {
+        let directory = &name[..name.len() - base_name(name).len()];
+        let mut rows = rows_of(&text::as_utf8(&folder.open(name)?)?);
+        let mut entries = Vec::new();
         while let Some(words) = rows.next()? {
-            self.read_row(words, &mut found).map_err(|error| rows.locate(error))?;
+            read_row(words, directory, &mut entries).map_err(|error| rows.locate(error))?;
         }
-        for material in found {
-            self.materials.entry(material.name.to_lowercase()).or_default().push(material);
+        for entry in entries {
+            self.materials.entry(entry.material.name.to_lowercase()).or_default().push(entry);
         }
         Ok(())
+    }
+}
+
+fn read_row(mut words: Words, directory: &str, entries: &mut Vec<Entry>) -> Result<()> {
+    match (words.keyword(&mut [0; 16]), entries.last_mut()) {
+        (b"newmtl", _) => entries.push(Entry { material: grey_material(words.name()), colour_map: None }),
+        (b"kd", Some(entry)) => entry.material.albedo = colour(words)?,
+        (b"ke", Some(entry)) => entry.material.emission = colour(words)?,
+        (b"map_kd", Some(entry)) => entry.colour_map = ColourMap::parse(words, directory),
+        _ => {}
+    }
+    Ok(())
+}
+
+impl ColourMap {
+    /// Options come first, and the rest of the row is the name, which may have spaces. None if there is no name.
+    fn parse(mut words: Words, directory: &str) -> Option<Self> {
+        let mut scale = DVec2::ONE;
+        let mut offset = DVec2::ZERO;
+        let mut is_clamped = false;
+        loop {
+            let mut rest = words;
+            match rest.keyword(&mut [0; 16]) {
+                b"-s" => scale = option_numbers(&mut rest, scale),
+                b"-o" => offset = option_numbers(&mut rest, offset),
+                b"-t" | b"-mm" | b"-bm" | b"-boost" | b"-texres" => _ = option_numbers(&mut rest, DVec2::ZERO),
+                b"-clamp" => is_clamped = rest.keyword(&mut [0; 16]) == b"on",
+                b"-blendu" | b"-blendv" | b"-cc" | b"-imfchan" | b"-type" | b"-colorspace" => _ = rest.next(),
+                _ => break,
+            }
+            words = rest;
+        }
+        let name = Some(words.name().replace('"', "")).filter(|name| !name.is_empty())?;
+        Some(Self { directory: directory.to_owned(), name, scale, offset, is_clamped })
     }
 
-    fn read_row(&mut self, mut words: Words, found: &mut Vec<Material>) -> Result<()> {
-        match (words.keyword(&mut [0; 16]), found.last_mut()) {
-            (b"newmtl", _) => found.push(grey_material(words.name())),
-            (b"kd", Some(material)) => material.albedo = colour(words)?,
-            (b"ke", Some(material)) => material.emission = colour(words)?,
-            (keyword, _) => self.has_textures |= keyword.starts_with(b"map_"),
-        }
-        Ok(())
+    fn load(&self, folder: &dyn Folder, loader: &mut ImageLoader) -> Result<Option<Texture>> {
+        let open = || images::find(folder, &self.directory, &self.name).map(|(_, file)| file);
+        let image = loader.load(&format!("{}{}", self.directory, self.name), open)?;
+        // In OBJ, v runs up from the bottom of the image.
+        let flip = DAffine2::from_scale_angle_translation(DVec2::new(1.0, -1.0), 0.0, DVec2::Y);
+        Ok(image.map(|image| Texture {
+            image,
+            coordinates: "uv".to_owned(),
+            transform: flip * DAffine2::from_scale_angle_translation(self.scale, 0.0, self.offset),
+            // The image replaces `Kd`, which exporters leave at their default grey, or at black, beside a texture.
+            factor: DVec3::ONE,
+            wrap: [if self.is_clamped { Wrap::Clamp } else { Wrap::Repeat }; 2],
+            is_nearest: false,
+            alpha_cutoff: 0.0,
+        }))
     }
+}
+
+/// Takes the up to three numbers of an option, and returns the first two.
+fn option_numbers(words: &mut Words, defaults: DVec2) -> DVec2 {
+    let mut numbers = defaults.extend(0.0);
+    for axis in 0..3 {
+        let mut rest = *words;
+        let Some(Ok(value)) = rest.next().map(|word| number(word, "a number")) else { break };
+        numbers[axis] = value;
+        *words = rest;
+    }
+    numbers.truncate()
 }
 
 /// One number is a grey.

@@ -6,7 +6,7 @@ mod write;
 use std::collections::{BTreeSet, HashMap};
 
 use glam::DVec3;
-pub use materials::companions;
+pub use materials::{companions, image_files};
 pub use write::write;
 #[cfg(not(target_arch = "wasm32"))]
 pub use write::write_with_library;
@@ -214,7 +214,7 @@ impl Model {
         }
         let (names, numbers) = self.materials.numbered(triangle_count)?;
         if names.iter().any(|name| !name.is_empty()) {
-            mesh.materials = materials::read(names, &self.libraries, reading)?;
+            (mesh.materials, mesh.textures) = materials::read(names, &self.libraries, reading)?;
             mesh.per_triangle.push(Array::new("material", 1, Values::U32(numbers)));
         }
         for (name, labels) in [("group", self.groups), ("object", self.objects)] {

@@ -1,0 +1,78 @@
+//! The base-colour textures of a mesh's materials.
+
+use glam::{DAffine2, DVec2, DVec3, UVec2};
+use serde::{Deserialize, Serialize};
+
+use super::{Array, Mesh};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Textures {
+    pub images: Vec<TextureImage>,
+    /// By the number of the material. It may be shorter than the list of materials.
+    pub of_material: Vec<Option<Texture>>,
+}
+
+/// It is decoded only when it is drawn, since the pixels take many times the memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextureImage {
+    pub name: String,
+    pub size: UVec2,
+    /// A PNG or JPEG file.
+    #[serde(with = "super::bulk")]
+    pub encoded: Vec<u8>,
+}
+
+/// How one material uses an image.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Texture {
+    pub image: usize,
+    /// The name of the vertices' array of texture coordinates.
+    pub coordinates: String,
+    /// From those coordinates to the image, which runs from 0 at its top left corner to 1.
+    pub transform: DAffine2,
+    /// The image's colours are multiplied by this, in linear RGB.
+    pub factor: DVec3,
+    /// Across the image, and down it.
+    pub wrap: [Wrap; 2],
+    /// Whether magnified texels stay sharp squares.
+    pub is_nearest: bool,
+    /// The surface has holes where the image's alpha is below this.
+    pub alpha_cutoff: f64,
+}
+
+/// What lies beyond an image's edges. The numbers are those of `texture.wgsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Wrap {
+    Repeat = 0,
+    Mirror = 1,
+    Clamp = 2,
+}
+
+/// The sizes of an image's mipmap levels, from its own down to one texel.
+pub fn mipmap_sizes(size: UVec2) -> impl Iterator<Item = UVec2> {
+    std::iter::successors(Some(size), |size| (size.max_element() > 1).then(|| (*size / 2).max(UVec2::ONE)))
+}
+
+impl Mesh {
+    /// Gives the material at a corner of a triangle, and the corner's place in that material's image, if it has one.
+    pub fn texture_coordinates(&self) -> impl Fn(usize, usize) -> Option<(usize, DVec2)> {
+        fn find<'a>(arrays: &'a [Array], name: &str, components: usize) -> Option<&'a Array> {
+            arrays.iter().find(|array| array.name == name && array.components == components)
+        }
+        let materials = find(&self.per_triangle, "material", 1);
+        let per_corner = find(&self.per_triangle, "texcoord", 6);
+        move |triangle, corner| {
+            let material = materials?.get(triangle, 0) as usize;
+            let texture = self.textures.of_material.get(material)?.as_ref()?;
+            let (array, item, first) = match per_corner {
+                Some(array) => (array, triangle, 2 * corner),
+                None => {
+                    let vertex = self.triangles[triangle][corner] as usize;
+                    (find(&self.points.attributes, &texture.coordinates, 2)?, vertex, 0)
+                }
+            };
+            let stored = DVec2::new(array.get(item, first), array.get(item, first + 1));
+            stored.is_finite().then(|| (material, texture.transform.transform_point2(stored)))
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The base-colour textures of a glTF file's materials.
+
+use glam::{DAffine2, DVec2};
+use serde_json::Value;
+
+use super::document::{Document, file_name, list, open_data_uri, unpack, whole};
+use super::recognises;
+use super::scene::numbers_or;
+use crate::data::{Material, Texture, Textures, Wrap};
+use crate::error::{Result, refuse};
+use crate::io::file::extension;
+use crate::io::mesh::images::{self, ImageLoader};
+use crate::io::{File, Folder};
+
+// OpenGL's numbers for a sampler's settings.
+const NEAREST: u64 = 9728;
+const CLAMP_TO_EDGE: u64 = 33071;
+const MIRRORED_REPEAT: u64 = 33648;
+/// Blended materials are drawn opaque, except where they are nearly clear, as around a leaf.
+const BLEND_CUTOFF: f64 = 0.1;
+
+/// The directory and the name of each base-colour image that is a file of its own. Nothing for a file that is not glTF.
+pub fn image_files(file: &File) -> Vec<(String, String)> {
+    let is_gltf = extension(&file.name) == "gltf" || file.head(4096).is_ok_and(|head| recognises(file, &head));
+    let Some((json, _)) = is_gltf.then(|| unpack(file).ok()).flatten() else { return Vec::new() };
+    let uri = |material| {
+        let texture = entry(&json, "textures", &texture_info(material)["index"]);
+        entry(&json, "images", &texture["source"])["uri"].as_str().filter(|uri| !uri.starts_with("data:"))
+    };
+    list(&json["materials"]).iter().filter_map(uri).map(|uri| (String::new(), file_name(uri))).collect()
+}
+
+/// `materials` are those of the document, in its order.
+pub fn read(
+    document: &Document,
+    materials: &[Material],
+    folder: &dyn Folder,
+    warnings: &mut Vec<String>,
+) -> Result<Textures> {
+    let mut loader = ImageLoader::default();
+    let mut of_material = Vec::new();
+    for (json, material) in list(&document.json["materials"]).iter().zip(materials) {
+        let info = texture_info(json);
+        let texture = entry(&document.json, "textures", &info["index"]);
+        let image = if info.is_null() { None } else { load(document, &texture["source"], folder, &mut loader)? };
+        let sampler = entry(&document.json, "samplers", &texture["sampler"]);
+        let transform = &info["extensions"]["KHR_texture_transform"];
+        of_material.push(image.map(|image| Texture {
+            image,
+            coordinates: match whole(&transform["texCoord"]).or(whole(&info["texCoord"])) {
+                None | Some(0) => "uv".to_owned(),
+                Some(set) => format!("TEXCOORD_{set}"),
+            },
+            // The angle is counter-clockwise as the image is seen, with v running down.
+            transform: DAffine2::from_scale_angle_translation(
+                DVec2::from(numbers_or(&transform["scale"], [1.0; 2])),
+                -transform["rotation"].as_f64().unwrap_or(0.0),
+                DVec2::from(numbers_or(&transform["offset"], [0.0; 2])),
+            ),
+            factor: material.albedo,
+            wrap: ["wrapS", "wrapT"].map(|key| wrap(&sampler[key])),
+            is_nearest: whole(&sampler["magFilter"]) == Some(NEAREST),
+            alpha_cutoff: match json["alphaMode"].as_str() {
+                Some("MASK") => json["alphaCutoff"].as_f64().unwrap_or(0.5),
+                Some("BLEND") => BLEND_CUTOFF,
+                _ => 0.0,
+            },
+        }));
+    }
+    Ok(loader.finish(of_material, warnings))
+}
+
+/// Null if there is no such entry: a fault in a texture does not refuse the geometry.
+fn entry<'a>(json: &'a Value, kind: &str, reference: &Value) -> &'a Value {
+    whole(reference).and_then(|index| json[kind].get(index as usize)).unwrap_or(&Value::Null)
+}
+
+fn texture_info(material: &Value) -> &Value {
+    match &material["pbrMetallicRoughness"]["baseColorTexture"] {
+        Value::Null => &material["extensions"]["KHR_materials_pbrSpecularGlossiness"]["diffuseTexture"],
+        info => info,
+    }
+}
+
+fn load(
+    document: &Document,
+    reference: &Value,
+    folder: &dyn Folder,
+    loader: &mut ImageLoader,
+) -> Result<Option<usize>> {
+    let image = entry(&document.json, "images", reference);
+    let embedded = format!("image {reference}");
+    match image["uri"].as_str() {
+        Some(uri) if uri.starts_with("data:") => loader.load(&embedded, || open_data_uri(uri)),
+        Some(uri) => {
+            let name = file_name(uri);
+            loader.load(&name, || images::find(folder, "", &name).map(|(_, file)| file))
+        }
+        // WebP and KTX images are named by extensions, in place of the texture's source.
+        None if image.is_null() => loader.load("texture", || refuse!("it names no PNG or JPEG image")),
+        None => loader.load(&embedded, || document.view(&image["bufferView"]).map(|(file, _)| file)),
+    }
+}
+
+fn wrap(mode: &Value) -> Wrap {
+    match whole(mode) {
+        Some(CLAMP_TO_EDGE) => Wrap::Clamp,
+        Some(MIRRORED_REPEAT) => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    }
+}
