@@ -62,13 +62,26 @@ impl<'a> Ghosts<'a> {
         self.array.is_some_and(|array| flags(array, item) & self.mask != 0)
     }
 
-    /// Marks points as hidden, in a ghost array that keeps any flags that they had.
     pub fn hide_points(point_arrays: &mut Vec<Array>, count: usize, is_hidden: impl Fn(usize) -> bool) {
-        let old = point_arrays.iter().position(Self::is_ghost_array).map(|index| point_arrays.remove(index));
-        let old_flags = |point| old.as_ref().map_or(0, |array| flags(array, point));
-        let marked = (0..count).map(|point| old_flags(point) | if is_hidden(point) { HIDDEN_POINT } else { 0 });
-        point_arrays.push(Array::new(GHOST_TYPE, 1, Values::U8(marked.collect())));
+        set_flag(point_arrays, count, HIDDEN_POINT, is_hidden);
     }
+
+    /// Marks the cells that have a hidden point, so that all their triangles stay out once they are triangulated.
+    pub fn hide_cells_by_points(cells: &Unstructured, point_arrays: &[Array], cell_arrays: &mut Vec<Array>) {
+        let hidden = Ghosts::hidden_points(point_arrays);
+        if !hidden.is_empty() {
+            let is_hidden = |cell| cells.points_of(cell).iter().any(|&point| hidden.contains(point as usize));
+            set_flag(cell_arrays, cells.types.len(), HIDDEN_CELL, is_hidden);
+        }
+    }
+}
+
+/// Adds a ghost array if there is none, and keeps the flags of any that there is.
+fn set_flag(arrays: &mut Vec<Array>, count: usize, flag: u8, is_set: impl Fn(usize) -> bool) {
+    let old = arrays.iter().position(Ghosts::is_ghost_array).map(|index| arrays.remove(index));
+    let old_flags = |item| old.as_ref().map_or(0, |array| flags(array, item));
+    let marked = (0..count).map(|item| old_flags(item) | if is_set(item) { flag } else { 0 });
+    arrays.push(Array::new(GHOST_TYPE, 1, Values::U8(marked.collect())));
 }
 
 #[inline]

@@ -7,7 +7,9 @@ use glam::DVec3;
 
 use super::text::{quoted, unique_name};
 use super::values::tabulate;
-use crate::data::{Array, Crs, Dataset, Field, Frame, Kind, Plan, Points, Table, Values, axis_name, grouped};
+use crate::data::{
+    Array, Cells, Crs, Dataset, Field, Frame, Kind, Plan, Points, Table, Unstructured, Values, axis_name, grouped,
+};
 use crate::error::{Result, refuse};
 
 /// It names the system, since whatever opens the file will ask for that.
@@ -50,7 +52,13 @@ fn step(dataset: &Dataset, kind: Kind, warnings: &mut Vec<String>) -> Result<Dat
     let count = |count: usize| grouped(count as u64);
     Ok(match (dataset, kind) {
         (Dataset::Field(field), Kind::Mesh) => Dataset::Cells(field.to_cells()?),
-        (Dataset::Cells(field), Kind::Mesh) if field.dimension() == 2 => Dataset::Mesh(field.surface()?),
+        (Dataset::Cells(field), Kind::Mesh) if field.dimension() == 2 => {
+            let is_triangle = |vtk_type: &u8| *vtk_type == Unstructured::TRIANGLE;
+            if !matches!(&field.cells, Cells::Unstructured(cells) if cells.types.iter().all(is_triangle)) {
+                warnings.push("only its 2D cells are kept, as triangles".to_owned());
+            }
+            Dataset::Mesh(field.surface()?)
+        }
         (Dataset::Cells(field), Kind::Mesh) => {
             warnings.push("only the field's boundary is kept".to_owned());
             if !field.cell_arrays.is_empty() {

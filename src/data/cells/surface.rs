@@ -8,7 +8,7 @@ use super::boundary::Surface;
 use super::linear::FLATNESS;
 use super::shape::Shape;
 use super::{CellField, Cells, Unstructured};
-use crate::data::{Array, Bounds, Dataset, Field, Mesh, Points, Site, Values, room_for};
+use crate::data::{Array, Bounds, Dataset, Field, Ghosts, Mesh, Points, Site, Values, room_for};
 use crate::error::Result;
 
 /// Parts of the names of arrays that have three components but describe no flow or displacement.
@@ -35,10 +35,12 @@ impl CellField {
             owners.resize(surface.triangles.len(), cell as u32);
         }
         let attributes = self.point_arrays.clone();
+        let mut cell_arrays = self.cell_arrays.clone();
+        Ghosts::hide_cells_by_points(&cells, &attributes, &mut cell_arrays);
         Ok(Mesh {
             points: Points { attributes, frame: self.frame.clone(), ..Points::new(cells.position.clone()) },
             triangles: surface.triangles,
-            per_triangle: self.cell_arrays.iter().map(|array| array.select(&owners)).collect::<Result<_>>()?,
+            per_triangle: cell_arrays.iter().map(|array| array.select(&owners)).collect::<Result<_>>()?,
             active_vectors: self.active_vectors.clone(),
             ..Mesh::default()
         })

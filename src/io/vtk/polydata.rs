@@ -17,7 +17,8 @@ pub fn dataset(
         refuse!("it has no points");
     }
     let active_vectors = active_vectors(&points, &on_cells);
-    let (points, on_cells) = (with_usual_names(points)?, with_usual_names(on_cells)?);
+    let points = with_usual_names(points)?;
+    let mut on_cells = with_usual_names(on_cells)?;
     let is_left_out = |cell: &usize| match cells.types[*cell] {
         Unstructured::POLY_VERTEX => has_lines || !triangles.is_empty(),
         Unstructured::POLY_LINE => !triangles.is_empty(),
@@ -35,6 +36,7 @@ pub fn dataset(
         }
     }
     Ok(if !triangles.is_empty() {
+        Ghosts::hide_cells_by_points(&cells, &points, &mut on_cells);
         let points = Points { attributes: points, ..Points::new(cells.position) };
         let per_triangle = select(&on_cells, &owners)?;
         Dataset::Mesh(Mesh { points, triangles, per_triangle, active_vectors, ..Mesh::default() })
