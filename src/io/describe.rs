@@ -3,9 +3,7 @@
 use glam::DVec3;
 use serde_json::{Map, Value, json};
 
-use crate::data::{
-    Array, Bounds, CellField, Crs, Dataset, Field, Plan, Points, Site, Table, Terrain, Unit, hidden,
-};
+use crate::data::{Array, Bounds, CellField, Crs, Dataset, Field, Plan, Points, Site, Table, Terrain, Unit, hidden};
 
 type Facts = Vec<(&'static str, Value)>;
 
