@@ -19,6 +19,7 @@ mod image;
 mod pen;
 mod picture;
 mod svg;
+mod svg_clip;
 mod svg_document;
 mod svg_legend;
 mod svg_shape;

@@ -18,9 +18,10 @@ const MOST_HALVINGS: u32 = 8;
 const MOST_KINDS_LISTED: usize = 12;
 
 /// A segment with its attributes.
+#[derive(Clone, Copy)]
 pub struct Stroke {
     pub ends: [DVec2; 2],
-    layer: u32,
+    pub layer: u32,
     pub hidden: u8,
     pub hatch_edge: u8,
     /// Whether it stands for a piece of a curve.
@@ -67,6 +68,15 @@ impl Pen {
         self.plain.iter().chain(&self.appended)
     }
 
+    /// How many plain and appended strokes there are so far.
+    pub fn mark(&self) -> [usize; 2] {
+        [self.plain.len(), self.appended.len()]
+    }
+
+    pub fn drawn_since(&mut self, [plain, appended]: [usize; 2]) -> impl Iterator<Item = &mut Stroke> {
+        self.plain[plain..].iter_mut().chain(&mut self.appended[appended..])
+    }
+
     /// Clears a `hidden` flag if every stroke has it.
     pub fn reveal_if_all_have(&mut self, flag: u8) {
         if self.strokes().all(|stroke| stroke.hidden & flag != 0) {
@@ -101,13 +111,16 @@ impl Pen {
         if !ends.iter().all(|end| end.is_finite()) {
             refuse!("a coordinate is not a finite number");
         }
-        if self.is_full() {
-            refuse!("it has more than {} segments; save a part of it", grouped(MOST_SEGMENTS as u64));
-        }
         self.at = point;
         self.has_heights |= ends.iter().any(|end| end.z.abs() > 1e-9);
         let ends = ends.map(DVec3::truncate);
-        let stroke = Stroke { ends, layer: self.layer, hidden: self.hidden, hatch_edge: 0, is_chord };
+        self.add(Stroke { ends, layer: self.layer, hidden: self.hidden, hatch_edge: 0, is_chord })
+    }
+
+    pub fn add(&mut self, stroke: Stroke) -> Result<()> {
+        if self.is_full() {
+            refuse!("it has more than {} segments; save a part of it", grouped(MOST_SEGMENTS as u64));
+        }
         push(self.batch(), stroke)
     }
 

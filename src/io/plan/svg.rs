@@ -5,10 +5,11 @@ use quick_xml::events::Event;
 use svgtypes::{Align, AspectRatio, Length, LengthUnit, Transform};
 
 use super::pen::{Pen, Stroke};
+use super::svg_clip::Clip;
 use super::svg_document::{Document, Element, PIXELS_PER_INCH};
 use super::svg_style::{Cascade, Painting, Style};
 use super::{svg_shape, whole};
-use crate::data::{Dataset, Frame, Plan, Unit, hidden};
+use crate::data::{Bounds, Dataset, Frame, Plan, Unit, hidden};
 use crate::error::{Result, refuse};
 use crate::io::File;
 use crate::io::format::Reading;
@@ -18,6 +19,10 @@ use crate::io::text::decode;
 pub const HATCH_EDGE: &str = "data-hatch-edge";
 /// How much text `use` elements may add.
 const MOST_REUSED_BYTES: u64 = 200_000_000;
+/// How much work clipping may take, in tests of a point or a segment against an edge.
+const CLIPPING_BUDGET: u64 = 1_000_000_000;
+/// Drawing a byte of a clip path takes about as long as so many tests.
+const TESTS_PER_BYTE: u64 = 10;
 const ADVICE: &str = "to keep any, make them paths in the program that drew them";
 
 pub fn recognises(_: &File, head: &[u8]) -> bool {
@@ -48,13 +53,23 @@ pub fn read(reading: &mut Reading) -> Result<Dataset> {
     // Mirrored about the middle of the canvas, which so keeps its coordinates.
     let y_up = scaled_and_moved(DVec2::new(1.0, -1.0), DVec2::new(0.0, 2.0 * corner.y + size.y));
     let cascade = Cascade::new(&document);
-    let mut plotter = Plotter { document: &document, cascade, pen: Pen::default(), has_clipping: false };
+    let mut plotter = Plotter {
+        document: &document,
+        cascade,
+        weights,
+        pen: Pen::default(),
+        clipping_budget: CLIPPING_BUDGET,
+        is_in_clip_path: false,
+        has_unapplied_mask: false,
+    };
     let context = Context { to_plan: y_up, viewport: size, layer: "", appearance: Appearance::INITIAL, depth: 0 };
     plotter.plot(root, context, None)?;
     // A drawing with no paint at all gets it from the style sheet of a web page.
     plotter.pen.reveal_if_all_have(hidden::UNPAINTED);
-    if plotter.has_clipping {
-        reading.warnings.push("clip paths and masks are not applied, so the shapes under them are whole".to_owned());
+    if plotter.has_unapplied_mask {
+        reading
+            .warnings
+            .push("a mask or an intricate clip path is not applied, so the shapes under it are whole".to_owned());
     }
     let plan = plotter.pen.finish(ADVICE, &mut reading.warnings)?;
     Ok(Dataset::Plan(Plan { frame: Frame::in_unit(unit_on_paper(root, page / size)), ..plan }))
@@ -168,7 +183,11 @@ struct Plotter<'a> {
     document: &'a Document<'a>,
     cascade: Cascade<'a>,
     pen: Pen,
-    has_clipping: bool,
+    /// How much text drawing each element visits.
+    weights: Vec<Option<u64>>,
+    clipping_budget: u64,
+    is_in_clip_path: bool,
+    has_unapplied_mask: bool,
 }
 
 impl<'a> Plotter<'a> {
@@ -190,7 +209,7 @@ impl<'a> Plotter<'a> {
             self.pen.pass_over("with a faulty transform");
             return Ok(());
         };
-        self.has_clipping |= style.is_clipped();
+        self.has_unapplied_mask |= style.is_masked();
         context.to_plan *= transform;
         context.depth += 1;
         if matches!(name, "svg" | "symbol") && context.depth > 1 {
@@ -200,6 +219,61 @@ impl<'a> Plotter<'a> {
         let label = ["label", "data-name", "id"].iter().filter(|_| may_be_layer).find_map(|key| element.get(key));
         context.layer = label.unwrap_or(context.layer);
         context.appearance = context.appearance.with(&style, &inline, label.is_some());
+        if name == "use" {
+            context.to_plan *= scaled_and_moved(DVec2::ONE, element.pair("x", "y", context.viewport));
+        }
+        let mark = self.pen.mark();
+        self.plot_content(element, context, is_group)?;
+        match style.clip_id().and_then(|id| document.by_id.get(id)) {
+            Some(&clip_path) if document.elements[clip_path].name == "clipPath" => self.clip(clip_path, context, mark),
+            _ => Ok(()),
+        }
+    }
+
+    /// Applies a `<clipPath>` to what has been drawn since `mark`.
+    fn clip(&mut self, index: usize, mut context: Context<'a>, mark: [usize; 2]) -> Result<()> {
+        let document = self.document;
+        let clip_path = &document.elements[index];
+        let cost = self.weights[index].unwrap_or(0).saturating_mul(TESTS_PER_BYTE);
+        self.clipping_budget = self.clipping_budget.saturating_sub(cost);
+        if self.is_in_clip_path || self.clipping_budget == 0 {
+            self.has_unapplied_mask = true;
+            return Ok(());
+        }
+        let style = Style::inline(clip_path);
+        let mut to_element = transform(&style).unwrap_or_default();
+        if clip_path.get("clipPathUnits") == Some("objectBoundingBox") {
+            let from_plan = context.to_plan.inverse();
+            let ends = self.pen.drawn_since(mark).flat_map(|stroke| stroke.ends);
+            let Some(bounds) = Bounds::around(ends.map(|end| from_plan.transform_point3(end.extend(0.0)))) else {
+                return Ok(());
+            };
+            to_element *= scaled_and_moved(bounds.size().truncate(), bounds.min.truncate());
+        }
+        context.to_plan *= to_element;
+        context.appearance = Appearance::INITIAL;
+
+        let mut drawing = std::mem::take(&mut self.pen);
+        let mut clip = Clip::default();
+        self.is_in_clip_path = true;
+        for child in clip_path.children.iter().map(|&child| &document.elements[child]) {
+            self.plot(child, context, None)?;
+            let pen = std::mem::take(&mut self.pen);
+            let shown = pen.strokes().filter(|stroke| stroke.hidden & !hidden::UNPAINTED == 0);
+            let rule = Style::inline(child).clip_rule.or(style.clip_rule);
+            clip.add_shape(&shown.map(|stroke| stroke.ends).collect::<Vec<_>>(), rule == Some("evenodd"));
+        }
+        self.is_in_clip_path = false;
+        // A path with no edges is made of text, whose outlines are not known.
+        let is_applied = clip.edges().next().is_some() && clip.apply(&mut drawing, mark, &mut self.clipping_budget)?;
+        self.has_unapplied_mask |= !is_applied;
+        self.pen = drawing;
+        Ok(())
+    }
+
+    fn plot_content(&mut self, element: &'a Element, context: Context<'a>, is_group: bool) -> Result<()> {
+        let document = self.document;
+        let name = element.name.as_str();
         if is_group {
             let children = element.children.iter().map(|&child| &document.elements[child]);
             let is_choice = |child: &&Element| {
@@ -210,7 +284,6 @@ impl<'a> Plotter<'a> {
                 _ => children.into_iter().try_for_each(|child| self.plot(child, context, None)),
             }
         } else if let Some(used) = document.used_by(element) {
-            context.to_plan *= scaled_and_moved(DVec2::ONE, element.pair("x", "y", context.viewport));
             self.plot(&document.elements[used], context, Some(element))
         } else if name == "use" {
             self.pen.pass_over("<use> of something not in the file");

@@ -83,7 +83,7 @@ impl Element {
 pub struct Document<'a> {
     text: &'a str,
     pub elements: Vec<Element>,
-    by_id: HashMap<String, usize>,
+    pub by_id: HashMap<String, usize>,
     /// The text of all its `<style>` elements.
     pub style_sheet: String,
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 use simplecss::{AttributeOperator, PseudoClass, Rule, StyleSheet};
-use svgtypes::{Length, Paint};
+use svgtypes::{FuncIRI, Length, Paint};
 
 use super::svg_document::{Document, Element};
 use crate::error::{Result, refuse};
@@ -19,6 +19,7 @@ pub struct Style<'a> {
     visibility: Option<&'a str>,
     pub transform: Option<&'a str>,
     clip_path: Option<&'a str>,
+    pub clip_rule: Option<&'a str>,
     mask: Option<&'a str>,
     opacity: Option<&'a str>,
     fill: Option<&'a str>,
@@ -59,6 +60,7 @@ impl<'a> Style<'a> {
             ("visibility", &mut self.visibility),
             ("transform", &mut self.transform),
             ("clip-path", &mut self.clip_path),
+            ("clip-rule", &mut self.clip_rule),
             ("mask", &mut self.mask),
             ("opacity", &mut self.opacity),
             ("fill", &mut self.fill),
@@ -89,8 +91,13 @@ impl<'a> Style<'a> {
         self.visibility.map(|value| !["hidden", "collapse"].iter().any(|word| value.eq_ignore_ascii_case(word)))
     }
 
-    pub fn is_clipped(&self) -> bool {
-        [self.clip_path, self.mask].into_iter().flatten().any(|value| value != "none")
+    pub fn is_masked(&self) -> bool {
+        self.mask.is_some_and(|value| value != "none")
+    }
+
+    /// The id in `clip-path: url(#id)`.
+    pub fn clip_id(&self) -> Option<&'a str> {
+        FuncIRI::from_str(self.clip_path?).ok().map(|link| link.0)
     }
 }
 

@@ -73,3 +73,30 @@ fn hidden_shapes_stay_hidden_when_saved() {
         assert_eq!(flags, [INVISIBLE, LAYER_OFF], "{format}");
     }
 }
+
+#[test]
+fn clip_paths_hide_what_lies_outside() {
+    let cases = [
+        (r#"><rect x="2" y="-1" width="3" height="2"/>"#, vec![[2.0, 5.0]]),
+        (r#"><rect x="20" width="3" height="2"/>"#, vec![]),
+        (r#"><rect width="10" height="2"/>"#, vec![[0.0, 10.0]]),
+        (r#"><path d="M1-1h8v2H1M4-1h2v2H4"/>"#, vec![[1.0, 9.0]]),
+        (r#"><path clip-rule="evenodd" d="M1-1h8v2H1M4-1h2v2H4"/>"#, vec![[1.0, 4.0], [6.0, 9.0]]),
+        (r#"clipPathUnits="objectBoundingBox"><rect width="0.5" height="1"/>"#, vec![[0.0, 5.0]]),
+    ];
+    for (clip, wanted) in cases {
+        let (plan, warnings) = plan(
+            "svg",
+            format!(
+                r##"<svg stroke="red"><clipPath id="c" {clip}</clipPath><line x2="-1"/>
+                <path transform="scale(2)" clip-path="url(#c)" d="M0 0h10M10 5h0"/></svg>"##
+            ),
+        );
+        let flags = hidden::flags(&plan.attributes);
+        let visible = (1..plan.segments.len()).filter(|&at| flags(at) == 0 && plan.segments[at][0].y == 0.0);
+        let spans: Vec<_> = visible.map(|at| plan.segments[at].map(|end| (end.x * 500.0).round() / 1000.0)).collect();
+        let length: f64 = plan.segments.iter().map(|[start, end]| start.distance(*end)).sum();
+        assert_eq!(spans, wanted, "{clip}");
+        assert!((length - 21.0).abs() < 1e-9 && warnings.is_empty(), "{clip}: {warnings}");
+    }
+}

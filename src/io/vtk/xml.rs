@@ -54,15 +54,15 @@ impl Element {
         self.children.iter().filter(|child| child.name == "DataArray" || child.name == "Array")
     }
 
-    fn new(tag: &BytesStart, start: u64) -> Result<Self> {
+    fn new(tag: &BytesStart, start: u64, decoder: &text::Decoder) -> Result<Self> {
         let mut attributes = Vec::new();
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute.map_err(|error| xml_error(error.into()))?;
-            let raw = text::decode(&attribute.value);
+            let raw = decoder.decode(&attribute.value);
             let value = quick_xml::escape::unescape(&raw).map_or_else(|_| raw.to_string(), String::from);
-            attributes.push((text::decode(attribute.key.as_ref()).into_owned(), value));
+            attributes.push((decoder.decode(attribute.key.as_ref()).into_owned(), value));
         }
-        let name = text::decode(tag.name().as_ref()).into_owned();
+        let name = decoder.decode(tag.name().as_ref()).into_owned();
         Ok(Self { name, attributes, children: Vec::new(), start, text: start..start })
     }
 }
@@ -73,10 +73,11 @@ pub fn parse(file: &File) -> Result<Element> {
         refuse!("byte 0: VTK XML opens with \"<VTKFile\" and this does not; it is cut short or of another format");
     }
     let mut xml = quick_xml::Reader::from_reader(file.reader());
-    read_tree(&mut xml, file.size()).map_err(|error| error.at(text::place(file, xml.buffer_position())))
+    read_tree(&mut xml, file.size(), &text::Decoder::new(file))
+        .map_err(|error| error.at(text::place(file, xml.buffer_position())))
 }
 
-fn read_tree(xml: &mut quick_xml::Reader<impl BufRead>, size: u64) -> Result<Element> {
+fn read_tree(xml: &mut quick_xml::Reader<impl BufRead>, size: u64, decoder: &text::Decoder) -> Result<Element> {
     let (mut open, mut buffer) = (Vec::<Element>::new(), Vec::new());
     loop {
         skip_while(xml, |byte| byte.is_ascii_whitespace())?;
@@ -90,7 +91,7 @@ fn read_tree(xml: &mut quick_xml::Reader<impl BufRead>, size: u64) -> Result<Ele
         let closed = match xml.read_event_into(&mut buffer).map_err(xml_error)? {
             // What follows need not be XML, so the tree ends here.
             Event::Start(tag) if tag.name().as_ref() == b"AppendedData" && open.len() == 1 => {
-                let appended = Element::new(&tag, start)?;
+                let appended = Element::new(&tag, start, decoder)?;
                 skip_while(xml, |byte| byte != b'_')?;
                 let mut root = open.remove(0);
                 root.children.push(Element { text: size.min(xml.buffer_position() + 1)..size, ..appended });
@@ -98,10 +99,10 @@ fn read_tree(xml: &mut quick_xml::Reader<impl BufRead>, size: u64) -> Result<Ele
             }
             Event::Start(_) if open.len() == DEEPEST_NESTING => refuse!("elements nest over {DEEPEST_NESTING} deep"),
             Event::Start(tag) => {
-                open.push(Element::new(&tag, start)?);
+                open.push(Element::new(&tag, start, decoder)?);
                 None
             }
-            Event::Empty(tag) => Some(Element::new(&tag, start)?),
+            Event::Empty(tag) => Some(Element::new(&tag, start, decoder)?),
             Event::End(_) => open.pop(),
             Event::Eof => refuse!("the file ends before </VTKFile>; it is cut short"),
             _ => None,
