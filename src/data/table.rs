@@ -14,7 +14,7 @@ use super::axis_name::{self, System};
 use super::{Array, Crs, Frame, Points, Unit, Values, room_for, short};
 use crate::error::{Result, refuse, unknown};
 
-/// Columns of one length and one component each: f64 with NaN for a missing number, or text.
+/// Columns of one length and one component each: numbers, with NaN for a missing one, or text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub columns: Vec<Array>,
@@ -167,6 +167,21 @@ impl Points {
             };
         }
         Ok(())
+    }
+
+    /// Frees the names of these attributes for a result. A scan's attributes are dropped. A table keeps every column
+    /// that the user gave it, so its columns are marked as the input's.
+    pub fn vacate(&mut self, is_replaced: impl Fn(&Array) -> bool) {
+        if self.headings.is_empty() {
+            return self.attributes.retain(|array| !is_replaced(array));
+        }
+        for index in 0..self.attributes.len() {
+            let mut name = self.attributes[index].name.clone();
+            while is_replaced(&self.attributes[index]) && self.attributes.iter().any(|array| array.name == name) {
+                name.push_str(" (input)");
+            }
+            self.attributes[index].name = name;
+        }
     }
 
     /// As the table that they were, or else with x, y and z first; and which of its columns are the position.

@@ -73,12 +73,7 @@ impl Amendment {
             Some(part) => part.is_empty() || (new.components > 1 && ["_x", "_y", "_z"].contains(&part)),
             None => false,
         };
-        let is_replaced = |old: &Array| self.attributes.iter().any(|new| replaces(new, old));
-        if points.headings.is_empty() {
-            points.attributes.retain(|old| !is_replaced(old));
-        } else {
-            keep_as_input(&mut points.attributes, is_replaced);
-        }
+        points.vacate(|old| self.attributes.iter().any(|new| replaces(new, old)));
         points.attributes.extend(self.attributes);
         Ok(Dataset::Points(Points { extras: self.extras, lists: self.lists, ..points }))
     }
@@ -95,19 +90,6 @@ impl Amendment {
             mesh.points.attributes.push(Array::new(name, *components, Values::F32(values)));
         }
         Ok(mesh)
-    }
-}
-
-/// A table keeps every column that the user gave it, so one whose heading the result needs is marked as the input's.
-fn keep_as_input(columns: &mut [Array], is_replaced: impl Fn(&Array) -> bool) {
-    for index in 0..columns.len() {
-        if is_replaced(&columns[index]) {
-            let mut name = columns[index].name.clone();
-            while columns.iter().any(|column| column.name == name) {
-                name.push_str(" (input)");
-            }
-            columns[index].name = name;
-        }
     }
 }
 

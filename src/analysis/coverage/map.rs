@@ -99,7 +99,7 @@ impl Kept {
             Form::Points(_) => {
                 let mut points =
                     self.queries.as_ref().and_then(|queries| queries.points()).cloned().unwrap_or_default();
-                points.attributes.retain(|array| !CHANNELS[1..].contains(&array.name.as_str()));
+                points.vacate(|array| CHANNELS[1..].contains(&array.name.as_str()));
                 points.attributes.extend(arrays);
                 Dataset::Points(points)
             }

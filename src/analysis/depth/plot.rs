@@ -36,7 +36,8 @@ impl Plot {
         let mut rows = Sheet::of(input)?;
         let own_axes = rows.axes.clone();
         if let Some(names) = &params.columns {
-            rows.axes = names.iter().map(|name| rows.table.column(name)).collect::<Result<_>>().at("columns")?;
+            let axes = names.iter().map(|name| rows.table.column(name)).collect::<Result<_>>().at("columns")?;
+            rows.set_axes(axes);
         }
         let (solid, [log_x, log_y, log_z]) = (rows.axes.len() == 3, params.logarithmic());
         let logarithmic = [log_x, log_y, log_z && solid];
@@ -232,7 +233,7 @@ fn groups(rows: &mut Sheet, column: Option<usize>) -> Result<Vec<Group>> {
 fn queried(queries: &Dataset, rows: &Sheet, is_position: bool, logarithmic: [bool; 3]) -> Result<Sheet> {
     let mut sheet = Sheet::of(queries)?;
     match rows.names().iter().map(|name| sheet.table.column(name)).collect() {
-        Ok(axes) => sheet.axes = axes,
+        Ok(axes) => sheet.set_axes(axes),
         Err(_) if is_position && sheet.axes.len() == rows.axes.len() => {}
         Err(error) => return Err(error),
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use glam::{DVec3, IVec3};
 
 use super::params::Params;
-use crate::data::{Array, Dataset, Points, Table, Values, axis_name, short};
+use crate::data::{Array, Dataset, Frame, Points, Table, Values, axis_name, short};
 use crate::error::{Error, Result};
 
 const MOST_CATEGORIES: usize = 64;
@@ -46,6 +46,16 @@ impl Sheet {
     pub fn of(dataset: &Dataset) -> Result<Self> {
         let (table, axes) = dataset.points().ok_or_else(|| Error::input("it has no rows"))?.to_table();
         Ok(Self { table, axes, shown: Vec::new(), places: Vec::new() })
+    }
+
+    /// The input's frame describes its own position, and no other columns.
+    pub fn set_axes(&mut self, axes: Vec<usize>) {
+        if !axes.starts_with(&self.axes[..2]) {
+            self.table.frame = Frame::default();
+        } else if axes != self.axes {
+            self.table.frame.z_unit = None;
+        }
+        self.axes = axes;
     }
 
     pub fn names(&self) -> Vec<String> {

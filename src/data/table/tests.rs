@@ -84,3 +84,11 @@ fn y_is_brought_into_the_unit_of_x_and_saved_in_its_own() {
     assert_eq!(points.position[0], dvec3(2.5, 3.5 * 0.3048, 0.0));
     assert_eq!(points.to_table().0.columns, table.columns);
 }
+
+#[test]
+fn a_result_replaces_no_column_of_a_table() {
+    let mut points = headed("count|x|count (input)|y").to_points(None).unwrap();
+    points.vacate(|array| array.name == "count");
+    let headings: Vec<String> = points.to_table().0.columns.into_iter().map(|column| column.name).collect();
+    assert_eq!(headings, ["count (input) (input)", "x", "count (input)", "y"]);
+}

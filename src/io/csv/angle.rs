@@ -47,9 +47,9 @@ pub fn parse(cell: &str) -> Option<Angle> {
         (None, None) => (None, cell),
     };
     let digits = digits.trim_start();
-    let is_negative = digits.starts_with(['-', '−']);
+    let is_negative = digits.starts_with(['-', '−', '–']) || digits.ends_with('-');
     let mut parts = Vec::new();
-    for part in digits.trim_start_matches(['-', '−', '+']).split(MARKS).filter(|part| !part.is_empty()) {
+    for part in digits.trim_start_matches(['-', '−', '–', '+']).split(MARKS).filter(|part| !part.is_empty()) {
         let is_plain = part.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b',');
         parts.push(part.replace(',', ".").parse::<f64>().ok().filter(|_| is_plain)?);
     }

@@ -19,8 +19,9 @@ pub fn is_missing(cell: &str) -> bool {
 
 pub fn is_number(cell: &str) -> bool {
     // "33N" and "E1" are labels, but "51.5N" is a latitude.
+    let has_parts = |three: &[u8]| matches!(three, [b'0'..=b'9', b'.' | b',' | b' ' | b'\'' | b':', b'0'..=b'9']);
     let is_coordinate =
-        || cell.contains(['.', ',', ' ', '\'', ':']) && angle::parse(cell).is_some_and(|it| it.axis.is_some());
+        || cell.as_bytes().windows(3).any(has_parts) && angle::parse(cell).is_some_and(|it| it.axis.is_some());
     number(cell, Decimal::Point).or_else(|| number(cell, Decimal::Comma)).is_some() || is_coordinate()
 }
 
@@ -32,6 +33,12 @@ pub fn is_text(cell: &str) -> bool {
 #[inline]
 pub fn has_leading_zero(text: &str) -> bool {
     matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+/// Whether it is a whole number with more digits than an f64 is sure to keep.
+#[inline]
+pub fn is_long_integer(text: &str) -> bool {
+    text.len() > 15 && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[inline]
@@ -57,15 +64,24 @@ fn marked_number(cell: &str, mark: Decimal) -> Option<f64> {
     Some(outer_sign * inner_sign * spelled_number(digits, mark).filter(|_| is_marked && is_unsigned)?)
 }
 
-/// Accountants put a negative amount in brackets.
+/// Accountants put a negative amount in brackets, or a minus after it.
 fn without_sign(text: &str) -> (f64, &str) {
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    bracketed.or(text.strip_prefix(['-', '−'])).map_or((1.0, text), |rest| (-1.0, rest.trim()))
+    bracketed
+        .or(text.strip_prefix(['-', '−']))
+        .or(text.strip_suffix('-'))
+        .map_or((1.0, text), |rest| (-1.0, rest.trim()))
 }
 
 fn without_symbol(text: &str) -> &str {
     let stripped = CURRENCIES.iter().find_map(|symbol| text.strip_prefix(symbol).or(text.strip_suffix(symbol)));
     stripped.or(text.strip_suffix(['%', '％'])).unwrap_or(text).trim()
+}
+
+/// The number and the unit of a length such as "30 m" or "1,5km".
+pub fn split_length(cell: &str) -> Option<(&str, Unit)> {
+    let (digits, unit) = cell.split_at(cell.rfind(|letter: char| letter.is_ascii_digit())? + 1);
+    Some((digits, Unit::named(Some(unit).filter(|unit| !unit.is_empty())?)?))
 }
 
 /// The decimal mark of a cell such as "$1,200" or "1.200 €". Money does not have three decimals.

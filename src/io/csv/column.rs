@@ -3,6 +3,7 @@
 use super::layout::ColumnType;
 use super::{angle, cell};
 use crate::data::axis_name::{self, Axis};
+use crate::data::{Length, Unit};
 use crate::error::Result;
 use crate::io::options::Decimal;
 use crate::io::text::quoted;
@@ -19,23 +20,58 @@ pub enum Column {
     Text(Vec<String>),
 }
 
+/// What a column's heading says of its numbers, which allows them further spellings.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quantity {
+    Plain,
+    /// A longitude or a latitude, which may have minutes, seconds and a hemisphere.
+    Degrees(Axis),
+    /// A length in this unit. A cell may name its own.
+    Length(Unit),
+}
+
+impl Quantity {
+    pub fn of(heading: &str) -> Self {
+        let degrees = angle::axis_of(heading).map(Quantity::Degrees);
+        degrees.or(axis_name::length_unit(heading).map(Quantity::Length)).unwrap_or(Quantity::Plain)
+    }
+
+    #[inline]
+    fn number(self, cell: &str, mark: Decimal) -> Option<f64> {
+        let number = cell::number(cell, mark);
+        match self {
+            Quantity::Plain => number,
+            Quantity::Degrees(axis) if number.is_none() || !cell.is_ascii() => match angle::parse(cell) {
+                // A hemisphere of the other axis is a mistake.
+                Some(angle) => angle.axis.is_none_or(|own| own == axis).then_some(angle.degrees),
+                None => number,
+            },
+            Quantity::Degrees(_) => number,
+            Quantity::Length(wanted) => number.or_else(|| {
+                let (digits, unit) = cell::split_length(cell)?;
+                Some(Length { value: cell::number(digits, mark)?, unit }.in_unit(wanted))
+            }),
+        }
+    }
+}
+
 pub struct Numbers {
     pub values: Vec<f64>,
     pub mark: Decimal,
-    /// Set for longitudes and latitudes, which may have minutes, seconds and a hemisphere.
-    degrees_along: Option<Axis>,
+    quantity: Quantity,
     /// How many cells were text, and what is wrong with the first.
     texts: usize,
     pub first_text: Option<String>,
     has_leading_zeros: bool,
+    has_long_integers: bool,
 }
 
 impl Column {
     pub fn new(kind: ColumnType, mark: Decimal, heading: &str) -> Self {
-        let degrees_along = angle::axis_of(heading);
+        let quantity = Quantity::of(heading);
         match kind {
-            ColumnType::Numbers | ColumnType::Blank if degrees_along.is_some() => {
-                Column::Numbers(Numbers { degrees_along, ..Numbers::new(Vec::new(), mark) })
+            ColumnType::Numbers | ColumnType::Blank if quantity != Quantity::Plain => {
+                Column::Numbers(Numbers { quantity, ..Numbers::new(Vec::new(), mark) })
             }
             ColumnType::Blank => Column::Blank(0, mark),
             ColumnType::Numbers => Column::Numbers(Numbers::new(Vec::new(), mark)),
@@ -69,15 +105,19 @@ impl Column {
 
 impl Numbers {
     fn new(values: Vec<f64>, mark: Decimal) -> Self {
-        Self { values, mark, degrees_along: None, texts: 0, first_text: None, has_leading_zeros: false }
+        Self {
+            values,
+            mark,
+            quantity: Quantity::Plain,
+            texts: 0,
+            first_text: None,
+            has_leading_zeros: false,
+            has_long_integers: false,
+        }
     }
 
     fn add(&mut self, cell: &str, place: impl Fn() -> String) -> Result<()> {
-        let number = match self.degrees_along {
-            Some(axis) if cell.contains(['N', 'S', 'E', 'W']) && cell.parse::<f64>().is_err() => degrees(cell, axis),
-            Some(axis) => cell::number(cell, self.mark).or_else(|| degrees(cell, axis)),
-            None => cell::number(cell, self.mark),
-        };
+        let number = self.quantity.number(cell, self.mark);
         if number.is_none() && !cell::is_missing(cell) {
             self.texts += 1;
             let example = if self.mark == Decimal::Comma { "-1,5" } else { "-1.5" };
@@ -85,6 +125,7 @@ impl Numbers {
                 format!("{}: {} is not a number like the others (such as {example})", place(), quoted(cell))
             });
         }
+        self.has_long_integers |= cell::is_long_integer(cell);
         self.has_leading_zeros |= cell::has_leading_zero(cell) && cell.bytes().all(|byte| byte.is_ascii_digit());
         push(&mut self.values, number.unwrap_or(f64::NAN))
     }
@@ -97,20 +138,11 @@ impl Numbers {
                 || self.texts > self.values.iter().filter(|value| !value.is_nan()).count())
     }
 
-    /// Whether they are codes such as 00123, rather than quantities.
+    /// Whether they are codes such as 00123 or 64-bit keys, rather than quantities. A time in nanoseconds is a quantity.
     pub fn are_identifiers(&self, name: &str) -> bool {
-        self.has_leading_zeros
+        (self.has_leading_zeros || self.has_long_integers && !name.to_lowercase().contains("time"))
             && self.values.iter().all(|value| value.is_nan() || *value >= 0.0 && value.fract() == 0.0)
             && axis_name::role(name).is_none()
             && !BEARINGS.iter().any(|bearing| axis_name::is(name, bearing))
-    }
-}
-
-/// None if the cell's hemisphere belongs to the other axis.
-fn degrees(cell: &str, axis: Axis) -> Option<f64> {
-    match angle::parse(cell) {
-        Some(angle) => angle.axis.is_none_or(|own| own == axis).then_some(angle.degrees),
-        // The E is that of an exponent, after a decimal comma.
-        None => cell::number(cell, Decimal::Comma),
     }
 }

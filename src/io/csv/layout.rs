@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::cell::{is_number, is_text, is_unit};
+use super::column::Quantity;
 use super::rows::{Delimiter, Row, Rows};
 use super::{Dialect, angle};
 use crate::data::axis_name::{self, Axis, System};
@@ -123,8 +124,8 @@ impl<'a> Layout<'a> {
             names = names_by_hemisphere(&rows[first]);
         }
         for (kind, name) in types.iter_mut().zip(&names) {
-            // Degrees written as 51:30:14 look like text until their heading is known.
-            if *kind == ColumnType::Text && angle::axis_of(name).is_some() {
+            // Cells such as "51:30:14" and "30 m" look like text until their heading is known.
+            if *kind == ColumnType::Text && Quantity::of(name) != Quantity::Plain {
                 *kind = ColumnType::Numbers;
             }
         }

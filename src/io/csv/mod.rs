@@ -12,6 +12,7 @@ mod write;
 
 use std::collections::HashSet;
 
+pub use angle::apply_hemispheres;
 pub use cell::unit_length;
 use column::{Column, Numbers};
 use layout::{ColumnType, Layout};
@@ -93,7 +94,7 @@ pub fn parse(text: &str, dialect: Dialect, chosen: Option<&str>, warnings: &mut 
         table.columns.clear();
         table = name_columns(read_as(&types, &mut Vec::new())?, &layout, chosen)?;
     }
-    angle::apply_hemispheres(&mut table.columns);
+    apply_hemispheres(&mut table.columns);
     warnings.extend(table.columns.iter().filter(|column| may_be_long_ids(column)).map(|column| {
         format!("column {} has whole numbers of over 15 digits, whose last digits may be rounded", quoted(&column.name))
     }));
@@ -218,6 +219,7 @@ fn decimal_marks(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Deci
         open.retain(|&index| {
             let cell = row.cell(index);
             if cell.contains(['.', ',']) {
+                let cell = cell::split_length(cell).map_or(cell, |(digits, _)| digits);
                 match (cell::number(cell, Decimal::Point), cell::number(cell, Decimal::Comma)) {
                     (Some(_), None) => marks[index] = Some(Decimal::Point),
                     (None, Some(_)) => marks[index] = Some(Decimal::Comma),

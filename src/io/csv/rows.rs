@@ -114,6 +114,9 @@ impl<'a> Rows<'a> {
             }
             self.skip_padding();
             let (value, length) = cell::leading_number(self.rest()).filter(|_| !cell::has_leading_zero(self.rest()))?;
+            if cell::is_long_integer(&self.rest()[..length]) {
+                return None;
+            }
             *number = value;
             self.at += length;
         }

@@ -132,11 +132,13 @@ fn years_may_name_columns_and_what_is_left_out_or_rounded_is_said() {
         names(&table("name,x,y,2019,2020,2021\na,1,2,3,4,5\nb,2,3,4,5,6\n")),
         ["name", "x", "y", "2019", "2020", "2021"]
     );
-    let warnings = load("a.csv", "name,id\na,1152921504606846977\n#b,2\nc,3\n").unwrap().warnings;
+    let warnings = load("a.csv", "name,time\na,1152921504606846977\n#b,2\nc,3\n").unwrap().warnings;
     assert!(
         warnings[0].ends_with("rows left out as comments: 1") && warnings[1].contains("over 15 digits"),
         "{warnings:?}"
     );
+    let keys = &table("id,x,y\n1152921504606846977,1,2\n").columns[0];
+    assert_eq!(keys.values, Values::Text(vec!["1152921504606846977".into()]));
 }
 
 #[test]
@@ -262,6 +264,7 @@ fn degrees_are_read_with_minutes_seconds_and_hemispheres() {
         "lat,lon\n33°30'36\"S,70°15'00\"W\n",
         "lat;lon\nS 33° 30,6';W 70° 15'\n",
         "lat,lon\n33.51 S,70.25W\n",
+        "lat,lon\n33.51-,70.25-\n",
         "n,lat,lon\n1,-33:30:36,70d15m0sW\n",
         "Latitude,N/S,Longitude,E/W\n33.51,S,70.25,W\n",
         "Latitude (°S),Longitude (°W)\n33.51,70.25\n",
@@ -291,4 +294,10 @@ fn degrees_and_units_survive_saving() {
     }
     let text = "Name,Northing (ft),Note,Easting (ft)\na,1,b,2\n";
     assert_eq!(saved("b.csv", &Dataset::Points(points("a.csv", text, None).unwrap())).unwrap().0, text.as_bytes());
+}
+
+#[test]
+fn a_length_in_a_cell_is_converted_to_the_unit_of_its_heading() {
+    let found = table("x;y;Range (m)\n1;2;30 m\n3;4;1,5km\n5;6;100 ft\n7;8;9\n");
+    assert_eq!(numbers(&found.columns[2]), [30.0, 1500.0, 30.48, 9.0]);
 }

@@ -46,5 +46,9 @@ fn is_summary(row: &Row) -> bool {
         return false;
     };
     let label = cell.split(['(', '（']).next().unwrap_or_default().trim_end_matches([':', '：', ' ', '\u{a0}', '.']);
-    !label.ends_with(|last: char| last.is_ascii_digit()) && LABELS.contains(&label.to_lowercase().as_str())
+    if label.is_ascii() {
+        LABELS.iter().any(|known| known.eq_ignore_ascii_case(label))
+    } else {
+        LABELS.contains(&label.to_lowercase().as_str())
+    }
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use glam::DVec3;
 
+use super::angle;
 use crate::data::axis_name::{self, System};
 use crate::data::{Array, Crs, Dataset, Frame, Kind, Table, Unit, grouped, with_numbers};
 use crate::error::{Result, refuse};
@@ -55,7 +56,7 @@ pub fn state_frame(names: &mut [String], axes: &[usize], frame: &Frame) -> Optio
     let crs = frame.crs.as_ref()?;
     let &[x, y, ref rest @ ..] = axes else { return Some(lost_crs(crs)) };
     if crs.is_geographic && axis_name::system_of(&names[x], &names[y]) != Some(System::Degrees) {
-        if names.iter().any(|name| axis_name::is(name, "longitude") || axis_name::is(name, "latitude")) {
+        if names.iter().any(|name| angle::axis_of(name).is_some()) {
             return Some(lost_crs(crs));
         }
         names[x] = "longitude".to_owned();

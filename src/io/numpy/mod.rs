@@ -4,6 +4,7 @@ mod arrays;
 mod fields;
 mod npy;
 mod read;
+mod records;
 #[cfg(test)]
 pub mod tests;
 mod usual;

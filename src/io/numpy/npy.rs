@@ -26,6 +26,8 @@ pub struct Header {
     descr: String,
     is_fortran: bool,
     pub shape: Vec<u64>,
+    /// For a structured array: the name of each field, and the header that the field would have by itself.
+    pub fields: Vec<(String, Header)>,
 }
 
 pub enum Dtype {
@@ -61,7 +63,30 @@ impl Header {
         // Python 2 wrote long integers with an L.
         let shape = sizes.filter(|size| !size.is_empty()).map(|size| size.trim_end_matches('L').parse().ok());
         let shape = shape.collect::<Option<Vec<u64>>>().filter(|shape| shape.len() <= MOST_AXES)?;
-        Some(Self { descr: descr.to_owned(), is_fortran: after("'fortran_order'")?.starts_with("True"), shape })
+        let is_fortran = after("'fortran_order'")?.starts_with("True");
+        let fields = Self::fields(after("'descr'")?, &shape).unwrap_or_default();
+        Some(Self { descr: descr.to_owned(), is_fortran, shape, fields })
+    }
+
+    /// Reads a list such as `[('x', '<f8'), ('y', '<f8')]`. None if a field is itself an array or a structure.
+    fn fields(descr: &str, shape: &[u64]) -> Option<Vec<(String, Header)>> {
+        let list = descr.strip_prefix("[('")?.split_once("')]")?.0;
+        let field = |entry: &str| {
+            let (name, descr) = entry.split_once("', '").filter(|(_, descr)| !descr.contains('\''))?;
+            let header = Self { descr: descr.to_owned(), is_fortran: false, shape: shape.to_vec(), fields: Vec::new() };
+            Some((name.to_owned(), header))
+        };
+        list.split("'), ('").map(field).collect()
+    }
+
+    /// In bytes.
+    pub fn item_size(&self) -> Result<u64> {
+        match self.dtype()? {
+            Dtype::Number(scalar) => Ok(scalar.size()),
+            Dtype::Half => Ok(2),
+            Dtype::Bytes(width) => Ok(width as u64),
+            Dtype::Unicode(width) => product(&[4, width as u64]),
+        }
     }
 
     pub fn dtype(&self) -> Result<Dtype> {

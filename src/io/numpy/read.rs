@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 
 use super::arrays::Arrays;
 use super::npy::{Header, Tensor, shape_text};
-use super::{MOST_POINT_COLUMNS, TRIANGLE_PREFIX, fields, usual};
+use super::{MOST_POINT_COLUMNS, TRIANGLE_PREFIX, fields, records, usual};
 use crate::data::{
     Array, CellField, Dataset, Field, Frame, Lattice, Lines, Material, Mesh, Plan, Points, Table, Terrain, Values,
 };
@@ -19,10 +19,13 @@ use crate::io::{Options, point_list};
 pub fn read_npy(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     let mut reader = file.reader_at(0);
     let header = Header::read(&mut reader, Room::Plain(file.size()))?;
-    if header.shape.len() < 3 {
+    let start = reader.position;
+    let room = Room::Plain(reader.remaining());
+    if !header.fields.is_empty() {
+        return records::read(&header, &mut reader, room).map(Dataset::Table).at(format!("byte {start}"));
+    } else if header.shape.len() < 3 {
         check_list_shape(&header.shape)?;
     }
-    let (start, room) = (reader.position, Room::Plain(reader.remaining()));
     lone(header.tensor(&mut reader, room).at(format!("byte {start}"))?, options, warnings)
 }
 

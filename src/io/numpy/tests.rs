@@ -226,3 +226,12 @@ fn every_kind_keeps_its_frame() {
         assert_eq!(load("a.npz", saved(&dataset).0).unwrap().dataset, dataset);
     }
 }
+
+#[test]
+fn a_structured_array_is_a_table() {
+    let header = "{'descr': [('id', '|S1'), ('Y', '>i2'), ('X', '|u1')], 'fortran_order': False, 'shape': (2,), }\n";
+    let bytes = [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes(), b"a\x01\x00\x07b\x00\x02\x09"];
+    let Dataset::Table(table) = load("a.npy", bytes.concat()).unwrap().dataset else { panic!("not a table") };
+    assert_eq!(table.to_points(None).unwrap().position, [dvec3(7.0, 256.0, 0.0), dvec3(9.0, 2.0, 0.0)]);
+    assert_eq!(table.columns[0].values, Values::Text(vec!["a".into(), "b".into()]));
+}

@@ -69,6 +69,7 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
         ));
         column.values = as_text(column, texts)?;
     }
+    csv::apply_hemispheres(&mut table.columns);
     let Some(axes) = axes else { return Ok(Dataset::Table(table)) };
     let mut points = point_list::into_points(table, &axes)?;
     drop_unplaced(&mut points);
