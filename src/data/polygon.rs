@@ -12,6 +12,9 @@ use super::Unstructured;
 const FOLD_TOLERANCE: f64 = 1e-7;
 /// Clipped ears that miss a face's area by more than this fraction show that its outline crosses itself.
 const AREA_TOLERANCE: f64 = 0.01;
+/// Outlines with more corners than this are checked for tangles, on which ear clipping takes quadratic time or worse.
+const MOST_UNCHECKED_CORNERS: usize = 256;
+const CHECKED_EDGES: usize = 32;
 
 /// Holds scratch memory, so one triangulator should serve all the faces of a mesh.
 #[derive(Default)]
@@ -85,6 +88,9 @@ impl Triangulator {
         let project = |offset: &DVec3| DVec2::new(mirror * offset[(axis + 1) % 3], offset[(axis + 2) % 3]);
         self.projected.clear();
         self.projected.extend(self.offsets.iter().map(project));
+        if self.projected.len() > MOST_UNCHECKED_CORNERS && is_tangled(&self.projected) {
+            return;
+        }
         self.earcut.earcut(self.projected.iter().map(DVec2::to_array), &[], &mut self.ears);
 
         let doubled_area = |ear: &[u32; 3]| {
@@ -102,6 +108,17 @@ impl Triangulator {
 fn folds(triangle_normals: impl Iterator<Item = DVec3>, normal: DVec3) -> bool {
     let folded: f64 = triangle_normals.map(|own| (-own.dot(normal)).max(0.0)).sum();
     normal.is_finite() && folded > FOLD_TOLERANCE * normal.length_squared()
+}
+
+/// Whether most of a sample of the outline's edges cross other edges.
+fn is_tangled(outline: &[DVec2]) -> bool {
+    let straddles = |line: &[DVec2], edge: &[DVec2]| {
+        let side = |point: DVec2| (line[1] - line[0]).perp_dot(point - line[0]);
+        side(edge[0]) * side(edge[1]) < 0.0
+    };
+    let is_crossed = |edge: &&[DVec2]| outline.windows(2).any(|other| straddles(edge, other) && straddles(other, edge));
+    let sample = outline.windows(2).step_by(outline.len() / CHECKED_EDGES);
+    sample.filter(is_crossed).count() > CHECKED_EDGES / 2
 }
 
 #[cfg(test)]
@@ -146,6 +163,26 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_long_outline_is_clipped_unless_it_is_tangled() {
+        let corners: Vec<u32> = (0..1001).collect();
+        let star = |turns: f64| {
+            let corner = |corner: &u32| {
+                let angle = turns * std::f64::consts::TAU * f64::from(*corner) / 1001.0;
+                DVec2::from_angle(angle).extend(0.0) * f64::from(1 + corner % 2)
+            };
+            corners.iter().map(corner).collect::<Vec<_>>()
+        };
+        let fan: Vec<[u32; 3]> = Unstructured::fan(&corners).collect();
+        let simple = star(1.0);
+        let is_upright = |[a, b, c]: [DVec3; 3]| (b - a).cross(c - a).z > 0.0;
+        let clipped = triangles(&corners, &simple);
+        assert_eq!(clipped.len(), fan.len());
+        assert!(clipped.iter().all(|triangle| is_upright(triangle.map(|corner| simple[corner as usize]))));
+        assert!(is_tangled(&star(400.0).iter().map(|point| point.truncate()).collect::<Vec<_>>()));
+        assert_eq!(triangles(&corners, &star(400.0)), fan);
     }
 
     #[test]
