@@ -11,8 +11,8 @@ use crate::io::format::{Companion, Reading};
 use crate::io::mesh::assemble::grey_material;
 use crate::io::mesh::images::{self, ImageLoader};
 use crate::io::mesh::rows::{Words, number};
-use crate::io::text::{self, quoted};
-use crate::io::{File, Folder, base_name};
+use crate::io::text::quoted;
+use crate::io::{File, Folder, base_name, encoding};
 
 /// Libraries are named at the top, and looking further would read a large file twice.
 const SEARCHED_BYTES: usize = 1 << 20;
@@ -67,7 +67,7 @@ pub fn library_names(words: Words) -> Vec<String> {
 /// The directory and the name of each image that the materials in an MTL file take their colours from.
 pub fn image_files(name: &str, folder: &dyn Folder) -> Vec<(String, String)> {
     let mut library = Library::default();
-    if library.add(name, folder).is_err() {
+    if library.add(name, folder, None).is_err() {
         return Vec::new();
     }
     let maps = library.materials.into_values().flatten().filter_map(|entry| entry.colour_map);
@@ -78,7 +78,7 @@ pub fn image_files(name: &str, folder: &dyn Folder) -> Vec<(String, String)> {
 pub fn read(names: Vec<String>, libraries: &[String], reading: &mut Reading) -> Result<(Vec<Material>, Textures)> {
     let (mut library, mut has_failed) = (Library::default(), false);
     for name in distinct(libraries) {
-        match library.add(name, reading.folder) {
+        match library.add(name, reading.folder, reading.options.encoding.as_deref()) {
             Ok(()) => {}
             Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
             Err(error) => {
@@ -114,9 +114,10 @@ impl Library {
         alike.iter().find(|entry| entry.material.name == name).or(alike.first())
     }
 
-    fn add(&mut self, name: &str, folder: &dyn Folder) -> Result<()> {
+    /// `chosen` is the option `encoding`, which holds for the OBJ file and its materials alike.
+    fn add(&mut self, name: &str, folder: &dyn Folder, chosen: Option<&str>) -> Result<()> {
         let directory = &name[..name.len() - base_name(name).len()];
-        let mut rows = rows_of(&text::as_utf8(&folder.open(name)?)?);
+        let mut rows = rows_of(&encoding::to_utf8(&folder.open(name)?, encoding::chosen(chosen)?)?);
         let mut entries = Vec::new();
         while let Some(words) = rows.next()? {
             read_row(words, directory, &mut entries).map_err(|error| rows.locate(error))?;
