@@ -92,7 +92,7 @@ impl<'a> Distribution<'a> {
     }
 
     /// A histogram under this label, the mean and the percentiles.
-    pub async fn facts(&self, label: &str) -> Result<Vec<Fact>> {
+    pub async fn facts(&self, label: &str, unit: Option<String>) -> Result<Vec<Fact>> {
         if self.count() == 0 {
             return Ok(Vec::new());
         }
@@ -100,15 +100,17 @@ impl<'a> Distribution<'a> {
         let [least, first, fifth, _, median, _, ninety_fifth, ninety_ninth, greatest] = values;
         let all = PERCENTILES.iter().zip(values).map(|(percent, value)| (percent.to_string(), value)).collect();
         let listed = [fifth, ninety_fifth, ninety_ninth].map(|value| short(value, 3)).join(", ");
-        Ok(vec![
-            self.histogram(label, [least, first, ninety_ninth, greatest]).await?,
+        let label = unit.as_ref().map_or(label.to_owned(), |unit| format!("{label} ({unit})"));
+        let histogram = self.histogram(&label, [least, first, ninety_ninth, greatest]).await?;
+        let figures = [
             Fact::number("median", "Median", median),
             Fact::number("mean", "Mean", self.mean),
             Fact::number("deviation", "Standard deviation", self.deviation),
             Fact::new("percentiles", "5%, 95%, 99%", all, listed),
             Fact::number("least", "Least", least),
             Fact::number("greatest", "Greatest", greatest),
-        ])
+        ];
+        Ok([histogram].into_iter().chain(figures.map(|figure| figure.in_unit(unit.clone()))).collect())
     }
 
     /// A long tail would squeeze the rest into one bin, so it goes into the bin at its end.

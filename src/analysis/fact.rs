@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::data::settings::Settings;
-use crate::data::{grouped, short};
+use crate::data::{TrueShape, grouped, short};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
@@ -53,6 +53,19 @@ impl Fact {
     /// Shown to two digits.
     pub fn measure(key: &str, label: &str, value: f64, unit: &str) -> Self {
         Self::new(key, label, value.into(), format!("{} {unit}", short(value, 2)).trim_end())
+    }
+
+    /// Shown to four digits, with the unit of `shape`.
+    pub fn length(key: &str, label: &str, value: f64, shape: &TrueShape) -> Self {
+        Self::new(key, label, value.into(), shape.length_text(value, 4))
+    }
+
+    pub fn area(key: &str, label: &str, value: f64, shape: &TrueShape) -> Self {
+        Self::number(key, label, shape.size_in_area_unit(value, 2)).in_unit(shape.symbol(2))
+    }
+
+    pub fn in_unit(self, symbol: Option<String>) -> Self {
+        Self { text: [Some(self.text), symbol].into_iter().flatten().collect::<Vec<_>>().join(" "), ..self }
     }
 
     /// Shown to four.

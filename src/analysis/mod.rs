@@ -13,6 +13,7 @@ mod habits;
 pub mod light;
 pub mod mesh;
 pub mod potential;
+mod rescale;
 #[cfg(test)]
 mod testing;
 pub mod trial;
@@ -30,7 +31,7 @@ use serde_json::Value;
 pub use verdict::{Evidence, Verdict};
 
 use crate::data::settings::{Settings, Spec, object};
-use crate::data::{Dataset, Kind, short};
+use crate::data::{Dataset, Kind, TrueShape, short};
 use crate::error::{Error, Result, unknown};
 use crate::gpu::{Gpu, Job};
 use crate::resident::{Deferred, Feed, Resident};
@@ -108,7 +109,21 @@ pub struct Analysis {
     pub has_draft: bool,
     /// Whether its result stands where its first input does, which is therefore hidden when it is added.
     pub covers_input: bool,
+    pub coordinates: Coordinates,
+    /// An input that its result lies on when that is given, in place of the first. The others are brought into its frame.
+    pub result_on: Option<&'static str>,
     pub habits: Habits,
+}
+
+/// In which coordinates the engine gives an analysis its inputs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coordinates {
+    /// In one frame, with one unit of length along every axis.
+    TrueShape,
+    /// The same, but only the distances between points matter, so data that spans many degrees is put on the globe.
+    DistancesOnly,
+    /// As their files have them, for statistics.
+    AsStored,
 }
 
 type Conclusion = fn(&mut Outcome, &mut Verdict) -> Result<()>;
@@ -133,6 +148,10 @@ pub struct Context<'a> {
     pub job: &'a Job,
     /// Checked against the analysis's `inputs`.
     pub inputs: Vec<(&'static str, Resident)>,
+    /// Those of the inputs whose coordinates were changed, as their files have them.
+    pub stored: &'a [(&'static str, Resident)],
+    /// The frame of the inputs, and the unit of every length that the analysis takes and gives.
+    pub shape: &'a TrueShape,
     pub settings: &'a Settings,
     /// Below 1 while a control is dragged: the share of the full work that there is time for.
     pub effort: f64,
@@ -157,8 +176,6 @@ pub struct Outcome {
     pub claims: Option<Deferred>,
     /// What becomes of these inputs in the picture while it is shown.
     pub backdrops: Vec<(&'static str, Backdrop)>,
-    /// Whether it has dealt with its inputs' coordinate systems itself.
-    pub is_projected: bool,
     pub editor: Option<Rc<dyn Editor>>,
     pub follow_ups: Vec<FollowUp>,
 }
@@ -209,6 +226,8 @@ impl Analysis {
         conclude: None,
         has_draft: false,
         covers_input: false,
+        coordinates: Coordinates::TrueShape,
+        result_on: None,
         habits: Habits::NONE,
     };
 
@@ -254,7 +273,7 @@ impl Outcome {
 
     pub fn of(result: impl Into<Resident>) -> Self {
         let (facts, warnings, automatic, illustrations, note, saved, outputs, labels, claims) = Default::default();
-        let (backdrops, is_projected, editor, follow_ups) = Default::default();
+        let (backdrops, editor, follow_ups) = Default::default();
         Self {
             result: result.into(),
             facts,
@@ -267,7 +286,6 @@ impl Outcome {
             labels,
             claims,
             backdrops,
-            is_projected,
             editor,
             follow_ups,
         }

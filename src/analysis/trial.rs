@@ -1,12 +1,14 @@
 //! One analysis on datasets that this process holds, with no scene or engine: for benchmarks and tests.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
+use glam::DVec3;
 use serde_json::Value;
 
-use super::{Analysis, Context, Evidence, Outcome, Verdict, verifier};
-use crate::data::Dataset;
+use super::{Analysis, Context, Coordinates, Evidence, Outcome, Verdict, verifier};
 use crate::data::settings::{Settings, object};
+use crate::data::{Dataset, TrueShape};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::io::Stock;
@@ -33,19 +35,44 @@ impl Trial {
         Ok(Self { analysis, inputs, settings: object(settings) })
     }
 
+    /// All inputs are taken to be in the frame of the first, and the result stays in true shape.
+    fn shape(&self) -> TrueShape {
+        let first = self.inputs.first().filter(|_| self.analysis.coordinates != Coordinates::AsStored);
+        first.map(|(resident, _)| resident.presentation().true_shape.clone()).unwrap_or_default()
+    }
+
+    fn working_inputs(&self, gpu: &Gpu) -> impl Iterator<Item = Resident> {
+        let scale = self.shape().scale;
+        self.inputs.iter().map(move |(resident, _)| resident.in_true_shape(gpu, scale))
+    }
+
+    fn working_settings(&self) -> Result<Cow<'_, Settings>> {
+        match self.shape() {
+            shape if shape.scale == DVec3::ONE => Ok(Cow::Borrowed(&self.settings)),
+            shape => shape.settings_in(&(self.analysis.specs)(), &self.settings).map(Cow::Owned),
+        }
+    }
+
     pub async fn compute(&self, gpu: &Gpu, job: &Job) -> Result<Outcome> {
-        let inputs =
-            self.analysis.inputs.iter().zip(&self.inputs).map(|(input, (resident, _))| (input.name, resident.clone()));
-        (self.analysis.run)(&Context { gpu, job, inputs: inputs.collect(), settings: &self.settings, effort: 1.0 })
-            .await
+        let inputs = self.analysis.inputs.iter().map(|input| input.name).zip(self.working_inputs(gpu)).collect();
+        let (shape, settings) = (&self.shape(), &*self.working_settings()?);
+        (self.analysis.run)(&Context { gpu, job, inputs, stored: &[], shape, settings, effort: 1.0 }).await
     }
 
     pub async fn evidence(&self, gpu: &Gpu, job: &Job, outcome: &Outcome) -> Result<Evidence> {
-        let mut stocks = self.inputs.iter().map(|(_, dataset)| Stock::Whole(dataset.clone()).with_withheld_hidden());
-        let input = stocks.next().unwrap_or_else(Stock::empty);
-        let settings = outcome.automatic.clone().into_iter().chain(self.settings.clone()).collect();
-        let centres = self.inputs.iter().filter_map(|(resident, _)| resident.centre()).collect();
-        Ok(Evidence { input, second: stocks.next(), centres, settings, sample: outcome.sample(gpu, job).await? })
+        let shape = self.shape();
+        let mut stocks = self
+            .inputs
+            .iter()
+            .map(|(_, dataset)| Stock::Whole(dataset.clone()).with_withheld_hidden().scaled(shape.scale));
+        Ok(Evidence {
+            input: stocks.next().transpose()?.unwrap_or_else(Stock::empty),
+            second: stocks.next().transpose()?,
+            centres: self.working_inputs(gpu).filter_map(|resident| resident.centre()).collect(),
+            settings: outcome.automatic.clone().into_iter().chain(self.working_settings()?.into_owned()).collect(),
+            sample: outcome.sample(gpu, job).await?,
+            shape: self.shape(),
+        })
     }
 
     pub async fn verify(&self, gpu: &Gpu, job: &Job, outcome: &mut Outcome) -> Result<Verdict> {

@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Fact;
-use crate::data::Dataset;
 use crate::data::settings::{Settings, filled_in};
+use crate::data::{Dataset, TrueShape};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -20,6 +20,8 @@ pub struct Evidence {
     pub settings: Settings,
     /// Part of what the GPU computed.
     pub sample: Dataset,
+    /// All of these are in true shape.
+    pub shape: TrueShape,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use glam::UVec2;
 use serde_json::Value;
 
-use crate::analysis::{self, Analysis, Output};
+use crate::analysis::{self, Analysis, Input, Output};
 use crate::bench;
 use crate::data::settings::{Declared, Settings, Spec, Type};
 use crate::examples::GALLERY;
@@ -154,6 +154,20 @@ fn one_layer(analysis: &Analysis) -> Command {
         .next_help_heading("Parameters")
         .args((analysis.specs)().into_iter().map(|spec| parameter(spec, "")))
         .args(reading())
+        .args(analysis.inputs.iter().flat_map(frame_of))
+}
+
+/// The options that state a file's frame. As `--read-` flags they apply to a command's first input only.
+pub fn frame_options() -> Vec<Spec> {
+    Options::specs().into_iter().filter(|spec| matches!(spec.kind, Type::Crs | Type::Unit)).collect()
+}
+
+/// Flags such as `--sensors-crs`.
+fn frame_of(input: &Input) -> impl Iterator<Item = Arg> {
+    frame_options().into_iter().map(|spec| {
+        let help = format!("As --read-{}, for --{}", spec.key.replace('_', "-"), input.name);
+        parameter(spec, &format!("{}_", input.name)).help(help).help_heading("Reading")
+    })
 }
 
 fn reading() -> impl Iterator<Item = Arg> {
@@ -184,6 +198,7 @@ fn parameter(spec: Spec, prefix: &str) -> Arg {
         Type::Names(_) => arg.value_name("A,B,..."),
         Type::Places(_) => arg.value_name("X,Y;X,Y").allow_hyphen_values(true),
         Type::Records(_) => arg.value_name("ROW;ROW or JSON").allow_hyphen_values(true),
+        Type::Number if spec.dimension.takes_unit() => arg.value_name("LENGTH").allow_hyphen_values(true),
         _ => arg.value_name("VALUE").allow_negative_numbers(true),
     };
     arg.value_parser(move |text: &str| spec.parse(text))

@@ -6,7 +6,7 @@ use std::time::Instant;
 use clap::ArgMatches;
 use serde_json::Value;
 
-use super::arguments::{READ, given, text};
+use super::arguments::{READ, frame_options, given, text};
 use super::disk::Disk;
 use super::output::{print, refuse_to_overwrite, remark, stage_dataset};
 use crate::data::settings::{Declared, normalise};
@@ -23,6 +23,15 @@ pub fn at_path(path: &str) -> Origin {
 pub fn recipe(path: &str, matches: &ArgMatches) -> Result<Recipe> {
     let specs = Options::specs();
     Ok(Recipe { read: normalise(&specs, &given(&specs, matches, READ))?, ..Recipe::of(at_path(path)) })
+}
+
+/// The file of one of an analysis's inputs. Later inputs with no frame share that of the first, and need no flags.
+pub fn input_recipe(path: &str, input: &str, is_first: bool, matches: &ArgMatches) -> Result<Recipe> {
+    let mut recipe = recipe(path, matches)?;
+    let specs = frame_options();
+    recipe.read.retain(|key, _| is_first || specs.iter().all(|spec| spec.key != key));
+    recipe.read.extend(given(&specs, matches, &format!("{input}_")));
+    Ok(recipe)
 }
 
 fn read(path: &str, matches: &ArgMatches) -> Result<Dataset> {

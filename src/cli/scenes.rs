@@ -7,7 +7,7 @@ use clap::ArgMatches;
 
 use super::arguments::{given, output_flag, text};
 use super::disk::{self, Disk};
-use super::files::{at_path, recipe};
+use super::files::{at_path, input_recipe};
 use super::output::{self, cannot_write, print, remark, stage, stage_bytes, stage_dataset};
 use super::session::Session;
 use crate::analysis::Analysis;
@@ -159,8 +159,10 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
         for out in further.iter().map(|(_, path, _)| path.as_str()).chain([out]) {
             output::refuse_to_overwrite(text(matches, input.name), out)?;
         }
-        let source =
-            matches.get_one::<String>(input.name).map(|path| scene.add_source(recipe(path, matches)?)).transpose()?;
+        let is_first = scene.sources.is_empty();
+        let recipe =
+            matches.get_one::<String>(input.name).map(|path| input_recipe(path, input.name, is_first, matches));
+        let source = recipe.map(|recipe| scene.add_source(recipe?)).transpose()?;
         scene.connect(&id, input.name, source.as_deref());
     }
     scene.show_covered(&id, false);

@@ -96,7 +96,9 @@ impl Session {
     }
 
     async fn drawables(&self) -> Result<Vec<Drawable>> {
-        let drawables = self.evaluation.drawables(&self.scene, &self.engine.gpu, &self.job).await?;
+        let mut evaluation = self.evaluation.clone();
+        self.engine.align(&self.scene, &mut evaluation, &self.job).await;
+        let drawables = evaluation.drawables(&self.scene, &self.engine.gpu, &self.job).await?;
         for drawable in &drawables {
             drawable.warnings.iter().for_each(|warning| remark("warning", &format!("{}: {warning}", drawable.item.id)));
         }

@@ -9,6 +9,11 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// `scale` is positive.
+    pub fn scaled(self, scale: DVec3) -> Self {
+        Self { min: self.min * scale, max: self.max * scale }
+    }
+
     /// The box around those of the points that are finite, if any are.
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Option<Self> {
         points

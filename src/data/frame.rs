@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Crs, Unit};
+use super::{Crs, GeoKeys, Unit};
 
 /// Each part is None where neither the file nor the user has given it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,12 +21,73 @@ impl Frame {
 
     /// With the units that the system defines.
     pub fn of_crs(crs: Option<Crs>) -> Self {
-        let unit = crs.as_ref().and_then(Crs::unit).and_then(|name| Unit::named(&name));
-        Self { crs, unit, z_unit: None }
+        Self { unit: crs.as_ref().and_then(Crs::unit), z_unit: crs.as_ref().and_then(Crs::vertical_unit), crs }
+    }
+
+    /// The CRS, if it places the coordinates on the Earth.
+    pub fn georeference(&self) -> Option<&Crs> {
+        self.crs.as_ref().filter(|crs| crs.is_georeferenced())
     }
 
     /// Whether x and y are longitude and latitude in degrees.
     pub fn is_geographic(&self) -> bool {
         self.crs.as_ref().is_some_and(|crs| crs.is_geographic)
+    }
+
+    /// Whether a step in x or y is no fixed length on the ground: in degrees, and in Web Mercator.
+    pub fn is_distorted(&self) -> bool {
+        self.crs.as_ref().is_some_and(|crs| crs.is_geographic || crs.is_web_mercator())
+    }
+
+    /// The unit of a length that is given or reported as a bare number.
+    pub fn length_unit(&self) -> Option<Unit> {
+        if self.is_distorted() { Some(Unit::METRE) } else { self.unit }
+    }
+
+    /// Heights are in the unit of lengths unless the frame says otherwise.
+    pub fn height_unit(&self) -> Option<Unit> {
+        self.z_unit.or(self.length_unit())
+    }
+
+    /// Fills in what this frame leaves unsaid from the frame of another input.
+    pub fn sharing(&self, other: &Frame) -> Frame {
+        if self.georeference().is_some() {
+            return self.clone();
+        }
+        match self.unit {
+            // Lengths in a stated unit are no degrees, and are true on the ground.
+            Some(_) if other.is_distorted() => self.clone(),
+            Some(_) => Frame { crs: other.crs.clone().or(self.crs.clone()), ..self.clone() },
+            None => Frame { z_unit: self.z_unit.or(other.z_unit), ..other.clone() },
+        }
+    }
+
+    /// The keys of its CRS, with any unit that differs from what those keys imply.
+    pub fn to_geo_keys(&self) -> Option<GeoKeys> {
+        let mut keys = self.crs.as_ref().and_then(Crs::to_geo_keys);
+        let implied = Frame::of_crs(keys.clone().map(Crs::from_geo_keys));
+        if let Some(unit) = self.unit.filter(|_| self.unit != implied.unit) {
+            keys = Some(keys.unwrap_or_default().with_horizontal_unit(unit));
+        }
+        if let Some(unit) = self.z_unit.filter(|_| self.z_unit != implied.z_unit) {
+            keys = Some(keys.unwrap_or_default().with_vertical_unit(unit));
+        }
+        keys
+    }
+
+    /// The CRS, or else the unit, for a message.
+    pub fn title(&self) -> String {
+        let unit = || self.unit.map_or("no stated unit".into(), |unit| unit.to_string());
+        self.georeference().map_or_else(unit, Crs::title)
+    }
+
+    /// What the axes of a view are called, with their units.
+    pub fn axis_names(&self) -> [String; 3] {
+        let named = |name: &str, unit: Option<Unit>| unit.map_or(name.to_owned(), |unit| format!("{name} ({unit})"));
+        let z = named("z", self.height_unit());
+        match self.is_geographic() {
+            true => ["longitude (°)".into(), "latitude (°)".into(), z],
+            false => [named("x", self.unit), named("y", self.unit), z],
+        }
     }
 }

@@ -26,6 +26,17 @@ pub fn to_decimals(value: f64, grain: f64) -> f64 {
     }
 }
 
+/// A product that is within rounding of twelve digits is given those, so that a number which is scaled and scaled back
+/// is written as it was.
+pub fn tidy_product(value: f64, factor: f64) -> f64 {
+    let product = value * factor;
+    if factor == 1.0 || !(1e-100..1e100).contains(&product.abs()) {
+        return product;
+    }
+    let decimal = to_decimals(product, 1e-11 * product.abs());
+    if (decimal - product).abs() <= 4.0 * f64::EPSILON * product.abs() { decimal } else { product }
+}
+
 /// 1, 2 or 5 times a power of ten.
 pub fn round_number_below(size: f64) -> f64 {
     let power = 10f64.powf(size.log10().floor());

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::short;
+use super::{Crs, Dimension, Length, Unit, short};
 use crate::error::{At, Error, Result, refuse, unknown};
 
 /// Settings as a scene holds them: only those that differ from their defaults.
@@ -25,6 +25,10 @@ pub enum Type {
     Direction,
     Interval,
     Colour,
+    /// A unit of length: its symbol, or its size, such as "5 cm".
+    Unit,
+    /// An EPSG code, WKT, or "none".
+    Crs,
     Numbers,
     Counts,
     /// One of the columns that this fact lists, or "" for none.
@@ -39,6 +43,12 @@ pub enum Type {
     Records(&'static [Heading]),
 }
 
+impl Type {
+    const fn dimension(self) -> Dimension {
+        if matches!(self, Type::Point | Type::Places(_)) { Dimension::Position } else { Dimension::None }
+    }
+}
+
 /// A column of `Type::Records`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Heading {
@@ -46,15 +56,28 @@ pub struct Heading {
     pub kind: Type,
     pub range: [f64; 2],
     pub is_needed: bool,
+    pub dimension: Dimension,
 }
 
 impl Heading {
+    /// The further corners of a polyline that starts at the record's x, y and z.
+    pub const PATH: Self = Self { dimension: Dimension::Path, ..Self::new("path", Type::Numbers) };
+
     pub const fn new(key: &'static str, kind: Type) -> Self {
-        Self { key, kind, range: [f64::NEG_INFINITY, f64::INFINITY], is_needed: false }
+        Self { key, kind, range: [f64::NEG_INFINITY, f64::INFINITY], is_needed: false, dimension: kind.dimension() }
     }
 
-    pub const fn needed(key: &'static str) -> Self {
-        Self { is_needed: true, ..Self::new(key, Type::Number) }
+    /// Every record must have it, unless it is made [`Heading::optional`].
+    pub const fn coordinate(key: &'static str, axis: usize) -> Self {
+        Self { is_needed: true, dimension: Dimension::Coordinate(axis), ..Self::new(key, Type::Number) }
+    }
+
+    pub const fn optional(self) -> Self {
+        Self { is_needed: false, ..self }
+    }
+
+    pub const fn length(key: &'static str) -> Self {
+        Self { dimension: Dimension::Length, ..Self::number(key, 0.0, f64::INFINITY) }
     }
 
     pub const fn number(key: &'static str, least: f64, most: f64) -> Self {
@@ -63,7 +86,7 @@ impl Heading {
 
     pub fn spec(&self) -> Spec {
         let default = if self.kind == Type::Flag { false.into() } else { Value::Null };
-        Spec { key: self.key, range: self.range, default, ..Spec::new(self.key, self.kind) }
+        Spec { key: self.key, range: self.range, dimension: self.dimension, default, ..Spec::new(self.key, self.kind) }
     }
 }
 
@@ -104,7 +127,9 @@ pub struct Spec {
     pub kind: Type,
     /// Null stands for automatic: the value is then chosen from the data.
     pub default: Value,
+    /// The unit of a number that is no length. A length is in the data's unit, or names its own.
     pub unit: &'static str,
+    pub dimension: Dimension,
     /// Both ends are allowed, except a least value of 0 where `positive` is set.
     pub range: [f64; 2],
     pub positive: bool,
@@ -130,6 +155,7 @@ impl Spec {
             kind,
             default: Value::Null,
             unit: "",
+            dimension: kind.dimension(),
             range: [f64::NEG_INFINITY, f64::INFINITY],
             positive: false,
             slider: None,
@@ -139,6 +165,19 @@ impl Spec {
             joins: None,
             pace: None,
         }
+    }
+
+    pub fn length(label: &'static str) -> Self {
+        Self::new(label, Type::Number).dimension(Dimension::Length)
+    }
+
+    pub fn dimension(self, dimension: Dimension) -> Self {
+        Self { dimension, ..self }
+    }
+
+    /// Whether it holds any length or coordinate.
+    pub fn is_geometric(&self) -> bool {
+        self.dimension != Dimension::None || matches!(self.kind, Type::Records(_))
     }
 
     pub fn range(self, least: f64, most: f64) -> Self {
@@ -196,6 +235,7 @@ impl Spec {
             _ => noun.to_owned(),
         };
         match self.kind {
+            Type::Number if self.dimension == Dimension::Length => bounded("a length"),
             Type::Number => bounded("a number"),
             Type::Count => bounded("a whole number"),
             Type::Flag => "true or false".into(),
@@ -206,6 +246,8 @@ impl Spec {
             Type::Direction => "three numbers, not all 0".into(),
             Type::Interval => "two numbers, the lower first".into(),
             Type::Colour => "a colour as #rrggbb".into(),
+            Type::Unit => "a unit (m, cm, mm, ft, ftUS, in) or its length".into(),
+            Type::Crs => "an EPSG code, WKT or none".into(),
             Type::Numbers => bounded("a list of numbers"),
             Type::Counts => bounded("a list of whole numbers"),
             Type::Column(_) => "a column's name".into(),
@@ -236,6 +278,11 @@ impl Spec {
             |kind| move |item: &Value| Self { kind, ..self.clone() }.check(item).ok().filter(|_| !item.is_null());
         let normal = match self.kind {
             _ if value.is_null() => Some(self.default.clone()),
+            Type::Number if self.dimension.takes_unit() && value.is_string() => value
+                .as_str()
+                .and_then(Length::parse)
+                .filter(|length| in_range(&length.value))
+                .map(|length| length.to_string().into()),
             Type::Number => value.as_f64().filter(in_range).map(Value::from),
             Type::Count => value.as_f64().filter(in_range).filter(|n| n.fract() == 0.0).map(|n| (n as u64).into()),
             Type::Flag => value.as_bool().map(Value::from),
@@ -268,11 +315,19 @@ impl Spec {
             Type::Point => list(3).map(Value::from),
             Type::Direction => list(3).filter(|parts| parts.iter().any(|part| *part != 0.0)).map(Value::from),
             Type::Interval => list(2).filter(|ends| ends[0] < ends[1]).map(Value::from),
+            Type::Unit => value.as_str().and_then(Unit::parse).map(|unit| unit.to_string().into()),
+            Type::Crs => match value.as_u64().map(|code| code.to_string()).as_deref().or(value.as_str()) {
+                Some(text) if text.trim().eq_ignore_ascii_case(Crs::NONE) => Some(Crs::NONE.into()),
+                Some(text) => Crs::parse(text).map(|crs| crs.wkt.clone().or(crs.label()).map(Value::from))?,
+                None => None,
+            },
             Type::Colour => value.as_str().filter(is_colour).map(|text| text.to_lowercase().into()),
         };
         let Some(normal) = normal else {
             let found: String = value.to_string().chars().take(60).collect();
-            refuse!("expected {}, found {found}", self.expects());
+            let example =
+                if self.dimension == Dimension::Length && value.is_string() { ", such as 30 or 30m" } else { "" };
+            refuse!("expected {}{example}, found {found}", self.expects());
         };
         Ok(normal)
     }

@@ -1,9 +1,8 @@
 //! Heights on a raster.
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::geodesy::metres_per_degree;
 use super::{Array, Bounds, Field, Frame, Mesh, Points, Values, room_for};
 use crate::error::Result;
 
@@ -32,14 +31,6 @@ impl Terrain {
         let range = known.map(|height| (height, height)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         (bounds.min.z, bounds.max.z) = range.unwrap_or_default();
         bounds
-    }
-
-    /// For degrees, the metres in one east and in one north at the raster's middle, on WGS 84. Otherwise 1.
-    pub fn metres_per_unit(&self) -> DVec2 {
-        if !self.frame.is_geographic() {
-            return DVec2::ONE;
-        }
-        metres_per_degree(self.raster.grid.bounds().centre().y)
     }
 
     /// The surface through the centres of the cells, in the file's coordinates and facing up. Each square is split from

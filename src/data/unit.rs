@@ -55,7 +55,7 @@ impl Unit {
 
     /// Files round a unit's length to seven digits or more, so a near match is taken as the named unit.
     pub fn of_metres(metres: f64) -> Option<Unit> {
-        let known = NAMED_UNITS.iter().map(|known| known.unit).find(|unit| (unit.metres / metres - 1.0).abs() < 3e-7);
+        let known = Unit::all_named().find(|unit| (unit.metres / metres - 1.0).abs() < 3e-7);
         (metres.is_normal() && metres > 0.0).then(|| known.unwrap_or(Unit { metres }))
     }
 
@@ -72,6 +72,17 @@ impl Unit {
     /// Reads a unit's name, or its length, such as "5 cm".
     pub fn parse(text: &str) -> Option<Unit> {
         Unit::named(text).or_else(|| Unit::of_metres(Length::parse(text)?.in_unit(Unit::METRE)))
+    }
+
+    /// From a length that was measured by two clicks. Within their error of a named unit, it is that unit.
+    pub fn measured(metres: f64) -> Option<Unit> {
+        const CLICKING_ERROR: f64 = 0.01;
+        let known = Unit::all_named().find(|unit| (unit.metres / metres - 1.0).abs() < CLICKING_ERROR);
+        known.or_else(|| Unit::of_metres(short(metres, 5).parse().ok()?))
+    }
+
+    pub fn all_named() -> impl Iterator<Item = Unit> {
+        NAMED_UNITS.iter().map(|known| known.unit)
     }
 
     pub fn metres(self) -> f64 {
@@ -159,7 +170,7 @@ mod tests {
 
     #[test]
     fn a_unit_reads_back_as_it_is_written() {
-        for unit in NAMED_UNITS.iter().map(|known| known.unit).chain(Unit::of_metres(0.037)) {
+        for unit in Unit::all_named().chain(Unit::of_metres(0.037)) {
             assert_eq!(Unit::parse(&unit.to_string()), Some(unit));
             assert_eq!(Unit::parse(&unit.name()), Some(unit));
         }

@@ -1,13 +1,16 @@
 //! What came of a scene, and what can be made of that: a summary, a picture, a dataset to save.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use super::converted::ConvertedCopy;
+use super::frames::Reconciled;
 use crate::analysis::{Backdrop, Fact, Illustration, Outcome, Verdict};
-use crate::data::Kind;
 use crate::data::settings::{Declared, Settings, Spec, object};
+use crate::data::{Kind, TrueShape};
 use crate::error::Result;
 use crate::gpu::{Gpu, Job};
 use crate::render::{Display, Drawable, Item};
@@ -18,7 +21,10 @@ pub struct Computed {
     pub outcome: Outcome,
     pub seconds: f64,
     /// What a layer was computed from.
-    pub inputs: Vec<Resident>,
+    pub(super) frames: Reconciled,
+    /// For Verify: a layer's settings in true shape, with the automatic ones filled in.
+    pub(super) working_settings: Settings,
+    pub(super) copies: RefCell<Vec<ConvertedCopy>>,
     pub verdict: OnceCell<Verdict>,
     pub outputs: Vec<(&'static str, Rc<Computed>)>,
 }
@@ -34,44 +40,29 @@ pub struct Node {
 #[derive(Clone, Default)]
 pub struct Evaluation {
     pub nodes: Vec<Node>,
-}
-
-/// Coordinates are never transformed, so these would pass unnoticed.
-fn mismatches(inputs: &[Resident]) -> impl Iterator<Item = String> {
-    let systems = match inputs.iter().map(|input| input.presentation().epsg()).collect::<Vec<_>>()[..] {
-        [Some(one), Some(other)] if one != other => {
-            Some(format!("its inputs are in two coordinate systems, EPSG:{one} and EPSG:{other}"))
-        }
-        _ => None,
-    };
-    let in_degrees = inputs.iter().any(|input| input.presentation().is_in_degrees);
-    let advice =
-        "x and y are degrees, and are taken as lengths like z; project the file to metres before measuring in it";
-    systems.into_iter().chain(in_degrees.then(|| advice.to_owned()))
+    /// Those that are drawn in another frame than their own. `Engine::align` finds them.
+    pub(super) aligned: HashMap<String, Resident>,
 }
 
 impl Computed {
-    pub(super) fn new((mut outcome, seconds): (Outcome, f64), inputs: Vec<Resident>, effort: f64) -> Self {
+    /// `effort` is below 1 for a draft.
+    pub(super) fn new(mut outcome: Outcome, seconds: f64, frames: Reconciled, effort: f64) -> Self {
         if effort < 1.0 {
             outcome.warnings.insert(0, "this is a coarse preview while you drag".into());
         }
-        if !outcome.result.presentation().is_plot && !outcome.is_projected {
-            outcome.warnings.extend(mismatches(&inputs));
-        }
-        let output = |(name, outcome)| {
-            (
-                name,
-                Rc::new(Self {
-                    outcome,
-                    seconds,
-                    inputs: inputs.clone(),
-                    verdict: OnceCell::new(),
-                    outputs: Vec::new(),
-                }),
-            )
-        };
+        let output = |(name, outcome)| (name, Rc::new(Self::new(outcome, seconds, frames.clone(), 1.0)));
         let outputs = std::mem::take(&mut outcome.outputs).into_iter().map(output).collect();
-        Self { outcome, seconds, inputs, verdict: OnceCell::new(), outputs }
+        let (working_settings, verdict, copies) = Default::default();
+        Self { outcome, seconds, frames, working_settings, verdict, outputs, copies }
+    }
+
+    pub fn is_source(&self) -> bool {
+        self.frames.inputs.is_empty()
+    }
+
+    /// The frame and the unit in which its settings and figures are given.
+    pub fn shape(&self) -> &TrueShape {
+        if self.is_source() { &self.outcome.result.presentation().true_shape } else { &self.frames.shape }
     }
 
     /// `params` with the automatic ones filled in.
@@ -101,6 +92,9 @@ impl Computed {
         warnings.extend(layer.into_iter().flat_map(|layer| self.idle_params(layer)));
         let mut summary = object(json!({ "seconds": self.seconds, "warnings": warnings }));
         summary.extend(Fact::figures(&self.outcome.facts));
+        if let [Some(length), Some(area), Some(volume)] = [1, 2, 3].map(|power| self.shape().symbol(power)) {
+            summary.insert("units".into(), json!({ "length": length, "area": area, "volume": volume }));
+        }
         if let Some(verdict) = self.verdict.get() {
             let mut figures = object(json!({ "passed": verdict.passed }));
             figures.extend(Fact::figures(&verdict.facts));
@@ -177,7 +171,7 @@ impl Evaluation {
             let item = Item {
                 id: id.clone(),
                 name: scene.name(id),
-                resident: computed.outcome.result.clone(),
+                resident: self.aligned.get(id).unwrap_or(&computed.outcome.result).clone(),
                 display: Display::read(display)?,
                 beside_surface,
                 is_faint: backdrop == Some(Backdrop::Faint),

@@ -1,23 +1,51 @@
 //! What the summary and the panel say of a source.
 
-use crate::analysis::Fact;
-use crate::data::{Crs, Dataset, Grid, short};
-use crate::io::Stock;
+use serde_json::json;
 
-pub fn facts(stock: &Stock) -> Vec<Fact> {
-    match stock {
-        Stock::Field(large) => of_grid(&large.grid, 3),
-        Stock::Points(pieces) => {
-            let crs = pieces.piece(0..0).ok().and_then(|points| points.frame.crs);
-            [count("points", "Points", pieces.count())].into_iter().chain(crs.iter().flat_map(of_crs)).collect()
-        }
-        Stock::Whole(dataset) => of_dataset(dataset),
+use crate::analysis::Fact;
+use crate::data::settings::{Settings, object};
+use crate::data::{Crs, Dataset, Grid, Unit, short};
+use crate::io::Stock;
+use crate::resident::Presentation;
+use crate::scene::Held;
+
+pub fn facts(stock: &Stock, presentation: &Presentation) -> Vec<Fact> {
+    let frame = presentation.frame();
+    let spacing_unit = if frame.is_geographic() { Some("°".into()) } else { frame.unit.map(|unit| unit.to_string()) };
+    let mut facts = match stock {
+        Stock::Field(large) => of_grid(&large.grid, 3, spacing_unit),
+        Stock::Points(pieces) => vec![count("points", "Points", pieces.count())],
+        Stock::Whole(dataset) => of_dataset(dataset, spacing_unit),
+    };
+    facts.extend(frame.georeference().map(|crs| match crs.epsg {
+        Some(code) => Fact::new("epsg", "Coordinates", code.into(), crs.title()),
+        None => Fact::new("crs", "Coordinates", crs.title().into(), crs.title()),
+    }));
+    let unit = if frame.is_geographic() { Some("degree".into()) } else { frame.unit.map(Unit::name) };
+    let z_unit = frame.height_unit().filter(|_| !presentation.is_2d).map(Unit::name);
+    for (key, label, name) in [("unit", "Unit", unit), ("z_unit", "Height unit", z_unit)] {
+        facts.extend(name.map(|name| Fact::new(key, label, name.clone().into(), name)));
     }
+    facts
 }
 
-fn of_dataset(dataset: &Dataset) -> Vec<Fact> {
-    let mut facts = match dataset {
-        Dataset::Field(field) => of_grid(&field.grid, 3),
+pub fn automatic_options(held: &Held, presentation: &Presentation) -> Settings {
+    let frame = presentation.frame();
+    object(json!({
+        "crs": frame.georeference().and_then(Crs::label),
+        "unit": if frame.is_geographic() { Some("degree".into()) } else { frame.unit.map(|unit| unit.to_string()) },
+        "z_unit": frame.height_unit().map(|unit| unit.to_string()),
+        "$reads": held.reads,
+        // An image is scaled by the size of its pixels instead.
+        "$has_frame": held.reads != "image",
+        "$has_heights": !presentation.is_2d,
+        "$unit_doubt": held.unit_doubt,
+    }))
+}
+
+fn of_dataset(dataset: &Dataset, spacing_unit: Option<String>) -> Vec<Fact> {
+    match dataset {
+        Dataset::Field(field) => of_grid(&field.grid, 3, spacing_unit),
         Dataset::Cells(field) => {
             vec![count("points", "Points", field.point_count()), count("cells", "Cells", field.cell_count())]
         }
@@ -35,36 +63,21 @@ fn of_dataset(dataset: &Dataset) -> Vec<Fact> {
                 count("points", "Vertices", lines.points.position.len()),
             ]
         }
-        Dataset::Terrain(terrain) => of_grid(&terrain.raster.grid, 2),
+        Dataset::Terrain(terrain) => of_grid(&terrain.raster.grid, 2, spacing_unit),
         Dataset::Plan(plan) => match &plan.image {
-            Some(image) => of_grid(&image.grid, 2),
+            Some(image) => of_grid(&image.grid, 2, spacing_unit),
             None => {
                 vec![count("segments", "Segments", plan.segments.len()), count("layers", "Layers", plan.layers.len())]
             }
         },
-    };
-    let crs: Option<&Crs> = match dataset {
-        Dataset::Terrain(terrain) => terrain.frame.crs.as_ref(),
-        Dataset::Plan(plan) => plan.frame.crs.as_ref(),
-        other => other.points().and_then(|points| points.frame.crs.as_ref()),
-    };
-    facts.extend(crs.into_iter().flat_map(of_crs));
-    facts
-}
-
-fn of_crs(crs: &Crs) -> impl Iterator<Item = Fact> + use<> {
-    let system = crs.label().map(|label| match crs.epsg {
-        Some(code) => Fact::new("epsg", "Coordinates", code.into(), label),
-        None => Fact::new("crs", "Coordinates", label.clone().into(), label),
-    });
-    system.into_iter().chain(crs.unit().map(|unit| Fact::new("unit", "Unit", unit.clone().into(), unit)))
+    }
 }
 
 fn count(key: &str, label: &str, count: usize) -> Fact {
     Fact::count(key, label, count as u64)
 }
 
-fn of_grid(grid: &Grid, axes: usize) -> Vec<Fact> {
+fn of_grid(grid: &Grid, axes: usize, spacing_unit: Option<String>) -> Vec<Fact> {
     let list = |key: &str, label: &str, numbers: [f64; 3], digits, joint| {
         let text = numbers.map(|number| short(number, digits))[..axes].join(joint);
         Fact::new(key, label, numbers[..axes].into(), text)
@@ -74,7 +87,7 @@ fn of_grid(grid: &Grid, axes: usize) -> Vec<Fact> {
             value: grid.dims.to_array()[..axes].into(),
             ..list("dims", "Grid", grid.dims.as_dvec3().into(), 10, " × ")
         },
-        list("spacing", "Spacing", grid.spacing().into(), 4, ", "),
+        list("spacing", "Spacing", grid.spacing().into(), 4, ", ").in_unit(spacing_unit),
         list("origin", "Origin", grid.origin.into(), 9, ", "),
     ]
 }

@@ -1,7 +1,11 @@
 //! Evaluates a scene. A result is filed under a hash of all that it depends on, so only what is stale runs again.
 
+mod converted;
 mod evaluation;
 mod facts;
+#[cfg(test)]
+mod frame_tests;
+mod frames;
 #[cfg(test)]
 mod tests;
 mod workshop;
@@ -13,14 +17,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 pub use evaluation::{Computed, Evaluation, Node};
+use glam::DVec3;
 pub use workshop::{Backend, Opened, Order, Parcel, Question, Workshop};
 
+use self::frames::{Given, Reconciled};
 use self::workshop::Supply;
-
 use crate::analysis::{Context, Outcome, Verdict};
+use crate::data::Frame;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Gpu, Job};
-use crate::resident::{Resident, part_capacity};
+use crate::resident::{Resident, Restorer, part_capacity};
 use crate::scene::{Layer, Recipe, Scene};
 
 /// What a layer may take while a control is dragged.
@@ -33,7 +39,7 @@ pub enum Quality {
     Draft,
 }
 
-type Inputs = Vec<(&'static str, Resident)>;
+type Inputs = Vec<Given>;
 
 pub struct Engine {
     pub gpu: Gpu,
@@ -97,17 +103,20 @@ impl Engine {
 
     /// Reads a source, which need not be in a scene yet.
     pub async fn source(&self, recipe: &Recipe, job: &Job) -> Result<Rc<Computed>> {
-        let open = async {
-            job.progress("Reading", 0.0)?;
-            let order = Order { recipe: recipe.clone(), capacity: part_capacity(&self.gpu) };
-            let Opened { outline, facts, warnings, reads } = self.backend.open(order.clone(), job.clone()).await?;
-            let result =
-                Resident::upload(&self.gpu, job, outline, Rc::new(Supply { backend: self.backend.clone(), order }))
-                    .await?;
-            let automatic = [("$reads".into(), reads.into())].into_iter().collect();
-            Ok(Outcome { facts, warnings, automatic, ..Outcome::of(result) })
+        let order = Order { recipe: recipe.clone(), capacity: part_capacity(&self.gpu), conversion: None };
+        let read = async {
+            let (outcome, seconds) = self.gpu.time(self.upload(order, job)).await?;
+            Ok(Computed::new(outcome, seconds, Reconciled::default(), 1.0))
         };
-        self.cached(key(recipe), async { Ok(Computed::new(self.gpu.time(open).await?, Vec::new(), 1.0)) }).await
+        self.cached(key(recipe), read).await
+    }
+
+    async fn upload(&self, order: Order, job: &Job) -> Result<Outcome> {
+        job.progress("Reading", 0.0)?;
+        let Opened { outline, facts, warnings, automatic } = self.backend.open(order.clone(), job.clone()).await?;
+        let supply = Rc::new(Supply { backend: self.backend.clone(), order });
+        let result = Resident::upload(&self.gpu, job, outline, supply).await?;
+        Ok(Outcome { facts, warnings, automatic, ..Outcome::of(result) })
     }
 
     /// Adds to `recipes` any source that it has to read a second way.
@@ -131,13 +140,15 @@ impl Engine {
                 )),
                 None => Error::new(ErrorKind::Blocked, format!("waiting for {}", scene.name(id))),
             };
-            let mut resident = before.computed(id).ok_or_else(waiting)?.outcome.result.clone();
+            let mut computed = before.computed(id).ok_or_else(waiting)?.clone();
+            let resident = &computed.outcome.result;
             let kind = input.rereads_as(resident.kind(), resident.roles().second_kind);
             if let Some(source) = scene.source(id).filter(|_| kind.is_some()) {
                 let recipe = Recipe { kind, ..source.recipe.clone() };
                 recipes.push(recipe.clone());
-                resident = self.source(&recipe, job).await?.outcome.result.clone();
+                computed = self.source(&recipe, job).await?;
             }
+            let resident = &computed.outcome.result;
             if !input.kinds.contains(&resident.kind()) {
                 let (kinds, found): (Vec<_>, _) =
                     (input.kinds.iter().map(|kind| kind.name()).collect(), resident.kind());
@@ -149,7 +160,7 @@ impl Engine {
                     found.name()
                 );
             }
-            inputs.push((input.name, resident));
+            inputs.push(Given { input: input.name, name: scene.name(id), computed });
         }
         Ok(inputs)
     }
@@ -172,18 +183,11 @@ impl Engine {
             }
             _ => (full, 1.0),
         };
-        let run = async |inputs| {
-            let context = Context { gpu: &self.gpu, job, inputs, settings: &layer.params, effort };
-            let work = async {
-                job.progress(layer.analysis.title, 0.0)?;
-                (layer.analysis.run)(&context).await
-            };
-            let timed = self.gpu.time(work).await?;
+        let run = async |inputs: Inputs| {
+            let mut computed = self.compute(layer, &inputs, job, effort).await?;
             if effort == 1.0 {
-                self.seconds.borrow_mut().insert(layer.id.clone(), timed.1);
+                self.seconds.borrow_mut().insert(layer.id.clone(), computed.seconds);
             }
-            let mut computed =
-                Computed::new(timed, context.inputs.into_iter().map(|(_, input)| input).collect(), effort);
             if let Some(conclude) = layer.analysis.conclude {
                 let mut verdict = self.verify(layer, &computed, job).await?;
                 conclude(&mut computed.outcome, &mut verdict)?;
@@ -198,19 +202,55 @@ impl Engine {
         Node { id: layer.id.clone(), key, result }
     }
 
+    /// Runs a layer's analysis in true shape, and puts the outcome back into the coordinates of its inputs.
+    async fn compute(&self, layer: &Layer, inputs: &[Given], job: &Job, effort: f64) -> Result<Computed> {
+        let gpu = &self.gpu;
+        let specs = (layer.analysis.specs)();
+        let frames = self.reconcile(layer.analysis, inputs, job).await?;
+        let settings = frames.shape.settings_in(&specs, &layer.params)?;
+        let changed = frames.inputs.iter().filter(|input| !input.working.is(&input.stored));
+        let context = Context {
+            gpu,
+            job,
+            inputs: frames.inputs.iter().map(|input| (input.input, input.working.clone())).collect(),
+            stored: &changed.map(|input| (input.input, input.stored.clone())).collect::<Vec<_>>(),
+            shape: &frames.shape,
+            settings: &settings,
+            effort,
+        };
+        job.progress(layer.analysis.title, 0.0)?;
+        let (mut outcome, seconds) = gpu.time((layer.analysis.run)(&context)).await?;
+        let working_settings = outcome.automatic.clone().into_iter().chain(settings).collect();
+        if frames.shape.frame != Frame::default() {
+            let inputs = frames.inputs.iter().map(|input| (input.working.clone(), input.stored.clone())).collect();
+            outcome.restore(&Restorer { gpu, shape: &frames.shape, stretch: frames.stretch, inputs }, &specs).await?;
+        }
+        outcome.facts.extend_from_slice(&frames.facts);
+        outcome.warnings.extend_from_slice(&frames.warnings);
+        Ok(Computed { working_settings, ..Computed::new(outcome, seconds, frames, effort) })
+    }
+
     /// Has a sample of a layer's result recomputed in f64. The verdict stays with the result.
     pub async fn verify(&self, layer: &Layer, computed: &Computed, job: &Job) -> Result<Verdict> {
         if let Some(verdict) = computed.verdict.get() {
             return Ok(verdict.clone());
         }
         let (sample, mut inputs) = (computed.outcome.sample(&self.gpu, job).await?, Vec::new());
-        for input in &computed.inputs {
-            inputs.push(self.parcel(input, job).await?);
+        let frames = &computed.frames;
+        for input in &frames.inputs {
+            inputs.push(self.parcel(&input.converted, job).await?);
         }
         job.progress("Verifying", 0.0)?;
-        let (analysis, settings) = (layer.analysis.name.to_owned(), computed.effective(&layer.params));
-        let centres = computed.inputs.iter().filter_map(Resident::centre).collect();
-        let verdict = self.backend.verify(Question { analysis, inputs, centres, settings, sample }).await?;
+        let question = Question {
+            analysis: layer.analysis.name.to_owned(),
+            inputs,
+            centres: frames.inputs.iter().filter_map(|input| input.working.centre()).collect(),
+            settings: computed.working_settings.clone(),
+            sample,
+            shape: frames.shape.clone(),
+            scale: frames.scale.unwrap_or(DVec3::ONE),
+        };
+        let verdict = self.backend.verify(question).await?;
         Ok(computed.verdict.get_or_init(|| verdict).clone())
     }
 

@@ -18,7 +18,7 @@ impl Store for NoFiles {
     }
 }
 
-fn engine(gpu: Gpu) -> Engine {
+pub(super) fn engine(gpu: Gpu) -> Engine {
     Engine::new(gpu, Rc::new(Workshop::new(NoFiles)))
 }
 

@@ -9,10 +9,10 @@ use futures::future::{LocalBoxFuture, lazy};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::facts::facts;
+use super::facts::{automatic_options, facts};
 use crate::analysis::{self, Evidence, Fact, Verdict};
-use crate::data::Dataset;
 use crate::data::settings::Settings;
+use crate::data::{Conversion, Dataset, TrueShape};
 use crate::error::{At, Result};
 use crate::gpu::Job;
 use crate::io::{Amendment, Stock};
@@ -38,6 +38,8 @@ pub trait Backend {
 pub struct Order {
     pub recipe: Recipe,
     pub capacity: usize,
+    /// For a source that a layer or the view needs in another frame.
+    pub conversion: Option<Conversion>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,8 +47,9 @@ pub struct Opened {
     pub outline: Outline,
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
-    /// Which of the options for reading apply to it.
-    pub reads: String,
+    /// What the options for reading come to, and the `$` facts that say which of them apply.
+    #[serde(with = "crate::data::as_json")]
+    pub automatic: Settings,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +60,9 @@ pub struct Question {
     #[serde(with = "crate::data::as_json")]
     pub settings: Settings,
     pub sample: Dataset,
+    pub shape: TrueShape,
+    /// What brings `inputs` into true shape.
+    pub scale: DVec3,
 }
 
 /// A source or layer in full precision, in the form that is cheapest to send to where the files are.
@@ -116,8 +122,24 @@ impl<S: Store> Workshop<S> {
         if let Some(packer) = self.packers.borrow().get(&order) {
             return Ok(packer.clone());
         }
-        let (stock, columns) = (self.hold(&order.recipe)?.stock, order.recipe.options()?.columns);
-        let packer = Rc::new(Packer::new(&stock, order.capacity, columns.as_deref()).at(order.recipe.origin.name())?);
+        let name = order.recipe.origin.name();
+        let packer = Rc::new(match &order.conversion {
+            Some(conversion) => {
+                // Each converted copy is as large as the source, so only the latest is kept.
+                self.packers.borrow_mut().retain(|other, _| other.conversion.is_none() || other.recipe != order.recipe);
+                let stored = self.packer(Order { conversion: None, ..order.clone() })?;
+                stored.converted(conversion, order.capacity).at(name)?
+            }
+            None => {
+                let held = self.hold(&order.recipe)?;
+                let columns = order.recipe.options()?.columns;
+                let mut packer = Packer::new(&held.stock, order.capacity, columns.as_deref()).at(name)?;
+                if held.unit_doubt.is_some() {
+                    packer.outline.presentation.true_shape.frame.unit = None;
+                }
+                packer
+            }
+        });
         self.packers.borrow_mut().insert(order, packer.clone());
         Ok(packer)
     }
@@ -126,11 +148,14 @@ impl<S: Store> Workshop<S> {
 impl<S: Store> Backend for Workshop<S> {
     fn open(&self, order: Order, _: Job) -> LocalBoxFuture<'_, Result<Opened>> {
         Box::pin(lazy(move |_| {
-            let (Held { stock, mut warnings, reads }, name) =
-                (self.hold(&order.recipe)?, order.recipe.origin.name().to_owned());
+            let held = self.hold(&order.recipe)?;
+            let name = order.recipe.origin.name().to_owned();
             let packer = self.packer(order)?;
+            let outline = packer.outline.clone();
+            let mut warnings = held.warnings.clone();
             warnings.extend(packer.warnings.iter().map(|warning| format!("{name}: {warning}")));
-            Ok(Opened { outline: packer.outline.clone(), facts: facts(&stock), warnings, reads: reads.into() })
+            let facts = facts(&held.stock, &outline.presentation);
+            Ok(Opened { automatic: automatic_options(&held, &outline.presentation), outline, facts, warnings })
         }))
     }
 
@@ -143,9 +168,9 @@ impl<S: Store> Backend for Workshop<S> {
     }
 
     fn verify(&self, question: Question) -> LocalBoxFuture<'_, Result<Verdict>> {
-        let Question { analysis, inputs, centres, settings, sample } = question;
+        let Question { analysis, inputs, centres, settings, sample, shape, scale } = question;
         Box::pin(lazy(move |_| {
-            let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel).map(Stock::with_withheld_hidden));
+            let mut inputs = inputs.into_iter().map(|parcel| self.unpack(parcel)?.with_withheld_hidden().scaled(scale));
             let input = inputs.next().transpose()?.unwrap_or_else(Stock::empty);
             analysis::verifier(&analysis)?(&Evidence {
                 input,
@@ -153,6 +178,7 @@ impl<S: Store> Backend for Workshop<S> {
                 centres,
                 settings,
                 sample,
+                shape,
             })
         }))
     }

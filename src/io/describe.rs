@@ -3,7 +3,9 @@
 use glam::DVec3;
 use serde_json::{Map, Value, json};
 
-use crate::data::{Array, Bounds, CellField, Crs, Dataset, Field, Plan, Points, Site, Table, Terrain, Unit, hidden};
+use crate::data::{
+    Array, Bounds, CellField, Crs, Dataset, Field, Kind, Plan, Points, Site, Table, Terrain, Unit, hidden,
+};
 
 type Facts = Vec<(&'static str, Value)>;
 
@@ -23,7 +25,7 @@ pub fn describe(dataset: &Dataset) -> Map<String, Value> {
         Dataset::Terrain(terrain) => of_terrain(terrain),
         Dataset::Plan(plan) => of_plan(plan),
     };
-    let facts = std::iter::once(("kind", json!(dataset.kind().name()))).chain(facts);
+    let facts = std::iter::once(("kind", json!(dataset.kind().name()))).chain(facts).chain(of_frame(dataset));
     facts.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
@@ -74,7 +76,6 @@ fn of_terrain(terrain: &Terrain) -> Facts {
         ("spacing", json!(grid.spacing().truncate().to_array())),
         ("origin", json!(grid.origin.truncate().to_array())),
         ("bounds", corners(terrain.bounds())),
-        epsg(terrain.frame.crs.as_ref()),
         ("arrays", names(&terrain.raster.point_arrays)),
     ];
     [facts, of_values(terrain.heights())].concat()
@@ -95,7 +96,6 @@ fn of_plan(plan: &Plan) -> Facts {
         ("bounds", bounds.map_or(Value::Null, corners)),
         ("layers", json!((!plan.layers.is_empty()).then_some(&plan.layers))),
         ("metres_per_unit", json!(plan.frame.unit.map(Unit::metres))),
-        epsg(plan.frame.crs.as_ref()),
         ("arrays", names(plan.attributes.iter().chain(plan.image.iter().flat_map(|image| &image.point_arrays)))),
     ];
     let Some(Field { grid, point_arrays, .. }) = &plan.image else { return facts };
@@ -113,8 +113,19 @@ fn of_plan(plan: &Plan) -> Facts {
     facts
 }
 
-fn epsg(crs: Option<&Crs>) -> (&'static str, Value) {
-    ("epsg", json!(crs.and_then(|crs| crs.epsg)))
+/// A table's frame is that of the columns that would be its position.
+fn of_frame(dataset: &Dataset) -> Facts {
+    let of_table = if let Dataset::Table(table) = dataset { table.to_points(None).ok() } else { None };
+    let frame = of_table.as_ref().map_or(dataset.frame(), |points| &points.frame);
+    let unit = if frame.is_geographic() { Some("degree".to_owned()) } else { frame.unit.map(Unit::name) };
+    let has_heights =
+        dataset.kind() != Kind::Plan && of_table.as_ref().or(dataset.points()).is_none_or(|it| !it.planar);
+    vec![
+        ("epsg", json!(frame.crs.as_ref().and_then(|crs| crs.epsg))),
+        ("crs", json!(frame.georeference().map(Crs::title))),
+        ("unit", json!(unit)),
+        ("z_unit", json!(frame.height_unit().filter(|_| has_heights).map(Unit::name))),
+    ]
 }
 
 fn of_points(points: &Points) -> Facts {
@@ -123,7 +134,6 @@ fn of_points(points: &Points) -> Facts {
         ("points", json!(points.position.len())),
         ("bounds", points.bounds().map_or(Value::Null, corners)),
         ("nodata_count", json!(unplaced as u64 + points.dropped)),
-        epsg(points.frame.crs.as_ref()),
         ("arrays", names(&points.attributes)),
     ]
 }

@@ -93,7 +93,7 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
         _ if matches!(format, "DXF" | "SVG" | "GeoJSON" | "OBJ") => "text",
         _ => "",
     };
-    Ok(Loaded { dataset, warnings: reading.warnings, reads })
+    Ok(Loaded { dataset, warnings: reading.warnings, reads, unit_doubt: None })
 }
 
 pub fn companions(file: &File) -> Result<Vec<Companion>> {

@@ -4,6 +4,7 @@ mod amendment;
 pub mod archive;
 mod binary;
 mod convert;
+mod corrections;
 mod csv;
 #[cfg(not(target_arch = "wasm32"))]
 mod describe;
@@ -51,7 +52,7 @@ pub use scan::Pieces;
 pub use stock::Stock;
 pub use values::picked;
 
-use crate::data::{Dataset, Kind};
+use crate::data::{Dataset, Kind, UnitDoubt};
 use crate::error::{At, Error, Result, refuse};
 
 pub struct Loaded {
@@ -60,17 +61,22 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     /// Which [`Options`] bear on this file: "table", "workbook", "list" (of points), "array", "image", "text" (of any other kind) or "".
     pub reads: &'static str,
+    pub unit_doubt: Option<UnitDoubt>,
 }
 
 /// Reads a file of any known format. `folder` supplies its [`companions`].
 pub fn read(file: &File, folder: &dyn Folder, as_kind: Option<Kind>, options: &Options) -> Result<Loaded> {
-    let loaded = detect::read(file, folder, options).and_then(|found| shaped(found, as_kind, options));
+    let loaded =
+        detect::read(file, folder, options).and_then(|found| shaped(found.corrected(options)?, as_kind, options));
     loaded.map(|loaded| loaded.at(&file.name)).at(&file.name)
 }
 
 /// As [`read`], but a table stays one whichever columns are its position.
 pub fn read_as_stored(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loaded> {
-    detect::read(file, folder, options).map(|loaded| loaded.at(&file.name)).at(&file.name)
+    detect::read(file, folder, options)
+        .and_then(|found| found.corrected(options))
+        .map(|loaded| loaded.at(&file.name))
+        .at(&file.name)
 }
 
 /// The other files that go with this one, named as it names them.

@@ -2,12 +2,17 @@
 
 use glam::DVec3;
 
+use crate::data::Dimension;
 use crate::data::settings::{Spec, Type, choices, settings};
 
 choices! { pub enum Decimal { Point = "point" "Point", Comma = "comma" "Comma" } }
 
 fn reading(label: &'static str, kind: Type, of: &'static [&'static str]) -> Spec {
     Spec::new(label, kind).group("Reading").when("$reads", of)
+}
+
+fn of_frame(label: &'static str, kind: Type) -> Spec {
+    Spec::new(label, kind).group("Coordinates").when("$has_frame", &["true"])
 }
 
 settings! {
@@ -26,6 +31,12 @@ settings! {
         /// Where the first sample of such a field stands. Automatic: at 0.
         origin: Option<DVec3> = None, reading("Origin", Type::Point, &["array"]);
         /// The side of one pixel of an image. Automatic: 1.
-        pixel_size: Option<f64> = None, reading("Pixel size", Type::Number, &["image"]).positive().unit("m");
+        pixel_size: Option<f64> = None, reading("Pixel size", Type::Number, &["image"]).dimension(Dimension::Length).positive().unit("m").reframing();
+        /// The coordinate reference system. It names the coordinates and does not change them. Automatic: what the file states.
+        crs: Option<String> = None, of_frame("CRS", Type::Crs);
+        /// The unit of x and y. Automatic: what the file or its CRS states.
+        unit: Option<String> = None, of_frame("Unit", Type::Unit);
+        /// The unit of heights. Automatic: what the file states; else that of x and y, or metres if those are degrees.
+        z_unit: Option<String> = None, of_frame("Height unit", Type::Unit).when("$has_heights", &["true"]);
     }
 }

@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
+use glam::DVec3;
+
 use super::{LargeField, Pieces};
-use crate::data::{Dataset, Kind, Points};
+use crate::data::{Conversion, Dataset, Frame, Kind, Points};
 use crate::error::{Result, refuse};
 
 #[derive(Clone)]
@@ -39,7 +41,7 @@ impl Stock {
     pub fn with_withheld_hidden(self) -> Self {
         match self {
             Stock::Whole(dataset) => Stock::Whole(dataset.with_withheld_hidden()),
-            Stock::Points(pieces) => Stock::Points(Rc::new(pieces.with_withheld_hidden())),
+            Stock::Points(pieces) => Stock::Points(Rc::new(pieces.changed(Points::hide_withheld))),
             Stock::Field(_) => self,
         }
     }
@@ -48,6 +50,44 @@ impl Stock {
     pub fn without_hidden(&self) -> Result<Stock> {
         let visible = if let Stock::Whole(dataset) = self { dataset.without_hidden()? } else { None };
         Ok(visible.map_or_else(|| self.clone(), |visible| Stock::Whole(Rc::new(visible))))
+    }
+
+    /// Points, lines or a mesh in another frame.
+    pub fn converted(&self, conversion: &Conversion) -> Result<Self> {
+        let converter = conversion.prepare()?;
+        let frame = conversion.target();
+        let convert = move |points: &mut Points| converter.convert_points(points, &frame);
+        if let Stock::Points(pieces) = self {
+            return Ok(Stock::Points(Rc::new(pieces.changed(convert))));
+        }
+        let mut dataset = Rc::unwrap_or_clone(self.whole()?);
+        match dataset.points_mut() {
+            Some(points) => convert(points),
+            None => refuse!("a {} cannot be brought into another frame", self.kind().name()),
+        }
+        Ok(Stock::Whole(Rc::new(dataset)))
+    }
+
+    pub fn scaled(self, scale: DVec3) -> Result<Self> {
+        match self {
+            _ if scale == DVec3::ONE => Ok(self),
+            Stock::Points(pieces) => {
+                Ok(Stock::Points(Rc::new(pieces.changed(move |points| points.map_positions(|at| at * scale)))))
+            }
+            _ => {
+                let mut dataset = Rc::unwrap_or_clone(self.whole()?);
+                dataset.scale(scale);
+                Ok(Stock::Whole(Rc::new(dataset)))
+            }
+        }
+    }
+
+    pub fn frame(&self) -> &Frame {
+        match self {
+            Stock::Whole(dataset) => dataset.frame(),
+            Stock::Field(field) => &field.frame,
+            Stock::Points(pieces) => &pieces.frame,
+        }
     }
 
     pub fn whole(&self) -> Result<Rc<Dataset>> {

@@ -15,14 +15,15 @@ const PIXELS_PER_TICK: f64 = 85.0;
 
 pub(super) fn draw(overlay: &mut Overlay, viewpoint: &Viewpoint, of: &Presentation) -> Result<()> {
     let names = of.axis_names.as_deref().unwrap_or_default();
+    let usual_names = of.frame().axis_names();
     let viewpoint = &if viewpoint.is_2d { framed(viewpoint) } else { *viewpoint };
     let mut taken = Vec::new();
-    for (axis, usual) in NAMES.into_iter().enumerate() {
+    for (axis, usual) in usual_names.iter().enumerate() {
         if let Some(edge) = outermost_edge(viewpoint, axis) {
             draw_scale(
                 overlay,
                 viewpoint,
-                (axis, names.get(axis).map_or(usual, String::as_str), of.logarithmic[axis]),
+                (axis, names.get(axis).unwrap_or(usual), of.logarithmic[axis]),
                 edge,
                 &mut taken,
             )?;

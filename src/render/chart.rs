@@ -10,7 +10,7 @@ use super::colouring::Colouring;
 use super::drawable::{Drawable, Values};
 use super::legend::Legend;
 use super::picture::Picture;
-use crate::data::{Dataset, Grid, Kind, Lines, Points};
+use crate::data::{Dataset, Grid, Kind, Length, Lines, Points, TrueShape};
 use crate::error::{Result, refuse};
 use crate::gpu::{Gpu, Job, MISSING};
 use crate::io::{Chart, LegendRow, Rgb, Trace};
@@ -36,8 +36,7 @@ impl Picture<'_> {
                 {
                     traces.extend(bands(gpu, drawable, &map.grid).await?);
                     legend.extend(drawable.legend().filter(|_| self.options.legend).into_iter().flat_map(rows));
-                    (first, scale_bar) =
-                        (Some(presentation), Some(presentation.length_unit(map.grid.bounds().centre())));
+                    (first, scale_bar) = (Some(presentation), Some(scale_bar_unit(&presentation.true_shape)));
                     continue;
                 }
                 Resident::Field(image) if presentation.kind == Kind::Plan => (image.source().await?, Vec::new()),
@@ -81,6 +80,14 @@ impl Picture<'_> {
             legend,
             warnings,
         })
+    }
+}
+
+/// The length of a unit of x, and the symbol of the unit that this is in, if that is known.
+fn scale_bar_unit(shape: &TrueShape) -> (f64, String) {
+    match shape.unit().zip(shape.area_unit()) {
+        Some((unit, shown)) => (Length { value: shape.scale.x, unit }.in_unit(shown), shown.to_string()),
+        None => (1.0, String::new()),
     }
 }
 

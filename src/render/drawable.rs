@@ -421,7 +421,9 @@ impl Drawable {
             // An image's greys stand for themselves.
             Some(_) if self.shape() == "raster" && self.item.resident.kind() == Kind::Plan => return None,
             Some(colouring) => {
-                colouring.key(display.component).map(|(quantity, key)| (format!("{name}: {quantity}"), key))?
+                let (quantity, key) = colouring.key(display.component)?;
+                let unit = resident.unit_of(&quantity).map_or(String::new(), |unit| format!(" ({unit})"));
+                (format!("{name}: {quantity}{unit}"), key)
             }
             None => (String::new(), Key::Swatches(vec![(format!("{name}: {}", note.as_ref()?), self.solid_colour())])),
         };

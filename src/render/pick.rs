@@ -88,16 +88,22 @@ impl Picture<'_> {
             |axis: usize| if presentation.logarithmic[axis] { 10f64.powf(position[axis]) } else { position[axis] };
         let columns = presentation.axis_names.iter().flatten().enumerate().filter(|_| presentation.is_plot);
         let columns = columns.map(|(axis, name)| (name.clone(), in_words(&Meaning::Scalar, &[typed(axis)])));
-        let values = values.into_iter().chain(columns).collect();
+        let with_unit = |(name, value): (String, String)| match item.resident.unit_of(&name) {
+            Some(unit) if value != NO_VALUE => (name, format!("{value} {unit}")),
+            _ => (name, value),
+        };
+        let values = values.into_iter().map(with_unit).chain(columns).collect();
         Ok(Some(Picked { is_in_plot: presentation.is_plot, name: item.name.clone(), position, values }))
     }
 }
+
+const NO_VALUE: &str = "none";
 
 type Reading = (DVec3, Vec<(String, String)>);
 
 fn in_words(meaning: &Meaning, numbers: &[f64]) -> String {
     match (meaning, numbers) {
-        (_, [first, ..]) if first.is_nan() => "none".into(),
+        (_, [first, ..]) if first.is_nan() => NO_VALUE.into(),
         (Meaning::Category(names), [number]) => names.get(*number as usize).cloned().unwrap_or_default(),
         (Meaning::Steps(names), [number]) => Meaning::name_of_step(names, *number),
         (Meaning::Class, [number]) => classes::name(*number as u8),

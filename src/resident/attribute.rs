@@ -22,8 +22,11 @@ pub struct Column {
     pub scale: f64,
 }
 
+#[derive(Clone)]
 pub struct Attribute {
     pub name: String,
+    /// Its symbol, for a length, an area or the like that an analysis measured.
+    pub unit: Option<String>,
     pub meaning: Meaning,
     origin: Origin,
     kept: RefCell<Option<Rc<[Column]>>>,
@@ -32,6 +35,7 @@ pub struct Attribute {
     pub landmarks: [OnceCell<Vec<f32>>; 4],
 }
 
+#[derive(Clone)]
 enum Origin {
     Stored(Rc<[Column]>),
     Probed { field: Rc<ResidentField>, channel: usize },
@@ -56,7 +60,7 @@ impl Column {
 impl Attribute {
     fn new(name: &str, meaning: Meaning, origin: Origin) -> Self {
         let (kept, extremes, landmarks) = Default::default();
-        Self { name: name.to_owned(), meaning, origin, kept, extremes, landmarks }
+        Self { name: name.to_owned(), unit: None, meaning, origin, kept, extremes, landmarks }
     }
 
     pub fn scalar(name: &str, columns: Vec<Column>) -> Self {
@@ -79,8 +83,12 @@ impl Attribute {
 
     pub(super) fn inherited(lineage: Lineage, index: usize) -> Self {
         let parent = lineage.parent.clone();
-        let Self { name, meaning, .. } = &parent.attributes[index];
-        Self::new(name, meaning.clone(), Origin::Inherited { lineage, index })
+        let Self { name, unit, meaning, .. } = &parent.attributes[index];
+        Self::new(name, meaning.clone(), Origin::Inherited { lineage, index }).in_unit(unit.clone())
+    }
+
+    pub fn in_unit(self, unit: Option<String>) -> Self {
+        Self { unit, ..self }
     }
 
     pub(super) fn is_inherited(&self) -> bool {

@@ -98,7 +98,7 @@ impl Geometry {
         let mut reads = (0..).map(|done| f64::from(done) / (pieces.len() * (attributes.len() + 1)) as f64);
         let mut report = || job.progress("Reading back", reads.next().unwrap_or(1.0));
 
-        let mut points = Points::new(room_for(count)?);
+        let mut points = Points { frame: self.presentation.true_shape.frame.clone(), ..Points::new(room_for(count)?) };
         for (part, range) in &pieces {
             report()?;
             let vertices = gpu.read_range(&self.parts[*part].vertices, range.clone()).await?;

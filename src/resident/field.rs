@@ -23,6 +23,7 @@ use crate::io::Stock;
 const VECTORS_PER_INVOCATION: usize = 4;
 const TEXELS_PER_UPLOAD: u32 = 1 << 19;
 
+#[derive(Clone)]
 pub struct ResidentField {
     pub presentation: Presentation,
     pub grid: Grid,
@@ -88,6 +89,11 @@ impl ResidentField {
             Some(locator) if self.parent.is_none() => Ok(locator.source.clone()),
             _ => self.feed.whole().await,
         }
+    }
+
+    /// They are uploaded again when they are next needed.
+    pub(super) fn forget_samples(&mut self) {
+        self.loaded.get_mut().fill(None);
     }
 
     /// The grid that its values stand in: for a field on cells, one row of points.

@@ -26,6 +26,7 @@ impl Vertex {
     }
 }
 
+#[derive(Clone)]
 pub struct Geometry {
     pub presentation: Presentation,
     pub shape: Shape,
@@ -49,6 +50,7 @@ pub struct Geometry {
     pub memo: Memo,
 }
 
+#[derive(Clone)]
 pub enum Shape {
     Points,
     Glyphs(Glyphs),

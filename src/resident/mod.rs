@@ -14,6 +14,7 @@ mod made;
 mod memo;
 mod pack;
 mod ranking;
+mod rescale;
 mod textures;
 mod tubes;
 mod upload;
@@ -32,6 +33,7 @@ pub use locator::Locator;
 pub use memo::Memo;
 pub use pack::{Feed, MATERIAL_COLOUR, Meaning, Outline, Packer, Portion, Presentation, Roles};
 pub use ranking::Ranking;
+pub use rescale::Restorer;
 pub use textures::ResidentTextures;
 pub use tubes::Tubes;
 
@@ -89,6 +91,17 @@ impl Resident {
     /// What a geometry's f32 coordinates are measured from.
     pub fn centre(&self) -> Option<DVec3> {
         if let Resident::Geometry(geometry) = self { Some(geometry.placement.translation) } else { None }
+    }
+
+    /// The unit of one of its quantities, if that is a length or made of lengths.
+    pub fn unit_of(&self, quantity: &str) -> Option<String> {
+        let height_unit = || Some(self.presentation().true_shape.frame.height_unit()?.to_string());
+        match self {
+            Resident::Field(field) if field.holds_heights() && field.channels[0].name == quantity => height_unit(),
+            Resident::Field(_) => None,
+            Resident::Geometry(_) if quantity == "z" => height_unit(),
+            Resident::Geometry(geometry) => geometry.attribute(quantity)?.unit.clone(),
+        }
     }
 
     /// What it can be coloured by: each name, and whether it is a vector.

@@ -72,7 +72,9 @@ impl Scene {
                 self.show(&from, false);
             }
         }
-        self.set(section, changes.into_iter().map(|(key, value)| (key.to_owned(), value)))
+        let source = if let Section::Read(id) = section { Some((id, self.pixel_size(id))) } else { None };
+        self.set(section, changes.into_iter().map(|(key, value)| (key.to_owned(), value)))?;
+        source.map_or(Ok(()), |(id, before)| self.follow_pixel_size(id, before))
     }
 
     /// Adds a layer of another analysis, with the inputs and settings that both have. Returns its id.

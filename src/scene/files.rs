@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Scene, link};
-use crate::data::Kind;
 use crate::data::settings::{Declared, Settings};
+use crate::data::{Kind, TrueShape, Unit, UnitDoubt};
 use crate::error::{At, Error, ErrorKind, Result};
 use crate::examples;
 use crate::io::{self, File, Folder, Loaded, Options, Pieces, Stock, base_name};
@@ -38,6 +38,7 @@ pub struct Held {
     pub warnings: Vec<String>,
     /// Which of the options for reading apply to it.
     pub reads: &'static str,
+    pub unit_doubt: Option<UnitDoubt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -167,12 +168,15 @@ impl Recipe {
     }
 
     pub fn options(&self) -> Result<Options> {
-        Options::read(&self.read)
+        Options::read(&TrueShape::in_unit(Unit::METRE).settings_in(&Options::specs(), &self.read)?)
     }
 
     pub fn read(&self, store: &dyn Store) -> Result<Loaded> {
         match &self.origin {
-            Origin::Example(name) => Ok(Loaded { dataset: examples::generate(name)?, warnings: Vec::new(), reads: "" }),
+            Origin::Example(name) => {
+                Loaded { dataset: examples::generate(name)?, warnings: Vec::new(), reads: "", unit_doubt: None }
+                    .corrected(&self.options()?)
+            }
             Origin::File { file, companions } => {
                 io::read(&file.open(store)?, &Beside { file, companions, store }, self.kind, &self.options()?)
             }
@@ -184,24 +188,29 @@ impl Recipe {
         let Origin::File { file, companions } = &self.origin else { return self.read(store).map(Held::whole) };
         let (opened, beside) = (file.open(store)?, Beside { file, companions, store });
         let left_in_file = |stock: Stock, warnings| {
-            Some(Held { stock, warnings, reads: "" })
+            Some(Held { stock, warnings, reads: "", unit_doubt: None })
                 .filter(|held| self.kind.is_none_or(|kind| kind == held.stock.kind()))
         };
+        let options = self.options()?;
         let large = match io::open_large(&opened, &beside)? {
-            Some(field) => {
+            Some(mut field) => {
+                options.correct(&mut field.frame).at(&opened.name)?;
                 let warnings = field.warnings.clone();
                 left_in_file(Stock::Field(Rc::new(field)), warnings)
             }
             None if opened.content.size() > MOST_HELD_SCAN_BYTES => {
-                Pieces::open(&opened, &beside).at(&opened.name)?.and_then(|pieces| {
-                    let warnings =
-                        pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
-                    left_in_file(Stock::Points(Rc::new(pieces)), warnings)
-                })
+                match Pieces::open(&opened, &beside).at(&opened.name)? {
+                    Some(mut pieces) => {
+                        options.correct(&mut pieces.frame).at(&opened.name)?;
+                        let warnings =
+                            pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
+                        left_in_file(Stock::Points(Rc::new(pieces)), warnings)
+                    }
+                    None => None,
+                }
             }
             None => None,
         };
-        let options = self.options()?;
         match (large, self.kind) {
             (Some(held), _) => Ok(held),
             (None, Some(kind)) => io::read(&opened, &beside, Some(kind), &options).map(Held::whole),
@@ -212,8 +221,8 @@ impl Recipe {
 }
 
 impl Held {
-    fn whole(Loaded { dataset, warnings, reads }: Loaded) -> Self {
-        Self { stock: Stock::Whole(Rc::new(dataset)), warnings, reads }
+    fn whole(Loaded { dataset, warnings, reads, unit_doubt }: Loaded) -> Self {
+        Self { stock: Stock::Whole(Rc::new(dataset)), warnings, reads, unit_doubt }
     }
 }
 

@@ -10,7 +10,9 @@ use flate2::bufread::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
 use super::read::MOST_SCENE_BYTES;
-use super::{Place, Scene};
+use super::{Layer, Place, Scene};
+use crate::data::TrueShape;
+use crate::data::Unit;
 use crate::error::{At, Error, Result, refuse};
 
 const PREFIX: &str = "v1.";
@@ -65,7 +67,12 @@ impl Scene {
     pub fn cautions(&self) -> Cautions<'_> {
         let urls =
             self.files().filter_map(|file| if let Place::Url(url) = &file.place { Some(url.as_str()) } else { None });
-        let work: f64 = self.layers.iter().map(|layer| (layer.analysis.work)(&layer.params)).sum();
+        // The data's unit is not known yet, and the estimate needs only that every length is a number.
+        let work_of = |layer: &Layer| {
+            let params = TrueShape::in_unit(Unit::METRE).settings_in(&(layer.analysis.specs)(), &layer.params);
+            params.map_or(0.0, |params| (layer.analysis.work)(&params))
+        };
+        let work: f64 = self.layers.iter().map(work_of).sum();
         Cautions { urls: urls.collect(), is_heavy: work > HEAVY_WORK }
     }
 }

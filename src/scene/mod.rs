@@ -8,6 +8,7 @@ pub mod link;
 #[cfg(test)]
 mod manual;
 mod read;
+mod rescale;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod schema;
 #[cfg(test)]

@@ -86,11 +86,14 @@ fn setting(spec: &Spec) -> Settings {
     let two_or_three =
         |kind: Value| json!({ "type": "array", "items": { "type": kind }, "minItems": 2, "maxItems": 3 });
     let mut schema = object(match spec.kind {
+        Type::Number if spec.dimension.takes_unit() => json!({ "type": ["number", "string"] }),
         Type::Number => json!({ "type": "number" }),
         Type::Count => json!({ "type": "integer" }),
         Type::Flag => json!({ "type": "boolean" }),
         Type::Choice(options) => json!({ "enum": options.iter().map(|(name, _)| name).collect::<Vec<_>>() }),
         Type::Text | Type::VectorArray | Type::Attribute | Type::Column(_) => json!({ "type": "string" }),
+        Type::Unit => json!({ "type": "string" }),
+        Type::Crs => json!({ "type": ["string", "integer"] }),
         Type::Numbers => json!({ "type": "array", "items": { "type": "number" } }),
         Type::Counts => json!({ "type": "array", "items": { "type": "integer", "minimum": spec.range[0] } }),
         Type::Columns(_) => two_or_three(json!(["string", "integer"])),
@@ -108,7 +111,7 @@ fn setting(spec: &Spec) -> Settings {
     });
     // Null asks for the default.
     if let Some(kind) = schema.get_mut("type") {
-        *kind = json!([kind, "null"]);
+        *kind = kind.as_array().cloned().unwrap_or(vec![kind.clone()]).into_iter().chain([json!("null")]).collect();
     }
     if let Some(Value::Array(options)) = schema.get_mut("enum") {
         options.push(Value::Null);

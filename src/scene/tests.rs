@@ -21,6 +21,10 @@ fn seeded() -> Config {
 fn any_value(spec: &Spec) -> BoxedStrategy<Value> {
     let number = || prop::num::f64::NORMAL | prop::num::f64::POSITIVE | prop::num::f64::NEGATIVE | prop::num::f64::ZERO;
     match spec.kind {
+        Type::Number if spec.dimension.takes_unit() => {
+            prop_oneof![number().prop_map(Value::from), (0.0..100.0).prop_map(|feet| format!("{feet}ft").into())]
+                .boxed()
+        }
         Type::Number => prop_oneof![number(), 0.0..100.0].prop_map(Value::from).boxed(),
         Type::Count => (0..5000_u32).prop_map(Value::from).boxed(),
         Type::Flag => any::<bool>().prop_map(Value::from).boxed(),
@@ -41,6 +45,8 @@ fn any_value(spec: &Spec) -> BoxedStrategy<Value> {
         }
         Type::Point | Type::Direction => prop::collection::vec(number(), 3).prop_map(Value::from).boxed(),
         Type::Interval => prop::collection::vec(number(), 2).prop_map(Value::from).boxed(),
+        Type::Unit => prop::sample::select(&["m", "feet", "2.5 cm"][..]).prop_map(Value::from).boxed(),
+        Type::Crs => prop::sample::select(&["27700", "epsg:4326", "None"][..]).prop_map(Value::from).boxed(),
         Type::Colour => "#[0-9a-f]{6}".prop_map(Value::from).boxed(),
     }
 }

@@ -16,6 +16,8 @@ use super::view::{Ruler, Stage};
 use super::worker::Client;
 use super::{address, runner};
 use crate::analysis::Guide;
+use crate::data::Unit;
+use crate::data::UnitDoubt;
 use crate::error::{ColumnQuestion, Error, ErrorKind, Result};
 use crate::render::{Legend, Picked, Theme, Viewpoint};
 use crate::scene::{History, Recipe, Scene, Section};
@@ -83,6 +85,11 @@ pub enum Dialog {
     Columns {
         question: ColumnQuestion,
         recipe: Recipe,
+    },
+    /// Asks for the unit of this source, whose declared one is implausible.
+    Unit {
+        id: String,
+        doubt: UnitDoubt,
     },
     /// Asks before this scene takes the place of the open one.
     Confirm {

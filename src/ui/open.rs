@@ -6,6 +6,7 @@ use web_sys::{Blob, DataTransfer, FileList, Url};
 
 use super::app::{Change, Dialog, app};
 use super::folders;
+use super::report::Report;
 use super::runner::{self, spawn, with_progress};
 use super::wiring::connect_second;
 use super::worker::{Sorted, blob_of};
@@ -114,8 +115,8 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
     let app = app();
     // It is read first, so that a bad file leaves the scene as it was.
     let engine = app.runner.engine()?;
-    let opened = match engine.source(&recipe, job).await {
-        Ok(computed) => computed.outcome.result.clone(),
+    let computed = match engine.source(&recipe, job).await {
+        Ok(computed) => computed,
         Err(error) => {
             app.dialog.set(Some(match error.kind {
                 ErrorKind::NeedsDecimal => Dialog::Decimal { question: error.message, recipe },
@@ -145,12 +146,13 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
         }));
     } else {
         let name = recipe.origin.name().to_owned();
-        let (id, fed) = app.edit(Change::Done, |scene| add_source(scene, recipe, &opened))?;
+        let (id, fed) = app.edit(Change::Done, |scene| add_source(scene, recipe, &computed.outcome.result))?;
         if let Some(layer) = &fed {
             app.remark(format!("{} now takes its points from {name}.", app.scene.read_untracked().name(layer)));
         }
+        let doubt = Report::of(&computed).unit_doubt();
+        app.dialog.set(doubt.map(|doubt| Dialog::Unit { id: id.clone(), doubt }));
         app.selected.set(fed.or(Some(id)));
-        app.dialog.set(None);
     }
     Ok(())
 }
@@ -179,25 +181,9 @@ fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(S
     });
     match &vacancy {
         Some((layer, input)) => scene.connect(layer, input, Some(&id)),
-        None if opened.presentation().is_in_degrees && shows_a_projected_map(scene) => {
-            scene.show(&id, false);
-            let name = scene.name(&id);
-            app().remark(format!(
-                "{name} is in degrees, so it is hidden. Coverage and Place sensors put it on this map."
-            ));
-        }
         None => scene.camera.clear(),
     }
     Ok((id, vacancy.map(|(layer, _)| layer)))
-}
-
-fn shows_a_projected_map(scene: &Scene) -> bool {
-    let evaluation = app().runner.evaluation.borrow();
-    let mut opened = scene.sources.iter().filter_map(|source| evaluation.computed(&source.id));
-    opened.any(|source| {
-        let map = source.outcome.result.presentation();
-        matches!(map.kind, Kind::Terrain | Kind::Plan) && map.crs.is_some() && !map.is_geographic()
-    })
 }
 
 /// The selected source, if it is a mesh and this is a scan that mostly lies within its bounds.

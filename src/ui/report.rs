@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use crate::analysis::{self, Analysis, Fact, Verdict};
-use crate::data::Kind;
 use crate::data::settings::Settings;
+use crate::data::{Kind, TrueShape, UnitDoubt};
 use crate::engine::{Computed, Evaluation};
 use crate::error::{Error, ErrorKind};
 use crate::render::Drawable;
@@ -30,6 +30,8 @@ pub struct Report {
     pub quantities: Vec<(String, bool)>,
     pub analyses: Vec<&'static Analysis>,
     pub follow_ups: Vec<&'static str>,
+    /// The frame and the unit of its settings.
+    pub shape: TrueShape,
     automatic_params: Settings,
     automatic_display: Settings,
 }
@@ -40,7 +42,8 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
     let mut reports = Reports::new();
     for node in &evaluation.nodes {
         // The controls keep what they last knew, so that a setting that failed can be mended.
-        let Report { mut automatic_params, automatic_display, .. } = before.get(&node.id).cloned().unwrap_or_default();
+        let Report { mut automatic_params, automatic_display, shape, .. } =
+            before.get(&node.id).cloned().unwrap_or_default();
         let reads = match node.result.as_ref().map_err(|error| error.kind) {
             Err(ErrorKind::NeedsDecimal | ErrorKind::Ambiguous) => Some("table"),
             Err(ErrorKind::NeedsSheet) => Some("workbook"),
@@ -55,7 +58,7 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
         automatic_params.extend(found.unwrap_or_default());
         let mut report = match &node.result {
             Ok(computed) => Report { automatic_display, ..Report::of(computed) },
-            Err(error) => Report { error: Some(error.clone()), automatic_params, ..Report::default() },
+            Err(error) => Report { error: Some(error.clone()), automatic_params, shape, ..Report::default() },
         };
         if let Some(drawable) = drawables.iter().find(|drawable| drawable.item.id == node.id) {
             report.automatic_display = drawable.automatic();
@@ -72,9 +75,13 @@ impl Report {
         self.automatic_params.get("$reads").and_then(|reads| reads.as_str()).unwrap_or_default()
     }
 
-    fn of(computed: &Computed) -> Self {
+    pub fn unit_doubt(&self) -> Option<UnitDoubt> {
+        serde_json::from_value(self.automatic_params.get("$unit_doubt")?.clone()).ok()
+    }
+
+    pub fn of(computed: &Computed) -> Self {
         let result = &computed.outcome.result;
-        let is_source = computed.inputs.is_empty();
+        let is_source = computed.is_source();
         let second_kind = result.roles().second_kind.filter(|_| is_source);
         let suits = |analysis: &&Analysis| {
             let first = &analysis.inputs[0];
@@ -104,6 +111,7 @@ impl Report {
             quantities: result.quantities().into_iter().map(|(name, is_vector)| (name.to_owned(), is_vector)).collect(),
             analyses: analysis::ALL.iter().filter(suits).collect(),
             follow_ups: computed.outcome.follow_ups.iter().map(|follow_up| follow_up.label).collect(),
+            shape: computed.shape().clone(),
             automatic_params: computed.outcome.automatic.clone(),
             ..Self::default()
         }

@@ -126,7 +126,8 @@ async fn evaluate(job: &Job) -> Result<()> {
     let quality = if runner.is_dragging.get() { Quality::Draft } else { Quality::Full };
     runner.current.replace(Some((job.clone(), scene.clone(), quality)));
     storage::exchange_files(&scene).await;
-    let evaluation = engine.evaluate(&scene, job, quality).await;
+    let mut evaluation = engine.evaluate(&scene, job, quality).await;
+    engine.align(&scene, &mut evaluation, job).await;
     runner.current.take();
     if job.is_cancelled() && runner.is_stale.get() {
         engine.forget_failures(|error| error.kind == ErrorKind::Cancelled);

@@ -28,8 +28,8 @@ struct Eye {
     upwards: vec4f,
     // From the lattice to the ground, which differ on rasters.
     to_ground: vec4f,
-    // In degrees, how much longer a step east is for each unit north.
-    taper: f32,
+    // In degrees and Web Mercator, how much longer a step along x or y is for each unit north.
+    taper: vec2f,
     // Negative for one that is switched off.
     range: f32,
     // Above a terrain.
@@ -95,7 +95,7 @@ fn in_row(number: u32) -> u32 {
 
 fn on_ground(eye: Eye, offset: vec2f) -> vec2f {
     let flat = eye.to_ground.xy * offset.x + eye.to_ground.zw * offset.y;
-    return vec2f(flat.x * (1.0 + eye.taper * flat.y), flat.y);
+    return flat * (1.0 + eye.taper * flat.y);
 }
 
 fn is_within(angle: vec4f, way: vec2f, size: f32) -> bool {

@@ -8,7 +8,7 @@ use super::reference::{Plane, Sample};
 use super::{OF_POINTS, at_most_all, count_spec, points, present};
 use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Coordinates, Evidence, Fact, Outcome, Verdict};
 use crate::data::grouped;
 use crate::data::settings::{Declared, Spec, choices, settings};
 use crate::error::{Result, refuse};
@@ -24,6 +24,7 @@ pub static ANALYSIS: Analysis = Analysis {
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
+    coordinates: Coordinates::DistancesOnly,
     ..OF_POINTS
 };
 
@@ -53,24 +54,29 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     };
     search.nearest((gpu, context.job), &search.points, at_most_all(params.k, geometry, &mut warnings), measure).await?;
 
-    let units = [if per_volume { -3 } else { -2 }, 2, 1].map(|power| search.unit.powi(power));
+    let powers = [if per_volume { -3 } else { -2 }, 2, 1];
+    let units = powers.map(|power| search.unit.powi(power));
+    let symbols = powers.map(|power| context.shape.symbol(power));
     let spread = Distribution::of(gpu, &densities, units[0]).await?;
     warnings.extend((spread.count() < count).then(|| {
         format!("{} points lie in heaps of duplicates and have no density; thin first", grouped(count - spread.count()))
     }));
-    let mut facts =
-        spread.facts(if per_volume { "Points per unit of volume" } else { "Points per unit of area" }).await?;
+    let mut facts = spread
+        .facts(if per_volume { "Points per unit of volume" } else { "Points per unit of area" }, symbols[0].clone())
+        .await?;
     let [spacing] = Distribution::of(gpu, &spacings, units[2]).await?.percentiles([50]).await?;
-    facts.push(Fact::number("spacing", "Median spacing", spacing));
+    facts.push(Fact::length("spacing", "Median spacing", spacing, context.shape));
     let cells = Distribution::of(gpu, &areas, units[1]).await?;
     let (area, [largest]) = (cells.mean * count as f64, cells.percentiles([100]).await?);
-    facts.push(Fact::number("area", "Area in all", area));
+    facts.push(Fact::area("area", "Area in all", area, context.shape));
     warnings.extend(
         (count > 1000 && largest > 0.1 * area)
             .then(|| "points that lie apart stand for much of the area; remove the outliers first".into()),
     );
-    let own = [("density", densities), ("area", areas), ("spacing", spacings)].into_iter().zip(units);
-    let own = own.map(|((name, values), unit)| Attribute::spread(gpu, name, &geometry.parts, &values, unit));
+    let own = [("density", densities), ("area", areas), ("spacing", spacings)].into_iter().zip(units).zip(symbols);
+    let own = own.map(|(((name, values), unit), symbol)| {
+        Ok(Attribute::spread(gpu, name, &geometry.parts, &values, unit)?.in_unit(symbol))
+    });
     Ok(Outcome { facts, warnings, ..Outcome::of(geometry.with(own.collect::<Result<_>>()?, Vec::new())) })
 }
 

@@ -12,7 +12,7 @@ use crate::analysis::audit::{Audit, named};
 use crate::analysis::distribution::Distribution;
 use crate::analysis::mesh::closure::Closure;
 use crate::analysis::mesh::deviation;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Habits, Input, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Coordinates, Evidence, Fact, Habits, Input, Outcome, Verdict};
 use crate::data::settings::{Declared, Spec, Type, object, settings};
 use crate::data::{Array, Kind, grouped, short};
 use crate::error::{At, Error, Result};
@@ -37,6 +37,7 @@ pub static ANALYSIS: Analysis = Analysis {
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
+    coordinates: Coordinates::DistancesOnly,
     habits: Habits { flag_for_a_mesh: Some("signed"), ..Habits::NONE },
     ..OF_POINTS
 };
@@ -75,16 +76,17 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let tolerance = params.tolerance.unwrap_or(automatic);
     let share = spread.share_within(tolerance).await?;
     let percent = format!("{}%", short(100.0 * share, 5));
-    let note = Some(format!("{percent} within {}", short(tolerance, 4)));
+    let note = Some(format!("{percent} within {}", context.shape.length_text(tolerance, 4)));
     let mut facts = vec![
-        Fact::number("tolerance", "Tolerance", tolerance),
+        Fact::length("tolerance", "Tolerance", tolerance, context.shape),
         Fact::new("within", "Within it", share.into(), percent),
     ];
-    facts.extend(spread.facts("Distance").await?);
-    facts.push(Fact::number("rms", "Root mean square", spread.mean.hypot(spread.deviation)));
+    facts.extend(spread.facts("Distance", context.shape.symbol(1)).await?);
+    facts.push(Fact::length("rms", "Root mean square", spread.mean.hypot(spread.deviation), context.shape));
     facts.extend(closure.map(|closure| Fact::new("mesh", "Negative is", json!(closure), closure.meaning())));
     facts.push(Fact::count("points", "Points", spread.count()));
-    let distance = Attribute::spread(gpu, "distance", &geometry.parts, &distances, unit)?;
+    let distance =
+        Attribute::spread(gpu, "distance", &geometry.parts, &distances, unit)?.in_unit(context.shape.symbol(1));
     let result = geometry.with(
         vec![distance],
         vec![Ledger::whole_numbers(if is_mesh { "triangle" } else { "nearest" }, &nearest, Subject::Point)],

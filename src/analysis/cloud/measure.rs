@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::{OF_POINTS, POINTS};
 use crate::analysis::{Analysis, Context, Fact, Guide, Input, Outcome};
+use crate::data::Kind;
 use crate::data::settings::{Declared, Spec, Type, filled_in, settings};
-use crate::data::{Kind, short};
 use crate::error::Result;
 use crate::resident::Geometry;
 
@@ -54,15 +54,20 @@ fn run(context: &Context<'_>) -> Result<Outcome> {
     };
     let (offset, up) = (to - from, context.input("points").map_or(DVec3::Z, |input| input.presentation().up()));
     let (rise, level) = (offset.dot(up), offset.reject_from_normalized(up).length());
-    let length = |key, label, length: f64| Fact::new(key, label, length.into(), short(length, 6));
+    let length = |key, label, length: f64| Fact::new(key, label, length.into(), context.shape.length_text(length, 6));
     let slope = rise.atan2(level).to_degrees();
     let facts = vec![
         length("distance", "Distance", offset.length()),
         length("horizontal", "Horizontal", level),
         length("vertical", "Vertical", rise),
         Fact::new("slope", "Slope", slope.into(), format!("{slope:.2}°")),
-        Fact::new("offset", "Along x, y, z", json!(offset), offset.to_array().map(|part| short(part, 6)).join(", ")),
+        Fact::new(
+            "offset",
+            "Along x, y, z",
+            json!(offset),
+            offset.to_array().map(|part| context.shape.length_text(part, 6)).join(", "),
+        ),
     ];
-    let note = Some(short(offset.length(), 6));
+    let note = Some(context.shape.length_text(offset.length(), 6));
     Ok(Outcome { facts, note, ..Outcome::of(Geometry::polylines(context.gpu, &[ends])?) })
 }

@@ -63,5 +63,5 @@ fn count_spec(label: &'static str, least: u32, most: u32) -> Spec {
 }
 
 fn length_spec(label: &'static str) -> Spec {
-    Spec::new(label, Type::Number).positive().slider(Slider::Relative(0.1, 10.0))
+    Spec::length(label).positive().slider(Slider::Relative(0.1, 10.0))
 }

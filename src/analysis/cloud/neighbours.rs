@@ -7,7 +7,7 @@ use super::reference::Sample;
 use super::{OF_POINTS, POINTS, count_spec, length_spec, points, present, tidy};
 use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Input, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Coordinates, Evidence, Fact, Input, Outcome, Verdict};
 use crate::data::settings::{Declared, object, settings};
 use crate::error::Result;
 use crate::gpu::Buffer;
@@ -30,6 +30,8 @@ pub static NEAREST: Analysis = Analysis {
     specs: Nearest::specs,
     run: |context| Box::pin(nearest(context)),
     verify: Some(verify_nearest),
+    coordinates: Coordinates::DistancesOnly,
+    result_on: Some(QUERIES.name),
     ..OF_POINTS
 };
 
@@ -41,6 +43,8 @@ pub static WITHIN: Analysis = Analysis {
     specs: Within::specs,
     run: |context| Box::pin(within(context)),
     verify: Some(verify_within),
+    coordinates: Coordinates::DistancesOnly,
+    result_on: Some(QUERIES.name),
     ..OF_POINTS
 };
 
@@ -70,7 +74,8 @@ async fn nearest(context: &Context<'_>) -> Result<Outcome> {
     let ledger = |name, pages, unit| Ledger { name, width: k as usize, pages, unit, subject: Subject::List };
     let distances = distances.into_iter().map(Buffer::cast).collect();
     let ledgers = vec![ledger("index", indices, None), ledger("distance", distances, Some(unit))];
-    let reach = Attribute::spread(context.gpu, "reach", &askers.parts, &reaches, unit)?;
+    let reach =
+        Attribute::spread(context.gpu, "reach", &askers.parts, &reaches, unit)?.in_unit(context.shape.symbol(1));
     let too_few = (count < k as usize).then(|| format!("there are only {count} points, so each list ends in -1"));
     Ok(Outcome {
         facts: vec![
@@ -89,7 +94,7 @@ async fn within(context: &Context<'_>) -> Result<Outcome> {
     let (askers, floats) = (enquiry.askers, gpu.as_floats(&counts)?);
     let attribute = Attribute::spread(gpu, "count", &askers.parts, &floats, 1.0)?;
     Ok(Outcome {
-        facts: Distribution::of(gpu, &floats, 1.0).await?.facts("Points within the radius").await?,
+        facts: Distribution::of(gpu, &floats, 1.0).await?.facts("Points within the radius", None).await?,
         automatic: object(json!({ "radius": automatic })),
         ..Outcome::of(askers.with(vec![attribute], vec![Ledger::whole_numbers("count", &counts, Subject::Point)]))
     })

@@ -120,7 +120,7 @@ pub(super) async fn estimate(context: &Context<'_>, geometry: &Rc<Geometry>, par
         Attribute::spread(gpu, "curvature", &geometry.parts, &curvatures, 1.0)?,
     ];
     let mut facts = vec![Fact::count("points", "Points", count as u64)];
-    facts.extend(spread.facts("Curvature").await?);
+    facts.extend(spread.facts("Curvature", None).await?);
     let automatic = object(json!({ "orient": automatic_orient(geometry) }));
     Ok(Outcome { facts, warnings, automatic, ..Outcome::of(geometry.with(own, Vec::new())) })
 }

@@ -7,7 +7,7 @@ use super::reference::Sample;
 use super::{OF_POINTS, at_most_all, choose, count_spec, length_spec, points, tidy};
 use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Illustration, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Coordinates, Evidence, Fact, Illustration, Outcome, Verdict};
 use crate::data::grouped;
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, object, settings};
 use crate::error::Result;
@@ -23,6 +23,7 @@ pub static ANALYSIS: Analysis = Analysis {
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
+    coordinates: Coordinates::DistancesOnly,
     ..OF_POINTS
 };
 
@@ -68,8 +69,10 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
             let [most] = all.percentiles([90]).await?;
             let Distribution { mean, deviation, .. } = if most > 0.0 { all.up_to(GROSS * most).await? } else { all };
             let limit = mean + (params.deviations * deviation).max(ALIKE * mean);
-            facts =
-                vec![Fact::number("mean", "Usual mean distance", mean), Fact::number("limit", "Removed above", limit)];
+            facts = vec![
+                Fact::length("mean", "Usual mean distance", mean, context.shape),
+                Fact::length("limit", "Removed above", limit, context.shape),
+            ];
             (means, search.unit, [0.0, limit])
         }
         Method::Radius => {

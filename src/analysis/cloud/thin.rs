@@ -7,7 +7,7 @@ use super::enquiry::usual_reach;
 use super::reference::Sample;
 use super::{OF_POINTS, choose, length_spec, points, present, tidy};
 use crate::analysis::audit::Audit;
-use crate::analysis::{Analysis, Context, Evidence, Habits, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Coordinates, Evidence, Habits, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, object, settings};
 use crate::data::{Bounds, short};
 use crate::error::{Result, refuse};
@@ -25,6 +25,7 @@ pub static ANALYSIS: Analysis = Analysis {
     run: |context| Box::pin(run(context)),
     verify: Some(verify),
     habits: Habits { samples_input: true, ..Habits::NONE },
+    coordinates: Coordinates::DistancesOnly,
     ..OF_POINTS
 };
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use glam::{DVec2, DVec3, IVec3, IVec4, Vec4};
+use glam::{DVec2, DVec3, IVec3, IVec4, Vec2, Vec4};
 
 use super::sensor::{MOST, Sensor};
-use super::site::{Blockers, EARTH_RADIUS, Site};
+use super::site::{Blockers, Site};
 use crate::error::{Result, refuse};
 use crate::gpu::{Buffer, Gpu, shader_struct};
 
@@ -20,7 +20,7 @@ const NO_LIMIT: f64 = 1e18;
 shader_struct! {
     pub struct Eye {
         at: IVec3, role: u32, across: Vec4, upwards: Vec4, to_ground: Vec4,
-        taper: f32, range: f32, height: f32, power: u32, sensor: u32, _pad: [u32; 3],
+        taper: Vec2, range: f32, height: f32, power: u32, sensor: u32, _pad: [u32; 2],
     }
 }
 
@@ -61,7 +61,7 @@ impl Eye {
             across: angle(DVec2::new(bearing.y, bearing.x), sensor.fov),
             upwards: angle(pitch, sensor.vertical_fov.filter(|_| site.obstacles.is_solid())),
             to_ground: Vec4::from([ground[0].x, ground[0].y, ground[1].x, ground[1].y].map(|part| part as f32)),
-            taper: if site.is_in_degrees() { (-at.y.to_radians().tan() / (2.0 * EARTH_RADIUS)) as f32 } else { 0.0 },
+            taper: if site.has_varying_scale() { site.obstacles.shape().taper(at).as_vec2() } else { Vec2::ZERO },
             range: if sensor.off { -1.0 } else { (sensor.range.unwrap_or(f64::MAX) * per_length).min(NO_LIMIT) as f32 },
             height: (sensor.height.unwrap_or(0.0) / scale) as f32,
             power: (255.0 * sensor.power.unwrap_or(0.0) + 1e-6) as u32,

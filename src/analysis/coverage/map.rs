@@ -9,7 +9,7 @@ use super::obstacles::Setting;
 use super::places::Form;
 use super::study::{Findings, Study, count_and_depth};
 use super::terrain;
-use crate::data::{Array, Channel, Crs, Dataset, Field, Frame, Grid, Kind, Lines, Mesh, Plan, Points, Terrain, Values};
+use crate::data::{Array, Channel, Dataset, Field, Frame, Grid, Kind, Lines, Mesh, Plan, Points, Terrain, Values};
 use crate::error::{Error, Result};
 use crate::gpu::shaders::analysis::coverage::tally::UNPACK;
 use crate::gpu::{Bind, Buffer, Gpu, Job, shader_struct};
@@ -35,6 +35,7 @@ pub struct Kept {
     results: Buffer<u32>,
     form: Form,
     queries: Option<Rc<Dataset>>,
+    stored_queries: Option<Rc<Dataset>>,
     presentation: Presentation,
 }
 
@@ -51,15 +52,19 @@ impl Kept {
         let presentation =
             Presentation { kind, is_2d, is_smooth: false, opacity: None, ..obstacles.presentation.clone() };
         let queries = study.queries.as_ref().map(|queries| queries.dataset.clone());
-        Rc::new(Self { gpu: gpu.clone(), results: findings.results.clone(), form, queries, presentation })
+        let stored_queries = study.queries.as_ref().and_then(|queries| queries.stored.clone());
+        Rc::new(Self {
+            gpu: gpu.clone(),
+            results: findings.results.clone(),
+            form,
+            queries,
+            stored_queries,
+            presentation,
+        })
     }
 
     pub fn presented_as(&self, kind: Kind) -> Presentation {
         Presentation { kind, ..self.presentation.clone() }
-    }
-
-    fn crs(&self) -> Option<Crs> {
-        self.presentation.crs.clone()
     }
 
     fn unpacked(&self, channel: usize, places: Range<usize>) -> Result<Buffer<f32>> {
@@ -79,7 +84,13 @@ impl Kept {
         }))
     }
 
-    async fn dataset(&self) -> Result<Dataset> {
+    /// The result for queries that were converted, as their file has them.
+    pub async fn in_stored_coordinates(&self) -> Result<Option<Rc<Dataset>>> {
+        let Some(queries) = &self.stored_queries else { return Ok(None) };
+        Ok(Some(Rc::new(self.dataset(Some(queries)).await?)))
+    }
+
+    async fn dataset(&self, queries: Option<&Dataset>) -> Result<Dataset> {
         let named = |(values, name): (Vec<i32>, &&str)| Array::new(*name, 1, values.into());
         let arrays: Vec<Array> = self.read().await?.into_iter().zip(&CHANNELS[1..]).map(named).collect();
         Ok(match &self.form {
@@ -93,18 +104,17 @@ impl Kept {
                 };
                 match self.presentation.kind {
                     Kind::Field => Dataset::Field(raster),
-                    _ => Dataset::Terrain(Terrain { raster, frame: Frame::of_crs(self.crs()) }),
+                    _ => Dataset::Terrain(Terrain { raster, frame: Frame::default() }),
                 }
             }
             Form::Points(_) => {
-                let mut points =
-                    self.queries.as_ref().and_then(|queries| queries.points()).cloned().unwrap_or_default();
+                let mut points = queries.and_then(Dataset::points).cloned().unwrap_or_default();
                 points.vacate(|array| CHANNELS[1..].contains(&array.name.as_str()));
                 points.attributes.extend(arrays);
                 Dataset::Points(points)
             }
             Form::Facets(facets) => {
-                let points = Points { frame: Frame::of_crs(self.crs()), ..Points::new(facets.as_flattened().to_vec()) };
+                let points = Points::new(facets.as_flattened().to_vec());
                 let triangles =
                     (0..facets.len() as u32).map(|facet| [0, 1, 2].map(|corner| 3 * facet + corner)).collect();
                 Dataset::Mesh(Mesh { points, triangles, per_triangle: arrays, ..Mesh::default() })
@@ -114,11 +124,7 @@ impl Kept {
 
     /// Around the cells that reach each count and each depth.
     async fn contours(&self, grid: &Grid) -> Result<Lines> {
-        let points = Points {
-            planar: self.presentation.kind != Kind::Field,
-            frame: Frame::of_crs(self.crs()),
-            ..Points::default()
-        };
+        let points = Points { planar: self.presentation.kind != Kind::Field, ..Points::default() };
         let (mut lines, mut of, mut levels) =
             (Lines { points, offsets: vec![0], per_line: Vec::new() }, Vec::new(), Vec::new());
         for (values, name) in self.read().await?.iter().zip(&CHANNELS[1..]) {
@@ -157,7 +163,8 @@ impl Kept {
     }
 
     pub async fn resident(self: &Rc<Self>, study: &Study, findings: &Findings) -> Result<Resident> {
-        let (gpu, source) = (&self.gpu, Deferred::new(self.clone(), |kept| Box::pin(kept.dataset())));
+        let (gpu, source) =
+            (&self.gpu, Deferred::new(self.clone(), |kept| Box::pin(kept.dataset(kept.queries.as_deref()))));
         let names = |channel| if channel == 0 { CLASSES.map(String::from).into() } else { Vec::new() };
         let (mut geometry, corners) = match &self.form {
             Form::Cells(grid) => {

@@ -153,8 +153,8 @@ async fn present(
     (sensors, eyes): (Vec<Sensor>, Eyes),
     findings: &Findings,
 ) -> Result<Outcome> {
-    let (gpu, kept, presentation) =
-        (context.gpu, Kept::new(context.gpu, &study, findings), &study.site.obstacles.presentation);
+    let gpu = context.gpu;
+    let kept = Kept::new(gpu, &study, findings);
     let (grounds, under_sensors) = Grounds::find(gpu, &study, &sensors).await?;
     if study.given > 0 && under_sensors[..study.given].iter().all(|height| height.is_nan()) {
         refuse!("sensors: none of them stands on the terrain; are they in its coordinates?");
@@ -163,7 +163,6 @@ async fn present(
     automatic.extend(object(json!({
         "$located": located, "$sensors_rows": sensors[..study.given], "$has_paths": sensors.iter().any(Sensor::is_path),
         "$has_obstacles": context.input(OBSTACLES.name).is_some(), "$size": study.site.size(),
-        "$unit": presentation.length_unit(study.site.centre()).1,
     })));
     let mut outcome = Outcome {
         facts: summary::facts(&study, &sensors, findings),
@@ -171,7 +170,7 @@ async fn present(
         automatic,
         note: Some(summary::headline(&findings.totals)),
         claims: Some(reference::claims(gpu, findings).await?.into()),
-        is_projected: true,
+        saved: kept.in_stored_coordinates().await?,
         ..Outcome::of(kept.resident(&study, findings).await?)
     };
     figure::draw(gpu, &study, (&sensors, &under_sensors), (&kept, &findings.places.form), &mut outcome).await?;
@@ -179,7 +178,7 @@ async fn present(
         outcome.illustrations.extend(shell(context, &outcome.result, findings).await?);
     }
     outcome.outputs.extend(kept.contour_lines()?.map(|lines| (CONTOURS.name, Outcome::of(lines))));
-    let table = table::to_points(&located, presentation.crs.clone());
+    let table = table::to_points(&located, &study.other_columns, context.shape);
     let dots = Geometry { presentation: kept.presented_as(Kind::Points), ..Geometry::dots(gpu, &table.position)? };
     outcome.outputs.push((TABLE.name, Outcome::of(dots.saved_as(Dataset::Points(table)))));
     outcome.editor = Some(Rc::new(Editing { purpose, study, sensors, eyes, grounds }));

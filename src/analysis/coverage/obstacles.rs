@@ -1,4 +1,4 @@
-//! What blocks sight, in the user's coordinates, and how other inputs are brought into those.
+//! What blocks sight, and the sensors and places among it.
 
 use std::rc::Rc;
 
@@ -10,8 +10,7 @@ use super::sensor::Sensor;
 use super::table;
 use super::walls::{self, Wall};
 use crate::analysis::Context;
-use crate::data::geodesy::Utm;
-use crate::data::{Bounds, Dataset, Kind, Plan};
+use crate::data::{Array, Bounds, Dataset, Kind, Length, Plan, TrueShape, Unit, to_decimals};
 use crate::error::{At, Result, refuse};
 use crate::resident::{Geometry, Memo, Presentation, Resident, ResidentField};
 
@@ -35,10 +34,22 @@ pub struct Obstacles {
     pub memo: Memo,
 }
 
-/// An input of places, in the obstacles' coordinates.
+const USUAL_MAST_HEIGHT: Length = Length::metres(2.0);
+
+/// An input of places.
 pub struct Located {
     pub dataset: Rc<Dataset>,
+    /// As its file has it, if that is in other coordinates. The result is saved in those.
+    pub stored: Option<Rc<Dataset>>,
     pub positions: Vec<DVec3>,
+}
+
+/// An input of sensors.
+#[derive(Default)]
+pub struct SensorTable {
+    pub sensors: Vec<Sensor>,
+    /// The columns that mean nothing to Coverage, with a row for each sensor.
+    pub other_columns: Vec<Array>,
 }
 
 impl Obstacles {
@@ -82,8 +93,8 @@ impl Obstacles {
             }
             Setting::Image(_) => walls = walls::standing(&Plan::default(), &Params { layers: None, ..params.clone() })?,
             Setting::Terrain(_) => {
-                params.height.get_or_insert(2.0);
-                params.curvature.get_or_insert(shown.crs.is_some());
+                params.height.get_or_insert(to_decimals(USUAL_MAST_HEIGHT.in_unit(context.shape.ground_unit()), 1e-6));
+                params.curvature.get_or_insert(context.shape.frame.crs.is_some());
             }
             Setting::Mesh(_) => {
                 params.up.get_or_insert(
@@ -104,7 +115,18 @@ impl Obstacles {
             params.up = None;
         }
         let stretch = shown.stretch.filter(|_| given.is_some());
-        Ok(Self { setting, walls, wall_layers, bounds, presentation: Presentation { stretch, ..shown }, memo })
+        Ok(Self {
+            setting,
+            walls,
+            wall_layers,
+            bounds,
+            presentation: Presentation { stretch, true_shape: context.shape.clone(), ..shown },
+            memo,
+        })
+    }
+
+    pub fn shape(&self) -> &TrueShape {
+        &self.presentation.true_shape
     }
 
     /// As the fact `$site` has it.
@@ -141,23 +163,15 @@ impl Obstacles {
         sensor.moved(&corners, self.is_solid())
     }
 
-    fn projection(&self, input: &Presentation) -> Result<impl Fn(DVec3) -> DVec3 + use<>> {
-        let own = &self.presentation;
-        let utm = match (input.epsg(), own.epsg()) {
-            _ if input.is_in_degrees && (own.is_geographic() || own.is_in_degrees) => None,
-            _ if input.is_in_degrees => match own.epsg().and_then(Utm::of) {
-                Some(utm) => Some(utm),
-                None => refuse!(
-                    "they are in longitude and latitude, which can be placed on a map in UTM or in degrees, but this one is in {}; give x and y in its coordinates",
-                    own.crs.as_ref().and_then(|crs| crs.label()).unwrap_or("no named system".into())
-                ),
-            },
-            (Some(one), Some(other)) if one != other => {
-                refuse!("they are in EPSG:{one}, and the map is in EPSG:{other}")
-            }
-            _ => None,
-        };
-        Ok(move |at: DVec3| utm.map_or(at, |utm| ((utm.project(at.truncate()) * 1e3).round() / 1e3).extend(at.z)))
+    /// Whether they could be in this unit, when they state none. An image's pixels never are, and a building is of a
+    /// usual size.
+    fn could_be_in(&self, unit: Unit) -> bool {
+        const LARGEST_BUILDING: f64 = 400.0;
+        match self.setting {
+            Setting::Image(_) => false,
+            Setting::Terrain(_) => true,
+            _ => self.bounds.is_none_or(|bounds| bounds.size().max_element() * unit.metres() < LARGEST_BUILDING),
+        }
     }
 
     pub async fn sensors(
@@ -165,40 +179,43 @@ impl Obstacles {
         context: &Context<'_>,
         name: &str,
         warnings: &mut Vec<String>,
-    ) -> Result<Option<Vec<Sensor>>> {
+    ) -> Result<Option<SensorTable>> {
         let Some(input) = context.input(name) else { return Ok(None) };
         let Resident::Geometry(input) = input else {
             refuse!("{name}: expected points or lines, but this is an image")
         };
-        let project = self.projection(&input.presentation).at(name)?;
-        let projected = |sensor: Sensor| {
-            let (corners, has_z) = (sensor.corners().into_iter().map(&project).collect::<Vec<_>>(), sensor.z.is_some());
-            sensor.moved(&corners, has_z)
-        };
         let dataset = input.fetched(context.gpu, context.job).await?;
-        let has_x_and_y = !input.presentation.is_in_degrees;
-        let (meant, at_odds) = has_x_and_y.then(|| table::reconciled(&dataset, &self.presentation)).flatten().unzip();
-        let sensors = table::read(meant.as_ref().unwrap_or(&dataset)).at(name)?;
+        let (meant, at_odds) = table::reconciled(&dataset, self.shape()).unzip();
+        // An input with no frame shares the other's, so obstacles with no unit take that of the table's lengths.
+        let shared_unit =
+            table::only_unit(&dataset).filter(|unit| self.shape().unit().is_none() && self.could_be_in(*unit));
+        let shape = shared_unit.map_or(self.shape().clone(), TrueShape::in_unit);
+        let sensors = table::read(meant.as_ref().unwrap_or(&dataset), &shape).at(name)?;
+        let other_columns =
+            table::other_columns(&dataset).filter(|column| column.len() == sensors.len()).cloned().collect();
         let has_idle_z =
             self.is_terrain() && sensors.iter().any(|sensor| sensor.at().z != 0.0 && sensor.height.is_none());
         let idle_z = has_idle_z.then(|| "z is not used on a terrain; give `height`, above the ground".to_owned());
         warnings.extend(
-            table::remarks(&dataset)
+            table::remark_on_other_columns(&dataset)
                 .into_iter()
                 .chain(idle_z)
                 .chain(at_odds.flatten())
                 .map(|remark| format!("{name}: {remark}")),
         );
-        Ok(Some(sensors.into_iter().map(projected).collect()))
+        Ok(Some(SensorTable { sensors, other_columns }))
     }
 
     pub async fn places(&self, context: &Context<'_>, name: &str) -> Result<Option<Located>> {
         let Some(Resident::Geometry(input)) = context.input(name) else { return Ok(None) };
-        let (project, dataset) =
-            (self.projection(&input.presentation).at(name)?, input.fetched(context.gpu, context.job).await?);
-        let place = |at: &DVec3| project(if self.is_solid() { *at } else { at.with_z(0.0) });
+        let dataset = input.fetched(context.gpu, context.job).await?;
+        let stored = match context.stored.iter().find(|(input, _)| *input == name) {
+            Some((_, Resident::Geometry(stored))) => Some(stored.download(context.gpu, context.job).await?),
+            _ => None,
+        };
+        let place = |at: &DVec3| if self.is_solid() { *at } else { at.with_z(0.0) };
         let positions = dataset.points().iter().flat_map(|points| &points.position).map(place).collect();
-        Ok(Some(Located { dataset, positions }))
+        Ok(Some(Located { dataset, stored, positions }))
     }
 }
 

@@ -4,6 +4,7 @@ use glam::{DMat3, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::sensor::{self, Sensor};
+use crate::data::Dimension;
 use crate::data::settings::{Declared, Heading, Slider, Spec, Type, choices, settings};
 
 choices! { pub enum SegmentMode { Strong = "strong" "All of it", Weak = "weak" "Any of it" } }
@@ -27,9 +28,13 @@ pub struct DrawnWall {
 }
 
 pub const MOST_ADDED: u32 = 500;
-const SPOT: Type = Type::Records(&[Heading::needed("x"), Heading::needed("y")]);
-const WALL: Type =
-    Type::Records(&[Heading::needed("x"), Heading::needed("y"), Heading::needed("end_x"), Heading::needed("end_y")]);
+const SPOT: Type = Type::Records(&[Heading::coordinate("x", 0), Heading::coordinate("y", 1)]);
+const WALL: Type = Type::Records(&[
+    Heading::coordinate("x", 0),
+    Heading::coordinate("y", 1),
+    Heading::coordinate("end_x", 0),
+    Heading::coordinate("end_y", 1),
+]);
 
 const GOAL: &str = "Goal";
 const SENSORS: &str = "Sensors";
@@ -40,7 +45,7 @@ const SEARCH: &str = "Search";
 const PLANS: &[&str] = &["plan", "image"];
 
 fn length(label: &'static str) -> Spec {
-    Spec::new(label, Type::Number).positive().slider(Slider::Relative(0.2, 5.0))
+    Spec::length(label).positive().slider(Slider::Relative(0.2, 5.0))
 }
 
 fn on(sites: &'static [&'static str], label: &'static str, kind: Type) -> Spec {
@@ -76,16 +81,16 @@ settings! {
         list: Option<Vec<Sensor>> = None,
             Spec::new("Sensors", Type::Records(sensor::HEADINGS)).joining("sensors").group(SENSORS);
         /// How far a sensor with no range of its own sees. Automatic: no limit.
-        range: Option<f64> = None, Spec::new("Range", Type::Number).positive().slider(Slider::Over("$reach")).group(SENSORS);
+        range: Option<f64> = None, Spec::length("Range").positive().slider(Slider::Over("$reach")).group(SENSORS);
         /// The whole angle that it sees, likewise.
         fov: f64 = 360.0,
             Spec::new("Angle of view", Type::Number).unit("°").range(1.0, 360.0).slider(Slider::Linear(10.0, 360.0)).group(SENSORS);
         /// How many walls it sees through, likewise.
         power: f64 = 0.0,
             on(&["plan", "image", "mesh"], "Walls passed", Type::Number).range(0.0, sensor::MOST_POWER).slider(Slider::Linear(0.0, 4.0)).group(SENSORS);
-        /// Above the ground, likewise; in 3D, above the lowest point, if it has no z. Automatic: 2 on a terrain, and most of a mesh's height.
+        /// Above the ground, likewise; in 3D, above the lowest point, if it has no z. Automatic: 2 m on a terrain, and most of a mesh's height.
         height: Option<f64> = None,
-            on(&["terrain", "mesh"], "Height", Type::Number).range(0.0, 1e9).slider(Slider::Over("$heights")).group(SENSORS);
+            Spec::length("Height").when("$site", &["terrain", "mesh"]).range(0.0, 1e9).slider(Slider::Over("$heights")).group(SENSORS);
         /// How much of a view segment must see a place: all (strong), or some point (weak).
         segment_mode: SegmentMode = SegmentMode::Strong,
             Spec::new("A path sees with", SegmentMode::CHOICE).when("$has_paths", &["true"]).group(SENSORS);
@@ -109,7 +114,7 @@ settings! {
         standoff: Option<f64> = None, length("Off the wall").when("$site", &["plan", "image", "mesh"]).group(OBSTACLES);
         /// Of what is to be seen, above the ground.
         target_height: f64 = 0.0,
-            on(&["terrain"], "Target height", Type::Number).range(0.0, 1e9).slider(Slider::Linear(0.0, 30.0)).group(OBSTACLES);
+            Spec::length("Target height").when("$site", &["terrain"]).range(0.0, 1e9).slider(Slider::Linear(0.0, 30.0)).group(OBSTACLES);
         /// Let the ground fall away with distance. Automatic: if the file names a coordinate system.
         curvature: Option<bool> = None, on(&["terrain"], "Earth's curvature", Type::Flag).group(OBSTACLES);
         /// The share of that fall which the air bends away: about 1/7 for light, and 1/4 for radio.
@@ -122,12 +127,12 @@ settings! {
         axis: Option<Axis> = None, on(&["mesh"], "Across", Axis::CHOICE).when("map", &["slice"]).group(MAP);
         /// Where it cuts it. Automatic: about a fifth of the way up, or the middle.
         level: Option<f64> = None,
-            on(&["mesh"], "At", Type::Number).slider(Slider::Over("$levels")).when("map", &["slice"]).group(MAP);
+            on(&["mesh"], "At", Type::Number).dimension(Dimension::CoordinateAlong("axis")).slider(Slider::Over("$levels")).when("map", &["slice"]).group(MAP);
         /// Depth by half-planes, seen from above, or by half-spaces.
         depth_mode: DepthMode = DepthMode::Plane, on(&["mesh"], "Surrounded", DepthMode::CHOICE).group(MAP);
         /// Automatic: z, or y for a model that is shown so, unless places are given as an input.
         up: Option<Axis> = None, on(&["mesh"], "Up", Axis::CHOICE).group(MAP);
-        /// The side of a map's cell; in metres on a raster in degrees. Automatic: a raster's own, or at least 512 across a plan, 256 across a slice and 48 across a volume.
+        /// The side of a map's cell. Automatic: a raster's own, or at least 512 across a plan, 256 across a slice and 48 across a volume.
         cell: Option<f64> = None, length("Cell").group(MAP);
 
         /// The same seed gives the same layout on the same device.

@@ -154,7 +154,11 @@ impl Places {
             measure: Some(size),
             ..Self::of_form(gpu, site, 0, Form::Cells(grid))?
         };
-        if site.is_in_degrees() { places.weighed(gpu, (0..dims.y).map(size_in).collect(), dims.x) } else { Ok(places) }
+        if site.has_varying_scale() {
+            places.weighed(gpu, (0..dims.y).map(size_in).collect(), dims.x)
+        } else {
+            Ok(places)
+        }
     }
 
     fn weighed(self, gpu: &Gpu, sizes: Vec<f64>, places_per_weight: u32) -> Result<Self> {

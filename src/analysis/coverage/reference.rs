@@ -11,8 +11,7 @@ use super::study::{Findings, count_and_depth};
 use super::walls::{self, Wall};
 use crate::analysis::audit::{Audit, named, picks};
 use crate::analysis::{Evidence, Fact, Verdict};
-use crate::data::geodesy::metres_per_degree;
-use crate::data::{Array, Bounds, Dataset, Plan, Points};
+use crate::data::{Array, Bounds, Dataset, Plan, Points, TrueShape};
 use crate::error::{Error, Result};
 use crate::gpu::Gpu;
 use crate::resident::take_rows;
@@ -45,7 +44,8 @@ struct Reference<'a> {
     sensors: Vec<Sensor>,
     params: Params,
     bend: f64,
-    is_in_degrees: bool,
+    /// Of a terrain, whose scale on the ground may vary.
+    shape: Option<&'a TrueShape>,
 }
 
 /// How far rounding may have moved things: the obstacles, and the place by itself.
@@ -58,7 +58,7 @@ struct Nudge {
 impl Reference<'_> {
     /// In the unit of a range, with z up.
     fn offset(&self, from: DVec3, to: DVec3) -> DVec3 {
-        let scale = if self.is_in_degrees { metres_per_degree(from.y.midpoint(to.y)).extend(1.0) } else { DVec3::ONE };
+        let scale = self.shape.map_or(DVec3::ONE, |shape| shape.local_scale(from.midpoint(to)));
         let offset = self.params.turn().transpose() * (to - from) * scale;
         if matches!(self.blocking, Blocking::Triangles(..)) { offset } else { offset.with_z(0.0) }
     }
@@ -153,8 +153,8 @@ fn cuts(walls: &[Wall], sensor: &Sensor, [start, end]: Wall, place: DVec2) -> Ve
 
 pub fn verify(evidence: &Evidence) -> Result<Verdict> {
     let (mut params, input) = (evidence.params::<Params>()?, evidence.input.whole()?);
-    let (sensors, size, unit): (Vec<Sensor>, f64, String) =
-        (evidence.fact("$located")?, evidence.fact("$size")?, evidence.fact("$unit")?);
+    let sensors: Vec<Sensor> = evidence.fact("$located")?;
+    let size: f64 = evidence.fact("$size")?;
     let standing = |plan: &Plan| {
         walls::standing(plan, &params).map(|walls| walls.into_iter().map(|(_, wall)| wall).collect::<Vec<_>>())
     };
@@ -175,19 +175,20 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
         _ => return Err(Error::other("the obstacles cannot be verified")),
     };
     let mut reach = DVec3::splat(rounding * size);
-    let (each_line, is_in_degrees) = match &blocking {
-        Blocking::Walls(walls) => (walls.len(), false),
-        Blocking::Pixels(image, _) => (20 * image.grid.dims.max_element() as usize, false),
-        Blocking::Triangles(triangles, _) => (triangles.len(), false),
+    let each_line = match &blocking {
+        Blocking::Walls(walls) => walls.len(),
+        Blocking::Pixels(image, _) => 20 * image.grid.dims.max_element() as usize,
+        Blocking::Triangles(triangles, _) => triangles.len(),
         Blocking::Ground(terrain) => {
             let Bounds { min, max } = terrain.bounds();
             reach = DVec3::splat(rounding * (max - min).truncate().max_element())
                 .with_z(rounding * min.z.abs().max(max.z.abs()));
-            (20 * terrain.raster.grid.dims.max_element() as usize, terrain.frame.is_geographic())
+            20 * terrain.raster.grid.dims.max_element() as usize
         }
     };
     params.up = params.up.filter(|_| matches!(blocking, Blocking::Triangles(..)));
-    let reference = Reference { blocking, sensors, bend: site::bend(&params, &unit), params, is_in_degrees };
+    let shape = matches!(blocking, Blocking::Ground(_)).then_some(&evidence.shape);
+    let reference = Reference { blocking, sensors, bend: site::bend(&params, &evidence.shape), params, shape };
     let eyes = reference.sensors.iter().map(|sensor| if sensor.is_path() { 40.0 } else { 1.0 }).sum::<f64>();
     let each_place = eyes
         * (each_line as f64 + eyes * if reference.params.depth_mode == DepthMode::Space { 8.0 * eyes } else { 2.0 });

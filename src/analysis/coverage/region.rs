@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3, IVec4};
 use super::params::{Params, Spot};
 use super::rooms::Rooms;
 use super::site::Site;
-use crate::data::{Bounds, round_number_below};
+use crate::data::{Bounds, Unit, round_number_below};
 use crate::error::{Result, refuse};
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Region {
 }
 
 pub fn usual_door(site: &Site) -> f64 {
-    match site.obstacles.presentation.metres_per_unit {
+    match site.obstacles.shape().unit().map(Unit::metres) {
         Some(metres) if (8.0..400.0).contains(&(site.size() * metres)) => 1.6 / metres,
         _ => 4.0 * round_number_below(site.size() / 100.0 * 1.4),
     }

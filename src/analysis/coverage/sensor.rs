@@ -11,17 +11,17 @@ pub const MOST: usize = 16_000;
 pub const MOST_POWER: f64 = 1e6;
 
 pub const HEADINGS: &[Heading] = &[
-    Heading::needed("x"),
-    Heading::needed("y"),
-    Heading::new("z", Type::Number),
-    Heading::number("height", 0.0, 1e9),
-    Heading::number("range", 0.0, f64::INFINITY),
+    Heading::coordinate("x", 0),
+    Heading::coordinate("y", 1),
+    Heading::coordinate("z", 2).optional(),
+    Heading { range: [0.0, 1e9], ..Heading::length("height") },
+    Heading::length("range"),
     Heading::new("azimuth", Type::Number),
     Heading::number("fov", 0.0, 360.0),
     Heading::number("pitch", -90.0, 90.0),
     Heading::number("vertical_fov", 0.0, 360.0),
     Heading::number("power", 0.0, MOST_POWER),
-    Heading::new("path", Type::Numbers),
+    Heading::PATH,
     Heading::new("mode", SegmentMode::CHOICE),
     Heading::new("off", Type::Flag),
     Heading::new("name", Type::Text),

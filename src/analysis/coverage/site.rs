@@ -8,14 +8,12 @@ use super::lattice::Lattice;
 use super::obstacles::{Obstacles, Setting};
 use super::params::Params;
 use super::walls::{self, Wall};
-use crate::data::geodesy::metres_per_degree;
-use crate::data::{Bounds, Dataset, Plan, rings};
+use crate::data::geodesy::EARTH_RADIUS;
+use crate::data::{Bounds, Dataset, Plan, TrueShape, rings};
 use crate::error::{At, Result, refuse};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, Job, shader_struct};
 use crate::resident::Samples;
 use crate::spatial::bvh::Bvh;
-
-pub const EARTH_RADIUS: f64 = 6_371_000.0;
 
 shader_struct! { struct PixelGrid { size: IVec2, pitch: IVec2 } }
 shader_struct! { pub struct Ground { pitch: IVec2, bend: f32, target_height: f32 } }
@@ -42,8 +40,8 @@ pub struct Pixels {
 }
 
 /// The fall of the ground at a distance of 1, in its own unit.
-pub fn bend(params: &Params, unit: &str) -> f64 {
-    let radius = EARTH_RADIUS / if unit == "ft" { 0.3048 } else { 1.0 };
+pub fn bend(params: &Params, shape: &TrueShape) -> f64 {
+    let radius = EARTH_RADIUS / shape.ground_unit().metres();
     if params.curvature == Some(true) { (1.0 - params.refraction) / (2.0 * radius) } else { 0.0 }
 }
 
@@ -102,10 +100,9 @@ impl Site {
                 (bindings.bind("pixels", &pixels.packed), Blockers::Pixels(pixels))
             }
             Setting::Terrain(terrain) => {
-                let (heights, (_, unit)) =
-                    (terrain.samples(gpu, job, 0).await?, obstacles.presentation.length_unit(DVec3::ZERO));
-                let [bend, target_height] =
-                    [bend(params, &unit), params.target_height].map(|height| (height / heights.scale) as f32);
+                let heights = terrain.samples(gpu, job, 0).await?;
+                let [bend, target_height] = [bend(params, obstacles.shape()), params.target_height]
+                    .map(|height| (height / heights.scale) as f32);
                 let ground = Ground { pitch, bend, target_height };
                 (heights.bindings.clone().uniform("ground", &ground), Blockers::Terrain(heights, ground))
             }
@@ -124,17 +121,18 @@ impl Site {
         matches!(self.blockers, Blockers::Pixels(_) | Blockers::Terrain(..))
     }
 
-    pub fn is_in_degrees(&self) -> bool {
-        self.obstacles.is_terrain() && self.obstacles.presentation.is_geographic()
+    /// A terrain can be so large that its scale on the ground changes from south to north.
+    pub fn has_varying_scale(&self) -> bool {
+        self.obstacles.is_terrain() && self.obstacles.shape().frame.is_distorted()
     }
 
     pub fn centre(&self) -> DVec3 {
         self.lattice.world(self.extent.centre())
     }
 
-    /// From the user's coordinates to the unit of a range, at a place.
+    /// The length on the ground of a unit along each axis, at a place.
     pub fn scale_at(&self, at: DVec3) -> DVec3 {
-        if self.is_in_degrees() { metres_per_degree(at.y).extend(1.0) } else { DVec3::ONE }
+        if self.has_varying_scale() { self.obstacles.shape().local_scale(at) } else { DVec3::ONE }
     }
 
     pub fn distance(&self, from: DVec3, to: DVec3) -> f64 {

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 use serde_json::json;
 
 use super::eyes::Eyes;
-use super::obstacles::{Located, Obstacles, Setting};
+use super::obstacles::{Located, Obstacles, SensorTable, Setting};
 use super::params::{DepthMode, Params};
 use super::places::{self, Places};
 use super::region::{self, Region};
@@ -17,7 +17,7 @@ use super::tally::{Tally, Totals};
 use super::walls;
 use crate::analysis::Context;
 use crate::data::settings::{Declared, Settings, object};
-use crate::data::{Bounds, round_number_below, to_decimals};
+use crate::data::{Array, Bounds, round_number_below, to_decimals};
 use crate::error::{Result, refuse};
 use crate::gpu::{Buffer, Gpu, Job};
 
@@ -43,6 +43,8 @@ pub struct Study {
     /// As they were given: those of the input, and then those of the list.
     pub sensors: Vec<Sensor>,
     pub given: usize,
+    /// Of the input's table, which are saved with the sensors.
+    pub other_columns: Vec<Array>,
     pub queries: Option<Located>,
     pub sites: Option<Vec<Sensor>>,
 }
@@ -74,7 +76,7 @@ impl Study {
         let given = obstacles.sensors(context, "sensors", &mut warnings).await?;
         let starters =
             if given.is_none() && purpose == Purpose::Coverage { starters(&obstacles, &params) } else { Vec::new() };
-        let mut sensors = given.unwrap_or_default();
+        let SensorTable { mut sensors, other_columns } = given.unwrap_or_default();
         let given = sensors.len();
         sensors.extend(params.list.get_or_insert(starters).iter().cloned());
         if sensors.len() > MOST {
@@ -88,8 +90,10 @@ impl Study {
         let stand = |sensors: Vec<Sensor>| {
             sensors.into_iter().map(|sensor| obstacles.stood(sensor, &params)).collect::<Vec<_>>()
         };
-        let (mut sensors, sites) =
-            (stand(sensors), obstacles.sensors(context, "sites", &mut warnings).await?.map(stand));
+        let (mut sensors, sites) = (
+            stand(sensors),
+            obstacles.sensors(context, "sites", &mut warnings).await?.map(|sites| stand(sites.sensors)),
+        );
         let queries =
             obstacles.places(context, if purpose == Purpose::Coverage { "queries" } else { "region" }).await?;
 
@@ -127,7 +131,7 @@ impl Study {
         }
         let automatic = fill_in(gpu, &site, &mut params);
         let region = Region::new(&site, &params).await?;
-        Ok(Self { params, automatic, warnings, site, region, sensors, given, queries, sites })
+        Ok(Self { params, automatic, warnings, site, region, sensors, given, other_columns, queries, sites })
     }
 
     pub fn completed(&self, sensors: &[Sensor]) -> Vec<Sensor> {
@@ -217,7 +221,7 @@ fn fill_in(gpu: &Gpu, site: &Site, params: &mut Params) -> Settings {
             Setting::Terrain(_) => &["z", "pitch", "vertical_fov", "power"],
             _ => &["z", "height", "pitch", "vertical_fov"],
         },
-        "$reach": [size / 100.0, size], "$heights": [0.0, if obstacles.is_terrain() { 100.0 } else { high - low }],
+        "$reach": [size / 100.0, size], "$heights": [0.0, if obstacles.is_terrain() { 100.0 / obstacles.shape().ground_unit().metres() } else { high - low }],
     });
     let Params { cell: own_cell, standoff: own_standoff, spacing: own_spacing, level: own_level, .. } = params;
     for (setting, usual) in [(own_cell, cell), (own_standoff, standoff), (own_spacing, spacing), (own_level, level)] {

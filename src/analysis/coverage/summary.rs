@@ -7,7 +7,6 @@ use super::sensor::Sensor;
 use super::study::{Findings, Study};
 use super::tally::Totals;
 use crate::analysis::{Bar, Fact, Plot};
-use crate::data::geodesy::metres_per_degree;
 use crate::data::{grouped, short};
 
 /// More are shown as a histogram.
@@ -40,22 +39,17 @@ pub fn plot(bars: Vec<Bar>) -> Plot {
 }
 
 pub fn facts(study: &Study, sensors: &[Sensor], Findings { places, totals, .. }: &Findings) -> Vec<Fact> {
-    let (length, unit) = match study.site.obstacles.presentation.length_unit(study.site.centre()) {
-        (_, unit) if study.site.is_in_degrees() => (1.0, unit),
-        (east, unit) if study.site.obstacles.presentation.is_geographic() => {
-            ((east * metres_per_degree(study.site.centre().y).y).sqrt(), unit)
-        }
-        both => both,
-    };
+    let shape = study.site.obstacles.shape();
     let is_volume = matches!(places.form, Form::Cells(grid) if grid.dims.z > 1);
-    let (key, label, power, sign) = if is_volume { ("volume", "Volume", 3, '³') } else { ("area", "Area", 2, '²') };
-    let size = |sum: u64| places.measure.map(|measure| sum as f64 * measure * length.powi(power));
-    let in_km = unit == "m" && !is_volume && size(totals.all) > Some(1e7);
-    let written = |sum: u64| match size(sum) {
-        Some(size) if in_km => format!("{} km²", short(size / 1e6, 3)),
-        Some(size) if unit.is_empty() => short(size, 3),
-        Some(size) => format!("{} {unit}{sign}", short(size, 3)),
-        None => grouped(sum),
+    let (key, label, power) = if is_volume { ("volume", "Volume", 3) } else { ("area", "Area", 2) };
+    let size = |sum: u64| places.measure.map(|measure| shape.size_in_area_unit(sum as f64 * measure, power));
+    let in_square_km = |area: f64| Some(area * (shape.area_unit()?.metres() / 1e3).powi(2));
+    let is_landscape = !is_volume && size(totals.all).and_then(in_square_km) > Some(10.0);
+    let written = |sum: u64| match (size(sum), shape.symbol(power)) {
+        (Some(size), _) if is_landscape => format!("{} km²", short(in_square_km(size).unwrap_or(size), 3)),
+        (Some(size), Some(unit)) => format!("{} {unit}", short(size, 3)),
+        (Some(size), None) => short(size, 3),
+        (None, _) => grouped(sum),
     };
     let steps = |key: &str, label: &str, sums: &[u64]| {
         let entry = |sum: &u64| json!({ "share": totals.share(*sum), "size": size(*sum).unwrap_or(*sum as f64) });
@@ -83,7 +77,8 @@ pub fn facts(study: &Study, sensors: &[Sensor], Findings { places, totals, .. }:
     let layers = &study.site.obstacles.wall_layers;
     facts.extend((!layers.is_empty()).then(|| Fact::new("layers", "Wall layers", json!(layers), layers.join(", "))));
     if study.site.obstacles.name() != "plan" && sensors.iter().any(Sensor::is_path) {
-        facts.extend(study.params.spacing.map(|spacing| Fact::number("spacing", "Paths sampled every", spacing)));
+        facts
+            .extend(study.params.spacing.map(|spacing| Fact::length("spacing", "Paths sampled every", spacing, shape)));
     }
     facts.extend([
         steps("by_count", "Seen by so many", &totals.by_count),
@@ -122,9 +117,6 @@ pub fn warnings(study: &Study, sensors: &[Sensor], grounds: &[f64], Findings { t
     };
     name_those(&|index| grounds[index].is_nan(), "stands off the terrain or on no data, and sees nothing from there");
     name_those(&|index| study.site.is_in_wall(sensors[index].at()), "stands in a wall's pixel");
-    if study.site.obstacles.presentation.is_in_degrees && !study.site.obstacles.is_terrain() {
-        warnings.push("x and y are degrees, so ranges are degrees too and angles are skewed; for those, project the file to metres".into());
-    }
     if totals.all == 0 {
         warnings.push("no place is scored: the region holds none".into());
     }

@@ -1,17 +1,19 @@
 //! Sensors from the rows or the lines of a file, and back to rows.
 
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 
 use super::params::SegmentMode;
 use super::sensor::{FIGURES, HEADINGS, MOST, Sensor};
-use crate::data::geodesy::Utm;
-use crate::data::{Array, Crs, Dataset, Frame, Plan, Points, Values, axis_name, to_decimals};
+use crate::data::{Array, Conversion, Dataset, Length, Plan, Points, TrueShape, Unit, Values, axis_name, to_decimals};
 use crate::error::{At, Error, Result, refuse};
-use crate::resident::Presentation;
 
 const ENDS: [&str; 3] = ["end_x", "end_y", "end_z"];
-/// Written beside x and y on a map in UTM, for whoever goes to the site.
+/// Written beside x and y on a projected map, for whoever goes to the site.
 const IN_DEGREES: [&str; 2] = ["longitude", "latitude"];
+
+/// The figures of a sensor that are lengths, and those that are angles.
+const LENGTHS: [&str; 2] = ["height", "range"];
+const ANGLES: [&str; 4] = ["azimuth", "fov", "pitch", "vertical_fov"];
 
 fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
     let others: &[&str] = match name {
@@ -30,45 +32,52 @@ fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
     })
 }
 
-/// What the user may not expect of a table's columns.
-pub fn remarks(dataset: &Dataset) -> Vec<String> {
-    let Dataset::Points(Points { attributes, headings, .. }) = dataset else { return Vec::new() };
-    let known = HEADINGS.iter().map(|heading| heading.key).chain(ENDS).chain(IN_DEGREES).chain(["end", "weak"]);
-    let taken: Vec<&str> = known.filter_map(|name| column(attributes, name)).map(|array| array.name.as_str()).collect();
-    let idle: Vec<&str> =
-        attributes.iter().map(|array| array.name.as_str()).filter(|name| !taken.contains(name)).collect();
-    let is_foreign = |name: &&str| {
-        name.split(['(', '[', ')', ']']).nth(1).is_some_and(|unit| {
-            ["km", "ft", "feet", "mi", "cm", "mm", "rad"].contains(&unit.trim().to_lowercase().as_str())
-        })
-    };
-    let foreign = taken.iter().copied().chain(headings.iter().map(|(_, name)| name.as_str())).filter(is_foreign);
-    let units = foreign
-        .map(|name| format!("\"{name}\" is not converted: lengths are taken in the map's unit, and angles in degrees"));
-    let figures = HEADINGS[FIGURES].iter().map(|heading| heading.key).collect::<Vec<_>>().join(", ");
-    let idle = (!idle.is_empty())
-        .then(|| format!("these columns are not used: {}. Known ones include name, {figures}", idle.join(", ")));
-    units.chain(idle).collect()
+fn attributes(dataset: &Dataset) -> &[Array] {
+    if let Dataset::Points(points) = dataset { &points.attributes } else { &[] }
 }
 
-/// A table with x and y may have longitude and latitude too, as ours do. Those count on a map in degrees, and in UTM
-/// for a row with no x and y. Gives the table as it is then meant, and a remark if the two pairs disagree.
-pub fn reconciled(dataset: &Dataset, map: &Presentation) -> Option<(Dataset, Option<String>)> {
-    const AGREEING_METRES: f64 = 1.0;
+/// The columns that say nothing of a sensor's sight.
+pub fn other_columns(dataset: &Dataset) -> impl Iterator<Item = &Array> {
+    let known = HEADINGS.iter().map(|heading| heading.key).chain(ENDS).chain(IN_DEGREES).chain(["end", "weak"]);
+    let taken: Vec<&str> =
+        known.filter_map(|name| column(attributes(dataset), name)).map(|array| array.name.as_str()).collect();
+    attributes(dataset).iter().filter(move |array| !taken.contains(&array.name.as_str()))
+}
+
+/// A misspelt heading would otherwise pass unnoticed.
+pub fn remark_on_other_columns(dataset: &Dataset) -> Option<String> {
+    let numbers: Vec<&str> =
+        other_columns(dataset).filter(|array| !array.values.is_text()).map(|array| array.name.as_str()).collect();
+    let figures = HEADINGS[FIGURES].iter().map(|heading| heading.key).collect::<Vec<_>>().join(", ");
+    (!numbers.is_empty())
+        .then(|| format!("these columns are not used: {}. Known ones include name, {figures}", numbers.join(", ")))
+}
+
+/// The unit of the table's lengths, if their headings state just one, and a map could be in it.
+pub fn only_unit(dataset: &Dataset) -> Option<Unit> {
+    let mut units = LENGTHS.iter().filter_map(|name| axis_name::length_unit(&column(attributes(dataset), name)?.name));
+    let first = units.next().filter(|unit| [Unit::METRE, Unit::FOOT, Unit::US_SURVEY_FOOT].contains(unit))?;
+    units.all(|unit| unit == first).then_some(first)
+}
+
+/// A table with x and y may have longitude and latitude too, as ours do. Those count on a map in degrees, and on a
+/// projected map for a row with no x and y. Gives the table as it is then meant, and a remark if the two pairs disagree.
+pub fn reconciled(dataset: &Dataset, shape: &TrueShape) -> Option<(Dataset, Option<String>)> {
+    const AGREEMENT: Length = Length::metres(1.0);
     let Dataset::Points(points) = dataset else { return None };
     let [east, north] = [column(&points.attributes, IN_DEGREES[0])?, column(&points.attributes, IN_DEGREES[1])?];
-    let (utm, has_ends) = (map.epsg().and_then(Utm::of), column(&points.attributes, ENDS[0]).is_some());
-    let (mut points, mut first_at_odds) = (points.clone(), None);
+    let onto_map = Conversion::to_degrees(&shape.frame).inverse().prepare().ok()?;
+    let prefers_degrees = shape.frame.is_geographic() && column(&points.attributes, ENDS[0]).is_none();
+    let mut points = points.clone();
+    let mut first_at_odds = None;
     for (row, at) in points.position.iter_mut().enumerate() {
-        let degrees = DVec2::new(east.get(row, 0), north.get(row, 0));
-        match utm.map(|utm| utm.project(degrees)) {
-            _ if !degrees.is_finite() => {}
-            Some(metres) if !at.truncate().is_finite() => *at = metres.extend(0.0),
-            Some(metres) if metres.distance(at.truncate()) > AGREEING_METRES => {
-                first_at_odds = first_at_odds.or(Some(row + 1))
-            }
-            None if map.is_geographic() && !has_ends => *at = degrees.extend(at.z),
-            _ => {}
+        let placed = (onto_map.convert(DVec3::new(east.get(row, 0), north.get(row, 0), 0.0)) * shape.scale).truncate();
+        if !placed.is_finite() {
+            continue;
+        } else if prefers_degrees || !at.truncate().is_finite() {
+            *at = placed.extend(if at.z.is_finite() { at.z } else { 0.0 });
+        } else if placed.distance(at.truncate()) > AGREEMENT.in_unit(shape.ground_unit()) {
+            first_at_odds = first_at_odds.or(Some(row + 1));
         }
     }
     let remark = |row| {
@@ -79,36 +88,47 @@ pub fn reconciled(dataset: &Dataset, map: &Presentation) -> Option<(Dataset, Opt
     Some((Dataset::Points(points), first_at_odds.map(remark)))
 }
 
-/// None for an empty cell.
-fn number(arrays: &[Array], name: &str, row: usize) -> Result<Option<f64>> {
+/// None for an empty cell. A length is given in the unit of `shape`, and an angle in degrees.
+fn number(arrays: &[Array], name: &str, row: usize, shape: &TrueShape) -> Result<Option<f64>> {
     let Some(array) = column(arrays, name) else { return Ok(None) };
+    let is_length = LENGTHS.contains(&name);
     let value = match &array.values {
         Values::Text(words) => match words[row * array.components].trim().to_lowercase().as_str() {
             "" => f64::NAN,
             "true" | "yes" => 1.0,
             "false" | "no" => 0.0,
-            word => word.parse().map_err(|_| Error::input(format!("{name}: \"{word}\" is not a number")))?,
+            word => match Length::parse(word).filter(|_| is_length) {
+                Some(length) => return shape.resolve(length).map(Some).at(&array.name),
+                None => word.parse().map_err(|_| Error::input(format!("{name}: \"{word}\" is not a number")))?,
+            },
         },
         _ => array.get(row, 0),
     };
-    Ok(Some(value).filter(|value| !value.is_nan()))
+    match axis_name::length_unit(&array.name).filter(|_| is_length) {
+        _ if value.is_nan() => Ok(None),
+        Some(unit) => shape.resolve(Length { value, unit }).map(Some).at(&array.name),
+        None if ANGLES.contains(&name) && axis_name::is_in_radians(&array.name) => {
+            Ok(Some(value.to_degrees().min(360.0)))
+        }
+        None => Ok(Some(value)),
+    }
 }
 
-fn described(mut sensor: Sensor, arrays: &[Array], row: usize) -> Result<Sensor> {
+fn described(mut sensor: Sensor, arrays: &[Array], row: usize, shape: &TrueShape) -> Result<Sensor> {
     if !sensor.corners().iter().all(|corner| corner.is_finite()) {
         refuse!("it has no position");
     }
     for (figure, heading) in sensor.figures().into_iter().zip(&HEADINGS[FIGURES]) {
         let is_unlimited = |value: &f64| heading.key == "range" && *value == f64::INFINITY;
-        if let Some(value) = number(arrays, heading.key, row)?.filter(|value| !is_unlimited(value)) {
+        if let Some(value) = number(arrays, heading.key, row, shape)?.filter(|value| !is_unlimited(value)) {
             if !value.is_finite() || !(heading.range[0]..=heading.range[1]).contains(&value) {
                 refuse!("{}: expected {}, found {value}", heading.key, heading.spec().expects());
             }
             *figure = Some(value);
         }
     }
-    sensor.mode =
-        number(arrays, "weak", row)?.map(|weak| if weak == 0.0 { SegmentMode::Strong } else { SegmentMode::Weak });
+    sensor.mode = number(arrays, "weak", row, shape)?
+        .map(|weak| if weak == 0.0 { SegmentMode::Strong } else { SegmentMode::Weak });
     if let Some(Values::Text(modes)) = column(arrays, "mode").map(|modes| &modes.values) {
         let mode = HEADINGS[FIGURES.end + 1]
             .spec()
@@ -116,7 +136,7 @@ fn described(mut sensor: Sensor, arrays: &[Array], row: usize) -> Result<Sensor>
             .at("mode")?;
         sensor.mode = serde_json::from_value::<Option<_>>(mode).ok().flatten().or(sensor.mode);
     }
-    sensor.off = number(arrays, "off", row)?.is_some_and(|off| off != 0.0);
+    sensor.off = number(arrays, "off", row, shape)?.is_some_and(|off| off != 0.0);
     let name = column(arrays, "name").map(|names| match &names.values {
         Values::Text(words) => words[row].clone(),
         _ => {
@@ -126,7 +146,7 @@ fn described(mut sensor: Sensor, arrays: &[Array], row: usize) -> Result<Sensor>
     Ok(Sensor { name: name.filter(|name| !name.is_empty()), ..sensor })
 }
 
-fn of_points(points: &Points) -> Result<Vec<Sensor>> {
+fn of_points(points: &Points, shape: &TrueShape) -> Result<Vec<Sensor>> {
     // A table's third coordinate may be its column of heights.
     let is_height = points.headings.get(2).is_some_and(|(_, name)| axis_name::is(name, "height"));
     let mut arrays = points.attributes.clone();
@@ -139,17 +159,17 @@ fn of_points(points: &Points) -> Result<Vec<Sensor>> {
             let at = if has_z { *at } else { at.with_z(0.0) };
             let part = |axis: usize| match column(&arrays, "end") {
                 Some(ends) => Ok((axis < ends.components).then(|| ends.get(row, axis)).filter(|part| !part.is_nan())),
-                None => number(&arrays, ENDS[axis], row),
+                None => number(&arrays, ENDS[axis], row, shape),
             };
             let corners = match (part(0)?, part(1)?) {
                 (Some(x), Some(y)) => vec![at, DVec3::new(x, y, part(2)?.filter(|_| has_z).unwrap_or(at.z))],
                 (None, None) => vec![at],
                 _ => refuse!("its end needs both an x and a y"),
             };
-            described(Sensor::through(&corners, has_z), &arrays, row)
+            described(Sensor::through(&corners, has_z), &arrays, row, shape)
         };
         let sensor = read().at(format!("row {}", row + 1))?;
-        let path_of = |row| number(&arrays, "path", row).ok().flatten();
+        let path_of = |row| number(&arrays, "path", row, shape).ok().flatten();
         match sensors.last_mut() {
             Some(last)
                 if path_of(row).is_some()
@@ -165,11 +185,11 @@ fn of_points(points: &Points) -> Result<Vec<Sensor>> {
 }
 
 /// Points are viewpoints, or view segments if they have an end. Each line is one sensor.
-pub fn read(dataset: &Dataset) -> Result<Vec<Sensor>> {
+pub fn read(dataset: &Dataset, shape: &TrueShape) -> Result<Vec<Sensor>> {
     if let Dataset::Lines(lines) = dataset
         && let Some(visible) = lines.without_hidden()?
     {
-        return read(&Dataset::Lines(visible));
+        return read(&Dataset::Lines(visible), shape);
     }
     let count = match dataset {
         Dataset::Lines(lines) => lines.offsets.len().saturating_sub(1),
@@ -179,12 +199,12 @@ pub fn read(dataset: &Dataset) -> Result<Vec<Sensor>> {
         refuse!("there are {count}, and at most {MOST} can be taken");
     }
     match dataset {
-        Dataset::Points(points) => of_points(points),
-        Dataset::Plan(plan @ Plan { image: None, .. }) => read(&Dataset::Lines(plan.to_lines())),
+        Dataset::Points(points) => of_points(points, shape),
+        Dataset::Plan(plan @ Plan { image: None, .. }) => read(&Dataset::Lines(plan.to_lines()), shape),
         Dataset::Lines(lines) => (lines.offsets.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1]))
             .map(|(line, ends)| {
                 let corners = &lines.points.position[ends[0] as usize..ends[1] as usize];
-                described(Sensor::through(corners, !lines.points.planar), &lines.per_line, line)
+                described(Sensor::through(corners, !lines.points.planar), &lines.per_line, line, shape)
                     .at(format!("line {}", line + 1))
             })
             .collect(),
@@ -192,8 +212,8 @@ pub fn read(dataset: &Dataset) -> Result<Vec<Sensor>> {
     }
 }
 
-/// As `read` takes them: a row for each viewpoint, and for each edge of a path.
-pub fn to_points(sensors: &[Sensor], crs: Option<Crs>) -> Points {
+/// As `read` takes them: a row for each viewpoint, and for each edge of a path. `other_columns` are of the first sensors.
+pub fn to_points(sensors: &[Sensor], other_columns: &[Array], shape: &TrueShape) -> Points {
     let mut rows = Vec::new();
     for (index, sensor) in sensors.iter().enumerate() {
         let corners = sensor.corners();
@@ -218,39 +238,49 @@ pub fn to_points(sensors: &[Sensor], crs: Option<Crs>) -> Points {
     add("path", &|index, _| (sensors[index].corners().len() > 2).then_some(index as f64 + 1.0));
     add("weak", &|index, _| sensors[index].mode.map(|mode| f64::from(mode == SegmentMode::Weak)));
     add("off", &|index, _| sensors[index].off.then_some(1.0));
-    if let Some(utm) = crs.as_ref().and_then(|crs| Utm::of(crs.epsg?)) {
-        let degrees: Vec<_> = rows.iter().map(|(_, start, _)| utm.unproject(start.truncate())).collect();
+    if let Some(to_degrees) =
+        Conversion::to_degrees(&shape.frame).prepare().ok().filter(|_| !shape.frame.is_geographic())
+    {
+        let degrees: Vec<_> = rows.iter().map(|(_, start, _)| to_degrees.convert(*start / shape.scale)).collect();
         for (axis, name) in IN_DEGREES.into_iter().enumerate() {
             let values: Vec<f64> = degrees.iter().map(|place| to_decimals(place[axis], 1.5e-7)).collect();
             attributes.push(Array::new(name, 1, values.into()));
         }
     }
-    Points {
-        planar,
-        attributes,
-        frame: Frame::of_crs(crs),
-        ..Points::new(rows.iter().map(|(_, start, _)| *start).collect())
-    }
+    attributes.extend(other_columns.iter().map(|column| padded(column, rows.iter().map(|(index, ..)| *index))));
+    Points { planar, attributes, ..Points::new(rows.iter().map(|(_, start, _)| *start).collect()) }
+}
+
+/// These rows of a column, and an empty cell for each row that it lacks.
+fn padded(column: &Array, rows: impl Iterator<Item = usize>) -> Array {
+    let cells = rows.flat_map(|row| row * column.components..(row + 1) * column.components);
+    let values = match &column.values {
+        Values::Text(words) => Values::Text(cells.map(|cell| words.get(cell).cloned().unwrap_or_default()).collect()),
+        numbers => {
+            Values::F64(cells.map(|cell| if cell < numbers.len() { numbers.number(cell) } else { f64::NAN }).collect())
+        }
+    };
+    Array::new(&column.name, column.components, values)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Kind;
+    use crate::data::{Crs, Frame, Kind};
 
     #[test]
     fn degrees_stand_in_for_x_and_y_and_are_held_against_them() {
-        let (crs, at) = (Crs::from_epsg(32612), DVec3::new(336_423.239, 4_807_217.318, 0.0));
-        let saved = to_points(&[Sensor::through(&[at], false)], Some(crs.clone()));
-        let meant = |position: DVec3, crs: &Crs| {
-            let map = Presentation { crs: Some(crs.clone()), ..Presentation::of(Kind::Terrain) };
+        let map = |code| TrueShape::new(Frame::of_crs(Some(Crs::from_epsg(code))), Kind::Terrain, None);
+        let at = DVec3::new(336_423.239, 4_807_217.318, 0.0);
+        let saved = to_points(&[Sensor::through(&[at], false)], &[], &map(32612));
+        let meant = |position: DVec3, shape: &TrueShape| {
             let table = Dataset::Points(Points { position: vec![position], ..saved.clone() });
-            let (table, remark) = reconciled(&table, &map).unwrap();
-            (read(&table).unwrap()[0].at(), remark)
+            let (table, remark) = reconciled(&table, shape).unwrap();
+            (read(&table, shape).unwrap()[0].at(), remark)
         };
-        assert_eq!(meant(at, &crs), (at, None));
-        assert!(meant(DVec3::NAN, &crs).0.distance(at) < 0.01);
-        assert!(meant(at + 5.0 * DVec3::X, &crs).1.unwrap().contains("row 1"));
-        assert_eq!(meant(at, &Crs::from_epsg(4326)).0, DVec3::new(-113.02, 43.4, 0.0));
+        assert_eq!(meant(at, &map(32612)), (at, None));
+        assert!(meant(DVec3::NAN, &map(32612)).0.distance(at) < 0.01);
+        assert!(meant(at + 5.0 * DVec3::X, &map(32612)).1.unwrap().contains("row 1"));
+        assert_eq!(meant(at, &map(4326)).0, DVec3::new(-113.02, 43.4, 0.0) * map(4326).scale);
     }
 }

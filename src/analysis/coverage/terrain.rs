@@ -116,7 +116,7 @@ fn rings(gpu: &Gpu, site: &Site, eye: &Eye) -> Option<Rings> {
         return None;
     }
     // In degrees a cell is narrower towards the pole, and a turned raster's cells may be askew.
-    let in_range = if site.is_in_degrees() { f64::MAX } else { range_in_cells(site, eye) };
+    let in_range = if site.has_varying_scale() { f64::MAX } else { range_in_cells(site, eye) };
     let reaches = [size.x - at.x, size.y - at.y, at.x, at.y].map(|reach| reach.min(in_range) + 1.0);
     let wedges = (2.0 * reaches.into_iter().fold(16.0, f64::max)).ceil() as usize;
     let rows = (gpu.capacity::<Vec4>().min(1 << 23) / wedges).checked_sub(4).filter(|rows| *rows >= 4)?;

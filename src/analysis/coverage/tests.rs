@@ -306,20 +306,6 @@ fn a_mesh_agrees_with_the_reference() {
 }
 
 #[test]
-fn longitude_and_latitude_are_projected_or_refused() {
-    on_both(async |gpu| {
-        let Dataset::Points(eyes) = points(&[[-110.99, 43.34]]) else { unreachable!() };
-        let eyes = Dataset::Points(Points { frame: Frame::of_crs(Some(Crs::from_epsg(4326))), ..eyes });
-        let origin = DVec3::new(5e5, 48e5, 0.0);
-        let run = cover(&gpu, &[&hills(origin, 30.0, 32612, false), &eyes], json!({})).await;
-        assert!((run.outcome.automatic["$located"][0]["x"].as_f64().unwrap() - 500_810.6).abs() < 1.0);
-        let refusal =
-            attempt(&gpu, &COVERAGE, &[&hills(origin, 30.0, 27700, false), &eyes], json!({})).await.err().unwrap();
-        assert!(refusal.message.contains("longitude and latitude") && refusal.message.contains("EPSG:27700"));
-    });
-}
-
-#[test]
 fn bad_input_is_named() {
     on_both(async |gpu| {
         for (settings, words) in [
@@ -343,7 +329,8 @@ fn sensors_come_back_from_their_table() {
         { "x": 0, "y": 0, "path": [1, 1], "azimuth": -20, "fov": 90 },
     ]);
     let sensors: Vec<sensor::Sensor> = serde_json::from_value(rows).unwrap();
-    assert_eq!(table::read(&Dataset::Points(table::to_points(&sensors, None))).unwrap(), sensors);
+    let shape = crate::data::TrueShape::default();
+    assert_eq!(table::read(&Dataset::Points(table::to_points(&sensors, &[], &shape)), &shape).unwrap(), sensors);
 }
 
 #[test]

@@ -36,7 +36,7 @@ use self::params::Params;
 use self::plot::Plot;
 use self::reference::Claim;
 use self::sheet::Sheet;
-use super::{Analysis, Context, Guide, Handle, Input, Motion, Outcome, Output};
+use super::{Analysis, Context, Coordinates, Guide, Handle, Input, Motion, Outcome, Output};
 use crate::data::settings::{Declared, Settings, filled_in, object};
 use crate::data::{Array, Dataset, Kind, short};
 use crate::error::{Error, Result};
@@ -66,6 +66,7 @@ const MOST_OFFERED_POINTS: usize = 5000;
 
 const OF_ROWS: Analysis = Analysis {
     inputs: &[POINTS, QUERIES],
+    coordinates: Coordinates::AsStored,
     suits: |input| {
         input.kind() == Kind::Table
             || matches!(input, Resident::Geometry(points)

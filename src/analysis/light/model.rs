@@ -194,7 +194,7 @@ impl Model {
 
     async fn new(context: &Context<'_>, inputs: &[(&str, Rc<Geometry>, Rc<Dataset>)], params: &Params) -> Result<Self> {
         let first = &inputs[0].1.presentation;
-        let presentation = Presentation { y_up: first.y_up, crs: first.crs.clone(), ..Presentation::of(Kind::Points) };
+        let presentation = Presentation { y_up: first.y_up, ..Presentation::of(Kind::Points) };
         let (up, mut second, mut placed) = (first.up(), None, Vec::new());
         for (name, geometry, dataset) in inputs {
             let Some(bounds) = geometry.bounds else { refuse!("{name}: there are no points") };
@@ -288,7 +288,6 @@ impl Model {
             vec![normals, Array::new("area", 1, chosen().map(|surfel| surfel.area).collect::<Vec<_>>().into())];
         Points {
             attributes,
-            frame: Frame::of_crs(self.presentation.crs.clone()),
             is_y_up_by_custom: self.presentation.y_up,
             ..Points::new(chosen().map(|surfel| surfel.position).collect())
         }

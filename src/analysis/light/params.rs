@@ -37,10 +37,10 @@ pub struct Paint {
 }
 
 const LAMP: Type = Type::Records(&[
-    Heading::needed("x"),
-    Heading::needed("y"),
-    Heading::needed("z"),
-    Heading::number("size", 0.0, f64::INFINITY),
+    Heading::coordinate("x", 0),
+    Heading::coordinate("y", 1),
+    Heading::coordinate("z", 2),
+    Heading::length("size"),
     Heading::number("brightness", 0.0, 1e20),
     Heading::new("colour", Type::Colour),
     Heading::new("aim", Type::Point),
@@ -90,7 +90,7 @@ settings! {
         /// Where the middle of the second input's base stands. Automatic: where it is.
         second_at: Option<DVec3> = None, Spec::new("Second at", Type::Point).group(SURFACE).when("$second", &["given"]);
         /// The second input's longest side. Automatic: its own.
-        second_size: Option<f64> = None, number("Second's size", SURFACE).positive().slider(Slider::Relative(0.1, 10.0)).when("$second", &["given"]);
+        second_size: Option<f64> = None, Spec::length("Second's size").group(SURFACE).positive().slider(Slider::Relative(0.1, 10.0)).when("$second", &["given"]);
         /// A cell of the octree with more points is split.
         leaf_size: u32 = 32, Spec::new("Leaf size", Type::Count).range(1.0, 512.0).group(SURFACE).when("by", &["map"]);
     }

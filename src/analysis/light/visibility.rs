@@ -97,7 +97,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut facts = vec![
         Fact::count("seen", "Points seen", listed.position.len() as u64),
         Fact::count("points", "All points", count as u64),
-        Fact::number("area", "Area seen", area),
+        Fact::area("area", "Area seen", area, context.shape),
     ];
     facts.extend(nearest.map(|row| Fact::count("row", "From point", row as u64)));
     let geometry =

@@ -105,7 +105,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
                 "Closed ones",
                 curves.iter().filter(|curve| curve.first() == curve.last()).count() as u64,
             ),
-            Fact::new("length", "Length", length.into(), short(length, 6)),
+            Fact::new("length", "Length", length.into(), context.shape.length_text(length, 6)),
         ],
         note: curves.is_empty().then(|| "they do not meet".into()),
         ..Outcome::of(Geometry::polylines(context.gpu, &curves)?)

@@ -35,7 +35,7 @@ settings! {
         /// From each vertex, spread over the side that it faces by the cosine.
         rays: u32 = 128, Spec::new("Rays", Type::Count).range(1.0, 2048.0).slider(Slider::Logarithmic(8.0, 2048.0));
         /// What lies further away hides nothing. Automatic: the whole mesh counts.
-        radius: Option<f64> = None, Spec::new("Radius", Type::Number).positive().slider(Slider::Relative(0.005, 1.0));
+        radius: Option<f64> = None, Spec::length("Radius").positive().slider(Slider::Relative(0.005, 1.0));
         /// Look from the other side: from within a closed mesh, or from the back of an open one.
         flip: bool = false, Spec::new("Other side", Type::Flag);
     }

@@ -28,6 +28,7 @@ use crate::spatial::crossing::Test;
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "raycast",
+    result_on: Some("rays"),
     title: "Cast rays",
     help: "Where each ray first hits the mesh. Drag the eye, or drop points that have a direction.",
     inputs: &[

@@ -171,15 +171,17 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let attributes = own
         .into_iter()
         .zip(columns)
-        .map(|((name, meaning), columns)| Attribute::stored(name, meaning, columns))
+        .map(|((name, meaning), columns)| {
+            Attribute::stored(name, meaning, columns).in_unit(context.shape.symbol(2).filter(|_| name == "area"))
+        })
         .collect();
     let (cloud, area) = (Geometry::new(Shape::Points, frame.placement(), parts), total * frame.unit * frame.unit);
     let presentation = Presentation { kind: cloud.presentation.kind, ..mesh.presentation.clone() };
     Ok(Outcome {
         facts: vec![
             Fact::count("points", "Points", count as u64),
-            Fact::number("area", "Area in all", area),
-            Fact::number("spacing", "Spacing", (area / count as f64).sqrt()),
+            Fact::area("area", "Area in all", area, context.shape),
+            Fact::length("spacing", "Spacing", (area / count as f64).sqrt(), context.shape),
         ],
         automatic: object(json!({ "$area": area })),
         ..Outcome::of(Geometry {

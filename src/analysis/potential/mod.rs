@@ -27,7 +27,7 @@ use self::solve::{HIGHEST_ORDER, Method, Solution, Wish};
 use super::cloud::{POINTS, points};
 use super::{Analysis, Backdrop, Bar, Context, Fact, Guide, Input, Outcome, Output, Plot};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, filled_in, object, settings};
-use crate::data::{Array, Bounds, Dataset, Points, axis_name, short};
+use crate::data::{Array, Bounds, Dataset, Dimension, Points, axis_name, short};
 use crate::error::{At, Error, Result};
 use crate::gpu::shaders::analysis::potential::columns::SPLIT_FIELD;
 use crate::gpu::{Bind, Buffer, Gpu};
@@ -52,6 +52,7 @@ const USUAL_CHARGES: [&str; 4] = ["charge", "q", "mass", "m"];
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "potential",
+    result_on: Some("targets"),
     title: "Potential",
     help: "The potential of charges or masses and its gradient, to the accuracy asked for.",
     inputs: &[SOURCES, TARGETS],
@@ -99,7 +100,7 @@ settings! {
         /// Bounds the relative L2 error of the potential, and of the gradient. f32 cannot promise less than 1e-5.
         tolerance: f64 = 1e-3, tolerance_spec();
         /// Each distance r is taken as the root of r² plus this squared.
-        softening: f64 = 0.0, Spec::new("Softening", Type::Number).range(0.0, f64::INFINITY).slider(Slider::Over("$softenings"));
+        softening: f64 = 0.0, Spec::length("Softening").range(0.0, f64::INFINITY).slider(Slider::Over("$softenings"));
         /// Also compute the field on a level slice, or throughout a box.
         grid: Sampling = Sampling::None, Spec::new("On a grid", Sampling::CHOICE).group("Grid");
         /// Nodes along its longest side. Automatic: 400 for a slice, and 80 for a volume.
@@ -107,7 +108,7 @@ settings! {
         /// How far it reaches beyond the sources, as a share of their extent.
         margin: f64 = 0.5, of_grid("Margin", Type::Number).range(0.0, 1000.0).slider(Slider::Linear(0.0, 2.0));
         /// The z of a slice. Automatic: the sources' middle.
-        level: Option<f64> = None, of_grid("At z", Type::Number).slider(Slider::Over("$levels")).when("grid", &["slice"]);
+        level: Option<f64> = None, of_grid("At z", Type::Number).dimension(Dimension::Coordinate(2)).slider(Slider::Over("$levels")).when("grid", &["slice"]);
         /// `auto` takes the direct sum where that is faster.
         method: Method = Method::Auto, Spec::new("Method", Method::CHOICE).group("Method");
         /// The highest degree in the expansions. Automatic: by the tolerance.

@@ -7,7 +7,7 @@ use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::tiff_directory::tag;
 use super::{READERS, raster, write};
-use crate::data::{Array, Crs, Dataset, Frame, Terrain, Unit, Values};
+use crate::data::{Array, Crs, Dataset, Frame, Kind, Terrain, TrueShape, Unit, Values};
 use crate::error::Result;
 use crate::io::format::Reading;
 use crate::io::tests::Shelf;
@@ -251,7 +251,8 @@ fn a_tile_is_placed_by_its_name() {
     let terrain = read("tiles/s45e006.SRTMGL3.hgt", &bytes);
     assert_eq!(terrain.raster.grid.origin, DVec3::new(6.0, -44.0, 0.0));
     assert!(terrain.heights().get(0, 0).is_nan() && terrain.heights().get(1, 0) == 300.0);
-    assert!(terrain.metres_per_unit().abs_diff_eq(DVec2::new(79_529.0, 111_122.0), 10.0));
+    let shape = TrueShape::new(terrain.frame.clone(), Kind::Terrain, Some(terrain.bounds()));
+    assert!(shape.scale.truncate().abs_diff_eq(DVec2::new(79_529.0, 111_122.0), 10.0));
 }
 
 #[test]

@@ -35,7 +35,7 @@ impl Cloud {
     /// None if it is better drawn otherwise.
     pub async fn prepare(gpu: &Gpu, job: &Job, geometry: &Geometry) -> Result<Option<Self>> {
         let presentation = &geometry.presentation;
-        let is_surface = !presentation.is_2d && presentation.stretch.is_none();
+        let is_surface = !presentation.is_2d && presentation.is_in_proportion();
         let most_dots = if is_surface && presentation.kind != Kind::Table { MOST_DOTS } else { MOST_PLOTTED_DOTS };
         if !matches!(geometry.shape, Shape::Points) || geometry.vertex_count() <= most_dots {
             return Ok(None);

@@ -10,7 +10,7 @@ use super::quantity::{MATERIAL_COLOUR, Owner, Quantity, Reader};
 use super::spread::{Spread, Survey};
 use super::texture::{self, TexelPacker, TextureOutline};
 use super::{Portion, Roles, out_of_step};
-use crate::data::{Array, Bounds, Crs, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
+use crate::data::{Array, Bounds, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
 use crate::error::Result;
 use crate::gpu::MISSING;
 use crate::io::Stock;
@@ -62,7 +62,6 @@ pub struct GeometryPacker {
     readers: Vec<Reader>,
     texels: TexelPacker,
     pub spread: Spread,
-    pub crs: Option<Crs>,
     is_planar: bool,
     withheld: Option<WithheldFlag>,
 }
@@ -75,7 +74,6 @@ impl GeometryPacker {
             readers: Vec::new(),
             texels: TexelPacker::default(),
             spread: Spread::default(),
-            crs: None,
             is_planar: false,
             withheld: None,
         };
@@ -89,11 +87,11 @@ impl GeometryPacker {
             _ => runs(count, capacity, 0),
         };
         let (elements, materials) = (packer.element_arrays(), packer.mesh().map_or(&[][..], |mesh| &mesh.materials));
-        let (mut readers, is_planar, crs) = packer.with_points(0..0, |points, _| {
+        let (mut readers, is_planar) = packer.with_points(0..0, |points, _| {
             let mut readers = Reader::all(&points.attributes, Owner::Point, &[]);
             readers.extend(Reader::all(elements, Owner::Element, materials));
             readers.extend((!points.planar && readers.iter().all(|reader| reader.name != "z")).then(Reader::height));
-            (readers, points.planar, points.frame.crs.clone())
+            (readers, points.planar)
         })?;
         let (mut survey, step) = (Survey::of(count), if packer.dataset().is_some() { count.max(1) } else { PIECE });
         for first in (0..count).step_by(step) {
@@ -111,7 +109,7 @@ impl GeometryPacker {
                 Ok(())
             })??;
         }
-        Ok(Self { readers, spread: survey.finish(), crs, is_planar, ..packer })
+        Ok(Self { readers, spread: survey.finish(), is_planar, ..packer })
     }
 
     fn dataset(&self) -> Option<&Dataset> {

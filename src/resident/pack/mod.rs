@@ -22,8 +22,7 @@ pub use texture::{SizedImage, TextureCorner, TextureOutline};
 pub(super) use self::field::FieldPacker;
 use self::geometry::GeometryPacker;
 use super::FieldValues;
-use crate::data::geodesy::metres_per_degree;
-use crate::data::{Bounds, Channel, Crs, Dataset, Grid, Kind, Table, axis_name};
+use crate::data::{Bounds, Channel, Conversion, Dataset, Frame, Grid, Kind, Table, TrueShape, axis_name};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -98,11 +97,8 @@ pub struct Presentation {
     /// How much each axis is lengthened on the screen, where they are not in one unit.
     pub stretch: Option<DVec3>,
     pub axis_names: Option<Vec<String>>,
-    pub crs: Option<Crs>,
-    /// Of a plan, if its file says.
-    pub metres_per_unit: Option<f64>,
-    /// Its x and y are longitude and latitude.
-    pub is_in_degrees: bool,
+    /// Its frame, and what brings it into true shape.
+    pub true_shape: TrueShape,
     /// It is a plot that a layer made, whose scales are then those of the view.
     pub is_plot: bool,
     /// Whether each coordinate is the decimal logarithm of what its scale shows.
@@ -116,23 +112,19 @@ pub struct Presentation {
 
 impl Presentation {
     pub fn of(kind: Kind) -> Self {
-        let (is_2d, y_up, stretch, axis_names, crs, metres_per_unit) = Default::default();
-        let (is_in_degrees, is_plot, logarithmic, is_smooth, opacity, width) = Default::default();
         Self {
             kind,
-            is_2d,
+            is_2d: false,
             is_room: false,
-            y_up,
-            stretch,
-            axis_names,
-            crs,
-            metres_per_unit,
-            is_in_degrees,
-            is_plot,
-            logarithmic,
-            is_smooth,
-            opacity,
-            width,
+            y_up: false,
+            stretch: None,
+            axis_names: None,
+            true_shape: TrueShape::default(),
+            is_plot: false,
+            logarithmic: [false; 3],
+            is_smooth: false,
+            opacity: None,
+            width: None,
         }
     }
 
@@ -140,23 +132,35 @@ impl Presentation {
         if self.y_up { DVec3::Y } else { DVec3::Z }
     }
 
-    pub fn is_geographic(&self) -> bool {
-        self.crs.as_ref().is_some_and(|crs| crs.is_geographic)
+    pub fn frame(&self) -> &Frame {
+        &self.true_shape.frame
     }
 
-    /// The length of a unit of x at a place, and what that is measured in, if that is known.
-    pub fn length_unit(&self, at: DVec3) -> (f64, String) {
-        match (self.metres_per_unit, self.crs.as_ref().and_then(Crs::unit)) {
-            _ if self.is_geographic() => (metres_per_degree(at.y).x, "m".into()),
-            (Some(metres), _) => (metres, "m".into()),
-            (None, Some(unit)) if unit.to_lowercase().starts_with("met") => (1.0, "m".into()),
-            (None, Some(unit)) if unit.to_lowercase().contains("foot") => (1.0, "ft".into()),
-            (None, unit) => (1.0, unit.unwrap_or_default()),
+    /// Whether the view shows it undistorted, as it does everything but a table of unlike columns.
+    pub fn is_in_proportion(&self) -> bool {
+        self.stretch.is_none() || self.true_shape.scale != DVec3::ONE
+    }
+
+    /// The view then shows it in true shape. The stretch of x stays, since a stored camera's distance is measured in it.
+    fn set_frame(&mut self, frame: &Frame, bounds: Option<Bounds>) {
+        self.true_shape = TrueShape::new(frame.clone(), self.kind, bounds);
+        let scale = self.true_shape.scale;
+        if scale != DVec3::ONE {
+            self.stretch = Some(scale / scale.x * self.stretch.map_or(1.0, |stretch| stretch.x));
         }
     }
 
-    pub fn epsg(&self) -> Option<u32> {
-        self.crs.as_ref()?.epsg
+    fn set_terrain_frame(&mut self, frame: &Frame, bounds: Bounds) {
+        self.set_frame(frame, Some(bounds));
+        let scale = self.true_shape.scale;
+        let mut stretch = if frame.is_geographic() { scale } else { scale / scale.x };
+        // Heights that dwarf the ground are no heights, or are in a unit that the file does not state.
+        let size = bounds.size() * stretch;
+        let ground = size.truncate().max_element();
+        if size.z > ground && ground > 0.0 {
+            stretch.z *= 0.2 * ground / size.z;
+        }
+        self.stretch = Some(stretch).filter(|stretch| *stretch != DVec3::ONE);
     }
 }
 
@@ -198,17 +202,11 @@ impl Packer {
                     boundary => geometry(Dataset::Mesh(boundary))?,
                 },
                 Dataset::Terrain(terrain) => {
-                    let (size, metres) = (terrain.bounds().size(), terrain.metres_per_unit());
-                    presentation.crs = terrain.frame.crs.clone();
-                    // Heights that dwarf the ground are in another unit than it.
-                    let ground = (size.truncate() * metres).max_element();
-                    let upwards = if size.z > ground && ground > 0.0 { 0.2 * ground / size.z } else { 1.0 };
-                    presentation.stretch = Some(metres.extend(upwards)).filter(|stretch| *stretch != DVec3::ONE);
+                    presentation.set_terrain_frame(&terrain.frame, terrain.bounds());
                     field()
                 }
                 Dataset::Plan(plan) => {
-                    (presentation.is_2d, presentation.metres_per_unit) =
-                        (true, plan.frame.unit.map(crate::data::Unit::metres));
+                    presentation.is_2d = true;
                     if plan.image.is_some() { field() } else { geometry(Dataset::Lines(plan.to_lines()))? }
                 }
                 Dataset::Table(table) => geometry(scatter(table, columns, &mut presentation, &mut warnings)?)?,
@@ -226,8 +224,6 @@ impl Packer {
             Inner::Field(field) => field.body()?,
             Inner::Geometry(geometry) => {
                 presentation.is_2d |= geometry.is_planar();
-                presentation.crs = geometry.crs.clone();
-                presentation.is_in_degrees |= geometry.crs.as_ref().is_some_and(|crs| crs.is_geographic);
                 warnings.extend(geometry.spread.warning().filter(|_| presentation.kind == Kind::Points));
                 let outline =
                     GeometryOutline { roles: Roles::of(stock, &geometry.stock), ..geometry.outline(presentation.kind) };
@@ -235,7 +231,24 @@ impl Packer {
                 Body::Geometry(outline)
             }
         };
+        match (&inner, &body) {
+            // A table's rows have a frame only now that they have a position.
+            (Inner::Geometry(geometry), _) => presentation.set_frame(geometry.stock.frame(), geometry.spread.bounds),
+            (_, Body::Field { grid, .. }) if presentation.kind != Kind::Terrain => {
+                presentation.set_frame(stock.frame(), Some(grid.bounds()));
+            }
+            _ => {}
+        }
         Ok(Self { outline: Outline { presentation, body }, warnings, inner, undrawn })
+    }
+
+    /// The same source in another frame. Its points keep their numbers.
+    pub fn converted(&self, conversion: &Conversion, capacity: usize) -> Result<Self> {
+        let mut packer = Self::new(&self.stock().converted(conversion)?, capacity, None)?;
+        let (own, converted) = (&self.outline.presentation, &mut packer.outline.presentation);
+        converted.kind = own.kind;
+        converted.y_up = own.y_up;
+        Ok(packer)
     }
 
     pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {
@@ -283,7 +296,6 @@ fn scatter(
             names.join(" and ")
         ));
     }
-    presentation.is_in_degrees = points.frame.is_geographic();
     let are_plain = names
         .iter()
         .zip(["x", "y", "z"])
@@ -291,7 +303,7 @@ fn scatter(
     presentation.axis_names = (!are_plain).then_some(names);
     match points.position.iter().filter(|position| !position.is_finite()).count() {
         0 => {}
-        rows if !presentation.is_in_degrees && table.column("longitude").is_ok() => warnings.push(format!(
+        rows if !points.frame.is_geographic() && table.column("longitude").is_ok() => warnings.push(format!(
             "{rows} of {} rows have no x and y; only sensors are placed by longitude and latitude instead",
             table.rows()
         )),

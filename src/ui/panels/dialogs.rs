@@ -37,6 +37,7 @@ pub fn dialog() -> AnyView {
             Dialog::Columns { question, recipe } => {
                 ("Which columns are the position?".into(), super::columns::columns(question, recipe))
             }
+            Dialog::Unit { id, doubt } => ("What unit is it drawn in?".into(), super::units::question(id, doubt)),
             Dialog::Confirm { title, reasons, action, scene } => (title, confirm(reasons, action, scene)),
         };
         view! { <header><h2 id="dialog-title">{title}</h2>{icon_button(icons::CLOSE, "Close", move || shown.set(None))}</header>{body} }

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::controls::{controls, options};
 use super::widgets::{button, callout, facts, icons};
 use crate::analysis::{Analysis, Fact, Input, depth};
+use crate::data::Kind;
 use crate::error::ErrorKind;
 use crate::scene::Section;
 use crate::ui::app::{Change, Dialog, app};
@@ -41,8 +42,17 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         facts(rows)
     };
     let is_table = Memo::new(move |_| analysis.is_some() && report.read().is_table);
-    let is_image = Memo::new(move |_| report.read().reads() == "image");
-    let measure = move || app.ruler.set(Some(Ruler { id: id.get_value(), ends: Vec::new() }));
+    let is_scalable = Memo::new(move |_| {
+        let report = report.read();
+        is_source && report.kind == Some(Kind::Plan) && report.shape.frame.georeference().is_none()
+    });
+    let doubt = Memo::new(move |_| report.read().unit_doubt());
+    let ask_unit = move |doubt| {
+        button("wide", icons::RULER, "Choose the unit", move || {
+            app.dialog.set(Some(Dialog::Unit { id: id.get_value(), doubt }))
+        })
+    };
+    let measure = move || app.ruler.set(Some(Ruler::on(id.get_value())));
     let sequel = Memo::new(|_| Some(tools::editor()?.1.sequel()?.0));
     let follow_ups = Memo::new(move |_| report.read().follow_ups.clone());
     let follow_up = move |(index, label)| {
@@ -61,11 +71,12 @@ fn contents(id: String, analysis: Option<&'static Analysis>) -> AnyView {
         </header>
         <div class="scroll">
             <div class="callouts">{move || problems(id, &report.read())}</div>
+            {move || doubt.get().map(ask_unit)}
             {move || sequel.get().map(|label| button("wide sequel", icons::CHECK, label, tools::carry_on))}
             <div class="follow-ups">{move || follow_ups.get().into_iter().enumerate().map(follow_up).collect_view()}</div>
             <div class="group">{inputs}</div>
             {controls(if is_source { Section::Read(id.get_value()) } else { Section::Params(id.get_value()) }, "")}
-            {move || is_image.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}
+            {move || is_scalable.get().then(|| button("wide", icons::RULER, "Set the scale by two clicks", measure))}
             <div hidden=move || !has_result.get()>
                 <section class="group"><h3>{if analysis.is_some() { "Result" } else { "Contents" }}</h3>{results}</section>
                 {move || is_table.get().then(|| button("wide", icons::SAVE, "Save as CSV", move || save::data(id.get_value(), "csv")))}

@@ -10,6 +10,7 @@ mod legend;
 mod outline;
 mod recent;
 mod status;
+mod units;
 mod unsupported;
 mod welcome;
 mod widgets;

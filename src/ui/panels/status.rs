@@ -29,12 +29,12 @@ pub fn progress() -> AnyView {
 }
 
 pub fn ruler() -> AnyView {
-    let (app, metres) = (app(), StoredValue::new(String::new()));
+    let (app, length) = (app(), StoredValue::new(String::new()));
     let ends = Memo::new(move |_| app.ruler.read().as_ref().map(|ruler| ruler.ends.len()));
     let on_submit = move |event: SubmitEvent| {
         event.prevent_default();
         if let Some(ruler) = app.ruler.get_untracked() {
-            app.attempt(ruler.apply(&metres.get_value()));
+            app.attempt(ruler.apply(&length.get_value()));
         }
     };
     let card = move |ends| {
@@ -42,8 +42,8 @@ pub fn ruler() -> AnyView {
             0 => "Click one end of something whose length you know.".into_any(),
             1 => "Now click its other end.".into_any(),
             _ => view! {
-                "Its length in metres"
-                <input type="text" class="number" aria-label="Length in metres" on:input=move |event| metres.set_value(event_target_value(&event)) />
+                "Its real length"
+                <input type="text" class="number" placeholder="4.2 m, 14 ft" aria-label="Real length" on:input=move |event| length.set_value(event_target_value(&event)) />
                 <button class="primary">"Set scale"</button>
             }
             .into_any(),

@@ -137,10 +137,8 @@ pub fn selected_guide() -> Guide {
         return Guide::default();
     };
     let reports = app.reports.read();
-    if reports.get(&layer.id).is_none_or(|report| report.kind.is_none()) {
-        return Guide::default();
-    }
-    (layer.analysis.guide)(&effective(&scene, &reports, &Section::Params(layer.id.clone())))
+    let Some(report) = reports.get(&layer.id).filter(|report| report.kind.is_some()) else { return Guide::default() };
+    layer.analysis.guide_in(&report.shape, &effective(&scene, &reports, &Section::Params(layer.id.clone())))
 }
 
 /// In CSS pixels.

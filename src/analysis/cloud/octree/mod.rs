@@ -102,13 +102,14 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     });
     let around = exhibit::add_to(&mut outcome, gpu, &tree, &census, &params).await?;
     outcome.facts.extend(census.facts(&tree));
+    let corner = origin / context.shape.scale;
     outcome.facts.push(Fact::new(
         "origin",
         "Lowest corner",
-        json!(origin),
-        origin.to_array().map(|part| short(part, 7)).join(", "),
+        json!(corner),
+        corner.to_array().map(|part| short(part, 7)).join(", "),
     ));
-    outcome.facts.push(Fact::number("size", "Size", size));
+    outcome.facts.push(Fact::length("size", "Size", size, context.shape));
     outcome.automatic = object(json!({
         "max_level": automatic_level,
         "show_level": census.automatic_level(),

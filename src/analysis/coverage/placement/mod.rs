@@ -95,7 +95,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
     let all_sensors = sensors.len();
     let presentation = Kept::new(gpu, &study, &findings).presented_as(Kind::Points);
     let mut outcome = present(context, Purpose::Placement, study, (sensors, eyes), &findings).await?;
-    let table = table::to_points(&added, presentation.crs.clone());
+    let table = table::to_points(&added, &[], context.shape);
     let dots = Geometry { presentation, bounds: outcome.result.bounds(), ..Geometry::dots(gpu, &[])? };
     let map = std::mem::replace(&mut outcome.result, dots.saved_as(Dataset::Points(table)).into());
     let note = outcome.note.take().map(|_| format!("{} added, {} covered", added.len(), percent(covered)));

@@ -1,5 +1,6 @@
 use glam::DVec3;
 
+use crate::data::Dimension;
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, settings};
 
 choices! { pub enum Integrator { Euler = "euler" "Euler", Rk4 = "rk4" "RK4", Rk45 = "rk45" "RK45" } }
@@ -38,7 +39,7 @@ settings! {
         /// Tubes have a true thickness, and are saved as a mesh.
         shape: Form = Form::Lines, Spec::new("Draw as", Form::CHOICE);
         /// Automatic: a four-hundredth of the field's diagonal.
-        tube_radius: Option<f64> = None, Spec::new("Tube radius", Type::Number).positive().slider(Slider::Relative(0.1, 10.0)).when("shape", &["tubes"]);
+        tube_radius: Option<f64> = None, Spec::length("Tube radius").positive().slider(Slider::Relative(0.1, 10.0)).when("shape", &["tubes"]);
         /// An array that thins the tubes to 15% where it is least, or "" for none.
         radius_by: String = String::new(), Spec::new("Radius by", Type::Column("$arrays")).when("shape", &["tubes"]);
 
@@ -52,7 +53,7 @@ settings! {
         centre: Option<DVec3> = None, seeds("Centre", Type::Point).when("seeding", &["sphere", "plane", "circle"]);
         /// The radius of the sphere or circle, or half the side of the plane. Automatic: the extent of the fast flow.
         radius: Option<f64> = None,
-            seeds("Radius", Type::Number).positive().slider(Slider::Relative(0.02, 3.0)).when("seeding", &["sphere", "plane", "circle"]);
+            seeds("Radius", Type::Number).dimension(Dimension::Length).positive().slider(Slider::Relative(0.02, 3.0)).when("seeding", &["sphere", "plane", "circle"]);
         /// The direction that the plane or circle faces. Automatic: along the flow.
         normal: Option<DVec3> = None, seeds("Facing", Type::Direction).when("seeding", &["plane", "circle"]);
         /// One end of the line. Automatic: the line lies across the fast flow.
@@ -64,7 +65,7 @@ settings! {
         /// Put new seeds between neighbours that part. A `seeds` input is then a polyline. Automatic: on for a surface.
         adaptive: Option<bool> = None, Spec::new("Adaptive", Type::Flag).group("Seeds");
         /// How far neighbouring lines may part. Automatic: a hundredth of the field's diagonal.
-        gap: Option<f64> = None, refining("Widest gap", Type::Number).positive().slider(Slider::Relative(0.03, 10.0));
+        gap: Option<f64> = None, refining("Widest gap", Type::Number).dimension(Dimension::Length).positive().slider(Slider::Relative(0.03, 10.0));
         /// The budget, which goes to the widest gaps first.
         most_lines: u32 = 1000, refining("Most lines", Type::Count).range(2.0, 4_194_304.0).slider(Slider::Logarithmic(16.0, 50_000.0));
         /// The surface tears where a gap grows by this share of the way, over a way as long as the gap. At 2 it never does.
@@ -77,7 +78,7 @@ settings! {
         /// What the step is measured in: the shortest edge of the cell that it starts in, the field's unit of length, or its unit of time.
         step_unit: StepUnit = StepUnit::Cell, tracing("Step in", StepUnit::CHOICE);
         /// The size of a step, or for RK45 of the first. Automatic: a quarter of a cell, in the direction of the fast flow; on a mesh, at most half its shortest edge.
-        step: Option<f64> = None, tracing("Step", Type::Number).positive().slider(Slider::Relative(0.04, 16.0));
+        step: Option<f64> = None, tracing("Step", Type::Number).dimension(Dimension::LengthWhen("step_unit", "length")).positive().slider(Slider::Relative(0.04, 16.0));
         /// The error that RK45 allows itself in each step.
         tolerance: f64 = 1e-5,
             tracing("Tolerance", Type::Number).unit("cells").range(1e-7, 1.0).slider(Slider::Logarithmic(1e-7, 1e-2)).when("integrator", &["rk45"]);

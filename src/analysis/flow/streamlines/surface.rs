@@ -73,7 +73,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
         2..2,
         [
             Fact::count("triangles", "Triangles", triangles),
-            Fact::number("area", "Area", area),
+            Fact::area("area", "Area", area, context.shape),
             Fact::count("tears", "Tears", tears),
         ],
     );

@@ -58,7 +58,7 @@ settings! {
         /// The constant of gravitation, in the units of the file.
         gravity: f64 = 1.0, Spec::new("G", Type::Number).positive();
         /// As for `potential`. Automatic: half the bodies' spacing in the inner half, or 0 for fewer than 100.
-        softening: Option<f64> = None, Spec::new("Softening", Type::Number).range(0.0, f64::INFINITY).slider(Slider::Over("$softenings"));
+        softening: Option<f64> = None, Spec::length("Softening").range(0.0, f64::INFINITY).slider(Slider::Over("$softenings"));
         /// Of the forces, as for `potential`. It is checked before the first step, and by Verify after the last.
         tolerance: f64 = 1e-3, tolerance_spec();
         /// `auto` takes the direct sum where that is faster.
@@ -291,7 +291,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let facts = vec![
         Fact { plot, ..Fact::measure("energy_drift", "Energy drift", drift(steps), "") },
         Fact::number("step", "Step", chosen[0]),
-        Fact::number("softening", "Softening", chosen[1]),
+        Fact::length("softening", "Softening", chosen[1], context.shape),
         Fact::number("time", "Time", steps as f64 * run.step),
         Fact::number("energy", "Energy", state.energies[steps].iter().sum::<f64>() * energy_unit),
         Fact::count("bodies", "Bodies", count as u64),

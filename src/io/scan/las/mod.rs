@@ -14,6 +14,7 @@ mod tests;
 mod write;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use glam::DVec3;
 
@@ -79,10 +80,11 @@ pub struct Pieces {
     file: File,
     header: Header,
     layout: Layout,
-    frame: Frame,
+    pub frame: Frame,
     count: usize,
     has_8_bit_colours: bool,
-    hides_withheld: bool,
+    /// What is done to each piece after it is read, in order.
+    changes: Vec<Rc<dyn Fn(&mut Points)>>,
     warnings: Vec<String>,
 }
 
@@ -100,9 +102,11 @@ impl Pieces {
         Ok(Some(Pieces { has_8_bit_colours: pieces.colours_fit_a_byte()?, ..pieces }))
     }
 
-    /// The same file, whose pieces give withheld points no position.
-    pub fn with_withheld_hidden(&self) -> Self {
-        Self { hides_withheld: true, ..self.clone() }
+    /// The same file, with a change to each piece that is read.
+    pub fn changed(&self, change: impl Fn(&mut Points) + 'static) -> Self {
+        let mut changed = self.clone();
+        changed.changes.push(Rc::new(change));
+        changed
     }
 
     pub fn count(&self) -> usize {
@@ -162,7 +166,7 @@ impl Pieces {
             frame,
             count,
             has_8_bit_colours: false,
-            hides_withheld: false,
+            changes: Vec::new(),
             warnings,
         })
     }
@@ -234,9 +238,7 @@ impl Pieces {
         if self.has_8_bit_colours {
             narrow_colours(&mut points)?;
         }
-        if self.hides_withheld {
-            points.hide_withheld();
-        }
+        self.changes.iter().for_each(|change| change(&mut points));
         Ok(points)
     }
 }

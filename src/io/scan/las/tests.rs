@@ -123,7 +123,7 @@ fn withheld_points_are_hidden_in_pieces_of_both_flag_layouts() {
     for (format, bit) in [(1, 0x80), (6, 0x04)] {
         let bytes = source(4, format);
         let pieces = Pieces::open(&File::from_bytes("a", bytes.clone()), &Shelf::default()).unwrap().unwrap();
-        let hidden = pieces.with_withheld_hidden().piece(0..COUNT).unwrap().position;
+        let hidden = pieces.changed(Points::hide_withheld).piece(0..COUNT).unwrap().position;
         for (record, position) in records(&bytes).into_iter().zip(hidden) {
             assert_eq!(position.is_nan(), record[15] & bit != 0);
         }

@@ -1,5 +1,6 @@
 //! Controls, generated from the settings' declarations.
 
+mod lengths;
 mod lists;
 mod player;
 mod records;
@@ -139,7 +140,7 @@ impl Setting {
     }
 
     fn view(self) -> AnyView {
-        let Spec { label, help, unit, kind, default, slider, pace, .. } = self.spec.get_value();
+        let Spec { label, help, kind, default, slider, pace, .. } = self.spec.get_value();
         let input = match kind {
             Type::Flag => self.checkbox(label),
             Type::Choice(options) if options.len() <= MOST_SEGMENTS => self.segments(label, options),
@@ -155,7 +156,8 @@ impl Setting {
             }
             Type::Point | Type::Direction => self.numbers(label, &["x", "y", "z"]),
             Type::Interval => self.numbers(label, &["from", "to"]),
-            Type::Text => self.words(label),
+            Type::Text | Type::Crs => self.words(label),
+            Type::Unit => self.unit_select(label),
             Type::Colour => self.colour(label),
         };
         // Coordinates of a survey need the panel's whole width.
@@ -174,7 +176,7 @@ impl Setting {
         };
         view! {
             <div class="control" class:long=is_long class:automatic=move || can_be_automatic && !self.is_set.get() title=help>
-                <span class="label">{label}{(!unit.is_empty()).then(|| view! { " " <small>{unit}</small> })}{reset}</span>
+                <span class="label">{label}{move || self.unit_label(&self.spec.read_value()).map(|unit| view! { " " <small>{unit}</small> })}{reset}</span>
                 <div class="inputs">{input}</div>
                 {move || self.refusal.get().map(|refusal| view! { <p class="refusal" role="alert">{refusal}</p> })}
             </div>
@@ -227,7 +229,11 @@ impl Setting {
     fn number(self, label: String, part: Option<usize>) -> AnyView {
         let shown = move || {
             let value = self.value.read();
+            if let Some(with_unit) = value.as_str() {
+                return with_unit.to_owned();
+            }
             let number = part.map_or(&*value, |part| &value[part]).as_f64();
+            let number = number.map(|number| self.in_shown_unit(&self.spec.read_value(), number));
             // An automatic value needs only the digits that tell it from its neighbours.
             let digits = |number: f64| {
                 if self.is_set.get() { 15 } else { (number.abs().log10().max(0.0) as usize + 2).clamp(3, 15) }
@@ -244,7 +250,7 @@ impl Setting {
                     parts[part] = number;
                     spec.check(&parts.into())
                 }),
-                _ => spec.parse(&text),
+                _ => self.parse_typed(&spec, &text),
             };
             self.set(value, Change::Done);
         };
@@ -270,9 +276,7 @@ impl Setting {
         let steps = move |[low, high]: [f64; 2]| if is_whole { (high - low).max(1.0) } else { SLIDER_STEPS };
         let place = move || {
             let [low, high] = ends(&self.fallbacks.read());
-            self.value
-                .read()
-                .as_f64()
+            self.as_number()
                 .map_or(0.0, |value| steps([low, high]) * (warp(value) - low) / (high - low))
                 .clamp(0.0, steps([low, high]))
         };

@@ -46,7 +46,10 @@ impl Setting {
         let blank = StoredValue::new(blank);
         let table = move || {
             let add = move || self.change_items(|rows| rows.push(rows.last().cloned().unwrap_or(blank.get_value())));
-            let heading = |heading: Heading| view! { <th>{heading.key}</th> };
+            let heading = |heading: Heading| {
+                let unit = self.unit_label(&heading.spec()).map(|unit| format!(" ({unit})"));
+                view! { <th>{heading.key}{unit}</th> }
+            };
             view! {
                 <div class="records">
                     <table aria-label=label>
@@ -77,14 +80,16 @@ impl Setting {
         let enter = move |text: String| match if text.trim().is_empty() {
             Ok(Value::Null)
         } else {
-            heading.spec().parse(&text)
+            self.parse_typed(&heading.spec(), &text)
         } {
             Ok(value) => self.change_items(|rows| rows[row][heading.key] = value),
             refusal => self.set(refusal.at(heading.key), Change::Done),
         };
         let text = Signal::derive(move || match value.get() {
             Value::String(text) => text,
-            Value::Number(number) => short(number.as_f64().unwrap_or_default(), 15),
+            Value::Number(number) => {
+                short(self.in_shown_unit(&heading.spec(), number.as_f64().unwrap_or_default()), 13)
+            }
             other => written(&other),
         });
         match heading.kind {

@@ -1,0 +1,225 @@
+//! Brings coordinates from one frame into another, in f64.
+
+use std::hash::{Hash, Hasher};
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::crs::{DatumShift, Projection};
+use super::geodesy::geocentric;
+use super::{Crs, Frame, Length, Points, Unit, axis_name};
+use crate::error::{Result, refuse};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conversion {
+    pub from: Frame,
+    pub to: Frame,
+    /// Longitude, latitude and height then become Earth-centred coordinates, in metres.
+    is_geocentric: bool,
+}
+
+impl Eq for Conversion {}
+
+impl Hash for Conversion {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        serde_json::to_string(self).ok().hash(state);
+    }
+}
+
+/// A [`Conversion`] that is ready to run.
+pub struct Converter {
+    /// None where only the units differ.
+    projections: Option<[Projection; 2]>,
+    horizontal_factor: f64,
+    vertical_factor: f64,
+    is_geocentric: bool,
+}
+
+fn factor(from: Option<Unit>, to: Option<Unit>) -> f64 {
+    from.zip(to).map_or(1.0, |(unit, to)| Length { value: 1.0, unit }.in_unit(to))
+}
+
+impl Conversion {
+    /// None if the coordinates need no change. What `from` leaves unsaid is taken to be as in `to`.
+    pub fn between(from: &Frame, to: &Frame) -> Option<Self> {
+        let conversion = Self { from: from.sharing(to), to: to.clone(), is_geocentric: false };
+        let changes = conversion.systems().is_some()
+            || conversion.from.is_geographic() != to.is_geographic()
+            || conversion.factors() != [1.0; 2];
+        changes.then_some(conversion)
+    }
+
+    /// Between a frame and longitude and latitude on WGS 84.
+    pub fn to_degrees(from: &Frame) -> Self {
+        Self { from: from.clone(), to: Frame::of_crs(Some(Crs::from_epsg(Crs::WGS_84))), is_geocentric: false }
+    }
+
+    /// Onto the ellipsoid, where the distance between two places needs no scale.
+    pub fn to_globe(from: &Frame) -> Self {
+        Self { is_geocentric: true, ..Self::to_degrees(from) }
+    }
+
+    /// The frame of the converted coordinates.
+    pub fn target(&self) -> Frame {
+        if self.is_geocentric { Frame::in_unit(Some(Unit::METRE)) } else { self.to.clone() }
+    }
+
+    pub fn inverse(self) -> Self {
+        Self { from: self.to, to: self.from, ..self }
+    }
+
+    /// The two systems, if they differ.
+    fn systems(&self) -> Option<[&Crs; 2]> {
+        let [from, to] = [self.from.georeference()?, self.to.georeference()?];
+        (!from.is_same_as(to)).then_some([from, to])
+    }
+
+    fn factors(&self) -> [f64; 2] {
+        [factor(self.from.unit, self.to.unit), factor(self.from.height_unit(), self.to.height_unit())]
+    }
+
+    pub fn prepare(&self) -> Result<Converter> {
+        let projections = match self.systems() {
+            Some([from, to]) => Some([Projection::new(from, self.from.unit)?, Projection::new(to, self.to.unit)?]),
+            None if self.from.is_geographic() != self.to.is_geographic() => {
+                refuse!("longitude and latitude cannot be related to data that names no coordinate system; set its CRS")
+            }
+            None => None,
+        };
+        let [horizontal_factor, vertical_factor] = self.factors();
+        Ok(Converter { projections, horizontal_factor, vertical_factor, is_geocentric: self.is_geocentric })
+    }
+
+    /// Which transformation it is, and how good.
+    pub fn describe(&self, converter: &Converter) -> String {
+        let units = |from: Option<Unit>, to: Option<Unit>| Some(format!("from {} to {}", from?, to?));
+        let shift = converter.datum_shift();
+        let horizontal = match self.systems() {
+            Some([from, to]) => Some(format!("from {} to {}, {}", from.title(), to.title(), shift.method())),
+            None => units(self.from.unit, self.to.unit).filter(|_| converter.horizontal_factor != 1.0),
+        };
+        let heights_differ =
+            converter.vertical_factor != if self.systems().is_some() { 1.0 } else { converter.horizontal_factor };
+        let vertical = units(self.from.height_unit(), self.to.height_unit()).filter(|_| heights_differ);
+        let steps: Vec<String> = horizontal.into_iter().chain(vertical.map(|step| format!("heights {step}"))).collect();
+        format!("{}: {}", steps.join("; "), shift.accuracy())
+    }
+}
+
+impl Converter {
+    /// NaN for a place that lies outside a projection.
+    pub fn convert(&self, position: DVec3) -> DVec3 {
+        let place = match &self.projections {
+            Some([from, to]) => from.transform(to, position.truncate()),
+            None => position.truncate() * self.horizontal_factor,
+        };
+        let converted = place.extend(position.z * self.vertical_factor);
+        if self.is_geocentric { geocentric(converted) } else { converted }
+    }
+
+    /// `frame` is the conversion's target.
+    pub fn convert_points(&self, points: &mut Points, frame: &Frame) {
+        points.map_positions(|position| self.convert(position));
+        points.frame = frame.clone();
+        points.planar &= !self.is_geocentric;
+        // The headings of a table named its own frame. A sensor's height above the ground must stay known as that.
+        for ((_, heading), axis) in points.headings.iter_mut().zip(["x", "y", "z"]) {
+            *heading = if axis_name::is(heading, "height") { "height" } else { axis }.into();
+        }
+    }
+
+    pub fn datum_shift(&self) -> DatumShift {
+        self.projections.as_ref().map_or(DatumShift::None, |[from, to]| from.shift_to(to))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::dvec3;
+
+    use super::*;
+    use crate::data::GeoKeys;
+
+    fn epsg(code: u32) -> Frame {
+        Frame::of_crs(Some(Crs::from_epsg(code)))
+    }
+
+    fn converter(from: &Frame, to: &Frame) -> Converter {
+        Conversion::between(from, to).unwrap().prepare().unwrap()
+    }
+
+    /// The figures are PROJ's.
+    #[test]
+    fn longitude_and_latitude_are_placed_on_projections() {
+        for (code, degrees, wanted, margin, shift) in [
+            (32612, [-113.02, 43.4], [336_423.239, 4_807_217.318], 0.002, DatumShift::None),
+            (32756, [151.2, -33.86], [333_491.230, 6_251_909.206], 0.002, DatumShift::None),
+            (27700, [-1.5, 53.8], [433_030.084, 433_859.955], 5.0, DatumShift::Helmert),
+            (2263, [-73.98, 40.75], [989_791.457, 212_522.519], 0.01, DatumShift::Neglected),
+            (21781, [8.54, 47.37], [683_186.286, 247_156.744], 2.0, DatumShift::Helmert),
+            (27572, [2.35, 48.85], [600_990.892, 2_427_961.512], 3.0, DatumShift::Helmert),
+            (2046, [15.2, -28.5], [-19_580.845, 3_153_869.803], 0.01, DatumShift::Neglected),
+            (3857, [10.0, 60.0], [1_113_194.908, 8_399_737.890], 0.002, DatumShift::None),
+            (26717, [-81.0, 35.0], [499_982.879, 3_872_833.282], 15.0, DatumShift::Helmert),
+        ] {
+            let (place, to_map) = (dvec3(degrees[0], degrees[1], 0.0), converter(&epsg(4326), &epsg(code)));
+            let on_map = to_map.convert(place);
+            assert!(on_map.truncate().distance(wanted.into()) < margin, "{code}: {on_map}");
+            assert_eq!(to_map.datum_shift(), shift, "{code}");
+            assert!(converter(&epsg(code), &epsg(4326)).convert(on_map).distance(place) < 1e-7, "{code}");
+        }
+    }
+
+    #[test]
+    fn a_system_with_no_code_is_placed_by_its_wkt_or_its_keys() {
+        let esri = r#"PROJCS["Local_RD",GEOGCS["GCS_Amersfoort",DATUM["D_Amersfoort",SPHEROID["Bessel_1841",6377397.155,
+            299.1528128]],PRIMEM["Greenwich",0.0],UNIT["Degree",0.0174532925199433]],PROJECTION["Double_Stereographic"],
+            PARAMETER["False_Easting",155000.0],PARAMETER["False_Northing",463000.0],
+            PARAMETER["Central_Meridian",5.38763888888889],PARAMETER["Scale_Factor",0.9999079],
+            PARAMETER["Latitude_Of_Origin",52.1561605555556],UNIT["Meter",1.0]]"#;
+        let entries = [[1, 1, 0, 4], [1024, 0, 1, 1], [2048, 0, 1, 4326], [3074, 0, 1, 16031], [3076, 0, 1, 9001]];
+        let keys = GeoKeys { directory: entries.concat(), ..GeoKeys::default() };
+        for (crs, code) in [(Crs::from_wkt(esri), 28992), (Crs::from_geo_keys(keys), 32631)] {
+            assert_eq!(crs.epsg, None);
+            let place = |frame: &Frame| converter(&epsg(4326), frame).convert(dvec3(4.9, 52.37, 0.0));
+            assert!(place(&Frame::of_crs(Some(crs))).distance(place(&epsg(code))) < 0.01, "{code}");
+        }
+    }
+
+    #[test]
+    fn units_come_from_the_code_and_from_every_kind_of_wkt() {
+        let units = |crs: Crs| {
+            let frame = Frame::of_crs(Some(crs));
+            (frame.unit, frame.z_unit)
+        };
+        let (feet, metres) = (Some(Unit::US_SURVEY_FOOT), Some(Unit::METRE));
+        assert_eq!(units(Crs::from_epsg(2263)), (feet, None));
+        assert_eq!(units(Crs::from_epsg(4326)), (None, None));
+        let second = r#"COMPOUNDCRS["a (b, c)",PROJCRS["a",BASEGEOGCRS["b",DATUM["c",ELLIPSOID["d",6378137,298.25,
+            LENGTHUNIT["metre",1]]]],CS[Cartesian,2],AXIS["easting (X)",east,LENGTHUNIT["US survey foot",0.304800609601219]]],
+            VERTCRS["e",CS[vertical,1],AXIS["up",up,LENGTHUNIT["metre",1]]]]"#;
+        assert_eq!(units(Crs::from_wkt(second)), (feet, metres));
+        let esri = r#"PROJCS["a",GEOGCS["b",UNIT["Degree",0.01745]],UNIT["Meter",1.0]],VERTCS["c",UNIT["Foot_US",0.3048006096]]"#;
+        assert_eq!(units(Crs::from_wkt(esri)), (metres, feet));
+    }
+
+    #[test]
+    fn corrected_units_survive_in_geo_keys() {
+        for frame in [Frame { z_unit: Some(Unit::FOOT), ..epsg(32633) }, Frame::in_unit(Unit::of_metres(0.037))] {
+            let back = Frame::of_crs(frame.to_geo_keys().map(Crs::from_geo_keys));
+            assert_eq!((back.unit, back.z_unit), (frame.unit, frame.z_unit));
+            assert_eq!(Conversion::between(&back, &frame), None);
+        }
+    }
+
+    #[test]
+    fn what_a_frame_leaves_unsaid_is_shared() {
+        let map = epsg(26917);
+        assert_eq!(Conversion::between(&Frame::default(), &map), None);
+        let in_feet = converter(&Frame::in_unit(Some(Unit::FOOT)), &map);
+        assert_eq!(in_feet.convert(DVec3::splat(1000.0)), DVec3::splat(304.8));
+        let heights_in_feet = converter(&Frame { z_unit: Some(Unit::FOOT), ..Frame::default() }, &map);
+        assert_eq!(heights_in_feet.convert(DVec3::splat(1000.0)), dvec3(1000.0, 1000.0, 304.8));
+        assert!(Conversion::between(&epsg(4326), &Frame::in_unit(Some(Unit::METRE))).unwrap().prepare().is_err());
+    }
+}

@@ -1,0 +1,189 @@
+//! The one place where a layer's inputs are reconciled: they are brought into one frame, and then into true shape.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::{Computed, Engine};
+use crate::analysis::{Analysis, Coordinates, Fact};
+use crate::data::{Bounds, Conversion, DatumShift, Frame, Kind, TrueShape, short};
+use crate::error::{At, Result, refuse};
+use crate::gpu::Job;
+use crate::resident::Resident;
+
+/// Up to this relative error, one scale serves a whole dataset in degrees or in Web Mercator.
+const TOLERATED_DISTORTION: f64 = 1e-3;
+
+/// An input of a layer, as its source or layer gave it.
+pub struct Given {
+    pub input: &'static str,
+    /// Of the source or layer.
+    pub name: String,
+    pub computed: Rc<Computed>,
+}
+
+/// An input in each of its forms. They are the same unless its frame calls for a change.
+#[derive(Clone)]
+pub struct Prepared {
+    pub input: &'static str,
+    pub stored: Resident,
+    /// In the layer's frame.
+    pub converted: Resident,
+    /// In true shape.
+    pub working: Resident,
+}
+
+#[derive(Clone, Default)]
+pub struct Reconciled {
+    pub shape: TrueShape,
+    /// What the converted inputs were multiplied by.
+    pub scale: Option<DVec3>,
+    /// How the view stretches the leading input.
+    pub stretch: Option<DVec3>,
+    pub inputs: Vec<Prepared>,
+    pub facts: Vec<Fact>,
+    pub warnings: Vec<String>,
+}
+
+impl Given {
+    fn resident(&self) -> &Resident {
+        &self.computed.outcome.result
+    }
+
+    fn frame(&self) -> &Frame {
+        &self.resident().presentation().true_shape.frame
+    }
+
+    /// Whether its points are measured finely enough for a metre's error to matter.
+    fn is_survey(&self) -> bool {
+        matches!(self.resident().kind(), Kind::Points | Kind::Mesh) && !self.resident().presentation().is_2d
+    }
+}
+
+/// The layer's frame: that of its leading input, with what the others add to it.
+fn common_frame(leading: &Given, inputs: &[Given]) -> Result<Frame> {
+    let fits_the_globe =
+        |bounds: Bounds| bounds.min.abs().max(bounds.max.abs()).cmple(DVec3::new(360.0, 90.0, f64::MAX)).all();
+    let could_be_degrees = matches!(leading.resident().kind(), Kind::Points | Kind::Table | Kind::Lines)
+        && leading.frame().unit.is_none()
+        && leading.resident().bounds().is_none_or(fits_the_globe);
+    let mut frame = leading.frame().clone();
+    for other in inputs {
+        if other.frame().is_geographic() && frame.georeference().is_none() && !could_be_degrees {
+            refuse!(
+                "{} is in longitude and latitude, but {} names no coordinate system; set its CRS (--read-crs), or \
+                 give x and y in its coordinates",
+                other.name,
+                leading.name
+            );
+        }
+        frame = frame.sharing(other.frame());
+    }
+    Ok(frame)
+}
+
+/// Two surveys cannot be compared across datums that only a grid of shifts relates well enough.
+fn check_datums(moved: &Given, leading: &Given, shift: DatumShift) -> Result<()> {
+    let Some((from, to)) = moved.frame().crs.as_ref().zip(leading.frame().crs.as_ref()) else { return Ok(()) };
+    let [one, other] = [&moved.name, &leading.name];
+    let cure = "transform one of them first, with PDAL or PROJ; if a file names the wrong system, correct its CRS";
+    match (from.vertical_datum(), to.vertical_datum()) {
+        _ if !moved.is_survey() || !leading.is_survey() => Ok(()),
+        _ if shift > DatumShift::Neglected => refuse!(
+            "{one} is in {} and {other} is in {}. Without a grid of shifts between these datums they would lie \
+             metres apart: {cure}",
+            from.title(),
+            to.title()
+        ),
+        (Some(own), Some(wanted)) if own != wanted => refuse!(
+            "the heights of {one} are on the vertical datum of EPSG:{own} and those of {other} on that of \
+             EPSG:{wanted}, and relating these needs a geoid model: {cure}"
+        ),
+        _ => Ok(()),
+    }
+}
+
+impl Engine {
+    pub(super) async fn reconcile(&self, analysis: &Analysis, inputs: &[Given], job: &Job) -> Result<Reconciled> {
+        let leading = inputs.iter().find(|given| Some(given.input) == analysis.result_on).or(inputs.first());
+        let Some(leading) = leading.filter(|_| analysis.coordinates != Coordinates::AsStored) else {
+            let unchanged = |given: &Given| {
+                let [stored, converted, working] = [(); 3].map(|()| given.resident().clone());
+                Prepared { input: given.input, stored, converted, working }
+            };
+            return Ok(Reconciled { inputs: inputs.iter().map(unchanged).collect(), ..Reconciled::default() });
+        };
+        let frame = common_frame(leading, inputs)?;
+        let own = leading.resident().presentation();
+        let bounds = leading.resident().bounds();
+        let (shape, stretch) = if frame == own.true_shape.frame {
+            (own.true_shape.clone(), own.stretch)
+        } else {
+            let shape = TrueShape::new(frame.clone(), own.kind, bounds);
+            let stretch = Some(shape.scale / shape.scale.x);
+            (shape, stretch)
+        };
+        let mut reconciled = Reconciled { scale: Some(shape.scale), shape, stretch, ..Reconciled::default() };
+
+        let mut conversions = Vec::new();
+        let mut extent = bounds;
+        for given in inputs {
+            let conversion = Conversion::between(given.frame(), &frame);
+            let converter = conversion.as_ref().map(Conversion::prepare).transpose().at(&given.name)?;
+            let shift = converter.as_ref().map_or(DatumShift::None, |converter| converter.datum_shift());
+            check_datums(given, leading, shift)?;
+            if let Some((conversion, converter)) = conversion.as_ref().zip(converter.as_ref()) {
+                let description = format!("{}: {}", given.name, conversion.describe(converter));
+                let is_too_coarse = shift == DatumShift::Unknown || shift != DatumShift::None && given.is_survey();
+                reconciled.warnings.extend(is_too_coarse.then(|| description.clone()));
+                reconciled.note("transformation", "Transformed", description);
+            }
+            let corners = given.resident().bounds().into_iter().flat_map(|bounds| bounds.corners());
+            let corners = corners.map(|corner| converter.as_ref().map_or(corner, |it| it.convert(corner)));
+            extent = Bounds::around(corners).into_iter().chain(extent).reduce(Bounds::union);
+            conversions.push(conversion);
+        }
+
+        let distortion = extent.map_or(0.0, |extent| reconciled.shape.distortion(extent));
+        let is_wide = distortion > TOLERATED_DISTORTION;
+        if is_wide && analysis.coordinates == Coordinates::DistancesOnly {
+            conversions =
+                inputs.iter().map(|given| Some(Conversion::to_globe(&given.frame().sharing(&frame)))).collect();
+            reconciled.scale = None;
+            reconciled.note("ground_scale", "Measured", "in straight lines between places on the ellipsoid".into());
+        } else if frame.is_distorted() {
+            let text = if own.kind == Kind::Terrain {
+                "on the ground, at each place's latitude".to_owned()
+            } else {
+                format!("on the ground at the middle latitude, and within {}% elsewhere", short(100.0 * distortion, 1))
+            };
+            if own.kind != Kind::Terrain && distortion > 0.01 {
+                reconciled
+                    .warnings
+                    .push(format!("the data spans many degrees of latitude; lengths are measured {text}"));
+            }
+            reconciled.note("ground_scale", "Measured", text);
+        }
+
+        for (given, conversion) in inputs.iter().zip(conversions) {
+            let scale = reconciled.scale.unwrap_or(DVec3::ONE);
+            let [converted, working] = self.prepare(&given.computed, conversion, scale, job).await.at(&given.name)?;
+            reconciled.inputs.push(Prepared {
+                input: given.input,
+                stored: given.resident().clone(),
+                converted,
+                working,
+            });
+        }
+        Ok(reconciled)
+    }
+}
+
+impl Reconciled {
+    /// Adds a line to the fact with this key.
+    fn note(&mut self, key: &str, label: &str, line: String) {
+        let earlier = self.facts.iter().position(|fact| fact.key == key).map(|index| self.facts.remove(index).text);
+        let text = earlier.into_iter().chain([line]).collect::<Vec<_>>().join("\n");
+        self.facts.push(Fact::new(key, label, text.clone().into(), text));
+    }
+}
