@@ -20,8 +20,7 @@ const METRES_ABOVE_DATUM: [&str; 6] = ["masl", "mamsl", "maod", "mod", "mahd", "
 fn split(heading: &str) -> (&str, Option<&str>) {
     // CloudCompare writes `//` before the first heading, and R turns brackets into dots.
     let heading = heading.trim_start_matches(['/', '#', ' ']).trim_end_matches([' ', '.']);
-    let bracketed = heading.strip_suffix([')', ']', '}', '）']).and_then(|rest| rest.split_once(['(', '[', '{', '（']));
-    if let Some((name, unit)) = bracketed {
+    if let Some((name, unit)) = split_at_brackets(heading) {
         return (name.trim_end_matches([' ', '_']), Some(unit.trim()));
     }
     let is_separator = |letter: char| [' ', '_', '/', ',', '.', '-'].contains(&letter);
@@ -36,6 +35,18 @@ fn split(heading: &str) -> (&str, Option<&str>) {
         }
     }
     (heading, None)
+}
+
+/// What stands before the brackets that end a heading, and what stands inside them.
+fn split_at_brackets(heading: &str) -> Option<(&str, &str)> {
+    const CLOSING: [char; 4] = [')', ']', '}', '）'];
+    let rest = heading.strip_suffix(CLOSING)?;
+    let mut depth = 1;
+    let (start, bracket) = rest.char_indices().rfind(|(_, letter)| {
+        depth += i32::from(CLOSING.contains(letter)) - i32::from(['(', '[', '{', '（'].contains(letter));
+        depth == 0
+    })?;
+    Some((&rest[..start], &rest[start + bracket.len_utf8()..]))
 }
 
 fn named_length(text: &str) -> Option<Unit> {

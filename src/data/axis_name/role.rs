@@ -53,10 +53,11 @@ const AXIS_WORDS: [(Axis, System, &[&str]); 13] = [
 
 /// Words that say that a column is a coordinate, or of what, and may be written onto the axis: `xcoord`, `POINTX`.
 #[rustfmt::skip]
-const COORDINATE_WORDS: [&str; 33] = [
+const COORDINATE_WORDS: [&str; 36] = [
     "coordinates", "coordinate", "coords", "coord", "coor", "koordinate", "koord", "coordenada", "coordonnée",
     "position", "pos", "location", "loc", "points", "point", "pt", "centroid", "center", "centre", "node", "vertex",
     "cartesian", "grid", "local", "global", "world", "map", "proj", "gps", "gnss", "geo", "decimal", "wert",
+    "value", "座標", "坐标",
 ];
 /// Names of reference systems, which may go on with a zone or a year: `UTM33N`, `WGS84`.
 #[rustfmt::skip]
@@ -75,8 +76,9 @@ const MOST_WORDS: usize = 8;
 pub fn role(heading: &str) -> Option<Role> {
     let (name, bracketed) = split(heading);
     let mut words = words_of(name)?;
-    // ParaView numbers the components: `Points:0`, `Points_1`, `coords[2]`.
-    words.extend(bracketed.filter(|text| matches!(*text, "0" | "1" | "2")).map(str::to_owned));
+    // ParaView numbers the components: `Points:0`, `Points_1`, `coords[2]`. STAR-CCM+ writes `Position[X]`.
+    let is_vector = matches!(&words[..], [stem] if COORDINATE_WORDS.contains(&stem.as_str()));
+    words.extend(bracketed.filter(|text| is_vector && text.len() == 1).map(str::to_lowercase));
     if let [stem, component] = &mut words[..]
         && COORDINATE_WORDS.contains(&stem.as_str())
         && let Some(axis) = ["0", "1", "2"].iter().position(|digit| digit == component)
@@ -135,7 +137,7 @@ fn words_of(name: &str) -> Option<Vec<String>> {
         }
         is_after_lower_case = letter.is_lowercase();
         match letter {
-            ' ' | '_' | '-' | '.' | ':' | '/' | ',' | '°' | '@' => spaced.push(' '),
+            ' ' | '_' | '-' | '.' | ':' | '/' | ',' | '°' | '@' | '[' | ']' => spaced.push(' '),
             _ if letter.is_alphanumeric() => spaced.extend(letter.to_lowercase()),
             _ => return None,
         }

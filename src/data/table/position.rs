@@ -62,7 +62,7 @@ impl Table {
                 numbered_choice(&names.join(", "), &axes)
             };
             let choices = pairs.iter().take(8).map(axes).map(choice).collect();
-            return Err(self.question("several pairs of columns could be the position", choices));
+            return Err(self.question("several pairs of the table's columns could be the position", choices));
         }
         Ok(Some(axes(&pairs[0])))
     }
@@ -144,7 +144,7 @@ impl Table {
         if first_three != after_first {
             choices.push(numbered_choice("x, y, z, with no point numbers", &first_three));
         }
-        Err(self.question("its columns have no headings, and the first seems to number the points", choices))
+        Err(self.question("the table has no headings, and its first column seems to number the points", choices))
     }
 
     fn opens_with_point_numbers(&self, coordinates: &[usize]) -> bool {

@@ -28,6 +28,8 @@ fn the_headings_that_programs_write_give_the_position() {
         ("nodenumber|x-velocity|y-velocity|x-coordinate|y-coordinate|z-coordinate", &[3, 4, 5]),
         ("p|CoordinateX|CoordinateY|CoordinateZ", &[1, 2, 3]),
         ("p|X [ m ]|Y [ m ]|Z [ m ]", &[1, 2, 3]),
+        ("w|Position[X] (m)|Position[Y] (m)|Position[Z] (m)", &[1, 2, 3]),
+        ("w|Centroid[X]|Centroid[Y]", &[1, 2]),
         ("w|Position[X] (m)|x_m|y_m|z_m", &[2, 3, 4]),
         ("w|X (Northing)|Y (Easting)|Z", &[2, 1, 3]),
         ("w|Latitude error|Longitude error|Latitude|Longitude", &[4, 3]),

@@ -7,6 +7,7 @@ use super::column::Quantity;
 use super::rows::{Delimiter, Row, Rows};
 use super::{Dialect, angle};
 use crate::data::axis_name::{self, Axis, System};
+use crate::data::grouped;
 use crate::error::{Result, refuse};
 use crate::io::options::Decimal;
 use crate::io::text::quoted;
@@ -83,13 +84,15 @@ impl<'a> Layout<'a> {
         let lacks_row_names =
             |header: &Row| header.cells.len() + 1 == sample.width && text[rows[first_data].start..].starts_with('"');
         let header = header.or(first_data.checked_sub(1).filter(|&index| lacks_row_names(&rows[index])));
-        let first = header.map_or(first_data, |header| {
+        let variables = tecplot_names(&text[..rows[above.len()].start]).filter(|names| names.len() == sample.width);
+        let header = header.filter(|_| variables.is_none());
+        let first = header.map_or(if variables.is_some() { above.len() } else { first_data }, |header| {
             let is_heading = |row: &&Row| is_header(row) || is_units(row);
             header + 1 + above[header + 1..].iter().take_while(is_heading).count()
         });
         let mut names = match header {
             Some(header) => names_in(&rows[header]),
-            None => commented_names(&text[..rows[first].start], &sample),
+            None => variables.unwrap_or_else(|| commented_names(&text[..rows[first].start], &sample)),
         };
         if header.is_some_and(|header| lacks_row_names(&rows[header])) {
             names.insert(0, "rownames".to_owned());
@@ -116,6 +119,9 @@ impl<'a> Layout<'a> {
             warnings
                 .push(format!("the data starts at {}; title or unit rows left out: {skipped}", place(&rows[first])));
         }
+        let next = rows.get(first + 1).filter(|_| sample.width > 1);
+        let has_count = next.is_some_and(|next| counts_lines(&rows[first], &text[next.start..], warnings));
+        let first = first + usize::from(has_count);
         let filled = rows[first..].iter().filter(|row| row.cells.len() == sample.width).map(Row::filled);
         let fewest_cells = filled.fold(names.len(), usize::max);
         types.resize(types.len().max(names.len()), ColumnType::Blank);
@@ -183,6 +189,34 @@ fn names_by_hemisphere(row: &Row) -> Vec<String> {
     names[y] = "latitude".to_owned();
     names.extend(is_number(row.cell(names.len())).then(|| "altitude".to_owned()));
     names
+}
+
+/// CloudCompare and Leica put the number of points on a line above them.
+fn counts_lines(row: &Row, rest: &str, warnings: &mut Vec<String>) -> bool {
+    let [cell] = &row.cells[..] else { return false };
+    let Ok(stated) = cell.parse::<u64>() else { return false };
+    let lines = rest.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).count() as u64;
+    if stated > lines {
+        warnings.push(format!(
+            "it states {} points and holds {}; it may be cut short",
+            grouped(stated),
+            grouped(lines)
+        ));
+    }
+    stated >= lines
+}
+
+/// Tecplot lists them ahead of its first zone: `VARIABLES = "X", "Y", "U"`.
+fn tecplot_names(before: &str) -> Option<Vec<String>> {
+    let capitals = before.to_ascii_uppercase();
+    let start = capitals.find("VARIABLES")? + "VARIABLES".len();
+    let end = capitals[start..].find("ZONE").map_or(before.len(), |length| start + length);
+    let list = before[start..end].trim_start().strip_prefix('=')?;
+    Some(if list.contains('"') {
+        list.split('"').skip(1).step_by(2).map(str::to_owned).collect()
+    } else {
+        list.split([',', ' ', '\t', '\n', '\r']).filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    })
 }
 
 /// NumPy and others write the header as the last comment before the data.

@@ -63,6 +63,7 @@ fn text_and_gaps_are_kept() {
 fn headers_are_found_where_tools_put_them() {
     assert_eq!(names(&table(",a,b\n0,1,2\n")), ["column 1", "a", "b"]);
     assert_eq!(names(&table("\"a\" \"b\"\n\"1\" 5 6\n\"2\" 7 8\n")), ["rownames", "a", "b"]);
+    assert_eq!(names(&table("VARIABLES = \"X\"\n\"Y\" \"U\"\nZONE I=1\n1 2 3\n")), ["X", "Y", "U"]);
     assert_eq!(names(&table("# u,v\n1,2\n")), ["u", "v"]);
     assert_eq!(names(&table("#,u\n1,2\n")), ["#", "u"]);
     assert_eq!(names(&table("height\n1\n2\n")), ["height"]);
@@ -209,6 +210,8 @@ fn the_extension_does_not_change_the_position() {
         "1.5 2 3 900\n4 5 6 901\n",
         "1.5 2 3 10 20 30\n4 5 6 40 50 60\n",
         "Point,N,E,H,Description\n1,2,1.5,3,101\n2,5,4,6,TREE\n",
+        "//Y X Z\n2\n2 1.5 3\n5 4 6\n",
+        "lat,lon,alt\n2°N,1°30'E,3\n5°N,4°E,6\n",
         "# lat lon alt\n2 1.5 3\n5 4 6\n",
         "Northing [ m ] Easting [ m ] Elevation (ft)\n2 1.5 3\n5 4 6\n",
     ] {

@@ -9,7 +9,7 @@ use super::lines::for_each_line;
 use super::points_of;
 use crate::data::axis_name::{self, Axis};
 use crate::data::{Array, Dataset, Frame, Kind, Table, Values, grouped, numbered_heading};
-use crate::error::{Result, refuse};
+use crate::error::{ErrorKind, Result, refuse};
 use crate::io::format::{Reader, Reading, Writer, no_companions};
 use crate::io::text::{self, quoted};
 use crate::io::values::{push, tabulate};
@@ -33,7 +33,24 @@ pub const WRITER: Writer = Writer {
     write: |dataset, out| write::write(points_of(dataset)?, out),
 };
 
+/// Rows of plain numbers are streamed. A list that someone typed, with a row of totals or with degrees and minutes, is
+/// read as any table is.
 fn read(reading: &mut Reading) -> Result<Dataset> {
+    const LARGEST_TYPED_LIST: u64 = 16 << 20;
+    match read_streamed(reading) {
+        Err(error) if error.kind == ErrorKind::Input && reading.file.size() <= LARGEST_TYPED_LIST => {
+            reading.warnings.clear();
+            let Ok(Dataset::Table(table)) = (csv::READER.read)(reading) else { return Err(error) };
+            let Ok(axes) = point_list::position_columns(&table, reading.options.columns.as_deref()) else {
+                return Err(error);
+            };
+            to_dataset(table, axes)
+        }
+        streamed => streamed,
+    }
+}
+
+fn read_streamed(reading: &mut Reading) -> Result<Dataset> {
     let head = reading.file.head(SAMPLE_BYTES)?;
     if text::is_binary(&head) {
         refuse!("byte 0: expected rows of numbers, found binary data");
@@ -70,6 +87,11 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
         column.values = as_text(column, texts)?;
     }
     csv::apply_hemispheres(&mut table.columns);
+    to_dataset(table, axes)
+}
+
+/// With no `axes`, the table stays one until the user has chosen its position.
+fn to_dataset(table: Table, axes: Option<Vec<usize>>) -> Result<Dataset> {
     let Some(axes) = axes else { return Ok(Dataset::Table(table)) };
     let mut points = point_list::into_points(table, &axes)?;
     drop_unplaced(&mut points);
