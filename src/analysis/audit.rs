@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Evidence, Fact, Verdict};
+use super::{Counts, Evidence, Fact, Verdict};
 use crate::data::random::scrambled;
 use crate::data::{Array, Points, grouped, room_for, short};
 use crate::error::{Error, Result};
@@ -73,6 +73,7 @@ impl<'a> Rows<'a> {
 pub struct Audit {
     checked: u64,
     wrong: u64,
+    excused: u64,
     worst: Option<f64>,
 }
 
@@ -82,6 +83,12 @@ impl Audit {
         self.wrong += u64::from(!is_right);
     }
 
+    /// Counts a row that differs from the reference, or cannot be decided, only because of a tie or rounding.
+    pub fn excused(&mut self) {
+        self.checked += 1;
+        self.excused += 1;
+    }
+
     pub fn measured(&mut self, error: f64, is_right: bool) {
         self.judged(is_right);
         self.worst = Some(self.worst.unwrap_or(0.0).max(error));
@@ -89,13 +96,12 @@ impl Audit {
 
     /// `unit` is that of the errors.
     pub fn verdict(self, unit: &str) -> Verdict {
-        let Self { checked, wrong, worst } = self;
-        let mut facts = vec![Fact::count("checked", "Checked", checked), Fact::count("wrong", "Wrong", wrong)];
-        facts.extend(worst.map(|worst| Fact::measure("worst_error", "Worst error", worst, unit)));
+        let Self { checked, wrong, excused, worst } = self;
+        let facts = worst.map(|worst| Fact::measure("worst_error", "Worst error", worst, unit)).into_iter().collect();
         let headline = match worst {
             Some(worst) if wrong == 0 => format!("within {} {unit}", short(worst, 2)),
             _ => format!("{} of {} checked are wrong", grouped(wrong), grouped(checked)),
         };
-        Verdict { passed: wrong == 0, headline, facts }
+        Verdict::new(Counts { checked, wrong, excused }, headline, facts)
     }
 }

@@ -28,7 +28,7 @@ use glam::DVec3;
 pub use guide::{Guide, Handle, Motion};
 pub use habits::Habits;
 use serde_json::Value;
-pub use verdict::{Evidence, Verdict};
+pub use verdict::{Counts, Evidence, Finding, Verdict};
 
 use crate::data::settings::{Settings, Spec, object};
 use crate::data::{Dataset, Kind, TrueShape, short};

@@ -39,7 +39,7 @@ pub async fn attempt(gpu: &Gpu, name: &str, given: &[&Rc<Geometry>], settings: V
 pub async fn run(gpu: &Gpu, name: &str, inputs: &[&Rc<Geometry>], settings: Value) -> Run {
     let run = attempt(gpu, name, inputs, settings.clone()).await.unwrap();
     let verdict = run.verdict();
-    assert!(verdict.passed, "{name} with {settings}: {} in {:?}", verdict.headline, inputs[0].bounds);
+    assert!(verdict.agrees(), "{name} with {settings}: {} in {:?}", verdict.headline, inputs[0].bounds);
     run
 }
 

@@ -3,12 +3,16 @@
 use glam::DVec3;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Fact;
-use crate::data::settings::{Settings, filled_in};
-use crate::data::{Dataset, TrueShape};
+use crate::data::settings::{Settings, filled_in, object};
+use crate::data::{Dataset, TrueShape, grouped};
 use crate::error::{Error, Result};
 use crate::io::Stock;
+
+/// When more of the checked rows than this are excused, the rest say too little for a pass.
+const MAX_EXCUSED_FRACTION: f64 = 0.25;
 
 pub struct Evidence {
     /// The analysis's first input, in the precision of its file.
@@ -24,20 +28,94 @@ pub struct Evidence {
     pub shape: TrueShape,
 }
 
+/// What Verify concludes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Finding {
+    /// The GPU did what was asked, to within rounding. A coarse method can agree and still be far from exact.
+    Agrees,
+    Disagrees,
+    /// Nothing is known either way, for the reason given. This never counts as a pass.
+    CouldNotCheck(String),
+}
+
+/// How the sampled rows of a result compare with the reference.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Counts {
+    /// Every row that was looked at, including the wrong and the excused rows.
+    pub checked: u64,
+    pub wrong: u64,
+    /// Rows that differ from the reference, or cannot be decided, only because of a tie or rounding.
+    pub excused: u64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
-    /// Whether the GPU did what was asked, to within rounding. A coarse method can pass and still be far from exact.
-    pub passed: bool,
+    pub finding: Finding,
     /// The main figure in a few words, for a legend.
     pub headline: String,
     pub facts: Vec<Fact>,
 }
 
+impl Counts {
+    fn finding(self) -> Finding {
+        if self.wrong > 0 {
+            Finding::Disagrees
+        } else if self.checked == 0 {
+            Finding::CouldNotCheck("the result has nothing to compare with the reference".into())
+        } else if self.excused as f64 > MAX_EXCUSED_FRACTION * self.checked as f64 {
+            Finding::CouldNotCheck(format!(
+                "ties or rounding decide {} of the {} rows checked",
+                grouped(self.excused),
+                grouped(self.checked)
+            ))
+        } else {
+            Finding::Agrees
+        }
+    }
+}
+
 impl Verdict {
-    /// Why it says nothing either way, if that is so.
-    pub fn doubt(&self) -> Option<&'static str> {
-        let is_empty = self.facts.iter().any(|fact| fact.key == "checked" && fact.value == 0);
-        is_empty.then_some("Nothing could be checked: the result is empty, or ties decide every sampled point")
+    /// Decides from the counts, and lists them ahead of `facts`. A fact with the key of a count replaces that count's.
+    pub fn new(counts: Counts, headline: impl Into<String>, facts: Vec<Fact>) -> Self {
+        let mut all_facts = vec![
+            Fact::count("checked", "Checked", counts.checked),
+            Fact::count("wrong", "Wrong", counts.wrong),
+            Fact::count("excused", "Excused as ties or rounding", counts.excused),
+        ];
+        all_facts.retain(|count| facts.iter().all(|fact| fact.key != count.key));
+        all_facts.extend(facts);
+        Self { finding: counts.finding(), headline: headline.into(), facts: all_facts }
+    }
+
+    /// `reason` completes the sentence "Could not check: ...".
+    pub fn could_not_check(reason: impl Into<String>) -> Self {
+        Self { finding: Finding::CouldNotCheck(reason.into()), ..Self::new(Counts::default(), "", Vec::new()) }
+    }
+
+    pub fn agrees(&self) -> bool {
+        self.finding == Finding::Agrees
+    }
+
+    /// The line under a layer's name in the legend. A figure stands alone there only if the result agrees.
+    pub fn legend_note(&self) -> String {
+        match self.finding {
+            Finding::Agrees => self.headline.clone(),
+            Finding::Disagrees => format!("Verify disagrees: {}", self.headline),
+            Finding::CouldNotCheck(_) => "Verify could not check this".into(),
+        }
+    }
+
+    /// The `verify` entry of a layer's summary.
+    pub fn summary(&self) -> Settings {
+        let (verdict, reason) = match &self.finding {
+            Finding::Agrees => ("agrees", None),
+            Finding::Disagrees => ("disagrees", Some(&self.headline)),
+            Finding::CouldNotCheck(reason) => ("could not check", Some(reason)),
+        };
+        let mut summary = object(json!({ "passed": self.agrees(), "verdict": verdict }));
+        summary.extend(reason.map(|reason| ("reason".to_owned(), json!(reason))));
+        summary.extend(Fact::figures(&self.facts));
+        summary
     }
 }
 
@@ -49,5 +127,32 @@ impl Evidence {
     /// One of the `$` facts among the settings.
     pub fn fact<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         serde_json::from_value(self.settings.get(key).cloned().unwrap_or_default()).map_err(Error::other)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn summary(checked: u64, wrong: u64, excused: u64) -> Settings {
+        Verdict::new(Counts { checked, wrong, excused }, "a figure", Vec::new()).summary()
+    }
+
+    #[test]
+    fn only_enough_right_rows_and_no_wrong_row_pass() {
+        for (checked, wrong, excused, verdict) in [
+            (100, 0, 0, "agrees"),
+            (100, 0, 25, "agrees"),
+            (100, 0, 26, "could not check"),
+            (0, 0, 0, "could not check"),
+            (100, 1, 0, "disagrees"),
+            (100, 1, 90, "disagrees"),
+        ] {
+            let summary = summary(checked, wrong, excused);
+            assert_eq!(summary["verdict"], verdict);
+            assert_eq!(summary["passed"], verdict == "agrees");
+            assert_eq!(summary.contains_key("reason"), verdict != "agrees");
+            assert_eq!(summary["excused"], excused);
+        }
     }
 }

@@ -119,7 +119,7 @@ async fn moving(watch: &Stopwatch<'_>) -> Result<Measurement> {
     let work = async |trial: Trial| Ok((trial.compute(watch.gpu, &Job::default()).await?, trial));
     let check = async |(mut outcome, trial): (Outcome, Trial)| {
         let verdict = trial.verify(watch.gpu, watch.job, &mut outcome).await?;
-        require(verdict.passed, format!("{:?}", verdict.facts))?;
+        require(verdict.agrees(), format!("{:?}", verdict.facts))?;
         Ok(Checked { result: Fact::figures(&outcome.facts), verify: Fact::figures(&verdict.facts) })
     };
     watch.measure(moved, work, check).await

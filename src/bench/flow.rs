@@ -186,7 +186,7 @@ async fn locator(watch: &Stopwatch<'_>) -> Result<Measurement> {
     let check = async |()| {
         let mut outcome = trial.compute(gpu, job).await?;
         let (result, verdict) = (Fact::figures(&outcome.facts), trial.verify(gpu, job, &mut outcome).await?);
-        require(verdict.passed && result["lines"] == 4096, format!("{result:?} {:?}", verdict.facts))?;
+        require(verdict.agrees() && result["lines"] == 4096, format!("{result:?} {:?}", verdict.facts))?;
         Ok(Checked { result, verify: Fact::figures(&verdict.facts) })
     };
     watch.measure(|| Ok(()), async |()| locator.build(gpu, job).await, check).await

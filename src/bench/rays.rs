@@ -176,5 +176,5 @@ pub async fn lab(gpu: &Gpu, job: &Job, mesh: Option<&Rc<Dataset>>, runs: usize) 
     .await?;
     let mut outcome = trial.compute(gpu, job).await?;
     let verdict = trial.verify(gpu, job, &mut outcome).await?;
-    require(verdict.passed, verdict.headline).map(|()| outcome)
+    require(verdict.agrees(), verdict.headline).map(|()| outcome)
 }

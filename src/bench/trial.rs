@@ -39,7 +39,7 @@ impl Stopwatch<'_> {
             let reached = result.get(key).and_then(|value| value.as_u64()).unwrap_or(0);
             require(reached >= least, format!("only {reached} of {least} {key} were made"))?;
             let verdict = trial.verify(self.gpu, self.job, &mut outcome).await?;
-            require(verdict.passed, format!("{:?}", verdict.facts))?;
+            require(verdict.agrees(), format!("{:?}", verdict.facts))?;
             Ok(Checked { result, verify: Fact::figures(&verdict.facts) })
         };
         self.measure(forget, async |()| trial.compute(self.gpu, &Job::default()).await, check).await

@@ -10,7 +10,7 @@ use super::disk::{self, Disk};
 use super::files::{at_path, input_recipe};
 use super::output::{self, cannot_write, print, remark, stage, stage_bytes, stage_dataset};
 use super::session::Session;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Finding};
 use crate::error::{Error, Result, refuse};
 use crate::examples::GALLERY;
 use crate::io::{self, Writer};
@@ -116,10 +116,11 @@ pub async fn verify(matches: &ArgMatches) -> Result<()> {
         print(session.summary().to_string())?;
     } else {
         for (id, verdict) in session.verdicts() {
-            print(format!(
-                "{id}: {} with the f64 reference",
-                if verdict.passed { "agrees" } else { "does not agree" }
-            ))?;
+            print(match &verdict.finding {
+                Finding::Agrees => format!("{id}: agrees with the f64 reference"),
+                Finding::Disagrees => format!("{id}: does not agree with the f64 reference"),
+                Finding::CouldNotCheck(reason) => format!("{id}: could not check: {reason}"),
+            })?;
             verdict.facts.iter().try_for_each(|fact| print(format!("  {:31} {}", fact.label, fact.text)))?;
         }
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::disk::Disk;
 use super::output::remark;
 use super::{device, lettering, progress};
-use crate::analysis::Verdict;
+use crate::analysis::{Finding, Verdict};
 use crate::data::settings::Declared;
 use crate::data::{Dataset, Kind};
 use crate::engine::{Computed, Engine, Evaluation, Quality, Workshop};
@@ -18,11 +18,14 @@ use crate::io::{Chart, png};
 use crate::render::{Camera, Drawable, Picture, Renderer, Theme, ViewOptions};
 use crate::scene::{Layer, Scene};
 
+const NOTHING_TO_VERIFY: &str = "the scene has no analysis with a reference to compare against";
+
 pub struct Session {
     scene: Scene,
     engine: Engine,
     job: Job,
     evaluation: Evaluation,
+    verify_all: bool,
 }
 
 impl Session {
@@ -43,16 +46,15 @@ impl Session {
             }
         }
         engine.verify_layers(&scene, &evaluation, verify_all, &job).await?;
-        let session = Self { scene, engine, job, evaluation };
-        for (id, verdict) in session.verdicts() {
-            verdict.doubt().into_iter().for_each(|doubt| remark("warning", &format!("{id}: {doubt}")));
-        }
-        Ok(session)
+        Ok(Self { scene, engine, job, evaluation, verify_all })
     }
 
     pub fn summary(&self) -> Value {
         let mut summary = self.evaluation.summary(&self.scene);
         summary["device"] = self.engine.gpu.name().into();
+        if self.verify_all && self.verdicts().next().is_none() {
+            summary["verify"] = Verdict::could_not_check(NOTHING_TO_VERIFY).summary().into();
+        }
         summary
     }
 
@@ -60,11 +62,22 @@ impl Session {
         self.scene.ids().filter_map(|id| Some((id, self.evaluation.computed(id)?.verdict.get()?)))
     }
 
-    /// A result that Verify finds wrong is a failure, and is not saved.
+    /// A result that was to be verified is saved only if Verify agrees with it.
     pub fn require_verified(&self) -> Result<()> {
-        let Some((id, verdict)) = self.verdicts().find(|(_, verdict)| !verdict.passed) else { return Ok(()) };
-        let figures: Vec<_> = verdict.facts.iter().map(|fact| format!("{}: {}", fact.label, fact.text)).collect();
-        Err(Error::other(format!("layer \"{id}\" does not agree with the f64 reference ({})", figures.join("; "))))
+        if self.verify_all && self.verdicts().next().is_none() {
+            return Err(Error::other(format!("could not check: {NOTHING_TO_VERIFY}")));
+        }
+        if let Some((id, verdict)) = self.verdicts().find(|(_, verdict)| verdict.finding == Finding::Disagrees) {
+            let figures: Vec<_> = verdict.facts.iter().map(|fact| format!("{}: {}", fact.label, fact.text)).collect();
+            let figures = figures.join("; ");
+            return Err(Error::other(format!("layer \"{id}\" does not agree with the f64 reference ({figures})")));
+        }
+        for (id, verdict) in self.verdicts() {
+            if let Finding::CouldNotCheck(reason) = &verdict.finding {
+                return Err(Error::other(format!("could not check layer \"{id}\": {reason}")));
+            }
+        }
+        Ok(())
     }
 
     /// The layers, and the further outputs that they gave.

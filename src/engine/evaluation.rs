@@ -96,9 +96,7 @@ impl Computed {
             summary.insert("units".into(), json!({ "length": length, "area": area, "volume": volume }));
         }
         if let Some(verdict) = self.verdict.get() {
-            let mut figures = object(json!({ "passed": verdict.passed }));
-            figures.extend(Fact::figures(&verdict.facts));
-            summary.insert("verify".into(), figures.into());
+            summary.insert("verify".into(), verdict.summary().into());
         }
         summary
     }
@@ -179,7 +177,7 @@ impl Evaluation {
                 y_up: self.has_y_up(scene, id),
                 labels: computed.outcome.labels.clone(),
                 in_use: scene.is_in_use(id),
-                note: verdict.map(|verdict| verdict.headline.clone()).or(computed.outcome.note.clone()),
+                note: verdict.map(Verdict::legend_note).or(computed.outcome.note.clone()),
             };
             // A plot shows its rows itself, in other coordinates than their table has.
             if !item.display.visible

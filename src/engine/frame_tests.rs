@@ -34,7 +34,7 @@ async fn attempt(gpu: &Gpu, sources: &[Value], layers: &[Value]) -> Result<Run> 
     engine.verify_layers(&scene, &evaluation, true, &job).await?;
     for node in &evaluation.nodes {
         let verdict = node.result.as_ref().unwrap().verdict.get();
-        assert!(verdict.is_none_or(|verdict| verdict.passed), "{}: {verdict:?}", node.id);
+        assert!(verdict.is_none_or(|verdict| verdict.agrees()), "{}: {verdict:?}", node.id);
     }
     Ok(Run { engine, scene, evaluation })
 }

@@ -235,6 +235,10 @@ impl Engine {
         if let Some(verdict) = computed.verdict.get() {
             return Ok(verdict.clone());
         }
+        if layer.analysis.verify.is_none() {
+            let verdict = Verdict::could_not_check(format!("{} has no reference", layer.analysis.name));
+            return Ok(computed.verdict.get_or_init(|| verdict).clone());
+        }
         let (sample, mut inputs) = (computed.outcome.sample(&self.gpu, job).await?, Vec::new());
         let frames = &computed.frames;
         for input in &frames.inputs {
@@ -254,11 +258,11 @@ impl Engine {
         Ok(computed.verdict.get_or_init(|| verdict).clone())
     }
 
-    /// Verifies the layers that ask for it, or all that can be.
+    /// Verifies the layers that ask for it, or all that have a reference.
     #[cfg(not(target_arch = "wasm32"))]
     pub async fn verify_layers(&self, scene: &Scene, evaluation: &Evaluation, all: bool, job: &Job) -> Result<()> {
         use crate::error::At;
-        for layer in scene.layers.iter().filter(|layer| (layer.verify || all) && layer.analysis.verify.is_some()) {
+        for layer in scene.layers.iter().filter(|layer| layer.verify || all && layer.analysis.verify.is_some()) {
             if let Some(computed) = evaluation.computed(&layer.id) {
                 self.verify(layer, computed, job).await.at(&layer.id)?;
             }

@@ -137,7 +137,7 @@ fn every_layer_of_the_gallery_verifies_and_euler_is_far_worse_than_rk4() {
                 let computed = evaluation.computed(&layer.id).unwrap();
                 let verdict = engine.verify(layer, computed, &job).await.unwrap();
                 assert!(
-                    verdict.passed && computed.outcome.warnings.iter().all(is_expected),
+                    verdict.agrees() && computed.outcome.warnings.iter().all(is_expected),
                     "{}: {:?}",
                     exhibit.name,
                     verdict.facts

@@ -114,7 +114,7 @@ fn verify_notices_a_wrong_result() {
                 let count = spoilt.values.len();
                 spoilt.values = Values::F64((0..count).map(|index| spoilt.values.number(index / 2 * 2)).collect());
             }
-            assert!(!run.verdict().passed, "{name}");
+            assert!(!run.verdict().agrees(), "{name}");
         }
     });
 }

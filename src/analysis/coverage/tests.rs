@@ -33,7 +33,7 @@ async fn again(gpu: &Gpu, trial: Trial) -> Result<Run> {
     let job = &Job::default();
     let mut outcome = trial.compute(gpu, job).await?;
     let verdict = trial.verify(gpu, job, &mut outcome).await?;
-    assert!(verdict.passed && verdict.doubt().is_none(), "{:?}: {}", trial.settings, verdict.headline);
+    assert!(verdict.agrees(), "{:?}: {}", trial.settings, verdict.headline);
     let figures = Fact::figures(&verdict.facts);
     assert!(10 * figures["close_calls"].as_u64().unwrap() <= figures["checked"].as_u64().unwrap(), "{figures:?}");
     let saved = match &outcome.result {

@@ -161,7 +161,7 @@ async fn run(gpu: &Gpu, analysis: &'static Analysis, inputs: &[Rc<Dataset>], set
     }
     let mut outcome = trial.compute(gpu, &job).await?;
     let verdict = trial.verify(gpu, &job, &mut outcome).await?;
-    assert!(verdict.passed && verdict.doubt().is_none(), "{}", verdict.headline);
+    assert!(verdict.agrees(), "{}", verdict.headline);
     Ok(outcome)
 }
 

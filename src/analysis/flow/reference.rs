@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, UVec3};
 
 use super::cell_reference::{Finder, Found};
-use crate::analysis::{Evidence, Fact, Verdict};
+use crate::analysis::{Counts, Evidence, Fact, Verdict};
 use crate::data::{ChannelSource, Dataset, Grid, LinearCells, short};
 use crate::error::{Error, Result};
 use crate::io::Stock;
@@ -135,13 +135,14 @@ pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
             gap => gap,
         }
     };
-    let worst = sample.position.iter().enumerate().map(error).fold(0.0, f64::max);
-    Ok(Verdict {
-        passed: worst <= reference.allowed(),
-        headline: format!("relative error {}", short(worst, 2)),
-        facts: vec![
-            Fact::count("points", "Points checked", sample.position.len() as u64),
-            Fact::measure("error", "Worst error, of the top value", worst, ""),
-        ],
-    })
+    let errors: Vec<f64> = sample.position.iter().enumerate().map(error).collect();
+    let worst = errors.iter().copied().fold(0.0, f64::max);
+    let allowed = reference.allowed();
+    let wrong = errors.iter().filter(|error| **error > allowed).count() as u64;
+    let facts = vec![
+        Fact::count("points", "Points checked", errors.len() as u64),
+        Fact::measure("error", "Worst error, of the top value", worst, ""),
+    ];
+    let counts = Counts { checked: errors.len() as u64, wrong, excused: 0 };
+    Ok(Verdict::new(counts, format!("relative error {}", short(worst, 2)), facts))
 }

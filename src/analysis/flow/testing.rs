@@ -82,6 +82,6 @@ impl Run {
     #[track_caller]
     pub fn assert_verified(&self) {
         let verdict = self.verdict();
-        assert!(verdict.passed, "{:?} with {:?}", verdict.facts, self.evidence.settings);
+        assert!(verdict.agrees(), "{:?} with {:?}", verdict.facts, self.evidence.settings);
     }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::DVec3;
 
 use crate::analysis::audit::{Audit, named, picks};
-use crate::analysis::{Evidence, Fact, Verdict};
+use crate::analysis::{Counts, Evidence, Fact, Finding, Verdict};
 use crate::data::{Array, Bounds, Dataset, Points, short};
 use crate::error::{Error, Result};
 use crate::resident::Disc;
@@ -126,11 +126,8 @@ pub fn verify_light(evidence: &Evidence) -> Result<Verdict> {
         Fact::new("mean_error", "Mean error of the irradiance", error.into(), format!("{}%", short(100.0 * error, 2))),
         Fact::new("allowed", "Allowed at this quality", allowed.into(), format!("{}%", short(100.0 * allowed, 2))),
     ];
-    Ok(Verdict {
-        passed: error <= allowed,
-        headline: format!("{}% from the pair-by-pair sum", short(100.0 * error, 2)),
-        facts,
-    })
+    let counts = Counts { checked, wrong: if error <= allowed { 0 } else { checked }, excused: 0 };
+    Ok(Verdict::new(counts, format!("{}% from the pair-by-pair sum", short(100.0 * error, 2)), facts))
 }
 
 pub fn verify_visibility(evidence: &Evidence) -> Result<Verdict> {
@@ -147,6 +144,8 @@ pub fn verify_visibility(evidence: &Evidence) -> Result<Verdict> {
     let mut verdict = audit.verdict("");
     // The map is meant to give up what is too small to matter.
     let [checked, wrong] = [0, 1].map(|fact| verdict.facts[fact].value.as_f64().unwrap_or(0.0));
-    verdict.passed |= wrong <= checked * if evidence.fact("$by_map")? { 0.1 } else { 2e-4 };
+    if checked > 0.0 && wrong <= checked * if evidence.fact("$by_map")? { 0.1 } else { 2e-4 } {
+        verdict.finding = Finding::Agrees;
+    }
     Ok(verdict)
 }

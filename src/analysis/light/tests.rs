@@ -112,7 +112,7 @@ async fn again(gpu: &Gpu, trial: Trial, settings: Value) -> Result<Run> {
 impl Run {
     async fn verified(mut self, gpu: &Gpu) -> Self {
         let verdict = self.trial.verify(gpu, &Job::default(), &mut self.outcome).await.unwrap();
-        assert!(verdict.passed, "{}", verdict.headline);
+        assert!(verdict.agrees(), "{}", verdict.headline);
         self
     }
 

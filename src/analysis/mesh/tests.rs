@@ -219,6 +219,6 @@ fn the_lab_checks_every_run_and_only_the_watertight_test_never_leaks() {
         );
         assert!(matches!(lab.outcome.saved.as_deref(), Some(Dataset::Table(table)) if table.rows() == 42));
         lab.evidence.settings["$findings"]["tallies"][17][3][0] = 9.into();
-        assert!(!lab.verdict().passed);
+        assert!(!lab.verdict().agrees());
     });
 }

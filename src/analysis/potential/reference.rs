@@ -5,7 +5,7 @@ use glam::{DVec3, DVec4};
 use super::bodies::{self, Frame};
 use super::solve::errors;
 use crate::analysis::audit::Rows;
-use crate::analysis::{Evidence, Fact, Verdict};
+use crate::analysis::{Counts, Evidence, Fact, Verdict};
 use crate::data::short;
 use crate::error::{Error, Result};
 
@@ -31,13 +31,15 @@ pub fn affordable(sources: usize) -> usize {
 
 pub fn verdict([potential, gradient]: [f64; 2], tolerance: f64, checked: usize) -> Verdict {
     let facts = vec![
-        Fact::count("checked", "Checked", checked as u64),
         Fact::measure("tolerance", "Asked for", tolerance, ""),
         Fact::measure("potential_error", "Error of the potential", potential, ""),
         Fact::measure("gradient_error", "Error of the gradient", gradient, ""),
     ];
     let headline = format!("error {}, of {} allowed", short(potential.max(gradient), 2), short(tolerance, 2));
-    Verdict { passed: potential <= tolerance && gradient <= tolerance, headline, facts }
+    // The errors are norms over the whole sample, so the sample is right or wrong as a whole.
+    let checked = checked as u64;
+    let wrong = if potential <= tolerance && gradient <= tolerance { 0 } else { checked };
+    Verdict::new(Counts { checked, wrong, excused: 0 }, headline, facts)
 }
 
 pub fn verify(evidence: &Evidence) -> Result<Verdict> {

@@ -343,7 +343,11 @@ fn charges_that_cancel_get_a_finer_design() {
         )
         .await
         .unwrap();
-        assert!(found.verdict().passed && found.fact("design")["order"].as_u64() > Some(4), "{}", found.fact("design"));
+        assert!(
+            found.verdict().agrees() && found.fact("design")["order"].as_u64() > Some(4),
+            "{}",
+            found.fact("design")
+        );
         let coarse = attempt(
             &gpu,
             "potential",
@@ -352,7 +356,7 @@ fn charges_that_cancel_get_a_finer_design() {
         )
         .await
         .unwrap();
-        assert!(!coarse.verdict().passed && coarse.outcome.warnings[0].contains("over the tolerance"));
+        assert!(!coarse.verdict().agrees() && coarse.outcome.warnings[0].contains("over the tolerance"));
     });
 }
 

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::controls::{controls, options};
 use super::widgets::{button, callout, facts, icons};
-use crate::analysis::{Analysis, Fact, Input, depth};
+use crate::analysis::{Analysis, Fact, Finding, Input, depth};
 use crate::data::Kind;
 use crate::error::ErrorKind;
 use crate::scene::Section;
@@ -167,10 +167,12 @@ fn verification(id: StoredValue<String>, report: Memo<Report>) -> AnyView {
     let outcome = move || match verdict.get() {
         None => button("wide", icons::CHECK, "Verify", move || runner::verify(id.get_value())),
         Some(verdict) => {
-            let headline = match (verdict.doubt(), verdict.passed) {
-                (Some(doubt), _) => callout("warning", icons::ALERT, doubt.into()),
-                (_, true) => callout("good", icons::CHECK, "Agrees with the f64 reference".into()),
-                (_, false) => callout("error", icons::ALERT, "Does not agree with the f64 reference".into()),
+            let headline = match &verdict.finding {
+                Finding::Agrees => callout("good", icons::CHECK, "Agrees with the f64 reference".into()),
+                Finding::Disagrees => callout("error", icons::ALERT, "Does not agree with the f64 reference".into()),
+                Finding::CouldNotCheck(reason) => {
+                    callout("warning", icons::ALERT, format!("Could not check: {reason}"))
+                }
             };
             (headline, facts(verdict.facts)).into_any()
         }

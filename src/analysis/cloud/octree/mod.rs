@@ -9,7 +9,7 @@ use serde_json::json;
 use self::census::Census;
 use super::reference::Sample;
 use super::{OF_POINTS, points, present};
-use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Habits, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Counts, Evidence, Fact, Guide, Habits, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, filled_in, object, settings};
 use crate::data::{grouped, short};
 use crate::error::Result;
@@ -154,12 +154,10 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
     let passed = found == wanted
         && stray * size <= sample.rounding(origin, size)
         && evidence.settings.get("$relatives") == Some(&json!(relatives));
-    Ok(Verdict {
-        passed,
-        headline: if passed { format!("all {} nodes agree", grouped(nodes)) } else { "the tree differs".into() },
-        facts: vec![
-            Fact::count("checked", "Nodes checked", nodes),
-            Fact::measure("worst_error", "Worst rounding", stray, "of the cube"),
-        ],
-    })
+    let headline = if passed { format!("all {} nodes agree", grouped(nodes)) } else { "the tree differs".into() };
+    let facts = vec![
+        Fact::count("checked", "Nodes checked", nodes),
+        Fact::measure("worst_error", "Worst rounding", stray, "of the cube"),
+    ];
+    Ok(Verdict::new(Counts { checked: nodes, wrong: u64::from(!passed), excused: 0 }, headline, facts))
 }

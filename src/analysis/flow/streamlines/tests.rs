@@ -306,7 +306,7 @@ fn verify_notices_a_wrong_vertex_and_a_false_ending() {
             run.assert_verified();
             let Dataset::Lines(sample) = &mut run.evidence.sample else { panic!("the sample is not lines") };
             damage(sample);
-            assert!(!run.verdict().passed);
+            assert!(!run.verdict().agrees());
         }
     });
 }

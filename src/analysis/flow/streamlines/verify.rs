@@ -9,7 +9,7 @@ use super::params::{Direction, Integrator, Params};
 use super::reference::{ReferenceTracer, around};
 use super::trace::Stop;
 use crate::analysis::flow::reference::Given;
-use crate::analysis::{Evidence, Fact, Verdict};
+use crate::analysis::{Counts, Evidence, Fact, Verdict};
 use crate::data::{Dataset, Lines, short};
 use crate::error::{Error, Result};
 
@@ -101,7 +101,8 @@ pub fn verify(evidence: &Evidence) -> Result<Verdict> {
         ));
         headline = format!("{} cells from the dense surface", short(mean, 2));
     }
-    Ok(Verdict { passed: tally.faults + tally.false_ends == 0, headline, facts })
+    let counts = Counts { checked: tally.steps, wrong: tally.faults + tally.false_ends, excused: 0 };
+    Ok(Verdict::new(counts, headline, facts))
 }
 
 fn nearest_on([start, end]: [DVec3; 2], place: DVec3) -> DVec3 {

@@ -9,7 +9,7 @@ use web_time::Instant;
 use super::{CHECKED_RAYS, DISTINCT_RAYS, Findings, Params, SETUPS, TESTS, rays};
 use crate::analysis::audit::ROUNDING;
 use crate::analysis::mesh::reference::Surface;
-use crate::analysis::{Evidence, Fact, Verdict};
+use crate::analysis::{Counts, Evidence, Fact, Verdict};
 use crate::error::Result;
 use crate::spatial::crossing::{
     self, ATTRIBUTES, Algorithm, CULL, PRECOMPUTED, Ray, SEGMENT, SHARED_ORIGIN, Test, Triangle,
@@ -155,14 +155,11 @@ pub fn race_and_check(evidence: &Evidence) -> Result<Verdict> {
         rates.push(THREADS[..if setup == 0 { THREADS.len() } else { 1 }].iter().map(median_rate).collect::<Vec<_>>());
     }
     let wrong = verdicts.iter().filter(|is_right| !**is_right).count() as u64;
-    Ok(Verdict {
-        passed: wrong == 0,
-        headline: format!("{wrong} of {} runs are wrong", verdicts.len()),
-        facts: vec![
-            Fact::count("runs", "Runs checked", verdicts.len() as u64),
-            Fact::count("wrong", "Wrong", wrong),
-            Fact::count("checked", "Rays checked in a run", checked as u64),
-            Fact::new("cpu", "", json!(rates), ""),
-        ],
-    })
+    let facts = vec![
+        Fact::count("runs", "Runs checked", verdicts.len() as u64),
+        Fact::count("checked", "Rays checked in a run", checked as u64),
+        Fact::new("cpu", "", json!(rates), ""),
+    ];
+    let counts = Counts { checked: verdicts.len() as u64, wrong, excused: 0 };
+    Ok(Verdict::new(counts, format!("{wrong} of {} runs are wrong", verdicts.len()), facts))
 }
