@@ -38,7 +38,7 @@ use self::reference::Claim;
 use self::sheet::Sheet;
 use super::{Analysis, Context, Coordinates, Guide, Handle, Input, Motion, Outcome, Output};
 use crate::data::settings::{Declared, Settings, filled_in, object};
-use crate::data::{Array, Dataset, Kind, short};
+use crate::data::{Array, Dataset, Kind, WithheldFlag, short};
 use crate::error::{Error, Result};
 use crate::resident::{Memo, Resident, Shape};
 
@@ -103,7 +103,12 @@ pub static BAGPLOT: Analysis = Analysis {
 
 async fn fetch(context: &Context<'_>, name: &str) -> Result<Option<(Rc<Dataset>, Memo)>> {
     let Some(Resident::Geometry(input)) = context.input(name) else { return Ok(None) };
-    Ok(Some((input.fetched(context.gpu, context.job).await?, input.memo.clone())))
+    let mut dataset = input.fetched(context.gpu, context.job).await?;
+    // The result is saved from these rows, so withheld points need their coordinates. `Sheet` leaves them out.
+    if input.absent > 0 && dataset.points().and_then(WithheldFlag::of).is_some() {
+        dataset = input.download(context.gpu, context.job).await?;
+    }
+    Ok(Some((dataset, input.memo.clone())))
 }
 
 async fn rows(context: &Context<'_>) -> Result<(Rc<Dataset>, Memo)> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use glam::{DVec3, IVec3};
 
 use super::params::Params;
-use crate::data::{Array, Dataset, Frame, Points, Table, Values, axis_name, short};
+use crate::data::{Array, Dataset, Frame, Points, Table, Values, WithheldFlag, axis_name, short};
 use crate::error::{Error, Result};
 
 const MOST_CATEGORIES: usize = 64;
@@ -17,6 +17,8 @@ pub struct Sheet {
     pub shown: Vec<DVec3>,
     /// None for such a row, and for a query beyond the rows' box.
     pub places: Vec<Option<IVec3>>,
+    /// These rows take no part, whichever columns are plotted.
+    withheld: Vec<usize>,
 }
 
 pub fn cell(column: &Array, row: usize) -> String {
@@ -44,8 +46,11 @@ pub fn categories(column: &Array) -> Option<BTreeMap<String, Vec<u32>>> {
 impl Sheet {
     /// Its axes are the input's position.
     pub fn of(dataset: &Dataset) -> Result<Self> {
-        let (table, axes) = dataset.points().ok_or_else(|| Error::input("it has no rows"))?.to_table();
-        Ok(Self { table, axes, shown: Vec::new(), places: Vec::new() })
+        let points = dataset.points().ok_or_else(|| Error::input("it has no rows"))?;
+        let (table, axes) = points.to_table();
+        let flag = WithheldFlag::of(points);
+        let withheld = (0..points.position.len()).filter(|&row| flag.is_some_and(|flag| flag.is_set(points, row)));
+        Ok(Self { table, axes, shown: Vec::new(), places: Vec::new(), withheld: withheld.collect() })
     }
 
     /// The input's frame describes its own position, and no other columns.
@@ -89,7 +94,8 @@ impl Sheet {
 
     /// Returns how many rows have numbers, but none with a logarithm.
     pub fn show(&mut self, logarithmic: [bool; 3]) -> Result<usize> {
-        let typed = self.table.positions(&self.axes)?;
+        let mut typed = self.table.positions(&self.axes)?;
+        self.withheld.iter().for_each(|&row| typed[row] = DVec3::NAN);
         let shown = |at: &DVec3| Params::shown(&at.to_array(), logarithmic);
         self.shown = typed.iter().map(shown).map(|at| if at.is_finite() { at } else { DVec3::NAN }).collect();
         Ok(typed.iter().zip(&self.shown).filter(|(typed, shown)| typed.is_finite() && shown.is_nan()).count())

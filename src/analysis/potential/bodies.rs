@@ -20,6 +20,8 @@ pub struct Frame {
 #[derive(Clone)]
 pub struct Bodies {
     pub buffer: Buffer<Vec4>,
+    /// How many have a position, and so take part.
+    pub present: usize,
     /// In the frame.
     pub bounds: Bounds,
     /// The sum of the charges, as a share of the sum of their sizes.
@@ -100,7 +102,13 @@ impl Frame {
         let net_share = charges.iter().sum::<f64>().abs()
             / charges.iter().map(|charge| charge.abs()).sum::<f64>().max(f64::MIN_POSITIVE);
         let most = grouped(gpu.capacity::<Vec4>() as u64);
-        Ok(Bodies { buffer: gpu.upload(&bodies).at(format!("this GPU takes {most} bodies"))?, bounds, net_share })
+        let present = positions.iter().filter(|at| at.is_finite()).count();
+        Ok(Bodies {
+            buffer: gpu.upload(&bodies).at(format!("this GPU takes {most} bodies"))?,
+            present,
+            bounds,
+            net_share,
+        })
     }
 }
 

@@ -289,11 +289,9 @@ fn method_fact(is_fmm: bool) -> Fact {
 }
 
 fn facts(problem: &Problem, solution: &Solution, laps: &Laps) -> Vec<Fact> {
-    let mut facts = vec![
-        method_fact(solution.fmm.is_some()),
-        Fact::count("sources", "Sources", problem.sources.buffer.len() as u64),
-    ];
-    facts.extend(problem.targets.map(|targets| Fact::count("targets", "Targets", targets.buffer.len() as u64)));
+    let mut facts =
+        vec![method_fact(solution.fmm.is_some()), Fact::count("sources", "Sources", problem.sources.present as u64)];
+    facts.extend(problem.targets.map(|targets| Fact::count("targets", "Targets", targets.present as u64)));
     let Some((fmm, error)) = &solution.fmm else { return facts };
     let bar = |(stage, seconds): &(&str, f64)| Bar {
         label: stage.to_string(),

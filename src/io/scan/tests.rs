@@ -165,7 +165,8 @@ fn a_count_beyond_the_data_is_refused() {
 #[test]
 fn erased_bytes_in_a_laz_are_refused() {
     let mut bytes = write("laz", &legacy_survey(2000)).0;
-    bytes[1000..4000].fill(0xff);
+    let points_start = records::number_at::<u32>(&bytes, 96) as usize;
+    bytes[points_start + 300..][..3000].fill(0xff);
     assert!(refusal("laz", &bytes).contains("damaged"));
 }
 

@@ -28,6 +28,9 @@ const IMPOSSIBLE_OPENING: [u8; 4] = [0xff; 4];
 /// Erased flash memory reads so. Among coded GPS times it makes the decoder recurse until the stack overflows.
 const ERASED: [u8; 8] = [0xff; 8];
 const GPS_TIME_LAYER: usize = 8;
+/// The LASzip record lists its items from this byte, each as a type, a size and a version of 16 bits.
+const FIRST_ITEM: usize = 34;
+const ITEM_BYTES: usize = 6;
 
 struct Chunk {
     bytes: Range<u64>,
@@ -162,6 +165,12 @@ impl Compressor {
     pub fn description(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.vlr.write_to(&mut bytes).map_err(write_error)?;
+        // The crate calls its coding of wave packets version 2. LASzip knows the same coding only as version 1.
+        for (item, entry) in self.vlr.items().iter().zip(bytes[FIRST_ITEM..].as_chunks_mut::<ITEM_BYTES>().0) {
+            if item.item_type() == LazItemType::WavePacket13 {
+                entry[ITEM_BYTES - 2..].copy_from_slice(&1u16.to_le_bytes());
+            }
+        }
         Ok(bytes)
     }
 
