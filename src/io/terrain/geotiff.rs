@@ -85,7 +85,7 @@ fn geo_keys(directory: &Directory) -> Result<GeoKeys> {
 
 /// Some programs write keys that give no more than a unit, and put the system in a `.prj`.
 fn names_a_horizontal_system(keys: &GeoKeys) -> bool {
-    keys.name_a_system() && Crs::from_geo_keys(keys.clone()).label().is_some()
+    keys.name_a_system() && Crs::from_geo_keys(keys.clone()).is_georeferenced()
 }
 
 fn read_frame(reading: &mut Reading, keys: GeoKeys, aux_crs: Option<Crs>) -> Result<Frame> {

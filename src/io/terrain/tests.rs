@@ -192,6 +192,15 @@ fn an_aux_xml_gives_the_system_the_placement_and_the_meaning_of_the_heights() {
 }
 
 #[test]
+fn units_that_the_system_does_not_state_survive_saving() {
+    for crs in [None, Some(Crs::from_epsg(32612))] {
+        let frame = Frame { unit: Some(Unit::FOOT), z_unit: Some(Unit::CENTIMETRE), ..Frame::of_crs(crs) };
+        let back = read("a.tif", &written(&Terrain { frame, ..read("a.asc", ASC.as_bytes()) })).frame;
+        assert_eq!((back.unit, back.z_unit), (Some(Unit::FOOT), Some(Unit::CENTIMETRE)));
+    }
+}
+
+#[test]
 fn an_arcinfo_prj_gives_the_system_and_the_units() {
     let prj = b"Projection    UTM\r\nZone 17\r\nDatum NAD83\r\nZunits FEET\r\nUnits METERS\r\nParameters\r\n";
     for (name, bytes) in [("a.tif", tiff(&[&shorts(&[0; 6])], &[], &[])), ("a.asc", ASC.into())] {

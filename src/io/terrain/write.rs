@@ -8,7 +8,7 @@ use quick_xml::escape::escape;
 
 use super::band::fits_f32;
 use super::tiff_directory::tag;
-use crate::data::{Array, Crs, Dataset, GeoKeys, Grid, Terrain, Unit, Values};
+use crate::data::{Array, Crs, Dataset, Frame, GeoKeys, Grid, Terrain, Unit, Values};
 use crate::error::{Error, Result, refuse};
 use crate::io::file::write_error;
 use crate::io::format::Sink;
@@ -59,7 +59,7 @@ pub fn geotiff(dataset: &Dataset, sink: &mut dyn Sink) -> Result<Vec<String>> {
         Entry::text(tag::GDAL_METADATA, &gdal_metadata(&bands, terrain.frame.z_unit.filter(|_| !terrain.is_map()))),
         Entry::text(tag::GDAL_NO_DATA, if terrain.is_map() { "-1" } else { "nan" }),
     ];
-    let keys = geo_keys(terrain.frame.crs.as_ref(), &mut warnings);
+    let keys = geo_keys(&terrain.frame, &mut warnings);
     entries.extend(placement(&terrain.raster.grid, keys.pixel_is_point()));
     entries.extend([
         Entry::shorts(tag::GEO_KEYS, &keys.directory),
@@ -128,14 +128,14 @@ fn gdal_metadata(bands: &[Band], z_unit: Option<Unit>) -> String {
     format!("<GDALMetadata>{items}</GDALMetadata>")
 }
 
-fn geo_keys(crs: Option<&Crs>, warnings: &mut Vec<String>) -> GeoKeys {
-    let Some(crs) = crs else { return GeoKeys::default() };
+fn geo_keys(frame: &Frame, warnings: &mut Vec<String>) -> GeoKeys {
     // A raster with no placement is counted in cells, which must not pass for degrees.
-    let keys = crs.to_geo_keys().filter(|keys| Crs::from_geo_keys(keys.clone()).is_geographic == crs.is_geographic);
-    keys.unwrap_or_else(|| {
+    let is_faithful = |keys: &GeoKeys| Crs::from_geo_keys(keys.clone()).is_geographic == frame.is_geographic();
+    let keys = frame.to_geo_keys().filter(is_faithful);
+    if frame.crs.as_ref().is_some_and(|crs| keys.is_none() || crs.to_geo_keys().is_none()) {
         warnings.push("the file names no coordinate system; `gdal_translate -a_srs` gives it one".into());
-        GeoKeys::default()
-    })
+    }
+    keys.unwrap_or_default()
 }
 
 fn placement(grid: &Grid, pixel_is_point: bool) -> Vec<Entry> {

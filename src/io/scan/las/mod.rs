@@ -57,7 +57,7 @@ pub const LAZ_WRITER: Writer = Writer {
 
 /// A `.prj`, for a file that names no coordinate reference system.
 fn companions(file: &File) -> Result<Vec<Companion>> {
-    let has_no_crs = Header::read(file).is_ok_and(|header| header.metadata.frame.crs.is_none());
+    let has_no_crs = Header::read(file).is_ok_and(|header| header.metadata.frame.georeference().is_none());
     Ok(Vec::from_iter(has_no_crs.then(|| sidecar::prj(file))))
 }
 
@@ -136,10 +136,14 @@ impl Pieces {
         let mut warnings = header.warnings.clone();
         let layout = Layout::of(&header.metadata, &mut warnings)?;
         let frame = match &header.metadata.frame {
-            own if own.crs.is_some() => own.clone(),
+            own if own.georeference().is_some() => own.clone(),
             own => {
                 let beside = sidecar::read_prj(file, folder, &mut warnings)?;
-                if beside.crs.is_some() { beside } else { own.clone() }
+                if beside.crs.is_some() {
+                    Frame { z_unit: beside.z_unit.or(own.z_unit), ..beside }
+                } else {
+                    own.clone()
+                }
             }
         };
         if !header.is_compressed {

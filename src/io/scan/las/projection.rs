@@ -40,7 +40,7 @@ fn complete_wkt(frame: &Frame) -> Option<&str> {
 
 /// Whether only GeoTIFF keys can state the frame, which point formats from 6 on are not meant to have.
 pub fn needs_keys(frame: &Frame) -> bool {
-    complete_wkt(frame).is_none() && frame.crs.as_ref().and_then(Crs::to_geo_keys).is_some()
+    complete_wkt(frame).is_none() && frame.to_geo_keys().is_some()
 }
 
 pub struct Projection {
@@ -64,11 +64,7 @@ impl Projection {
     fn new(frame: &Frame, format: u8, warnings: &mut Vec<String>) -> Self {
         let is_modern = format >= FIRST_MODERN_FORMAT;
         let has_code_or_keys = frame.crs.as_ref().is_some_and(|crs| crs.epsg.is_some() || crs.geo_keys.is_some());
-        let keys = frame
-            .crs
-            .as_ref()
-            .and_then(Crs::to_geo_keys)
-            .filter(|_| needs_keys(frame) || !is_modern && has_code_or_keys);
+        let keys = frame.to_geo_keys().filter(|_| needs_keys(frame) || !is_modern && has_code_or_keys);
         let wkt =
             if keys.is_some() { complete_wkt(frame) } else { frame.crs.as_ref().and_then(|crs| crs.wkt.as_deref()) };
 
