@@ -46,6 +46,8 @@ pub(crate) enum ErrorKind {
     NeedsTime,
     /// The scene names a file that is not at hand.
     MissingFile,
+    /// A download stalled, broke off or was partial. The file may well exist.
+    BrokenDownload,
     /// An input of this layer failed, and has the error that matters.
     Blocked,
     Cancelled,
@@ -94,7 +96,13 @@ impl Error {
                 | ErrorKind::Ambiguous
                 | ErrorKind::NeedsTime
                 | ErrorKind::MissingFile
+                | ErrorKind::BrokenDownload
         )
+    }
+
+    /// Whether this failure to open a file means that the file is not to be had, so that an optional one is done without.
+    pub(crate) fn is_absent_file(&self) -> bool {
+        self.is_bad_input() && self.kind != ErrorKind::BrokenDownload
     }
 }
 

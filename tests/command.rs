@@ -161,6 +161,16 @@ fn bad_input_exits_2_names_its_cause_and_leaves_nothing() {
 }
 
 #[test]
+fn nothing_to_verify_is_no_pass() {
+    let folder = folder();
+    for arguments in ["verify seeds.csv", "run seeds.csv --out out --verify", "verify field.nrrd --json"] {
+        let output = octant(&folder, arguments);
+        assert_eq!(output.status.code(), Some(1), "{arguments}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains("could not check"), "{arguments}");
+    }
+}
+
+#[test]
 fn every_parameter_is_in_the_schema_and_in_the_help() {
     let schema = parsed(&succeed(".", "schema"));
     let layers = schema["properties"]["layers"]["items"]["oneOf"].as_array().unwrap();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::disk::Disk;
 use super::files::at_path;
-use super::output::{print, stage_dataset};
+use super::output::{print, require_folder, save_dataset};
 use super::{device, progress};
 use crate::analysis::{Fact, Plot};
 use crate::bench::{self, Measurement};
@@ -19,9 +19,9 @@ use crate::scene::Recipe;
 
 const BAR_LENGTH: f64 = 40.0;
 
-fn mesh(matches: &ArgMatches) -> Result<Option<Rc<Dataset>>> {
+fn mesh(matches: &ArgMatches, disk: &Disk) -> Result<Option<Rc<Dataset>>> {
     let Some(path) = matches.get_one::<String>("mesh") else { return Ok(None) };
-    let Dataset::Mesh(mesh) = Recipe::of(at_path(path)).read(&Disk::default())?.dataset else {
+    let Dataset::Mesh(mesh) = Recipe::of(at_path(path)).read(disk)?.dataset else {
         refuse!("{path}: it is not a mesh")
     };
     let times = matches.get_one::<u8>("subdivide").copied().unwrap_or(0);
@@ -34,10 +34,16 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
     if csv.is_some() && !is_lab {
         refuse!("--csv saves the ray lab's table, so it goes with `octant bench lab`");
     }
-    let (chosen, mesh) = (if is_lab { Vec::new() } else { bench::named(name)? }, mesh(matches)?);
-    let read = |path: &String| Ok(Rc::new(Recipe::of(at_path(path)).read(&Disk::default())?.dataset));
+    let chosen = if is_lab { Vec::new() } else { bench::named(name)? };
+    let disk = Disk::default();
+    let mesh = mesh(matches, &disk)?;
+    let read = |path: &String| Ok(Rc::new(Recipe::of(at_path(path)).read(&disk)?.dataset));
     let obstacles = matches.get_many("obstacles").into_iter().flatten().map(read);
     let given: Vec<_> = mesh.clone().map(Ok).into_iter().chain(obstacles).collect::<Result<_>>()?;
+    if let Some(csv) = csv {
+        require_folder(Path::new(csv))?;
+        disk.inputs.check_outputs(&[csv.into()])?;
+    }
     let (gpu, job, runs) =
         (device::open().await?, progress::job(), matches.get_one::<u16>("runs").copied().unwrap_or(1).into());
     let say = |words: String| if matches.get_flag("json") { Ok(()) } else { print(words) };
@@ -54,7 +60,7 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
         outcome.facts.iter().map(chart).try_for_each(say)?;
         report["lab"] = Fact::figures(&outcome.facts).into();
         if let Some((path, table)) = csv.zip(outcome.saved) {
-            stage_dataset(Path::new(path), &table, Writer::for_name("lab.csv")?)?.commit()?;
+            save_dataset(&disk.inputs, Path::new(path), &table, Writer::for_name("lab.csv")?)?;
         }
     }
     if matches.get_flag("json") { print(report.to_string()) } else { Ok(()) }

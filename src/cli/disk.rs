@@ -5,12 +5,13 @@ use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
+use super::fetch::fetch;
+use super::guard::Inputs;
 use super::progress;
 use crate::error::{Error, Result, refuse};
 use crate::io::{Content, File};
-use crate::scene::{FileRef, Place, Shelf, Store};
+use crate::scene::{FileRef, Place, Scene, Shelf, Store};
 
 #[derive(Default)]
 pub struct Disk {
@@ -19,26 +20,56 @@ pub struct Disk {
     /// Where a file that is named by its hash is looked for, if it is not on the shelf.
     pub search: PathBuf,
     pub shelf: Shelf,
+    /// Every file that is opened is recorded here, so that no output replaces it.
+    pub inputs: Inputs,
 }
 
 impl Store for Disk {
     fn open(&self, file: &FileRef) -> Result<File> {
         match &file.place {
-            Place::Path(path) => open(&self.folder.join(path)),
+            Place::Path(path) => self.open_path(&self.folder.join(path)),
             Place::Url(url) => fetch(url),
             Place::Hash(hash) => self.shelf.get(hash).cloned().map_or_else(|| self.find(file, hash), Ok),
-            Place::Inline(_) => Err(file.missing()),
+            Place::Inline(_) | Place::Workbook(_) => Err(file.missing()),
         }
+    }
+
+    fn is_elsewhere(&self, model: &FileRef, companion: &FileRef) -> bool {
+        let (Place::Path(model), Place::Path(companion)) = (&model.place, &companion.place) else { return false };
+        let Ok(companion) = fs::canonicalize(self.folder.join(companion)) else { return true };
+        let model = Path::new(".").join(&self.folder).join(model);
+        // If the model is a symbolic link, the folder of its target is its own too.
+        let folders = [
+            model.parent().and_then(|folder| fs::canonicalize(folder).ok()),
+            fs::canonicalize(&model).ok().and_then(|target| Some(target.parent()?.to_owned())),
+        ];
+        let is_visible = |path: &Path| path.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
+        !folders.iter().flatten().any(|folder| companion.strip_prefix(folder).is_ok_and(is_visible))
     }
 }
 
 impl Disk {
+    pub fn open_path(&self, path: &Path) -> Result<File> {
+        self.inputs.record(path);
+        open(path)
+    }
+
+    /// Refuses outputs that would replace a file which the scene names, before any such file is read.
+    pub fn check_outputs(&self, scene: &Scene, outputs: &[PathBuf]) -> Result<()> {
+        for file in scene.files() {
+            if let Place::Path(path) = &file.place {
+                self.inputs.record(&self.folder.join(path));
+            }
+        }
+        self.inputs.check_outputs(outputs)
+    }
+
     fn find(&self, file: &FileRef, hash: &str) -> Result<File> {
         let path = self.search.join(file.base_name());
         if !path.is_file() {
             refuse!("{}: the scene needs this file; name the folder that holds it with --files", path.display());
         }
-        let found = open(&path)?;
+        let found = self.open_path(&path)?;
         if found.sha256()? != hash {
             refuse!("{}: it is not the file that the scene was made with (its SHA-256 differs)", found.name);
         }
@@ -86,7 +117,7 @@ fn read_in_quarters(file: &fs::File, offset: u64, buffer: &mut [u8]) -> io::Resu
     })
 }
 
-pub fn open(path: &Path) -> Result<File> {
+fn open(path: &Path) -> Result<File> {
     let name = path.display().to_string();
     let unreadable = |cause: io::Error| Error::input(format!("{name}: it cannot be read: {}", describe(&cause)));
     if !fs::metadata(path).map_err(unreadable)?.is_file() {
@@ -99,22 +130,9 @@ fn describe(cause: &io::Error) -> String {
     if cause.kind() == io::ErrorKind::NotFound { "there is no such file".into() } else { cause.kind().to_string() }
 }
 
-fn wrap(name: &str, file: fs::File) -> io::Result<File> {
+pub fn wrap(name: &str, file: fs::File) -> io::Result<File> {
     Ok(File {
         name: name.to_owned(),
         content: Rc::new(OnDisk { size: file.metadata()?.len(), file: RefCell::new(file) }),
     })
-}
-
-#[allow(deprecated, reason = "ring lacks only post-quantum key exchange; see Cargo.toml")]
-fn fetch(url: &str) -> Result<File> {
-    let failed = |cause: &dyn std::fmt::Display| Error::input(format!("{url}: it cannot be fetched: {cause}"));
-    let tls = ureq::tls::TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config =
-        ureq::Agent::config_builder().tls_config(tls.build()).timeout_connect(Some(std::time::Duration::from_secs(30)));
-    let response = config.build().new_agent().get(url).call().map_err(|cause| failed(&cause))?;
-    let download =
-        |mut copy: fs::File| io::copy(&mut response.into_body().into_reader(), &mut copy).and_then(|_| wrap(url, copy));
-    tempfile::tempfile().and_then(download).map_err(|cause| failed(&cause))
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::arguments::{READ, frame_options, given, text};
 use super::disk::Disk;
-use super::output::{print, refuse_to_overwrite, remark, stage_dataset};
+use super::output::{print, remark, require_folder, save_dataset};
 use crate::data::settings::{Declared, normalise};
 use crate::data::{Dataset, short};
 use crate::error::Result;
@@ -34,15 +34,15 @@ pub fn input_recipe(path: &str, input: &str, is_first: bool, matches: &ArgMatche
     Ok(recipe)
 }
 
-fn read(path: &str, matches: &ArgMatches) -> Result<Dataset> {
-    let loaded = recipe(path, matches)?.read(&Disk::default())?;
+fn read(path: &str, matches: &ArgMatches, disk: &Disk) -> Result<Dataset> {
+    let loaded = recipe(path, matches)?.read(disk)?;
     loaded.warnings.iter().for_each(|warning| remark("warning", warning));
     Ok(loaded.dataset)
 }
 
 pub fn info(matches: &ArgMatches) -> Result<()> {
     let start = Instant::now();
-    let dataset = read(text(matches, "FILE"), matches)?;
+    let dataset = read(text(matches, "FILE"), matches, &Disk::default())?;
     let seconds = matches.get_flag("time").then(|| ("seconds".to_owned(), start.elapsed().as_secs_f64().into()));
     let mut description = io::describe(&dataset);
     description.extend(seconds);
@@ -68,8 +68,12 @@ fn in_words(value: &Value) -> String {
 }
 
 pub fn convert(matches: &ArgMatches) -> Result<()> {
-    let out = text(matches, "OUT");
-    refuse_to_overwrite(text(matches, "IN"), out)?;
-    let dataset = read(text(matches, "IN"), matches)?;
-    stage_dataset(Path::new(out), &dataset, Writer::for_name(out)?)?.commit()
+    let input = text(matches, "IN");
+    let out = Path::new(text(matches, "OUT"));
+    let disk = Disk::default();
+    disk.inputs.record(Path::new(input));
+    disk.inputs.check_outputs(&[out.to_owned()])?;
+    let writer = Writer::for_name(text(matches, "OUT"))?;
+    require_folder(out)?;
+    save_dataset(&disk.inputs, out, &read(input, matches, &disk)?, writer)
 }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::disk::Disk;
-use super::output::stage_dataset;
+use super::guard::Inputs;
+use super::output::save_dataset;
 use crate::data::Dataset;
 use crate::engine::{Engine, Evaluation, Quality, Workshop};
 use crate::error::{self, unknown};
@@ -28,6 +29,7 @@ pub struct Results {
     scene: Scene,
     engine: Engine,
     evaluation: Evaluation,
+    inputs: Inputs,
 }
 
 fn wait<T>(work: impl Future<Output = error::Result<T>>) -> Result<T, Error> {
@@ -38,12 +40,13 @@ fn wait<T>(work: impl Future<Output = error::Result<T>>) -> Result<T, Error> {
 pub fn compute(scene: &str) -> Result<Results, Error> {
     wait(async {
         let scene = Scene::parse(scene.as_bytes())?;
-        let engine =
-            Engine::new(Gpu::open(&Gpu::instance(), Limits::LARGEST).await?, Rc::new(Workshop::new(Disk::default())));
+        let disk = Disk::default();
+        let inputs = disk.inputs.clone();
+        let engine = Engine::new(Gpu::open(&Gpu::instance(), Limits::LARGEST).await?, Rc::new(Workshop::new(disk)));
         let evaluation = engine.evaluate(&scene, &Job::default(), Quality::Full).await;
         evaluation.check(&scene)?;
         engine.verify_layers(&scene, &evaluation, false, &Job::default()).await?;
-        Ok(Results { scene, engine, evaluation })
+        Ok(Results { scene, engine, evaluation, inputs })
     })
 }
 
@@ -74,15 +77,11 @@ impl Results {
         })
     }
 
-    /// Saves a layer in the format that the path's extension names.
+    /// Saves a layer in the format that the path's extension names. A file that the scene has read is never replaced.
     pub fn save(&self, layer: &str, path: impl AsRef<std::path::Path>) -> Result<(), Error> {
         wait(async {
-            stage_dataset(
-                path.as_ref(),
-                &*self.dataset(layer).await?,
-                Writer::for_name(&path.as_ref().to_string_lossy())?,
-            )?
-            .commit()
+            let writer = Writer::for_name(&path.as_ref().to_string_lossy())?;
+            save_dataset(&self.inputs, path.as_ref(), &*self.dataset(layer).await?, writer)
         })
     }
 

@@ -4,13 +4,16 @@ mod arguments;
 mod bench;
 mod device;
 mod disk;
+mod fetch;
 mod files;
+mod guard;
 mod lettering;
 pub mod library;
 mod output;
 mod progress;
 mod scenes;
 mod session;
+mod staging;
 
 use std::process::ExitCode;
 
@@ -24,6 +27,7 @@ const BAD_INPUT: u8 = 2;
 
 pub fn main() -> ExitCode {
     device::quieten_mesa();
+    staging::clean_up_on_signals();
     let matches = arguments::command().get_matches();
     let Some((name, matches)) = matches.subcommand() else { return ExitCode::from(BAD_INPUT) };
     let outcome = pollster::block_on(dispatch(name, matches));

@@ -4,18 +4,18 @@ use std::fs;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
+use super::guard::{self, Inputs};
+use super::staging::StagedFile;
 use crate::data::Dataset;
 use crate::error::{At, Error, Result};
 use crate::io::{self, Writer};
 
-/// A finished file under a temporary name. Dropping it leaves nothing behind.
+/// The files that one command saves. Every file is written through this, and none appears before `commit`.
 #[must_use]
-pub struct Staged {
-    file: NamedTempFile,
-    path: PathBuf,
-    companion: Option<Box<Staged>>,
+pub struct Outputs {
+    inputs: Inputs,
+    paths: Vec<PathBuf>,
+    files: Vec<StagedFile>,
 }
 
 pub type Sink<'a> = BufWriter<&'a fs::File>;
@@ -33,48 +33,55 @@ pub fn cannot_write(path: &Path, cause: &std::io::Error) -> Error {
     }
 }
 
-pub fn refuse_to_overwrite(input: &str, out: &str) -> Result<()> {
-    match (fs::canonicalize(input), fs::canonicalize(out)) {
-        (Ok(input), Ok(output)) if input == output => {
-            Err(Error::input(format!("{out}: it is also an input, and would be lost")))
-        }
-        _ => Ok(()),
+/// Refuses an output whose folder does not exist, so that no work is done in vain.
+pub fn require_folder(path: &Path) -> Result<()> {
+    if path.exists() { Ok(()) } else { guard::resolve(path).map(drop).map_err(|cause| cannot_write(path, &cause)) }
+}
+
+impl Outputs {
+    pub fn new(inputs: &Inputs) -> Self {
+        Self { inputs: inputs.clone(), paths: Vec::new(), files: Vec::new() }
     }
-}
 
-pub fn stage(path: &Path, write: impl FnOnce(&mut Sink) -> Result<()>) -> Result<Staged> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made by `File::create`, since a temporary file's own permissions are private.
-    let created = tempfile::Builder::new().prefix(".octant").make_in(folder, |path| fs::File::create_new(path));
-    let file = created.map_err(|cause| cannot_write(path, &cause))?;
-    let mut sink = BufWriter::new(file.as_file());
-    write(&mut sink).at(path.display())?;
-    sink.flush().map_err(|cause| cannot_write(path, &cause))?;
-    drop(sink);
-    Ok(Staged { file, path: path.to_owned(), companion: None })
-}
+    pub fn add<T>(&mut self, path: &Path, write: impl FnOnce(&mut Sink) -> Result<T>) -> Result<T> {
+        self.inputs.check_outputs(&[path.to_owned()])?;
+        let staged = StagedFile::create(path).map_err(|cause| cannot_write(path, &cause))?;
+        let mut sink = BufWriter::new(&staged.file);
+        let written = write(&mut sink).at(path.display())?;
+        sink.flush().map_err(|cause| cannot_write(path, &cause))?;
+        drop(sink);
+        self.paths.push(path.to_owned());
+        self.files.push(staged);
+        Ok(written)
+    }
 
-pub fn stage_bytes(path: &Path, bytes: &[u8]) -> Result<Staged> {
-    stage(path, |sink| sink.write_all(bytes).map_err(Error::other))
-}
+    pub fn add_bytes(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
+        self.add(path, |sink| sink.write_all(bytes).map_err(Error::other))
+    }
 
-pub fn stage_dataset(path: &Path, dataset: &Dataset, writer: &Writer) -> Result<Staged> {
-    let (name, mut companion) = (path.file_name().unwrap_or_default().to_string_lossy(), None);
-    let staged = stage(path, |sink| {
-        let losses;
-        (losses, companion) = io::write_with_companion(dataset, writer, &name, sink)?;
+    pub fn add_dataset(&mut self, path: &Path, dataset: &Dataset, writer: &Writer) -> Result<()> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let (losses, companion) = self.add(path, |sink| io::write_with_companion(dataset, writer, &name, sink))?;
         losses.iter().for_each(|loss| remark("warning", loss));
+        companion.map_or(Ok(()), |file| self.add_bytes(&path.with_file_name(&file.name), &file.bytes()?))
+    }
+
+    /// Puts all the files in place, or none if any would replace an input or another output.
+    pub fn commit(self) -> Result<()> {
+        // Writing can read further inputs, as a bundle does.
+        self.inputs.check_outputs(&self.paths)?;
+        for (file, path) in self.files.into_iter().zip(&self.paths) {
+            file.commit().map_err(|cause| cannot_write(path, &cause))?;
+        }
         Ok(())
-    })?;
-    let companion = companion.map(|file| stage_bytes(&path.with_file_name(&file.name), &file.bytes()?)).transpose()?;
-    Ok(Staged { companion: companion.map(Box::new), ..staged })
+    }
 }
 
-impl Staged {
-    pub fn commit(self) -> Result<()> {
-        self.companion.map_or(Ok(()), |companion| companion.commit())?;
-        self.file.persist(&self.path).map(drop).map_err(|cause| cannot_write(&self.path, &cause.error))
-    }
+/// Saves one dataset, with any companion that its format has.
+pub fn save_dataset(inputs: &Inputs, path: &Path, dataset: &Dataset, writer: &Writer) -> Result<()> {
+    let mut outputs = Outputs::new(inputs);
+    outputs.add_dataset(path, dataset, writer)?;
+    outputs.commit()
 }
 
 /// Names from files and links must not steer the terminal.

@@ -6,31 +6,34 @@ use std::path::{Path, PathBuf};
 use clap::ArgMatches;
 
 use super::arguments::{given, output_flag, text};
-use super::disk::{self, Disk};
+use super::disk::Disk;
 use super::files::{at_path, input_recipe};
-use super::output::{self, cannot_write, print, remark, stage, stage_bytes, stage_dataset};
+use super::output::{Outputs, cannot_write, print, remark, require_folder};
 use super::session::Session;
 use crate::analysis::{Analysis, Finding};
 use crate::error::{Error, Result, refuse};
 use crate::examples::GALLERY;
 use crate::io::{self, Writer};
 use crate::render::Theme;
-use crate::scene::{Place, Recipe, Scene, Section, bundle, link};
+use crate::scene::{Manifest, Place, Recipe, Scene, Section, bundle, link};
+
+const SUMMARY: &str = "summary.json";
 
 fn load(matches: &ArgMatches) -> Result<(Scene, Disk)> {
     let (operand, search) = (text(matches, "SCENE"), matches.get_one::<String>("files").map(PathBuf::from));
     if link::is_link(operand) {
         return Ok((link::read(operand)?, Disk { search: search.unwrap_or_default(), ..Disk::default() }));
     }
-    let file = disk::open(Path::new(operand))?;
+    let disk = Disk::default();
+    let file = disk.open_path(Path::new(operand))?;
     if !bundle::is_scene(&file) && io::is_known(&file) {
         let mut scene = Scene::default();
         scene.add_source(Recipe::of(at_path(operand)))?;
-        return Ok((scene, Disk::default()));
+        return Ok((scene, disk));
     }
     let (scene, shelf) = bundle::read(&file)?;
     let folder = Path::new(operand).parent().map(Path::to_owned).unwrap_or_default();
-    Ok((scene, Disk { search: search.unwrap_or(folder.clone()), folder, shelf }))
+    Ok((scene, Disk { search: search.unwrap_or(folder.clone()), folder, shelf, inputs: disk.inputs }))
 }
 
 /// As `load`, for a scene that will be acted on. A link may come from anyone.
@@ -55,26 +58,34 @@ fn load_trusted(matches: &ArgMatches) -> Result<(Scene, Disk)> {
 
 pub async fn run(matches: &ArgMatches) -> Result<()> {
     let (scene, disk) = load_trusted(matches)?;
-    let session = Session::compute(scene, disk, matches.get_flag("verify")).await?;
-    session.require_verified()?;
     let folder = Path::new(text(matches, "out"));
-    let is_new = !folder.exists();
+    let mut planned: Vec<PathBuf> = scene.layers.iter().map(|layer| layer_path(folder, &layer.id)).collect();
+    planned.push(folder.join(SUMMARY));
+    let session = Session::compute(scene, disk, matches.get_flag("verify"), &planned).await?;
+    session.require_verified()?;
+    let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let new_folders: Vec<&Path> = folder.ancestors().take_while(is_missing).collect();
     fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
     let saved = save_layers(&session, folder).await;
-    if saved.is_err() && is_new {
-        fs::remove_dir(folder).ok();
+    if saved.is_err() {
+        for folder in new_folders {
+            fs::remove_dir(folder).ok();
+        }
     }
     saved
 }
 
+fn layer_path(folder: &Path, id: &str) -> PathBuf {
+    folder.join(format!("{id}.npz"))
+}
+
 async fn save_layers(session: &Session, folder: &Path) -> Result<()> {
-    let mut files = Vec::new();
+    let mut outputs = session.outputs();
     for id in session.results() {
-        let dataset = session.dataset(id).await?;
-        files.push(stage_dataset(&folder.join(format!("{id}.npz")), &dataset, Writer::for_name("layer.npz")?)?);
+        outputs.add_dataset(&layer_path(folder, id), &*session.dataset(id).await?, Writer::for_name("layer.npz")?)?;
     }
-    files.push(stage_bytes(&folder.join("summary.json"), format!("{:#}\n", session.summary()).as_bytes())?);
-    files.into_iter().try_for_each(output::Staged::commit)
+    outputs.add_bytes(&folder.join(SUMMARY), format!("{:#}\n", session.summary()).as_bytes())?;
+    outputs.commit()
 }
 
 fn is_png(path: &str) -> bool {
@@ -91,27 +102,34 @@ pub async fn render(matches: &ArgMatches) -> Result<()> {
         refuse!("{out}: images are saved as PNG or SVG, so the name must end in .png or .svg");
     }
     let (scene, disk) = load_trusted(matches)?;
-    let session = Session::compute(scene, disk, false).await?;
-    if is_png(out) { save_image(&session, matches).await } else { save_chart(&session, Path::new(out)).await }
+    require_folder(Path::new(out))?;
+    let session = Session::compute(scene, disk, false, &[out.into()]).await?;
+    session.require_verified()?;
+    let mut outputs = session.outputs();
+    if is_png(out) {
+        add_image(&mut outputs, &session, matches).await?;
+    } else {
+        add_chart(&mut outputs, &session, Path::new(out)).await?;
+    }
+    outputs.commit()
 }
 
-async fn save_chart(session: &Session, path: &Path) -> Result<()> {
-    session.require_verified()?;
+async fn add_chart(outputs: &mut Outputs, session: &Session, path: &Path) -> Result<()> {
     let chart = session.chart().await?;
-    let warn = |losses: Vec<String>| losses.iter().for_each(|loss| remark("warning", loss));
-    stage(path, |sink| io::write_chart(&chart, sink).map(warn))?.commit()
+    let losses = outputs.add(path, |sink| io::write_chart(&chart, sink))?;
+    losses.iter().for_each(|loss| remark("warning", loss));
+    Ok(())
 }
 
-async fn save_image(session: &Session, matches: &ArgMatches) -> Result<()> {
-    session.require_verified()?;
+async fn add_image(outputs: &mut Outputs, session: &Session, matches: &ArgMatches) -> Result<()> {
     let theme = if text(matches, "theme") == "dark" { Theme::Dark } else { Theme::Light };
     let png = session.png(matches.get_one("size").copied().unwrap_or_default(), theme).await?;
-    stage_bytes(Path::new(text(matches, "out")), &png)?.commit()
+    outputs.add_bytes(Path::new(text(matches, "out")), &png)
 }
 
 pub async fn verify(matches: &ArgMatches) -> Result<()> {
     let (scene, disk) = load_trusted(matches)?;
-    let session = Session::compute(scene, disk, true).await?;
+    let session = Session::compute(scene, disk, true, &[]).await?;
     if matches.get_flag("json") {
         print(session.summary().to_string())?;
     } else {
@@ -129,16 +147,25 @@ pub async fn verify(matches: &ArgMatches) -> Result<()> {
 
 pub fn link(matches: &ArgMatches) -> Result<()> {
     let (scene, disk) = load_trusted(matches)?;
-    let (scene, _) = scene.portable(&disk)?;
-    for file in scene.files().filter(|file| matches!(file.place, Place::Hash(_))) {
-        remark("note", &format!("{} is too large for a link, and whoever opens it is asked for the file", file.name));
-    }
+    let (scene, _, manifest) = scene.portable(&disk)?;
+    list(&manifest);
     print(link::to(text(matches, "base"), &scene))
 }
 
 pub fn bundle(matches: &ArgMatches) -> Result<()> {
     let (scene, disk) = load_trusted(matches)?;
-    stage(Path::new(text(matches, "out")), |sink| bundle::write(&scene, &disk, sink))?.commit()
+    let out = Path::new(text(matches, "out"));
+    disk.check_outputs(&scene, &[out.to_owned()])?;
+    let mut outputs = Outputs::new(&disk.inputs);
+    let manifest = outputs.add(out, |sink| bundle::write(&scene, &disk, sink))?;
+    outputs.commit()?;
+    list(&manifest);
+    Ok(())
+}
+
+fn list(manifest: &Manifest) {
+    manifest.entries.iter().for_each(|entry| remark("note", &entry.to_string()));
+    manifest.withheld.iter().for_each(|reason| remark("warning", reason));
 }
 
 pub fn example(matches: &ArgMatches) -> Result<()> {
@@ -157,9 +184,6 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
         further.push((format!("{id}.{}", output.name), path, Writer::for_name(path)?));
     }
     for input in analysis.inputs {
-        for out in further.iter().map(|(_, path, _)| path.as_str()).chain([out]) {
-            output::refuse_to_overwrite(text(matches, input.name), out)?;
-        }
         let is_first = scene.sources.is_empty();
         let recipe =
             matches.get_one::<String>(input.name).map(|path| input_recipe(path, input.name, is_first, matches));
@@ -169,17 +193,20 @@ pub async fn one_layer(analysis: &'static Analysis, matches: &ArgMatches) -> Res
     scene.show_covered(&id, false);
     scene.set(&Section::Params(id.clone()), given(&(analysis.specs)(), matches, ""))?;
 
-    let session = Session::compute(scene, Disk::default(), matches.get_flag("verify")).await?;
+    let planned: Vec<PathBuf> =
+        further.iter().map(|(_, path, _)| path.as_str()).chain([out]).map(PathBuf::from).collect();
+    planned.iter().try_for_each(|path| require_folder(path))?;
+    let session = Session::compute(scene, Disk::default(), matches.get_flag("verify"), &planned).await?;
     session.require_verified()?;
-    let mut files = Vec::new();
+    let mut outputs = session.outputs();
     for (id, path, writer) in further {
-        files.push(stage_dataset(Path::new(path), &*session.dataset(&id).await?, writer)?);
+        outputs.add_dataset(Path::new(path), &*session.dataset(&id).await?, writer)?;
     }
     match writer {
-        Some(_) if is_svg(out) && session.is_figure(&id) => save_chart(&session, Path::new(out)).await?,
-        Some(writer) => stage_dataset(Path::new(out), &*session.dataset(&id).await?, writer)?.commit()?,
-        None => save_image(&session, matches).await?,
+        Some(_) if is_svg(out) && session.is_figure(&id) => add_chart(&mut outputs, &session, Path::new(out)).await?,
+        Some(writer) => outputs.add_dataset(Path::new(out), &*session.dataset(&id).await?, writer)?,
+        None => add_image(&mut outputs, &session, matches).await?,
     }
-    files.into_iter().try_for_each(output::Staged::commit)?;
+    outputs.commit()?;
     print(format!("{:#}", session.summary()["layers"][&id]))
 }

@@ -1,12 +1,14 @@
 //! A scene, computed.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use glam::UVec2;
 use serde_json::Value;
 
 use super::disk::Disk;
-use super::output::remark;
+use super::guard::Inputs;
+use super::output::{Outputs, remark};
 use super::{device, lettering, progress};
 use crate::analysis::{Finding, Verdict};
 use crate::data::settings::Declared;
@@ -26,14 +28,19 @@ pub struct Session {
     job: Job,
     evaluation: Evaluation,
     verify_all: bool,
+    inputs: Inputs,
 }
 
 impl Session {
-    /// Verifies the layers that ask for it, or all of them.
-    pub async fn compute(scene: Scene, disk: Disk, verify_all: bool) -> Result<Self> {
+    /// Verifies the layers that ask for it, or all of them. `outputs` are the files that will be saved afterwards.
+    pub async fn compute(scene: Scene, disk: Disk, verify_all: bool, outputs: &[PathBuf]) -> Result<Self> {
+        disk.check_outputs(&scene, outputs)?;
+        let inputs = disk.inputs.clone();
         // Bad files are refused before a GPU is looked for.
         let workshop = Rc::new(Workshop::new(disk));
         scene.sources.iter().try_for_each(|source| workshop.hold(&source.recipe).map(drop))?;
+        // Reading has now found the companions.
+        inputs.check_outputs(outputs)?;
         let (engine, job) = (Engine::new(device::open().await?, workshop.clone()), progress::job());
         let evaluation = engine.evaluate(&scene, &job, Quality::Full).await;
         evaluation.check(&scene)?;
@@ -46,7 +53,11 @@ impl Session {
             }
         }
         engine.verify_layers(&scene, &evaluation, verify_all, &job).await?;
-        Ok(Self { scene, engine, job, evaluation, verify_all })
+        Ok(Self { scene, engine, job, evaluation, verify_all, inputs })
+    }
+
+    pub fn outputs(&self) -> Outputs {
+        Outputs::new(&self.inputs)
     }
 
     pub fn summary(&self) -> Value {

@@ -2,6 +2,7 @@
 
 use std::io::{Seek, Write};
 
+use super::nrrd::Storage;
 use super::{File, Folder, Options};
 use crate::data::{Dataset, Kind};
 use crate::error::Result;
@@ -31,6 +32,30 @@ pub struct Companion {
     pub name: String,
     /// The file can be read without it, as a mesh can without its materials.
     pub is_optional: bool,
+    pub role: Role,
+}
+
+/// What a companion is for, and so what it must hold.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    /// An MTL file.
+    Materials,
+    Texture,
+    /// The picture of a ROS map.
+    MapImage,
+    /// A glTF buffer of this many bytes.
+    Buffer {
+        length: u64,
+    },
+    /// The values of a detached NRRD header.
+    Samples(Storage),
+    /// A `.prj` file.
+    Projection,
+    WorldFile,
+    /// An `.aux.xml` file.
+    GdalMetadata,
+    /// A `.msk` file.
+    Mask,
 }
 
 pub fn no_companions(_: &File) -> Result<Vec<Companion>> {

@@ -1,7 +1,7 @@
 //! Optional files that lie beside a raster or a scan under its name, and ESRI's `.prj` among them.
 
 use super::file::extension;
-use super::format::Companion;
+use super::format::{Companion, Role};
 use super::{File, Folder, base_name, text};
 use crate::data::{Crs, Frame, Unit};
 use crate::error::{At, Result};
@@ -16,24 +16,24 @@ fn own_name(file: &File) -> &str {
 }
 
 /// `dem.prj` for `dem.tif`, and `DEM.PRJ` for `DEM.TIF`.
-pub fn with_extension(file: &File, new_extension: &str) -> Companion {
+pub fn with_extension(file: &File, new_extension: &str, role: Role) -> Companion {
     let name = own_name(file);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let is_upper_case = !name.contains(char::is_lowercase) && extension(name).contains(char::is_alphabetic);
     let new_extension = if is_upper_case { new_extension.to_uppercase() } else { new_extension.to_owned() };
-    Companion { name: format!("{stem}.{new_extension}"), is_optional: true }
+    Companion { name: format!("{stem}.{new_extension}"), is_optional: true, role }
 }
 
 /// `dem.tif.msk` for `dem.tif`.
-pub fn with_suffix(file: &File, suffix: &str) -> Companion {
-    Companion { name: format!("{}.{suffix}", own_name(file)), is_optional: true }
+pub fn with_suffix(file: &File, suffix: &str, role: Role) -> Companion {
+    Companion { name: format!("{}.{suffix}", own_name(file)), is_optional: true, role }
 }
 
 /// None if the sidecar is not there.
 pub fn open(folder: &dyn Folder, sidecar: &Companion) -> Result<Option<File>> {
     match folder.open(&sidecar.name) {
         Ok(file) => Ok(Some(file)),
-        Err(error) if error.is_bad_input() => Ok(None),
+        Err(error) if error.is_absent_file() => Ok(None),
         Err(error) => Err(error),
     }
 }
@@ -45,7 +45,7 @@ pub fn read_text(folder: &dyn Folder, sidecar: &Companion) -> Result<Option<Stri
 }
 
 pub fn prj(file: &File) -> Companion {
-    with_extension(file, "prj")
+    with_extension(file, "prj", Role::Projection)
 }
 
 /// The frame that the `.prj` beside `file` states, or an empty frame.
@@ -64,6 +64,16 @@ pub fn read_prj(file: &File, folder: &dyn Folder, warnings: &mut Vec<String>) ->
         ));
     }
     Ok(frame)
+}
+
+/// Whether the text has one of the forms of a `.prj` file.
+pub fn is_projection(text: &str) -> bool {
+    let text = text.trim().to_ascii_uppercase();
+    let is_wkt_keyword =
+        |word: &str| !word.contains(char::is_whitespace) && ["CS", "CRS"].iter().any(|end| word.ends_with(end));
+    text.split_once('[').is_some_and(|(keyword, _)| is_wkt_keyword(keyword.trim_end()))
+        || text.starts_with("EPSG:") && parse_crs(&text).is_some()
+        || ArcInfoProjection(text).value("PROJECTION").is_some()
 }
 
 /// Reads WKT or `EPSG:code`.

@@ -24,13 +24,28 @@ pub fn entries(file: &File) -> Result<Option<Vec<File>>> {
     kept.iter().map(|entry| entry.file().at(quoted(&entry.name))).collect::<Result<_>>().map(Some)
 }
 
+pub fn data_entries(file: &File) -> Result<Vec<File>> {
+    entries(file)?.ok_or_else(|| Error::input("it is a scene's bundle, not data; open it as a scene"))
+}
+
 /// Reads the one dataset in a zip.
 pub fn read(file: &File, options: &Options) -> Result<Loaded> {
-    let Some(files) = entries(file)? else { refuse!("it is a scene's bundle, not data; open it as a scene") };
+    let files = data_entries(file)?;
+    let (main, pictures) = choose(&files)?;
+    let folder = Beside { files: &files, main };
+    let mut loaded = detect::read(&unnested(main)?, &folder, options).at(&main.name)?.at(&main.name);
+    if !pictures.is_empty() {
+        loaded.warnings.push(format!("its pictures are left out: {}", listed(&pictures)));
+    }
+    Ok(loaded)
+}
+
+/// The one dataset among a zip's files, and the pictures that are left out for it.
+pub fn choose(files: &[File]) -> Result<(&File, Vec<&File>)> {
     let known: Vec<&File> = files.iter().filter(|file| detect::is_known(file)).collect();
     let mut companions = Vec::new();
     for main in &known {
-        let beside = Beside { files: &files, main };
+        let beside = Beside { files, main };
         let mut named = detect::companions(main).unwrap_or_default();
         named.extend(super::texture_companions(main, &named, &beside));
         companions.extend(named.iter().filter_map(|companion| beside.open(&companion.name).ok()).map(|file| file.name));
@@ -40,20 +55,20 @@ pub fn read(file: &File, options: &Options) -> Result<Loaded> {
     let is_picture = |file: &&File| matches!(extension(&file.name).as_str(), "png" | "jpg" | "jpeg");
     let (pictures, data): (Vec<&File>, Vec<&File>) = candidates.partition(is_picture);
     let main = match if data.is_empty() { &pictures[..] } else { &data[..] } {
-        [main] => main,
-        [] => refuse!("the zip holds no file of a format that is read; it has: {}", listed(&Vec::from_iter(&files))),
+        [main] => *main,
+        [] => refuse!("the zip holds no file of a format that is read; it has: {}", listed(&Vec::from_iter(files))),
         all => refuse!("the zip holds {} datasets; unpack it and choose one of: {}", all.len(), listed(all)),
     };
-    // Nothing nests deeper, so an archive that holds itself ends here.
+    Ok((main, if data.is_empty() { Vec::new() } else { pictures }))
+}
+
+/// An entry without its gzip. Nothing nests deeper, so an archive that holds itself ends here.
+pub fn unnested(main: &File) -> Result<File> {
     let inner = inflate::unwrapped(main).at(&main.name)?;
     if inflate::is_gzip(&inner)? || detect::is_plain_zip(&inner)? {
         refuse!("{} is an archive inside an archive; unpack the outer one first", quoted(&main.name));
     }
-    let mut loaded = detect::read(&inner, &Beside { files: &files, main }, options).at(&main.name)?.at(&main.name);
-    if !data.is_empty() && !pictures.is_empty() {
-        loaded.warnings.push(format!("its pictures are left out: {}", listed(&pictures)));
-    }
-    Ok(loaded)
+    Ok(inner)
 }
 
 fn listed(files: &[&File]) -> String {
@@ -66,9 +81,9 @@ fn listed(files: &[&File]) -> String {
 }
 
 /// The zip's files, as one of them names the others.
-struct Beside<'a> {
-    files: &'a [File],
-    main: &'a File,
+pub struct Beside<'a> {
+    pub files: &'a [File],
+    pub main: &'a File,
 }
 
 impl Folder for Beside<'_> {

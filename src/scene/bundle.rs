@@ -5,8 +5,10 @@ use std::io::{Seek, Write};
 
 use serde::de::IgnoredAny;
 
+use super::files::Beside;
 use super::read::MOST_SCENE_BYTES;
-use super::{FileRef, Origin, Place, Scene, Shelf, Store};
+use super::share::{adopt, companions_of, open_companion};
+use super::{Delivery, FileRef, Manifest, ManifestEntry, Origin, Place, Scene, Shelf, Store};
 use crate::error::{At, Error, Result, refuse};
 use crate::io::archive::{self, Archive, SCENE};
 use crate::io::{File, Folder};
@@ -45,7 +47,25 @@ pub fn read(file: &File) -> Result<(Scene, Shelf)> {
     }
     let inside = Inside(Archive::open(file)?);
     let scene = inside.open(&FileRef::at(Place::Path(SCENE.into())))?;
-    parse(&scene).at(SCENE).and_then(|scene| scene.portable(&inside)).at(&file.name)
+    parse(&scene).at(SCENE).and_then(|scene| unpack(scene, &inside)).at(&file.name)
+}
+
+/// Replaces paths inside a bundle by the files themselves, or by their hashes. All that the bundle holds can be read.
+fn unpack(mut scene: Scene, store: &Inside) -> Result<(Scene, Shelf)> {
+    let mut shelf = Shelf::new();
+    for source in scene.sources.iter_mut().filter(|source| source.recipe.origin.has_paths()) {
+        let Origin::File { file, companions } = &source.recipe.origin else { continue };
+        let main = file.open(store)?;
+        let beside = Beside { file, companions, store };
+        let mut files = vec![adopt(file.name.clone(), main.clone(), &mut shelf)?];
+        for companion in companions_of(&main, &beside)? {
+            if let Some(opened) = open_companion(&companion, &beside).at(&file.name)? {
+                files.push(adopt(companion.name, opened, &mut shelf)?);
+            }
+        }
+        source.recipe.origin = Origin::of_files(files);
+    }
+    Ok((scene, shelf))
 }
 
 fn parse(file: &File) -> Result<Scene> {
@@ -55,21 +75,32 @@ fn parse(file: &File) -> Result<Scene> {
     Scene::parse(&file.bytes()?)
 }
 
-pub fn write(scene: &Scene, store: &dyn Store, out: &mut (impl Write + Seek)) -> Result<()> {
-    let (mut scene, mut entries) = (scene.clone(), Vec::new());
+pub fn write(scene: &Scene, store: &dyn Store, out: &mut (impl Write + Seek)) -> Result<Manifest> {
+    let mut scene = scene.clone();
+    let mut entries = Vec::new();
+    let mut manifest = Manifest::default();
     for source in &mut scene.sources {
-        let mut companions = Vec::new();
-        for (name, file) in source.recipe.origin.gather(store)? {
+        let mut files = Vec::new();
+        for shareable in source.recipe.files_to_send(store, &mut manifest.withheld)? {
+            let sent = shareable.to_send();
+            let name = shareable.name;
+            manifest.entries.push(ManifestEntry {
+                name: name.clone(),
+                size: Some(sent.content.size()),
+                delivery: Delivery::InBundle,
+                part: shareable.excerpt.map(|excerpt| excerpt.contents),
+            });
             // Names are the user's text, and must not steer where an entry is unzipped to.
             let plain = |c: char| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' };
             let path = format!("files/{}-{}", entries.len() + 1, name.chars().map(plain).collect::<String>());
-            entries.push(File { name: path.clone(), ..file });
-            companions.push(FileRef { name, place: Place::Path(path) });
+            entries.push(File { name: path.clone(), ..sent });
+            files.push(FileRef { name, place: Place::Path(path) });
         }
-        if !companions.is_empty() {
-            source.recipe.origin = Origin::File { file: companions.remove(0), companions };
+        if !files.is_empty() {
+            source.recipe.origin = Origin::of_files(files);
         }
     }
     entries.insert(0, File::from_bytes(SCENE, scene.to_text().into_bytes()));
-    archive::pack(&entries, out)
+    archive::pack(&entries, out)?;
+    Ok(manifest)
 }

@@ -6,18 +6,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Scene, link};
+use super::share::Workbook;
 use crate::data::settings::{Declared, Settings};
 use crate::data::{Kind, TrueShape, Unit, UnitDoubt};
 use crate::error::{At, Error, ErrorKind, Result};
 use crate::examples;
 use crate::io::{self, File, Folder, Loaded, Options, Pieces, Stock, base_name};
 
-/// A file of up to this many bytes travels inside the scene.
-const MOST_INLINE_BYTES: u64 = 16 << 10;
-/// So does a larger drawing, if it packs to this many. A drawing is mostly repeats.
-const MOST_PACKED_DRAWING_BYTES: usize = 32 << 10;
-const MOST_DRAWING_BYTES: u64 = 400 << 10;
 const MOST_HELD_SCAN_BYTES: u64 = 128 << 20;
 
 /// All that decides what a source holds.
@@ -64,11 +59,18 @@ pub enum Place {
     Inline(Arc<[u8]>),
     /// Known only by its SHA-256: whoever opens the scene is asked for it.
     Hash(String),
+    /// Inline, but written to a scene or a link as its chosen sheet alone.
+    Workbook(Arc<Workbook>),
 }
 
 /// Finds files that are not inline: on the disk, in a bundle, or among those dropped on the page.
 pub trait Store {
     fn open(&self, file: &FileRef) -> Result<File>;
+
+    /// Whether `companion` is a hidden file, or lies outside the folder of the `model` that names it.
+    fn is_elsewhere(&self, _model: &FileRef, _companion: &FileRef) -> bool {
+        false
+    }
 }
 
 /// Files by their SHA-256.
@@ -80,7 +82,7 @@ impl FileRef {
         let name = match &place {
             Place::Path(path) => base_name(path),
             Place::Url(url) => base_name(url.split(['?', '#']).next().unwrap_or(url)),
-            Place::Inline(_) | Place::Hash(_) => "data",
+            Place::Inline(_) | Place::Hash(_) | Place::Workbook(_) => "data",
         };
         Self { name: name.to_owned(), place }
     }
@@ -93,9 +95,10 @@ impl FileRef {
         Error::new(ErrorKind::MissingFile, format!("{}: the file is not at hand", self.name))
     }
 
-    fn open(&self, store: &dyn Store) -> Result<File> {
+    pub(super) fn open(&self, store: &dyn Store) -> Result<File> {
         match &self.place {
             Place::Inline(bytes) => Ok(File::from_bytes(&self.name, bytes.to_vec())),
+            Place::Workbook(workbook) => Ok(File::from_bytes(&self.name, workbook.bytes.clone())),
             _ => store.open(self),
         }
     }
@@ -129,27 +132,28 @@ impl Origin {
         }
     }
 
-    /// Its file and those that it names, each with the name by which the scene knows it.
-    pub(super) fn gather(&self, store: &dyn Store) -> Result<Vec<(String, File)>> {
-        let Origin::File { file, companions } = self else { return Ok(Vec::new()) };
-        let (main, beside) = (file.open(store)?, Beside { file, companions, store });
-        let mut files = vec![(file.name.clone(), main.clone())];
-        let mut named = io::companions(&main)?;
-        named.extend(io::texture_companions(&main, &named, &beside));
-        for companion in named {
-            match beside.open(&companion.name) {
-                Err(_) if companion.is_optional => {}
-                opened => files.push((companion.name, opened.at(&file.name)?)),
-            }
-        }
-        Ok(files)
+    /// The first is the source's own file, and the rest are its companions.
+    pub(super) fn of_files(mut files: Vec<FileRef>) -> Self {
+        Origin::File { file: files.remove(0), companions: files }
+    }
+
+    pub(super) fn has_paths(&self) -> bool {
+        self.files().iter().any(|file| matches!(file.place, Place::Path(_)))
     }
 }
 
-struct Beside<'a> {
-    file: &'a FileRef,
-    companions: &'a [FileRef],
-    store: &'a dyn Store,
+pub(super) struct Beside<'a> {
+    pub file: &'a FileRef,
+    pub companions: &'a [FileRef],
+    pub store: &'a dyn Store,
+}
+
+impl Beside<'_> {
+    /// Whether only the model vouches for this file, and it lies outside the model's folder.
+    pub fn is_elsewhere(&self, name: &str) -> bool {
+        let is_listed = self.companions.iter().any(|companion| companion.name == name);
+        !is_listed && self.file.sibling(name).is_some_and(|companion| self.store.is_elsewhere(self.file, &companion))
+    }
 }
 
 impl Folder for Beside<'_> {
@@ -223,35 +227,5 @@ impl Recipe {
 impl Held {
     fn whole(Loaded { dataset, warnings, reads, unit_doubt }: Loaded) -> Self {
         Self { stock: Stock::Whole(Rc::new(dataset)), warnings, reads, unit_doubt }
-    }
-}
-
-/// A file in the form in which it travels: inline if it is small, else by its hash, under which it goes on `shelf`.
-pub fn adopt(name: String, file: File, shelf: &mut Shelf) -> Result<FileRef> {
-    let is_drawing = [".dxf", ".svg", ".geojson"].iter().any(|ending| name.to_lowercase().ends_with(ending));
-    let may_pack = is_drawing && file.content.size() <= MOST_DRAWING_BYTES;
-    if file.content.size() <= MOST_INLINE_BYTES
-        || may_pack && link::packed(&file.bytes()?).len() <= MOST_PACKED_DRAWING_BYTES
-    {
-        return Ok(FileRef { name, place: Place::Inline(file.bytes()?.into()) });
-    }
-    let hash = file.sha256()?;
-    shelf.insert(hash.clone(), file);
-    Ok(FileRef { name, place: Place::Hash(hash) })
-}
-
-impl Scene {
-    /// The same scene with no paths, which mean nothing on another machine, and the files that it now names by hash.
-    pub fn portable(&self, store: &dyn Store) -> Result<(Scene, Shelf)> {
-        let (mut scene, mut shelf) = (self.clone(), Shelf::new());
-        for source in &mut scene.sources {
-            let origin = &mut source.recipe.origin;
-            if origin.files().iter().any(|file| matches!(file.place, Place::Path(_))) {
-                let files = origin.gather(store)?.into_iter().map(|(name, file)| adopt(name, file, &mut shelf));
-                let mut companions = files.collect::<Result<Vec<_>>>()?;
-                *origin = Origin::File { file: companions.remove(0), companions };
-            }
-        }
-        Ok((scene, shelf))
     }
 }

@@ -1,6 +1,7 @@
 //! The scene: the one document that the panel edits, and that a link, a file, undo and a script all are.
 
 pub mod bundle;
+pub mod download;
 mod edit;
 mod files;
 mod history;
@@ -11,13 +12,19 @@ mod read;
 mod rescale;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod schema;
+mod share;
+#[cfg(test)]
+mod share_tests;
 #[cfg(test)]
 mod tests;
 mod write;
 
 pub use edit::Section;
-pub use files::{FileRef, Held, Origin, Place, Recipe, Shelf, Store, adopt};
+pub use files::{FileRef, Held, Origin, Place, Recipe, Shelf, Store};
 pub use history::History;
+pub use share::{Delivery, Manifest, ManifestEntry};
+#[cfg(target_arch = "wasm32")]
+pub use share::{adopt_companion, adopt_dropped};
 
 use crate::analysis::{Analysis, Output};
 use crate::data::settings::Settings;

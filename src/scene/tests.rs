@@ -217,7 +217,7 @@ fn a_detached_header_and_its_data_travel_in_a_bundle_and_by_hash() {
     let scene = Scene::from_json(&json!({ "version": 1, "sources": [{ "id": "f", "path": "in/f.nhdr" }] })).unwrap();
     let original = scene.sources[0].recipe.read(&files).unwrap().dataset;
 
-    let (portable, shelf) = scene.portable(&files).unwrap();
+    let (portable, shelf, _) = scene.portable(&files).unwrap();
     assert!(matches!(
         portable.files().map(|file| &file.place).collect::<Vec<_>>()[..],
         [Place::Inline(_), Place::Hash(_)]

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::{FileRef, Layer, Origin, Place, Scene, Source, VERSION};
+use super::{FileRef, Layer, Origin, Place, Recipe, Scene, Source, VERSION};
 use crate::data::settings::{Settings, object};
 
 impl Scene {
@@ -40,18 +40,24 @@ fn source(source: &Source) -> Value {
     match &source.recipe.origin {
         Origin::Example(name) => entries.extend([("example".into(), name.as_str().into())]),
         Origin::File { file: main, companions } => {
-            entries.extend(file(main));
-            entries.insert("companions".into(), companions.iter().map(file).collect());
+            entries.extend(file(main, &source.recipe));
+            entries.insert(
+                "companions".into(),
+                companions.iter().map(|companion| file(companion, &source.recipe)).collect(),
+            );
         }
     }
     entries.extend(object(json!({ "as": source.recipe.kind, "read": source.recipe.read, "display": source.display })));
     pruned(entries.into())
 }
 
-fn file(file: &FileRef) -> Settings {
+fn file(file: &FileRef, recipe: &Recipe) -> Settings {
     // Text stays text, where it can be read and edited, and packs better in a link.
     let is_plain = |text: &&str| text.chars().all(|c| !c.is_control() || c.is_ascii_whitespace());
     let (key, text) = match &file.place {
+        Place::Workbook(workbook) => {
+            return self::file(&FileRef { name: file.name.clone(), place: workbook.shared_place(recipe) }, recipe);
+        }
         Place::Path(path) => ("path", path.clone()),
         Place::Url(url) => ("url", url.clone()),
         Place::Hash(hash) => ("sha256", hash.clone()),

@@ -36,9 +36,13 @@ pub fn find(folder: &dyn Folder, directory: &str, name: &str) -> Result<(String,
         _ => format!("{directory}{path}"),
     };
     let others = [format!("{directory}{base}"), format!("{directory}textures/{base}")];
-    let mut others = others.into_iter().filter(|other| *other != written);
+    let others = others.into_iter().filter(|other| *other != written);
     match open(written.clone()) {
-        Err(error) if error.kind != ErrorKind::Cancelled => others.find_map(|other| open(other).ok()).ok_or(error),
+        Err(error) if error.kind != ErrorKind::Cancelled => {
+            let is_final =
+                |opened: &Result<_>| opened.as_ref().err().is_none_or(|error| error.kind == ErrorKind::Cancelled);
+            others.map(open).find(is_final).unwrap_or(Err(error))
+        }
         found => found,
     }
 }

@@ -15,10 +15,11 @@ mod tests;
 mod texture_tests;
 
 pub use images::mipmaps;
+pub use obj::material_statements;
 #[cfg(not(target_arch = "wasm32"))]
 pub use obj::write_with_library as write_obj_with_library;
 
-use super::format::{Companion, Reader, Writer, no_companions};
+use super::format::{Companion, Reader, Role, Writer, no_companions};
 use super::{File, Folder};
 use crate::data::Kind;
 
@@ -69,7 +70,7 @@ pub const WRITERS: &[Writer] = &[
 /// The images in `folder` that a model uses as textures. `companions` are the other files that the model names.
 pub fn texture_companions(file: &File, companions: &[Companion], folder: &dyn Folder) -> Vec<Companion> {
     let mut named = gltf::image_files(file);
-    let libraries = companions.iter().filter(|companion| companion.name.to_ascii_lowercase().ends_with(".mtl"));
+    let libraries = companions.iter().filter(|companion| companion.role == Role::Materials);
     named.extend(libraries.flat_map(|library| obj::image_files(&library.name, folder)));
     named.sort();
     named.dedup();
@@ -77,5 +78,5 @@ pub fn texture_companions(file: &File, companions: &[Companion], folder: &dyn Fo
     let mut names: Vec<String> = found.map(|(name, _)| name).collect();
     names.sort();
     names.dedup();
-    names.into_iter().map(|name| Companion { name, is_optional: true }).collect()
+    names.into_iter().map(|name| Companion { name, is_optional: true, role: Role::Texture }).collect()
 }

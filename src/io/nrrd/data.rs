@@ -9,6 +9,7 @@ use crate::io::binary::{self, ByteOrder, Room};
 use crate::io::file::{File, Folder, Reader, read_error};
 use crate::io::inflate::{self, Gunzip};
 use crate::io::scanner::{Scanner, parse};
+use crate::io::sharing::DataExtent;
 use crate::io::text::quoted;
 use crate::io::values::{Scalar, product, reserve};
 
@@ -19,7 +20,7 @@ const LONGEST_TAIL: u64 = 1 << 20;
 const HARMLESS_TAIL: u64 = 2;
 const SURPLUS: &str = "there is more data than \"sizes\" and \"type\" call for, and the rest is ignored";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Encoding {
     Raw,
     Gzip,
@@ -28,8 +29,8 @@ enum Encoding {
 }
 
 /// How each data file holds its share of the values.
-#[derive(Clone, Copy)]
-struct Storage {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Storage {
     scalar: Scalar,
     order: ByteOrder,
     encoding: Encoding,
@@ -171,7 +172,7 @@ fn byte_order(name: &str) -> Result<ByteOrder> {
 }
 
 impl Storage {
-    fn of(header: &Header, files: u64) -> Result<Self> {
+    pub(super) fn of(header: &Header, files: u64) -> Result<Self> {
         let (scalar, encoding) = (header.require("type", scalar)?, header.require("encoding", encoding)?);
         let has_order = scalar.size() > 1 && encoding != Encoding::Text;
         let order = if has_order { header.require("endian", byte_order)? } else { ByteOrder::NATIVE };
@@ -186,6 +187,29 @@ impl Storage {
         }
         let line_skip = header.optional("line skip", skip)?.unwrap_or(0);
         Ok(Self { scalar, order, encoding, line_skip, byte_skip: byte_skip.unwrap_or(Some(0)), count: count / files })
+    }
+
+    /// Where a data file holds its values. Encoded values are decoded, and must be all that the file holds.
+    pub fn extent(self, file: &File) -> Result<DataExtent> {
+        let start = self.past_lines(file, 0)?.position;
+        let length = product(&[self.count, self.scalar.size()])?;
+        if self.encoding == Encoding::Raw {
+            let skipped = start.saturating_add(self.byte_skip.unwrap_or((file.size() - start).saturating_sub(length)));
+            return Ok(DataExtent { skipped, end: skipped.saturating_add(length), is_raw: true });
+        }
+        let has_surplus = match self.encoding {
+            Encoding::Gzip if self.byte_skip != Some(0) => {
+                inflate::unwrapped(&file.window(start..file.size()))?.size() / 2 > length
+            }
+            // Two digits and a separator for each byte, and the ends of lines.
+            Encoding::Hex if file.size() / 4 > length => true,
+            _ => self.read_onto(&mut self.scalar.no_values(), file, 0)?,
+        };
+        if has_surplus {
+            refuse!("it holds more than \"sizes\" and \"type\" call for; convert the dataset and share the copy");
+        }
+        let skipped_bytes = if self.encoding == Encoding::Gzip { 0 } else { self.byte_skip.unwrap_or(0) };
+        Ok(DataExtent { skipped: start.saturating_add(skipped_bytes), end: file.size(), is_raw: false })
     }
 
     fn past_lines(self, file: &File, start: u64) -> Result<Reader> {

@@ -8,13 +8,14 @@ mod measurement_frame;
 #[cfg(test)]
 pub mod tests;
 
+pub use data::Storage;
 use header::Header;
 pub use header::LONGEST_HEADER;
 pub use large::{LargeField, open_large};
 use layout::Layout;
 
 use super::File;
-use super::format::{Companion, Reader, Reading};
+use super::format::{Companion, Reader, Reading, Role};
 use super::values::rearrange;
 use crate::data::{Array, Dataset, Field};
 use crate::error::Result;
@@ -30,8 +31,13 @@ pub const READER: Reader = Reader {
 };
 
 fn companions(file: &File) -> Result<Vec<Companion>> {
-    let names = data::file_names(&Header::read(file)?)?;
-    Ok(names.into_iter().map(|name| Companion { name, is_optional: false }).collect())
+    let header = Header::read(file)?;
+    let names = data::file_names(&header)?;
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    let storage = Storage::of(&header, names.len() as u64)?;
+    Ok(names.into_iter().map(|name| Companion { name, is_optional: false, role: Role::Samples(storage) }).collect())
 }
 
 fn read(&mut Reading { file, folder, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {

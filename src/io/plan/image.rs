@@ -8,7 +8,7 @@ use super::picture::Picture;
 use super::{text_lines, whole};
 use crate::data::{Array, Dataset, Field, Frame, Grid, Plan, Unit, Values};
 use crate::error::{At, Error, Result, refuse};
-use crate::io::format::{Companion, Reading};
+use crate::io::format::{Companion, Reading, Role};
 use crate::io::scanner::{parse, parse_all};
 use crate::io::text::{decode, quoted};
 use crate::io::{File, inflate};
@@ -55,7 +55,11 @@ pub fn recognises_map(_: &File, head: &[u8]) -> bool {
 }
 
 pub fn map_companions(file: &File) -> Result<Vec<Companion>> {
-    Ok(vec![Companion { name: MapKeys::read(file)?.text("image")?.to_owned(), is_optional: false }])
+    Ok(vec![Companion {
+        name: MapKeys::read(file)?.text("image")?.to_owned(),
+        is_optional: false,
+        role: Role::MapImage,
+    }])
 }
 
 pub fn read_map(reading: &mut Reading) -> Result<Dataset> {

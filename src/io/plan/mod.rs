@@ -31,7 +31,7 @@ mod svg_write;
 mod tests;
 
 pub use chart::{Chart, LegendRow, Rgb, Trace};
-pub use picture::Picture;
+pub use picture::{Picture, is_picture};
 pub use svg_write::write_chart;
 
 use super::File;

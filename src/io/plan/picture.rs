@@ -39,6 +39,10 @@ pub fn is_netpbm(head: &[u8]) -> bool {
     rest.first().is_some_and(u8::is_ascii_whitespace) && matches!(rest.trim_ascii_start(), [b'#' | b'0'..=b'9', ..])
 }
 
+pub fn is_picture(head: &[u8]) -> bool {
+    is_png(head) || is_jpeg(head) || is_netpbm(head)
+}
+
 impl Picture {
     pub fn read(file: &File) -> Result<Self> {
         let bytes = whole(file)?;

@@ -6,7 +6,7 @@ use quick_xml::escape::unescape;
 use super::band::BandMetadata;
 use crate::data::{Crs, Unit};
 use crate::error::{At, Error, Result, refuse};
-use crate::io::format::{Companion, Reading};
+use crate::io::format::{Companion, Reading, Role};
 use crate::io::scanner::{parse, parse_all};
 use crate::io::text::{self, quoted};
 use crate::io::xml_tree::Element;
@@ -27,7 +27,7 @@ pub struct AuxXml {
 
 impl AuxXml {
     pub fn companion(file: &File) -> Companion {
-        sidecar::with_suffix(file, "aux.xml")
+        sidecar::with_suffix(file, "aux.xml", Role::GdalMetadata)
     }
 
     /// Empty if there is no such file.

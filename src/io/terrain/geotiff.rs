@@ -12,7 +12,7 @@ use super::tiff_mask::{self, Masks};
 use super::tiff_pixels::Layout;
 use crate::data::{Array, Crs, Dataset, Frame, GeoKeys, Values};
 use crate::error::{At, Result, refuse};
-use crate::io::format::{Companion, Reading};
+use crate::io::format::{Companion, Reading, Role};
 use crate::io::scanner::parse_all;
 use crate::io::text::{self, unique_name};
 use crate::io::{File, sidecar};
@@ -28,7 +28,8 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
     let Ok(images) = Images::of(file) else { return Ok(Vec::new()) };
     let mut companions = Vec::new();
     if matches!(placement(&images.main, &mut Vec::new()), Ok(None)) {
-        companions.extend(WORLD_FILE_EXTENSIONS.map(|extension| sidecar::with_extension(file, extension)));
+        companions
+            .extend(WORLD_FILE_EXTENSIONS.map(|extension| sidecar::with_extension(file, extension, Role::WorldFile)));
     }
     if geo_keys(&images.main).is_ok_and(|keys| !names_a_horizontal_system(&keys)) {
         companions.push(sidecar::prj(file));
@@ -150,7 +151,7 @@ fn placement(directory: &Directory, warnings: &mut Vec<String>) -> Result<Option
 /// From column and row to the centre of that cell.
 fn world_file(reading: &Reading) -> Result<Option<DAffine2>> {
     for extension in WORLD_FILE_EXTENSIONS {
-        let companion = sidecar::with_extension(reading.file, extension);
+        let companion = sidecar::with_extension(reading.file, extension, Role::WorldFile);
         let Some(text) = sidecar::read_text(reading.folder, &companion)? else { continue };
         let numbers = parse_all(&text.replace(',', "."), "a number").at(&companion.name)?;
         let Some(numbers) = numbers.first_chunk() else {

@@ -14,6 +14,8 @@ mod tiff_mask;
 mod tiff_pixels;
 mod write;
 
+pub use tiff_directory::recognises as is_tiff;
+
 use super::format::{Reader, Writer, no_companions};
 use crate::data::Kind;
 

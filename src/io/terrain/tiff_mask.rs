@@ -5,11 +5,11 @@ use super::tiff_directory::{Directory, Images, recognises};
 use super::tiff_pixels::Layout;
 use crate::data::Values;
 use crate::error::{At, Result, refuse};
-use crate::io::format::{Companion, Reading};
+use crate::io::format::{Companion, Reading, Role};
 use crate::io::{File, sidecar};
 
 pub fn companion(file: &File) -> Companion {
-    sidecar::with_suffix(file, "msk")
+    sidecar::with_suffix(file, "msk", Role::Mask)
 }
 
 pub struct Masks {

@@ -1,6 +1,8 @@
 //! Excel workbooks. A sheet is spelled out as text, so that the rules of CSV find its header and its gaps.
 
+mod cells;
 mod dates;
+mod excerpt;
 #[cfg(test)]
 pub mod tests;
 
@@ -9,7 +11,9 @@ use std::io::{BufReader, Read};
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesStart, Event};
 
+use self::cells::{CellValue, HiddenCells, Item};
 use self::dates::Dates;
+pub use self::excerpt::{chosen_sheet, every_sheet};
 use super::archive::{self, Archive};
 use super::csv::{self, Dialect};
 use super::format::{Reader, Reading, no_companions};
@@ -17,23 +21,21 @@ use super::inflate::check_expansion;
 use super::options::Decimal;
 use super::text::quoted;
 use super::values::push;
-use crate::data::Dataset;
+use super::{File, Options};
+use crate::data::{Dataset, Table};
 use crate::error::{At, Error, ErrorKind, Result, refuse, unknown};
 
 const WORKBOOK: &str = "xl/workbook.xml";
-const MOST_ROWS: usize = 1 << 20;
-const MOST_COLUMNS: usize = 1 << 14;
 
 pub const READER: Reader = Reader {
     name: "XLSX",
     extensions: &["xlsx", "xlsm"],
-    recognises: |file, head| {
-        archive::recognises(head) && Archive::list(file).is_ok_and(|zip| zip.entry(WORKBOOK).is_some())
-    },
+    recognises: |file, head| archive::recognises(head) && is_workbook(file),
     read,
     companions: no_companions,
 };
 
+#[derive(Clone)]
 struct Sheet {
     name: String,
     is_hidden: bool,
@@ -46,13 +48,34 @@ struct Book {
     dates: Dates,
 }
 
+impl Book {
+    fn of(zip: &Archive) -> Result<Self> {
+        Ok(Self { strings: shared_strings(zip)?, dates: Dates::of(zip)? })
+    }
+}
+
+pub fn is_workbook(file: &File) -> bool {
+    Archive::list(file).is_ok_and(|zip| zip.entry(WORKBOOK).is_some())
+}
+
 fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> Result<Dataset> {
     if file.head(4)? == [0xd0, 0xcf, 0x11, 0xe0] {
         refuse!("it has a password, or is in the older XLS format; save it as .xlsx with no password");
     }
     let zip = Archive::list(file)?;
-    let sheets = sheets(&zip)?;
-    let book = Book { strings: shared_strings(&zip)?, dates: Dates::of(&zip)? };
+    let (table, _) = read_sheet(&zip, &Book::of(&zip)?, file.size(), options, warnings)?;
+    Ok(Dataset::Table(table))
+}
+
+/// The table in the sheet that the options name, or else in the first sheet that is shown and has data.
+fn read_sheet(
+    zip: &Archive,
+    book: &Book,
+    packed: u64,
+    options: &Options,
+    warnings: &mut Vec<String>,
+) -> Result<(Table, Sheet)> {
+    let sheets = sheets(zip)?;
     let names = || sheets.iter().map(|sheet| sheet.name.as_str());
     let with_choice = |error: Error| match (&sheets[..], error.is_bad_input()) {
         ([_, _, ..], true) => {
@@ -69,9 +92,9 @@ fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> R
     let (decimal, mut first_error) = (options.decimal.unwrap_or(Decimal::Point), None);
     for sheet in sheets.iter().filter(is_candidate) {
         let place = format!("sheet {}", quoted(&sheet.name));
-        let cells = Cells::read(&zip, &sheet.part, &book, decimal, file.size()).at(&place).map_err(with_choice)?;
+        let cells = Cells::read(zip, &sheet.part, book, decimal, packed).at(&place).map_err(with_choice)?;
         let (dialect, mut notes) = (Dialect { separator: Some(b'\t'), decimal: Some(decimal) }, Vec::new());
-        match csv::parse(&cells.text(file.size())?, dialect, options.columns.as_deref(), &mut notes).at(&place) {
+        match csv::parse(&cells.text(packed)?, dialect, options.columns.as_deref(), &mut notes).at(&place) {
             Err(error) if !cells.has_numbers => first_error = first_error.or(Some(error)),
             table => {
                 warnings.extend(notes.iter().map(|note| format!("{place}: {note}")));
@@ -84,7 +107,12 @@ fn read(&mut Reading { file, options, ref mut warnings, .. }: &mut Reading) -> R
                     warnings
                         .push(format!("formulas with no stored result are missing values: {count}; save it in Excel"));
                 }
-                return table.map(Dataset::Table).map_err(with_choice);
+                if let Some(hidden) = cells.hidden.in_words() {
+                    warnings.push(format!(
+                        "{place} is read with its {hidden}, and a link or a bundle holds those cells too"
+                    ));
+                }
+                return table.map(|table| (table, sheet.clone())).map_err(with_choice);
             }
         }
     }
@@ -137,53 +165,31 @@ struct Cells {
     rows: Vec<(usize, usize)>,
     has_numbers: bool,
     uncomputed: usize,
+    hidden: HiddenCells,
 }
 
 impl Cells {
     fn read(zip: &Archive, part: &str, book: &Book, decimal: Decimal, packed: u64) -> Result<Self> {
         let mut cells = Self::default();
-        let (mut column, mut next_column, mut kind, mut is_formula) = (0, 0, String::new(), false);
-        let mut style = None;
-        walk(zip, part, &mut |step| {
-            match step {
-                Step::Open(b"row", tag) => {
-                    let number = attribute(tag, "r").parse().unwrap_or(0).max(cells.rows.len() + 1);
-                    if number > MOST_ROWS {
-                        refuse!("row {number} is past the last that a sheet can have");
+        cells::for_each(zip, part, book, |item| {
+            cells.hidden.count(&item);
+            match item {
+                Item::HiddenColumns(_) => {}
+                Item::Row { number, .. } => cells.rows.resize(number, (cells.spelled.len(), 0)),
+                Item::Cell { column, value } => {
+                    cells.has_numbers |= matches!(value, CellValue::Number(_) | CellValue::Date(_));
+                    match value {
+                        CellValue::Number(text) if decimal == Decimal::Comma => {
+                            cells.add(column, &text.replace('.', ","))
+                        }
+                        CellValue::Number(text) | CellValue::Date(text) | CellValue::Text(text) => {
+                            cells.add(column, text)
+                        }
+                        CellValue::Uncomputed => cells.uncomputed += 1,
                     }
-                    cells.rows.resize(number, (cells.spelled.len(), 0));
-                    next_column = 0;
                 }
-                Step::Open(b"c", tag) => {
-                    column = column_number(&attribute(tag, "r")).unwrap_or(next_column);
-                    if !(next_column..MOST_COLUMNS).contains(&column) {
-                        refuse!("row {}: its cells are out of order, or past the last column", cells.rows.len());
-                    }
-                    (next_column, kind, is_formula) = (column + 1, attribute(tag, "t"), false);
-                    style = attribute(tag, "s").parse().ok();
-                }
-                Step::Open(b"f", _) => is_formula = true,
-                Step::Close(b"c", "") => cells.uncomputed += usize::from(is_formula && kind != "str"),
-                Step::Close(b"c", value) => {
-                    match kind.as_str() {
-                        "s" => match value.trim().parse().ok().and_then(|index: usize| book.strings.get(index)) {
-                            Some(text) => cells.add(column, text),
-                            None => refuse!("row {}: a cell's text is not in the workbook", cells.rows.len()),
-                        },
-                        "" | "n" => match book.dates.text(style, value) {
-                            Some(date) => cells.add(column, &date),
-                            None if decimal == Decimal::Comma => cells.add(column, &value.replace('.', ",")),
-                            None => cells.add(column, value),
-                        },
-                        "e" => cells.add(column, "#N/A"),
-                        _ => cells.add(column, value),
-                    }
-                    cells.has_numbers |= matches!(kind.as_str(), "" | "n");
-                    check_expansion(packed, cells.spelled.len() as u64)?;
-                }
-                _ => {}
             }
-            Ok(())
+            check_expansion(packed, cells.spelled.len() as u64)
         })?;
         Ok(cells)
     }
@@ -213,12 +219,6 @@ impl Cells {
         }
         Ok(text)
     }
-}
-
-/// 0 for "A1", 27 for "AB12".
-fn column_number(reference: &str) -> Option<usize> {
-    let letters = reference.bytes().take_while(u8::is_ascii_uppercase).take(4);
-    letters.fold(0, |number, letter| 26 * number + usize::from(letter - b'A') + 1).checked_sub(1)
 }
 
 enum Step<'a> {

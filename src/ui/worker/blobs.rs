@@ -1,17 +1,17 @@
 //! The browser's files, as the readers see them. A worker may read them synchronously.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, Read};
 use std::rc::Rc;
 
 use js_sys::{Array, Uint8Array};
-use wasm_bindgen::JsCast;
-use web_sys::{Blob, FileReaderSync, XmlHttpRequest, XmlHttpRequestResponseType};
+use web_sys::{Blob, FileReaderSync};
 
 use super::Blobs;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result};
 use crate::io::{Content, File};
-use crate::scene::{FileRef, Place, Store};
+use crate::scene::{FileRef, Place, Store, download};
 use crate::ui::browser::thrown;
 
 const PIECE: u64 = 16 << 20;
@@ -39,10 +39,29 @@ impl Content for InBlob {
 
 pub struct BlobStore {
     pub blobs: RefCell<Blobs>,
+    /// The replies for the URLs that the current errand has asked for so far.
+    pub downloads: RefCell<HashMap<String, Result<Blob>>>,
+    /// A URL that the errand needs and that is not downloaded yet. Readers cannot wait, so the errand is cancelled, and is
+    /// run again once the reply has come.
+    pub wanted_url: RefCell<Option<String>>,
     pub on_progress: fn(f64),
 }
 
 impl BlobStore {
+    pub fn new(on_progress: fn(f64)) -> Self {
+        Self { blobs: RefCell::default(), downloads: RefCell::default(), wanted_url: RefCell::default(), on_progress }
+    }
+
+    fn downloaded(&self, name: &str, url: &str) -> Result<File> {
+        let Some(reply) = self.downloads.borrow().get(url).cloned() else {
+            self.wanted_url.borrow_mut().get_or_insert_with(|| url.to_owned());
+            return Err(Error::cancelled());
+        };
+        let file = self.file(name, reply?);
+        download::check_content(url, &file)?;
+        Ok(file)
+    }
+
     pub fn file(&self, name: &str, blob: Blob) -> File {
         File { name: name.to_owned(), content: Rc::new(InBlob { blob, on_progress: self.on_progress }) }
     }
@@ -52,27 +71,10 @@ impl Store for BlobStore {
     fn open(&self, file: &FileRef) -> Result<File> {
         let blob = match &file.place {
             Place::Hash(hash) => self.blobs.borrow().get(hash).cloned(),
-            Place::Url(url) => Some(fetch(url)?),
-            Place::Path(_) | Place::Inline(_) => None,
+            Place::Url(url) => return self.downloaded(&file.name, url),
+            Place::Path(_) | Place::Inline(_) | Place::Workbook(_) => None,
         };
         blob.map(|blob| self.file(&file.name, blob)).ok_or_else(|| file.missing())
-    }
-}
-
-fn fetch(url: &str) -> Result<Blob> {
-    let request = XmlHttpRequest::new().map_err(thrown)?;
-    let send = || {
-        request.open_with_async("GET", url, false)?;
-        request.set_response_type(XmlHttpRequestResponseType::Blob);
-        request.send()?;
-        request.status()
-    };
-    match send() {
-        Ok(200..300) => request.response().and_then(JsCast::dyn_into).map_err(thrown),
-        Ok(status) => refuse!("{url}: it cannot be fetched: the server answered {status}"),
-        Err(_) => {
-            refuse!("{url}: it cannot be fetched: the server is out of reach, or does not allow other sites (CORS)")
-        }
     }
 }
 

@@ -164,7 +164,7 @@ impl Client {
         match &file.place {
             Place::Path(_) => true,
             Place::Hash(hash) => !self.shelf.borrow().contains_key(hash),
-            Place::Url(_) | Place::Inline(_) => false,
+            Place::Url(_) | Place::Inline(_) | Place::Workbook(_) => false,
         }
     }
 

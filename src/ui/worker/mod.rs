@@ -12,6 +12,7 @@
 mod bench;
 mod blobs;
 mod client;
+mod fetch;
 mod serve;
 mod sort;
 

@@ -1,15 +1,18 @@
 //! The worker's side.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::io::Cursor;
 use std::rc::Rc;
 
 use futures::FutureExt;
 use gloo::events::EventListener;
-use wasm_bindgen::JsCast;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::spawn_local;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use super::blobs::{BlobStore, blob_of};
+use super::fetch::fetch;
 use super::sort::{sort, take_scene};
 use super::{Answer, Blobs, Errand, Reply, Saving, pack, unpack};
 use crate::engine::{Backend, Workshop};
@@ -45,19 +48,42 @@ pub fn light_worker_main() {
 fn serve(run: impl AsyncFn(&Workshop<BlobStore>, Errand, &mut Blobs) -> Result<Answer> + 'static) {
     report_panics();
     let on_progress = |done| reply(&Reply::Progress(done), &Blobs::new());
-    let workshop = Workshop::new(BlobStore { blobs: Default::default(), on_progress });
+    let workshop = Rc::new(Workshop::new(BlobStore::new(on_progress)));
+    let run = Rc::new(run);
     let listener = EventListener::new(&scope(), "message", move |event| {
-        let (id, errand, blobs) = unpack(&event.unchecked_ref::<MessageEvent>().data());
-        CURRENT_ERRAND.set(id);
-        workshop.store.blobs.replace(blobs);
-        let mut made = Blobs::new();
-        // Nothing here ever waits.
-        let answer = errand
-            .and_then(|errand| run(&workshop, errand, &mut made).now_or_never().unwrap_or(Err(Error::cancelled())));
-        reply(&Reply::Finished(answer), &made);
+        let message = event.unchecked_ref::<MessageEvent>().data();
+        let workshop = workshop.clone();
+        let run = run.clone();
+        spawn_local(async move { handle(&workshop, &message, &*run).await });
     });
     listener.forget();
     reply(&Reply::Ready, &Blobs::new());
+}
+
+/// Runs an errand and replies. Only a download is ever waited for, and other errands run meanwhile.
+async fn handle(
+    workshop: &Workshop<BlobStore>,
+    message: &JsValue,
+    run: &impl AsyncFn(&Workshop<BlobStore>, Errand, &mut Blobs) -> Result<Answer>,
+) {
+    let mut downloads = HashMap::new();
+    loop {
+        let (id, errand, blobs) = unpack::<Errand>(message);
+        CURRENT_ERRAND.set(id);
+        workshop.store.blobs.replace(blobs);
+        workshop.store.downloads.replace(downloads);
+        let mut made = Blobs::new();
+        let answer = errand
+            .and_then(|errand| run(workshop, errand, &mut made).now_or_never().unwrap_or(Err(Error::cancelled())));
+        downloads = workshop.store.downloads.take();
+        let Some(url) = workshop.store.wanted_url.take() else { return reply(&Reply::Finished(answer), &made) };
+        if answer.is_ok() {
+            // A reader did without the file, and what it read must not be kept.
+            workshop.keep_only(Vec::new());
+        }
+        let fetched = fetch(&url).await;
+        downloads.insert(url, fetched);
+    }
 }
 
 async fn run_light(workshop: &Workshop<BlobStore>, errand: Errand, made: &mut Blobs) -> Result<Answer> {
@@ -99,7 +125,9 @@ fn save(workshop: &Workshop<BlobStore>, saving: Saving, out: &mut Cursor<Vec<u8>
     match saving {
         Saving::Image { size, rgb } => *out.get_mut() = png::encode(size.x, size.y, &rgb)?,
         Saving::Chart(chart) => return io::write_chart(&chart, out),
-        Saving::Bundle { scene } => bundle::write(&Scene::parse(scene.as_bytes())?, &workshop.store, out)?,
+        Saving::Bundle { scene } => {
+            return Ok(bundle::write(&Scene::parse(scene.as_bytes())?, &workshop.store, out)?.withheld);
+        }
         Saving::Source { recipe, file_name } => {
             let dataset = match workshop.hold(&recipe)?.stock {
                 Stock::Whole(dataset) if recipe.options()?.columns.is_none() => dataset,

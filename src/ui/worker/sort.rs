@@ -6,7 +6,7 @@ use super::blobs::{BlobStore, blob_from};
 use super::{Blobs, Sorted};
 use crate::error::{Result, refuse};
 use crate::io::{self, Companion, File, Folder};
-use crate::scene::{FileRef, Origin, Place, Shelf, adopt, bundle};
+use crate::scene::{FileRef, Origin, Place, Shelf, adopt_companion, adopt_dropped, bundle};
 
 struct Dropped {
     file: File,
@@ -23,8 +23,7 @@ struct Beside<'a> {
 
 impl Folder for Beside<'_> {
     fn open(&self, name: &str) -> Result<File> {
-        let need = Companion { name: name.to_owned(), is_optional: true };
-        let Some(found) = find(self.dropped, self.one, &need) else { refuse!("{name} was not dropped") };
+        let Some(found) = find(self.dropped, self.one, name) else { refuse!("{name} was not dropped") };
         Ok(found.file.clone())
     }
 }
@@ -56,7 +55,7 @@ pub fn sort(
         dropped[number].needs.extend(textures);
     }
     let needed: Vec<&Dropped> =
-        dropped.iter().flat_map(|one| one.needs.iter().filter_map(|need| find(&dropped, one, need))).collect();
+        dropped.iter().flat_map(|one| one.needs.iter().filter_map(|need| find(&dropped, one, &need.name))).collect();
     for one in dropped.iter().filter(|one| !needed.iter().any(|other| std::ptr::eq(*other, *one))) {
         // A folder or a zip also holds read-mes and the like. A file that comes alone is tried, for its error.
         if dropped.len() > 1 && !io::is_known(&one.file) {
@@ -100,24 +99,28 @@ fn take_data(file: File, blob: Blob, dropped: &mut Vec<Dropped>) -> Result<()> {
 }
 
 /// By its name in any letter case, and of several the one beside `one`.
-fn find<'a>(dropped: &'a [Dropped], one: &Dropped, need: &Companion) -> Option<&'a Dropped> {
-    let named = dropped.iter().filter(|other| {
-        !std::ptr::eq(*other, one) && split(&other.file.name).1.eq_ignore_ascii_case(split(&need.name).1)
-    });
-    named.max_by_key(|other| {
-        (other.file.name.starts_with(split(&one.file.name).0), other.file.name.ends_with(&need.name))
-    })
+fn find<'a>(dropped: &'a [Dropped], one: &Dropped, name: &str) -> Option<&'a Dropped> {
+    let named = dropped
+        .iter()
+        .filter(|other| !std::ptr::eq(*other, one) && split(&other.file.name).1.eq_ignore_ascii_case(split(name).1));
+    named.max_by_key(|other| (other.file.name.starts_with(split(&one.file.name).0), other.file.name.ends_with(name)))
 }
 
 fn origin(dropped: &[Dropped], one: &Dropped, made: &mut Blobs) -> Result<Origin> {
-    let mut refer = |name: &str, one: &Dropped| -> Result<FileRef> {
-        let file = adopt(name.to_owned(), one.file.clone(), &mut Shelf::new())?;
+    let mut keep = |file: FileRef, from: &Dropped| -> Result<FileRef> {
         if let Place::Hash(hash) = &file.place {
-            made.insert(hash.clone(), one.blob.clone().map_or_else(|| blob_from(&one.file), Ok)?);
+            made.insert(hash.clone(), from.blob.clone().map_or_else(|| blob_from(&from.file), Ok)?);
         }
         Ok(file)
     };
-    let file = refer(split(&one.file.name).1, one)?;
-    let companions = one.needs.iter().filter_map(|need| Some(refer(&need.name, find(dropped, one, need)?)));
-    Ok(Origin::File { file, companions: companions.collect::<Result<_>>()? })
+    let name = split(&one.file.name).1.to_owned();
+    let file = keep(adopt_dropped(name, one.file.clone(), &mut Shelf::new())?, one)?;
+    let mut companions = Vec::new();
+    for need in &one.needs {
+        let Some(found) = find(dropped, one, &need.name) else { continue };
+        if let Some(companion) = adopt_companion(need, found.file.clone(), &mut Shelf::new())? {
+            companions.push(keep(companion, found)?);
+        }
+    }
+    Ok(Origin::File { file, companions })
 }

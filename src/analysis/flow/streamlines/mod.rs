@@ -1,6 +1,7 @@
 //! Streamlines: the paths that massless particles take through a steady field.
 
 mod adaptive;
+mod budget;
 mod curve;
 mod ladder;
 mod params;
@@ -99,6 +100,8 @@ impl<'a> Flow<'a> {
             ..automatic(&field, &field.channels[channel], &params, given.is_some(), is_surface)?
         };
         params.fill(&usual);
+        let given_count = given.as_ref().filter(|_| !needs_neighbours).map(Vec::len);
+        budget::check(&params, given_count.unwrap_or(params.count.unwrap_or(1) as usize))?;
 
         let (mut automatic, specs) = (object(json!(usual)), Params::specs());
         automatic.retain(|key, _| specs.iter().any(|spec| spec.key == key && spec.default.is_null()));

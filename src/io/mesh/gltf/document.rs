@@ -10,7 +10,7 @@ use crate::data::grouped;
 use crate::error::{At, Error, Result, refuse};
 use crate::io::binary::{ByteOrder, Room, read_unsigned};
 use crate::io::file::{File, Folder, read_error};
-use crate::io::format::Companion;
+use crate::io::format::{Companion, Role};
 use crate::io::text::{self, quoted};
 use crate::io::values::{Scalar, product, tabulate};
 
@@ -41,9 +41,12 @@ pub fn whole(value: &Value) -> Option<u64> {
 
 pub fn companions(file: &File) -> Result<Vec<Companion>> {
     let (json, _) = unpack(file)?;
-    let uris = list(&json["buffers"]).iter().filter_map(|buffer| buffer["uri"].as_str());
-    let files = uris.filter(|uri| !uri.starts_with("data:"));
-    Ok(files.map(|uri| Companion { name: file_name(uri), is_optional: false }).collect())
+    let companion = |buffer: &Value| {
+        let uri = buffer["uri"].as_str().filter(|uri| !uri.starts_with("data:"))?;
+        let role = Role::Buffer { length: whole(&buffer["byteLength"]).unwrap_or(0) };
+        Some(Companion { name: file_name(uri), is_optional: false, role })
+    };
+    Ok(list(&json["buffers"]).iter().filter_map(companion).collect())
 }
 
 /// The JSON, and the binary chunk of a GLB file.

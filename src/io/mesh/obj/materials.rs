@@ -6,16 +6,22 @@ use glam::{DAffine2, DVec2, DVec3};
 
 use super::rows_of;
 use crate::data::{Material, Texture, Textures, Wrap, grouped};
-use crate::error::{ErrorKind, Result};
-use crate::io::format::{Companion, Reading};
+use crate::error::{ErrorKind, Result, refuse};
+use crate::io::format::{Companion, Reading, Role};
 use crate::io::mesh::assemble::grey_material;
 use crate::io::mesh::images::{self, ImageLoader};
 use crate::io::mesh::rows::{Words, number};
-use crate::io::text::quoted;
+use crate::io::sharing::Excerpt;
+use crate::io::text::{self, quoted};
 use crate::io::{File, Folder, base_name, encoding};
 
 /// Libraries are named at the top, and looking further would read a large file twice.
 const SEARCHED_BYTES: usize = 1 << 20;
+
+const MAX_LIBRARY_BYTES: u64 = 64 << 20;
+/// The statements that take words, besides those that begin with `map_`. All others take only numbers.
+const STATEMENTS_WITH_WORDS: [&[u8]; 11] =
+    [b"newmtl", b"bump", b"disp", b"decal", b"refl", b"norm", b"ka", b"kd", b"ks", b"tf", b"d"];
 
 #[derive(Default)]
 struct Library {
@@ -47,7 +53,9 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
             names.extend(library_names(row));
         }
     }
-    Ok(distinct(&names).map(|name| Companion { name: name.clone(), is_optional: true }).collect())
+    Ok(distinct(&names)
+        .map(|name| Companion { name: name.clone(), is_optional: true, role: Role::Materials })
+        .collect())
 }
 
 fn distinct(names: &[String]) -> impl Iterator<Item = &String> {
@@ -72,6 +80,35 @@ pub fn image_files(name: &str, folder: &dyn Folder) -> Vec<(String, String)> {
     }
     let maps = library.materials.into_values().flatten().filter_map(|entry| entry.colour_map);
     maps.map(|map| (map.directory, map.name)).collect()
+}
+
+/// Fails unless the file defines materials. If it also has lines that are no MTL, returns its statements alone.
+pub fn material_statements(file: &File) -> Result<Option<Excerpt>> {
+    if file.size() > MAX_LIBRARY_BYTES {
+        refuse!("it is too large to be an MTL file");
+    }
+    let bytes = text::as_utf8(file)?.bytes()?;
+    let mut statements = Vec::new();
+    let mut has_material = false;
+    let mut has_other_lines = false;
+    for line in bytes.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
+        let Some(mut words) = Words::rows_of(line).next() else { continue };
+        let mut room = [0; 16];
+        let keyword = words.keyword(&mut room);
+        has_material |= keyword == b"newmtl";
+        let takes_words = keyword.starts_with(b"map_") || STATEMENTS_WITH_WORDS.contains(&keyword);
+        let is_number = |word: &[u8]| number::<f64>(word, "a number").is_ok();
+        if has_material && (takes_words || !words.is_empty() && words.all(is_number)) {
+            statements.extend_from_slice(line.trim_ascii_end());
+            statements.push(b'\n');
+        } else {
+            has_other_lines = true;
+        }
+    }
+    if !has_material {
+        refuse!("it is not an MTL file, since it defines no material");
+    }
+    Ok(has_other_lines.then(|| Excerpt { bytes: statements.into(), contents: "only its material statements".into() }))
 }
 
 /// The materials of these names, and their textures. One that cannot be found is grey.

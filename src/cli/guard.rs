@@ -1,0 +1,85 @@
+//! Keeps a command from writing over a file that it has read, or over another of its own outputs.
+//!
+//! Files are compared by what they are on the disk, so symbolic links, hard links and other spellings of a path make no
+//! difference.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::output::cannot_write;
+use crate::error::{Result, refuse};
+
+/// Linux's own limit on a chain of symbolic links.
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum FileId {
+    #[cfg(unix)]
+    Inode { device: u64, inode: u64 },
+    /// For a file that does not exist yet, or a system with no inodes.
+    Path(PathBuf),
+}
+
+impl FileId {
+    fn of(path: &Path) -> Self {
+        #[cfg(unix)]
+        if let Ok(metadata) = fs::metadata(path) {
+            use std::os::unix::fs::MetadataExt;
+            return Self::Inode { device: metadata.dev(), inode: metadata.ino() };
+        }
+        let path = resolve(path).unwrap_or_else(|_| path.to_owned());
+        let ignores_case = cfg!(any(windows, target_os = "macos"));
+        Self::Path(if ignores_case { path.to_string_lossy().to_lowercase().into() } else { path })
+    }
+}
+
+/// The file that writing to `path` would make or replace. Its folder must exist.
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = fs::canonicalize(folder)?;
+        match fs::read_link(&path) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok(folder.join(path.file_name().ok_or(io::ErrorKind::IsADirectory)?)),
+        }
+    }
+    Err(io::ErrorKind::InvalidInput.into())
+}
+
+/// The files that have been read, each with the path that it was read by. Clones share one list.
+#[derive(Clone, Default)]
+pub struct Inputs(Rc<RefCell<HashMap<FileId, PathBuf>>>);
+
+impl Inputs {
+    pub fn record(&self, path: &Path) {
+        if path.is_file() {
+            self.0.borrow_mut().entry(FileId::of(path)).or_insert_with(|| path.to_owned());
+        }
+    }
+
+    /// Refuses outputs that would replace an input, a folder, or each other.
+    pub fn check_outputs(&self, outputs: &[PathBuf]) -> Result<()> {
+        let mut earlier = HashMap::new();
+        for output in outputs {
+            if output.is_dir() {
+                return Err(cannot_write(output, &io::ErrorKind::IsADirectory.into()));
+            }
+            let id = FileId::of(output);
+            let name = output.display();
+            match self.0.borrow().get(&id) {
+                Some(input) if input == output => refuse!("{name}: it is also an input, and would be lost"),
+                Some(input) => refuse!("{name}: it is also an input, as {}, and would be lost", input.display()),
+                None => {}
+            }
+            if let Some(other) = earlier.insert(id, output) {
+                refuse!("{name}: another output, {}, goes to the same file; give each its own name", other.display());
+            }
+        }
+        Ok(())
+    }
+}

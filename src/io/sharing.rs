@@ -1,0 +1,194 @@
+//! Which bytes of a file, and of the files that it names, may go into a link or a bundle.
+//!
+//! A model may come from anyone, and can name any file on its reader's machine as its materials or its data. So a
+//! companion goes only if its content fits its role. Of a workbook or a zip, only the part that is read goes.
+
+use std::io::Cursor;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::file::extension;
+use super::format::Role;
+use super::{Companion, File, Folder, Options};
+use super::{archive, detect, inflate, mesh, plan, sidecar, terrain, text, unzip, xlsx};
+use crate::error::{At, ErrorKind, Result, refuse};
+
+const SNIFFED_BYTES: usize = 64 << 10;
+/// A glTF buffer may be padded to a multiple of four bytes, and an editor may add a line ending.
+const MAX_PADDING: u64 = 3;
+/// Names that say a file is a plain array of numbers.
+const RAW_EXTENSIONS: [&str; 8] = ["raw", "bin", "img", "vol", "dat", "glbin", "glbuf", "zraw"];
+/// The signatures of PDF, of zip (which includes Office files), of older Office files and of SQLite.
+const DOCUMENT_SIGNATURES: [&[u8]; 4] = [b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"SQLite format"];
+
+/// A copy of a file with only the part that is used.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub bytes: Arc<[u8]>,
+    /// What it holds, in words, for the list of what is sent.
+    pub contents: String,
+}
+
+/// A file that may be sent.
+#[derive(Clone)]
+pub struct Shareable {
+    /// The name by which the scene knows it.
+    pub name: String,
+    pub original: File,
+    /// What is sent in place of the original, if not all of that may go.
+    pub excerpt: Option<Excerpt>,
+}
+
+/// Where a file holds the values that a header asks for.
+pub struct DataExtent {
+    /// How many bytes come before the values.
+    pub skipped: u64,
+    /// Where the values end.
+    pub end: u64,
+    /// Whether the bytes are taken as they are. Any file can be read so, whereas few decode as text, hex or gzip.
+    pub is_raw: bool,
+}
+
+impl Shareable {
+    /// A source's own file, as it is read with these options.
+    pub fn source(name: &str, file: &File, options: &Options) -> Result<Self> {
+        Ok(Self { name: name.to_owned(), original: file.clone(), excerpt: used_part(file, options).at(name)? })
+    }
+
+    /// Fails, with the reason, if the file is not what the companion's role needs.
+    pub fn companion(companion: &Companion, file: &File) -> Result<Self> {
+        let excerpt = match &companion.role {
+            Role::Samples(storage) => array_data(&companion.name, file, storage.extent(file)?)?,
+            role => check_role(role, &companion.name, file)?,
+        };
+        Ok(Self { name: companion.name.clone(), original: file.clone(), excerpt })
+    }
+
+    pub fn to_send(&self) -> File {
+        match &self.excerpt {
+            Some(excerpt) => File::from_bytes(&self.name, excerpt.bytes.to_vec()),
+            None => self.original.clone(),
+        }
+    }
+}
+
+/// The zip that a file is, or holds inside gzip.
+fn as_zip(file: &File) -> Result<Option<File>> {
+    if !detect::has_every_reader() {
+        return Ok(None);
+    }
+    let opening = if inflate::is_gzip(file)? { inflate::opening(file, 4)? } else { file.clone() };
+    archive::is_zip(&opening).then(|| inflate::unwrapped(file)).transpose()
+}
+
+/// Whether it may hold more than is read from it, as a workbook or a plain zip does.
+#[cfg(any(test, target_arch = "wasm32"))]
+pub fn is_container(file: &File) -> bool {
+    match as_zip(file) {
+        Ok(Some(zip)) if detect::has_every_reader() => {
+            xlsx::is_workbook(&zip) || detect::is_plain_zip(&zip).unwrap_or(true)
+        }
+        // The light worker cannot look inside a zip.
+        _ => archive::is_zip(file),
+    }
+}
+
+/// If the file is a workbook: an excerpt of each sheet by its name, and under "" that of the automatic sheet.
+pub fn sheet_excerpts(file: &File) -> Option<Vec<(String, Excerpt)>> {
+    if !detect::has_every_reader() {
+        return None;
+    }
+    xlsx::every_sheet(&as_zip(file).ok()?.filter(xlsx::is_workbook)?).ok()
+}
+
+fn used_part(file: &File, options: &Options) -> Result<Option<Excerpt>> {
+    match as_zip(file)? {
+        Some(zip) if xlsx::is_workbook(&zip) => xlsx::chosen_sheet(&zip, options).map(Some),
+        Some(zip) if detect::is_plain_zip(&zip)? => used_entries(&zip, options),
+        _ => Ok(None),
+    }
+}
+
+/// A zip of the dataset in `zip` and its companions. None if `zip` holds nothing else.
+fn used_entries(zip: &File, options: &Options) -> Result<Option<Excerpt>> {
+    let files = unzip::data_entries(zip)?;
+    let main = unzip::choose(&files)?.0;
+    let inner = unzip::unnested(main)?;
+    let folder = unzip::Beside { files: &files, main };
+    let mut used = vec![Shareable::source(&main.name, main, options)?];
+    let mut companions = detect::companions(&inner)?;
+    companions.extend(super::texture_companions(&inner, &companions, &folder));
+    for companion in companions {
+        let checked = folder.open(&companion.name).and_then(|file| Shareable::companion(&companion, &file));
+        match checked {
+            Ok(entry) if used.iter().all(|other| other.original.name != entry.original.name) => used.push(entry),
+            Err(error) if !companion.is_optional || error.kind == ErrorKind::Cancelled => {
+                return Err(error.at(&companion.name));
+            }
+            _ => {}
+        }
+    }
+    if used.len() == archive::Archive::list(zip)?.entries.len() && used.iter().all(|entry| entry.excerpt.is_none()) {
+        return Ok(None);
+    }
+    let entries: Vec<File> =
+        used.iter().map(|entry| File { name: entry.original.name.clone(), ..entry.to_send() }).collect();
+    let mut bytes = Cursor::new(Vec::new());
+    archive::pack(&entries, &mut bytes)?;
+    let describe = |entry: &Shareable| match &entry.excerpt {
+        Some(excerpt) => format!("{} ({})", entry.original.name, excerpt.contents),
+        None => entry.original.name.clone(),
+    };
+    let contents = format!("only {}", used.iter().map(describe).collect::<Vec<_>>().join(", "));
+    Ok(Some(Excerpt { bytes: bytes.into_inner().into(), contents }))
+}
+
+fn check_role(role: &Role, name: &str, file: &File) -> Result<Option<Excerpt>> {
+    // The light worker reads no format with these roles, and so does without this code.
+    if !detect::has_every_reader() {
+        refuse!("it cannot be checked");
+    }
+    let opening_text = || Ok(text::decode(&text::as_utf8(file)?.head(SNIFFED_BYTES)?).into_owned());
+    let is_number = |word: &str| word.replace(',', ".").parse::<f64>().is_ok();
+    let (fits, expected) = match role {
+        Role::Materials => return mesh::material_statements(file),
+        Role::Buffer { length } => {
+            return array_data(name, file, DataExtent { skipped: 0, end: *length, is_raw: true });
+        }
+        Role::Samples(_) => return Ok(None),
+        Role::Texture | Role::MapImage => (plan::is_picture(&inflate::unwrapped(file)?.head(256)?), "an image"),
+        Role::Projection => (opening_text().map(|text| sidecar::is_projection(&text))?, "a coordinate system"),
+        Role::WorldFile => (opening_text().map(|text| text.split_whitespace().all(is_number))?, "a world file"),
+        Role::GdalMetadata => (opening_text().map(|text: String| text.contains("<PAMDataset"))?, "GDAL's metadata"),
+        Role::Mask => (terrain::is_tiff(&file.head(4)?), "a TIFF mask"),
+    };
+    if !fits {
+        refuse!("it is not {expected}");
+    }
+    Ok(None)
+}
+
+/// Bare numbers have no signature, so the evidence is the file's size, its name, and its not being something else.
+fn array_data(name: &str, file: &File, extent: DataExtent) -> Result<Option<Excerpt>> {
+    let Some(surplus) = file.size().checked_sub(extent.end) else {
+        refuse!("it is too short to be the data that is described");
+    };
+    let head = file.head(SNIFFED_BYTES)?;
+    let is_named_raw = RAW_EXTENSIONS.contains(&extension(name).as_str());
+    let is_text = !text::is_binary(&head) && (std::str::from_utf8(&head).is_ok() || head.contains(&b' '));
+    let is_document = plan::is_picture(&head) || DOCUMENT_SIGNATURES.iter().any(|start| head.starts_with(start));
+    if extent.is_raw && !is_named_raw && (is_text || is_document) {
+        refuse!("it is text, a picture or a document, and not binary data; if it is data, end its name with .raw");
+    }
+    // A short header or tail is usual in scanners' files. A file of which little is used is some other file.
+    let unused = extent.skipped + surplus;
+    if unused > MAX_PADDING && (!is_named_raw || unused > file.size() / 2) {
+        refuse!("it is larger than the data that is described; convert the dataset to a single file and share that");
+    }
+    if surplus <= MAX_PADDING {
+        return Ok(None);
+    }
+    let bytes = file.window(0..extent.end).bytes()?.into();
+    Ok(Some(Excerpt { bytes, contents: "only as far as its data goes".into() }))
+}

@@ -1,0 +1,204 @@
+use std::io::Cursor;
+
+use serde_json::{Value, json};
+
+use super::share::{adopt_companion, adopt_dropped};
+use super::{Delivery, FileRef, Origin, Place, Recipe, Scene, Shelf, Store, bundle, link};
+use crate::data::Dataset;
+use crate::error::Result;
+use crate::io::archive::{self, Archive};
+use crate::io::{self, File, Folder, png};
+
+const SECRET: &str = "NOT FOR THE CLIENT";
+const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n";
+
+/// Files by their paths. A path that goes up is outside the model's folder.
+struct Files(Vec<(&'static str, Vec<u8>)>);
+
+impl Store for Files {
+    fn open(&self, file: &FileRef) -> Result<File> {
+        let found = self.0.iter().find(|(path, _)| file.place == Place::Path((*path).into()));
+        found.map(|(path, bytes)| File::from_bytes(*path, bytes.clone())).ok_or_else(|| file.missing())
+    }
+
+    fn is_elsewhere(&self, _: &FileRef, companion: &FileRef) -> bool {
+        companion.name.starts_with("../")
+    }
+}
+
+impl Files {
+    /// A scene of the first file, with these further keys in its source.
+    fn scene(&self, mut source: Value) -> Scene {
+        source["id"] = "a".into();
+        source["path"] = self.0[0].0.into();
+        Scene::from_json(&json!({ "version": 1, "sources": [source] })).unwrap()
+    }
+
+    /// What the receivers of its link and of its bundle get.
+    fn received(&self, source: Value) -> Result<Scene> {
+        let scene = self.scene(source);
+        let mut zip = Cursor::new(Vec::new());
+        let bundled = bundle::write(&scene, self, &mut zip);
+        let linked = scene.portable(self);
+        assert_eq!(bundled.is_ok(), linked.is_ok());
+        let (linked, _, manifest) = linked?;
+        assert!(manifest.entries.iter().all(|entry| entry.delivery == Delivery::InLink));
+        let bundle = File::from_bytes("a.octant", zip.into_inner());
+        assert!(!all_text(&bundle).contains(SECRET));
+        assert_eq!(bundle::read(&bundle).unwrap().0.to_json(), linked.to_json());
+        link::read(&link::fragment(&linked))
+    }
+
+    fn names_sent(&self) -> Result<Vec<String>> {
+        Ok(self.received(json!({}))?.files().map(|file| file.name.clone()).collect())
+    }
+}
+
+fn all_text(file: &File) -> String {
+    match Archive::open(file) {
+        Ok(zip) => zip.names().iter().map(|name| all_text(&Folder::open(&zip, name).unwrap())).collect(),
+        Err(_) => String::from_utf8_lossy(&file.bytes().unwrap()).into_owned(),
+    }
+}
+
+fn zipped(parts: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let files: Vec<File> = parts.iter().map(|(name, bytes)| File::from_bytes(*name, bytes.clone())).collect();
+    let mut zip = Cursor::new(Vec::new());
+    archive::pack(&files, &mut zip).unwrap();
+    zip.into_inner()
+}
+
+fn workbook() -> Vec<u8> {
+    let sheets = r#"<w><sheet name="Prices" state="hidden" r:id="a"/><sheet name="R&amp;D" r:id="b"/>
+        <sheet name="Spare" r:id="c"/></w>"#;
+    let links = ["a", "b", "c"].map(|id| format!(r#"<Relationship Id="{id}" Type="x/worksheet" Target="{id}.xml"/>"#));
+    let strings = [SECRET, "x", "y", "built", "a &lt; b"].map(|text| format!("<si><t>{text}</t></si>"));
+    let towers = format!(
+        r#"<s><cols><col min="3" max="3" hidden="1"/></cols>
+        <row><c t="s"><v>1</v></c><c t="s"><v>2</v></c><c t="s"><v>3</v></c><c r="D1" t="s"><v>4</v></c></row>
+        <row><c><f>'{SECRET}'!A1</f><v>0.1</v></c><c><v>2E-3</v></c><c s="1"><v>45351</v></c><c t="b"><v>1</v></c></row>
+        <row hidden="1"><c><v>3</v></c><c><v>4</v></c><c s="1"><v>45352</v></c><c t="e"><v>#REF!</v></c></row></s>"#
+    );
+    zipped(&[
+        ("xl/workbook.xml", sheets.into()),
+        ("xl/_rels/workbook.xml.rels", links.concat().into()),
+        ("xl/sharedStrings.xml", strings.concat().into()),
+        ("xl/styles.xml", r#"<s><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></s>"#.into()),
+        ("xl/a.xml", r#"<row><c t="s"><v>0</v></c></row>"#.into()),
+        ("xl/b.xml", towers.into()),
+        ("xl/c.xml", "<row><c><v>7</v></c><c><v>8</v></c></row>".into()),
+        ("xl/comments1.xml", SECRET.into()),
+        ("docProps/core.xml", SECRET.into()),
+    ])
+}
+
+/// As text, since a missing value is not equal to itself.
+fn table(scene: &Scene, store: &dyn Store) -> String {
+    let Dataset::Table(table) = scene.sources[0].recipe.read(store).unwrap().dataset else { panic!("not a table") };
+    format!("{table:?}")
+}
+
+#[test]
+fn a_workbook_travels_as_its_chosen_sheet_and_gives_the_same_table() {
+    let in_zip = zipped(&[("data/a.xlsx", workbook()), ("minutes.doc", SECRET.into())]);
+    for files in [Files(vec![("a.xlsx", workbook())]), Files(vec![("a.zip", in_zip)])] {
+        for source in [json!({}), json!({ "read": { "sheet": "spare" } })] {
+            let received = files.received(source.clone()).unwrap();
+            assert_eq!(table(&received, &Shelf::new()), table(&files.scene(source), &files));
+            let sent = all_text(&received.files().next().unwrap().open(&files).unwrap());
+            assert!(!sent.contains(SECRET) && !sent.contains("Prices"));
+            assert_ne!(sent.contains("Spare"), sent.contains("built"));
+        }
+    }
+}
+
+#[test]
+fn a_dropped_workbook_keeps_its_sheets_at_hand_and_out_of_the_link() {
+    let file = adopt_dropped("a.xlsx".into(), File::from_bytes("a.xlsx", workbook()), &mut Shelf::new()).unwrap();
+    let mut scene = Scene::default();
+    scene.add_source(Recipe::of(Origin::File { file, companions: Vec::new() })).unwrap();
+    for (sheet, part) in [("", "\"R&D\", with its 1 hidden row and 1 hidden column"), ("Spare", "\"Spare\"")] {
+        scene.sources[0].recipe.read.insert("sheet".into(), sheet.into());
+        let received = link::read(&link::fragment(&scene)).unwrap();
+        assert_eq!(table(&received, &Shelf::new()), table(&scene, &Shelf::new()));
+        assert!(!all_text(&received.files().next().unwrap().open(&Shelf::new()).unwrap()).contains(SECRET));
+        assert_eq!(scene.manifest()[0].part, Some(format!("only the values of sheet {part}")));
+    }
+    scene.sources[0].recipe.read.insert("sheet".into(), "Mistyped".into());
+    assert!(scene.to_json()["sources"][0]["sha256"].is_string());
+}
+
+#[test]
+fn only_real_materials_and_textures_go_with_a_model() {
+    let image = png::encode(1, 1, &[9, 9, 9]).unwrap();
+    let sent = |library: &'static str, content: String| {
+        let model = format!("mtllib {library}\n{TRIANGLE}");
+        let images = ["wall.png", "../textures/wall.png", "../Pictures/passport.png"].map(|name| (name, image.clone()));
+        let files = [("a.obj", model.into()), (library, content.into())].into_iter().chain(images);
+        Files(files.collect()).names_sent().unwrap()[1..].join(" ")
+    };
+    assert_eq!(sent("../notes.txt", SECRET.into()), "");
+    assert_eq!(sent("notes.mtl", format!("# {SECRET}\n")), "");
+    assert_eq!(sent("a.mtl", format!("newmtl m\nKd 1 0 0\n{SECRET}\nmap_Kd wall.png\n")), "a.mtl wall.png");
+    assert_eq!(sent("../shared.mtl", "# Blender\nnewmtl m\nNs 10\nillum 2\n".into()), "../shared.mtl");
+    assert_eq!(sent("a.mtl", "newmtl m\nmap_Kd ../textures/wall.png".into()), "a.mtl ../textures/wall.png");
+    assert_eq!(sent("a.mtl", "newmtl m\nmap_Kd ../Pictures/passport.png".into()), "a.mtl");
+}
+
+#[test]
+fn detached_data_goes_only_from_the_models_folder_and_at_the_right_size() {
+    let numbers = |count: u8| Vec::from_iter(0..count);
+    let files = |name: &'static str, extra: &str, data: Vec<u8>| {
+        let header =
+            format!("NRRD0004\ntype: uchar\ndimension: 3\nsizes: 3 3 2\nencoding: raw\n{extra}data file: {name}\n");
+        Files(vec![("a.nhdr", header.into()), (name, data)])
+    };
+    assert_eq!(files("a.001", "", numbers(18)).names_sent().unwrap(), ["a.nhdr", "a.001"]);
+    assert!(files("a.raw", "byte skip: 4\n", numbers(30)).names_sent().is_ok());
+    for (files, cause) in [
+        (files("notes.txt", "", SECRET.into()), "not binary data"),
+        (files("keys.db", "", numbers(30)), "larger than the data"),
+        (files("keys.bin", "byte skip: -1\n", numbers(200)), "larger than the data"),
+        (files("../key.raw", "", numbers(18)), "outside the folder"),
+    ] {
+        assert!(files.names_sent().unwrap_err().message.contains(cause), "{cause}");
+    }
+    let listed = json!({ "companions": [{ "name": "../key.raw", "path": "../key.raw" }] });
+    assert!(files("../key.raw", "", numbers(18)).received(listed).is_ok());
+}
+
+#[test]
+fn other_companions_must_be_what_their_role_needs() {
+    let grid = "ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n5\n";
+    let with_prj = |prj: &str| Files(vec![("a.asc", grid.into()), ("a.prj", prj.into())]).names_sent().unwrap().len();
+    assert_eq!([with_prj("EPSG:27700"), with_prj("PROJCS[\"a\"]"), with_prj(SECRET)], [2, 2, 1]);
+    let map = "image: notes.txt\nresolution: 1\norigin: [0, 0, 0]\nfree_thresh: 0.2\noccupied_thresh: 0.6\n";
+    let gltf =
+        json!({ "asset": { "version": "2.0" }, "buffers": [{ "uri": "notes.txt", "byteLength": SECRET.len() }] });
+    for main in [("a.yaml", map.into()), ("a.gltf", gltf.to_string().into())] {
+        let error = Files(vec![main, ("notes.txt", SECRET.into())]).names_sent().unwrap_err();
+        assert!(error.message.contains("notes.txt, which is not sent"), "{error}");
+    }
+    assert!(Files(vec![("id_rsa", SECRET.into())]).names_sent().is_err());
+}
+
+#[test]
+fn a_dropped_file_that_does_not_fit_its_role_is_never_inline() {
+    let adopted = |name: &str, model: &str| {
+        let companions = io::companions(&File::from_bytes(name, model.into())).unwrap();
+        let notes = File::from_bytes("notes.txt", SECRET.into());
+        adopt_companion(&companions[0], notes, &mut Shelf::new()).unwrap().map(|file| file.place)
+    };
+    assert_eq!(adopted("a.obj", &format!("mtllib notes.txt\n{TRIANGLE}")), None);
+    let header = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 3 3 2\nencoding: raw\ndata file: notes.txt\n";
+    assert!(matches!(adopted("a.nhdr", header), Some(Place::Hash(_))));
+}
+
+#[test]
+fn a_bundle_opens_whole_even_with_files_that_would_not_be_sent() {
+    let source = json!({ "id": "a", "path": "a.xlsx", "read": { "sheet": "Spare" } });
+    let scene = json!({ "version": 1, "sources": [source] }).to_string();
+    let bundle = zipped(&[("scene.json", scene.into()), ("a.xlsx", workbook())]);
+    let (scene, shelf) = bundle::read(&File::from_bytes("a.octant", bundle)).unwrap();
+    assert_eq!(scene.files().next().unwrap().open(&shelf).unwrap().bytes().unwrap(), workbook());
+}
