@@ -37,7 +37,7 @@ fn grid(bounds: Bounds, params: &Params) -> Result<Grid> {
 
 pub async fn add(context: &Context<'_>, sources: &Sources, params: &Params, outcome: &mut Outcome) -> Result<()> {
     let (gpu, frame) = (context.gpu, sources.frame);
-    let grid = grid(sources.bounds(), params)?;
+    let grid = grid(sources.bounds(), params).at("across")?;
     if grid.point_count() > gpu.capacity::<Vec4>() {
         refuse!(
             "across: that makes {} nodes, and this GPU takes {}",
