@@ -56,6 +56,13 @@ fn unit_normal_of(triangle: Triangle) -> vec3f {
     return unit_along(rough - longer * (dot(rough, longer) / max(dot(longer, longer), 1.0e-36)));
 }
 
+// False if its corners lie on one line, to within their rounding.
+fn has_width(triangle: Triangle) -> bool {
+    let longest = largest(max(abs(triangle.b - triangle.a), abs(triangle.c - triangle.a)));
+    let magnitude = largest(max(abs(triangle.a), max(abs(triangle.b), abs(triangle.c))));
+    return largest(abs(normal_of(triangle))) > 1.0e-7 * magnitude * longest;
+}
+
 // Corners that differ only by noise about zero, as a sphere's poles do, become equal.
 fn framed(to_frame: mat4x4f, position: vec3f) -> vec3f {
     const STEPS = 1099511627776.0;

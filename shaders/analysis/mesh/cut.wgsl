@@ -1,48 +1,111 @@
 // One invocation finds where one triangle of the other mesh cuts this one's.
+//
+// Each triangle of a pair meets the other's plane in a chord, and the cut is where the two chords overlap (Moller's
+// interval test). A corner within rounding of the plane counts as on it, so a cut along an edge follows that edge.
 
 import package::gpu::dispatch::Invocation;
 import package::resident::vertex::{PackedVertex, position_of};
 import package::spatial::bvh::walk::{WALKERS, is_walking, put_down, query, step_near, take_triangle, take_up};
-import package::spatial::crossing::{meet_triangle, ray_from};
-import package::spatial::triangle::{Transfer, Triangle, rotated, transferred};
+import package::spatial::triangle::{Transfer, Triangle, has_width, rotated, transferred, unit_along, unit_normal_of};
+
+// What rounding may move a corner by, as a fraction of its coordinates.
+const ROUNDING = 4.0e-7;
+
+// Each end has a position, and then the radius within which another end is the same point.
+struct Chord {
+    exists: bool,
+    start: vec4f,
+    end: vec4f,
+}
 
 @group(0) @binding(0) var<uniform> transfer: Transfer;
 @group(0) @binding(1) var<storage, read> others: array<PackedVertex>;
-// Two ends each, in no order.
+// Two ends each, as in a `Chord`, in no order.
 @group(0) @binding(2) var<storage, read_write> segments: array<vec4f>;
 // It counts those that found no room, too.
 @group(0) @binding(3) var<storage, read_write> segment_count: array<atomic<u32>>;
-
-var<private> found: u32;
-var<private> ends: array<vec3f, 2>;
 
 fn comes_first(a: vec3f, b: vec3f) -> bool {
     return select(select(a.z < b.z, a.y < b.y, a.y != b.y), a.x < b.x, a.x != b.x);
 }
 
-// Of all the points that are offered, which lie on a line, the two outermost are kept.
-fn offer(point: vec3f) {
-    if found == 0u {
-        ends = array(point, point);
-    }
-    let reaches = vec3f(distance(point, ends[0]), distance(point, ends[1]), distance(ends[0], ends[1]));
-    if max(reaches.x, reaches.y) > reaches.z {
-        ends[u32(reaches.x >= reaches.y)] = point;
-    }
-    found++;
+fn magnitudes_of(triangle: Triangle) -> vec3f {
+    return max(max(abs(triangle.a), abs(triangle.b)), abs(triangle.c)) + abs(transfer.shift);
 }
 
-// An edge is taken in one direction from both its triangles, so that they get the very same point and their segments join.
-fn pierce(one: vec3f, other: vec3f, triangle: Triangle) {
-    let start = select(other, one, comes_first(one, other));
-    let end = select(one, other, comes_first(one, other));
-    if all(start == end) {
-        return;
+// A corner's height over a triangle's plane, which is exactly 0 within the tolerance; and then that tolerance.
+fn height_over(plane: Triangle, normal: vec3f, corner: vec3f) -> vec2f {
+    let tolerance = ROUNDING * (dot(abs(normal), max(magnitudes_of(plane), abs(corner))) + 0.25);
+    let height = dot(corner - plane.a, normal);
+    return vec2f(select(height, 0.0, abs(height) <= tolerance), tolerance);
+}
+
+// There is no chord if the triangle lies in the plane, or only touches it with a corner.
+fn chord_of(triangle: Triangle, plane: Triangle) -> Chord {
+    let normal = unit_normal_of(plane);
+    var chord = Chord();
+    var found = 0u;
+    var it = triangle;
+    for (var edge = 0u; edge < 3u; edge++) {
+        // An edge is taken in one direction from both its triangles, so that they get the very same point.
+        let is_forward = comes_first(it.a, it.b);
+        let start = select(it.b, it.a, is_forward);
+        let end = select(it.a, it.b, is_forward);
+        let at_start = height_over(plane, normal, start);
+        let at_end = height_over(plane, normal, end);
+        let at_corner = select(at_end, at_start, is_forward);
+        if at_corner.x == 0.0 {
+            chord = Chord(false, chord.end, vec4f(it.a, 3.0 * at_corner.y));
+            found++;
+        } else if sign(at_start.x) * sign(at_end.x) < 0.0 {
+            let crossing = start + (end - start) * (at_start.x / (at_start.x - at_end.x));
+            chord = Chord(false, chord.end, vec4f(crossing, 3.0 * max(at_start.y, at_end.y)));
+            found++;
+        }
+        it = rotated(it);
     }
-    let meeting = meet_triangle(triangle, ray_from(start, end - start));
-    if meeting.is_inside && meeting.scale > 0.0 && meeting.place.x >= 0.0 && meeting.place.x <= meeting.scale {
-        offer(select(start + (end - start) * (meeting.place.x / meeting.scale), end, meeting.place.x == meeting.scale));
+    chord.exists = found == 2u;
+    return chord;
+}
+
+fn running_along(chord: Chord, direction: vec3f) -> Chord {
+    if dot(chord.end.xyz - chord.start.xyz, direction) < 0.0 {
+        return Chord(chord.exists, chord.end, chord.start);
     }
+    return chord;
+}
+
+// Whether a point of a triangle's plane lies within `margin` of the triangle.
+fn is_over(triangle: Triangle, point: vec3f, margin: f32) -> bool {
+    let normal = unit_normal_of(triangle);
+    let insets = normal * mat3x3f(
+        cross(unit_along(triangle.b - triangle.a), point - triangle.a),
+        cross(unit_along(triangle.c - triangle.b), point - triangle.b),
+        cross(unit_along(triangle.a - triangle.c), point - triangle.c),
+    );
+    return all(insets >= vec3f(-margin));
+}
+
+fn cut_of(one: Triangle, other: Triangle) -> Chord {
+    var first = chord_of(one, other);
+    if !first.exists {
+        return first;
+    }
+    var second = chord_of(other, one);
+    if !second.exists || !has_width(one) || !has_width(other) {
+        return Chord();
+    }
+    let spans = array(first.end.xyz - first.start.xyz, second.end.xyz - second.start.xyz);
+    let direction = unit_along(select(spans[0], spans[1], dot(spans[1], spans[1]) > dot(spans[0], spans[0])));
+    first = running_along(first, direction);
+    second = running_along(second, direction);
+    let start = select(first.start, second.start, dot(second.start.xyz - first.start.xyz, direction) > 0.0);
+    let end = select(first.end, second.end, dot(second.end.xyz - first.end.xyz, direction) < 0.0);
+    // The chords of triangles that lie almost in one plane can be far from one line.
+    let middle = 0.5 * (start.xyz + end.xyz);
+    let margin = 64.0 * max(start.w, end.w);
+    let is_on_both = is_over(one, middle, margin) && is_over(other, middle, margin);
+    return Chord(dot(end.xyz - start.xyz, direction) > 0.0 && is_on_both, start, end);
 }
 
 fn corner_of_other(corner: u32) -> vec3f {
@@ -55,25 +118,19 @@ fn cut_triangles(invocation: Invocation) {
         return;
     }
     let other = Triangle(corner_of_other(0u), corner_of_other(1u), corner_of_other(2u), 0u);
+    let margin = 2.0 * ROUNDING * (magnitudes_of(other) + 0.25);
+    let low = min(min(other.a, other.b), other.c) - margin;
+    let high = max(max(other.a, other.b), other.c) + margin;
     while is_walking() {
-        if !step_near(min(min(other.a, other.b), other.c), max(max(other.a, other.b), other.c), 0.0) {
+        if !step_near(low, high, 0.0) {
             continue;
         }
-        let pair = array(other, take_triangle());
-        found = 0u;
-        var edged = pair[0];
-        for (var edge = 0u; edge < 6u; edge++) {
-            if edge == 3u {
-                edged = pair[1];
-            }
-            pierce(edged.a, edged.b, pair[u32(edge < 3u)]);
-            edged = rotated(edged);
-        }
-        if found > 1u && any(ends[0] != ends[1]) {
+        let cut = cut_of(take_triangle(), other);
+        if cut.exists {
             let place = 2u * atomicAdd(&segment_count[0], 1u);
             if place < arrayLength(&segments) {
-                segments[place] = vec4f(ends[0], 0.0);
-                segments[place + 1u] = vec4f(ends[1], 0.0);
+                segments[place] = cut.start;
+                segments[place + 1u] = cut.end;
             }
         }
     }

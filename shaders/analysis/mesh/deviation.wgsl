@@ -3,7 +3,7 @@
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::{MISSING, NONE};
 import package::gpu::random::{hash_of, scrambled};
-import package::spatial::bvh::hit::Foot;
+import package::spatial::bvh::hit::{Foot, Tally, is_voted_inside};
 import package::spatial::triangle::{normal_of, triangle_at, triangle_count};
 
 const SURVEYED = 64u;
@@ -11,6 +11,8 @@ const SURVEYED = 64u;
 // Each edge adds its hash to `directed` one way and takes it away the other, and flips it in `undirected` both ways.
 struct Survey {
     volume: f32,
+    // With every term taken as positive, which bounds the rounding of `volume`.
+    gross_volume: f32,
     directed: u32,
     undirected: u32,
 }
@@ -18,9 +20,9 @@ struct Survey {
 struct Siding {
     // The number of the first of `found` in the whole cloud.
     first: u32,
-    // A point is inside if its winding number has any of these bits.
-    inside_bits: i32,
-    // 1 if the sign comes from `facing` instead.
+    // 1 if the sign comes from `tallies`.
+    is_solid: u32,
+    // 1 if the sign comes from `facing`.
     is_open: u32,
 }
 
@@ -30,7 +32,7 @@ struct Siding {
 @group(0) @binding(3) var<storage, read_write> distances: array<f32>;
 @group(0) @binding(4) var<storage, read_write> triangles: array<u32>;
 @group(0) @binding(5) var<storage, read_write> surveys: array<Survey>;
-@group(0) @binding(6) var<storage, read> wound: array<i32>;
+@group(0) @binding(6) var<storage, read> tallies: array<Tally>;
 
 // One invocation takes one point.
 @compute @workgroup_size(256)
@@ -42,7 +44,7 @@ fn list_distances(invocation: Invocation) {
     let foot = found[i];
     var distance = length(foot.offset);
     let is_behind = siding.is_open != 0u && dot(foot.offset, facing[i].xyz) < 0.0;
-    if distance > 0.0 && (is_behind || (siding.inside_bits != 0 && (wound[i] & siding.inside_bits) != 0)) {
+    if distance > 0.0 && (is_behind || (siding.is_solid != 0u && is_voted_inside(tallies[i]))) {
         distance = -distance;
     }
     distances[siding.first + i] = select(distance, MISSING, foot.triangle == NONE);
@@ -62,7 +64,9 @@ fn survey_edges(invocation: Invocation) {
         let starts = vec3u(hash_of(it.a), hash_of(it.b), hash_of(it.c));
         let sums = starts + starts.yzx;
         let edges = select(vec3u(scrambled(sums.x), scrambled(sums.y), scrambled(sums.z)), vec3u(), starts == starts.yzx);
-        survey.volume += dot(it.a, normal_of(it));
+        let volume = dot(it.a, normal_of(it));
+        survey.volume += volume;
+        survey.gross_volume += abs(volume);
         survey.directed += dot(select(edges, vec3u() - edges, starts > starts.yzx), vec3u(1u));
         survey.undirected ^= edges.x ^ edges.y ^ edges.z;
     }

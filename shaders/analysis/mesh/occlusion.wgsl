@@ -4,13 +4,15 @@ import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::{MISSING, NONE, is_missing};
 import package::gpu::random::{hash_of, random_share};
 import package::resident::vertex::{PackedVertex, packed_vertex, position_of};
-import package::spatial::bvh::hit::Hit;
+import package::spatial::bvh::hit::{Facet, Hit, unpacked_facet};
 import package::spatial::triangle::{framed, largest, unit_along};
 
 const TAU = 6.2831853;
 const GOLDEN = 0.618034;
 // Of its distance from the mesh's centre: how far off the surface a ray starts.
 const LIFT = 1.0e-5;
+// Normals have cancelled if their sum is shorter than this fraction of their weights.
+const CANCELLED = 1.0e-3;
 
 struct Sky {
     // Of this batch.
@@ -29,6 +31,7 @@ struct Sky {
 @group(0) @binding(6) var<storage, read_write> directions: array<vec4f>;
 @group(0) @binding(7) var<storage, read> found: array<Hit>;
 @group(0) @binding(8) var<storage, read_write> shares: array<f32>;
+@group(0) @binding(9) var<storage, read> first_facets: array<vec4u>;
 
 // One invocation takes one vertex.
 @compute @workgroup_size(256)
@@ -37,6 +40,16 @@ fn place_vertices(invocation: Invocation) {
     if i < arrayLength(&vertices) {
         placed[i] = packed_vertex(framed(to_frame, position_of(vertices[i])), vertices[i].w);
     }
+}
+
+// Where solids touch or a face is two-sided, the normals cancel. The vertex then looks from just inside the first
+// triangle there, which also takes it off the faces of the other solid.
+fn facet_at(vertex: u32) -> Facet {
+    let sum = facing[vertex];
+    if length(sum.xyz) > CANCELLED * sum.w {
+        return Facet(sum.xyz, vec3f());
+    }
+    return unpacked_facet(first_facets[vertex]);
 }
 
 // One invocation makes one ray. A spiral over the disc, lifted to the hemisphere, weighs directions by their cosine.
@@ -48,13 +61,14 @@ fn spread_rays(invocation: Invocation) {
     }
     let vertex = sky.first_vertex + i / sky.rays_each;
     let position = position_of(placed[vertex]);
-    let normal = sky.side * unit_along(facing[vertex].xyz);
+    let facet = facet_at(vertex);
+    let normal = sky.side * unit_along(facet.normal);
     let across = unit_along(cross(normal, select(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), abs(normal.x) > 0.7)));
     let step = f32(i % sky.rays_each);
     let area = (step + 0.5) / f32(sky.rays_each);
     let angle = TAU * (fract(GOLDEN * step + random_share(hash_of(position))) - 0.5);
     let direction = sqrt(area) * (cos(angle) * across + sin(angle) * cross(normal, across)) + sqrt(1.0 - area) * normal;
-    origins[i] = packed_vertex(position + LIFT * max(largest(abs(position)), 0.01) * normal, placed[vertex].w);
+    origins[i] = packed_vertex(position + LIFT * max(largest(abs(position)), 0.01) * (normal + facet.inwards), placed[vertex].w);
     directions[i] = vec4f(direction, 0.0);
 }
 

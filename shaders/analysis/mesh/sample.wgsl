@@ -4,7 +4,10 @@
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::is_missing;
 import package::resident::vertex::{PackedVertex, packed_vertex};
-import package::spatial::triangle::{Triangle, normal_of, rotated, triangle_at, unit_along};
+import package::spatial::triangle::{Triangle, largest, normal_of, rotated, triangle_at, unit_along};
+
+// A piece that is longer than this many spacings between points is a sliver.
+const SLIVER = 3.0;
 
 struct Spacing {
     // From an area to a length along the row.
@@ -57,19 +60,35 @@ fn measure_areas(invocation: Invocation) {
     }
 }
 
-// The weights of the centre of the piece that holds `place`, of a triangle that is `size` long.
-fn weights_at(triangle: Triangle, place: u32, size: u32) -> vec3f {
+// A piece of a triangle has weights for corners. This turns it so that its longest edge runs from `a` to `b`.
+fn longest_edge_first(piece: Triangle, corners: mat3x3f) -> Triangle {
+    let edges = corners * mat3x3f(piece.b - piece.a, piece.c - piece.b, piece.a - piece.c);
+    let lengths = vec3f(length(edges[0]), length(edges[1]), length(edges[2]));
+    if lengths.y > max(lengths.x, lengths.z) {
+        return rotated(piece);
+    } else if lengths.z > lengths.x {
+        return rotated(rotated(piece));
+    }
+    return piece;
+}
+
+// The point on a sliver's centre line that has `fraction` of the sliver's area on the side of corner `a`.
+fn along_sliver(piece: Triangle, corners: mat3x3f, fraction: f32) -> vec3f {
+    let base = corners * (piece.b - piece.a);
+    let apex = clamp(dot(corners * (piece.c - piece.a), base) / dot(base, base), 1.0e-6, 1.0 - 1.0e-6);
+    let widest = 0.5 * (mix(piece.a, piece.b, apex) + piece.c);
+    if fraction < apex {
+        return mix(piece.a, widest, sqrt(fraction / apex));
+    }
+    return mix(piece.b, widest, sqrt((1.0 - fraction) / (1.0 - apex)));
+}
+
+// The weights of point `number`, in the piece that holds `place` of a triangle that is `size` long.
+fn weights_at(triangle: Triangle, place: u32, size: u32, number: u32) -> vec3f {
     let corners = mat3x3f(vec3f(), triangle.b - triangle.a, triangle.c - triangle.a);
-    var piece = Triangle(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), vec3f(0.0, 0.0, 1.0), 0u);
+    var piece = longest_edge_first(Triangle(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), vec3f(0.0, 0.0, 1.0), 0u), corners);
     var share = vec2u(place, size);
     while share.y > spacing.step {
-        let edges = corners * mat3x3f(piece.b - piece.a, piece.c - piece.b, piece.a - piece.c);
-        let lengths = vec3f(length(edges[0]), length(edges[1]), length(edges[2]));
-        if lengths.y > max(lengths.x, lengths.z) {
-            piece = rotated(piece);
-        } else if lengths.z > lengths.x {
-            piece = rotated(rotated(piece));
-        }
         let half = share.y / 2u;
         let middle = 0.5 * (piece.a + piece.b);
         if share.x < half {
@@ -79,8 +98,16 @@ fn weights_at(triangle: Triangle, place: u32, size: u32) -> vec3f {
             piece = Triangle(piece.c, piece.b, middle, 0u);
             share -= half;
         }
+        piece = longest_edge_first(piece, corners);
     }
-    return (piece.a + piece.b + piece.c) / 3.0;
+    let base = corners * (piece.b - piece.a);
+    if dot(base, base) * spacing.per_area <= SLIVER * SLIVER * f32(spacing.step) {
+        return (piece.a + piece.b + piece.c) / 3.0;
+    }
+    // The centres of slivers that lie side by side form a row. Their points are staggered by the golden ratio instead,
+    // counting from the same end of each.
+    let fraction = (f32((number * 0x9e3779b9u) >> 9u) + 0.5) / 8388608.0;
+    return along_sliver(piece, corners, select(1.0 - fraction, fraction, largest(base) >= largest(-base)));
 }
 
 // One invocation makes one point.
@@ -103,7 +130,7 @@ fn place_samples(invocation: Invocation) {
     }
     let start = select(ends[max(low, 1u) - 1u], 0u, low == 0u);
     let it = triangle_at(order[low]);
-    let weights = weights_at(it, place - start, ends[low] - start);
+    let weights = weights_at(it, place - start, ends[low] - start, spacing.first + i);
     vertices[i] = packed_vertex(it.a + weights.y * (it.b - it.a) + weights.z * (it.c - it.a), 0u);
     normals[i] = vec4f(unit_along(normal_of(it)), 1.0);
     spots[i] = Spot(weights, order[low]);

@@ -14,3 +14,34 @@ struct Foot {
     offset: vec3f,
     triangle: u32,
 }
+
+// What the latest ray from a point crossed, and how all the point's rays have voted.
+struct Tally {
+    winding: i32,
+    crossings: u32,
+    // Crossings, with coincident faces counted once.
+    sheets: u32,
+    // For inside in the low 16 bits, and for outside in the high 16.
+    votes: u32,
+}
+
+fn is_voted_inside(tally: Tally) -> bool {
+    return (tally.votes & 0xffffu) > (tally.votes >> 16u);
+}
+
+// A triangle as seen from a place on it: its normal, and the direction to its centroid.
+struct Facet {
+    normal: vec3f,
+    inwards: vec3f,
+}
+
+// The triangle's number is the fourth word.
+fn packed_facet(facet: Facet, number: u32) -> vec4u {
+    let middle = vec2f(facet.normal.z, facet.inwards.x);
+    return vec4u(pack2x16snorm(facet.normal.xy), pack2x16snorm(middle), pack2x16snorm(facet.inwards.yz), number);
+}
+
+fn unpacked_facet(words: vec4u) -> Facet {
+    let middle = unpack2x16snorm(words.y);
+    return Facet(vec3f(unpack2x16snorm(words.x), middle.x), vec3f(middle.y, unpack2x16snorm(words.z)));
+}

@@ -3,31 +3,35 @@
 import package::gpu::dispatch::Invocation;
 import package::gpu::missing::NONE;
 import package::resident::vertex::{ABSENT, PackedVertex, packed_vertex, position_of};
-import package::spatial::bvh::hit::Foot;
+import package::spatial::bvh::hit::{Facet, Foot, packed_facet};
 import package::spatial::bvh::walk::{
     WALKERS, is_fresh, is_walking, put_down, query, step_near, stop_walking, take_triangle, take_up
 };
 import package::spatial::triangle::{
-    Transfer, Triangle, normal_of, starting_at, touches, transferred, unit_along, unit_normal_of
+    Transfer, Triangle, has_width, largest, rotated, transferred, unit_along, unit_normal_of
 };
 
-// The edge that a foot lies on, or twice the corner that it is at. Inside a triangle, `start` is its normal.
+const PI = 3.14159265;
+// A triangle touches a site if it is this close, as a fraction of the site's coordinates. That reaches across T-junctions.
+const TOUCHING = 2.0e-6;
+
+// The nearest place on a triangle. Inside the triangle, `place` holds its normal instead.
 struct Site {
     offset: vec3f,
     is_inside: bool,
-    start: vec3f,
-    end: vec3f,
+    place: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> transfer: Transfer;
 @group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
 @group(0) @binding(2) var<storage, read_write> feet: array<Foot>;
-// A start that is a normal, or nothing, is marked `ABSENT`.
-@group(0) @binding(3) var<storage, read_write> found_starts: array<PackedVertex>;
-@group(0) @binding(4) var<storage, read_write> found_ends: array<PackedVertex>;
-@group(0) @binding(5) var<storage, read> starts: array<PackedVertex>;
-@group(0) @binding(6) var<storage, read> ends: array<PackedVertex>;
-@group(0) @binding(7) var<storage, read_write> normals: array<vec4f>;
+// A site that holds a normal, or nothing, is marked `ABSENT`.
+@group(0) @binding(3) var<storage, read_write> found_sites: array<PackedVertex>;
+@group(0) @binding(4) var<storage, read> sites: array<PackedVertex>;
+// The sum of the normals, and then of their weights.
+@group(0) @binding(5) var<storage, read_write> normals: array<vec4f>;
+// The first triangle in the file that touches each site, as `packed_facet` gives it.
+@group(0) @binding(6) var<storage, read_write> firsts: array<vec4u>;
 
 fn square_of(vector: vec3f) -> f32 {
     return dot(vector, vector);
@@ -35,7 +39,7 @@ fn square_of(vector: vec3f) -> f32 {
 
 fn on_edge(point: vec3f, start: vec3f, end: vec3f) -> Site {
     let along = saturate(dot(point - start, end - start) / max(square_of(end - start), 1.0e-36));
-    return Site(point - start - along * (end - start), false, select(start, end, along == 1.0), select(end, start, along == 0.0));
+    return Site(point - start - along * (end - start), false, select(start + along * (end - start), end, along == 1.0));
 }
 
 fn nearer(one: Site, other: Site) -> Site {
@@ -45,17 +49,21 @@ fn nearer(one: Site, other: Site) -> Site {
     return one;
 }
 
+fn on_border(it: Triangle, point: vec3f) -> Site {
+    return nearer(nearer(on_edge(point, it.a, it.b), on_edge(point, it.b, it.c)), on_edge(point, it.c, it.a));
+}
+
 fn nearest_on(it: Triangle, point: vec3f) -> Site {
     let ab = it.b - it.a;
     let bc = it.c - it.b;
     let ca = it.a - it.c;
     let normal = unit_normal_of(it);
     let sides = normal * mat3x3f(cross(ab, point - it.a), cross(bc, point - it.b), cross(ca, point - it.c));
-    let border = nearer(nearer(on_edge(point, it.a, it.b), on_edge(point, it.b, it.c)), on_edge(point, it.c, it.a));
+    let border = on_border(it, point);
     let height = dot(point - it.a, normal);
     // The sides of a triangle with no area are noise, so the foot must also lie as near the border as an edge is long.
     if all(sides > vec3f()) && square_of(border.offset - height * normal) <= min(square_of(ab), square_of(bc)) {
-        return Site(height * normal, true, normal, normal);
+        return Site(height * normal, true, normal);
     }
     return border;
 }
@@ -73,7 +81,7 @@ fn find_feet(invocation: Invocation) {
         stop_walking();
     }
     let point = transferred(transfer, position_of(vertices[query]));
-    var best = Site(foot.offset, true, vec3f(), vec3f());
+    var best = Site(foot.offset, true, vec3f());
     var has_improved = is_fresh();
     while is_walking() {
         if !step_near(point, point, square_of(best.offset)) {
@@ -89,37 +97,62 @@ fn find_feet(invocation: Invocation) {
     }
     if has_improved {
         feet[query] = Foot(best.offset, foot.triangle);
-        found_starts[query] = packed_vertex(best.start, select(0u, ABSENT, best.is_inside));
-        found_ends[query] = packed_vertex(best.end, 0u);
+        found_sites[query] = packed_vertex(best.place, select(0u, ABSENT, best.is_inside));
     }
     put_down();
 }
 
-// Adds up the normals of the triangles at an edge, or at a corner by their angles there. Unlike any one triangle's, that
-// sum tells inside from outside at the sharpest point (Baerentzen and Aanaes).
+// The angle that a triangle fills around a place: at a corner, along an edge or inside. It is 0 if they do not touch.
+fn angle_around(triangle: Triangle, place: vec3f, reach_squared: f32) -> f32 {
+    let squares = vec3f(square_of(triangle.a - place), square_of(triangle.b - place), square_of(triangle.c - place));
+    if any(squares <= vec3f(reach_squared)) {
+        var it = triangle;
+        if squares.y < min(squares.x, squares.z) {
+            it = rotated(it);
+        } else if squares.z < squares.x {
+            it = rotated(rotated(it));
+        }
+        let sides = array(unit_along(it.b - it.a), unit_along(it.c - it.a));
+        return 2.0 * atan2(length(sides[0] - sides[1]), max(length(sides[0] + sides[1]), 1.0e-18));
+    }
+    if square_of(on_border(triangle, place).offset) <= reach_squared {
+        return PI;
+    }
+    return select(0.0, 2.0 * PI, square_of(nearest_on(triangle, place).offset) <= reach_squared);
+}
+
+// Adds up the normals of the triangles that touch a site, by their angles there. Unlike any one triangle's normal, that
+// sum tells inside from outside at the sharpest point (the pseudonormal of Baerentzen and Aanaes).
 @compute @workgroup_size(WALKERS)
 fn sum_normals(invocation: Invocation) {
     if !take_up(invocation) {
         return;
     }
-    let start = position_of(starts[query]);
-    let end = position_of(ends[query]);
-    var sum = select(normals[query].xyz, vec3f(), is_fresh());
-    if starts[query].w == ABSENT {
-        sum = start;
+    let place = position_of(sites[query]);
+    let reach = TOUCHING * max(largest(abs(place)), 0.05);
+    var sum = select(normals[query], vec4f(), is_fresh());
+    var first = select(firsts[query], vec4u(0u, 0u, 0u, NONE), is_fresh());
+    if sites[query].w == ABSENT {
+        sum = vec4f(place, 1.0);
         stop_walking();
     }
     while is_walking() {
-        if !step_near(start, start, 0.0) {
+        if !step_near(place, place, reach * reach) {
             continue;
         }
-        let it = starting_at(take_triangle(), start);
-        if touches(it, start, end) {
-            let sides = array(unit_along(it.b - start), unit_along(it.c - start));
-            let angle = 2.0 * atan2(length(sides[0] - sides[1]), max(length(sides[0] + sides[1]), 1.0e-18));
-            sum += unit_along(normal_of(it)) * select(1.0, angle, all(start == end));
+        let triangle = take_triangle();
+        let normal = unit_normal_of(triangle);
+        let angle = angle_around(triangle, place, reach * reach);
+        // A triangle that only fills a T-junction has no width, and its normal is noise.
+        if angle > 0.0 && has_width(triangle) {
+            sum += angle * vec4f(normal, 1.0);
+            if triangle.number < first.w {
+                let centroid = (triangle.a + triangle.b + triangle.c) / 3.0;
+                first = packed_facet(Facet(normal, unit_along(centroid - place)), triangle.number);
+            }
         }
     }
-    normals[query] = vec4f(sum, 0.0);
+    normals[query] = sum;
+    firsts[query] = first;
     put_down();
 }

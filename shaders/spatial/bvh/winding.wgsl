@@ -1,19 +1,49 @@
-// One invocation counts how often a mesh winds around one point: the sheets that a ray from it leaves, less those it enters.
+// Whether points are inside a mesh, by the winding number along rays. One invocation takes one point.
+//
+// One ray decides for a closed mesh. Gaps, doubled faces and flipped faces mislead single rays, so rays in several
+// directions vote, and a ray that met coincident faces has little weight.
 
-import package::gpu::dispatch::Invocation;
+import package::gpu::dispatch::{Invocation, invocation_number};
+import package::gpu::random::random_share;
 import package::resident::vertex::{ABSENT, PackedVertex, position_of};
+import package::spatial::bvh::hit::Tally;
 import package::spatial::bvh::walk::{
     WALKERS, beam_from, is_fresh, is_walking, put_down, query, step_along, stop_walking, take_triangle, take_up
 };
 import package::spatial::crossing::{Ray, ray_from, sheared};
-import package::spatial::triangle::{Transfer, Triangle, transferred, unit_normal_of};
+import package::spatial::triangle::{Transfer, Triangle, largest, transferred, unit_normal_of};
 
-// Along no face or diagonal of a machined part.
-const SLANT = vec3f(1.0, 0.7371243, 0.5193187);
+const TAU = 6.2831853;
+// Faces coincide if they are this close, as a fraction of their coordinates.
+const COINCIDENT = 2.0e-6;
+
+// How a ray is aimed: along `direction`; mirrored to leave the mesh soon; or as a whole line in a random direction.
+const AIM_FIXED = 0u;
+const AIM_OUTWARDS = 1u;
+const AIM_RANDOM_LINE = 2u;
+
+// The weight of a ray that gave a clear answer.
+const FULL_VOTE = 64u;
+// An even winding number means overlapping parts, or a flipped face seen from outside.
+const EVEN_VOTE = 16u;
+const COINCIDENT_VOTE = 4u;
+
+struct Round {
+    direction: vec3f,
+    aim: u32,
+    // A point is decided once it has this many full votes and next to none against.
+    votes_needed: u32,
+    // 1 if every edge is shared by triangles that agree, so that a winding number other than 0 is certain.
+    is_closed: u32,
+}
 
 @group(0) @binding(0) var<uniform> transfer: Transfer;
-@group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
-@group(0) @binding(2) var<storage, read_write> windings: array<i32>;
+@group(0) @binding(1) var<uniform> this_round: Round;
+@group(0) @binding(2) var<storage, read> vertices: array<PackedVertex>;
+@group(0) @binding(3) var<storage, read_write> tallies: array<Tally>;
+// The t of each ray's last four crossings. The walk goes from near to far, so coincident faces come close together.
+@group(0) @binding(4) var<storage, read_write> recent_crossings: array<vec4f>;
+@group(0) @binding(5) var<storage, read_write> undecided: array<atomic<u32>>;
 
 // 1 if the ray's line enters through it, -1 if it leaves, and else 0. A line through an edge or a corner is taken to lie a
 // little aside, so that exactly one of the triangles there has it.
@@ -28,17 +58,38 @@ fn passage(it: Triangle, ray: Ray) -> f32 {
     return select(0.0, sides.x, all(sides == sides.yzx));
 }
 
+fn is_decided(tally: Tally) -> bool {
+    let votes = vec2u(tally.votes & 0xffffu, tally.votes >> 16u);
+    return max(votes.x, votes.y) >= this_round.votes_needed * FULL_VOTE && min(votes.x, votes.y) < FULL_VOTE / 2u;
+}
+
+fn ray_for(point: vec3f) -> Ray {
+    if this_round.aim == AIM_RANDOM_LINE {
+        let z = random_share(2u * query);
+        let angle = TAU * (random_share(2u * query + 1u) - 0.5);
+        let direction = vec3f(sqrt(1.0 - z * z) * vec2f(cos(angle), sin(angle)), z);
+        // The mesh lies between -1 and 1, so this origin is outside it.
+        return ray_from(point - 3.5 * direction, direction);
+    }
+    let is_mirrored = vec3(this_round.aim == AIM_OUTWARDS) & (point < vec3f());
+    return ray_from(point, select(this_round.direction, -this_round.direction, is_mirrored));
+}
+
 @compute @workgroup_size(WALKERS)
 fn count_windings(invocation: Invocation) {
     if !take_up(invocation) {
         return;
     }
-    var winding = select(windings[query], 0, is_fresh());
-    if vertices[query].w == ABSENT {
+    var tally = tallies[query];
+    var recent = recent_crossings[query];
+    if is_fresh() {
+        tally = Tally(0, 0u, 0u, tally.votes);
+        recent = vec4f(-1.0e18);
+    }
+    if vertices[query].w == ABSENT || is_decided(tally) {
         stop_walking();
     }
-    let point = transferred(transfer, position_of(vertices[query]));
-    let ray = ray_from(point, select(SLANT, -SLANT, point < vec3f()));
+    let ray = ray_for(transferred(transfer, position_of(vertices[query])));
     let beam = beam_from(ray.origin, ray.direction);
     while is_walking() {
         if !step_along(beam, 1.0e30) {
@@ -46,10 +97,48 @@ fn count_windings(invocation: Invocation) {
         }
         let triangle = take_triangle();
         let way = passage(triangle, ray);
-        if way != 0.0 && way * dot(point - triangle.a, unit_normal_of(triangle)) > 0.0 {
-            winding -= i32(way);
+        if way == 0.0 {
+            continue;
+        }
+        let normal = way * unit_normal_of(triangle);
+        let height = dot(ray.origin - triangle.a, normal);
+        if height > 0.0 {
+            let descent = max(-dot(ray.direction, normal), 1.0e-12);
+            let tolerance = COINCIDENT * max(largest(max(abs(ray.origin), abs(triangle.a))), 0.1);
+            tally.winding -= i32(way);
+            tally.crossings++;
+            if all(abs(height - recent * descent) > vec4f(tolerance)) {
+                tally.sheets++;
+                recent = vec4f(height / descent, recent.xyz);
+            }
         }
     }
-    windings[query] = winding;
+    tallies[query] = tally;
+    recent_crossings[query] = recent;
     put_down();
+}
+
+@compute @workgroup_size(256)
+fn count_votes(invocation: Invocation) {
+    let i = invocation_number(invocation, 256u);
+    if i >= arrayLength(&tallies) || is_decided(tallies[i]) {
+        return;
+    }
+    var tally = tallies[i];
+    var is_inside = tally.winding != 0;
+    var weight = FULL_VOTE;
+    if !is_inside || this_round.is_closed == 0u {
+        if tally.sheets < tally.crossings {
+            // Where every face is two-sided the winding number is 0, and only the parity of the sheets is left.
+            is_inside |= tally.crossings >= 2u * tally.sheets && tally.sheets % 2u == 1u;
+            weight = COINCIDENT_VOTE;
+        } else if is_inside && tally.crossings % 2u == 0u {
+            weight = EVEN_VOTE;
+        }
+    }
+    tally.votes += select(weight << 16u, weight, is_inside);
+    tallies[i] = tally;
+    if !is_decided(tally) {
+        atomicStore(&undecided[0], 1u);
+    }
 }

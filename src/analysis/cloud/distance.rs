@@ -59,7 +59,6 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, geometry, params) = (context.gpu, points(context, "points")?, Params::read(context.settings)?);
     let (is_mesh, mut warnings) = (context.input("to").is_some_and(|to| to.kind() == Kind::Mesh), Vec::new());
     let closure = if is_mesh && params.signed { Some(Closure::of(context, "to").await?) } else { None };
-    warnings.extend(closure.and_then(|closure| closure.warning("so where parts overlap counts as outside")));
     let (distances, nearest, unit) = match is_mesh {
         true => deviation::measure(context, geometry, closure).await?,
         false => to_cloud(context, geometry, params.signed, &mut warnings).await?,

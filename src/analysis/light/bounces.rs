@@ -76,6 +76,28 @@ impl Solution {
         emissions: Vec<Vec3>,
         wanted: Option<u32>,
     ) -> Result<Self> {
+        Self::solve(gpu, job, map, albedos, emissions, wanted, None).await
+    }
+
+    /// The irradiance that each of the first `count` bounces brought. Keeping that would cost every run memory, so the
+    /// bounces are run again, which gives the same numbers.
+    pub async fn first_bounces(&self, gpu: &Gpu, map: &Map, count: u32) -> Result<Vec<Vec<Vec3>>> {
+        let mut history = Vec::new();
+        let albedos = self.albedos.clone();
+        let emissions = self.emissions.clone();
+        Self::solve(gpu, &Job::default(), map, albedos, emissions, Some(count), Some(&mut history)).await?;
+        Ok(history)
+    }
+
+    async fn solve(
+        gpu: &Gpu,
+        job: &Job,
+        map: &Map,
+        albedos: Vec<Vec3>,
+        emissions: Vec<Vec3>,
+        wanted: Option<u32>,
+        mut history: Option<&mut Vec<Vec<Vec3>>>,
+    ) -> Result<Self> {
         let (count, nodes, watch, quiet) = (albedos.len(), map.tree.groups.len(), LoopWatch::new(gpu)?, job.silent());
         let unit = emissions.iter().fold(f32::MIN_POSITIVE, |most, emission| most.max(emission.max_element()));
         let upload = |colours: &[Vec3], unit: f32| {
@@ -96,6 +118,9 @@ impl Solution {
         let mut bouncing =
             Bouncing { gpu, map, shared, senders, pacer: Pacer::new((gpu, &quiet), "Gathering light", 0) };
 
+        let read = async |buffer: &Buffer<Vec4>| {
+            gpu.read(buffer).await.map(|colours| colours.iter().map(|colour| colour.truncate() * unit).collect())
+        };
         let (mut bounces, mut reflected, mut before, began) = (0, Vec3::ZERO, Vec3::ZERO, Instant::now());
         let has_converged = loop {
             let power = bouncing.up(if bounces == 0 { &shining } else { &reflecting }).await?;
@@ -122,13 +147,13 @@ impl Solution {
             if bounces == 0 {
                 gpu.copy(&latest, 0..count, &direct, 0);
             }
+            if let Some(history) = &mut history {
+                history.push(read(&latest).await?);
+            }
             (bounces, before) = (bounces + 1, power);
         };
         let seconds_each = began.elapsed().as_secs_f64() / f64::from(bounces);
         watch.require_whole(gpu).await?;
-        let read = async |buffer: &Buffer<Vec4>| {
-            gpu.read(buffer).await.map(|colours| colours.iter().map(|colour| colour.truncate() * unit).collect())
-        };
         let (total, direct, last) = (read(&totals).await?, read(&direct).await?, read(&latest).await?);
         Ok(Self { albedos, emissions, total, direct, last, bounces, has_converged, seconds_each })
     }

@@ -8,11 +8,11 @@ use crate::data::to_decimals;
 use crate::error::{Result, refuse};
 use crate::resident::Disc;
 
-const ACROSS_A_LAMP: u32 = 20;
+pub const ACROSS_A_LAMP: u32 = 20;
 const IN_THE_SKY: u32 = 3000;
 /// A window shows little of the sky, so it is taken as so many lamps.
 const SKY_IMPORTANCE: f32 = 8.0;
-const USUAL_BRIGHTNESS: f64 = 30.0;
+pub const USUAL_BRIGHTNESS: f64 = 30.0;
 /// In the model's sizes.
 const SKY_RADIUS: f64 = 3.0;
 const FARTHEST_LAMP: f64 = 1000.0;

@@ -62,6 +62,9 @@ const BAKED: Output = Output {
 };
 /// While something is dragged.
 const LEAST_EFFORT: f64 = 0.12;
+/// Verify checks single bounces until their irradiances number this many, and the remaining bounces as one.
+const CHECKED_IRRADIANCES: usize = 4_000_000;
+const MAX_CHECKED_BOUNCES: usize = 24;
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "light",
@@ -70,7 +73,7 @@ pub static ANALYSIS: Analysis = Analysis {
     outputs: &[BAKED],
     specs: Params::of_light,
     run: |context| Box::pin(run(context)),
-    verify: Some(reference::verify_light),
+    verify: Some(reference::light::verify),
     has_draft: true,
     habits: Habits { most_points: Some([3000, 25_000, 125_000]), ..OF_SURFACES.habits },
     ..OF_SURFACES
@@ -207,6 +210,9 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     };
     let solution = memo.keyed(key, solve).await?.0.clone();
     let picture = Rc::new(Picture::new(model.clone(), solution.clone(), &params));
+    automatic.extend(object(
+        json!({ "$bounces": solution.bounces, "$has_converged": solution.has_converged, "$up": model.up() }),
+    ));
 
     let mut warnings = model.warnings.clone();
     if solution.total.iter().all(|light| *light == Vec3::ZERO) {
@@ -236,8 +242,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         warnings,
         automatic,
         claims: Some(Deferred::new(
-            Rc::new((gpu.clone(), picture.clone(), lights.clone())),
-            |(gpu, picture, lights)| Box::pin(claims(gpu, picture, lights)),
+            Rc::new((gpu.clone(), picture.clone(), lights.clone(), map.clone())),
+            |(gpu, picture, lights, map)| Box::pin(claims(gpu, picture, lights, &map.0)),
         )),
         backdrops: backdrops(),
         editor: Some(Rc::new(Editing { centre: model.centre, size: model.size(), up: model.up() })),
@@ -259,18 +265,26 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     Ok(outcome)
 }
 
-async fn claims(gpu: &Gpu, Picture { model, solution, .. }: &Picture, lights: &Lights) -> Result<Dataset> {
+/// The discs of the model and then of the lights; and for the model's discs, their colours and the light they received.
+async fn claims(gpu: &Gpu, Picture { model, solution, .. }: &Picture, lights: &Lights, map: &Map) -> Result<Dataset> {
     let mut discs = gpu.read(&model.discs.discs).await?;
     discs.extend(lights.discs(model).into_iter().map(|(disc, _)| disc));
-    let sent = (0..discs.len()).flat_map(|row| {
-        (solution.emissions[row] + solution.albedos[row] * (solution.total[row] - solution.last[row])).to_array()
-    });
-    let found = solution.total[..model.surfels.len()].iter().flat_map(|light| light.to_array());
-    Ok(reference::claims(
-        &discs,
-        vec![
-            Array::new("sent", 3, sent.collect::<Vec<_>>().into()),
-            Array::new("irradiance", 3, found.collect::<Vec<_>>().into()),
-        ],
-    ))
+    let count = model.surfels.len();
+    let recorded = (CHECKED_IRRADIANCES / count).clamp(2, MAX_CHECKED_BOUNCES) as u32;
+    let first_bounces = solution.first_bounces(gpu, map, recorded.min(solution.bounces)).await?;
+    let first_bounces: Vec<Vec3> = first_bounces.iter().flat_map(|bounce| &bounce[..count]).copied().collect();
+    let emissions: Vec<Vec3> = model.surfels.iter().map(|surfel| surfel.emission).collect();
+    let arrays = [
+        ("albedo", &solution.albedos[..count]),
+        ("emission", &emissions),
+        ("irradiance", &solution.total[..count]),
+        ("last_bounce", &solution.last[..count]),
+        ("first_bounces", &first_bounces),
+    ];
+    let array =
+        |(name, colours): (&str, &[Vec3])| Array::new(name, 3, bytemuck::cast_slice::<_, f32>(colours).to_vec().into());
+    let mut arrays = Vec::from(arrays.map(array));
+    let triangles: Vec<u32> = model.origins.iter().map(|(triangle, _)| *triangle).collect();
+    arrays.push(Array::new("triangle", 1, triangles.into()));
+    Ok(reference::claims(&discs, arrays))
 }

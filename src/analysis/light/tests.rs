@@ -6,14 +6,16 @@ use serde_json::{Value, json};
 
 use super::sampling::Faces;
 use super::{ANALYSIS, visibility};
+use crate::analysis::audit::named;
 use crate::analysis::trial::Trial;
-use crate::analysis::{Analysis, Fact, Outcome};
+use crate::analysis::{Analysis, Evidence, Fact, Finding, Outcome};
 use crate::data::random::Random;
 use crate::data::settings::object;
 use crate::data::{Array, Dataset, Material, Mesh, Points};
 use crate::error::Result;
-use crate::gpu::testing::on_both;
-use crate::gpu::{Gpu, Job};
+use crate::gpu::testing::{on, on_both};
+use crate::gpu::{Gpu, Job, Limits};
+use crate::io::Stock;
 use crate::resident::Resident;
 
 const X: DVec3 = DVec3::X;
@@ -112,7 +114,7 @@ async fn again(gpu: &Gpu, trial: Trial, settings: Value) -> Result<Run> {
 impl Run {
     async fn verified(mut self, gpu: &Gpu) -> Self {
         let verdict = self.trial.verify(gpu, &Job::default(), &mut self.outcome).await.unwrap();
-        assert!(verdict.agrees(), "{}", verdict.headline);
+        assert!(verdict.agrees(), "{:?}: {}, {:?}", verdict.finding, verdict.headline, Fact::figures(&verdict.facts));
         self
     }
 
@@ -257,15 +259,102 @@ fn a_viewpoint_sees_past_a_screen() {
         );
         assert_eq!(saved(&gpu, &run.outcome.outputs[0].1).await.position.len(), run.fact("seen"));
         for by in ["exact", "map"] {
-            run = again(&gpu, run.trial, json!({ "from": [0.45, 0.45, 1.0], "by": by }))
-                .await
-                .unwrap()
-                .verified(&gpu)
-                .await;
+            let settings = json!({ "from": [0.45, 0.45, 1.0], "by": by });
+            run = again(&gpu, run.trial, settings).await.unwrap();
+            if by == "map" {
+                // The map blurs the screen's shadow over 5 of these 154 points, which could hide a fault.
+                let verdict = run.trial.verify(&gpu, &Job::default(), &mut run.outcome).await.unwrap();
+                assert!(matches!(verdict.finding, Finding::CouldNotCheck(_)), "{}", verdict.headline);
+            } else {
+                run = run.verified(&gpu).await;
+            }
             assert_eq!(
                 [run.mean("seen", |at| at.z == 0.0 && at.x < 0.4), run.mean("seen", |at| at.z == 0.0 && at.x > 0.7)],
                 [0.0, 1.0]
             );
         }
+    });
+}
+
+/// Verify's finding once `fault` has changed the numbers of one of the claims.
+fn finding_with(analysis: &Analysis, evidence: &mut Evidence, name: &str, fault: impl Fn(&mut [f64])) -> Finding {
+    let right = evidence.sample.clone();
+    let Dataset::Points(claims) = &mut evidence.sample else { panic!("the claims are no points") };
+    let array = claims.extras.iter_mut().find(|array| array.name == name).unwrap();
+    let mut values: Vec<f64> = (0..array.values.len()).map(|index| array.values.number(index)).collect();
+    fault(&mut values);
+    *array = Array::new(name, array.components, values.into());
+    let finding = analysis.verify.unwrap()(evidence).unwrap().finding;
+    evidence.sample = right;
+    finding
+}
+
+#[test]
+fn verify_catches_a_lost_bounce_and_a_tenth_of_an_albedo_or_a_lamp() {
+    on(Limits::DEFAULT, async |gpu| {
+        let lamp = |x: f64, brightness: f64| json!({ "x": x, "y": 0.5, "z": 0.7, "size": 0.1, "brightness": brightness, "aim": [x, 0.5, 0] });
+        let scene = tiled(&room(DVec3::new(3.0, 1.0, 1.0), 0.0), 4.0, false);
+        let settings = json!({ "lamps": [lamp(0.5, 40.0), lamp(2.5, 8.0)] });
+        let run = attempt(&gpu, &ANALYSIS, vec![scene], settings).await.unwrap();
+        let mut evidence = run.trial.evidence(&gpu, &Job::default(), &run.outcome).await.unwrap();
+        assert_eq!(finding_with(&ANALYSIS, &mut evidence, "albedo", |_| {}), Finding::Agrees);
+
+        let darker = |albedos: &mut [f64]| albedos.iter_mut().for_each(|albedo| *albedo *= 0.9);
+        assert_eq!(finding_with(&ANALYSIS, &mut evidence, "albedo", darker), Finding::Disagrees);
+        // With no input to compare the albedo with, the bounces alone show that it is not the one that was used.
+        evidence.input = Stock::empty();
+        assert_eq!(finding_with(&ANALYSIS, &mut evidence, "albedo", darker), Finding::Disagrees);
+
+        let bounces = named(&evidence.sample.points().unwrap().extras, "first_bounces").unwrap().values.clone();
+        let without_the_fifth = |totals: &mut [f64]| {
+            let first = 4 * totals.len();
+            totals.iter_mut().enumerate().for_each(|(index, total)| *total -= bounces.number(first + index));
+        };
+        assert_eq!(finding_with(&ANALYSIS, &mut evidence, "irradiance", without_the_fifth), Finding::Disagrees);
+
+        // The weaker lamp gives a sixth of the light, so this is under 2% of the whole.
+        evidence.settings["lamps"][1]["brightness"] = json!(8.8);
+        assert_eq!(finding_with(&ANALYSIS, &mut evidence, "albedo", |_| {}), Finding::Disagrees);
+
+        // At a low quality the same error could be the map's own, which is no agreement.
+        evidence.settings.insert("quality".into(), json!(0.1));
+        assert!(matches!(finding_with(&ANALYSIS, &mut evidence, "albedo", |_| {}), Finding::CouldNotCheck(_)));
+
+        let mut early =
+            again(&gpu, run.trial, json!({ "lamps": [lamp(0.5, 40.0), lamp(2.5, 8.0)], "bounces": 3 })).await.unwrap();
+        early.trial.settings.remove("bounces");
+        early.outcome.automatic["$has_converged"] = json!(true);
+        let verdict = early.trial.verify(&gpu, &Job::default(), &mut early.outcome).await.unwrap();
+        assert_eq!(verdict.finding, Finding::Disagrees, "it stopped before it had converged");
+    });
+}
+
+#[test]
+fn verify_catches_wrong_visibility() {
+    on(Limits::DEFAULT, async |gpu| {
+        let flip_every =
+            |step: usize| move |seen: &mut [f64]| seen.iter_mut().step_by(step).for_each(|seen| *seen = 1.0 - *seen);
+        for (by, step, is_caught) in [("exact", 1000, true), ("map", 10, true), ("map", 30, false)] {
+            let scene = tiled(&room(DVec3::ONE, 0.0), 5.0, false);
+            let settings = json!({ "from": [0.5, 0.5, 0.0], "by": by });
+            let run = attempt(&gpu, &visibility::ANALYSIS, vec![scene], settings).await.unwrap().verified(&gpu).await;
+            let mut evidence = run.trial.evidence(&gpu, &Job::default(), &run.outcome).await.unwrap();
+            let finding = finding_with(&visibility::ANALYSIS, &mut evidence, "seen", flip_every(step));
+            assert!(finding != Finding::Agrees && (finding == Finding::Disagrees) == is_caught, "{by}: {finding:?}");
+        }
+    });
+}
+
+#[test]
+fn verify_catches_light_that_was_solved_with_another_material() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut scene = mesh(&[(DVec3::ZERO, X, Y, 0.0), (0.5 * Z + X, Y, X, 3.0)]);
+        let run = attempt(&gpu, &ANALYSIS, vec![Dataset::Mesh(scene.clone())], json!({ "samples": 100 })).await;
+        let run = run.unwrap().verified(&gpu).await;
+        let mut evidence = run.trial.evidence(&gpu, &Job::default(), &run.outcome).await.unwrap();
+        evidence.settings.remove("materials");
+        scene.materials[0].albedo *= 1.1;
+        evidence.input = Stock::Whole(Rc::new(Dataset::Mesh(scene)));
+        assert_eq!(finding_with(&ANALYSIS, &mut evidence, "albedo", |_| {}), Finding::Disagrees);
     });
 }

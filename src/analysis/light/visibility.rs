@@ -39,7 +39,7 @@ pub static ANALYSIS: Analysis = Analysis {
             ..Guide::default()
         }
     },
-    verify: Some(reference::verify_visibility),
+    verify: Some(reference::visibility::verify),
     ..OF_SURFACES
 };
 

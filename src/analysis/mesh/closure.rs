@@ -10,9 +10,13 @@ use crate::gpu::{Bind, Gpu, shader_struct};
 use crate::spatial::bvh::Bvh;
 
 const SURVEYED: usize = 64;
+/// A mesh with gaps or holes is still a solid if at most this fraction of the lines through it find one.
+const MAX_LEAK: f64 = 0.25;
+/// The same for a mesh that faces inwards. With larger openings it is a room, whose walls have a front and a back.
+const MAX_LEAK_INSIDE_OUT: f64 = 0.05;
 
 shader_struct! {
-    struct Survey { volume: f32, directed: u32, undirected: u32 }
+    struct Survey { volume: f32, gross_volume: f32, directed: u32, undirected: u32 }
 }
 
 /// Corners that are equal count as one.
@@ -23,10 +27,22 @@ pub enum Closure {
     InsideOut,
     /// Closed, but some triangles face the other way than their neighbours.
     Inconsistent,
+    /// A solid with T-junctions, gaps, small holes or some doubled faces.
+    NearlyClosed,
     Open,
 }
 
-impl Closure {
+/// What a mesh's edges and its signed volume say about it.
+#[derive(Clone, Copy)]
+pub struct Topology {
+    /// Every edge is run along equally often in both directions.
+    is_closed: bool,
+    /// Every edge belongs to an even number of triangles.
+    has_paired_edges: bool,
+    faces_inwards: bool,
+}
+
+impl Topology {
     pub async fn of(context: &Context<'_>, name: &str) -> Result<Self> {
         let memo = &mesh(context, name)?.memo;
         match memo.get() {
@@ -36,48 +52,57 @@ impl Closure {
     }
 
     async fn survey(gpu: &Gpu, bvh: &Bvh) -> Result<Self> {
-        let (mut volume, mut directed, mut undirected) = (0.0, 0u32, 0);
+        let mut surveys = Vec::new();
         for tree in &bvh.trees {
-            let surveys = gpu.buffer::<Survey>(tree.triangle_count().div_ceil(SURVEYED))?;
-            gpu.kernel(&SURVEY_EDGES).bind("corners", &tree.corners).bind("surveys", &surveys).run(surveys.len())?;
-            for survey in gpu.read(&surveys).await? {
-                volume += f64::from(survey.volume);
-                (directed, undirected) = (directed.wrapping_add(survey.directed), undirected ^ survey.undirected);
-            }
+            let own = gpu.buffer::<Survey>(tree.triangle_count().div_ceil(SURVEYED))?;
+            gpu.kernel(&SURVEY_EDGES).bind("corners", &tree.corners).bind("surveys", &own).run(own.len())?;
+            surveys.extend(gpu.read(&own).await?);
         }
-        Ok(match (directed, undirected) {
-            (0, _) if volume < 0.0 => Closure::InsideOut,
-            (0, _) => Closure::Closed,
-            (_, 0) => Closure::Inconsistent,
-            _ => Closure::Open,
+        let volume: f64 = surveys.iter().map(|survey| f64::from(survey.volume)).sum();
+        let gross_volume: f64 = surveys.iter().map(|survey| f64::from(survey.gross_volume)).sum();
+        Ok(Self {
+            is_closed: surveys.iter().fold(0, |sum: u32, survey| sum.wrapping_add(survey.directed)) == 0,
+            has_paired_edges: surveys.iter().fold(0, |bits, survey| bits ^ survey.undirected) == 0,
+            faces_inwards: volume < -1e-6 * gross_volume,
         })
     }
 
-    /// The side of its triangles that is outside: 1 for the front.
+    /// The side of the triangles that is outside: 1 for the front, and -1 for the back.
     pub fn outward(self) -> f32 {
-        if self == Closure::InsideOut { -1.0 } else { 1.0 }
+        if self.is_closed && self.faces_inwards { -1.0 } else { 1.0 }
     }
 
-    /// What "negative" then means.
+    pub fn is_inconsistent(self) -> bool {
+        self.has_paired_edges && !self.is_closed
+    }
+}
+
+impl Closure {
+    pub async fn of(context: &Context<'_>, name: &str) -> Result<Self> {
+        let topology = Topology::of(context, name).await?;
+        if topology.is_closed {
+            return Ok(if topology.faces_inwards { Closure::InsideOut } else { Closure::Closed });
+        }
+        let memo = &mesh(context, name)?.memo;
+        if let Some(known) = memo.get() {
+            return Ok(*known);
+        }
+        let leak = bvh(context, name).await?.leak_fraction(context.gpu, context.job).await?;
+        let max_leak = if topology.faces_inwards { MAX_LEAK_INSIDE_OUT } else { MAX_LEAK };
+        let closure = match (leak <= max_leak, topology.has_paired_edges) {
+            (true, true) => Closure::Inconsistent,
+            (true, false) => Closure::NearlyClosed,
+            (false, _) => Closure::Open,
+        };
+        Ok(*memo.keep(closure))
+    }
+
+    /// What a negative distance means.
     pub fn meaning(self) -> &'static str {
         match self {
             Closure::Open => "behind the surface",
+            Closure::NearlyClosed => "inside the nearly closed mesh",
             _ => "inside the closed mesh",
         }
-    }
-
-    /// A point is inside if its winding number has any of these bits. Flipped triangles leave only its parity.
-    pub fn inside_bits(self) -> i32 {
-        match self {
-            Closure::Closed | Closure::InsideOut => !0,
-            Closure::Inconsistent => 1,
-            Closure::Open => 0,
-        }
-    }
-
-    /// `consequence` is what that does to the result.
-    pub fn warning(self, consequence: &str) -> Option<String> {
-        (self == Closure::Inconsistent)
-            .then(|| format!("some of the mesh's triangles face the other way than their neighbours, {consequence}"))
     }
 }

@@ -1,14 +1,12 @@
 //! The distance from points to a mesh's surface: the part of `distance` where `to` is a mesh.
 
-use glam::DVec3;
-
 use super::bvh;
 use super::closure::Closure;
-use super::reference::{Surface, distance_to};
-use crate::analysis::audit::{Audit, Rows};
+use super::reference::{Sides, Surface, distance_to};
+use crate::analysis::audit::{Audit, ROUNDING, Rows};
 use crate::analysis::{Context, Evidence, Verdict};
 use crate::data::Bounds;
-use crate::error::{At, Error, Result};
+use crate::error::{At, Result};
 use crate::gpu::shaders::analysis::mesh::deviation::LIST_DISTANCES;
 use crate::gpu::{Bind, Buffer, shader_struct};
 use crate::io::Stock;
@@ -16,7 +14,7 @@ use crate::resident::{Geometry, Part};
 use crate::spatial::Cloud;
 
 shader_struct! {
-    struct Siding { first: u32, inside_bits: i32, is_open: u32 }
+    struct Siding { first: u32, is_solid: u32, is_open: u32 }
 }
 
 /// Each point's distance, its nearest triangle, and the distances' unit.
@@ -30,15 +28,17 @@ pub async fn measure(
     let (distances, triangles) = (cloud.array(gpu)?, cloud.array(gpu)?);
     for (first, part) in Part::numbered(cloud.parts) {
         let (feet, sites) = bvh.feet((gpu, context.job), &part.vertices, transfer).await?;
-        let (inside_bits, is_open) = (closure.map_or(0, Closure::inside_bits), closure == Some(Closure::Open));
-        let normals = if is_open { bvh.normals_at((gpu, context.job), &sites).await? } else { gpu.buffer(0)? };
-        let windings = match inside_bits {
-            0 => gpu.buffer(0)?,
-            _ => bvh.windings((gpu, context.job), &part.vertices, transfer).await?,
+        let is_open = closure == Some(Closure::Open);
+        let is_solid = closure.is_some() && !is_open;
+        let is_closed = matches!(closure, Some(Closure::Closed | Closure::InsideOut));
+        let normals = if is_open { bvh.normals_at((gpu, context.job), &sites).await?.sums } else { gpu.buffer(0)? };
+        let tallies = match is_solid {
+            true => bvh.vote_on_inside(gpu, context.job, &part.vertices, transfer, is_closed).await?,
+            false => gpu.buffer(0)?,
         };
-        let siding = Siding { first: first as u32, inside_bits, is_open: is_open.into() };
+        let siding = Siding { first: first as u32, is_solid: is_solid.into(), is_open: is_open.into() };
         (gpu.kernel(&LIST_DISTANCES).uniform("siding", &siding).bind("found", &feet).bind("facing", &normals))
-            .bind("wound", &windings)
+            .bind("tallies", &tallies)
             .bind("distances", &distances)
             .bind("triangles", &triangles)
             .run(feet.len())?;
@@ -46,29 +46,34 @@ pub async fn measure(
     Ok((distances, triangles, bvh.frame.unit))
 }
 
-/// In a closed mesh, a sign is checked by the winding number or its parity; else by the nearest triangle, if the point is over it.
+/// Checks the distance, the triangle and the sign. The reference decides for itself whether the mesh is a solid.
 pub fn verify(evidence: &Evidence, to: &Stock, is_signed: bool) -> Result<Verdict> {
-    let (rows, mut audit) = (Rows::of(evidence, &evidence.input)?, Audit::default());
-    let surface = Surface::new(to, Bounds::around(rows.positions.iter().chain(&evidence.centres).copied()))?;
-    let (distances, triangles) = (rows.array("distance")?, rows.array("triangle")?);
+    let rows = Rows::of(evidence, &evidence.input)?;
+    let distances = rows.array("distance")?;
+    let triangles = rows.array("triangle")?;
+    let surface = Surface::new(to, Bounds::around(evidence.centres.iter().copied()))?;
     let closure = is_signed.then(|| evidence.fact::<Closure>("$closure")).transpose()?;
+    let sides = closure.map(|closure| Sides::new(&surface, closure != Closure::Open));
+    let mut audit = Audit::default();
     for (item, _, point) in rows.placed().take(surface.affordable_queries()) {
-        let (found, wanted) = (distances.get(item, 0), surface.distance(point));
-        let named = surface
-            .triangles
-            .get(triangles.get(item, 0) as usize)
-            .ok_or_else(|| Error::other("there is no such triangle"))?;
-        let height = (point - named[0]).dot(DVec3::cross(named[1] - named[0], named[2] - named[0]).normalize());
-        let is_inside = match closure {
+        let found = distances.get(item, 0);
+        let wanted = surface.distance(point);
+        // Only a point's own distance widens its tolerance, so that a stray point excuses no other.
+        let tolerance = 2.0 * (surface.rounding + ROUNDING * wanted);
+        let named = surface.triangles.get(triangles.get(item, 0) as usize);
+        let to_named = named.map_or(f64::INFINITY, |corners| distance_to(corners, point));
+        let error = (found.abs() - wanted).abs();
+        let is_near = error <= tolerance && to_named - wanted <= tolerance;
+        let is_negative = match &sides {
             None => Some(false),
-            _ if wanted <= surface.rounding => None,
-            Some(Closure::Closed | Closure::InsideOut) => Some(surface.winding(point).abs() > 0.5),
-            Some(Closure::Inconsistent) => surface.is_enclosed(point),
-            Some(Closure::Open) => (height.abs() >= wanted * (1.0 - 1e-12)).then_some(height < 0.0),
+            // On the surface, either sign is within the tolerance.
+            Some(_) if wanted <= tolerance => Some(found < 0.0),
+            Some(sides) => sides.is_negative(point, wanted, tolerance),
         };
-        let errors = [found.abs(), distance_to(named, point)].map(|distance| (distance - wanted).abs());
-        let is_near = errors.iter().all(|error| *error <= 2.0 * surface.rounding);
-        audit.measured(errors[0], is_near && is_inside.is_none_or(|is_inside| is_inside == (found < 0.0)));
+        match is_negative {
+            None if is_near => audit.excused(),
+            _ => audit.measured(error, is_near && is_negative == Some(found < 0.0)),
+        }
     }
     Ok(audit.verdict("in distance"))
 }

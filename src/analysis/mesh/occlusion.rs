@@ -5,11 +5,12 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3};
 use serde_json::json;
 
-use super::closure::Closure;
-use super::reference::Surface;
+use super::closure::Topology;
+use super::reference::{Surface, TriangleTree, pseudonormal, unit_normal};
 use super::{OF_MESH, bvh, mesh};
 use crate::analysis::audit::{Audit, named};
 use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::data::random::Random;
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
 use crate::error::{Error, Result};
 use crate::gpu::shaders::analysis::mesh::occlusion::{COUNT_BLOCKED, PLACE_VERTICES, SPREAD_RAYS};
@@ -47,20 +48,20 @@ shader_struct! {
 
 async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, job, params) = (context.gpu, context.job, Params::read(context.settings)?);
-    let (mesh, bvh, closure) =
-        (mesh(context, "mesh")?, bvh(context, "mesh").await?, Closure::of(context, "mesh").await?);
-    let (side, each) = (
-        if params.flip { -closure.outward() } else { closure.outward() },
-        (f64::from(params.rays) * context.effort).ceil() as usize,
-    );
+    let mesh = mesh(context, "mesh")?;
+    let bvh = bvh(context, "mesh").await?;
+    let topology = Topology::of(context, "mesh").await?;
+    let side = if params.flip { -topology.outward() } else { topology.outward() };
+    let each = (f64::from(params.rays) * context.effort).ceil() as usize;
     let (frame, mut columns) = (bvh.frame, Vec::new());
     let casting = Casting { any: true, max_t: params.radius.unwrap_or(f64::INFINITY) / frame.unit, ..Casting::NEAREST };
     for part in &mesh.parts {
         let (placed, values) = (gpu.buffer::<Vertex>(part.vertices.len())?, gpu.buffer(part.vertices.len())?);
         let call = gpu.kernel(&PLACE_VERTICES).uniform("to_frame", &frame.matrix_from(mesh.placement));
         call.bind("vertices", &part.vertices).bind("placed", &placed).run(placed.len())?;
-        let normals = bvh.normals_at((gpu, job), &[placed.clone(), placed.clone()]).await?;
-        let shared = Bindings::default().bind("placed", &placed).bind("facing", &normals).bind("shares", &values);
+        let normals = bvh.normals_at((gpu, job), &placed).await?;
+        let shared = Bindings::default().bind("placed", &placed).bind("shares", &values);
+        let shared = shared.bind("facing", &normals.sums).bind("first_facets", &normals.firsts);
         let mut batches = Batches::new((gpu, job), "Shading vertices", placed.len(), 1, each * size_of::<Vertex>());
         while let Some(range) = batches.advance()? {
             let (origins, directions) = (gpu.buffer(each * range.len())?, gpu.buffer(each * range.len())?);
@@ -78,53 +79,90 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         }
         columns.push(Column { values, stride: 1, base: 0.0, scale: 1.0 });
     }
+    let flipped = "some of the mesh's triangles face the other way than their neighbours, and are taken as they are";
     Ok(Outcome {
         facts: vec![Fact::count("rays", "Rays cast", (each * mesh.vertex_count()) as u64)],
-        warnings: closure.warning("and are taken as they are").into_iter().collect(),
+        warnings: topology.is_inconsistent().then(|| flipped.into()).into_iter().collect(),
         automatic: object(json!({ "radius": frame.bounds.size().length(), "$side": side })),
         ..Outcome::of(mesh.with(vec![Attribute::scalar("occlusion", columns)], Vec::new()))
     })
 }
 
-/// With other rays than the GPU's, so the two agree only as two samples do.
-fn verify(evidence: &Evidence) -> Result<Verdict> {
-    const RINGS: usize = 8;
-    const SPOKES: usize = 16;
+/// The reference's rays are this many rings times this many sectors.
+const STRATA: usize = 24;
+const CHECKED_VERTICES: usize = 256;
+/// If sampling explains a larger error of the mean than this, a check would miss real faults.
+const MAX_MEAN_ALLOWANCE: f64 = 0.05;
 
-    let (surface, params, mut audit) =
-        (Surface::new(&evidence.input, None)?, evidence.params::<Params>()?, Audit::default());
+/// The fraction of a stratified sample of the cosine-weighted sky that is hidden.
+fn hidden_fraction(tree: &TriangleTree, origin: DVec3, normal: DVec3, radius: f64, random: &mut Random) -> f64 {
+    let (across, along) = normal.any_orthonormal_pair();
+    let is_blocked = |ray: &usize| {
+        let area = ((ray / STRATA) as f64 + random.share()) / STRATA as f64;
+        let flat = area.sqrt() * DVec2::from_angle(TAU * ((ray % STRATA) as f64 + random.share()) / STRATA as f64);
+        let direction = flat.x * across + flat.y * along + (1.0 - area).sqrt() * normal;
+        tree.crossings(origin, direction).any(|crossing| crossing.t <= radius)
+    };
+    (0..STRATA * STRATA).filter(is_blocked).count() as f64 / (STRATA * STRATA) as f64
+}
+
+/// The reference casts other rays than the GPU, so the two agree only as two samples do. Each vertex is checked, and
+/// so is the mean of all, which shows a much smaller systematic error.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let params = evidence.params::<Params>()?;
+    let side = evidence.fact::<f64>("$side")?;
+    let radius = params.radius.unwrap_or(f64::INFINITY);
     let sample = evidence.sample.points().ok_or_else(|| Error::other("there are no vertices to verify"))?;
-    let (shares, side) = (named(&sample.attributes, "occlusion")?, evidence.fact::<f64>("$side")?);
-    for (item, &vertex) in
-        sample.position.iter().enumerate().take((surface.affordable_queries() / (RINGS * SPOKES)).max(4))
-    {
-        let at_vertex = |&[a, b, c]: &[DVec3; 3]| {
-            let [a, b, c] = [[a, b, c], [b, c, a], [c, a, b]]
-                .into_iter()
-                .find(|[first, ..]| first.distance(vertex) <= surface.rounding)?;
-            Some((b - a).cross(c - a).try_normalize()? * (b - a).angle_between(c - a))
-        };
-        let Some(normal) = (side * surface.triangles.iter().filter_map(at_vertex).sum::<DVec3>()).try_normalize()
-        else {
+    let fractions = named(&sample.attributes, "occlusion")?;
+    let surface = Surface::new(&evidence.input, None)?;
+    let tree = TriangleTree::new(&surface.triangles);
+    // The normal, and the direction in which the rays' origin is lifted off the surface.
+    let outlook_at = |vertex: DVec3, reach: f64| {
+        let (mean, first) = pseudonormal(&tree, vertex, reach);
+        if mean.length() > 1e-3 {
+            return Some((side * mean.normalize(), side * mean.normalize()));
+        }
+        let normal = side * unit_normal(first?);
+        Some((normal, normal + (first?.iter().sum::<DVec3>() / 3.0 - vertex).normalize_or_zero()))
+    };
+    let inverse_rays = 1.0 / f64::from(params.rays) + 1.0 / (STRATA * STRATA) as f64;
+
+    let mut audit = Audit::default();
+    let mut random = Random::seeded(3);
+    let mut compared: Vec<DVec3> = Vec::new();
+    let mut error_sum = 0.0;
+    let mut variance_sum = 0.0;
+    for (item, &vertex) in sample.position.iter().enumerate().take(CHECKED_VERTICES) {
+        // A vertex that belongs to no triangle has no sky.
+        let Some((normal, upwards)) = outlook_at(vertex, surface.rounding / 2.0) else { continue };
+        let found = fractions.get(item, 0);
+        let lift = 1e-5 * (vertex - surface.bounds.centre()).abs().max_element().max(2e4 * surface.rounding);
+        let wanted = hidden_fraction(&tree, vertex + lift * upwards, normal, radius, &mut random);
+        let variance = wanted * (1.0 - wanted) * inverse_rays;
+        let is_right = (found - wanted).abs() <= 4.0 * variance.sqrt() + 3.0 * inverse_rays + 0.005;
+        // Which triangles touch the vertex can depend on rounding.
+        let is_tie = || outlook_at(vertex, 8.0 * surface.rounding).is_none_or(|(other, _)| other.dot(normal) < 0.999);
+        if !is_right && found.is_finite() && is_tie() {
+            audit.excused();
             continue;
-        };
-        let (across, along) = normal.any_orthonormal_pair();
-        let is_blocked = |ray: &usize| {
-            let area = (*ray as f64 + 0.5) / (RINGS * SPOKES) as f64;
-            let flat = area.sqrt()
-                * DVec2::from_angle(TAU * (ray % SPOKES * 7) as f64 / SPOKES as f64 + (ray / SPOKES) as f64);
-            let direction = flat.x * across + flat.y * along + (1.0 - area).sqrt() * normal;
-            let mut meetings = surface.meetings(vertex + 8.0 * surface.rounding * normal, direction);
-            meetings.any(|hit| {
-                hit.place.min_element() > 0.0
-                    && hit.place.y + hit.place.z <= 1.0
-                    && hit.place.x <= params.radius.unwrap_or(f64::INFINITY)
-            })
-        };
-        let error = (shares.get(item, 0)
-            - (0..RINGS * SPOKES).filter(is_blocked).count() as f64 / (RINGS * SPOKES) as f64)
-            .abs();
-        audit.measured(error, error <= 0.08 + 1.0 / f64::from(params.rays).sqrt());
+        }
+        audit.measured((found - wanted).abs(), is_right);
+        // Vertices in one place have the same rays, so they count once in the mean.
+        if found.is_finite() && !compared.contains(&vertex) {
+            compared.push(vertex);
+            error_sum += found - wanted;
+            variance_sum += variance;
+        }
     }
-    Ok(audit.verdict("of the sky"))
+    let count = compared.len().max(1) as f64;
+    let mean_allowance = 0.003 + (3.0 * variance_sum.sqrt() + 3.0 * inverse_rays) / count;
+    if !compared.is_empty() {
+        audit.judged((error_sum / count).abs() <= mean_allowance);
+    }
+    let verdict = audit.verdict("of the sky");
+    let is_too_coarse = mean_allowance > MAX_MEAN_ALLOWANCE && params.rays < Params::default().rays;
+    Ok(match verdict.agrees() && is_too_coarse {
+        true => Verdict::could_not_check("so few rays are too noisy to compare; raise `rays`"),
+        false => verdict,
+    })
 }

@@ -275,8 +275,8 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
         .into_iter()
         .collect::<Option<Vec<_>>>()
         .ok_or_else(|| Error::other("the rays have no direction"))?;
-    let surface =
-        Surface::new(&evidence.input, Bounds::around(rows.positions.iter().chain(&evidence.centres).copied()))?;
+    // `meetings` allows for each ray's own distance, so one ray from afar excuses no other.
+    let surface = Surface::new(&evidence.input, Bounds::around(evidence.centres.iter().copied()))?;
     let (triangles, times, weights) = (rows.array("triangle")?, rows.array("t")?, rows.array("uv")?);
     for (item, row, origin) in rows.placed().take(surface.affordable_queries()) {
         let direction = DVec3::from([0, 1, 2].map(|axis| {
@@ -285,9 +285,14 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
         let place = DVec3::new(times.get(item, 0), weights.get(item, 0), weights.get(item, 1));
         let found = (triangles.get(item, 0) >= 0.0).then(|| (triangles.get(item, 0) as usize, place));
         if direction.is_finite() && direction != DVec3::ZERO {
-            let (is_right, error) =
-                surface.judge((origin, direction), params.cull, params.max_t.unwrap_or(f64::INFINITY), found);
-            audit.measured(error, is_right && (found.is_some() || place.x == f64::INFINITY));
+            let max_t = params.max_t.unwrap_or(f64::INFINITY);
+            let (is_possible, error) = surface.judge((origin, direction), params.cull, max_t, found);
+            let is_right = is_possible && (found.is_some() || place.x == f64::INFINITY);
+            if is_right && !surface.has_nearest_hit(origin, direction, params.cull, max_t, found.map(|_| place.x)) {
+                audit.excused();
+            } else {
+                audit.measured(error, is_right);
+            }
         }
     }
     Ok(audit.verdict("along a ray"))

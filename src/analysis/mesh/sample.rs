@@ -1,20 +1,25 @@
 //! Points spread evenly over a mesh, each with its normal, area, colour and emission.
 
 use std::f64::consts::PI;
+use std::rc::Rc;
 
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
 use super::reference::Surface;
 use super::{OF_MESH, mesh};
-use crate::analysis::audit::Audit;
+use crate::analysis::audit::{Audit, picks};
 use crate::analysis::distribution::Distribution;
 use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::data::random::{GOLDEN, Random};
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
+use crate::data::{Bounds, Dataset, Points};
 use crate::error::{Result, refuse};
 use crate::gpu::shaders::analysis::mesh::sample::{MEASURE_AREAS, PAINT_SAMPLES, PLACE_SAMPLES};
 use crate::gpu::{Bind, Bindings, Buffer, Gpu, shader_struct};
-use crate::resident::{Attribute, Column, Geometry, Meaning, Part, Presentation, Shape, part_capacity};
+use crate::resident::{
+    Attribute, Column, Deferred, Geometry, Meaning, Part, Presentation, Resident, Shape, part_capacity,
+};
 use crate::spatial::bvh::{Frame, Soup};
 
 pub static ANALYSIS: Analysis = Analysis {
@@ -33,6 +38,10 @@ pub static ANALYSIS: Analysis = Analysis {
 const PLAIN_ALBEDO: f64 = 0.7;
 /// What a part's triangles are long together, laid end to end.
 const ROW: usize = 1 << 31;
+/// Verify is given this many of the points, and draws as many of its own.
+const CHECKED_POINTS: usize = 1 << 17;
+/// Verify halves the surface this often, into 256 regions.
+const HALVINGS: usize = 8;
 
 settings! {
     struct Params {
@@ -177,6 +186,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         .collect();
     let (cloud, area) = (Geometry::new(Shape::Points, frame.placement(), parts), total * frame.unit * frame.unit);
     let presentation = Presentation { kind: cloud.presentation.kind, ..mesh.presentation.clone() };
+    let cloud =
+        Rc::new(Geometry { presentation, bounds: Some(frame.bounds), attributes, main_attribute: Some(2), ..cloud });
     Ok(Outcome {
         facts: vec![
             Fact::count("points", "Points", count as u64),
@@ -184,24 +195,70 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
             Fact::length("spacing", "Spacing", (area / count as f64).sqrt(), context.shape),
         ],
         automatic: object(json!({ "$area": area })),
-        ..Outcome::of(Geometry {
-            presentation,
-            bounds: Some(frame.bounds),
-            attributes,
-            main_attribute: Some(2),
-            ..cloud
-        })
+        claims: Some(Deferred::new(Rc::new((gpu.clone(), cloud.clone())), |(gpu, cloud)| Box::pin(claims(gpu, cloud)))),
+        ..Outcome::of(Resident::Geometry(cloud))
     })
 }
 
-/// That the points lie on the mesh, and stand for its whole area.
-fn verify(evidence: &Evidence) -> Result<Verdict> {
-    let (surface, mut audit) = (Surface::new(&evidence.input, None)?, Audit::default());
-    let is_whole = (evidence.fact::<f64>("$area")? / surface.area() - 1.0).abs() < 1e-3;
-    for &point in evidence.sample.points().iter().flat_map(|points| &points.position).take(surface.affordable_queries())
-    {
-        let error = surface.distance(point);
-        audit.measured(error, error <= surface.rounding && is_whole);
+/// The positions of all the points, or of a random choice of them.
+async fn claims(gpu: &Gpu, cloud: &Geometry) -> Result<Dataset> {
+    let rows: Vec<u32> = picks(cloud.vertex_count(), CHECKED_POINTS).map(|row| row as u32).collect();
+    let mut positions = Vec::new();
+    for rows in rows.chunks(part_capacity(gpu)) {
+        let vertices = gpu.read(&cloud.vertices_at(gpu, &gpu.upload(rows)?, 0..rows.len())?).await?;
+        positions.extend(vertices.iter().map(|vertex| cloud.placement.transform_point3(vertex.position.as_dvec3())));
     }
+    Ok(Dataset::Points(Points::new(positions)))
+}
+
+/// Random points, uniform by area.
+fn uniform_points(surface: &Surface) -> Vec<DVec3> {
+    let step = surface.area() / CHECKED_POINTS as f64;
+    let mut random = Random::seeded(4);
+    let mut points = Vec::new();
+    let mut area_so_far = 0.0;
+    for &[a, b, c] in surface.triangles.iter().filter(|[a, b, c]| (a + b + c).is_finite()) {
+        area_so_far += (b - a).cross(c - a).length() / 2.0;
+        while (points.len() as f64 + random.share()) * step < area_so_far {
+            points.push(a.lerp(b.lerp(c, random.share()), random.share().sqrt()));
+        }
+    }
+    points
+}
+
+/// Halves a region's area again and again, and checks that each half gets its share of the points. They may be no
+/// more uneven than random points are, by five standard deviations.
+fn check_halves(points: Vec<DVec3>, uniform: &mut [DVec3], depth: usize, audit: &mut Audit) {
+    if depth == HALVINGS || points.len() < 32 || uniform.len() < 32 {
+        return;
+    }
+    // The plane is skewed, so that no flat face of a machined part lies in it.
+    let skew = DVec3::new(GOLDEN, 0.41, 0.27) / 16.0;
+    let axis = Bounds::around(uniform.iter().copied()).map_or(0, |bounds| bounds.size().max_position());
+    let height = |point: &DVec3| point.dot(DVec3::AXES[axis] + skew);
+    let middle = uniform.len() / 2;
+    let median = height(uniform.select_nth_unstable_by(middle, |one, other| height(one).total_cmp(&height(other))).1);
+    let count = points.len() as f64;
+    let deviation = (count * (1.0 + count / uniform.len() as f64)).sqrt() / 2.0;
+    let (below, above): (Vec<DVec3>, Vec<DVec3>) = points.into_iter().partition(|point| height(point) < median);
+    audit.judged((below.len() as f64 - count / 2.0).abs() <= 5.0 * deviation);
+    let (low, high) = uniform.split_at_mut(middle);
+    check_halves(below, low, depth + 1, audit);
+    check_halves(above, high, depth + 1, audit);
+}
+
+/// Checks that the points lie on the mesh, stand for its whole area, and are spread evenly over it.
+fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let surface = Surface::new(&evidence.input, None)?;
+    let points = evidence.sample.points().map_or(&[][..], |points| &points.position);
+    let mut audit = Audit::default();
+    if !points.is_empty() {
+        audit.judged((evidence.fact::<f64>("$area")? / surface.area() - 1.0).abs() < 1e-3);
+    }
+    for row in picks(points.len(), surface.affordable_queries().min(2048)) {
+        let error = surface.distance(points[row]);
+        audit.measured(error, error <= surface.rounding);
+    }
+    check_halves(points.to_vec(), &mut uniform_points(&surface), 0, &mut audit);
     Ok(audit.verdict("off the surface"))
 }

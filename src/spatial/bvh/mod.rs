@@ -5,17 +5,18 @@
 mod build;
 #[cfg(test)]
 mod tests;
+mod winding;
 
 use std::rc::Rc;
 
 pub use build::{Soup, Tree};
-use glam::{DAffine3, DMat4, DVec3, Mat4, Vec3, Vec4};
+use glam::{DAffine3, DMat4, DVec3, Mat4, UVec4, Vec3, Vec4};
 
 use super::crossing::Test;
 use super::{Batches, Cloud};
 use crate::data::{Bounds, power_of_two_near};
 use crate::error::{Result, refuse};
-use crate::gpu::shaders::spatial::bvh::{cast, nearest, winding};
+use crate::gpu::shaders::spatial::bvh::{cast, nearest};
 use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, NONE, shader_struct};
 use crate::resident::{Geometry, Vertex};
 
@@ -54,6 +55,14 @@ pub struct Frame {
 pub struct Bvh {
     pub frame: Frame,
     pub trees: Vec<Tree>,
+}
+
+/// Which way the surface faces at some places on it.
+pub struct Normals {
+    /// The angle-weighted sum of the triangles' normals, and then the sum of the angles.
+    pub sums: Buffer<Vec4>,
+    /// The first triangle there, as `hit.wgsl` packs it, for places where the sum cancels.
+    pub firsts: Buffer<UVec4>,
 }
 
 pub struct Rays<'a> {
@@ -192,49 +201,32 @@ impl Bvh {
         Ok(hits)
     }
 
-    /// Each point's foot, and the two ends of the edge or corner that it lies on.
+    /// Each point's foot, and the site from which `normals_at` finds the normal there.
     pub async fn feet(
         &self,
         (gpu, job): (&Gpu, &Job),
         points: &Buffer<Vertex>,
         transfer: Transfer,
-    ) -> Result<(Buffer<Foot>, [Buffer<Vertex>; 2])> {
-        let (feet, starts, ends) = (gpu.buffer(points.len())?, gpu.buffer(points.len())?, gpu.buffer(points.len())?);
+    ) -> Result<(Buffer<Foot>, Buffer<Vertex>)> {
+        let feet = gpu.buffer(points.len())?;
+        let sites = gpu.buffer(points.len())?;
         let call = || {
             let call = gpu.kernel(&nearest::FIND_FEET).uniform("transfer", &transfer).bind("vertices", points);
-            call.bind("feet", &feet).bind("found_starts", &starts).bind("found_ends", &ends)
+            call.bind("feet", &feet).bind("found_sites", &sites)
         };
         self.walk((gpu, job), "Finding the surface", points.len(), call).await?;
-        Ok((feet, [starts, ends]))
+        Ok((feet, sites))
     }
 
-    /// Which way the surface faces at edges, or at corners where both ends are the same. They are not of unit length.
-    pub async fn normals_at(
-        &self,
-        (gpu, job): (&Gpu, &Job),
-        [starts, ends]: &[Buffer<Vertex>; 2],
-    ) -> Result<Buffer<Vec4>> {
-        let normals = gpu.buffer(starts.len())?;
-        let call =
-            || gpu.kernel(&nearest::SUM_NORMALS).bind("starts", starts).bind("ends", ends).bind("normals", &normals);
-        self.walk((gpu, job), "Finding sides", starts.len(), call).await?;
-        Ok(normals)
-    }
-
-    /// How often the mesh winds around each point: 1 inside a closed one, and 0 outside.
-    pub async fn windings(
-        &self,
-        (gpu, job): (&Gpu, &Job),
-        points: &Buffer<Vertex>,
-        transfer: Transfer,
-    ) -> Result<Buffer<i32>> {
-        let windings = gpu.buffer(points.len())?;
+    /// `sites` are places on the surface, in the frame's coordinates.
+    pub async fn normals_at(&self, (gpu, job): (&Gpu, &Job), sites: &Buffer<Vertex>) -> Result<Normals> {
+        let normals = Normals { sums: gpu.buffer(sites.len())?, firsts: gpu.buffer(sites.len())? };
         let call = || {
-            let call = gpu.kernel(&winding::COUNT_WINDINGS).uniform("transfer", &transfer);
-            call.bind("vertices", points).bind("windings", &windings)
+            let call = gpu.kernel(&nearest::SUM_NORMALS).bind("sites", sites);
+            call.bind("normals", &normals.sums).bind("firsts", &normals.firsts)
         };
-        self.walk((gpu, job), "Finding the inside", points.len(), call).await?;
-        Ok(windings)
+        self.walk((gpu, job), "Finding sides", sites.len(), call).await?;
+        Ok(normals)
     }
 
     /// Of one ray in the user's coordinates.

@@ -64,6 +64,8 @@ fn makers(test: Test) -> [Maker; 7] {
 /// What one ray's tally must be: its hits, at least and at most, and their sum with how far it may be off.
 struct Expected {
     hits: [u32; 2],
+    /// The hits that f64 finds. Any other number in the range is down to rounding.
+    exact_hits: u32,
     sum: f64,
     slack: f64,
 }
@@ -71,13 +73,14 @@ struct Expected {
 impl Expected {
     fn of(surface: &Surface, [origin, direction]: [Vec3; 2], options: u8) -> Self {
         let (cull, max_t) = (options & CULL != 0, if options & SEGMENT != 0 { 1.0 } else { f64::INFINITY });
-        let mut expected = Self { hits: [0; 2], sum: 0.0, slack: 0.01 };
+        let mut expected = Self { hits: [0; 2], exact_hits: 0, sum: 0.0, slack: 0.01 };
         for meeting in
             surface.meetings(origin.as_dvec3(), direction.as_dvec3()).filter(|meeting| meeting.may_be_hit(cull, max_t))
         {
             let (place, slack) =
                 if options & ATTRIBUTES != 0 { (meeting.place, meeting.slack) } else { (DVec3::X, DVec3::ZERO) };
             expected.hits = [expected.hits[0] + u32::from(meeting.is_surely_hit(cull, max_t)), expected.hits[1] + 1];
+            expected.exact_hits += u32::from(meeting.is_hit(cull, max_t));
             expected.sum += place.element_sum();
             expected.slack += slack.element_sum() + 0.002;
         }
@@ -133,33 +136,32 @@ pub fn race_and_check(evidence: &Evidence) -> Result<Verdict> {
         (rays.into_iter().map(|[origin, direction]| Ray::new(origin, direction)).collect::<Vec<_>>(), expected)
     });
 
-    let (mut verdicts, mut rates) = (Vec::new(), Vec::new());
+    let mut counts = Counts::default();
+    let mut run_count = 0;
+    let mut rates = Vec::new();
     let heats = TESTS.into_iter().flat_map(|test| makers(test).into_iter().zip(&setups).enumerate());
     for ((setup, (make, (rays, expected))), runs) in heats.zip(found.tallies.chunks(params.runs as usize)) {
         let copies = found.rays.div_ceil(DISTINCT_RAYS) as u32;
-        let is_right = |run: &Vec<[u32; 2]>| {
-            expected
-                .iter()
-                .zip(run)
-                .all(|(expected, [hits, sum])| expected.allows((*hits, f64::from(*sum) / 256.0), copies))
-        };
-        verdicts.extend(runs.iter().map(is_right));
+        for (expected, [hits, sum]) in runs.iter().flat_map(|run| expected.iter().zip(run)) {
+            let is_allowed = expected.allows((*hits, f64::from(*sum) / 256.0), copies);
+            counts.checked += 1;
+            counts.wrong += u64::from(!is_allowed);
+            counts.excused += u64::from(is_allowed && *hits != expected.exact_hits * copies);
+        }
+        run_count += runs.len() as u64;
         let kernel = make(&triangles, rays[0].origin);
         let median_rate = |&threads: &usize| {
             let (mut speeds, right): (Vec<f64>, Vec<bool>) =
                 runs.iter().map(|_| time(&kernel, rays, expected, threads, params.seconds / 2.0)).unzip();
-            verdicts.extend(right);
+            // A run on the CPU counts as one row, since the clock decides how many rays it gets through.
+            run_count += right.len() as u64;
+            counts.checked += right.len() as u64;
+            counts.wrong += right.iter().filter(|is_right| !**is_right).count() as u64;
             speeds.sort_by(f64::total_cmp);
             speeds[speeds.len() / 2] * triangles.len() as f64
         };
         rates.push(THREADS[..if setup == 0 { THREADS.len() } else { 1 }].iter().map(median_rate).collect::<Vec<_>>());
     }
-    let wrong = verdicts.iter().filter(|is_right| !**is_right).count() as u64;
-    let facts = vec![
-        Fact::count("runs", "Runs checked", verdicts.len() as u64),
-        Fact::count("checked", "Rays checked in a run", checked as u64),
-        Fact::new("cpu", "", json!(rates), ""),
-    ];
-    let counts = Counts { checked: verdicts.len() as u64, wrong, excused: 0 };
-    Ok(Verdict::new(counts, format!("{wrong} of {} runs are wrong", verdicts.len()), facts))
+    let facts = vec![Fact::count("runs", "Runs checked", run_count), Fact::new("cpu", "", json!(rates), "")];
+    Ok(Verdict::new(counts, format!("{} of {} rays checked are wrong", counts.wrong, counts.checked), facts))
 }

@@ -1,8 +1,13 @@
 //! What Verify compares with: the file's own triangles in f64, all of them for each query.
 
+mod sides;
+mod tree;
+
 use std::f64::consts::TAU;
 
 use glam::DVec3;
+pub use sides::{Sides, pseudonormal};
+pub use tree::{TriangleTree, crossing};
 
 use crate::analysis::audit::ROUNDING;
 use crate::data::{Bounds, Dataset, room_for};
@@ -32,6 +37,12 @@ pub struct Meeting {
 }
 
 impl Meeting {
+    /// With no allowance for f32.
+    pub fn is_hit(&self, cull: bool, max_t: f64) -> bool {
+        let DVec3 { x: t, y: u, z: v } = self.place;
+        t > 0.0 && t <= max_t && u.min(v).min(1.0 - u - v) >= -1e-9 && (self.is_front || !cull)
+    }
+
     pub fn is_surely_hit(&self, cull: bool, max_t: f64) -> bool {
         self.is_sure && (self.is_front || !cull) && self.place.x > self.slack.x && self.place.x + self.slack.x <= max_t
     }
@@ -121,13 +132,13 @@ impl Surface {
         self.triangles.iter().map(solid_angle).filter(|angle| angle.is_finite()).sum::<f64>() / TAU
     }
 
-    /// Whether a ray from the point crosses an odd number of triangles, unless it passes too near an edge to tell.
-    pub fn is_enclosed(&self, point: DVec3) -> Option<bool> {
-        let ahead =
-            self.meetings(point, DVec3::new(0.31, -0.83, 0.47)).filter(|meeting| meeting.may_be_hit(false, f64::MAX));
-        ahead
-            .map(|meeting| meeting.is_surely_hit(false, f64::MAX))
-            .try_fold(false, |is_odd, is_sure| is_sure.then_some(!is_odd))
+    /// Whether f64 itself finds a hit at this t, to within rounding, or no hit for `None`.
+    pub fn has_nearest_hit(&self, origin: DVec3, direction: DVec3, cull: bool, max_t: f64, t: Option<f64>) -> bool {
+        let hits = self.meetings(origin, direction).filter(|meeting| meeting.is_hit(cull, max_t));
+        match (hits.min_by(|one, other| one.place.x.total_cmp(&other.place.x)), t) {
+            (Some(nearest), Some(t)) => (nearest.place.x - t).abs() <= nearest.slack.x,
+            (nearest, t) => nearest.is_none() && t.is_none(),
+        }
     }
 
     pub fn area(&self) -> f64 {
@@ -137,18 +148,34 @@ impl Surface {
 
 /// Infinite if a corner has no position.
 pub fn distance_to(corners: &[DVec3; 3], point: DVec3) -> f64 {
+    offset_to(corners, point).length()
+}
+
+/// From a point to the nearest place on a triangle.
+fn offset_to(corners: &[DVec3; 3], point: DVec3) -> DVec3 {
     let [a, b, c] = corners.map(|corner| corner - point);
     if !(a + b + c).is_finite() {
-        return f64::INFINITY;
+        return DVec3::INFINITY;
     }
-    let (normal, edges) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
-    let to_edge = |(from, to): (DVec3, DVec3)| {
-        from.lerp(to, (-from.dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0))
-            .length()
-    };
+    let normal = (b - a).cross(c - a);
+    let edges = [(a, b), (b, c), (c, a)];
     let has_area = normal.length() > 1e-10 * a.distance_squared(b).max(a.distance_squared(c));
     match has_area && edges.iter().all(|(from, to)| from.cross(to - from).dot(normal) > 0.0) {
-        true => a.dot(normal.normalize()).abs(),
-        false => edges.map(to_edge).into_iter().fold(f64::INFINITY, f64::min),
+        true => a.project_onto_normalized(normal.normalize()),
+        false => offset_to_border(corners, point),
     }
+}
+
+fn offset_to_border(corners: &[DVec3; 3], point: DVec3) -> DVec3 {
+    let [a, b, c] = corners.map(|corner| corner - point);
+    let to_edge = |(from, to): (DVec3, DVec3)| {
+        from.lerp(to, (-from.dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0))
+    };
+    let shorter = |one: DVec3, other: DVec3| if other.length_squared() < one.length_squared() { other } else { one };
+    [(a, b), (b, c), (c, a)].map(to_edge).into_iter().fold(DVec3::INFINITY, shorter)
+}
+
+/// Zero for a triangle with no area.
+pub fn unit_normal([a, b, c]: &[DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a).normalize_or_zero()
 }

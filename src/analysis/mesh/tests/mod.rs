@@ -1,3 +1,6 @@
+mod cad;
+mod faults;
+
 use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
@@ -101,7 +104,7 @@ fn inside_is_negative_at_sharp_corners_and_in_a_mesh_that_is_inside_out() {
         let tips = cloud(1000, |random, _| (6.0 * random.normal().signum().normalize()) + 0.3 * random.normal());
         let points = holding(&gpu, &[tips, places_near(&spiky, 1000)].concat()).await;
         for (mesh, closure) in
-            [(spiky.clone(), "closed"), (flip(1), "inside_out"), (soup(corners(&spiky).skip(1)), "open")]
+            [(spiky.clone(), "closed"), (flip(1), "inside_out"), (soup(corners(&spiky).skip(1)), "nearly_closed")]
         {
             let found =
                 run(&gpu, "distance", &[&points, &resident_mesh(&gpu, mesh).await], json!({ "signed": true })).await;
@@ -109,7 +112,10 @@ fn inside_is_negative_at_sharp_corners_and_in_a_mesh_that_is_inside_out() {
         }
         let mixed =
             run(&gpu, "distance", &[&points, &resident_mesh(&gpu, flip(50)).await], json!({ "signed": true })).await;
-        assert!(mixed.outcome.warnings[0].contains("face the other way"));
+        assert!(mixed.fact("mesh") == "inconsistent" && mixed.outcome.warnings.is_empty());
+        let half = soup(corners(&spiky).filter(|corners| corners[0].z > 0.0));
+        let half = run(&gpu, "distance", &[&points, &resident_mesh(&gpu, half).await], json!({ "signed": true })).await;
+        assert!(half.fact("mesh") == "open" && half.figure("least") < 0.0);
     });
 }
 
@@ -218,7 +224,9 @@ fn the_lab_checks_every_run_and_only_the_watertight_test_never_leaks() {
                 && lab.fact("leaks")["moller"].as_f64() > Some(0.0)
         );
         assert!(matches!(lab.outcome.saved.as_deref(), Some(Dataset::Table(table)) if table.rows() == 42));
-        lab.evidence.settings["$findings"]["tallies"][17][3][0] = 9.into();
-        assert!(!lab.verdict().agrees());
+        // One ray of one run reports a hit too many.
+        let hits = &mut lab.evidence.settings["$findings"]["tallies"][17][3][0];
+        *hits = (hits.as_u64().unwrap() + 1).into();
+        assert_eq!(lab.verdict().finding, crate::analysis::Finding::Disagrees);
     });
 }

@@ -1,0 +1,57 @@
+//! Verify for `visibility`: a sight line to each of up to 20,000 points.
+
+use glam::DVec3;
+
+use super::{Plate, ROUNDING, read};
+use crate::analysis::audit::{named, picks};
+use crate::analysis::light::params::Params;
+use crate::analysis::{Counts, Evidence, Finding, Verdict};
+use crate::data::{grouped, short};
+use crate::error::Result;
+
+const CHECKED_POINTS: usize = 20_000;
+/// The map blurs the edges of shadows by design. It agrees if at most this fraction of the points differ.
+const MAP_AGREES: f64 = 0.01;
+/// Up to this fraction, the map's own error cannot be told from a fault. It is for a quality of 1 or more.
+const MAP_TOO_COARSE: f64 = 0.08;
+
+pub fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let (plates, blockers, arrays) = read(evidence)?;
+    let (position, normal): (DVec3, DVec3) = evidence.fact("$outlook")?;
+    let seen = named(arrays, "seen")?;
+    let sees = |other: &Plate, nudge: DVec3, margin: f64| {
+        let eye = Plate { position: position + nudge, normal, radius: 0.0, ..*other };
+        let way = (other.position - eye.position).normalize_or_zero();
+        let are_facing = way.dot(other.normal) < -1e-5 && way.dot(normal) >= 1e-5 * normal.length();
+        are_facing && !blockers.lie_between(&eye, other, margin)
+    };
+    let nudges = DVec3::AXES.map(|axis| [axis, -axis].map(|way| 10.0 * ROUNDING * way));
+
+    let mut counts = Counts::default();
+    for row in picks(plates.len(), CHECKED_POINTS) {
+        let is_seen = seen.get(row, 0) >= 0.5;
+        counts.checked += 1;
+        if sees(&plates[row], DVec3::ZERO, 0.0) != is_seen {
+            let margin = if is_seen { -ROUNDING } else { ROUNDING };
+            let mut nudges = nudges.as_flattened().iter().chain([&DVec3::ZERO]);
+            let is_tie = nudges.any(|nudge| sees(&plates[row], *nudge, margin) == is_seen);
+            counts.excused += u64::from(is_tie);
+            counts.wrong += u64::from(!is_tie);
+        }
+    }
+    let fraction = counts.wrong as f64 / counts.checked.max(1) as f64;
+    let headline = format!("{} of {} checked differ from sight lines", grouped(counts.wrong), grouped(counts.checked));
+    let quality = evidence.params::<Params>()?.quality;
+    if !evidence.fact::<bool>("$by_map")? || fraction > MAP_TOO_COARSE / quality.min(1.0).sqrt() {
+        return Ok(Verdict::new(counts, headline, Vec::new()));
+    }
+    let mut verdict =
+        Verdict::new(Counts { wrong: 0, excused: counts.excused + counts.wrong, ..counts }, headline, Vec::new());
+    if fraction > MAP_AGREES {
+        verdict.finding = Finding::CouldNotCheck(format!(
+            "the map differs from sight lines at {}% of the points, which is too coarse to show a fault; set `by` to exact, or use more points or a higher `quality`",
+            short(100.0 * fraction, 2)
+        ));
+    }
+    Ok(verdict)
+}

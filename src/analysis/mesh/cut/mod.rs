@@ -1,0 +1,90 @@
+//! The curves along which two meshes cut each other.
+
+mod curves;
+mod reference;
+
+use std::rc::Rc;
+
+use glam::{DVec3, Vec3, Vec4};
+
+use super::{MESH, OF_MESH, bvh};
+use crate::analysis::{Analysis, Context, Fact, Input, Outcome};
+use crate::data::{Dataset, Lines, Points, grouped};
+use crate::error::{At, Error, ErrorKind, Result};
+use crate::gpu::Bind;
+use crate::gpu::shaders::analysis::mesh::cut::CUT_TRIANGLES;
+use crate::resident::{Deferred, Geometry};
+use crate::spatial::bvh::Bvh;
+
+pub static ANALYSIS: Analysis = Analysis {
+    name: "intersect",
+    title: "Intersect",
+    help: "The curves along which two meshes cut each other.",
+    inputs: &[MESH, Input { name: "with", label: "With", help: "The other mesh.", ..MESH }],
+    run: |context| Box::pin(run(context)),
+    verify: Some(reference::verify),
+    ..OF_MESH
+};
+
+const USUAL_SEGMENTS: usize = 1 << 16;
+
+/// Each end has a position in the frame of `bvh`, and the radius within which another end is the same point.
+async fn segments(context: &Context<'_>, bvh: &Bvh, other: &Bvh) -> Result<Vec<[Vec4; 2]>> {
+    let (gpu, transfer) = (context.gpu, bvh.frame.transfer(other.frame.placement(), other.frame.bounds).at("with")?);
+    let (most, mut room) = (gpu.capacity::<[Vec4; 2]>(), USUAL_SEGMENTS);
+    loop {
+        let (ends, count) = (gpu.buffer::<Vec4>(2 * room.min(most))?, gpu.zeros::<u32>(1)?);
+        for tree in &other.trees {
+            let call = || {
+                let call = gpu.kernel(&CUT_TRIANGLES).uniform("transfer", &transfer).bind("others", &tree.corners);
+                call.bind("segments", &ends).bind("segment_count", &count)
+            };
+            bvh.walk((gpu, context.job), "Cutting", tree.triangle_count(), call).await?;
+        }
+        room = gpu.last(&count).await? as usize;
+        if room > most {
+            let [room, most] = [room, most].map(|count| grouped(count as u64));
+            return Err(Error::new(
+                ErrorKind::OutOfMemory,
+                format!("they cut in {room} segments, and this GPU holds {most}"),
+            ));
+        }
+        if 2 * room <= ends.len() {
+            return Ok(gpu.read_range(&ends, 0..2 * room).await?.as_chunks().0.to_vec());
+        }
+    }
+}
+
+async fn run(context: &Context<'_>) -> Result<Outcome> {
+    let (one, other) = (bvh(context, "mesh").await?, bvh(context, "with").await?);
+    // In the smaller one's frame, which has the finer digits.
+    let (bvh, other) = if one.frame.unit <= other.frame.unit { (one, other) } else { (other, one) };
+    let place = |joint: Vec3| bvh.frame.centre + bvh.frame.unit * joint.as_dvec3();
+    let curves = curves::chain(&segments(context, &bvh, &other).await?);
+    let curves: Vec<Vec<DVec3>> = curves.into_iter().map(|curve| curve.into_iter().map(place).collect()).collect();
+    let length =
+        curves.iter().flat_map(|curve| curve.windows(2)).fold(0.0, |sum, ends| sum + ends[0].distance(ends[1]));
+    Ok(Outcome {
+        facts: vec![
+            Fact::count("curves", "Curves", curves.len() as u64),
+            Fact::count(
+                "closed",
+                "Closed ones",
+                curves.iter().filter(|curve| curve.first() == curve.last()).count() as u64,
+            ),
+            Fact::new("length", "Length", length.into(), context.shape.length_text(length, 6)),
+        ],
+        note: curves.is_empty().then(|| "they do not meet".into()),
+        claims: Some(Deferred::holding(Rc::new(as_lines(&curves)))),
+        ..Outcome::of(Geometry::polylines(context.gpu, &curves)?)
+    })
+}
+
+/// Verify needs every curve, to tell that none is missing.
+fn as_lines(curves: &[Vec<DVec3>]) -> Dataset {
+    let mut offsets = vec![0];
+    for curve in curves {
+        offsets.push(offsets[offsets.len() - 1] + curve.len() as u64);
+    }
+    Dataset::Lines(Lines { points: Points::new(curves.concat()), offsets, per_line: Vec::new() })
+}

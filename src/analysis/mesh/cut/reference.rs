@@ -1,0 +1,117 @@
+//! Verify for `intersect`: the curves lie on both meshes, no stretch comes twice, and no cut found in f64 is missing.
+
+use glam::DVec3;
+
+use crate::analysis::audit::Audit;
+use crate::analysis::mesh::reference::{Surface, TriangleTree, crossing, distance_to, unit_normal};
+use crate::analysis::{Evidence, Verdict};
+use crate::data::Dataset;
+use crate::data::random::spread_picks;
+use crate::error::{Error, Result};
+
+const CHECKED_SEGMENTS: usize = 4096;
+const SEARCHED_TRIANGLES: usize = 2_000_000;
+const MAX_PAIRS: usize = 10_000_000;
+/// A shorter segment may bridge a gap in a mesh. It is a fraction of the size of the smaller mesh.
+const LONGEST_BRIDGE: f64 = 1e-3;
+
+pub fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let other = Surface::new(evidence.second.as_ref().ok_or_else(|| Error::other("there is no second mesh"))?, None)?;
+    let one = Surface::new(&evidence.input, Some(other.bounds))?;
+    let Dataset::Lines(lines) = &evidence.sample else { return Err(Error::other("there are no curves to verify")) };
+    let curves = lines.offsets.windows(2).map(|ends| &lines.points.position[ends[0] as usize..ends[1] as usize]);
+    // A segment is kept as a triangle with no area, so that the same tree can search the segments.
+    let segments: Vec<[DVec3; 3]> =
+        curves.flat_map(|curve| curve.windows(2)).map(|ends| [ends[0], ends[1], ends[1]]).collect();
+    let check = Check {
+        meshes: [&one, &other].map(|surface| TriangleTree::new(&surface.triangles)),
+        segments: TriangleTree::new(&segments),
+        rounding: one.rounding,
+        longest_bridge: LONGEST_BRIDGE * one.bounds.size().max_element().min(other.bounds.size().max_element()),
+    };
+    let mut audit = Audit::default();
+    check.reported_segments(&mut audit);
+    check.missing_cuts(&mut audit);
+    Ok(audit.verdict("off a surface"))
+}
+
+struct Check<'a> {
+    meshes: [TriangleTree<'a>; 2],
+    segments: TriangleTree<'a>,
+    rounding: f64,
+    longest_bridge: f64,
+}
+
+impl Check<'_> {
+    /// The distance to the further mesh, or twice `reach` if that is beyond `reach`.
+    fn off_surfaces(&self, point: DVec3, reach: f64) -> f64 {
+        let distance = |mesh: &TriangleTree| {
+            mesh.near(point, reach).map(|corners| distance_to(corners, point)).fold(2.0 * reach, f64::min)
+        };
+        distance(&self.meshes[0]).max(distance(&self.meshes[1]))
+    }
+
+    fn reported_segments(&self, audit: &mut Audit) {
+        let reach = 16.0 * self.rounding;
+        for number in spread_picks(self.segments.triangles.len(), CHECKED_SEGMENTS) {
+            let [start, end, _] = self.segments.triangles[number];
+            let error = self.off_surfaces(start, reach).max(self.off_surfaces(end, reach));
+            let mut is_right = error <= 4.0 * self.rounding;
+            if start.distance(end) > self.longest_bridge.max(4.0 * reach) {
+                let between = start.lerp(end, 0.45);
+                is_right &= self.off_surfaces(between, reach) <= reach;
+                is_right &= self.segments.near(between, self.rounding / 4.0).count() == 1;
+            }
+            audit.measured(error, is_right);
+        }
+    }
+
+    /// The middle of the cut between each pair of triangles must lie on a curve.
+    fn missing_cuts(&self, audit: &mut Audit) {
+        let [one, other] = &self.meshes;
+        let (fewer, more) = if one.triangles.len() <= other.triangles.len() { (one, other) } else { (other, one) };
+        let count = fewer.triangles.len();
+        let mut pairs = 0;
+        // A large prime stride visits each triangle once, and has looked everywhere if the budget ends the search.
+        for number in (0..count.min(SEARCHED_TRIANGLES) as u64).map(|step| step * 2_654_435_761 % count as u64) {
+            let triangle @ [a, b, c] = &fewer.triangles[number as usize];
+            let mut is_cut = false;
+            for candidate in more.overlapping(a.min(*b).min(*c), a.max(*b).max(*c)) {
+                pairs += 1;
+                let Some((middle, reach)) = self.cut_between(triangle, candidate) else { continue };
+                is_cut = true;
+                audit.judged(self.segments.near(middle, reach).next().is_some());
+            }
+            // With no curves, each triangle that nothing cuts confirms the result.
+            if !is_cut && self.segments.triangles.is_empty() {
+                audit.judged(true);
+            }
+            if pairs > MAX_PAIRS {
+                break;
+            }
+        }
+    }
+
+    /// The middle of the cut, and how far rounding may move it. Triangles that share a plane or a point have no cut.
+    fn cut_between(&self, one: &[DVec3; 3], other: &[DVec3; 3]) -> Option<(DVec3, f64)> {
+        let mut points = Vec::new();
+        for (&[a, b, c], pierced) in [(one, other), (other, one)] {
+            let normal = unit_normal(pierced);
+            let heights = DVec3::from([a, b, c].map(|corner| (corner - pierced[0]).dot(normal)));
+            let is_apart = heights.min_element() > self.rounding || heights.max_element() < -self.rounding;
+            if is_apart || heights.abs().max_element() <= 4.0 * self.rounding {
+                return None;
+            }
+            for (start, end) in [(a, b), (b, c), (c, a)] {
+                let hit = crossing(pierced, start, end - start).filter(|hit| (-1e-9..=1.0 + 1e-9).contains(&hit.t));
+                points.extend(hit.map(|hit| start.lerp(end, hit.t)));
+            }
+        }
+        let furthest_from =
+            |from: DVec3| points.iter().copied().max_by(|a, b| a.distance(from).total_cmp(&b.distance(from)));
+        let start = furthest_from(*points.first()?)?;
+        let end = furthest_from(start)?;
+        let reach = 16.0 * self.rounding / unit_normal(one).cross(unit_normal(other)).length();
+        (start.distance(end) > 2.0 * reach).then(|| (start.midpoint(end), reach))
+    }
+}

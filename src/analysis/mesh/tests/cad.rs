@@ -1,0 +1,150 @@
+//! Meshes as CAD programs write them: doubled faces, T-junctions, gaps, slivers and solids that touch.
+
+use std::f64::consts::TAU;
+
+use glam::{DQuat, DVec2, DVec3};
+use serde_json::json;
+
+use crate::analysis::testing::{holding, run};
+use crate::gpu::Limits;
+use crate::gpu::testing::{on, on_both};
+use crate::spatial::testing::{cloud, corners, cube, resident_mesh, soup};
+
+pub type Triangles = Vec<[DVec3; 3]>;
+
+pub fn block(centre: DVec3, half_size: DVec3) -> Triangles {
+    corners(&cube(1, |corner| centre + half_size * corner)).collect()
+}
+
+/// Of radius 1 about z, with caps. Each side is two triangles as long as the tube.
+pub fn tube(sides: u32, length: f64) -> Triangles {
+    let rim = |side: u32| DVec2::from_angle(TAU * f64::from(side % sides) / f64::from(sides)).extend(0.0);
+    let rise = length * DVec3::Z;
+    let slice = |side: u32| {
+        let [a, b] = [rim(side), rim(side + 1)];
+        [[a, b, b + rise], [a, b + rise, a + rise], [DVec3::ZERO, b, a], [rise, a + rise, b + rise]]
+    };
+    (0..sides).flat_map(slice).collect()
+}
+
+fn reversed(triangles: &[[DVec3; 3]]) -> Triangles {
+    triangles.iter().map(|&[a, b, c]| [a, c, b]).collect()
+}
+
+/// The same surface in other triangles, which leave a T-junction on one edge of each.
+fn split(triangles: &[[DVec3; 3]]) -> Triangles {
+    triangles.iter().flat_map(|&[a, b, c]| [[a, a.lerp(b, 0.37), c], [a.lerp(b, 0.37), b, c]]).collect()
+}
+
+fn with_gaps(triangles: &[[DVec3; 3]], fraction: f64) -> Triangles {
+    let shrunk =
+        |corners: &[DVec3; 3]| corners.map(|corner| corner.lerp(corners.iter().sum::<DVec3>() / 3.0, fraction));
+    triangles.iter().map(shrunk).collect()
+}
+
+fn turned(triangles: &[[DVec3; 3]], angle: f64) -> Triangles {
+    let turn = DQuat::from_axis_angle(DVec3::new(0.3, 0.5, 0.8).normalize(), angle);
+    triangles.iter().map(|corners| corners.map(|corner| turn * corner)).collect()
+}
+
+#[test]
+fn signs_are_right_with_doubled_faces_t_junctions_and_gaps() {
+    on_both(async |gpu| {
+        // A sheared cube has edges of 14 degrees, where the nearest face's normal gives the wrong side.
+        let shear = |at: DVec3| at + 4.0 * at.z * DVec3::X;
+        let solid: Triangles = corners(&cube(1, shear)).collect();
+        let unsheared = cloud(200, |random, _| 3.0 * random.point() - 1.5);
+        let points = holding(&gpu, &unsheared.iter().copied().map(shear).collect::<Vec<_>>()).await;
+        let cases = [
+            ("doubled faces", [&solid[..], &solid[4..6]].concat()),
+            ("two-sided faces", [reversed(&split(&solid[4..6])), solid.clone()].concat()),
+            ("all two-sided", [reversed(&solid), solid.clone()].concat()),
+            ("T-junctions", [&split(&solid[..5]), &solid[5..]].concat()),
+            ("gaps", with_gaps(&solid, 1e-3)),
+            ("gaps, inside out", reversed(&with_gaps(&solid, 1e-3))),
+            ("flipped faces", [&reversed(&solid[..2]), &solid[2..]].concat()),
+        ];
+        for (name, triangles) in cases {
+            let mesh = resident_mesh(&gpu, soup(triangles)).await;
+            let found = run(&gpu, "distance", &[&points, &mesh], json!({ "signed": true })).await;
+            assert!(found.outcome.warnings.is_empty(), "{name}");
+            for (at, distance) in unsheared.iter().zip(found.numbers("distance")) {
+                assert_eq!(distance < 0.0, at.abs().max_element() < 1.0, "{name} at {at}");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_sharp_fold_in_an_open_sheet_has_the_right_sides_at_a_t_junction() {
+    on(Limits::DEFAULT, async |gpu| {
+        let upper = [DVec3::Y, DVec3::NEG_Y, DVec3::new(2.0, 0.0, 0.2)];
+        let lower = [DVec3::NEG_Y, DVec3::Y, DVec3::new(2.0, 0.0, -0.2)];
+        let fold = resident_mesh(&gpu, soup([split(&[upper]), vec![lower]].concat())).await;
+        let outside = cloud(100, |random, _| random.point() - DVec3::new(1.2, 0.5, 0.5));
+        let found = run(&gpu, "distance", &[&holding(&gpu, &outside).await, &fold], json!({ "signed": true })).await;
+        assert!(found.fact("mesh") == "open" && found.figure("least") > 0.0);
+    });
+}
+
+#[test]
+fn cuts_along_edges_and_through_corners_are_closed_and_counted_once() {
+    on_both(async |gpu| {
+        let [a, b, c, d] = [(-3.0, -2.0), (3.0, -2.0), (3.0, 9.0), (-3.0, 9.0)].map(|(x, z)| DVec3::new(x, 0.0, z));
+        let sheet = vec![[a, b, c], [a, c, d]];
+        let pipe = tube(24, 6.0);
+        let slab = block(-2.0 * DVec3::Z, DVec3::new(3.0, 3.0, 1.0));
+        let cases = [
+            ("along edges", pipe.clone(), sheet.clone(), 16.0),
+            ("T-junctions", [&split(&pipe[..30]), &pipe[30..]].concat(), split(&sheet), 16.0),
+            ("two-sided faces", [pipe.clone(), reversed(&split(&pipe))].concat(), sheet.clone(), 16.0),
+            ("gaps", with_gaps(&block(0.3 * DVec3::Y, DVec3::ONE), 2e-5), sheet, 8.0),
+            ("resting on a face", block(DVec3::ZERO, DVec3::ONE), slab, 8.0),
+        ];
+        for (name, one, other, length) in cases {
+            for angle in [0.0, 0.9] {
+                let one = resident_mesh(&gpu, soup(turned(&one, angle))).await;
+                let other = resident_mesh(&gpu, soup(turned(&other, angle))).await;
+                let cut = run(&gpu, "intersect", &[&one, &other], json!({})).await;
+                assert_eq!([cut.figure("curves"), cut.figure("closed")], [1.0; 2], "{name}, turned by {angle}");
+                assert!((cut.figure("length") - length).abs() < 1e-3, "{name}: {}", cut.figure("length"));
+            }
+        }
+    });
+}
+
+#[test]
+fn samples_spread_along_slivers() {
+    on(Limits::DEFAULT, async |gpu| {
+        for sides in [64, 512] {
+            let mesh = resident_mesh(&gpu, soup(tube(sides, 20.0))).await;
+            let found = run(&gpu, "sample", &[&mesh], json!({ "count": 1000 })).await;
+            for place in cloud(500, |random, _| DVec2::from_angle(TAU * random.share()).extend(20.0 * random.share())) {
+                let gap = found.points.position.iter().map(|point| point.distance(place)).fold(f64::MAX, f64::min);
+                assert!(gap < 2.0 * found.figure("spacing"), "{sides} sides: {gap} at {place}");
+            }
+        }
+    });
+}
+
+#[test]
+fn occlusion_has_a_value_where_solids_touch() {
+    on_both(async |gpu| {
+        let unit = block(DVec3::ZERO, DVec3::ONE);
+        let occlusion = async |triangles: Triangles| {
+            let mesh = resident_mesh(&gpu, soup(triangles)).await;
+            let found = run(&gpu, "occlusion", &[&mesh], json!({})).await;
+            found.points.position.iter().copied().zip(found.numbers("occlusion")).collect::<Vec<_>>()
+        };
+        // At the shared corner, a face of one cube has a quarter of its sky hidden by the other cube.
+        for (at, hidden) in occlusion([unit.clone(), block(DVec3::splat(2.0), DVec3::ONE)].concat()).await {
+            assert!(if at == DVec3::ONE { (hidden - 0.25).abs() < 0.04 } else { hidden < 0.25 }, "{hidden} at {at}");
+        }
+        let halves = [0.0, 2.0].map(|x| cube(2, |corner| corner + x * DVec3::X));
+        for (at, hidden) in occlusion(halves.iter().flat_map(corners).collect()).await {
+            assert_eq!(hidden, f64::from(at == DVec3::X), "at {at}");
+        }
+        let two_sided = [&unit[..2], &reversed(&unit[..2])].concat();
+        assert!(occlusion(two_sided).await.iter().all(|(_, hidden)| *hidden == 0.0));
+    });
+}

@@ -1,0 +1,105 @@
+//! Whether points are inside a mesh. Rays from each point count the winding number, and vote until they agree.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, Vec3, Vec4};
+
+use super::{Bvh, Transfer};
+use crate::data::random::{GOLDEN, Random};
+use crate::error::Result;
+use crate::gpu::shaders::spatial::bvh::winding::{COUNT_VOTES, COUNT_WINDINGS};
+use crate::gpu::{Bind, Buffer, Gpu, Job, shader_struct};
+use crate::resident::Vertex;
+
+/// Along no face or diagonal of a machined part.
+const SLANT: Vec3 = Vec3::new(1.0, 0.737_124_3, 0.519_318_7);
+/// A point that is still undecided after this many rays takes the majority's side.
+const MAX_RAYS: u32 = 32;
+/// Rays that must agree, unless the mesh is closed.
+const VOTES_NEEDED: u32 = 4;
+const PROBING_LINES: usize = 2048;
+
+// As in `winding.wgsl`.
+const AIM_FIXED: u32 = 0;
+const AIM_OUTWARDS: u32 = 1;
+const AIM_RANDOM_LINE: u32 = 2;
+
+shader_struct! {
+    struct Round { direction: Vec3, aim: u32, votes_needed: u32, is_closed: u32, _pad: [u32; 2] }
+}
+
+shader_struct! {
+    /// What the latest ray from a point crossed, and how all the point's rays have voted.
+    pub struct Tally { winding: i32, crossings: u32, sheets: u32, votes: u32 }
+}
+
+/// Opposite pairs from a Fibonacci spiral. One hole cannot mislead both rays of a pair.
+fn direction_of(ray: u32) -> Vec3 {
+    let pairs = MAX_RAYS / 2;
+    let step = f64::from((ray / 2 * 7 + 4) % pairs);
+    let z = (step + 0.5) / f64::from(pairs);
+    let direction = (DVec2::from_angle(TAU * GOLDEN * step + 0.3) * (1.0 - z * z).sqrt()).extend(z).as_vec3();
+    if ray.is_multiple_of(2) { direction } else { -direction }
+}
+
+impl Bvh {
+    /// Each point's votes for inside and outside. `is_closed` says that the two triangles of every edge agree.
+    pub async fn vote_on_inside(
+        &self,
+        gpu: &Gpu,
+        job: &Job,
+        points: &Buffer<Vertex>,
+        transfer: Transfer,
+        is_closed: bool,
+    ) -> Result<Buffer<Tally>> {
+        let tallies = gpu.zeros(points.len())?;
+        let votes_needed = if is_closed { 1 } else { VOTES_NEEDED };
+        for ray in 0..MAX_RAYS {
+            let (direction, aim) =
+                if is_closed && ray == 0 { (SLANT, AIM_OUTWARDS) } else { (direction_of(ray), AIM_FIXED) };
+            let round = Round { direction, aim, votes_needed, is_closed: is_closed.into(), ..Round::default() };
+            self.count_windings(gpu, job, points, transfer, round, &tallies).await?;
+            let undecided = gpu.zeros::<u32>(1)?;
+            let call = gpu.kernel(&COUNT_VOTES).uniform("this_round", &round).bind("tallies", &tallies);
+            call.bind("undecided", &undecided).run(points.len())?;
+            if ray + 1 >= votes_needed && gpu.last(&undecided).await? == 0 {
+                break;
+            }
+        }
+        Ok(tallies)
+    }
+
+    /// Of the random lines that meet the mesh, the fraction that enter it and never leave, or the reverse.
+    /// It is 0 for a solid, 1/3 for a box without a lid, and 1 for a flat sheet.
+    pub async fn leak_fraction(&self, gpu: &Gpu, job: &Job) -> Result<f64> {
+        let bounds = self.frame.bounds;
+        let mut random = Random::seeded(1);
+        let through: Vec<Vertex> = (0..PROBING_LINES.min(gpu.capacity::<Vertex>()))
+            .map(|_| Vertex::at(self.frame.local(bounds.min + bounds.size() * random.point()).as_vec3()))
+            .collect();
+        let tallies = gpu.zeros(through.len())?;
+        let round = Round { aim: AIM_RANDOM_LINE, votes_needed: 1, ..Round::default() };
+        self.count_windings(gpu, job, &gpu.upload(&through)?, Transfer::NONE, round, &tallies).await?;
+        let mut lines = gpu.read(&tallies).await?;
+        lines.retain(|line| line.crossings > 0);
+        let leaks = lines.iter().filter(|line| line.winding != 0 && line.sheets % 2 == 1).count();
+        Ok(if lines.is_empty() { 1.0 } else { leaks as f64 / lines.len() as f64 })
+    }
+
+    async fn count_windings(
+        &self,
+        gpu: &Gpu,
+        job: &Job,
+        points: &Buffer<Vertex>,
+        transfer: Transfer,
+        round: Round,
+        tallies: &Buffer<Tally>,
+    ) -> Result<()> {
+        let recent = gpu.buffer::<Vec4>(points.len())?;
+        let call = || {
+            let call = gpu.kernel(&COUNT_WINDINGS).uniform("transfer", &transfer).uniform("this_round", &round);
+            call.bind("vertices", points).bind("tallies", tallies).bind("recent_crossings", &recent)
+        };
+        self.walk((gpu, job), "Finding the inside", points.len(), call).await
+    }
+}
