@@ -1,6 +1,7 @@
 //! Fields on anything but a uniform grid.
 
 mod boundary;
+mod cell_to_point;
 mod linear;
 mod shape;
 mod split;

@@ -148,9 +148,9 @@ impl<'a> ChannelSource<'a> {
         self.components.len() > 1
     }
 
-    /// The value at a point, a scalar in x. Cell data is the mean over the cells that share the point.
+    /// The value at a point, a scalar in x. Cell data is the mean over the visible cells that share the point.
     pub fn at(&self, point: usize) -> DVec3 {
-        if !self.hidden.is_empty() && self.hidden.touches(self.grid, point) {
+        if !self.hidden.is_empty() && self.hidden.blanks(self.grid, point) {
             return DVec3::NAN;
         }
         if self.site == Site::Point {
@@ -159,14 +159,19 @@ impl<'a> ChannelSource<'a> {
         let (at, cells) = (self.grid.coordinates(point), self.grid.cell_dims());
         let (low, high) = (at.saturating_sub(UVec3::ONE), at.min(cells - 1));
         let mut sum = DVec3::ZERO;
+        let mut count = 0.0;
         for k in low.z..=high.z {
             for j in low.y..=high.y {
                 for i in low.x..=high.x {
-                    sum += self.stored(((k * cells.y + j) * cells.x + i) as usize);
+                    let cell = ((k * cells.y + j) * cells.x + i) as usize;
+                    if !self.hidden.has_cell(cell) {
+                        sum += self.stored(cell);
+                        count += 1.0;
+                    }
                 }
             }
         }
-        sum / f64::from((high - low + 1).element_product())
+        sum / count
     }
 
     fn stored(&self, item: usize) -> DVec3 {

@@ -3,6 +3,8 @@
 //! A dataset keeps them, so that it is described and saved as it was stored. They are left out where it is drawn or
 //! analysed.
 
+use glam::UVec3;
+
 use super::field::coordinates;
 use super::{Array, CellField, Cells, Dataset, Field, Grid, Lines, Mesh, Points, Unstructured, Values};
 use crate::error::{Result, refuse};
@@ -106,15 +108,23 @@ impl<'a> Hidden<'a> {
         self.points.is_empty() && self.cells.is_empty()
     }
 
-    /// Whether a point of a uniform grid is hidden, or is a corner of a hidden cell.
-    pub fn touches(self, grid: &Grid, point: usize) -> bool {
-        let index = grid.coordinates(point);
+    pub fn has_cell(self, cell: usize) -> bool {
+        self.cells.contains(cell)
+    }
+
+    /// Whether a point of a uniform grid is given no value, which takes out all the cells around it.
+    ///
+    /// Points that only hidden cells use cost no visible cell. A hidden cell with no such corner, as in a wall one cell
+    /// thick, loses all its corners instead.
+    pub fn blanks(self, grid: &Grid, point: usize) -> bool {
         let cells = grid.cell_dims();
-        let is_hidden = |corner: usize| {
-            let cell = index.saturating_sub(coordinates(glam::UVec3::splat(2), corner)).min(cells - 1);
-            self.cells.contains(((cell.z * cells.y + cell.y) * cells.x + cell.x) as usize)
-        };
-        self.points.contains(point) || (0..8).any(is_hidden)
+        let steps = || (0..8).map(|corner| coordinates(UVec3::splat(2), corner));
+        let cells_at = |point: UVec3| steps().map(move |step| point.saturating_sub(step).min(cells - 1));
+        let is_hidden = |cell: UVec3| self.has_cell(((cell.z * cells.y + cell.y) * cells.x + cell.x) as usize);
+        let is_buried = |point: UVec3| cells_at(point).all(is_hidden);
+        let is_thin = |cell: UVec3| is_hidden(cell) && !steps().any(|step| is_buried(cell + step));
+        let index = grid.coordinates(point);
+        self.points.contains(point) || is_buried(index) || cells_at(index).any(is_thin)
     }
 
     /// The numbers of the cells that are neither hidden nor have a hidden point.
@@ -143,8 +153,8 @@ impl Dataset {
 }
 
 impl Field {
-    /// Whether it is drawn and traced as a list of its visible cells. A larger grid stays uniform, and the corners of
-    /// its hidden cells have no value.
+    /// Whether it is drawn and traced as a list of its visible cells. A larger grid stays uniform, and each of
+    /// its hidden cells has a corner with no value.
     pub fn needs_listed_cells(&self) -> bool {
         self.grid.cell_count() <= MOST_LISTED_CELLS && !Hidden::of(&self.point_arrays, &self.cell_arrays).is_empty()
     }
@@ -227,4 +237,25 @@ fn select_points(points: &Points, kept: &[u32]) -> Result<Points> {
 /// Leaves out the ghost array, which has served its purpose.
 fn select(arrays: &[Array], items: &[u32]) -> Result<Vec<Array>> {
     arrays.iter().filter(|array| !Ghosts::is_ghost_array(array)).map(|array| array.select(items)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+    use crate::data::{Bounds, sampled};
+
+    #[test]
+    fn a_uniform_grid_keeps_the_cells_beside_a_hidden_block() {
+        let mut duct = sampled(Bounds { min: DVec3::ZERO, max: DVec3::ONE }, [13, 2, 2], |_| DVec3::X).unwrap();
+        let is_hidden = |cell: &u32| [2, 3, 4, 9].contains(cell);
+        let flags: Vec<u8> = (0..12).map(|cell| if is_hidden(&cell) { HIDDEN_CELL } else { 0 }).collect();
+        let pressures: Vec<f64> = (0..12).map(|cell| if is_hidden(&cell) { 1e30 } else { 5.0 }).collect();
+        duct.cell_arrays = vec![Array::new("p", 1, pressures.into()), Array::new(GHOST_TYPE, 1, flags.into())];
+        let channels = duct.channels();
+        let blank: Vec<usize> = (0..13).filter(|&point| channels[0].at(point).is_nan()).collect();
+        assert_eq!(blank, [3, 4, 9, 10]);
+        assert_eq!(channels[1].describe().range, [5.0; 2]);
+    }
 }

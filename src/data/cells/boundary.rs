@@ -7,7 +7,7 @@ use glam::{DVec3, UVec3};
 use super::shape::{PIXEL, Shape, VOXEL};
 use super::{CellField, Cells, Unstructured, grid_corners};
 use crate::data::field::{cell_dims, coordinates};
-use crate::data::{Array, Ghosts, Mesh, Points, Site, Triangulator, Values};
+use crate::data::{Array, Ghosts, Mesh, Points, Site, Triangulator};
 use crate::error::{Error, Result};
 
 impl CellField {
@@ -44,15 +44,12 @@ impl CellField {
         let can_average =
             |array: &Array| !array.values.is_text() && !Ghosts::is_ghost_array(array) && self.cell_count() > 0;
         let is_carried = |&(site, array): &(Site, &Array)| site == Site::Point || can_average(array);
-        if self.cell_arrays.iter().any(can_average) {
-            let touches = self.touches(used)?;
-            for array in self.cell_arrays.iter().filter(|array| can_average(array)) {
-                let mut averaged = average(array, &touches, used.len())?;
-                while arrays.iter().any(|other| other.name == averaged.name) {
-                    averaged.name.push_str(" (cells)");
-                }
-                arrays.push(averaged);
+        let numeric: Vec<&Array> = self.cell_arrays.iter().filter(|array| can_average(array)).collect();
+        for mut averaged in self.cell_to_point(&numeric, used)? {
+            while arrays.iter().any(|other| other.name == averaged.name) {
+                averaged.name.push_str(" (cells)");
             }
+            arrays.push(averaged);
         }
         let vectors = self.default_vectors().map(|(_, vectors)| std::ptr::from_ref(vectors));
         if let Some(place) = self.arrays().filter(is_carried).position(|(_, array)| vectors == Some(array)) {
@@ -60,46 +57,6 @@ impl CellField {
         }
         Ok(arrays)
     }
-
-    /// Each place in `used`, paired with each cell that has that point.
-    fn touches(&self, used: &[u32]) -> Result<Vec<(u32, u32)>> {
-        let mut places = collect(std::iter::repeat_n(u32::MAX, self.point_count()))?;
-        used.iter().zip(0..).for_each(|(&point, place)| places[point as usize] = place);
-        let (mut touches, mut corners, dims) = (Vec::new(), Vec::new(), self.dims().unwrap_or(UVec3::ONE));
-        for cell in 0..self.cell_count() {
-            let points = match &self.cells {
-                Cells::Unstructured(cells) => cells.points_of(cell),
-                _ => {
-                    grid_corners(dims, coordinates(cell_dims(dims), cell), &mut corners);
-                    &corners
-                }
-            };
-            touches.try_reserve(points.len()).map_err(too_large)?;
-            let found = points.iter().map(|&point| places[point as usize]).filter(|&place| place != u32::MAX);
-            touches.extend(found.map(|place| (place, cell as u32)));
-        }
-        Ok(touches)
-    }
-}
-
-/// A missing value takes no part, and a point with none is NaN.
-fn average(array: &Array, touches: &[(u32, u32)], point_count: usize) -> Result<Array> {
-    let width = array.components;
-    let mut sums = collect(std::iter::repeat_n((0.0, 0u32), point_count.saturating_mul(width)))?;
-    for &(place, cell) in touches {
-        for (component, (sum, count)) in sums[place as usize * width..][..width].iter_mut().enumerate() {
-            let value = array.get(cell as usize, component);
-            if !value.is_nan() {
-                (*sum, *count) = (*sum + value, *count + 1);
-            }
-        }
-    }
-    let means = sums.iter().map(|&(sum, count)| sum / f64::from(count));
-    let values = match array.values {
-        Values::F32(_) => Values::F32(collect(means.map(|mean| mean as f32))?),
-        _ => Values::F64(collect(means)?),
-    };
-    Ok(Array::new(&array.name, width, values))
 }
 
 /// Numbers the points that are used from 0, in their old order, and returns their old numbers.

@@ -96,7 +96,8 @@ fn every_form_of_unstructured_grid_gives_the_same_boundary() {
         assert_eq!((mesh.triangles.len(), volume(&mesh)), (14, 4.0 / 3.0));
         let [vectors, scalars] = &mesh.points.attributes[..] else { panic!() };
         assert_eq!((vectors.name.as_str(), scalars.name.as_str()), ("v (cells)", "v"));
-        assert_eq!([0, 4, 8].map(|point| vectors.get(point, 0)), [2.0, 3.0, 4.0]);
+        // The eaves lie five sevenths of the way up from the cube's centre to the roof's.
+        assert_eq!([0, 4, 8].map(|point| vectors.get(point, 0) as f32), [2.0, 24.0 / 7.0, 4.0]);
     }
 }
 
@@ -115,7 +116,9 @@ fn every_form_of_structured_grid_gives_the_same_boundary() {
         assert_eq!(field.bounds().map(|bounds| [bounds.min, bounds.max]), Some([DVec3::ZERO, dvec3(3.0, 1.0, 2.0)]));
         let mesh = field.boundary().unwrap();
         assert_eq!((mesh.triangles.len(), volume(&mesh)), (20, 6.0));
-        assert_eq!(numbers(&mesh.points.attributes[0]), [10.0, 15.0, 20.0].repeat(4));
+        // The shared face lies a third of the way from the first cell's centre to the second's.
+        let found: Vec<f32> = numbers(&mesh.points.attributes[0]).into_iter().map(|value| value as f32).collect();
+        assert_eq!(found, [10.0, 40.0 / 3.0, 20.0].repeat(4));
     }
 }
 

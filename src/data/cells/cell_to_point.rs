@@ -1,0 +1,268 @@
+//! Moves cell data to the points, by a weighted mean of the cells around each point that keeps a linear field.
+//!
+//! A cell's value stands at the mean of its points. On a rectilinear grid the weights are those of multilinear
+//! interpolation between these centres. Elsewhere they are inverse distances, corrected to those of a least-squares
+//! linear fit. A point's value stays within the range of its cells.
+
+use glam::{DVec3, UVec3};
+
+use super::{CellField, Cells, grid_corners};
+use crate::data::field::{cell_dims, coordinates};
+use crate::data::{Array, Values, room_for};
+use crate::error::Result;
+
+const UNUSED: u32 = u32::MAX;
+/// An offset is rounding error below this fraction of the distance to the furthest cell centre.
+const NEGLIGIBLE: f64 = 1e-9;
+
+/// The cells around each of some points.
+struct Adjacency {
+    /// The cells of point `i` are `cells[starts[i]..starts[i + 1]]`.
+    starts: Vec<usize>,
+    cells: Vec<u32>,
+    /// For every cell of the field. It is only set for those in `cells`.
+    centres: Vec<DVec3>,
+}
+
+fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>> {
+    let mut items = room_for(count)?;
+    items.resize(count, value);
+    Ok(items)
+}
+
+impl CellField {
+    /// Numeric cell arrays at the points with the numbers `points`, which must differ.
+    pub(super) fn cell_to_point(&self, arrays: &[&Array], points: &[u32]) -> Result<Vec<Array>> {
+        if arrays.is_empty() {
+            return Ok(Vec::new());
+        }
+        let adjacency = self.adjacency(points)?;
+        let is_rectilinear = matches!(self.cells, Cells::Rectilinear { .. });
+        let empty = |array: &&Array| {
+            let count = points.len().saturating_mul(array.components);
+            Ok(match array.values {
+                Values::F32(_) => Values::F32(room_for(count)?),
+                _ => Values::F64(room_for(count)?),
+            })
+        };
+        let mut columns: Vec<Values> = arrays.iter().map(empty).collect::<Result<_>>()?;
+        let mut offsets = Vec::new();
+        let mut weights = Vec::new();
+        for (&point, range) in points.iter().zip(adjacency.starts.windows(2)) {
+            let cells = &adjacency.cells[range[0]..range[1]];
+            let position = self.position(point as usize);
+            offsets.clear();
+            offsets.extend(cells.iter().map(|&cell| adjacency.centres[cell as usize] - position));
+            find_weights(&mut offsets, is_rectilinear, &mut weights);
+            for (array, column) in arrays.iter().zip(&mut columns) {
+                for component in 0..array.components {
+                    let mean = weighted_mean(cells.iter().map(|&cell| array.get(cell as usize, component)), &weights);
+                    match column {
+                        Values::F32(values) => values.push(mean as f32),
+                        Values::F64(values) => values.push(mean),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        Ok(arrays
+            .iter()
+            .zip(columns)
+            .map(|(array, values)| Array::new(&array.name, array.components, values))
+            .collect())
+    }
+
+    fn for_each_cell(&self, mut visit: impl FnMut(usize, &[u32])) {
+        let dims = self.dims().unwrap_or(UVec3::ONE);
+        let mut corners = Vec::new();
+        for cell in 0..self.cell_count() {
+            if let Cells::Unstructured(cells) = &self.cells {
+                visit(cell, cells.points_of(cell));
+            } else {
+                grid_corners(dims, coordinates(cell_dims(dims), cell), &mut corners);
+                visit(cell, &corners);
+            }
+        }
+    }
+
+    /// By a counting sort of the cells' corners.
+    fn adjacency(&self, points: &[u32]) -> Result<Adjacency> {
+        let mut slots = filled(UNUSED, self.point_count())?;
+        points.iter().zip(0..).for_each(|(&point, slot)| slots[point as usize] = slot);
+        let slot_of = |point: &u32| Some(slots[*point as usize]).filter(|slot| *slot != UNUSED);
+
+        let mut starts = filled(0, points.len() + 1)?;
+        let mut touching = filled(false, self.cell_count())?;
+        self.for_each_cell(|cell, corners| {
+            for slot in corners.iter().filter_map(slot_of) {
+                starts[slot as usize] += 1;
+                touching[cell] = true;
+            }
+        });
+        (1..starts.len()).for_each(|slot| starts[slot] += starts[slot - 1]);
+
+        let mut cells = filled(0, starts[points.len()])?;
+        let mut centres = filled(DVec3::ZERO, self.cell_count())?;
+        self.for_each_cell(|cell, corners| {
+            if !touching[cell] {
+                return;
+            }
+            // Summing offsets keeps the centre exactly in the plane of a flat cell.
+            let first = self.position(corners[0] as usize);
+            let offsets: DVec3 = corners.iter().map(|&corner| self.position(corner as usize) - first).sum();
+            centres[cell] = first + offsets / corners.len() as f64;
+            for slot in corners.iter().filter_map(slot_of) {
+                starts[slot as usize] -= 1;
+                cells[starts[slot as usize]] = cell as u32;
+            }
+        });
+        Ok(Adjacency { starts, cells, centres })
+    }
+}
+
+/// Weights that sum to 1, for cells whose centres lie at `offsets` from a point. It overwrites the offsets.
+fn find_weights(offsets: &mut [DVec3], is_rectilinear: bool, weights: &mut Vec<f64>) {
+    let distance = |offset: &DVec3| match is_rectilinear {
+        true => DVec3::select(offset.cmpeq(DVec3::ZERO), DVec3::ONE, offset.abs()).element_product(),
+        false => offset.length(),
+    };
+    weights.clear();
+    weights.extend(offsets.iter().map(|offset| distance(offset).recip()));
+    let total: f64 = weights.iter().sum();
+    if !total.is_normal() {
+        // A collapsed cell has its centre on the point.
+        weights.fill((offsets.len() as f64).recip());
+        return;
+    }
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    if !is_rectilinear {
+        correct_to_linear_fit(offsets, weights);
+    }
+}
+
+/// Changes the weights of a mean to those of the weighted least-squares plane at the point. The fit takes one direction
+/// at a time (Gram-Schmidt). In thin, curved cells the point lies a little beyond all the centres, so the fit reaches as
+/// far beyond them as they are spread. It leaves out a direction that needs more, such as that across the border.
+fn correct_to_linear_fit(offsets: &mut [DVec3], weights: &mut [f64]) {
+    let mean: DVec3 = offsets.iter().zip(&*weights).map(|(offset, weight)| offset * weight).sum();
+    offsets.iter_mut().for_each(|offset| *offset -= mean);
+    let longest = |offsets: &[DVec3]| {
+        let by_length = |a: &DVec3, b: &DVec3| a.length_squared().total_cmp(&b.length_squared());
+        offsets.iter().copied().max_by(by_length).unwrap_or_default()
+    };
+    let negligible = NEGLIGIBLE * longest(offsets).length();
+    let mut point = -mean;
+    if point.length() <= negligible {
+        return;
+    }
+    let mut factors = vec![1.0; weights.len()];
+    for _ in 0..3 {
+        let furthest = longest(offsets);
+        if furthest.length() <= negligible {
+            break;
+        }
+        let direction = furthest.normalize();
+        let target = point.dot(direction);
+        let max = furthest.length();
+        let min = offsets.iter().map(|offset| offset.dot(direction)).fold(0.0, f64::min);
+        let is_in_reach = (min - (max - min)..=max + (max - min)).contains(&target);
+        let moments = offsets.iter().zip(&*weights).map(|(offset, weight)| offset * (weight * offset.dot(direction)));
+        let covariance: DVec3 = moments.sum();
+        let variance = covariance.dot(direction);
+        let slope = covariance / variance;
+        for (offset, factor) in offsets.iter_mut().zip(&mut factors) {
+            let along = offset.dot(direction);
+            *offset -= along * slope;
+            if is_in_reach {
+                *factor += along * target / variance;
+            }
+        }
+        point -= target * if is_in_reach { slope } else { direction };
+    }
+    weights.iter_mut().zip(factors).for_each(|(weight, factor)| *weight *= factor);
+}
+
+/// Beside a missing value it is the plain mean of the others, and NaN if there are none.
+fn weighted_mean(values: impl Iterator<Item = f64> + Clone, weights: &[f64]) -> f64 {
+    let mut sum = 0.0;
+    let mut min = f64::INFINITY;
+    let mut max = f64::NEG_INFINITY;
+    for (value, weight) in values.clone().zip(weights) {
+        sum += value * weight;
+        min = min.min(value);
+        max = max.max(value);
+    }
+    if sum.is_finite() && min <= max {
+        return sum.clamp(min, max);
+    }
+    let known = values.filter(|value| !value.is_nan());
+    known.clone().sum::<f64>() / known.count() as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::{Frame, Unstructured};
+
+    const AXIS: [f64; 6] = [0.0, 0.001, 0.1, 1.0, 1.2, 5.0];
+
+    fn field(cells: Cells) -> CellField {
+        let frame = Frame::default();
+        CellField { cells, point_arrays: Vec::new(), cell_arrays: Vec::new(), active_vectors: None, frame }
+    }
+
+    fn graded() -> CellField {
+        field(Cells::Rectilinear { coordinates: [AXIS; 3].map(Vec::from) })
+    }
+
+    /// Samples a function at the centres of the cells, and moves it to the points of the graded grid.
+    fn at_points(field: &CellField, function: impl Fn(DVec3) -> f64) -> Array {
+        let mut values = Vec::new();
+        field.for_each_cell(|_, corners| {
+            let sum: DVec3 = corners.iter().map(|&corner| field.position(corner as usize)).sum();
+            values.push(function(sum / corners.len() as f64));
+        });
+        let points: Vec<u32> = (0..216).collect();
+        field.cell_to_point(&[&Array::new("u", 1, values.into())], &points).unwrap().remove(0)
+    }
+
+    fn interior() -> impl Iterator<Item = usize> {
+        (0..216).filter(|&point| coordinates(UVec3::splat(6), point).to_array().iter().all(|at| (1..5).contains(at)))
+    }
+
+    #[test]
+    fn a_linear_field_is_kept_inside_graded_grids_of_every_kind() {
+        let bent = |p: DVec3| p + DVec3::new(0.3 * p.y, 0.02 * p.x * p.x, 0.01 * p.x * p.y);
+        let position = (0..216).map(|point| bent(graded().position(point))).collect();
+        let curvilinear = field(Cells::Curvilinear { dims: UVec3::splat(6), position });
+        let hexahedra = curvilinear.listed().into_owned();
+        let mut tetrahedra = Unstructured { position: hexahedra.position.clone(), ..Unstructured::default() };
+        for corners in hexahedra.connectivity.chunks(8) {
+            for [a, b] in [[1, 2], [2, 3], [3, 7], [7, 4], [4, 5], [5, 1]] {
+                tetrahedra.connectivity.extend([0, a, b, 6].map(|corner| corners[corner]));
+                tetrahedra.types.push(10);
+            }
+        }
+        tetrahedra.offsets = (0..=tetrahedra.types.len() as u64).map(|cell| 4 * cell).collect();
+        let linear = |p: DVec3| 2.0 * p.x - 3.0 * p.y + 0.5 * p.z + 7.0;
+        let unstructured = [hexahedra, tetrahedra].map(|cells| field(Cells::Unstructured(cells)));
+        for (kind, field) in [graded(), curvilinear].into_iter().chain(unstructured).enumerate() {
+            let found = at_points(&field, linear);
+            for point in interior() {
+                let error = found.get(point, 0) - linear(field.position(point));
+                assert!(error.abs() < 1e-8, "{error} at point {point} of grid {kind}");
+            }
+            let step = at_points(&field, |p| f64::from(p.x + p.y > 1.1));
+            assert!((0..216).all(|point| (0.0..=1.0).contains(&step.get(point, 0))));
+        }
+    }
+
+    #[test]
+    fn a_rectilinear_grid_is_interpolated_multilinearly_and_not_beyond_its_border() {
+        let product = at_points(&graded(), |p| p.element_product());
+        assert!(
+            interior().all(|point| (product.get(point, 0) - graded().position(point).element_product()).abs() < 1e-12)
+        );
+        assert!((at_points(&graded(), |p| p.x).get(5, 0) - 3.1).abs() < 1e-12);
+    }
+}
