@@ -62,8 +62,16 @@ impl Geometry {
             return self.points(gpu, job, &runs, |index| Some(index) == self.main_attribute).await.map(Dataset::Points);
         };
         let filled: Vec<usize> = (0..offsets.len() - 1).filter(|&line| offsets[line] < offsets[line + 1]).collect();
-        let chosen: Vec<usize> = spread(filled.len(), SAMPLED_LINES).map(|index| filled[index]).collect();
+        let mut chosen = self.some_empty_lines();
+        chosen.extend(spread(filled.len(), SAMPLED_LINES).map(|index| filled[index]));
         self.some_lines(gpu, job, &chosen).await.map(Dataset::Lines)
+    }
+
+    /// The numbers of some lines that have no vertices, as those from seeds outside a field have not.
+    pub fn some_empty_lines(&self) -> Vec<usize> {
+        let Shape::Lines { offsets, .. } = &self.shape else { return Vec::new() };
+        let empty: Vec<usize> = (0..offsets.len() - 1).filter(|&line| offsets[line] == offsets[line + 1]).collect();
+        spread(empty.len(), SAMPLED_LINES).map(|index| empty[index]).collect()
     }
 
     /// With no attributes.

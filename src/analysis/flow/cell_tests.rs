@@ -6,6 +6,7 @@ use glam::{DMat3, DVec3, UVec3};
 use serde_json::{Value, json};
 
 use super::testing::{Run, field, run, run_on, swirl};
+use super::verify_tests::lines;
 use super::{derivatives, glyphs, isosurface, slice, streamlines};
 use crate::analysis::Analysis;
 use crate::data::{Array, CellField, Cells, Dataset, Frame, Unstructured};
@@ -294,5 +295,39 @@ fn a_line_stops_at_one_layer_of_hidden_cells() {
         let run = run(&gpu, &streamlines::ANALYSIS, &duct, Some(&[seed]), json!({ "direction": "forward" })).await;
         run.assert_verified();
         assert!((4.0..=5.0).contains(&ends(&run)[0].x), "{:?}", ends(&run));
+    });
+}
+
+#[test]
+fn a_step_that_is_a_hundredth_of_a_cell_off_is_noticed_on_a_mesh() {
+    on(Limits::DEFAULT, async |gpu| {
+        let flow = flowing(mesh("hexahedra", |_| true), |p| DVec3::Z.cross(p));
+        let mut run =
+            analysed(&gpu, &streamlines::ANALYSIS, flow, Some(&[DVec3::new(0.5, 0.1, 0.2)]), one_turn()).await;
+        run.assert_notices(|sample| lines(sample).points.position[5].z += 0.003);
+    });
+}
+
+#[test]
+fn shear_given_on_graded_cells_has_even_vorticity() {
+    let heights: Vec<f64> = vec![0.0, 0.125, 0.25, 0.375, 0.5, 1.0, 1.5, 2.0, 4.0];
+    let even = vec![0.0, 1.0, 2.0];
+    let shear = (0..32).flat_map(|cell| [heights[cell / 2 % 8].midpoint(heights[cell / 2 % 8 + 1]), 0.0, 0.0]);
+    let graded = CellField {
+        cell_arrays: vec![Array::new("u", 3, shear.collect::<Vec<f64>>().into())],
+        cells: Cells::Rectilinear { coordinates: [even.clone(), heights, even] },
+        point_arrays: Vec::new(),
+        active_vectors: None,
+        frame: Frame::default(),
+    };
+    let listed = CellField { cells: Cells::Unstructured(graded.listed().into_owned()), ..graded.clone() };
+    on(Limits::DEFAULT, async |gpu| {
+        for field in [&graded, &listed] {
+            let run = analysed(&gpu, &derivatives::ANALYSIS, Dataset::Cells(field.clone()), None, json!({})).await;
+            let Dataset::Cells(derived) = &*run.dataset else { panic!("it made no field") };
+            for point in (0..81).filter(|point| (2..7).contains(&(point / 3 % 9))) {
+                assert!((derived.point_arrays[0].get(point, 2) + 1.0).abs() < 1e-4, "at point {point}");
+            }
+        }
     });
 }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::plane::{self, Plane};
-use super::{FIELD, channel_warnings, field, has_vectors_anywhere, reference, surface_glyphs, within_field};
+use super::{FIELD, channel_warnings, field, has_vectors_anywhere, plane_reference, surface_glyphs, within_field};
 use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
 use crate::data::settings::{Declared, Slider, Spec, Type, choices, settings};
 use crate::error::Result;
@@ -70,7 +70,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
 }
 
 fn verify(evidence: &Evidence) -> Result<Verdict> {
-    surface_glyphs::verify(evidence)?.map_or_else(|| reference::verify_values(evidence), Ok)
+    surface_glyphs::verify(evidence)?.map_or_else(|| plane_reference::verify(evidence), Ok)
 }
 
 async fn run_on_plane(context: &Context<'_>, params: Params) -> Result<Outcome> {

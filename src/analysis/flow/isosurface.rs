@@ -1,15 +1,16 @@
 //! Surfaces on which a field's array has one value, by marching tetrahedra.
 
-use glam::{DVec3, UVec3};
+use std::rc::Rc;
+
+use glam::UVec3;
 use serde_json::json;
 
-use super::reference::Given;
+use super::isosurface_reference::{Claims, verify};
 use super::{FIELD, channel_warnings, field, has_arrays, within_field};
-use crate::analysis::audit::Audit;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Fact, Outcome};
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
 use crate::data::short;
-use crate::error::{At, Error, Result, refuse, unknown};
+use crate::error::{At, Result, refuse, unknown};
 use crate::gpu::shaders::analysis::flow::cell_levels::{COUNT_IN_CELLS, CUT_CELLS};
 use crate::gpu::shaders::analysis::flow::isosurface::{FIND_CROSSINGS, JOIN_CROSSINGS, PLACE_CROSSINGS};
 use crate::gpu::{Bind, Gpu, shader_struct};
@@ -72,6 +73,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
     }
 
     let (mut parts, mut columns, mut warnings) = (Vec::new(), Vec::new(), channel_warnings(field, index));
+    let mut part_levels = Vec::new();
     for (number, &level) in levels.iter().enumerate() {
         if level <= least || level > most {
             warnings.push(format!(
@@ -107,6 +109,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
                         scale: samples.scale,
                     });
                     parts.push(part);
+                    part_levels.push(number);
                 }
             }
         }
@@ -115,6 +118,8 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
     let mut geometry = Geometry::in_field(field, Shape::Mesh, parts, vec![Attribute::scalar("level", columns)], 0);
     geometry.presentation.is_smooth = true;
     geometry.presentation.opacity = (levels.len() > 1).then(|| (0.45 / levels.len() as f64).max(0.03));
+    let geometry = Rc::new(geometry);
+    let claims = Claims { gpu: gpu.clone(), geometry: geometry.clone(), levels: levels.clone(), part_levels };
     let listed = levels.iter().map(|level| short(*level, 4)).collect::<Vec<_>>().join(", ");
     Ok(Outcome {
         facts: vec![
@@ -122,8 +127,11 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
             Fact::count("triangles", "Triangles", triangles),
         ],
         warnings,
-        automatic: object(json!({ "array": channel.name, "level": usual, "$range": channel.range })),
-        ..within_field(geometry)
+        automatic: object(json!({
+            "array": channel.name, "level": usual, "$range": channel.range, "$field_arrays": names().collect::<Vec<_>>(),
+        })),
+        claims: Some(claims.deferred()),
+        ..within_field(Resident::Geometry(geometry))
     })
 }
 
@@ -184,22 +192,4 @@ async fn march_cells(gpu: &Gpu, samples: &Samples, marching: &Marching) -> Resul
         0
     })?;
     Ok(Some(Part { triangles: Some(triangles), ..Part::of(vertices) }))
-}
-
-/// That the level is reached within rounding of each sampled vertex.
-fn verify(evidence: &Evidence) -> Result<Verdict> {
-    let sample = evidence.sample.points().ok_or_else(|| Error::other("Verify was not given points"))?;
-    let (field, mut audit) = (Given::of(evidence)?, Audit::default());
-    let reference = field.reference(evidence.params::<Params>()?.array.as_deref())?;
-    let (is_vector, size) = (reference.channel.is_vector(), reference.greatest());
-    let allowed = reference.allowed() + 1e-6 * f64::from(reference.grid.dims.max_element());
-    for (vertex, position) in sample.position.iter().enumerate() {
-        let value: DVec3 = reference.value(*position);
-        let error =
-            (if is_vector { value.length() } else { value.x } - sample.attributes[0].get(vertex, 0)).abs() / size;
-        if error.is_finite() {
-            audit.measured(error, error <= allowed);
-        }
-    }
-    Ok(audit.verdict("of the top value"))
 }

@@ -6,7 +6,9 @@ mod cell_tests;
 pub mod derivatives;
 pub mod glyphs;
 pub mod isosurface;
+mod isosurface_reference;
 mod plane;
+mod plane_reference;
 mod reference;
 pub mod slice;
 pub mod streamlines;
@@ -15,6 +17,8 @@ mod surface_glyphs;
 mod testing;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod verify_tests;
 
 use std::rc::Rc;
 

@@ -3,8 +3,8 @@
 use glam::{DAffine3, DVec3, UVec3};
 
 use super::cell_reference::{Finder, Found};
-use crate::analysis::{Counts, Evidence, Fact, Verdict};
-use crate::data::{ChannelSource, Dataset, Grid, LinearCells, short};
+use crate::analysis::Evidence;
+use crate::data::{ChannelSource, Dataset, Grid, LinearCells};
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -108,41 +108,4 @@ impl Reference<'_> {
         };
         (0..8).map(term).sum()
     }
-}
-
-/// Verifies a result whose vertices carry the values of a channel.
-pub fn verify_values(evidence: &Evidence) -> Result<Verdict> {
-    let Dataset::Points(sample) = &evidence.sample else { return Err(Error::other("Verify was not given points")) };
-    let values = sample.attributes.first().ok_or_else(|| Error::other("Verify was given no values"))?;
-    let field = Given::of(evidence)?;
-    let reference = field.reference(Some(&values.name))?;
-    let (size, nudge) = (reference.greatest(), if reference.finder.is_some() { 0.02 } else { 1e-6 });
-    // A position exactly on a cell's face can round into the blank cell next door.
-    let nudges =
-        reference.grid.index_bounds().corners().map(|corner| corner.map(|c| if c > 0.0 { nudge } else { -nudge }));
-    let error = |(vertex, &position): (usize, &DVec3)| {
-        let found = DVec3::from([0, 1, 2].map(|c| if c < values.components { values.get(vertex, c) } else { 0.0 }));
-        let gap = |wanted: DVec3| match (found.is_finite(), wanted.is_finite()) {
-            (true, true) => found.distance(wanted) / size,
-            (false, false) => 0.0,
-            _ => 1.0,
-        };
-        match gap(reference.value(position)) {
-            1.0 => nudges
-                .iter()
-                .map(|nudge| gap(reference.value(position + reference.grid.axes * *nudge)))
-                .fold(1.0, f64::min),
-            gap => gap,
-        }
-    };
-    let errors: Vec<f64> = sample.position.iter().enumerate().map(error).collect();
-    let worst = errors.iter().copied().fold(0.0, f64::max);
-    let allowed = reference.allowed();
-    let wrong = errors.iter().filter(|error| **error > allowed).count() as u64;
-    let facts = vec![
-        Fact::count("points", "Points checked", errors.len() as u64),
-        Fact::measure("error", "Worst error, of the top value", worst, ""),
-    ];
-    let counts = Counts { checked: errors.len() as u64, wrong, excused: 0 };
-    Ok(Verdict::new(counts, format!("relative error {}", short(worst, 2)), facts))
 }

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use super::plane::{self, Plane};
-use super::{FIELD, channel_warnings, field, has_arrays, reference, unit, within_field};
+use super::{FIELD, channel_warnings, field, has_arrays, plane_reference, unit, within_field};
 use crate::analysis::{Analysis, Context, Fact, Outcome};
 use crate::data::Grid;
 use crate::data::settings::{Declared, Slider, Spec, Type, settings};
@@ -20,7 +20,7 @@ pub static ANALYSIS: Analysis = Analysis {
     work: |settings| Params::read(settings).map_or(0.0, |params| 100.0 * f64::from(params.across.unwrap_or(0)).powi(2)),
     run: |context| Box::pin(run(context)),
     guide: plane::guide,
-    verify: Some(reference::verify_values),
+    verify: Some(plane_reference::verify),
     has_draft: true,
     ..Analysis::PLAIN
 };

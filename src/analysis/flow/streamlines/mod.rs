@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod budget;
+mod check;
 mod curve;
 mod ladder;
 mod params;

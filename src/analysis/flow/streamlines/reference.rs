@@ -13,6 +13,13 @@ const MOST_HALVINGS: u32 = 8;
 /// In its own coordinates. Half of `CELL_SLACK` in `cells.wgsl`.
 const BEYOND_A_CELL: f64 = 5e-5;
 
+/// A step of a set length has stalled if its stages cancel to under this fraction of it. The tracer's limit is 0.25.
+const STALLED_STEP: f64 = 0.26;
+/// The flow has turned back if the cosine between its directions is under this. The tracer's limit is -0.9.
+const TURNED_BACK: f64 = -0.89;
+/// In cells: the least step that moves the tracer's fixed-point position.
+const TICK: f64 = 1.0 / (1u64 << 30) as f64;
+
 /// A place, and six that lie `reach` from it.
 pub fn around(place: DVec3, reach: f64) -> impl Iterator<Item = DVec3> {
     [DVec3::ZERO]
@@ -63,6 +70,56 @@ impl<'a> ReferenceTracer<'a> {
         }
         is_outside(position)
             || (0..3).any(|axis| last[axis] > 0.0 && index[axis].min(last[axis] - index[axis]) <= cells)
+    }
+
+    /// Whether a position is outside the field's cells. On a grid, it must be so by more than `cells`.
+    pub fn is_beyond(&self, position: DVec3, cells: f64) -> bool {
+        if !position.is_finite() {
+            return true;
+        }
+        let index = self.field.index(position);
+        if let Some(finder) = self.field.finder {
+            return finder.find(index).is_none();
+        }
+        let last = self.field.grid.index_bounds().max;
+        (0..3).any(|axis| last[axis] > 0.0 && index[axis].min(last[axis] - index[axis]) < -cells)
+    }
+
+    pub fn speed(&self, position: DVec3) -> f64 {
+        self.slope(position, false).length()
+    }
+
+    fn are_opposed(&self, one: DVec3, other: DVec3) -> bool {
+        self.slope(one, true).dot(self.slope(other, true)) < TURNED_BACK
+    }
+
+    /// Whether a step of a set length has ended in flow that points back.
+    pub fn turns_back(&self, from: DVec3, to: DVec3) -> bool {
+        self.by_length && self.are_opposed(from, to)
+    }
+
+    /// Whether one step of the method, between these positions, shows that the flow is still.
+    pub fn is_stalled_step(&self, from: DVec3, to: DVec3) -> bool {
+        let has_cancelled = self.by_length && from.distance(to) < STALLED_STEP * self.step_at(from);
+        has_cancelled || self.turns_back(from, to) || self.cells_in(to - from) < 2.0 * TICK
+    }
+
+    /// Whether a step of this length, which is negative backwards, would stall or end in flow that points back.
+    pub fn meets_sink(&self, from: DVec3, length: f64) -> bool {
+        let to = self.runge_kutta(from, length, true);
+        let straight_on = from + length * self.slope(from, true);
+        from.distance(to) < STALLED_STEP * length.abs()
+            || self.are_opposed(from, to)
+            || self.are_opposed(from, straight_on)
+    }
+
+    /// The length of one cell along the flow.
+    pub fn cell_length(&self, position: DVec3) -> f64 {
+        self.fine_length(position) / FINE_STEP
+    }
+
+    pub fn along_exact(&self, from: DVec3, length: f64) -> DVec3 {
+        self.finely(from, length, true)
     }
 
     /// In the user's units of length or time.

@@ -84,7 +84,7 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// Seeds that no line has, each with the lines on either side of it.
+/// Seeds that no line has, each with the lines on either side of it. Some lines from seeds outside come last.
 async fn claims(gpu: &Gpu, lines: &Geometry, curve: &Curve, shares: &[f64]) -> Result<Dataset> {
     let is_filled =
         |line: usize| matches!(&lines.shape, Shape::Lines { offsets, .. } if offsets[line] < offsets[line + 1]);
@@ -95,7 +95,8 @@ async fn claims(gpu: &Gpu, lines: &Geometry, curve: &Curve, shares: &[f64]) -> R
         .filter(|(_, next)| is_filled(next - 1) && is_filled(*next))
         .map(|(share, next)| (curve.at(share), [next - 1, next]))
         .unzip();
-    let mut sample = lines.some_lines(gpu, &Job::default(), sides.as_flattened()).await?;
+    let chosen = [sides.as_flattened(), &lines.some_empty_lines()].concat();
+    let mut sample = lines.some_lines(gpu, &Job::default(), &chosen).await?;
     sample.points.extras.push(Array::new("witness", 3, bytemuck::cast_slice::<_, f64>(&seeds).to_vec().into()));
     Ok(Dataset::Lines(sample))
 }

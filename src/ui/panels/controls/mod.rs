@@ -119,6 +119,11 @@ impl Setting {
             (Type::Choice(options), _) => {
                 options.iter().map(|&(name, label)| (name.to_owned(), label.to_owned())).collect()
             }
+            // The boundary of a mesh can also be coloured by its height, which is no array of the field.
+            (Type::Attribute, Section::Params(_)) if self.fallbacks.read().contains_key("$field_arrays") => {
+                let listed = self.fallbacks.read()["$field_arrays"].as_array().cloned().unwrap_or_default();
+                listed.iter().filter_map(Value::as_str).map(|name| (name.to_owned(), name.to_owned())).collect()
+            }
             (kind @ (Type::VectorArray | Type::Attribute), Section::Params(id)) => scene
                 .layer(id)
                 .and_then(|layer| layer.inputs.first())

@@ -1,0 +1,164 @@
+//! Verify for isosurfaces: sampled vertices lie on their level, and each surface has as many triangles as it should.
+
+use std::rc::Rc;
+
+use glam::DVec3;
+
+use super::reference::{Given, Reference};
+use crate::analysis::audit::{Audit, named};
+use crate::analysis::{Evidence, Fact, Verdict};
+use crate::data::{Array, Dataset};
+use crate::error::{Error, Result};
+use crate::gpu::{Gpu, Job};
+use crate::resident::{Deferred, Geometry};
+
+/// The six tetrahedra about a hexahedron's diagonal. The bits of a corner are its x, y and z.
+const KUHN_TETRAHEDRA: [[usize; 4]; 6] =
+    [[0, 1, 3, 7], [0, 1, 5, 7], [0, 2, 3, 7], [0, 2, 6, 7], [0, 4, 5, 7], [0, 4, 6, 7]];
+/// f32 may put a value on either side of a level that it is within this fraction of.
+const TIE: f64 = 1e-6;
+/// How many indices are read back at a time.
+const CHUNK: usize = 3 << 18;
+
+/// The surfaces, as Verify reads them back.
+pub struct Claims {
+    pub gpu: Gpu,
+    pub geometry: Rc<Geometry>,
+    pub levels: Vec<f64>,
+    /// For each part of the geometry, the number of its level.
+    pub part_levels: Vec<usize>,
+}
+
+impl Claims {
+    pub fn deferred(self) -> Deferred {
+        Deferred::new(Rc::new(self), |claims| Box::pin(claims.read()))
+    }
+
+    /// Some vertices, and for each level the number of triangles that join three different vertices.
+    async fn read(&self) -> Result<Dataset> {
+        let mut counts = vec![0.0; self.levels.len()];
+        for (part, &level) in self.geometry.parts.iter().zip(&self.part_levels) {
+            let Some(indices) = &part.triangles else { continue };
+            let is_proper = |&&[a, b, c]: &&[u32; 3]| {
+                a != b && b != c && c != a && (a.max(b).max(c) as usize) < part.vertices.len()
+            };
+            for first in (0..indices.len()).step_by(CHUNK) {
+                let chunk = self.gpu.read_range(indices, first..indices.len().min(first + CHUNK)).await?;
+                counts[level] += chunk.as_chunks::<3>().0.iter().filter(is_proper).count() as f64;
+            }
+        }
+        let mut sample = self.geometry.sample(&self.gpu, &Job::default()).await?;
+        if let Dataset::Points(points) = &mut sample {
+            points.extras =
+                vec![Array::new("levels", 1, self.levels.clone().into()), Array::new("triangles", 1, counts.into())];
+        }
+        Ok(sample)
+    }
+}
+
+/// How many triangles marching tetrahedra gives at one level.
+#[derive(Clone, Copy, Default)]
+struct Census {
+    level: f64,
+    triangles: u64,
+    /// By how many ties could change that.
+    doubtful: u64,
+}
+
+impl Census {
+    /// `values` are those at the four or eight corners of a cell.
+    fn add_cell(&mut self, values: &[f64], is_vector: bool) {
+        let margin = TIE * self.level.abs();
+        if values.iter().all(|value| *value > self.level + margin)
+            || values.iter().all(|value| *value < self.level - margin)
+            || !values.iter().all(|value| value.is_finite())
+        {
+            return;
+        }
+        // A scalar that equals the level rounds as the level does. The length of a vector need not.
+        let is_tied = |value: &f64| (value - self.level).abs() <= margin && (is_vector || *value != self.level);
+        let tetrahedra = if values.len() == 4 { &[[0, 1, 2, 3]][..] } else { &KUHN_TETRAHEDRA };
+        for corners in tetrahedra.iter().map(|corners| corners.map(|corner| values[corner])) {
+            let above = corners.iter().filter(|value| **value >= self.level).count();
+            self.triangles += [0, 1, 2, 1, 0][above];
+            self.doubtful += corners.iter().filter(|value| is_tied(value)).count().min(2) as u64;
+        }
+    }
+}
+
+fn magnitude(reference: &Reference, value: DVec3) -> f64 {
+    if reference.channel.is_vector() { value.length() } else { value.x }
+}
+
+/// One pass over the cells. A grid is read in order, a layer at a time, since it may come from a file.
+fn take_census(reference: &Reference, levels: impl Iterator<Item = f64>) -> Vec<Census> {
+    let mut all: Vec<Census> = levels.map(|level| Census { level, ..Census::default() }).collect();
+    let is_vector = reference.channel.is_vector();
+    let mut add_cell = |values: &[f64]| all.iter_mut().for_each(|census| census.add_cell(values, is_vector));
+    let at = |point: usize| magnitude(reference, reference.channel.at(point));
+    if let Some(finder) = reference.finder {
+        let at_points: Vec<f64> = (0..finder.cells.position.len()).map(at).collect();
+        let mut values = Vec::new();
+        for cell in 0..finder.cells.corners.count() {
+            values.clear();
+            values.extend(finder.cells.corners.of(cell).map(|point| at_points[point]));
+            add_cell(&values);
+        }
+        return all;
+    }
+    let [nx, ny, nz] = reference.grid.dims.to_array().map(|count| count as usize);
+    let layer = |z: usize| (z * nx * ny..(z + 1) * nx * ny).map(at).collect::<Vec<f64>>();
+    let mut below = layer(0);
+    for above in (1..nz).map(layer) {
+        for first in (0..ny - 1).flat_map(|y| y * nx..(y + 1) * nx - 1) {
+            let face = |values: &[f64]| [0, 1, nx, nx + 1].map(|step| values[first + step]);
+            add_cell([face(&below), face(&above)].as_flattened());
+        }
+        below = above;
+    }
+    all
+}
+
+pub fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let sample = evidence.sample.points().ok_or_else(|| Error::other("Verify was not given points"))?;
+    let field = Given::of(evidence)?;
+    let reference = field.reference(evidence.fact::<Option<String>>("array")?.as_deref())?;
+    let size = reference.greatest();
+    let allowed = reference.allowed() + 1e-6 * f64::from(reference.grid.dims.max_element());
+    let mut audit = Audit::default();
+    for (vertex, &position) in sample.position.iter().enumerate() {
+        let level = sample.attributes[0].get(vertex, 0);
+        let error_at = |at: DVec3| (magnitude(&reference, reference.value(at)) - level).abs() / size;
+        let error = error_at(position);
+        if error.is_finite() {
+            audit.measured(error, error <= allowed);
+        } else if position.is_finite() {
+            // It lies on the face of a blank cell, or on an edge between two.
+            audit.excused();
+        } else {
+            audit.judged(false);
+        }
+    }
+
+    let levels = named(&sample.extras, "levels")?;
+    let counts = named(&sample.extras, "triangles")?;
+    let all = take_census(&reference, (0..levels.len()).map(|number| levels.get(number, 0)));
+    let mut fault = None;
+    for (number, census) in all.iter().enumerate() {
+        let found = counts.get(number, 0) as u64;
+        let difference = found.abs_diff(census.triangles);
+        if difference == 0 {
+            audit.judged(true);
+        } else if difference <= census.doubtful {
+            audit.excused();
+        } else {
+            audit.judged(false);
+            fault = Some(format!("the surface at {} has {found} triangles, not {}", census.level, census.triangles));
+        }
+    }
+    let mut verdict = audit.verdict("of the top value");
+    let expected = all.iter().map(|census| census.triangles).sum();
+    verdict.facts.push(Fact::count("expected_triangles", "Triangles expected", expected));
+    verdict.headline = fault.unwrap_or(verdict.headline);
+    Ok(verdict)
+}

@@ -1,0 +1,146 @@
+//! Faults planted in right results, which Verify must notice.
+
+use std::f64::consts::TAU;
+
+use glam::DVec3;
+use serde_json::json;
+
+use super::testing::{Run, field, run, swirl};
+use super::{derivatives, glyphs, isosurface, slice, streamlines};
+use crate::analysis::Finding;
+use crate::data::{Array, Dataset, Lines, Points, Values};
+use crate::gpu::Limits;
+use crate::gpu::testing::on;
+
+fn change(array: &mut Array, index: usize, to: impl Fn(f64) -> f64) {
+    let mut values: Vec<f64> = (0..array.values.len()).map(|index| array.values.number(index)).collect();
+    values[index] = to(values[index]);
+    array.values = Values::F64(values);
+}
+
+impl Run {
+    /// The result must agree as it is, and disagree with the fault.
+    #[track_caller]
+    pub(super) fn assert_notices(&mut self, fault: impl Fn(&mut Dataset)) {
+        self.assert_verified();
+        let sound = self.evidence.sample.clone();
+        fault(&mut self.evidence.sample);
+        assert_eq!(self.verdict().finding, Finding::Disagrees);
+        self.evidence.sample = sound;
+    }
+}
+
+fn points(sample: &mut Dataset) -> &mut Points {
+    let Dataset::Points(points) = sample else { panic!("the sample is not points") };
+    points
+}
+
+pub(super) fn lines(sample: &mut Dataset) -> &mut Lines {
+    let Dataset::Lines(lines) = sample else { panic!("the sample is not lines") };
+    lines
+}
+
+#[test]
+fn every_false_reason_for_stopping_is_noticed() {
+    // The seeds reach the step limit, leave, stand in still air and lie outside.
+    let wind = field(0.0, 10.0, [11; 3], |p| DVec3::X * f64::from(u8::from(p.z < 5.0)));
+    let seeds = [[1.0, 5.2, 2.1], [8.1, 5.2, 2.1], [5.0, 5.0, 8.0], [-0.2, 5.0, 2.0]].map(DVec3::from);
+    on(Limits::DEFAULT, async |gpu| {
+        for integrator in ["euler", "rk4", "rk45"] {
+            let settings = json!({ "integrator": integrator, "step": 0.5, "max_steps": 6, "direction": "forward" });
+            let mut run = run(&gpu, &streamlines::ANALYSIS, &wind, Some(&seeds), settings).await;
+            for (line, shift) in (0..4).flat_map(|line| [1.0, 2.0, 3.0].map(|shift| (line, shift))) {
+                run.assert_notices(|sample| change(&mut lines(sample).per_line[0], line, |stop| (stop + shift) % 4.0));
+            }
+            // Line 0 of the sample is the empty one. Its seed is moved into the field.
+            run.assert_notices(|sample| change(&mut lines(sample).per_line[1], 0, |_| 0.2));
+        }
+    });
+}
+
+#[test]
+fn a_line_that_is_cut_short_is_noticed_whatever_reason_it_gives() {
+    let flow = field(0.0, TAU, [20; 3], swirl);
+    on(Limits::DEFAULT, async |gpu| {
+        let settings = json!({ "max_steps": 10, "direction": "forward" });
+        let mut run = run(&gpu, &streamlines::ANALYSIS, &flow, Some(&[DVec3::splat(3.0)]), settings).await;
+        for stop in [0.0, 1.0, 2.0] {
+            run.assert_notices(|sample| {
+                let lines = lines(sample);
+                lines.points.position.pop();
+                lines.offsets[1] -= 1;
+                change(&mut lines.per_line[0], 0, |_| stop);
+            });
+        }
+    });
+}
+
+#[test]
+fn lines_that_end_in_still_flow_or_never_start_are_confirmed() {
+    let sink = field(-1.0, 1.0, [9; 3], |p| DVec3::new(0.13, -0.21, 0.34) - p);
+    let seeds = [DVec3::new(0.8, 0.7, -0.6), DVec3::new(-0.5, 0.1, 0.9), DVec3::new(0.3, -0.9, 0.2)];
+    on(Limits::DEFAULT, async |gpu| {
+        for integrator in ["euler", "rk4", "rk45"] {
+            for (unit, keep_every, min_speed) in
+                [("cell", 1, 0.0), ("cell", 3, 0.0), ("time", 1, 0.0), ("cell", 2, 0.3)]
+            {
+                let settings = json!({
+                    "integrator": integrator, "step_unit": unit, "keep_every": keep_every, "min_speed": min_speed,
+                    "direction": "forward", "max_steps": 1000,
+                });
+                run(&gpu, &streamlines::ANALYSIS, &sink, Some(&seeds), settings).await.assert_verified();
+            }
+        }
+        for analysis in [&streamlines::ANALYSIS, &streamlines::SURFACE] {
+            run(&gpu, analysis, &sink, Some(&seeds.map(|seed| seed + 5.0)), json!({})).await.assert_verified();
+        }
+    });
+}
+
+#[test]
+fn a_stream_surface_with_a_displaced_vertex_is_noticed() {
+    on(Limits::DEFAULT, async |gpu| {
+        let settings = json!({ "from": [2, 2, 2], "to": [3, 3, 3], "count": 5, "adaptive": false, "max_steps": 10 });
+        let mut run = run(&gpu, &streamlines::SURFACE, &field(0.0, TAU, [20; 3], swirl), None, settings).await;
+        run.assert_notices(|sample| lines(sample).points.position[4].y += 0.002);
+    });
+}
+
+#[test]
+fn a_wrong_value_a_wrong_plane_and_no_points_are_noticed_in_slices_and_glyphs() {
+    let columnar = field(0.0, TAU, [12; 3], |p| swirl(p.with_z(0.0)));
+    on(Limits::DEFAULT, async |gpu| {
+        for analysis in [&slice::ANALYSIS, &glyphs::ANALYSIS] {
+            let mut found = run(&gpu, analysis, &columnar, None, json!({ "across": 20 })).await;
+            found.assert_notices(|sample| change(&mut points(sample).attributes[0], 30, |value| value + 0.001));
+            found.assert_notices(|sample| points(sample).position.iter_mut().for_each(|point| point.z += 0.01));
+            found.assert_notices(|sample| points(sample).position.clear());
+            run(&gpu, analysis, &columnar, None, json!({ "centre": [0, 0, 7] })).await.assert_verified();
+            let touching = json!({ "centre": [0, 0, 0], "normal": [1, 1, 1] });
+            let finding = run(&gpu, analysis, &columnar, None, touching).await.verdict().finding;
+            assert!(matches!(finding, Finding::CouldNotCheck(_)), "{finding:?}");
+        }
+    });
+}
+
+#[test]
+fn a_missing_triangle_and_a_displaced_vertex_are_noticed_in_an_isosurface() {
+    let radial = field(-1.0, 1.0, [11, 12, 14], |p| p);
+    on(Limits::DEFAULT, async |gpu| {
+        let mut found = run(&gpu, &isosurface::ANALYSIS, &radial, None, json!({ "levels": [0.5, 0.9] })).await;
+        found.assert_notices(|sample| change(&mut points(sample).extras[1], 1, |triangles| triangles - 1.0));
+        found.assert_notices(|sample| points(sample).position[7] *= 1.002);
+        assert_eq!(found.outcome.automatic["$field_arrays"], json!(["velocity"]));
+        run(&gpu, &isosurface::ANALYSIS, &radial, None, json!({ "levels": [7] })).await.assert_verified();
+    });
+}
+
+#[test]
+fn a_vorticity_that_is_slightly_off_is_noticed() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut found = run(&gpu, &derivatives::ANALYSIS, &field(0.0, TAU, [12; 3], swirl), None, json!({})).await;
+        for quantity in 0..3 {
+            found.assert_notices(|sample| change(&mut points(sample).extras[quantity], 40, |value| value + 0.01));
+        }
+    });
+}
