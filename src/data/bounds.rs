@@ -27,6 +27,12 @@ impl Bounds {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// Larger on every side by this fraction of its longest side.
+    pub fn padded(self, fraction: f64) -> Self {
+        let margin = fraction * self.size().max_element();
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
     pub fn centre(&self) -> DVec3 {
         self.min.midpoint(self.max)
     }

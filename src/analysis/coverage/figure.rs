@@ -9,9 +9,9 @@ use super::params::Spot;
 use super::places::Form;
 use super::sensor::Sensor;
 use super::study::Study;
-use super::terrain;
+use super::{terrain, walls};
 use crate::analysis::{Backdrop, Illustration, Outcome};
-use crate::data::{Kind, hidden};
+use crate::data::{Bounds, Kind, hidden};
 use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::resident::Geometry;
@@ -115,7 +115,10 @@ pub async fn draw(
         let geometry = Geometry { presentation: kept.presented_as(kind), ..geometry };
         outcome.illustrations.extend((!geometry.parts.is_empty()).then(|| Illustration::new(name, geometry, display)));
     };
-    let flat = |wall: &[DVec2; 2]| wall.map(|end| end.extend(0.0));
+    // A stray line would take the view, and the precision of the other lines, with it.
+    let surroundings = Bounds::around(study.site.extent.corners().map(|corner| study.site.lattice.world(corner)))
+        .map(|map| map.padded(if obstacles.stray_count > 0 { 0.25 } else { 2.0 }));
+    let flat = |wall: &[DVec2; 2]| Some(walls::clipped(*wall, surroundings?)?.map(|end| end.extend(0.0)));
     if let Setting::Plan(plan) = &obstacles.setting {
         let flags = hidden::flags(&plan.attributes);
         let mut idle: Vec<_> =
@@ -126,7 +129,7 @@ pub async fn draw(
             .map(|(number, _)| *number)
             .chain(study.params.removed.iter().map(|number| *number as usize));
         gone.for_each(|number| idle.get_mut(number).into_iter().for_each(|segment| *segment = None));
-        let idle: Vec<_> = idle.into_iter().flatten().filter(|[start, end]| start != end).map(flat).collect();
+        let idle: Vec<_> = idle.into_iter().flatten().filter(|[start, end]| start != end).filter_map(flat).collect();
         add(
             "Other layers",
             Kind::Plan,
@@ -137,7 +140,7 @@ pub async fn draw(
     // A map is light in both themes, and beside a region is the theme's own background.
     let colour =
         matches!(form, Form::Cells(_)).then_some(if study.region.rings.is_empty() { "#1c2330" } else { "#586273" });
-    let walls: Vec<_> = obstacles.walls.iter().map(|(_, wall)| flat(wall)).collect();
+    let walls: Vec<_> = obstacles.walls.iter().filter_map(|(_, wall)| flat(wall)).collect();
     add("Walls", Kind::Plan, Geometry::polylines(gpu, &walls)?, json!({ "colour": colour, "width": 1.5 }));
 
     let rings = study

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use glam::{DVec2, I64Vec2};
 
-use super::walls::{Wall, nearest_on};
-use crate::data::{Plan, hatch};
+use super::walls::{Wall, clipped, nearest_on};
+use crate::data::{Bounds, Plan, hatch};
 
 /// How far a straight edge may lie from the wall that it repeats, as a fraction of that edge's length.
 const STRAIGHT_TOLERANCE: f64 = 1e-4;
@@ -21,10 +21,16 @@ pub fn without_repeats(plan: &Plan, walls: Vec<(usize, Wall)>) -> Vec<(usize, Wa
     if walls.iter().all(|(number, _)| edges(*number) == 0) {
         return walls;
     }
-    let mean_length = walls.iter().map(|(_, [start, end])| start.distance(*end)).sum::<f64>() / walls.len() as f64;
-    let mut grid = WallGrid { cell_size: mean_length, cells: HashMap::new() };
     let (mut kept, hatched): (Vec<_>, Vec<_>) = walls.into_iter().partition(|(number, _)| edges(*number) == 0);
-    kept.iter().enumerate().for_each(|(index, (_, wall))| grid.insert(index, *wall));
+    // Only walls among the hatches matter, so a stray line does not coarsen the grid.
+    let hatched_area = Bounds::around(hatched.iter().flat_map(|(_, edge)| *edge).map(|end| end.extend(0.0)));
+    let near_part = |(_, wall): &(usize, Wall)| clipped(*wall, hatched_area?.padded(0.1));
+    let lengths: Vec<f64> =
+        kept.iter().chain(&hatched).filter_map(near_part).map(|[start, end]| start.distance(end)).collect();
+    let mut grid = WallGrid { cell_size: lengths.iter().sum::<f64>() / lengths.len() as f64, cells: HashMap::new() };
+    for (index, wall) in kept.iter().enumerate() {
+        near_part(wall).into_iter().for_each(|part| grid.insert(index, part));
+    }
     for (number, edge) in hatched {
         let nearby: Vec<Wall> = grid.near(edge).into_iter().map(|index| kept[index].1).collect();
         let pieces = match edges(number) {

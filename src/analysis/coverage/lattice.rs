@@ -56,6 +56,12 @@ impl Lattice {
         self.local(position).round().clamp(DVec3::splat(-1.05 * REACH), DVec3::splat(1.05 * REACH)).as_ivec3()
     }
 
+    /// The box in which `snap` moves nothing by more than half a step.
+    pub fn reach(&self) -> Bounds {
+        let [one, other] = [-1.04, 1.04].map(|end| self.world(DVec3::splat(end * REACH)));
+        Bounds { min: one.min(other), max: one.max(other) }
+    }
+
     pub fn way(&self, steps: DVec3) -> DVec3 {
         self.axes * (steps / self.per)
     }

@@ -1,6 +1,7 @@
 //! Chooses the layers of a drawing that are walls, and the segments on them that count.
 
-use crate::data::{Bounds, LayerRole, Plan, hatch, hidden};
+use super::walls::Wall;
+use crate::data::{LayerRole, Plan, hatch, hidden};
 use crate::error::{At, Result, unknown};
 
 /// How readily a segment is taken as a wall. A chosen layer gives those of its segments that rank first, so naming a hidden
@@ -51,10 +52,11 @@ impl<'a> WallLayers<'a> {
         layers.filter(|(_, is_chosen)| **is_chosen).map(|(name, _)| name.clone()).collect()
     }
 
-    /// Around the default walls too, so that the map keeps its size when a layer is taken off the list.
-    pub fn bounds(&self) -> Option<Bounds> {
+    /// The segments that the map is sized for. They include the default walls, so that the map keeps its size when a
+    /// layer is taken off the list.
+    pub fn mapped_segments(&self) -> Vec<Wall> {
         let mapped = (0..self.segments.len()).filter(|&at| self.is_wall(at) || self.is_on(&self.is_default, at));
-        Bounds::around(mapped.flat_map(|at| self.plan.segments[at]).map(|end| end.extend(0.0)))
+        mapped.map(|at| self.plan.segments[at]).collect()
     }
 
     fn is_on(&self, layers: &[bool], segment: usize) -> bool {
@@ -147,7 +149,7 @@ mod tests {
         assert_eq!(walls(&plan, Some(&["old", "a-anno-dims", "Ponds"])), [4, 6, 7]);
         let layers = WallLayers::new(&plan, None).unwrap();
         assert_eq!(layers.chosen_names(), ["Walls", "WALLS"]);
-        assert_eq!(layers.bounds().unwrap().max.y, 1.0);
+        assert_eq!(layers.mapped_segments(), plan.segments[..2]);
     }
 
     #[test]

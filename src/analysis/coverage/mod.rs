@@ -3,6 +3,7 @@
 //! A `study` puts the `obstacles`, `eyes` and `places` on one `lattice`. A `survey` finds a bit for each sight line,
 //! with the `fan` among walls, over a `terrain` or among `triangles`; count, depth and the `tally` follow from the bits.
 
+mod claims;
 mod editing;
 mod explain;
 mod eyes;
@@ -21,8 +22,8 @@ mod reference;
 mod region;
 mod rooms;
 mod sensor;
-mod sight;
 mod site;
+mod strays;
 mod study;
 mod summary;
 mod survey;
@@ -161,7 +162,9 @@ async fn present(
     }
     let (located, mut automatic) = (study.completed(&sensors), study.automatic.clone());
     automatic.extend(object(json!({
-        "$located": located, "$sensors_rows": sensors[..study.given], "$has_paths": sensors.iter().any(Sensor::is_path),
+        "$all_sensors": sensors, "$wall_layers": study.site.obstacles.wall_layers,
+        "$shares": findings.totals.seen_and_surrounded(),
+        "$sensors_rows": sensors[..study.given], "$has_paths": sensors.iter().any(Sensor::is_path),
         "$has_obstacles": context.input(OBSTACLES.name).is_some(), "$size": study.site.size(),
     })));
     let mut outcome = Outcome {
@@ -169,7 +172,7 @@ async fn present(
         warnings: summary::warnings(&study, &sensors, &under_sensors, findings),
         automatic,
         note: Some(summary::headline(&findings.totals)),
-        claims: Some(reference::claims(gpu, findings).await?.into()),
+        claims: Some(claims::of(gpu, findings)),
         saved: kept.in_stored_coordinates().await?,
         ..Outcome::of(kept.resident(&study, findings).await?)
     };

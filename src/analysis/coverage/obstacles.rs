@@ -7,8 +7,8 @@ use glam::DVec3;
 use super::layers::WallLayers;
 use super::params::{Axis, Params};
 use super::sensor::Sensor;
-use super::table;
 use super::walls::{self, Wall};
+use super::{strays, table};
 use crate::analysis::Context;
 use crate::data::{Array, Bounds, Dataset, Kind, Length, Plan, TrueShape, Unit, to_decimals};
 use crate::error::{At, Result, refuse};
@@ -29,7 +29,9 @@ pub struct Obstacles {
     pub walls: Vec<(usize, Wall)>,
     /// The layers of a drawing that the walls are from.
     pub wall_layers: Vec<String>,
+    /// Without the stray lines of a drawing.
     pub bounds: Option<Bounds>,
+    pub stray_count: usize,
     pub presentation: Presentation,
     pub memo: Memo,
 }
@@ -83,13 +85,15 @@ impl Obstacles {
         };
         let (mut walls, mut bounds) = (Vec::new(), given.and_then(Resident::bounds));
         let mut wall_layers = Vec::new();
+        let mut stray_count = 0;
         match &setting {
             Setting::Plan(plan) => {
                 let layers = WallLayers::new(plan, params.layers.as_deref())?;
                 wall_layers = layers.chosen_names();
                 walls = walls::standing(plan, params)?;
                 let drawn = params.walls.iter().flat_map(|wall| wall.ends()).map(|end| end.extend(0.0));
-                bounds = layers.bounds().into_iter().chain(Bounds::around(drawn)).reduce(Bounds::union);
+                (bounds, stray_count) = strays::bounds_without_strays(layers.mapped_segments());
+                bounds = bounds.into_iter().chain(Bounds::around(drawn)).reduce(Bounds::union);
             }
             Setting::Image(_) => walls = walls::standing(&Plan::default(), &Params { layers: None, ..params.clone() })?,
             Setting::Terrain(_) => {
@@ -120,6 +124,7 @@ impl Obstacles {
             walls,
             wall_layers,
             bounds,
+            stray_count,
             presentation: Presentation { stretch, true_shape: context.shape.clone(), ..shown },
             memo,
         })

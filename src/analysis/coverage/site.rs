@@ -49,7 +49,7 @@ impl Site {
     /// The map takes in `mapped`, where it is no raster's. The lattice also holds `others`.
     pub async fn new(
         (gpu, job): (&Gpu, &Job),
-        obstacles: Obstacles,
+        mut obstacles: Obstacles,
         params: &Params,
         mapped: Option<Bounds>,
         others: Option<Bounds>,
@@ -76,6 +76,11 @@ impl Site {
                 (lattice, on_lattice)
             }
         };
+        if obstacles.stray_count > 0 {
+            // Snapping a far end would turn the wall, so it is cut where the lattice ends.
+            let reach = lattice.reach();
+            obstacles.walls.retain_mut(|(_, wall)| walls::clipped(*wall, reach).map(|part| *wall = part).is_some());
+        }
         let (pitch, memo, bindings) = (lattice.per.truncate().as_ivec2(), &obstacles.memo, Bindings::default());
         let (bindings, blockers) = match &obstacles.setting {
             Setting::Plan(_) => {

@@ -24,6 +24,7 @@ use crate::gpu::{Buffer, Gpu, Job};
 /// A result is a count, a depth and two flags, as in `site.wgsl`.
 const COUNT_MASK: u32 = 0x3fff;
 const DEPTH_SHIFT: u32 = 14;
+const OUTSIDE_REGION: u32 = 1 << 30;
 const UNSCORED: u32 = 1 << 31;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +59,10 @@ pub struct Findings {
 /// None for a place that is not scored.
 pub fn count_and_depth(result: u32) -> Option<[u32; 2]> {
     (result & UNSCORED == 0).then_some([result & COUNT_MASK, result >> DEPTH_SHIFT & COUNT_MASK])
+}
+
+pub fn is_in_region(result: u32) -> bool {
+    result & OUTSIDE_REGION == 0
 }
 
 impl Study {

@@ -117,6 +117,13 @@ pub fn warnings(study: &Study, sensors: &[Sensor], grounds: &[f64], Findings { t
     };
     name_those(&|index| grounds[index].is_nan(), "stands off the terrain or on no data, and sees nothing from there");
     name_those(&|index| study.site.is_in_wall(sensors[index].at()), "stands in a wall's pixel");
+    match study.site.obstacles.stray_count {
+        0 => {}
+        1 => warnings.push("1 line reaches far from the rest of the plan; the map is sized without it".into()),
+        count => {
+            warnings.push(format!("{count} lines reach far from the rest of the plan; the map is sized without them"))
+        }
+    }
     if totals.all == 0 {
         warnings.push("no place is scored: the region holds none".into());
     }

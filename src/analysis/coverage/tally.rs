@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde_json::{Value, json};
+
 use super::params::Params;
 use super::survey::{Page, Survey, stretch};
 use crate::error::Result;
@@ -70,6 +72,12 @@ impl Tally {
 }
 
 impl Totals {
+    /// The two shares by their keys in the summary, for Verify.
+    pub fn seen_and_surrounded(&self) -> Value {
+        let [seen, surrounded] = [&self.by_count, &self.by_depth].map(|sums| self.share(self.all - sums[0]));
+        json!({ "seen": seen, "surrounded": surrounded })
+    }
+
     pub fn share(&self, sum: u64) -> f64 {
         sum as f64 / self.all.max(1) as f64
     }

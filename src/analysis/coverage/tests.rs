@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 
 use super::{COVERAGE, PLACEMENT, sensor, table};
 use crate::analysis::trial::Trial;
-use crate::analysis::{Analysis, Changes, Fact, Outcome, Pointer};
+use crate::analysis::{Analysis, Changes, Evidence, Fact, Finding, Outcome, Pointer, verifier};
 use crate::data::random::Random;
 use crate::data::settings::{Settings, normalise};
 use crate::data::{Array, Crs, Dataset, Field, Frame, Grid, Plan, Points, Terrain, Values};
 use crate::error::Result;
 use crate::examples::{hall, plans};
-use crate::gpu::testing::on_both;
-use crate::gpu::{Gpu, Job};
+use crate::gpu::testing::{on, on_both};
+use crate::gpu::{Gpu, Job, Limits};
 use crate::resident::Resident;
 
 struct Run {
@@ -35,7 +35,7 @@ async fn again(gpu: &Gpu, trial: Trial) -> Result<Run> {
     let verdict = trial.verify(gpu, job, &mut outcome).await?;
     assert!(verdict.agrees(), "{:?}: {}", trial.settings, verdict.headline);
     let figures = Fact::figures(&verdict.facts);
-    assert!(10 * figures["close_calls"].as_u64().unwrap() <= figures["checked"].as_u64().unwrap(), "{figures:?}");
+    assert!(10 * figures["excused"].as_u64().unwrap() <= figures["checked"].as_u64().unwrap(), "{figures:?}");
     let saved = match &outcome.result {
         Resident::Field(map) => map.source().await?,
         Resident::Geometry(geometry) => geometry.download(gpu, job).await?,
@@ -65,6 +65,12 @@ impl Run {
             panic!("{name}")
         };
         values.clone()
+    }
+
+    async fn finding_with(&self, gpu: &Gpu, fault: impl FnOnce(&mut Evidence)) -> Finding {
+        let mut evidence = self.trial.evidence(gpu, &Job::default(), &self.outcome).await.unwrap();
+        fault(&mut evidence);
+        verifier(self.trial.analysis.name).unwrap()(&evidence).unwrap().finding
     }
 
     fn settings(&self) -> Settings {
@@ -371,5 +377,87 @@ fn clicks_edit_the_settings() {
         let explained = run.outcome.editor.as_ref().unwrap().explain(&gpu, DVec3::new(4.0, 1.0, 0.0)).await.unwrap();
         assert_eq!(explained.rays.len(), 3);
         assert!(explained.areas[0][24].distance(DVec3::new(4.0, -0.8, 0.0)) < 1e-9);
+    });
+}
+
+#[test]
+fn a_stray_line_changes_neither_the_map_nor_the_rooms() {
+    on(Limits::DEFAULT, async |gpu| {
+        let settings = json!({ "list": [[2, 2], [6, 2], [4, 8]], "indoors": true });
+        let clean = cover(&gpu, &[&two_rooms()], settings.clone()).await;
+        for stray in [[90.0, 70.0, 91.0, 70.0], [-5e5, -5e6, -5e5, -4.9e6], [20.0, 10.0, 1e20, 3e19]] {
+            let (Dataset::Plan(mut drawing), Dataset::Plan(far)) = (two_rooms(), plan(&[stray])) else {
+                unreachable!()
+            };
+            drawing.segments.extend(far.segments);
+            let run = cover(&gpu, &[&Dataset::Plan(drawing)], settings.clone()).await;
+            assert!(run.saved == clean.saved && run.fact("area") == clean.fact("area"), "{stray:?}");
+            assert!(run.outcome.warnings[0].contains("1 line reaches far"));
+        }
+    });
+}
+
+#[test]
+fn a_stray_line_still_blocks_sight_where_it_crosses_the_plan() {
+    on(Limits::DEFAULT, async |gpu| {
+        let Dataset::Plan(mut drawing) = two_rooms() else { unreachable!() };
+        drawing.segments.push([DVec2::new(3e9, 1e9), DVec2::ZERO]);
+        let inputs = [&Dataset::Plan(drawing), &points(&[[1.0, 5.0]]), &points(&[[6.0, 2.0001], [6.0, 1.9999]])];
+        assert_eq!(cover(&gpu, &inputs, json!({})).await.values("count"), [1, 0]);
+    });
+}
+
+#[test]
+fn verify_notices_a_leaking_wall_a_wrong_depth_and_a_wrong_share() {
+    on(Limits::DEFAULT, async |gpu| {
+        let settings = json!({ "list": [[2, 2], [6, 2], [4, 8]], "cell": 0.25 });
+        let run = cover(&gpu, &[&two_rooms()], settings.clone()).await;
+        let one_too_deep = |evidence: &mut Evidence| {
+            let Dataset::Points(sample) = &mut evidence.sample else { unreachable!() };
+            let Values::U32(claims) = &mut sample.attributes[0].values else { unreachable!() };
+            claims[3 * 20 + 1] += 1;
+        };
+        assert_eq!(run.finding_with(&gpu, one_too_deep).await, Finding::Disagrees);
+        let too_much =
+            |evidence: &mut Evidence| evidence.settings["$shares"]["seen"] = json!(run.figure("seen") + 1e-3);
+        assert_eq!(run.finding_with(&gpu, too_much).await, Finding::Disagrees);
+
+        let mut leaking = settings;
+        leaking["removed"] = json!([5]);
+        let leaking = cover(&gpu, &[&two_rooms()], leaking).await;
+        let with_the_wall = |evidence: &mut Evidence| evidence.settings["removed"] = json!([]);
+        assert_eq!(leaking.finding_with(&gpu, with_the_wall).await, Finding::Disagrees);
+    });
+}
+
+async fn place_two(gpu: &Gpu) -> Run {
+    let settings = json!({
+        "add": 2, "min_count": 2, "list": [[0.05, 3]], "mounts": "walls", "candidates": 60, "places": 200, "cell": 0.25,
+    });
+    attempt(gpu, &PLACEMENT, &[&two_rooms()], settings).await.unwrap()
+}
+
+#[test]
+fn verify_notices_a_wrong_covered_share_and_a_moved_sensor_in_a_placement() {
+    on(Limits::DEFAULT, async |gpu| {
+        let run = place_two(&gpu).await;
+        assert_eq!(run.outcome.automatic["$shares"]["covered"], run.fact("covered"));
+        let too_much = |evidence: &mut Evidence| {
+            evidence.settings["$shares"]["covered"] = json!(run.figure("covered") + 1.0 / 3200.0);
+        };
+        assert_eq!(run.finding_with(&gpu, too_much).await, Finding::Disagrees);
+        let moved = |evidence: &mut Evidence| evidence.settings["$all_sensors"][0]["y"] = json!(4.5);
+        assert_eq!(run.finding_with(&gpu, moved).await, Finding::Disagrees);
+    });
+}
+
+#[test]
+fn erase_on_a_sensor_never_takes_the_wall_beside_it() {
+    on(Limits::DEFAULT, async |gpu| {
+        let run = place_two(&gpu).await;
+        for added in &run.saved.points().unwrap().position {
+            assert_eq!(run.click("Erase", &[[added.x, added.y]]), []);
+        }
+        assert_eq!(run.click("Erase", &[[0.05, 3.0]]), [("list", json!([]))]);
     });
 }

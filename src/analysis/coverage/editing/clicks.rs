@@ -6,7 +6,9 @@ use serde_json::json;
 use super::super::params::{DrawnWall, Spot};
 use super::super::sensor::Sensor;
 use super::super::walls::nearest_on;
-use super::{Draft, ERASE, MOVE_WALL, NEAR, PATH, REGION, ROOM, SENSOR, SWITCH, WALL, nearest, tidy};
+use super::{
+    Draft, ERASE, ERASE_IN_PLACEMENT, MOVE_WALL, NEAR, PATH, REGION, ROOM, SENSOR, SWITCH, WALL, nearest, tidy,
+};
 use crate::analysis::{Changes, Pointer, Tool};
 use crate::data::to_decimals;
 
@@ -51,7 +53,7 @@ impl Draft<'_> {
                 self.sensors[index].off ^= true;
                 self.with_sensors()
             }),
-            ERASE => self.erase(pointer),
+            ERASE | ERASE_IN_PLACEMENT => self.erase(pointer),
             ROOM => self.toggle_room(pointer),
             _ => {
                 stroke.clear();
@@ -78,15 +80,26 @@ impl Draft<'_> {
         study.site.obstacles.stood(Sensor::through(&[self.flat(tidy(pointer)).extend(0.0)], false), &self.params).at()
     }
 
+    fn distance_to(&self, sensor: &Sensor, pointer: Pointer) -> f64 {
+        let corners = sensor.corners();
+        let feet = corners
+            .windows(2)
+            .map(|edge| nearest_on([edge[0].truncate(), edge[1].truncate()], pointer.at.truncate()).extend(edge[0].z));
+        corners.iter().copied().chain(feet).map(|point| self.apart(point, pointer)).fold(f64::MAX, f64::min)
+    }
+
     fn nearest_sensor(&self, pointer: Pointer) -> Option<usize> {
-        let distance = |index: &usize| {
-            let corners = self.sensors[*index].corners();
-            let feet = corners.windows(2).map(|edge| {
-                nearest_on([edge[0].truncate(), edge[1].truncate()], pointer.at.truncate()).extend(edge[0].z)
-            });
-            corners.iter().copied().chain(feet).map(|point| self.apart(point, pointer)).fold(f64::MAX, f64::min)
-        };
-        nearest(0..self.sensors.len(), pointer, distance)
+        nearest(0..self.sensors.len(), pointer, |index| self.distance_to(&self.sensors[*index], pointer))
+    }
+
+    /// Whether the pointer is on a sensor that is drawn but is not in the settings: one that the search added, or one
+    /// that was erased a moment ago.
+    fn is_on_unlisted_sensor(&self, pointer: Pointer) -> bool {
+        let distance = |sensor: &Sensor| self.distance_to(sensor, pointer);
+        let nearest_listed = self.sensors.iter().map(distance).fold(f64::MAX, f64::min);
+        // The margin allows for a listed sensor's position being rounded on its way through the settings.
+        let is_nearer = |distance: f64| distance <= NEAR * pointer.pixel && distance < nearest_listed - pointer.pixel;
+        self.editing.sensors.iter().map(distance).any(is_nearer)
     }
 
     fn without_wall(mut self, number: usize) -> Changes {
@@ -112,7 +125,9 @@ impl Draft<'_> {
             .iter()
             .zip(outline.iter().cycle().skip(1))
             .map(|(start, end)| nearest_on([start.at(), end.at()], at));
-        if let Some(index) = self.nearest_sensor(pointer) {
+        if self.is_on_unlisted_sensor(pointer) {
+            Vec::new()
+        } else if let Some(index) = self.nearest_sensor(pointer) {
             self.sensors.remove(index);
             self.with_sensors()
         } else if nearest(edges, pointer, |foot| foot.distance(at)).is_some() {

@@ -38,6 +38,10 @@ const WALL: Tool = Tool { label: "Wall", hint: "Click from corner to corner. Cli
 const MOVE_WALL: Tool = Tool { label: "Move wall", hint: "Click a wall, and drag its ends or its middle." };
 const SWITCH: Tool = Tool { label: "Switch", hint: "Click a sensor to see the map without it." };
 const ERASE: Tool = Tool { label: "Erase", hint: "Click a sensor, a wall, or the region's outline." };
+const ERASE_IN_PLACEMENT: Tool = Tool {
+    hint: "Click a kept sensor, a wall, or the region's outline. To erase an added sensor, first choose Keep and edit these.",
+    ..ERASE
+};
 const REGION: Tool =
     Tool { label: "Region", hint: "Click the corners of what is to be scored, and the first again to close it." };
 const ROOM: Tool = Tool { label: "Room", hint: "Click the rooms that are to be scored." };
@@ -174,7 +178,7 @@ impl Editor for Editing {
         let is_plan = matches!(self.study.site.obstacles.setting, Setting::Plan(_) | Setting::Image(_));
         let mut tools = match self.purpose {
             Purpose::Coverage => vec![SENSOR, LOOK, PATH, SWITCH, WALL, MOVE_WALL, ERASE, REGION, ROOM],
-            Purpose::Placement => vec![LOOK, REGION, ROOM, ERASE],
+            Purpose::Placement => vec![LOOK, REGION, ROOM, ERASE_IN_PLACEMENT],
         };
         tools.retain(|tool| is_plan || ![WALL, MOVE_WALL, ROOM].contains(tool));
         tools

@@ -16,7 +16,7 @@ use super::sensor::{self, Sensor};
 use super::study::{Purpose, Study};
 use super::summary::{self, percent};
 use super::table;
-use super::{MAP, present};
+use super::{MAP, claims, present};
 use crate::analysis::{Bar, Context, Fact, Illustration, Outcome};
 use crate::data::settings::object;
 use crate::data::{Dataset, Kind};
@@ -89,12 +89,16 @@ pub async fn run(context: &Context<'_>) -> Result<Outcome> {
     let plot = Some(summary::plot(curve.iter().enumerate().map(bar).collect()));
     facts.push(Fact { plot, ..Fact::new("curve", "Covered by the first so many, about", json!(curve), "") });
 
+    // Verify checks the places that `covered` was counted on, which need not be those of the map.
+    let claims = claims::of(gpu, &findings);
     if study.queries.take().is_some() {
         findings = study.findings((gpu, job), &eyes, study.map(context).await?).await?;
     }
     let all_sensors = sensors.len();
     let presentation = Kept::new(gpu, &study, &findings).presented_as(Kind::Points);
     let mut outcome = present(context, Purpose::Placement, study, (sensors, eyes), &findings).await?;
+    outcome.claims = Some(claims);
+    outcome.automatic.insert("$shares".into(), json!({ "covered": covered }));
     let table = table::to_points(&added, &[], context.shape);
     let dots = Geometry { presentation, bounds: outcome.result.bounds(), ..Geometry::dots(gpu, &[])? };
     let map = std::mem::replace(&mut outcome.result, dots.saved_as(Dataset::Points(table)).into());

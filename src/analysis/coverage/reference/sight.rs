@@ -2,14 +2,16 @@
 
 use glam::{DMat3, DVec2, DVec3};
 
-use super::walls::Wall;
+use super::obstacles::Walls;
 use crate::data::{Field, Grid, Terrain};
 
 /// Of a sight line: crossings that are nearer are one, and its ends are open by as much.
 const TIE: f64 = 1e-10;
 
+pub type Segment = [DVec2; 2];
+
 pub enum Blocking<'a> {
-    Walls(Vec<Wall>),
+    Walls(Walls),
     Pixels(&'a Field, Vec<u8>),
     Ground(&'a Terrain),
     /// An end of a sight line that is this near a triangle's plane lies in it.
@@ -30,18 +32,28 @@ fn cost(mut stretches: Vec<([f64; 2], f64)>, tie: f64) -> f64 {
     total + run
 }
 
-pub fn walls_crossed(walls: &[Wall], from: DVec2, to: DVec2) -> f64 {
+/// The fractions of a sight line between which it lies on a wall, if it meets the wall at all.
+pub fn crossing(wall: Segment, from: DVec2, to: DVec2) -> Option<[f64; 2]> {
     let sight = to - from;
-    let stretch = |wall: &Wall| {
-        let [start, end] = wall.map(|end| end - from);
-        let [one, other] = [start, end].map(|end| sight.perp_dot(end));
-        let share = |point: DVec2| point.dot(sight) / sight.length_squared();
-        match one == 0.0 && other == 0.0 {
-            true => Some([share(start).min(share(end)), share(start).max(share(end))]),
-            false => (one * other <= 0.0).then(|| [share(start.lerp(end, one / (one - other))); 2]),
-        }
+    let [start, end] = wall.map(|end| end - from);
+    let [one, other] = [start, end].map(|end| sight.perp_dot(end));
+    let fraction = |point: DVec2| point.dot(sight) / sight.length_squared();
+    let range = if one == 0.0 && other == 0.0 {
+        [fraction(start).min(fraction(end)), fraction(start).max(fraction(end))]
+    } else if one * other > 0.0 {
+        return None;
+    } else if one.abs() <= other.abs() {
+        [fraction(start + (end - start) * (one / (one - other))); 2]
+    } else {
+        // From the nearer end, since the other may be too far out to subtract from.
+        [fraction(end + (start - end) * (other / (other - one))); 2]
     };
-    cost(walls.iter().filter_map(stretch).map(|stretch| (stretch, 1.0)).collect(), TIE)
+    (range[1] > TIE && range[0] < 1.0 - TIE).then_some(range)
+}
+
+/// Crossings that touch count as one.
+pub fn count_crossings(crossings: &[[f64; 2]]) -> f64 {
+    cost(crossings.iter().map(|range| (*range, 1.0)).collect(), TIE)
 }
 
 pub fn pixels_crossed(grid: &Grid, opacities: &[u8], from: DVec3, to: DVec3) -> f64 {

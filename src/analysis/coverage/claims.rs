@@ -1,0 +1,70 @@
+//! What Verify is given: some places with their results, and the size of the region at each count and depth.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::places::Places;
+use super::study::{Findings, count_and_depth, is_in_region};
+use crate::analysis::audit::picks;
+use crate::data::{Array, Dataset, Points};
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu};
+use crate::resident::{Deferred, take_rows};
+
+const MAX_CLAIMS: usize = 1024;
+/// How many results are read back at a time.
+const CHUNK: usize = 1 << 20;
+
+struct Claims {
+    gpu: Gpu,
+    places: Places,
+    results: Buffer<u32>,
+}
+
+/// Nothing is read back until Verify asks.
+pub fn of(gpu: &Gpu, findings: &Findings) -> Deferred {
+    let claims = Claims { gpu: gpu.clone(), places: findings.places.clone(), results: findings.results.clone() };
+    Deferred::new(Rc::new(claims), |claims| {
+        Box::pin(async {
+            Ok(Dataset::Points(Points { extras: vec![claims.histogram().await?], ..claims.sample().await? }))
+        })
+    })
+}
+
+impl Claims {
+    /// Each place has its count, its depth, and 1 if it is in the region. Unseen, seen and surrounded places come in
+    /// turn, so that a check which stops early has met all three.
+    async fn sample(&self) -> Result<Points> {
+        let gpu = &self.gpu;
+        let rows: Vec<u32> = picks(self.places.count, MAX_CLAIMS).map(|row| row as u32).collect();
+        let picked = take_rows(gpu, std::slice::from_ref(&self.results), 1, &gpu.upload(&rows)?, 0..rows.len())?;
+        let mut ranks = [0; 3];
+        let claim = |(row, result): (u32, u32)| {
+            let [count, depth] = count_and_depth(result)?;
+            let rank = &mut ranks[(count.min(1) + depth.min(1)) as usize];
+            *rank += 1;
+            Some((*rank, self.places.form.position(row as usize), [count, depth, is_in_region(result).into()]))
+        };
+        let mut claims: Vec<_> = rows.into_iter().zip(gpu.read(&picked).await?).filter_map(claim).collect();
+        claims.sort_by_key(|(rank, ..)| *rank);
+        let values: Vec<u32> = claims.iter().flat_map(|(.., values)| *values).collect();
+        let attributes = vec![Array::new("claim", 3, values.into())];
+        Ok(Points { attributes, ..Points::new(claims.iter().map(|(_, place, _)| *place).collect()) })
+    }
+
+    /// Rows of count, depth and weight, summed here from every place and not by the GPU's tally.
+    async fn histogram(&self) -> Result<Array> {
+        let weights = self.gpu.read(&self.places.weights).await?;
+        let mut sums: BTreeMap<[u32; 2], f64> = BTreeMap::new();
+        for first in (0..self.places.count).step_by(CHUNK) {
+            let results = self.gpu.read_range(&self.results, first..self.places.count.min(first + CHUNK)).await?;
+            for (place, result) in (first..).zip(results) {
+                if let Some(key) = count_and_depth(result).filter(|_| is_in_region(result)) {
+                    *sums.entry(key).or_default() += f64::from(weights[place / self.places.places_per_weight as usize]);
+                }
+            }
+        }
+        let rows = sums.into_iter().flat_map(|([count, depth], weight)| [count.into(), depth.into(), weight]);
+        Ok(Array::new("histogram", 3, rows.collect::<Vec<f64>>().into()))
+    }
+}

@@ -1,0 +1,187 @@
+//! The count and the depth at one place, by testing every sensor against every obstacle.
+
+use glam::{DVec2, DVec3};
+
+use super::super::halves::{View, emptiest};
+use super::super::params::{Axis, DepthMode, Params, SegmentMode};
+use super::super::sensor::Sensor;
+use super::obstacles::Walls;
+use super::sight::{self, Blocking, Segment};
+use crate::data::TrueShape;
+
+const EARTH_RADIUS_IN_METRES: f64 = 6_371_000.0;
+
+/// A sensor, with the layer's settings where it has none of its own.
+pub struct Viewer {
+    /// One for a point sensor.
+    corners: Vec<DVec3>,
+    height: f64,
+    range: f64,
+    azimuth: f64,
+    fov: f64,
+    pitch: f64,
+    vertical_fov: f64,
+    power: f64,
+    is_weak: bool,
+}
+
+impl Viewer {
+    pub fn new(sensor: &Sensor, params: &Params) -> Self {
+        let mut corners = vec![DVec3::new(sensor.x, sensor.y, sensor.z.unwrap_or(0.0))];
+        corners.extend(match sensor.z {
+            Some(_) => sensor.path.chunks(3).map(DVec3::from_slice).collect::<Vec<_>>(),
+            None => sensor.path.chunks(2).map(|corner| DVec2::from_slice(corner).extend(0.0)).collect(),
+        });
+        corners.dedup();
+        Self {
+            corners,
+            height: sensor.height.or(params.height).unwrap_or(0.0),
+            range: sensor.range.or(params.range).unwrap_or(f64::INFINITY),
+            azimuth: sensor.azimuth.unwrap_or(0.0),
+            fov: sensor.fov.unwrap_or(params.fov),
+            pitch: sensor.pitch.unwrap_or(0.0),
+            vertical_fov: sensor.vertical_fov.unwrap_or(360.0),
+            power: sensor.power.unwrap_or(params.power),
+            is_weak: sensor.mode.unwrap_or(params.segment_mode) == SegmentMode::Weak,
+        }
+    }
+
+    pub fn is_path(&self) -> bool {
+        self.corners.len() > 1
+    }
+}
+
+pub struct Reference<'a> {
+    pub blocking: Blocking<'a>,
+    pub viewers: Vec<Viewer>,
+    pub params: &'a Params,
+    pub shape: &'a TrueShape,
+}
+
+/// How far rounding may have moved things: the obstacles, and the place by itself.
+#[derive(Clone, Copy, Default)]
+pub struct Nudge {
+    pub obstacles: DVec3,
+    pub place: DVec3,
+}
+
+impl Reference<'_> {
+    fn is_solid(&self) -> bool {
+        matches!(self.blocking, Blocking::Triangles(..))
+    }
+
+    /// As east, north and up.
+    pub fn upright(&self, vector: DVec3) -> DVec3 {
+        match self.params.up.filter(|_| self.is_solid()) {
+            Some(Axis::X) => DVec3::new(vector.y, vector.z, vector.x),
+            Some(Axis::Y) => DVec3::new(vector.x, -vector.z, vector.y),
+            _ => vector,
+        }
+    }
+
+    /// In the unit of a range, with z up. The scale of a terrain on the ground may vary.
+    fn offset(&self, from: DVec3, to: DVec3) -> DVec3 {
+        let offset = self.upright(to - from);
+        match self.blocking {
+            Blocking::Triangles(..) => offset,
+            Blocking::Ground(_) => offset.with_z(0.0) * self.shape.local_scale(from.midpoint(to)),
+            _ => offset.with_z(0.0),
+        }
+    }
+
+    /// How far the ground falls away at a distance.
+    fn drop_at(&self, distance: f64) -> f64 {
+        if self.params.curvature != Some(true) {
+            return 0.0;
+        }
+        let radius = EARTH_RADIUS_IN_METRES / self.shape.ground_unit().metres();
+        distance * distance * (1.0 - self.params.refraction) / (2.0 * radius)
+    }
+
+    fn sees(&self, viewer: &Viewer, eye: DVec3, place: DVec3, shift: DVec3) -> bool {
+        let offset = self.offset(eye, place);
+        let is_within = |angle: f64, axis: f64, whole: f64| {
+            ((angle.to_degrees() - axis + 180.0).rem_euclid(360.0) - 180.0).abs() <= whole / 2.0 + 1e-9
+        };
+        let flat = offset.truncate().length();
+        let has_elevation = self.is_solid() && offset != DVec3::ZERO;
+        if offset.length() > viewer.range * (1.0 + 1e-12)
+            || flat > 0.0 && !is_within(offset.x.atan2(offset.y), viewer.azimuth, viewer.fov)
+            || has_elevation && !is_within(offset.z.atan2(flat), viewer.pitch, viewer.vertical_fov)
+        {
+            return false;
+        }
+        let [from, to] = [eye - shift, place - shift];
+        let power = viewer.power + 1e-9;
+        match &self.blocking {
+            Blocking::Ground(terrain) => {
+                let [from, to] = [from + DVec3::Z * viewer.height, to + DVec3::Z * self.params.target_height];
+                sight::clears_ground(terrain, from, to, self.drop_at(flat))
+            }
+            _ if offset == DVec3::ZERO => true,
+            Blocking::Walls(walls) => walls.let_through(from.truncate(), to.truncate(), power),
+            Blocking::Pixels(image, costs) => sight::pixels_crossed(&image.grid, costs, from, to) <= power,
+            Blocking::Triangles(triangles, contact) => sight::triangles_crossed(triangles, *contact, from, to) <= power,
+        }
+    }
+
+    /// A sensor in pieces, each of which sees the place as its middle does. Off a drawing they are evenly spaced points.
+    fn pieces(&self, viewer: &Viewer, place: DVec3) -> Vec<[DVec3; 2]> {
+        let is_exact = viewer.is_path() && matches!(self.blocking, Blocking::Walls(_));
+        let mut pieces = if is_exact { Vec::new() } else { vec![[viewer.corners[0]; 2]] };
+        for edge in viewer.corners.windows(2) {
+            let at = |fraction: f64| edge[0].lerp(edge[1], fraction);
+            if let Blocking::Walls(walls) = &self.blocking {
+                let fractions = cuts(walls, viewer, [edge[0].truncate(), edge[1].truncate()], place.truncate());
+                pieces.extend(fractions.windows(2).map(|pair| [at(pair[0]), at(pair[1])]));
+            } else {
+                let spacings = self.offset(edge[0], edge[1]).length() / self.params.spacing.unwrap_or(1.0);
+                let intervals = (spacings - 1e-6).ceil().max(1.0);
+                pieces.extend((1..=intervals as u32).map(|sample| [at(f64::from(sample) / intervals); 2]));
+            }
+        }
+        pieces
+    }
+
+    pub fn count_and_depth(&self, place: DVec3, nudge: Nudge) -> [usize; 2] {
+        let place = place + nudge.place;
+        let view = |viewer: &Viewer| {
+            let mut pieces = self.pieces(viewer, place);
+            let needed = if viewer.is_weak { 1 } else { pieces.len() };
+            pieces.retain(|[start, end]| self.sees(viewer, start.midpoint(*end), place, nudge.obstacles));
+            let mut ways: Vec<DVec3> = pieces.as_flattened().iter().map(|end| self.upright(end - place)).collect();
+            ways.dedup();
+            (pieces.len() >= needed).then_some(View { ways, is_weak: viewer.is_weak })
+        };
+        let views: Vec<View> = self.viewers.iter().filter_map(view).collect();
+        let in_space = self.is_solid() && self.params.depth_mode == DepthMode::Space;
+        [views.len(), emptiest(views, in_space).0]
+    }
+}
+
+/// The fractions of an edge at which it may begin or cease to see a place.
+fn cuts(walls: &Walls, viewer: &Viewer, [start, end]: Segment, place: DVec2) -> Vec<f64> {
+    let along = end - start;
+    let meeting = |through: DVec2, direction: DVec2| (through - start).perp_dot(direction) / along.perp_dot(direction);
+    let min = start.min(end).min(place);
+    let max = start.max(end).max(place);
+    let mut fractions: Vec<f64> = walls
+        .all()
+        .filter(|[one, other]| one.min(*other).cmple(max).all() && one.max(*other).cmpge(min).all())
+        .flat_map(|[one, other]| {
+            [meeting(place, one - place), meeting(place, other - place), meeting(one, other - one)]
+        })
+        .collect();
+    let foot = (place - start).dot(along) / along.length_squared();
+    let aside = along.normalize().perp_dot(place - start);
+    for side in [-1.0, 1.0] {
+        let bearing = (viewer.azimuth + side * viewer.fov / 2.0).to_radians();
+        fractions.extend((viewer.fov < 360.0).then(|| meeting(place, DVec2::new(bearing.sin(), bearing.cos()))));
+        fractions.push(foot + side * (viewer.range.powi(2) - aside.powi(2)).sqrt() / along.length());
+    }
+    fractions.retain(|fraction| (1e-9..1.0 - 1e-9).contains(fraction));
+    fractions.extend([0.0, 1.0]);
+    fractions.sort_by(f64::total_cmp);
+    fractions.dedup_by(|one, other| *one - *other < 1e-9);
+    fractions
+}
