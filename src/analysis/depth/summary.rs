@@ -45,16 +45,7 @@ fn of_group(plot: &Plot, finding: &Finding) -> Vec<Fact> {
     }
     if finding.bagplot.is_some() {
         let rows = &finding.outlier_rows;
-        let mut names: Vec<String> = rows.iter().take(MOST_NAMED).map(|row| plot.name_of(*row)).collect();
-        names.extend(
-            (rows.len() > MOST_NAMED).then(|| format!("and {} more", grouped((rows.len() - MOST_NAMED) as u64))),
-        );
-        facts.push(Fact::new(
-            "outliers",
-            "Outliers",
-            json!(rows),
-            if rows.is_empty() { "none".into() } else { names.join(", ") },
-        ));
+        facts.push(Fact::new("outliers", "Outliers", json!(rows), outliers_text(plot, rows)));
     }
     if !finding.contours.is_empty() {
         let measures = finding
@@ -75,6 +66,23 @@ fn of_group(plot: &Plot, finding: &Finding) -> Vec<Fact> {
         facts.push(Fact::new("contours", if plot.solid { "Volume" } else { "Area" }, entries.collect(), text));
     }
     facts
+}
+
+/// The count and then the names, as in "2 (rows 14, 20)" or "1 (Oslo)".
+fn outliers_text(plot: &Plot, rows: &[usize]) -> String {
+    if rows.is_empty() {
+        return "none".into();
+    }
+    let listed = &rows[..rows.len().min(MOST_NAMED)];
+    let is_numbered = |row: usize| plot.name_of(row) == (row + 1).to_string();
+    let has_one_prefix = listed.len() > 1 && listed.iter().all(|row| is_numbered(*row));
+    let name = |row: &usize| match is_numbered(*row) && !has_one_prefix {
+        true => format!("row {}", row + 1),
+        false => plot.name_of(*row),
+    };
+    let mut names: Vec<String> = listed.iter().map(name).collect();
+    names.extend((rows.len() > MOST_NAMED).then(|| format!("and {} more", grouped((rows.len() - MOST_NAMED) as u64))));
+    format!("{} ({}{})", grouped(rows.len() as u64), if has_one_prefix { "rows " } else { "" }, names.join(", "))
 }
 
 pub fn warnings(plot: &Plot, findings: &Findings) -> Vec<String> {

@@ -275,3 +275,44 @@ fn the_middle_of_a_map_is_the_middle_of_its_rows() {
         assert_eq!(fact(&run(&gpu, &map::ANALYSIS, &cube, json!({ "across": 7 })).await.unwrap(), "deepest_node"), 4);
     });
 }
+
+#[test]
+fn outliers_are_counted_and_then_named() {
+    on(Limits::DEFAULT, async |gpu| {
+        for (far, wanted) in [(&[40.0][..], "1 (row 13)"), (&[40.0, -30.0], "2 (rows 13, 14)")] {
+            let (mut x, mut y) = rings();
+            x.extend(far);
+            y.resize(x.len(), 100.0);
+            let rows = [table(vec![("a", x.into()), ("b", y.into())])];
+            let found = run(&gpu, &BAGPLOT, &rows, json!({ "factor": 6 })).await.unwrap();
+            assert_eq!(found.facts.iter().find(|fact| fact.key == "outliers").unwrap().text, wanted);
+        }
+    });
+}
+
+#[test]
+fn verify_notices_a_depth_that_is_one_off_and_a_bag_of_the_wrong_level() {
+    on(Limits::DEFAULT, async |gpu| {
+        let (x, y) = rings();
+        let rows = table(vec![("a", x.into()), ("b", y.into())]);
+        let job = Job::default();
+        for analysis in [&DEPTH, &BAGPLOT, &map::ANALYSIS] {
+            let mut trial = Trial::new(&gpu, analysis, vec![rows.clone()], json!({})).await.unwrap();
+            trial.inputs[0].1 = trial.inputs[0].0.feed().unwrap().whole().await.unwrap();
+            let outcome = trial.compute(&gpu, &job).await.unwrap();
+            let mut evidence = trial.evidence(&gpu, &job, &outcome).await.unwrap();
+            let verify = crate::analysis::verifier(analysis.name).unwrap();
+            assert!(verify(&evidence).unwrap().agrees());
+
+            let Dataset::Points(sample) = &mut evidence.sample else { panic!("the sample is not points") };
+            let Values::U32(claims) = &mut sample.attributes[0].values else { panic!("there are no claims") };
+            if analysis == &BAGPLOT {
+                // Each region is said to be one level deeper than it is.
+                claims.chunks_mut(3).filter(|claim| claim[2] == u32::MAX).for_each(|claim| claim[1] += 1);
+            } else {
+                claims[1..3].iter_mut().for_each(|depth| *depth += 1);
+            }
+            assert_eq!(verify(&evidence).unwrap().finding, crate::analysis::Finding::Disagrees, "{analysis:?}");
+        }
+    });
+}

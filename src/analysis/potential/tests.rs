@@ -9,13 +9,14 @@ use super::expansion::{Index, indices, vectors};
 use super::fmm::{Design, Fmm, Laps};
 use super::reference;
 use super::tree::BodyCluster;
+use crate::analysis::Finding;
 use crate::analysis::testing::{attempt, holding, run};
 use crate::data::random::Random;
 use crate::data::settings::Declared;
-use crate::data::{Array, Points};
+use crate::data::{Array, Dataset, Points};
 use crate::examples::bodies::in_plummer_sphere;
-use crate::gpu::testing::on_both;
-use crate::gpu::{Buffer, Gpu, Job, NONE};
+use crate::gpu::testing::{on, on_both};
+use crate::gpu::{Buffer, Gpu, Job, Limits, NONE};
 use crate::spatial::testing::resident;
 
 fn cluster(count: usize, seed: u32) -> Vec<DVec3> {
@@ -429,5 +430,29 @@ fn a_state_is_the_same_however_it_is_reached() {
             [run(&gpu, "nbody", &[&played], settings(6)).await, run(&gpu, "nbody", &[&fresh], settings(6)).await];
         assert_eq!(one.points, other.points);
         assert!(one.figure("energy_drift").abs() < 1e-3 && one.points.position != stars().position);
+    });
+}
+
+fn scaled(array: &Array, factor: f64) -> Array {
+    let values: Vec<f64> = (0..array.values.len()).map(|index| factor * array.values.number(index)).collect();
+    Array::new(&array.name, array.components, values.into())
+}
+
+#[test]
+fn verify_notices_a_field_that_is_off_by_three_times_the_tolerance() {
+    on(Limits::DEFAULT, async |gpu| {
+        let bodies = holding(&gpu, &cluster(300, 4)).await;
+        for (analysis, name) in [("potential", "potential"), ("potential", "gradient"), ("nbody", "field")] {
+            let mut settings = json!({ "tolerance": 1e-3 });
+            if analysis == "nbody" {
+                settings["steps"] = json!(2);
+            }
+            let mut found = run(&gpu, analysis, &[&bodies], settings).await;
+            let Dataset::Points(sample) = &mut found.evidence.sample else { panic!("the sample is not points") };
+            for array in sample.attributes.iter_mut().chain(&mut sample.extras).filter(|array| array.name == name) {
+                *array = scaled(array, 1.003);
+            }
+            assert_eq!(found.verdict().finding, Finding::Disagrees, "{name}");
+        }
     });
 }
