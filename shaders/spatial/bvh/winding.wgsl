@@ -31,7 +31,7 @@ const COINCIDENT_VOTE = 4u;
 struct Round {
     direction: vec3f,
     aim: u32,
-    // A point is decided once it has this many full votes and next to none against.
+    // A point is decided once one side has this many full votes, and two more for each vote against.
     votes_needed: u32,
     // 1 if every edge is shared by triangles that agree, so that a winding number other than 0 is certain.
     is_closed: u32,
@@ -60,7 +60,7 @@ fn passage(it: Triangle, ray: Ray) -> f32 {
 
 fn is_decided(tally: Tally) -> bool {
     let votes = vec2u(tally.votes & 0xffffu, tally.votes >> 16u);
-    return max(votes.x, votes.y) >= this_round.votes_needed * FULL_VOTE && min(votes.x, votes.y) < FULL_VOTE / 2u;
+    return max(votes.x, votes.y) >= this_round.votes_needed * FULL_VOTE + 2u * min(votes.x, votes.y);
 }
 
 fn ray_for(point: vec3f) -> Ray {

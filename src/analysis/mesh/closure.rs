@@ -77,24 +77,33 @@ impl Topology {
     }
 }
 
+/// The fraction of the lines through a mesh that find a hole, or `None` if the mesh is closed.
+pub async fn leak_fraction(context: &Context<'_>, name: &str) -> Result<Option<f64>> {
+    struct Leak(f64);
+
+    if Topology::of(context, name).await?.is_closed {
+        return Ok(None);
+    }
+    let memo = &mesh(context, name)?.memo;
+    let leak = match memo.get::<Leak>() {
+        Some(known) => known,
+        None => memo.keep(Leak(bvh(context, name).await?.leak_fraction(context.gpu, context.job).await?)),
+    };
+    Ok(Some(leak.0))
+}
+
 impl Closure {
     pub async fn of(context: &Context<'_>, name: &str) -> Result<Self> {
         let topology = Topology::of(context, name).await?;
-        if topology.is_closed {
+        let Some(leak) = leak_fraction(context, name).await? else {
             return Ok(if topology.faces_inwards { Closure::InsideOut } else { Closure::Closed });
-        }
-        let memo = &mesh(context, name)?.memo;
-        if let Some(known) = memo.get() {
-            return Ok(*known);
-        }
-        let leak = bvh(context, name).await?.leak_fraction(context.gpu, context.job).await?;
+        };
         let max_leak = if topology.faces_inwards { MAX_LEAK_INSIDE_OUT } else { MAX_LEAK };
-        let closure = match (leak <= max_leak, topology.has_paired_edges) {
+        Ok(match (leak <= max_leak, topology.has_paired_edges) {
             (true, true) => Closure::Inconsistent,
             (true, false) => Closure::NearlyClosed,
             (false, _) => Closure::Open,
-        };
-        Ok(*memo.keep(closure))
+        })
     }
 
     /// What a negative distance means.

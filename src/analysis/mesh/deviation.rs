@@ -1,7 +1,7 @@
 //! The distance from points to a mesh's surface: the part of `distance` where `to` is a mesh.
 
 use super::bvh;
-use super::closure::Closure;
+use super::closure::{Closure, leak_fraction};
 use super::reference::{Sides, Surface, distance_to};
 use crate::analysis::audit::{Audit, ROUNDING, Rows};
 use crate::analysis::{Context, Evidence, Verdict};
@@ -30,10 +30,10 @@ pub async fn measure(
         let (feet, sites) = bvh.feet((gpu, context.job), &part.vertices, transfer).await?;
         let is_open = closure == Some(Closure::Open);
         let is_solid = closure.is_some() && !is_open;
-        let is_closed = matches!(closure, Some(Closure::Closed | Closure::InsideOut));
+        let leak = if is_solid { leak_fraction(context, "to").await? } else { None };
         let normals = if is_open { bvh.normals_at((gpu, context.job), &sites).await?.sums } else { gpu.buffer(0)? };
         let tallies = match is_solid {
-            true => bvh.vote_on_inside(gpu, context.job, &part.vertices, transfer, is_closed).await?,
+            true => bvh.vote_on_inside(gpu, context.job, &part.vertices, transfer, leak).await?,
             false => gpu.buffer(0)?,
         };
         let siding = Siding { first: first as u32, is_solid: is_solid.into(), is_open: is_open.into() };

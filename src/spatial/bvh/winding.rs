@@ -15,8 +15,6 @@ use crate::resident::Vertex;
 const SLANT: Vec3 = Vec3::new(1.0, 0.737_124_3, 0.519_318_7);
 /// A point that is still undecided after this many rays takes the majority's side.
 const MAX_RAYS: u32 = 32;
-/// Rays that must agree, unless the mesh is closed.
-const VOTES_NEEDED: u32 = 4;
 const PROBING_LINES: usize = 2048;
 
 // As in `winding.wgsl`.
@@ -42,18 +40,29 @@ fn direction_of(ray: u32) -> Vec3 {
     if ray.is_multiple_of(2) { direction } else { -direction }
 }
 
+/// How many rays must agree, so that all of them are misled at no more than about one point in a million.
+fn votes_needed(leak: Option<f64>) -> u32 {
+    match leak {
+        None => 1,
+        Some(..0.001) => 2,
+        Some(..0.02) => 3,
+        Some(_) => 4,
+    }
+}
+
 impl Bvh {
-    /// Each point's votes for inside and outside. `is_closed` says that the two triangles of every edge agree.
+    /// Each point's votes for inside and outside. `leak` is the `leak_fraction`, or `None` for a closed mesh.
     pub async fn vote_on_inside(
         &self,
         gpu: &Gpu,
         job: &Job,
         points: &Buffer<Vertex>,
         transfer: Transfer,
-        is_closed: bool,
+        leak: Option<f64>,
     ) -> Result<Buffer<Tally>> {
         let tallies = gpu.zeros(points.len())?;
-        let votes_needed = if is_closed { 1 } else { VOTES_NEEDED };
+        let is_closed = leak.is_none();
+        let votes_needed = votes_needed(leak);
         for ray in 0..MAX_RAYS {
             let (direction, aim) =
                 if is_closed && ray == 0 { (SLANT, AIM_OUTWARDS) } else { (direction_of(ray), AIM_FIXED) };
