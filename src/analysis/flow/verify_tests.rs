@@ -98,6 +98,18 @@ fn lines_that_end_in_still_flow_or_never_start_are_confirmed() {
 }
 
 #[test]
+fn a_line_that_stops_in_a_dip_of_the_speed_between_kept_vertices_is_confirmed() {
+    let dip = field(0.0, 10.0, [11; 3], |p| DVec3::X * if p.x == 4.0 { 0.1 } else { 1.0 });
+    let seeds: Vec<DVec3> = (0..20).map(|seed| DVec3::new(1.0 + 0.05 * f64::from(seed), 5.2, 2.1)).collect();
+    on(Limits::DEFAULT, async |gpu| {
+        let settings = json!({ "integrator": "rk45", "keep_every": 8, "min_speed": 0.25, "direction": "forward" });
+        let run = run(&gpu, &streamlines::ANALYSIS, &dip, Some(&seeds), settings).await;
+        assert!(run.fact("ends_stagnant") > 0.0);
+        run.assert_verified();
+    });
+}
+
+#[test]
 fn a_stream_surface_with_a_displaced_vertex_is_noticed() {
     on(Limits::DEFAULT, async |gpu| {
         let settings = json!({ "from": [2, 2, 2], "to": [3, 3, 3], "count": 5, "adaptive": false, "max_steps": 10 });

@@ -18,6 +18,7 @@ pub const STEP_BUDGET: u64 = 40_000;
 const UNDERFLOW: f64 = 1e-30;
 /// RK45 may shorten a step to about 2^-14 cells.
 const RK45_HALVINGS: i32 = 14;
+const SPEED_SAMPLES_PER_CELL: u32 = 32;
 
 /// One way of one line, from its seed outwards.
 pub struct Track {
@@ -209,8 +210,12 @@ impl<'a> Check<'a> {
             }
             // RK45's step is not known, so each length that it may have had is tried.
             let cell = self.reference.cell_length(from);
-            at = self.reference.along_exact(from, way * cell);
-            let passes_slow_flow = self.params.keep_every > 1 && self.reference.speed(at) <= min_speed;
+            // Between kept vertices, any step may have ended in a narrow dip of the speed.
+            let passes_slow_flow = self.params.keep_every > 1
+                && (0..SPEED_SAMPLES_PER_CELL).any(|_| {
+                    at = self.reference.along_exact(at, way * cell / f64::from(SPEED_SAMPLES_PER_CELL));
+                    self.reference.speed(at) <= min_speed * (1.0 + ALLOWED)
+                });
             let mut lengths = (0..=RK45_HALVINGS).map(|halvings| way * cell * 0.5_f64.powi(halvings));
             passes_slow_flow || lengths.any(|length| self.reference.meets_sink(from, length))
         })
