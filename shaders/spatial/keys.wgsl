@@ -14,6 +14,12 @@ struct Ruling {
     // The number of the first of these vertices in the whole cloud.
     first: u32,
     anchor: vec3f,
+    // The fraction of a coordinate by which it is raised before its cell is found.
+    nudge: f32,
+    // If `takes_strays` is set, only the points outside this box get a key, and it sorts after all others.
+    bulk_low: vec3f,
+    takes_strays: u32,
+    bulk_high: vec3f,
 }
 
 @group(0) @binding(0) var<uniform> ruling: Ruling;
@@ -49,11 +55,20 @@ fn make_keys(invocation: Invocation) {
         return;
     }
     let vertex = vertices[i];
-    let place = floor((position_of(vertex) - ruling.corner) * ruling.cells_per_unit) + ruling.anchor;
+    let position = position_of(vertex);
+    if ruling.takes_strays != 0u && all(position >= ruling.bulk_low) && all(position <= ruling.bulk_high) {
+        return;
+    }
+    let offset = position - ruling.corner + ruling.nudge * (abs(position) + abs(ruling.corner));
+    let place = floor(offset * ruling.cells_per_unit) + ruling.anchor;
     let at = vec3u(clamp(place, vec3f(), vec3f(f32((1u << ruling.depth) - 1u))));
     var key = key_of(at);
     if HILBERT {
         key = hilbert_key(at);
+    }
+    if ruling.takes_strays != 0u {
+        // The very last key is that of the absent.
+        key = Key(min(key.x, 0xfffffffeu), key.y | 0x80000000u);
     }
     if vertex.w == ABSENT {
         key = Key(0xffffffffu);

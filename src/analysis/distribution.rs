@@ -42,6 +42,15 @@ impl<'a> Distribution<'a> {
         Self::of_sorted(self.gpu, self.sorted.truncated(count as usize), self.unit).await
     }
 
+    /// Of those that are above 0, or of all if none is.
+    pub async fn positive(self) -> Result<Self> {
+        let first = self.counts_up_to(&[0.0]).await?[0] as usize;
+        if first == 0 || first == self.sorted.len() {
+            return Ok(self);
+        }
+        Self::of_sorted(self.gpu, self.gpu.copy_of(&self.sorted, first..self.sorted.len())?, self.unit).await
+    }
+
     async fn of_sorted(gpu: &'a Gpu, sorted: Buffer<f32>, unit: f64) -> Result<Self> {
         let stretches = gpu.buffer::<Stretch>(sorted.len().div_ceil(STRETCH))?;
         gpu.kernel(&SUM_STRETCHES).bind("sorted", &sorted).bind("stretches", &stretches).run(stretches.len())?;

@@ -33,6 +33,17 @@ impl Bounds {
         Self { min: self.min - margin, max: self.max + margin }
     }
 
+    /// Whether the point is inside the box or on it.
+    pub fn contains(&self, point: DVec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    /// The part that both boxes share, if any.
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        let shared = Self { min: self.min.max(other.min), max: self.max.min(other.max) };
+        shared.min.cmple(shared.max).all().then_some(shared)
+    }
+
     pub fn centre(&self) -> DVec3 {
         self.min.midpoint(self.max)
     }

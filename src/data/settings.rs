@@ -283,7 +283,11 @@ impl Spec {
                 .and_then(Length::parse)
                 .filter(|length| in_range(&length.value))
                 .map(|length| length.to_string().into()),
-            Type::Number => value.as_f64().filter(in_range).map(Value::from),
+            // An integer that f64 would round, such as a 64-bit id, stays as it was typed.
+            Type::Number => value.as_f64().filter(in_range).map(|number| {
+                let is_long_integer = !value.is_f64() && number.abs() >= 2_f64.powi(f64::MANTISSA_DIGITS as i32);
+                if is_long_integer { value.clone() } else { number.into() }
+            }),
             Type::Count => value.as_f64().filter(in_range).filter(|n| n.fract() == 0.0).map(|n| (n as u64).into()),
             Type::Flag => value.as_bool().map(Value::from),
             Type::Choice(options) => match value.as_str() {
@@ -340,7 +344,10 @@ impl Spec {
             words.map(number).collect::<Option<Vec<_>>>().map(Value::from)
         };
         let value = match self.kind {
-            Type::Number | Type::Count => number(text.trim()).map(Value::from),
+            Type::Number | Type::Count => match text.trim().parse::<serde_json::Number>() {
+                Ok(integer) if !integer.is_f64() => Some(integer.into()),
+                _ => number(text.trim()).map(Value::from),
+            },
             Type::Flag => text.parse::<bool>().ok().map(Value::from),
             Type::Point | Type::Direction | Type::Interval | Type::Numbers | Type::Counts => numbers(text),
             Type::Records(_) if text.trim_start().starts_with('[') => serde_json::from_str(text).ok(),

@@ -31,7 +31,7 @@ pub struct Picture<'a> {
 impl Picture<'_> {
     fn bounds(&self) -> Option<Bounds> {
         let items = self.drawables.iter().map(|drawable| &drawable.item).filter(|item| !item.is_illustration);
-        items.filter_map(|item| item.resident.bounds()).reduce(Bounds::union)
+        items.filter_map(|item| item.resident.bounds_to_show()).reduce(Bounds::union)
     }
 
     /// The last plot sets the scales, or else the first source. The rest is taken to be in its coordinates.

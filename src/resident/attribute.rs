@@ -7,11 +7,14 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
-use super::pack::{Feed, Meaning, Portion, Quantity};
+use super::pack::{ExactValue, Feed, Meaning, Portion, Precision, Quantity};
 use super::upload::Stream;
-use super::{Lineage, Part, ResidentField, part_capacity, take_rows};
-use crate::error::Result;
+use super::{Lineage, Part, ResidentField, part_capacity, read_rows, take_rows};
+use crate::error::{Error, Result};
 use crate::gpu::{Buffer, Extremes, Gpu, Job, MISSING, Strided};
+
+/// The most rows that one request for exact values spans.
+const EXACT_SPAN: usize = 1 << 16;
 
 /// One attribute of one part, as `(value - base) / scale`. A vector takes four floats: x, y, z and its length.
 #[derive(Clone)]
@@ -39,7 +42,7 @@ pub struct Attribute {
 enum Origin {
     Stored(Rc<[Column]>),
     Probed { field: Rc<ResidentField>, channel: usize },
-    Fed { feed: Rc<dyn Feed>, index: usize, base: f64, scale: f64 },
+    Fed { feed: Rc<dyn Feed>, index: usize, base: f64, scale: f64, precision: Precision },
     Inherited { lineage: Lineage, index: usize },
 }
 
@@ -105,8 +108,9 @@ impl Attribute {
         Self { name: "speed".into(), meaning: Meaning::Scalar, ..Self::probed(field, channel) }
     }
 
-    pub(super) fn fed(feed: &Rc<dyn Feed>, index: usize, Quantity { name, meaning, base, scale }: Quantity) -> Self {
-        Self::new(&name, meaning, Origin::Fed { feed: feed.clone(), index, base, scale })
+    pub(super) fn fed(feed: &Rc<dyn Feed>, index: usize, quantity: Quantity) -> Self {
+        let Quantity { name, meaning, base, scale, precision } = quantity;
+        Self::new(&name, meaning, Origin::Fed { feed: feed.clone(), index, base, scale, precision })
     }
 
     pub fn is_vector(&self) -> bool {
@@ -135,7 +139,7 @@ impl Attribute {
                 let samples = field.samples(gpu, job, *channel).await?;
                 parts.iter().map(|part| samples.probe(gpu, &part.vertices, self.is_vector())).collect()
             }
-            &Origin::Fed { ref feed, index, base, scale } => {
+            &Origin::Fed { ref feed, index, base, scale, .. } => {
                 let mut columns = Vec::new();
                 for (part, Part { vertices, .. }) in parts.iter().enumerate() {
                     let stream = Stream { gpu, job, feed: &**feed, part, parts: parts.len() };
@@ -158,6 +162,43 @@ impl Attribute {
         }
     }
 
+    /// The precision of its source's values. None if it was computed on the GPU, which then holds it exactly.
+    pub fn source_precision(&self) -> Option<Precision> {
+        match &self.origin {
+            Origin::Fed { precision, .. } => Some(*precision),
+            Origin::Inherited { lineage, index } => lineage.parent.attributes[*index].source_precision(),
+            Origin::Stored(_) | Origin::Probed { .. } => None,
+        }
+    }
+
+    /// Asks its source for the unrounded values at these rows, which rise. `parts` are those of its geometry.
+    pub async fn exact_values(&self, gpu: &Gpu, job: &Job, parts: &[Part], rows: &[u32]) -> Result<Vec<ExactValue>> {
+        match &self.origin {
+            Origin::Fed { feed, index, .. } => {
+                let mut values: Vec<ExactValue> = Vec::with_capacity(rows.len());
+                for (part, (first, own)) in Part::numbered(parts).enumerate() {
+                    let ends = [first, first + own.vertices.len()];
+                    let [start, end] = ends.map(|end| rows.partition_point(|&row| (row as usize) < end));
+                    for near in rows[start..end].chunk_by(|a, b| *a as usize / EXACT_SPAN == *b as usize / EXACT_SPAN) {
+                        job.progress("Reading exact values", values.len() as f64 / rows.len() as f64)?;
+                        let vertices = near.iter().map(|row| row - first as u32).collect();
+                        let bytes = feed.portion(Portion::ExactValues { quantity: *index, part, vertices }).await?;
+                        values.extend(bytemuck::pod_collect_to_vec::<u8, ExactValue>(&bytes));
+                    }
+                }
+                Ok(values)
+            }
+            Origin::Inherited { lineage: Lineage { parent, kept }, index } => {
+                let parent_rows = match kept {
+                    Some(kept) => read_rows(gpu, kept, rows).await?,
+                    None => rows.to_vec(),
+                };
+                Box::pin(parent.attributes[*index].exact_values(gpu, job, &parent.parts, &parent_rows)).await
+            }
+            Origin::Stored(_) | Origin::Probed { .. } => Err(Error::other("a computed attribute has no source")),
+        }
+    }
+
     /// Of one of the floats of each vertex, as stored.
     pub async fn extremes(&self, gpu: &Gpu, columns: &[Column], offset: u32) -> Result<Option<Extremes>> {
         if let Some(known) = self.extremes.borrow()[offset as usize] {
@@ -175,7 +216,7 @@ impl Attribute {
         match &self.origin {
             Origin::Stored(columns) => columns[part].read(gpu, vertex..vertex + 1).await.map(Some),
             Origin::Probed { field, channel } => field.value_at(gpu, *channel, position, self.is_vector()).await,
-            &Origin::Fed { ref feed, index, base, scale } => {
+            &Origin::Fed { ref feed, index, base, scale, .. } => {
                 let bytes =
                     feed.portion(Portion::Values { quantity: index, part, vertices: vertex..vertex + 1 }).await?;
                 Ok(Some(unpacked(&bytemuck::pod_collect_to_vec(&bytes), self.stride(), base, scale)))

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::{Attribute, Column, Feed, Ledger, Lineage, Memo, Presentation, Ranking, ResidentField};
 use crate::data::{Array, Bounds, Kind, Material};
@@ -34,6 +34,10 @@ pub struct Geometry {
     pub placement: DAffine3,
     /// Holds every vertex, but may be larger.
     pub bounds: Option<Bounds>,
+    /// For a cloud with strays far outside the rest: the box around the rest.
+    pub bulk: Option<Bounds>,
+    /// Whether its file has the coordinates in f32.
+    pub is_single_precision: bool,
     pub parts: Vec<Part>,
     /// How many vertices have no position.
     pub absent: usize,
@@ -117,6 +121,8 @@ impl Geometry {
             shape,
             placement,
             bounds,
+            bulk: None,
+            is_single_precision: false,
             parts,
             absent,
             attributes,
@@ -153,6 +159,11 @@ impl Geometry {
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    /// The box around its points, strays apart.
+    pub fn bulk_bounds(&self) -> Bounds {
+        self.bulk.or(self.bounds).unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ZERO })
     }
 
     pub fn vertex_count(&self) -> usize {

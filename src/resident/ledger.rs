@@ -47,7 +47,10 @@ impl Ledger {
         };
         let mut floats: Vec<f32> = bytemuck::cast_vec(words);
         let real = |stored: f32| if stored == MISSING { f64::NAN } else { f64::from(stored) * unit };
-        let values = if fits_f32(unit) {
+        // The distance to a stray at a no-data position can exceed f32.
+        let largest = (f64::from(f32::MAX) / unit) as f32;
+        let overflows = |stored: &f32| *stored != MISSING && stored.abs() > largest;
+        let values = if fits_f32(unit) && !floats.iter().any(overflows) {
             floats.iter_mut().for_each(|stored| *stored = real(*stored) as f32);
             Values::F32(floats)
         } else {

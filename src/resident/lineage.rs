@@ -42,6 +42,14 @@ pub fn take_rows<T: bytemuck::Pod>(
     Ok(taken)
 }
 
+/// Reads these rows of a buffer back.
+pub async fn read_rows<T: bytemuck::Pod>(gpu: &Gpu, buffer: &Buffer<T>, rows: &[u32]) -> Result<Vec<T>> {
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    gpu.read(&take_rows(gpu, std::slice::from_ref(buffer), 1, &gpu.upload(rows)?, 0..rows.len())?).await
+}
+
 impl Geometry {
     /// The same points or mesh, with these attributes as well. The first of them gives the colours.
     pub fn with(self: &Rc<Self>, own: Vec<Attribute>, ledgers: Vec<Ledger>) -> Self {
@@ -74,12 +82,30 @@ impl Geometry {
             let [min, max] = [min, max].map(|end| self.placement.transform_point3(end));
             bounds = bounds.into_iter().chain([Bounds { min, max }]).reduce(Bounds::union);
         }
-        Ok(Self { bounds, absent: 0, ..Lineage { parent: self.clone(), kept: Some(kept) }.into_geometry(parts) })
+        let bulk = self.bulk.zip(bounds).and_then(|(bulk, bounds)| {
+            let has_strays = bounds.size().max_element() > 2.0 * bulk.size().max_element();
+            bulk.intersection(bounds).filter(|_| has_strays)
+        });
+        Ok(Self { bounds, bulk, absent: 0, ..Lineage { parent: self.clone(), kept: Some(kept) }.into_geometry(parts) })
     }
 
     /// Those whose numbers stand at `places` of `rows`.
     pub fn vertices_at(&self, gpu: &Gpu, rows: &Buffer<u32>, places: Range<usize>) -> Result<Buffer<Vertex>> {
         take_rows(gpu, &self.parts.iter().map(|part| part.vertices.clone()).collect::<Vec<_>>(), 1, rows, places)
+    }
+
+    /// The positions that the GPU holds for these rows, or NaN where a row has none.
+    pub async fn positions_at(&self, gpu: &Gpu, rows: &[u32]) -> Result<Vec<DVec3>> {
+        let position = |vertex: &Vertex| match vertex.line {
+            Vertex::ABSENT => DVec3::NAN,
+            _ => self.placement.transform_point3(vertex.position.as_dvec3()),
+        };
+        let mut positions = Vec::with_capacity(rows.len());
+        for rows in rows.chunks(part_capacity(gpu)) {
+            let vertices = self.vertices_at(gpu, &gpu.upload(rows)?, 0..rows.len())?;
+            positions.extend(gpu.read(&vertices).await?.iter().map(position));
+        }
+        Ok(positions)
     }
 
     /// The geometry that its points first came from.
@@ -96,6 +122,8 @@ impl Lineage {
         Geometry {
             presentation: Presentation { kind, ..parent.presentation.clone() },
             bounds: parent.bounds,
+            bulk: parent.bulk,
+            is_single_precision: parent.is_single_precision,
             absent: parent.absent,
             attributes: (0..parent.attributes.len()).map(|index| Attribute::inherited(self.clone(), index)).collect(),
             main_attribute: parent.main_attribute,

@@ -28,10 +28,13 @@ pub use field::{ResidentField, Samples};
 pub use geometry::{Geometry, Glyphs, Part, Pulse, Shape, Vertex, part_capacity};
 use glam::DVec3;
 pub use ledger::{Ledger, Subject};
-pub use lineage::{Lineage, take_rows};
+pub use lineage::{Lineage, read_rows, take_rows};
 pub use locator::Locator;
 pub use memo::Memo;
-pub use pack::{Feed, MATERIAL_COLOUR, Meaning, Outline, Packer, Portion, Presentation, Roles};
+pub use pack::{
+    ExactValue, Feed, MATERIAL_COLOUR, MAX_COORDINATE, Meaning, Outline, Packer, Portion, Precision, Presentation,
+    Roles, coordinate_unit,
+};
 pub use ranking::Ranking;
 pub use rescale::Restorer;
 pub use textures::ResidentTextures;
@@ -85,6 +88,15 @@ impl Resident {
         match self {
             Resident::Field(field) => Some(field.bounds()),
             Resident::Geometry(geometry) => geometry.bounds,
+        }
+    }
+
+    /// The box that a view is fitted to. It leaves out a scan's strays, but not the outliers of a plot.
+    pub fn bounds_to_show(&self) -> Option<Bounds> {
+        let is_scan = !self.presentation().is_2d && self.presentation().is_in_proportion();
+        match self {
+            Resident::Geometry(geometry) if is_scan => geometry.bulk.or(geometry.bounds),
+            _ => self.bounds(),
         }
     }
 

@@ -95,6 +95,8 @@ impl Geometry {
         Geometry {
             placement: DAffine3::from_scale(scale) * self.placement,
             bounds: self.bounds.map(|bounds| bounds.scaled(scale)),
+            bulk: self.bulk.map(|bulk| bulk.scaled(scale)),
+            is_single_precision: self.is_single_precision && scale == DVec3::ONE,
             source: self.source.map(feed),
             presentation,
             ..self

@@ -43,6 +43,8 @@ async fn geometry(
         form,
         placement,
         bounds,
+        bulk,
+        is_single_precision,
         absent,
         parts: sizes,
         quantities,
@@ -76,6 +78,8 @@ async fn geometry(
     Ok(Geometry {
         presentation,
         bounds,
+        bulk,
+        is_single_precision,
         absent,
         attributes,
         main_attribute,

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::Cube;
+use super::{Cube, DEEPEST_LEVEL};
 use crate::data::{Bounds, grouped};
 use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::shaders::spatial::keys::MAKE_KEYS;
@@ -13,7 +13,7 @@ use crate::resident::{Geometry, Part};
 const NARROW_DEPTH: u32 = 10;
 
 shader_struct! {
-    struct Ruling { corner: Vec3, depth: u32, cells_per_unit: Vec3, first: u32, anchor: Vec3, _pad: u32 }
+    struct Ruling { corner: Vec3, depth: u32, cells_per_unit: Vec3, first: u32, anchor: Vec3, nudge: f32, bulk_low: Vec3, takes_strays: u32, bulk_high: Vec3, _pad: u32 }
 }
 
 /// Points are numbered through all of `parts`.
@@ -88,23 +88,70 @@ impl<'a> Cloud<'a> {
 
     /// Sorts by the cells of `cube` at level `depth`.
     pub fn sorted(&self, gpu: &Gpu, cube: Cube, depth: u32, curve: Curve) -> Result<Sorted> {
-        let (low, order) = (self.array(gpu)?, self.array(gpu)?);
-        let high = gpu.buffer(if depth > NARROW_DEPTH { self.count() } else { 0 })?;
+        self.sorted_by(gpu, &[self.ruling(cube, depth)], curve)
+    }
+
+    /// Sorts by voxel, in Morton order. Each coordinate is first raised by the fraction `nudge` of its f32 value, so
+    /// that a point on a face goes to the voxel above whichever way it was rounded.
+    pub fn sorted_by_voxel(&self, gpu: &Gpu, cube: Cube, depth: u32, nudge: f64) -> Result<Sorted> {
+        self.sorted_by(gpu, &[Ruling { nudge: nudge as f32, ..self.ruling(cube, depth) }], Curve::Morton)
+    }
+
+    /// Sorts along the finest Hilbert curve, so that points in a row lie close together.
+    ///
+    /// In one cube around strays too, the bulk would share a few cells and keep the order of its file. So the bulk has
+    /// a cube to itself, and the strays follow it, sorted in a larger cube.
+    pub fn sorted_by_locality(&self, gpu: &Gpu, bulk: Option<Bounds>) -> Result<Sorted> {
+        let Some(bulk) = bulk else {
+            return self.sorted(gpu, Cube::around(self.bounds), DEEPEST_LEVEL, Curve::Hilbert);
+        };
+        let cube = Cube::around(bulk);
+        // A no-data mark is left out of the larger cube as well. The rows that hold it are then sorted on a face.
+        let sane =
+            |own: DVec3, all: DVec3| DVec3::select((all - own).abs().cmplt(DVec3::splat(1e7 * cube.size)), all, own);
+        let outer = Bounds { min: sane(bulk.min, self.bounds.min), max: sane(bulk.max, self.bounds.max) };
+        let outer = Bounds { min: outer.min - cube.size, max: outer.max + cube.size };
+        let strays = Ruling {
+            takes_strays: 1,
+            bulk_low: self.local(bulk.min - 0.01 * cube.size).as_vec3(),
+            bulk_high: self.local(bulk.max + 0.01 * cube.size).as_vec3(),
+            ..self.ruling(Cube::around(outer), DEEPEST_LEVEL)
+        };
+        self.sorted_by(gpu, &[self.ruling(cube, DEEPEST_LEVEL), strays], Curve::Hilbert)
+    }
+
+    fn ruling(&self, cube: Cube, depth: u32) -> Ruling {
         // Counting from the cell where coordinates are finest, a stray that makes the cube huge costs no digits.
         let anchor = cube.cell_at(self.placement.translation, depth);
-        let (corner, anchor) = (self.local(cube.bounds_of(anchor).min).as_vec3(), anchor.at.as_vec3());
-        let cells_per_unit = (self.scale() / cube.side(depth)).as_vec3();
-        for (first, part) in Part::numbered(self.parts) {
-            (gpu.kernel(&MAKE_KEYS).constant("HILBERT", (curve == Curve::Hilbert).into()))
-                .uniform("ruling", &Ruling { corner, depth, cells_per_unit, first: first as u32, anchor, _pad: 0 })
-                .bind("vertices", &part.vertices)
-                .bind("low_keys", &low)
-                .bind("high_keys", &high)
-                .bind("order", &order)
-                .run(part.vertices.len())?;
+        Ruling {
+            corner: self.local(cube.bounds_of(anchor).min).as_vec3(),
+            depth,
+            cells_per_unit: (self.scale() / cube.side(depth)).as_vec3(),
+            anchor: anchor.at.as_vec3(),
+            ..Ruling::default()
         }
-        // One more bit sends the absent to the end.
-        let (keys, order) = gpu.sort_wide([low, high], order, 3 * depth + u32::from(self.absent > 0))?;
+    }
+
+    /// The first ruling gives every point a key. A second one, of the same depth, replaces the keys of the strays.
+    fn sorted_by(&self, gpu: &Gpu, rulings: &[Ruling], curve: Curve) -> Result<Sorted> {
+        let depth = rulings[0].depth;
+        let low = self.array(gpu)?;
+        let order = self.array(gpu)?;
+        let high = gpu.buffer(if depth > NARROW_DEPTH { self.count() } else { 0 })?;
+        for ruling in rulings {
+            for (first, part) in Part::numbered(self.parts) {
+                (gpu.kernel(&MAKE_KEYS).constant("HILBERT", (curve == Curve::Hilbert).into()))
+                    .uniform("ruling", &Ruling { first: first as u32, ..*ruling })
+                    .bind("vertices", &part.vertices)
+                    .bind("low_keys", &low)
+                    .bind("high_keys", &high)
+                    .bind("order", &order)
+                    .run(part.vertices.len())?;
+            }
+        }
+        // One more bit sends the strays and the absent to the end.
+        let bits = 3 * depth + u32::from(self.absent > 0 || rulings.len() > 1);
+        let (keys, order) = gpu.sort_wide([low, high], order, bits)?;
         let present = |buffer: Buffer<u32>| buffer.truncated(self.count() - self.absent);
         Ok(Sorted { keys: keys.map(present), depth, order: present(order) })
     }

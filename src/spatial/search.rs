@@ -9,13 +9,13 @@ use std::rc::Rc;
 
 use glam::{DVec3, Vec3, Vec4};
 
+use super::Cloud;
 use super::batches::Batches;
-use super::{Cloud, Cube, Curve, DEEPEST_LEVEL};
-use crate::data::power_of_two_near;
+use crate::data::Bounds;
 use crate::error::Result;
 use crate::gpu::shaders::spatial::search::{begin, build, nearest};
 use crate::gpu::{Bind, Bindings, Buffer, Call, Gpu, Job, shader_struct};
-use crate::resident::{Geometry, Part};
+use crate::resident::{Geometry, MAX_COORDINATE, Part, coordinate_unit, read_rows};
 
 pub const MOST_NEIGHBOURS: u32 = 128;
 const LEAF: usize = 8;
@@ -40,6 +40,10 @@ shader_struct! {
 
 shader_struct! {
     struct Walk { position: Vec3, leaf: u32, trail: [u32; 2], tally: u32, _pad: u32 }
+}
+
+shader_struct! {
+    pub struct Radius { length: f32, epsilon: f32 }
 }
 
 /// The points of a cloud that have a position, in Hilbert order and in a search's coordinates.
@@ -69,8 +73,9 @@ pub struct Batch {
 }
 
 impl Placed {
-    fn new(gpu: &Gpu, cloud: &Cloud, centre: DVec3, unit: f64, is_own: bool) -> Result<Self> {
-        let order = cloud.sorted(gpu, Cube::around(cloud.bounds), DEEPEST_LEVEL, Curve::Hilbert)?.order;
+    fn new(gpu: &Gpu, geometry: &Geometry, centre: DVec3, unit: f64, is_own: bool) -> Result<Self> {
+        let cloud = Cloud::of(geometry);
+        let order = cloud.sorted_by_locality(gpu, geometry.bulk)?.order;
         let array = || gpu.buffer::<Vec4>(order.len().next_multiple_of(LEAF) / 4);
         let coordinates = [array()?, array()?, array()?];
         let [x, y, z] = coordinates.clone().map(Buffer::cast::<f32>);
@@ -87,6 +92,16 @@ impl Placed {
         self.order.len()
     }
 
+    /// The search's coordinates of the points at these places in the order.
+    pub async fn coordinates_at(&self, gpu: &Gpu, places: &[u32]) -> Result<Vec<DVec3>> {
+        let mut coordinates = vec![DVec3::ZERO; places.len()];
+        for (axis, buffer) in self.coordinates.iter().enumerate() {
+            let values = read_rows(gpu, &buffer.clone().cast::<f32>(), places).await?;
+            coordinates.iter_mut().zip(values).for_each(|(point, value)| point[axis] = value.into());
+        }
+        Ok(coordinates)
+    }
+
     /// What `point_at` reads, and `order`.
     pub fn bindings(&self) -> Bindings {
         let [xs, ys, zs] = &self.coordinates;
@@ -95,28 +110,38 @@ impl Placed {
 }
 
 impl Search {
+    /// Coordinates beyond this are compressed, so distances that reach so far come out too short.
+    pub const LINEAR_RANGE: f64 = (1_u64 << 53) as f64;
+
     /// Built once, and then kept with the points. At least one of them has a position.
     pub fn of(gpu: &Gpu, geometry: &Geometry) -> Result<Rc<Self>> {
-        let cloud = Cloud::of(geometry);
-        geometry.memo.get_or_make(|| Self::build(gpu, &cloud, cloud.scale().max_element()))
+        geometry.memo.get_or_make(|| Self::build(gpu, geometry, Cloud::of(geometry).scale().max_element()))
     }
 
     /// The search among `geometry`, and other points as queries to it.
-    pub fn between(gpu: &Gpu, geometry: &Geometry, queries: &Cloud) -> Result<(Rc<Self>, Placed)> {
+    pub fn between(gpu: &Gpu, geometry: &Geometry, queries: &Geometry) -> Result<(Rc<Self>, Placed)> {
         let cloud = Cloud::of(geometry);
-        let extent = power_of_two_near(cloud.bounds.union(queries.bounds).size().max_element());
+        let own_unit = cloud.scale().max_element();
+        let bulk_size = Bounds::union(geometry.bulk_bounds(), queries.bulk_bounds()).size().max_element();
+        let extent = cloud.bounds.union(Cloud::of(queries).bounds).size().max_element();
+        let unit = coordinate_unit(bulk_size, extent);
         // Squared distances must stay well within f32, however unlike the two clouds' sizes are.
-        let search = match extent / cloud.scale().max_element() {
-            0.5..1e9 => Self::of(gpu, geometry)?,
-            _ => Rc::new(Self::build(gpu, &cloud, extent)?),
+        let search = match unit / own_unit {
+            0.5..1e9 if extent / own_unit <= 2.0 * MAX_COORDINATE => Self::of(gpu, geometry)?,
+            _ => Rc::new(Self::build(gpu, geometry, unit)?),
         };
-        let queries = Placed::new(gpu, queries, search.centre, search.unit, false)?;
+        let queries = search.place(gpu, queries)?;
         Ok((search, queries))
     }
 
-    fn build(gpu: &Gpu, cloud: &Cloud, unit: f64) -> Result<Self> {
-        let centre = cloud.placement.translation;
-        let points = Placed::new(gpu, cloud, centre, unit, true)?;
+    /// Queries that lie among the searched points, or near them.
+    pub fn place(&self, gpu: &Gpu, queries: &Geometry) -> Result<Placed> {
+        Placed::new(gpu, queries, self.centre, self.unit, false)
+    }
+
+    fn build(gpu: &Gpu, geometry: &Geometry, unit: f64) -> Result<Self> {
+        let centre = geometry.placement.translation;
+        let points = Placed::new(gpu, geometry, centre, unit, true)?;
         let nodes_in = |tier: u32| points.count().div_ceil(LEAF).div_ceil(4 << (2 * tier));
         let count = 1 + (0..).take_while(|&tier| nodes_in(tier) > 1).count() as u32;
         let tiers = Tiers { count, room: (4 * nodes_in(0)).div_ceil(3) as u32, points: points.count() as u32 };
@@ -128,9 +153,31 @@ impl Search {
         Ok(Self { points, centre, unit, tiers, boxes })
     }
 
-    /// The squared distance that all points within `radius` are below, and no others.
-    pub fn bound(&self, radius: f64) -> f32 {
-        ((radius / self.unit).powi(2).clamp(1e-36, 1e35) as f32).next_up()
+    /// A radius for a kernel that allows for rounding. `epsilon` is the relative rounding of a coordinate.
+    pub fn radius(&self, length: f64, epsilon: f64) -> Radius {
+        Radius { length: (length / self.unit).clamp(1e-18, 2e17) as f32, epsilon: epsilon as f32 }
+    }
+
+    /// For each of some positions, given in the search's coordinates, the nearest point's place in the order.
+    pub async fn nearest_places(&self, (gpu, job): (&Gpu, &Job), coordinates: &[DVec3]) -> Result<Vec<u32>> {
+        let positions: Vec<DVec3> = coordinates.iter().map(|point| self.centre + self.unit * point).collect();
+        let queries = self.place(gpu, &Geometry::dots(gpu, &positions)?)?;
+        let mut batches = Batches::new((gpu, job), "Finding neighbours", queries.count(), 2, WALK_BYTES);
+        let mut found = Vec::new();
+        while let Some(range) = batches.advance()? {
+            let points = gpu.buffer::<[u32; 4]>(range.len())?;
+            let lists = Bindings::default().uniform("k", &1_u32).bind("found_points", &points);
+            let lists = lists.bind("found_squares", &gpu.buffer::<Vec4>(range.len())?);
+            let call = || gpu.kernel(&nearest::FIND_NEAREST).constant("FOURS", 1).with(&lists);
+            self.walk_batch(gpu, &queries, &batches, range, call).await?;
+            // A list of one has three blanks in front.
+            found.extend(gpu.read(&points).await?.iter().map(|list| list[3]));
+        }
+        let mut places = vec![0; coordinates.len()];
+        for (query, place) in gpu.read(&queries.order).await?.into_iter().zip(found) {
+            places[query as usize] = place;
+        }
+        Ok(places)
     }
 
     /// Finds each query's `k` nearest points, and hands them to `consume` batch by batch.

@@ -86,7 +86,8 @@ fn weigh_edges(invocation: Invocation) {
         let theirs = normal_at(other);
         let agreement = dot(normal, theirs);
         let steepness = (abs(dot(offset, normal)) + abs(dot(offset, theirs))) / max(length(offset), 1.0e-18);
-        let doubt = u32(127.0 * saturate((length(cross(normal, theirs)) + steepness) / 3.0));
+        // A doubt of 0 is for the edges across a fold, which the host adds.
+        let doubt = 1u + u32(126.0 * saturate((length(cross(normal, theirs)) + steepness) / 3.0));
         marks[edge / 4u] |= (2u * doubt + u32(agreement < 0.0)) << (8u * (edge % 4u));
     }
     edges[EDGES * count + i] = marks[0];
@@ -103,7 +104,9 @@ fn lean(invocation: Invocation) {
     if aim.usual_reach > 0.0 {
         weight = clamp(leanings[point] / aim.usual_reach, 0.0625, 16.0);
     }
-    leanings[point] = weight * weight * dot(normal_at(point), aim.along + aim.outward * point_at(point));
+    // The limit keeps a far stray's vote from overflowing.
+    let agreement = clamp(dot(normal_at(point), aim.along + aim.outward * point_at(point)), -4.0, 4.0);
+    leanings[point] = weight * weight * agreement;
 }
 
 // Writes those that belong to one part of the cloud.

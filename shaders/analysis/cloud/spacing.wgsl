@@ -4,18 +4,24 @@
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::random::scrambled;
 import package::spatial::search::batch::span;
-import package::spatial::search::walk::{is_walking, next_points, put_down, take_point, take_up, walk};
+import package::spatial::search::walk::{Radius, distance_rounding, is_walking, next_points, put_down, take_point, take_up, walk};
 
 const OPEN = 0u;
 const DROPPED = 1u;
 const NEWLY_KEPT = 2u;
 const KEPT = 3u;
 
-@group(0) @binding(0) var<uniform> bound: f32;
+@group(0) @binding(0) var<uniform> radius: Radius;
 @group(0) @binding(1) var<storage, read_write> states: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> any_lost: array<atomic<u32>>;
 @group(0) @binding(3) var<storage, read> order: array<u32>;
 @group(0) @binding(4) var<storage, read_write> flags: array<u32>;
+
+// Points at exactly the spacing both stay, whichever way they were rounded.
+fn squared_spacing() -> f32 {
+    let narrowed = radius.length - distance_rounding(radius.length, radius.epsilon);
+    return narrowed * narrowed;
+}
 
 @compute @workgroup_size(64)
 fn contest(invocation: Invocation) {
@@ -24,12 +30,17 @@ fn contest(invocation: Invocation) {
     if !take_up(query) || atomicLoad(&states[point]) != OPEN {
         return;
     }
+    let bound = squared_spacing();
     var has_lost = false;
     while is_walking() && !has_lost {
         var near = next_points(bound);
         while near != 0u {
             let other = take_point(&near);
-            has_lost |= scrambled(other) > scrambled(point) && atomicLoad(&states[other]) != DROPPED;
+            // A point kept in an earlier round has dropped all that are near by its own measure.
+            if scrambled(other) > scrambled(point) {
+                let state = atomicLoad(&states[other]);
+                has_lost |= state == OPEN || state == NEWLY_KEPT;
+            }
         }
     }
     if has_lost {
@@ -48,6 +59,7 @@ fn drop_the_near(invocation: Invocation) {
     if !take_up(query) || atomicLoad(&states[point]) != NEWLY_KEPT {
         return;
     }
+    let bound = squared_spacing();
     while is_walking() {
         var near = next_points(bound);
         while near != 0u {

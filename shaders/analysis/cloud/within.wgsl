@@ -2,9 +2,9 @@
 
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::spatial::search::batch::number_in_cloud;
-import package::spatial::search::walk::{is_walking, next_points, put_down, take_up, walk};
+import package::spatial::search::walk::{Radius, distance_rounding, is_walking, next_points, put_down, take_up, walk};
 
-@group(0) @binding(0) var<uniform> bound: f32;
+@group(0) @binding(0) var<uniform> radius: Radius;
 @group(0) @binding(1) var<storage, read_write> counts: array<u32>;
 
 @compute @workgroup_size(64)
@@ -13,6 +13,9 @@ fn count_within(invocation: Invocation) {
     if !take_up(query) {
         return;
     }
+    // Points at exactly the radius count, whichever way they were rounded.
+    let widened = radius.length + distance_rounding(radius.length, radius.epsilon);
+    let bound = widened * widened;
     while is_walking() {
         let near = next_points(bound);
         walk.tally += countOneBits(near);

@@ -73,7 +73,8 @@ fn offer(cell: i32, depth: u32, number: u32) {
 fn draw(entry: u32, share: i32) {
     let index = index_in(entry);
     let seen = splatting.to_pixels * vec4f(position_of(vertices[index]), 1.0);
-    if seen.z <= 0.0 || seen.z > seen.w {
+    // A stray at a no-data height may overflow, and then fails the last test.
+    if !(seen.z > 0.0 && seen.z <= seen.w && seen.w < 1.0e30) {
         return;
     }
     let centre = seen.xy / seen.w;

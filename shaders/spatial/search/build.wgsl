@@ -22,6 +22,15 @@ struct Frame {
 // `Boxes`, as floats: a store to one component of a vector may rewrite the others.
 @group(0) @binding(7) var<storage, read_write> box_floats: array<f32>;
 
+// 2^53, as `Search::LINEAR_RANGE`.
+const LINEAR_RANGE = 9007199254740992.0f;
+
+// Far coordinates grow only logarithmically, so that their squares do not overflow. They keep their order.
+fn compressed(position: vec3f) -> vec3f {
+    let excess = log2(max(abs(position) / LINEAR_RANGE, vec3f(1.0)));
+    return select(position, sign(position) * LINEAR_RANGE * (1.0 + excess / 16.0), abs(position) > vec3f(LINEAR_RANGE));
+}
+
 // One invocation takes one place in the order, if its point is among these vertices.
 @compute @workgroup_size(256)
 fn place_points(invocation: Invocation) {
@@ -35,7 +44,7 @@ fn place_points(invocation: Invocation) {
         if vertex >= arrayLength(&vertices) {
             return;
         }
-        position = position_of(vertices[vertex]) * frame.scale + frame.shift;
+        position = compressed(position_of(vertices[vertex]) * frame.scale + frame.shift);
     }
     placed_x[i] = position.x;
     placed_y[i] = position.y;

@@ -12,6 +12,12 @@ const BITS = vec4u(1u, 2u, 4u, 8u);
 // Whether a box that is wholly within the bound is added to the tally rather than entered.
 override TALLIES: bool = false;
 
+struct Radius {
+    length: f32,
+    // The relative rounding of a coordinate.
+    epsilon: f32,
+}
+
 @group(3) @binding(0) var<storage, read> boxes: array<Boxes>;
 @group(3) @binding(1) var<storage, read_write> unfinished: array<atomic<u32>>;
 
@@ -26,6 +32,13 @@ fn as_bits(flags: vec4<bool>) -> u32 {
 fn on_trail(children: u32, tier: u32) -> vec2u {
     let bits = children << (4u * (tier & 7u));
     return select(vec2u(bits, 0u), vec2u(0u, bits), tier >= 8u);
+}
+
+// How far rounding may have moved the query's distance to a point about `radius` away, where a coordinate is off by up
+// to the fraction `epsilon`. A coordinate too large to resolve the radius is left out: those near it are equal to it.
+fn distance_rounding(radius: f32, epsilon: f32) -> f32 {
+    let size = abs(walk.position);
+    return epsilon * (length(select(size, vec3f(), epsilon * size > vec3f(radius / 8.0))) + 4.0 * radius);
 }
 
 fn is_walking() -> bool {

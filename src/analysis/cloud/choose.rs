@@ -60,7 +60,25 @@ pub fn by_value(
     invert: bool,
 ) -> Result<Buffer<u32>> {
     let interval = |ends: &[f64; 2]| Vec2::from(ends.map(|end| stored(end, columns[0].base, columns[0].scale)));
-    let intervals = gpu.upload(&intervals.iter().map(interval).collect::<Vec<_>>())?;
+    by_stored_value(gpu, geometry, columns, &intervals.iter().map(interval).collect::<Vec<_>>(), invert)
+}
+
+/// Flags the points whose value f32 cannot tell from one of the limits.
+pub fn tied_with(gpu: &Gpu, geometry: &Geometry, columns: &[Column], limits: &[f64]) -> Result<Buffer<u32>> {
+    // A GPU may take subnormal numbers for 0.
+    let margin = 2.0 * f32::MIN_POSITIVE;
+    let around = |&limit: &f64| stored(limit, columns[0].base, columns[0].scale) + Vec2::new(-margin, margin);
+    by_stored_value(gpu, geometry, columns, &limits.iter().map(around).collect::<Vec<_>>(), false)
+}
+
+fn by_stored_value(
+    gpu: &Gpu,
+    geometry: &Geometry,
+    columns: &[Column],
+    intervals: &[Vec2],
+    invert: bool,
+) -> Result<Buffer<u32>> {
+    let intervals = gpu.upload(intervals)?;
     let call =
         |part: usize| gpu.kernel(&IN_ANY_INTERVAL).bind("values", &columns[part].values).bind("intervals", &intervals);
     flags(gpu, geometry, invert, call)

@@ -4,9 +4,8 @@ use glam::{DMat3, DVec3};
 use serde_json::json;
 
 use super::choose::{self, Between};
-use super::reference::Sample;
+use super::reference::{Sample, SelectionAudit};
 use super::{OF_POINTS, length_spec, points, tidy};
-use crate::analysis::audit::Audit;
 use crate::analysis::{Analysis, Context, Evidence, Guide, Handle, Motion, Outcome, Verdict};
 use crate::data::Bounds;
 use crate::data::settings::{Declared, Settings, Slider, Spec, Type, filled_in, object, settings};
@@ -138,8 +137,8 @@ async fn crop(context: &Context<'_>) -> Result<Outcome> {
 
 async fn section(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, geometry) = (context.gpu, points(context, "points")?);
-    let cloud = Cloud::of(geometry);
-    let (bounds, size) = (cloud.bounds, cloud.bounds.size());
+    let bounds = geometry.bulk_bounds();
+    let size = bounds.size();
     let length = if size == DVec3::ZERO { 1.0 } else { size.max_element() };
     let automatic = object(json!({
         "centre": bounds.centre(),
@@ -153,17 +152,32 @@ async fn section(context: &Context<'_>) -> Result<Outcome> {
     Ok(Outcome { automatic, ..choose::keep(gpu, geometry, flags).await? })
 }
 
-/// Every point is checked. One within rounding of a face may go either way.
+/// Every point is checked. One within f32's rounding of a face is excused if it went the other way.
 fn verify(evidence: &Evidence, slabs: &[Between], invert: bool) -> Result<Verdict> {
-    let (sample, mut audit) = (Sample::among_first(evidence)?, Audit::default());
-    for (position, is_kept) in sample.among().iter().zip(sample.kept()?) {
-        let depths =
-            slabs.iter().map(|(across, [low, high])| (across.dot(*position) - low).min(high - across.dot(*position)));
-        let depth = depths.fold(f64::INFINITY, f64::min);
-        audit.judged(match position.is_finite() {
-            true => depth.abs() <= sample.rounding(*position, 0.0) || is_kept == ((depth > 0.0) != invert),
-            false => !is_kept,
-        });
+    let sample = Sample::among_first(evidence)?;
+    let mut audit = SelectionAudit::default();
+    for (&position, is_kept) in sample.among().iter().zip(sample.kept()?) {
+        if !position.is_finite() {
+            if is_kept {
+                audit.add(true, false, false);
+            }
+            continue;
+        }
+        let rounding = sample.rounding_by_axis(position, 0.0);
+        let mut is_inside = true;
+        let mut may_be_inside = true;
+        let mut may_be_outside = false;
+        for (across, [low, high]) in slabs {
+            let along = across.dot(position);
+            let depth = (along - low).min(high - along);
+            // A decimal that is typed for a face, and the same decimal in a file, may differ in their last bits.
+            let on_face = 8.0 * f64::EPSILON * across.abs().dot(position.abs());
+            let margin = across.abs().dot(rounding) + on_face;
+            is_inside &= depth >= -on_face;
+            may_be_inside &= depth >= -margin;
+            may_be_outside |= depth <= margin;
+        }
+        audit.add(is_kept != invert, is_inside, may_be_inside && may_be_outside);
     }
-    Ok(audit.verdict(""))
+    Ok(audit.verdict())
 }

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DVec2, DVec3};
 
-use super::reference::{Plane, Sample};
+use super::reference::{Neighbourhood, Plane, Sample, record_error};
 use super::{OF_POINTS, at_most_all, count_spec, points, present};
 use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
@@ -27,6 +27,9 @@ pub static ANALYSIS: Analysis = Analysis {
     coordinates: Coordinates::DistancesOnly,
     ..OF_POINTS
 };
+
+/// A larger relative error is at best excused by Verify, however much rounding there is.
+const MAX_ERROR: f64 = 0.01;
 
 choices! { enum Per { Area = "area" "Area", Volume = "volume" "Volume" } }
 
@@ -108,26 +111,28 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
     let [densities, areas, spacings] =
         [sample.rows.array("density")?, sample.rows.array("area")?, sample.rows.array("spacing")?];
     for (item, _, query) in sample.queries() {
-        let Some(offsets) = sample.neighbourhood(query, params.k as usize) else { continue };
-        let (reach, plane) = (offsets[offsets.len() - 1].length(), Plane::through(&offsets));
-        let room = PI * reach * reach * if params.per == Per::Volume { 4.0 / 3.0 * reach } else { 1.0 };
-        let (error, moved) = (
-            (densities.get(item, 0) * room / (offsets.len() as f64 - 1.5) - 1.0).abs(),
-            1e-6 + sample.rounding(query, reach) / reach,
-        );
-        if plane.sensitivity * moved < 0.1 {
-            // The bisector towards a very near point swings widely as that moves.
-            let leverage = reach
-                / offsets
-                    .iter()
-                    .map(|offset| offset.reject_from(plane.normal).length())
-                    .filter(|gap| *gap > 0.0)
-                    .fold(reach, f64::min);
-            let area_error = (areas.get(item, 0) - cell_area(&offsets, plane.normal, reach)).abs() / (reach * reach);
-            let is_spaced_alike = (spacings.get(item, 0) - offsets[1].length()).abs() <= sample.rounding(query, reach);
-            let is_right = error <= 4.0 * moved && area_error <= 1e-3 + plane.sensitivity * moved * leverage;
-            audit.measured(100.0 * error, is_right && is_spaced_alike);
+        let Neighbourhood { offsets, reach, moved, is_tied } = sample.neighbourhood(query, params.k as usize);
+        let [density, area, spacing] = [densities, areas, spacings].map(|array| array.get(item, 0));
+        if reach == 0.0 {
+            // A point in a heap of duplicates has no density.
+            audit.judged(density.is_nan() && area == 0.0 && spacing == 0.0);
+            continue;
         }
+        let plane = Plane::through(&offsets);
+        let room = PI * reach * reach * if params.per == Per::Volume { 4.0 / 3.0 * reach } else { 1.0 };
+        let error = (density * room / (offsets.len() as f64 - 1.5) - 1.0).abs();
+        let spacing_error = (spacing - offsets[1].length()).abs() / reach;
+        let area_error = (area - cell_area(&offsets, plane.normal, reach)).abs() / (reach * reach);
+        // The bisector towards a very near point swings widely as that moves.
+        let gaps = offsets.iter().map(|offset| offset.reject_from(plane.normal).length());
+        let leverage = reach / gaps.filter(|gap| *gap > 0.0).fold(reach, f64::min);
+        let is_area_near = area_error <= 1e-3 + plane.sensitivity * moved * leverage;
+        // A tie changes which points are used, but not how far the nearest and the last of them are.
+        let are_distances_near = error <= 4.0 * moved && spacing_error <= moved;
+        let is_slight = error.max(spacing_error).max(area_error) <= MAX_ERROR;
+        let is_area_open = is_tied || plane.sensitivity * moved >= 0.1;
+        let is_excusable = are_distances_near && (is_area_near || is_area_open) || moved >= 0.1;
+        record_error(&mut audit, 100.0 * error, are_distances_near && is_area_near && is_slight, is_excusable);
     }
     Ok(audit.verdict("% in density"))
 }

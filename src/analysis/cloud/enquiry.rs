@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use super::present;
+use super::rounding::Rounding;
+use super::{present, strays};
 use crate::analysis::Context;
 use crate::error::{ErrorKind, Result};
 use crate::gpu::shaders::analysis::cloud::{neighbours::LIST_NEIGHBOURS, within::COUNT_WITHIN};
 use crate::gpu::{Bind, Buffer, Gpu, Job, MISSING, NONE};
-use crate::resident::{Geometry, Part, take_rows};
+use crate::resident::{Geometry, Part, Shape, take_rows};
 use crate::spatial::{Batch, Cloud, Placed, Search};
 
 /// A search, and the points that ask it.
@@ -16,6 +17,7 @@ pub struct Enquiry<'a> {
     job: &'a Job,
     pub search: Rc<Search>,
     pub askers: &'a Rc<Geometry>,
+    among: &'a Geometry,
     placed: Placed,
 }
 
@@ -30,20 +32,25 @@ pub struct Lists {
 impl<'a> Enquiry<'a> {
     pub fn new(context: &Context<'a>, among: &'a Rc<Geometry>, queries: Option<&'a Rc<Geometry>>) -> Result<Self> {
         let (search, placed) = match queries {
-            Some(queries) => Search::between(context.gpu, among, &Cloud::of(queries))?,
+            Some(queries) => Search::between(context.gpu, among, queries)?,
             None => Search::of(context.gpu, among).map(|search| (search.clone(), search.points.clone()))?,
         };
-        Ok(Self { gpu: context.gpu, job: context.job, search, askers: queries.unwrap_or(among), placed })
+        Ok(Self { gpu: context.gpu, job: context.job, search, askers: queries.unwrap_or(among), among, placed })
     }
 
     pub async fn lists(&self, k: u32) -> Result<Lists> {
-        list_neighbours((self.gpu, self.job), &self.search, &Cloud::of(self.askers), &self.placed, k).await
+        let askers = Cloud::of(self.askers);
+        let mut lists = list_neighbours((self.gpu, self.job), &self.search, &askers, &self.placed, k).await?;
+        strays::restore_lists(self.gpu, &self.search, [self.askers, self.among], k as usize, &mut lists).await?;
+        Ok(lists)
     }
 
     pub async fn counts(&self, radius: f64) -> Result<Buffer<u32>> {
-        let (counts, bound) = (Cloud::of(self.askers).results(self.gpu, NONE)?, self.search.bound(radius));
+        let counts = Cloud::of(self.askers).results(self.gpu, NONE)?;
+        let rounding = Rounding::of(self.among, radius, 2);
+        let radius = self.search.radius(radius + rounding.absolute.length(), rounding.relative);
         let call =
-            || self.gpu.kernel(&COUNT_WITHIN).constant("TALLIES", 1).uniform("bound", &bound).bind("counts", &counts);
+            || self.gpu.kernel(&COUNT_WITHIN).constant("TALLIES", 1).uniform("radius", &radius).bind("counts", &counts);
         self.search.walk((self.gpu, self.job), "Counting neighbours", &self.placed, call).await?;
         Ok(counts)
     }
@@ -89,15 +96,24 @@ pub async fn usual_reach(context: &Context<'_>, geometry: &Geometry) -> Result<f
     if let Some(known) = geometry.memo.get::<UsualReach>() {
         return Ok(known.0);
     }
-    let (gpu, cloud, count) = (context.gpu, Cloud::of(geometry), present(geometry));
-    let places: Vec<u32> = (0..count as u32).step_by(count.div_ceil(SAMPLES)).collect();
+    let gpu = context.gpu;
+    let count = present(geometry);
+    let mut places: Vec<u32> = (0..count as u32).step_by(count.div_ceil(SAMPLES)).collect();
+    if geometry.bulk.is_some() {
+        // The bulk comes first in the search's order, and may be a tiny part of a scan that is mostly null returns.
+        places.extend(0..count.min(64) as u32);
+    }
     let order = [Search::of(gpu, geometry)?.points.order.clone()];
     let rows = take_rows(gpu, &order, 1, &gpu.upload(&places)?, 0..places.len())?;
-    let parts = [Part::of(geometry.vertices_at(gpu, &rows, 0..places.len())?)];
-    let sample = Cloud { parts: &parts, absent: 0, ..cloud };
+    let parts = vec![Part::of(geometry.vertices_at(gpu, &rows, 0..places.len())?)];
+    let sample = Geometry {
+        bounds: geometry.bounds,
+        bulk: geometry.bulk,
+        ..Geometry::new(Shape::Points, geometry.placement, parts)
+    };
     let (search, placed) = Search::between(gpu, geometry, &sample)?;
     let mut reaches =
-        gpu.read(&list_neighbours((gpu, context.job), &search, &sample, &placed, 9).await?.reaches).await?;
+        gpu.read(&list_neighbours((gpu, context.job), &search, &Cloud::of(&sample), &placed, 9).await?.reaches).await?;
     reaches.retain(|reach| *reach > 0.0);
     reaches.sort_by(f32::total_cmp);
     let median = reaches.get(reaches.len() / 2).map_or(0.01, |reach| f64::from(*reach));

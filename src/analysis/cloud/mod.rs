@@ -12,6 +12,9 @@ pub mod normals;
 pub mod octree;
 pub mod outliers;
 mod reference;
+mod rounding;
+mod sides;
+mod strays;
 #[cfg(test)]
 mod tests;
 pub mod thin;

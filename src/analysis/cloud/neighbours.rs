@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::enquiry::{Enquiry, Lists, usual_reach};
-use super::reference::Sample;
+use super::reference::{Sample, record, record_error};
 use super::{OF_POINTS, POINTS, count_spec, length_spec, points, present, tidy};
 use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
@@ -105,20 +105,22 @@ fn verify_nearest(evidence: &Evidence) -> Result<Verdict> {
     let (sample, k) = (Sample::among_first(evidence)?, evidence.params::<Nearest>()?.k as usize);
     let (index, distance, mut audit) = (sample.rows.array("index")?, sample.rows.array("distance")?, Audit::default());
     for (item, row, query) in sample.queries() {
-        let wanted = sample.nearest(query, k);
+        // A few more than a short list holds give the scale against which an error is slight.
+        let around = sample.nearest(query, k.max(16));
+        let wanted = &around[..k.min(around.len())];
         let named: Vec<f64> = (0..k).map(|rank| index.get(item, rank)).collect();
         let error_at = |(rank, &(wanted, _)): (usize, &(f64, usize))| {
             let own = sample.among().get(named[rank] as i64 as usize).map_or(f64::INFINITY, |at| at.distance(query));
-            (own - wanted).abs().max((distance.get(item, rank) - wanted).abs())
+            let reported = (distance.get(item, rank) - wanted).abs();
+            if reported.is_nan() { f64::INFINITY } else { reported.max((own - wanted).abs()) }
         };
         let error = wanted.iter().enumerate().map(error_at).fold(0.0, f64::max);
         let are_distinct = (0..wanted.len()).all(|rank| !named[..rank].contains(&named[rank]));
         let is_ordered = named[wanted.len()..].iter().all(|index| *index == -1.0)
             && (evidence.second.is_some() || named[0] == row as f64);
-        audit.measured(
-            error,
-            error <= sample.rounding(query, wanted.last().map_or(0.0, |last| last.0)) && are_distinct && is_ordered,
-        );
+        let rounding = sample.rounding(query, wanted.last().map_or(0.0, |last| last.0));
+        let is_within_rounding = error <= rounding && are_distinct && is_ordered;
+        record_error(&mut audit, error, is_within_rounding && sample.is_slight(error, &around), is_within_rounding);
     }
     Ok(audit.verdict("in distance"))
 }
@@ -127,8 +129,11 @@ fn verify_within(evidence: &Evidence) -> Result<Verdict> {
     let (sample, mut audit) = (Sample::among_first(evidence)?, Audit::default());
     let radius = evidence.params::<Within>()?.radius.unwrap_or_default();
     for (item, _, query) in sample.queries() {
-        let [least, most] = sample.counts_within(query, radius);
-        audit.judged((least..=most).contains(&(sample.rows.array("count")?.get(item, 0) as usize)));
+        let [wanted, least, most] = sample.counts_within(query, radius);
+        let found = sample.rows.array("count")?.get(item, 0) as usize;
+        let is_within_rounding = (least..=most).contains(&found);
+        // As for distances, an error that rounding explains needs no excuse up to 1%.
+        record(&mut audit, is_within_rounding && found.abs_diff(wanted) <= wanted / 100, is_within_rounding);
     }
     Ok(audit.verdict(""))
 }

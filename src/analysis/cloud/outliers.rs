@@ -1,9 +1,10 @@
 //! Removes the points that lie apart from the rest.
 
+use glam::DVec3;
 use serde_json::json;
 
 use super::enquiry::{Enquiry, usual_reach};
-use super::reference::Sample;
+use super::reference::{Sample, record};
 use super::{OF_POINTS, at_most_all, choose, count_spec, length_spec, points, tidy};
 use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
@@ -32,6 +33,9 @@ const ALIKE: f64 = 1e-4;
 
 /// Times the 90th percentile. One point that far out would raise the limit above all the other outliers.
 const GROSS: f64 = 100.0;
+
+/// Verify recomputes the statistical limit for a cloud of up to this many points.
+const MAX_POINTS_FOR_LIMIT: usize = 4096;
 
 choices! { enum Method { Statistical = "statistical" "Statistical", Radius = "radius" "Radius" } }
 
@@ -65,7 +69,8 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
             };
             let k = at_most_all(params.k + 1, geometry, &mut warnings);
             search.nearest((gpu, context.job), &search.points, k, average).await?;
-            let all = Distribution::of(gpu, &means, search.unit).await?;
+            // A heap of duplicates, such as null returns, says nothing about the spacing of the other points.
+            let all = Distribution::of(gpu, &means, search.unit).await?.positive().await?;
             let [most] = all.percentiles([90]).await?;
             let Distribution { mean, deviation, .. } = if most > 0.0 { all.up_to(GROSS * most).await? } else { all };
             let limit = mean + (params.deviations * deviation).max(ALIKE * mean);
@@ -98,24 +103,48 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     Ok(Outcome { automatic: object(json!({ "radius": radius, "$limit": wanted[1] })), ..outcome })
 }
 
-/// The statistical limit depends on every point, and is taken as the GPU found it.
+/// The statistical limit depends on every point. In a larger cloud it is taken as the GPU found it.
 fn verify(evidence: &Evidence) -> Result<Verdict> {
-    let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
+    let sample = Sample::among_first(evidence)?;
+    let params = evidence.params::<Params>()?;
     let limit = evidence.fact::<Option<f64>>("$limit")?.unwrap_or_default();
     let is_kept = sample.kept()?;
-    for row in sample.of_both_fates(&is_kept) {
-        let [must_stay, may_stay] = match params.method {
+    let mut audit = Audit::default();
+    for row in sample.of_both_fates(&is_kept, sample.affordable_rows().min(1024)) {
+        let position = sample.among()[row];
+        let [stays, must_stay, may_stay] = match params.method {
             Method::Statistical => {
-                let nearest = sample.nearest(sample.among()[row], params.k as usize + 1);
-                let mean =
-                    nearest.iter().map(|(distance, _)| distance).sum::<f64>() / (nearest.len().max(2) - 1) as f64;
-                let rounding = sample.rounding(sample.among()[row], 4.0 * mean);
-                [mean + rounding <= limit, mean - rounding <= limit]
+                let mean = mean_distance(&sample, position, params.k);
+                let rounding = sample.rounding(position, 4.0 * mean);
+                [mean, mean + rounding, mean - rounding].map(|mean| mean <= limit)
             }
-            Method::Radius => (sample.counts_within(sample.among()[row], params.radius.unwrap_or_default()))
+            Method::Radius => (sample.counts_within(position, params.radius.unwrap_or_default()))
                 .map(|count| count > params.min_count as usize),
         };
-        audit.judged(if is_kept[row] { may_stay } else { !must_stay });
+        record(&mut audit, is_kept[row] == stays, must_stay != may_stay);
+    }
+    if params.method == Method::Statistical && sample.among().len() <= MAX_POINTS_FOR_LIMIT {
+        audit.judged((statistical_limit(&sample, &params) - limit).abs() <= 0.01 * limit);
     }
     Ok(audit.verdict(""))
+}
+
+fn mean_distance(sample: &Sample, position: DVec3, k: u32) -> f64 {
+    let nearest = sample.nearest(position, k as usize + 1);
+    nearest.iter().map(|(distance, _)| distance).sum::<f64>() / (nearest.len().max(2) - 1) as f64
+}
+
+fn statistical_limit(sample: &Sample, params: &Params) -> f64 {
+    let positions = sample.among().iter().filter(|position| position.is_finite());
+    let mut means: Vec<f64> = positions.map(|position| mean_distance(sample, *position, params.k)).collect();
+    means.retain(|mean| *mean > 0.0);
+    means.sort_by(f64::total_cmp);
+    let Some(last) = means.len().checked_sub(1) else { return 0.0 };
+    let place = 0.9 * last as f64;
+    let [below, above] = [place.floor(), place.ceil()].map(|place| means[place as usize]);
+    means.retain(|mean| *mean <= GROSS * (below + (above - below) * place.fract()));
+    let count = means.len() as f64;
+    let mean = means.iter().sum::<f64>() / count;
+    let deviation = (means.iter().map(|own| (own - mean).powi(2)).sum::<f64>() / count).sqrt();
+    mean + (params.deviations * deviation).max(ALIKE * mean)
 }

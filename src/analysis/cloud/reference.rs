@@ -2,8 +2,9 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::analysis::Evidence;
-use crate::analysis::audit::{ROUNDING, Rows, positions};
+use crate::analysis::audit::{Audit, ROUNDING, Rows, positions};
+use crate::analysis::{Evidence, Finding, Verdict};
+use crate::data::grouped;
 use crate::error::{Error, Result};
 use crate::io::Stock;
 
@@ -17,18 +18,101 @@ pub struct Sample<'a> {
     /// None if they are the rows' own points.
     others: Option<Vec<DVec3>>,
     centres: &'a [DVec3],
+    /// The relative rounding of the coordinates in their file.
+    file_epsilon: f64,
+}
+
+/// The nearest points to a point, itself among them.
+pub struct Neighbourhood {
+    pub offsets: Vec<DVec3>,
+    /// The distance to the last of them.
+    pub reach: f64,
+    /// How far rounding may have moved them, as a fraction of the reach.
+    pub moved: f64,
+    /// Whether rounding could decide which is the last of them.
+    pub is_tied: bool,
+}
+
+/// Counts a row as right, or else as excused if rounding or a tie explains the difference, or else as wrong.
+pub fn record(audit: &mut Audit, is_right: bool, is_excusable: bool) {
+    if !is_right && is_excusable { audit.excused() } else { audit.judged(is_right) }
+}
+
+/// The same, for a row with an error that can be measured.
+pub fn record_error(audit: &mut Audit, error: f64, is_right: bool, is_excusable: bool) {
+    if !is_right && is_excusable { audit.excused() } else { audit.measured(error, is_right) }
+}
+
+/// For a step that chooses points, all of which are checked.
+#[derive(Default)]
+pub struct SelectionAudit {
+    audit: Audit,
+    chosen: u64,
+    excused: u64,
+}
+
+impl SelectionAudit {
+    pub fn add(&mut self, is_chosen: bool, is_wanted: bool, is_excusable: bool) {
+        record(&mut self.audit, is_chosen == is_wanted, is_excusable);
+        self.chosen += u64::from(is_chosen || is_wanted);
+        self.excused += u64::from(is_chosen != is_wanted && is_excusable);
+    }
+
+    /// The excused points are weighed against the chosen ones. The many points far from a small box say nothing about it.
+    pub fn verdict(self) -> Verdict {
+        let mut verdict = self.audit.verdict("");
+        if verdict.agrees() && 4 * self.excused > self.chosen {
+            let [excused, chosen] = [self.excused, self.chosen].map(grouped);
+            verdict.finding =
+                Finding::CouldNotCheck(format!("rounding decides {excused} of the {chosen} points chosen"));
+        }
+        verdict
+    }
 }
 
 impl<'a> Sample<'a> {
     pub fn new(evidence: &'a Evidence, among: &Stock, askers: Option<&Stock>) -> Result<Self> {
         let (rows, others) =
             (Rows::of(evidence, askers.unwrap_or(among))?, askers.map(|_| positions(among)).transpose()?);
-        Ok(Self { rows, others, centres: &evidence.centres })
+        let mut finite = others.as_ref().unwrap_or(&rows.positions).iter().filter(|point| point.is_finite());
+        let is_single = finite.all(|point| point.as_vec3().as_dvec3() == *point);
+        let file_epsilon = if is_single { f32::EPSILON.into() } else { 2.0 * f64::EPSILON };
+        Ok(Self { rows, others, centres: &evidence.centres, file_epsilon })
     }
 
     /// What f32 may move a distance by, among the points within `reach` of this one.
     pub fn rounding(&self, point: DVec3, reach: f64) -> f64 {
         self.centres.iter().map(|centre| ROUNDING * ((point - centre).abs().max_element() + reach)).sum()
+    }
+
+    /// The same along each axis.
+    pub fn rounding_by_axis(&self, point: DVec3, reach: f64) -> DVec3 {
+        self.centres.iter().map(|centre| ROUNDING * ((point - centre).abs() + reach)).sum()
+    }
+
+    /// How far the file's own rounding may have moved a point off a limit that it is meant to be on. `length` is the
+    /// spacing or radius in question.
+    pub fn file_rounding(&self, point: DVec3, length: f64) -> DVec3 {
+        (self.file_epsilon * point.abs() + 1e-12 * length).min(DVec3::splat(1e-3 * length))
+    }
+
+    /// What a step may allow all points alike for the file's rounding.
+    pub fn centre_rounding(&self, length: f64) -> DVec3 {
+        self.centres.iter().map(|centre| 8.0 * self.file_rounding(*centre, length) + 2e-9 * length).sum()
+    }
+
+    /// How far from a radius or spacing a distance may be, and still be taken for it.
+    pub fn limit_rounding(&self, point: DVec3, length: f64) -> f64 {
+        // A coordinate too large to resolve the length is the same for all points nearby, and so adds no error.
+        let by_axis = self.rounding_by_axis(point, 2.0 * length);
+        let by_axis = DVec3::select(by_axis.cmpgt(DVec3::splat(1e6 * length)), DVec3::ZERO, by_axis);
+        by_axis.length() + self.centre_rounding(length).length()
+    }
+
+    /// Whether an error in a distance is small beside the distances to these nearest points. A larger one is at best
+    /// excused, however much rounding there is.
+    pub fn is_slight(&self, error: f64, nearest: &[(f64, usize)]) -> bool {
+        error <= 0.01 * nearest.last().map_or(0.0, |(distance, _)| *distance)
     }
 
     pub fn among(&self) -> &[DVec3] {
@@ -40,7 +124,7 @@ impl<'a> Sample<'a> {
         Self::new(evidence, &evidence.input, evidence.second.as_ref())
     }
 
-    fn affordable_rows(&self) -> usize {
+    pub fn affordable_rows(&self) -> usize {
         (BUDGET / self.among().len().max(1)).max(FEWEST_ROWS)
     }
 
@@ -58,11 +142,11 @@ impl<'a> Sample<'a> {
         Ok(is_kept)
     }
 
-    /// Rows from all over a selection's input: as many of the kept as of the others, however rare those are.
-    pub fn of_both_fates(&self, is_kept: &[bool]) -> Vec<usize> {
+    /// Up to `count` rows from all over a selection's input: as many of the kept as of the others, however rare those are.
+    pub fn of_both_fates(&self, is_kept: &[bool], count: usize) -> Vec<usize> {
         let spread = |fate: bool| {
             let rows = (0..is_kept.len()).filter(move |&row| is_kept[row] == fate && self.among()[row].is_finite());
-            rows.clone().step_by(rows.count().div_ceil(self.affordable_rows().min(1024) / 2).max(1))
+            rows.clone().step_by(rows.count().div_ceil(count / 2).max(1))
         };
         spread(true).chain(spread(false)).collect()
     }
@@ -81,22 +165,35 @@ impl<'a> Sample<'a> {
         best.into_iter().map(|(square, row)| (square.sqrt(), row)).collect()
     }
 
-    /// Those that surely lie within the radius, and those that may, given rounding.
-    pub fn counts_within(&self, query: DVec3, radius: f64) -> [usize; 2] {
-        let rounding = self.rounding(query, radius);
-        [(radius - rounding).max(0.0), radius + rounding].map(|radius| {
-            self.among().iter().filter(|position| position.distance_squared(query) <= radius * radius).count()
-        })
+    /// How many points lie within the radius; and the least and the most that rounding could make of that.
+    pub fn counts_within(&self, query: DVec3, radius: f64) -> [usize; 3] {
+        let rounding = self.limit_rounding(query, radius);
+        let radii =
+            [radius + self.file_rounding(query, radius).length(), (radius - rounding).max(0.0), radius + rounding];
+        let mut counts = [0; 3];
+        for square in self.among().iter().map(|position| position.distance_squared(query)) {
+            counts.iter_mut().zip(radii).for_each(|(count, radius)| *count += usize::from(square <= radius * radius));
+        }
+        counts
     }
 
-    /// The offsets to the `k` nearest, unless rounding could decide which is the last of them.
-    pub fn neighbourhood(&self, query: DVec3, k: usize) -> Option<Vec<DVec3>> {
+    pub fn neighbourhood(&self, query: DVec3, k: usize) -> Neighbourhood {
         let nearest = self.nearest(query, k + 1);
         let at = |rank: usize| self.among()[nearest[rank].1];
+        let count = k.min(nearest.len());
+        let reach = nearest[count - 1].0;
+        let rounding = self.rounding(query, reach);
+        // Duplicates of the last point are interchangeable, but they may hide a tie with some other point.
         let is_tied = nearest.len() > k
-            && nearest[k].0 - nearest[k - 1].0 <= 2.0 * self.rounding(query, nearest[k].0)
-            && at(k) != at(k - 1);
-        (!is_tied).then(|| (0..k.min(nearest.len())).map(|rank| at(rank) - query).collect())
+            && nearest[k].0 - reach <= 2.0 * rounding
+            && (at(k) != at(k - 1) || self.is_shell_mixed(query, reach, rounding, at(k)));
+        let offsets = (0..count).map(|rank| at(rank) - query).collect();
+        Neighbourhood { offsets, reach, moved: 1e-6 + rounding / reach, is_tied }
+    }
+
+    /// Whether any point but `known` lies at this distance from the query, to within rounding.
+    fn is_shell_mixed(&self, query: DVec3, distance: f64, rounding: f64, known: DVec3) -> bool {
+        self.among().iter().any(|point| *point != known && (point.distance(query) - distance).abs() <= 2.0 * rounding)
     }
 }
 
@@ -104,6 +201,9 @@ impl<'a> Sample<'a> {
 pub struct Plane {
     pub normal: DVec3,
     pub curvature: f64,
+    /// The direction in which the offsets spread most, and the fraction of their variance that lies across it.
+    pub main_axis: DVec3,
+    pub width: f64,
     /// How many radians the normal may turn, for each reach that the points move.
     pub sensitivity: f64,
 }
@@ -123,6 +223,12 @@ impl Plane {
         };
         let (normal, main) = (dominant(DMat3::IDENTITY - spread), dominant(spread));
         let [least, greatest] = [normal, main].map(|axis| axis.dot(spread * axis));
-        Self { normal, curvature: least, sensitivity: 4.0 / (1.0 - greatest - 2.0 * least).abs() }
+        Self {
+            normal,
+            curvature: least,
+            main_axis: main,
+            width: 1.0 - greatest,
+            sensitivity: 4.0 / (1.0 - greatest - 2.0 * least).abs(),
+        }
     }
 }

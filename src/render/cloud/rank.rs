@@ -9,7 +9,7 @@ use crate::gpu::shaders::render::cloud::rank::{ENCLOSE, GRADE};
 use crate::gpu::{Bind, Gpu, shader_struct};
 use crate::render::spread::quantile;
 use crate::resident::{Geometry, Part, Ranking};
-use crate::spatial::{Cloud, Cube, Curve, DEEPEST_LEVEL, Sorted};
+use crate::spatial::{Cloud, Cube, Sorted};
 
 /// As in `entry.wgsl` and `rank.wgsl`.
 pub const CHUNK: usize = 256;
@@ -25,8 +25,8 @@ shader_struct! {
 pub async fn rank(gpu: &Gpu, geometry: &Geometry, part: &Part) -> Result<Ranking> {
     // How many of this part's points are absent is not known, so `grade` looks at each.
     let cloud = Cloud { parts: slice::from_ref(part), absent: 0, ..Cloud::of(geometry) };
-    let (cube, count) = (Cube::around(cloud.bounds), part.vertices.len());
-    let Sorted { keys: [low_keys, high_keys], order, .. } = cloud.sorted(gpu, cube, DEEPEST_LEVEL, Curve::Hilbert)?;
+    let (cube, count) = (Cube::around(geometry.bulk_bounds()), part.vertices.len());
+    let Sorted { keys: [low_keys, high_keys], order, .. } = cloud.sorted_by_locality(gpu, geometry.bulk)?;
     gpu.finish().await?;
 
     let (ranks, entries, counts) = (gpu.buffer(count)?, gpu.buffer(count)?, gpu.upload(&[0_u32; RANKS + SIZES])?);

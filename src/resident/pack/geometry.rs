@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::quantity::{MATERIAL_COLOUR, Owner, Quantity, Reader};
-use super::spread::{Spread, Survey};
+use super::spread::{MAX_COORDINATE, Spread, Survey};
 use super::texture::{self, TexelPacker, TextureOutline};
 use super::{Portion, Roles, out_of_step};
 use crate::data::{Array, Bounds, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
@@ -31,6 +31,8 @@ pub struct GeometryOutline {
     pub form: Form,
     pub placement: DAffine3,
     pub bounds: Option<Bounds>,
+    pub bulk: Option<Bounds>,
+    pub is_single_precision: bool,
     pub absent: usize,
     pub parts: Vec<PartSize>,
     pub quantities: Vec<Quantity>,
@@ -109,7 +111,27 @@ impl GeometryPacker {
                 Ok(())
             })??;
         }
-        Ok(Self { readers, spread: survey.finish(), is_planar, ..packer })
+        let is_cloud = !matches!(packer.dataset(), Some(Dataset::Mesh(_) | Dataset::Lines(_)));
+        let bulk = match survey.fence().filter(|_| is_cloud) {
+            Some(fence) => packer.bounds_within(fence)?,
+            None => None,
+        };
+        Ok(Self { readers, spread: survey.finish(bulk), is_planar, ..packer })
+    }
+
+    /// The box around the points within a fence. It takes a second pass, which only a cloud with strays needs.
+    fn bounds_within(&self, fence: Bounds) -> Result<Option<Bounds>> {
+        let count = self.stock.point_count();
+        let mut bounds = None;
+        for start in (0..count).step_by(PIECE) {
+            let rows = start..count.min(start + PIECE);
+            let own = self.with_points(rows.clone(), |points, first| {
+                let visible = rows.map(|row| row - first).filter(|&point| !self.is_withheld(points, point));
+                Bounds::around(visible.map(|point| points.position[point]).filter(|at| fence.contains(*at)))
+            })?;
+            bounds = own.into_iter().chain(bounds).reduce(Bounds::union);
+        }
+        Ok(bounds)
     }
 
     fn dataset(&self) -> Option<&Dataset> {
@@ -159,12 +181,14 @@ impl GeometryPacker {
                 .position(Reader::has_colours)
                 .or(quantities.iter().position(|quantity| is_scan && quantity.name == "z")),
         };
-        let Spread { centre, scale, bounds, absent, .. } = self.spread;
+        let Spread { centre, scale, bounds, bulk, is_single_precision, absent, .. } = self.spread;
         let placement = DAffine3::from_translation(centre) * DAffine3::from_scale(scale);
         GeometryOutline {
             form,
             placement,
             bounds,
+            bulk,
+            is_single_precision,
             absent,
             parts: self.selections.iter().map(Selection::size).collect(),
             quantities,
@@ -215,9 +239,11 @@ impl GeometryPacker {
         match portion {
             Portion::Vertices { part, vertices } => {
                 let (Spread { centre, scale, .. }, mut packed) = (self.spread, Vec::with_capacity(vertices.len()));
+                let limit = DVec3::splat(MAX_COORDINATE);
                 self.for_vertices(part, vertices, |points, point, element| {
-                    packed.push(match (points.position[point] - centre) / scale {
-                        local if local.is_finite() && !self.is_withheld(points, point) => {
+                    packed.push(match points.position[point] {
+                        position if position.is_finite() && !self.is_withheld(points, point) => {
+                            let local = ((position - centre) / scale).clamp(-limit, limit);
                             Vertex { position: local.as_vec3(), line: element as u32 }
                         }
                         _ => Vertex { line: Vertex::ABSENT, ..Vertex::default() },
@@ -237,6 +263,23 @@ impl GeometryPacker {
                     // Otherwise the values of withheld points would stretch the legend.
                     if self.is_withheld(points, point) {
                         packed[start..].fill(MISSING);
+                    }
+                })?;
+                Ok(bytemuck::pod_collect_to_vec(&packed))
+            }
+            Portion::ExactValues { quantity, part, vertices } => {
+                let reader = self.readers.get(quantity).ok_or_else(out_of_step)?;
+                let span = vertices.first().zip(vertices.last());
+                let span = span.map_or(0..0, |(&first, &last)| first as usize..last as usize + 1);
+                let mut numbers = span.start as u32..;
+                let mut wanted = vertices.iter().copied().peekable();
+                let mut packed = Vec::with_capacity(vertices.len());
+                self.for_vertices(part, span, |points, point, element| {
+                    if numbers.next().is_some_and(|number| wanted.next_if_eq(&number).is_some()) {
+                        packed.push(match reader.owner {
+                            Owner::Point => reader.exact(points, &points.attributes, point),
+                            Owner::Element => reader.exact(points, self.element_arrays(), element),
+                        });
                     }
                 })?;
                 Ok(bytemuck::pod_collect_to_vec(&packed))

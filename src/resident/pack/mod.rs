@@ -3,6 +3,7 @@
 
 mod field;
 mod geometry;
+mod precision;
 mod quantity;
 mod roles;
 mod spread;
@@ -14,9 +15,11 @@ use std::rc::Rc;
 use futures::future::{LocalBoxFuture, lazy};
 pub use geometry::{Form, GeometryOutline};
 use glam::DVec3;
+pub use precision::{ExactValue, Precision};
 pub use quantity::{MATERIAL_COLOUR, Meaning, Quantity};
 pub use roles::Roles;
 use serde::{Deserialize, Serialize};
+pub use spread::{MAX_COORDINATE, coordinate_unit};
 pub use texture::{SizedImage, TextureCorner, TextureOutline};
 
 pub(super) use self::field::FieldPacker;
@@ -59,6 +62,12 @@ pub enum Portion {
         quantity: usize,
         part: usize,
         vertices: Range<usize>,
+    },
+    /// An `ExactValue` for each of these vertices, whose numbers rise.
+    ExactValues {
+        quantity: usize,
+        part: usize,
+        vertices: Vec<u32>,
     },
     TextureCorners {
         part: usize,
@@ -227,13 +236,16 @@ impl Packer {
                 warnings.extend(geometry.spread.warning().filter(|_| presentation.kind == Kind::Points));
                 let outline =
                     GeometryOutline { roles: Roles::of(stock, &geometry.stock), ..geometry.outline(presentation.kind) };
-                presentation.y_up = outline.bounds.is_some_and(|bounds| stands_along_y(stock, &presentation, bounds));
+                presentation.y_up =
+                    outline.bulk.or(outline.bounds).is_some_and(|bounds| stands_along_y(stock, &presentation, bounds));
                 Body::Geometry(outline)
             }
         };
         match (&inner, &body) {
             // A table's rows have a frame only now that they have a position.
-            (Inner::Geometry(geometry), _) => presentation.set_frame(geometry.stock.frame(), geometry.spread.bounds),
+            (Inner::Geometry(geometry), _) => {
+                presentation.set_frame(geometry.stock.frame(), geometry.spread.bulk.or(geometry.spread.bounds))
+            }
             (_, Body::Field { grid, .. }) if presentation.kind != Kind::Terrain => {
                 presentation.set_frame(stock.frame(), Some(grid.bounds()));
             }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::precision::{ExactValue, HeightDigits, Precision};
 use crate::data::{Array, Channel, Material, Points, Values, power_of_two_near};
 use crate::gpu::MISSING;
 
@@ -47,6 +48,7 @@ pub struct Quantity {
     pub meaning: Meaning,
     pub base: f64,
     pub scale: f64,
+    pub precision: Precision,
 }
 
 /// Whether a value belongs to a point, or to the triangle or line that it is part of.
@@ -73,11 +75,22 @@ pub struct Reader {
     range: [f64; 2],
     /// Whether those were all whole.
     is_whole: bool,
+    /// Whether its array is of the type f32.
+    is_single: bool,
+    height_digits: HeightDigits,
 }
 
 impl Reader {
     fn new(name: impl Into<String>, owner: Owner, rule: Rule) -> Self {
-        Self { name: name.into(), owner, rule, range: [f64::INFINITY, f64::NEG_INFINITY], is_whole: true }
+        Self {
+            name: name.into(),
+            owner,
+            rule,
+            range: [f64::INFINITY, f64::NEG_INFINITY],
+            is_whole: true,
+            is_single: false,
+            height_digits: HeightDigits::NEW,
+        }
     }
 
     pub fn height() -> Self {
@@ -136,6 +149,9 @@ impl Reader {
 
     /// Takes in the range of the first `count` items.
     pub fn survey(&mut self, points: &Points, arrays: &[Array], count: usize) {
+        if let Rule::Component { array, .. } = self.rule {
+            self.is_single = matches!(arrays[array].values, Values::F32(_));
+        }
         for item in 0..count {
             let numbers = self.numbers(points, arrays, item);
             let size = match self.rule {
@@ -146,6 +162,9 @@ impl Reader {
             if size.is_finite() {
                 self.range = [self.range[0].min(size), self.range[1].max(size)];
                 self.is_whole &= size.fract() == 0.0;
+                if matches!(self.rule, Rule::Height) {
+                    self.height_digits.take_in(size);
+                }
             }
         }
     }
@@ -167,9 +186,32 @@ impl Reader {
             Rule::Component { .. } if holds_classes => (Meaning::Class, 0.0, 1.0),
             // Times of day, say, differ only in digits that f32 would lose.
             _ if high - low < 1e-3 * size => (Meaning::Scalar, low, power_of_two_near(high - low)),
+            // In units of a no-data mark such as -3.4e38, the other heights would underflow.
+            Rule::Height if size > 1e30 => (Meaning::Scalar, 0.0, power_of_two_near(size * 1e-15)),
             _ => (Meaning::Scalar, 0.0, power_of_two_near(size)),
         };
-        Quantity { name: self.name.clone(), meaning, base, scale }
+        let stored_size = (low - base).abs().max((high - base).abs());
+        let precision = match self.rule {
+            Rule::Height => self.height_digits.precision(stored_size),
+            // Beyond 2^53 a 64-bit integer was rounded on its way here.
+            Rule::Component { .. } => {
+                Precision::of((self.is_whole && size < 1e15).then_some(1.0), self.is_single, stored_size)
+            }
+            Rule::Vector { .. } => Precision::Double,
+            Rule::Colour { .. } | Rule::Material { .. } | Rule::Category { .. } => Precision::Steps(1.0),
+        };
+        Quantity { name: self.name.clone(), meaning, base, scale, precision }
+    }
+
+    /// One item's number, or its vector's length, as the source has it.
+    pub fn exact(&self, points: &Points, arrays: &[Array], item: usize) -> ExactValue {
+        match self.rule {
+            Rule::Component { array, component } => {
+                ExactValue::at(&arrays[array].values, item * arrays[array].components + component)
+            }
+            Rule::Vector { .. } => self.numbers(points, arrays, item).length().into(),
+            _ => self.numbers(points, arrays, item).x.into(),
+        }
     }
 
     /// Appends one item's floats. `quantity` is this reader's.

@@ -1,38 +1,53 @@
-//! Where a source's points lie, and so what their f32 coordinates are best measured from.
+//! Where a source's points lie, and so how their f32 coordinates are centred and scaled.
+//!
+//! The bounding box is a poor guide, since one stray row can make it any size: scanners write 0, 0, 0 for a beam that
+//! did not return, and rasters write -3.4e38 for a missing height. So the frame is fitted to the bulk of the points,
+//! which is found from robust statistics of a sample. Strays keep a position, with the relative precision of f32.
+
+use std::collections::HashSet;
 
 use glam::DVec3;
 
 use crate::data::{Bounds, power_of_two_near, short};
 
 const SAMPLES: usize = 1024;
+/// A stray lies over this many times as far from the median as nine tenths of the points do.
+const STRAY_FACTOR: f64 = 512.0;
+/// The largest f32 coordinate, 2^116. It leaves room for sums of distances.
+pub const MAX_COORDINATE: f64 = (1_u128 << 116) as f64;
+
+/// The unit for f32 coordinates within a bulk of this size. It is enlarged if strays within `extent` would overflow,
+/// but never so much that the bulk's squared distances would underflow.
+pub fn coordinate_unit(bulk_size: f64, extent: f64) -> f64 {
+    let unit = power_of_two_near(bulk_size);
+    power_of_two_near((extent / MAX_COORDINATE).clamp(unit, 65_536.0 * unit))
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Spread {
     pub bounds: Option<Bounds>,
+    /// The box around the points that are not strays. None if there are no strays.
+    pub bulk: Option<Bounds>,
     /// How many points have no position.
     pub absent: usize,
     pub centre: DVec3,
     /// A power of two for each axis.
     pub scale: DVec3,
-    /// Of a sample: the size of the box around its middle four fifths, the usual distance from one of its points to the
-    /// next, and what f32 moves its farther points by.
-    bulk: f64,
+    /// Whether every coordinate is an f32 number, and so was probably rounded when it was saved.
+    pub is_single_precision: bool,
+    /// The usual distance from one sampled point to the next.
     gap: f64,
+    /// How far f32 moves the sampled points that are far from the centre, strays apart.
     rounding: f64,
 }
 
 impl Spread {
-    /// Of what would puzzle someone who looks at a scan or measures in it.
     pub fn warning(&self) -> Option<String> {
-        if self.gap > 0.0 && self.rounding > 1e-3 * self.gap {
+        (self.gap > 0.0 && self.rounding > 1e-3 * self.gap).then(|| {
             let rounding = short(self.rounding, 1);
-            return Some(format!(
+            format!(
                 "its points lie in patches so far apart that the GPU holds them only to about {rounding}; open each by itself"
-            ));
-        }
-        let is_dwarfed = self.gap > 0.0 && self.bulk > 0.0 && self.bounds?.size().max_element() > 300.0 * self.bulk;
-        is_dwarfed.then(|| {
-            "a few points lie very far from the rest, which makes its picture small; remove the outliers first".into()
+            )
         })
     }
 }
@@ -40,13 +55,21 @@ impl Spread {
 /// Takes in the points piece by piece.
 pub struct Survey {
     spread: Spread,
-    every: usize,
+    /// Each run of this many rows gives the sample at most one point.
+    run_length: usize,
+    /// Its points are distinct, so that a heap of null returns counts once however large it is.
     sample: Vec<DVec3>,
+    sampled: HashSet<[u64; 3]>,
 }
 
 impl Survey {
     pub fn of(count: usize) -> Self {
-        Self { spread: Spread::default(), every: count.div_ceil(SAMPLES).max(1), sample: Vec::new() }
+        Self {
+            spread: Spread { is_single_precision: true, ..Spread::default() },
+            run_length: count.div_ceil(SAMPLES).max(1),
+            sample: Vec::new(),
+            sampled: HashSet::new(),
+        }
     }
 
     pub fn take_in(&mut self, positions: &[DVec3]) {
@@ -54,34 +77,92 @@ impl Survey {
         spread.bounds =
             Bounds::around(positions.iter().copied()).into_iter().chain(spread.bounds).reduce(Bounds::union);
         spread.absent += positions.iter().filter(|position| !position.is_finite()).count();
-        self.sample.extend(positions.iter().step_by(self.every).filter(|position| position.is_finite()));
-    }
-
-    pub fn finish(mut self) -> Spread {
-        let Some(bounds) = self.spread.bounds else { return Spread { scale: DVec3::ONE, ..self.spread } };
-        let (size, mut centre, mut bulk) = (bounds.size(), bounds.centre(), 0.0_f64);
-        for axis in 0..3 {
-            self.sample.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
-            let tenth = |tenths: usize| self.sample.get(self.sample.len() * tenths / 10).map(|point| point[axis]);
-            // A stray point at 0, beside a survey in UTM, would otherwise cost all the others their millimetres.
-            if let [Some(low), Some(middle), Some(high)] = [1, 5, 9].map(tenth) {
-                centre[axis] = if high - low < size[axis] / 16.0 { middle } else { centre[axis] };
-                bulk = bulk.max(high - low);
-            }
+        spread.is_single_precision = spread.is_single_precision
+            && positions.iter().all(|position| position.as_vec3().as_dvec3() == *position || !position.is_finite());
+        for run in positions.chunks(self.run_length) {
+            let mut candidates = run.chunk_by(PartialEq::eq).map(|equal| equal[0]).filter(|point| point.is_finite());
+            self.sample.extend(candidates.find(|point| self.sampled.insert(point.to_array().map(f64::to_bits))));
         }
-        let scale = size.map(|side| power_of_two_near(if side > 0.0 { side } else { size.max_element() }));
-        let to_next = |own: DVec3| {
-            self.sample.iter().map(|other| other.distance(own)).filter(|gap| *gap > 0.0).fold(f64::INFINITY, f64::min)
-        };
-        let rounding =
-            f64::from(f32::EPSILON) / 2.0 * self.percentile(90, |point| (point - centre).abs().max_element());
-        Spread { centre, scale, bulk, gap: self.percentile(50, to_next), rounding, ..self.spread }
     }
 
-    /// Of a figure of the sampled points, or 0 if they are too few to tell.
-    fn percentile(&self, percent: usize, figure: impl Fn(DVec3) -> f64) -> f64 {
-        let mut figures: Vec<f64> = self.sample.iter().map(|point| figure(*point)).collect();
-        figures.sort_by(f64::total_cmp);
-        if figures.len() < 100 { 0.0 } else { figures[figures.len() * percent / 100] }
+    /// The box outside which points are strays, if any point is outside it.
+    pub fn fence(&self) -> Option<Bounds> {
+        let bounds = self.spread.bounds?;
+        let median = self.quantile(0.5);
+        let radius = STRAY_FACTOR * self.bulk_radius(median);
+        let fence = Bounds { min: median - radius, max: median + radius };
+        (radius > 0.0 && fence.union(bounds) != fence).then_some(fence)
+    }
+
+    /// `bulk` is the box around the points within the fence, if the strays are to be set apart.
+    pub fn finish(self, bulk: Option<Bounds>) -> Spread {
+        let Some(bounds) = self.spread.bounds else { return Spread { scale: DVec3::ONE, ..self.spread } };
+        let centre = self.centre(bounds, bulk.is_some());
+        let size = bulk.unwrap_or(bounds).size();
+        let extent = bounds.size();
+        let unit = |axis: usize| {
+            let side = if size[axis] > 0.0 { size[axis] } else { size.max_element() };
+            coordinate_unit(side, extent[axis])
+        };
+        let scale = DVec3::from([0, 1, 2].map(unit));
+        let rounding = f64::from(f32::EPSILON) / 2.0 * self.bulk_radius(centre);
+        Spread { bulk, centre, scale, gap: self.usual_gap(), rounding, ..self.spread }
+    }
+
+    /// The middle of the box, or the median along an axis where most points fill little of the box.
+    fn centre(&self, bounds: Bounds, has_strays: bool) -> DVec3 {
+        let [low, median, high] = [0.1, 0.5, 0.9].map(|fraction| self.quantile(fraction));
+        let along = |axis: usize| {
+            if !has_strays && high[axis] - low[axis] >= bounds.size()[axis] / 16.0 {
+                return bounds.centre()[axis];
+            }
+            // About a centre that is an f32 number, rows at 0 are held exactly too.
+            let rounded = f64::from(median[axis] as f32);
+            let is_near = (rounded - median[axis]).abs() <= self.bulk_radius(median);
+            if has_strays && is_near { rounded } else { median[axis] }
+        };
+        [0, 1, 2].map(along).into()
+    }
+
+    /// A quantile of each coordinate of the sampled points.
+    fn quantile(&self, fraction: f64) -> DVec3 {
+        let along = |axis: usize| {
+            let ranked = self.ranked(|point| point[axis]);
+            ranked.iter().find(|(_, rank)| *rank >= fraction).map_or(0.0, |(value, _)| *value)
+        };
+        [0, 1, 2].map(along).into()
+    }
+
+    /// The greatest distance from `centre`, along any axis, that at least a tenth of the sample exceeds.
+    fn bulk_radius(&self, centre: DVec3) -> f64 {
+        let along = |axis: usize| {
+            let ranked = self.ranked(|point| (point[axis] - centre[axis]).abs());
+            ranked.iter().rfind(|(_, rank)| *rank <= 0.9).map_or(0.0, |(value, _)| *value)
+        };
+        DVec3::from([0, 1, 2].map(along)).max_element()
+    }
+
+    /// The distinct values of a figure of the sampled points, rising, each with the fraction of the weight up to it.
+    /// Equal values weigh only the root of their number, so that a no-data mark is outvoted even if most rows hold it.
+    fn ranked(&self, figure: impl Fn(DVec3) -> f64) -> Vec<(f64, f64)> {
+        let mut values: Vec<f64> = self.sample.iter().map(|point| figure(*point)).collect();
+        values.sort_by(f64::total_cmp);
+        let mut total = 0.0;
+        let mut ranked = Vec::new();
+        for equal in values.chunk_by(PartialEq::eq) {
+            total += (equal.len() as f64).sqrt();
+            ranked.push((equal[0], total));
+        }
+        ranked.into_iter().map(|(value, weight)| (value, weight / total)).collect()
+    }
+
+    /// The median distance from a sampled point to the next, or 0 if they are too few to tell.
+    fn usual_gap(&self) -> f64 {
+        let to_next = |own: &DVec3| {
+            self.sample.iter().map(|other| other.distance(*own)).filter(|gap| *gap > 0.0).fold(f64::INFINITY, f64::min)
+        };
+        let mut gaps: Vec<f64> = self.sample.iter().map(to_next).collect();
+        gaps.sort_by(f64::total_cmp);
+        if gaps.len() < 100 { 0.0 } else { gaps[gaps.len() / 2] }
     }
 }

@@ -66,7 +66,11 @@ impl Octree {
         if design.variant == Variant::Uniform && design.max_level > deepest {
             refuse!("max_level: a uniform octree has every cell, and goes to level {deepest} at most");
         }
-        let points = cloud.sorted(gpu, cube, design.max_level, Curve::Morton)?;
+        Self::over(gpu, cloud, cloud.sorted(gpu, cube, design.max_level, Curve::Morton)?, cube, design).await
+    }
+
+    /// From points that are already in Morton order, by the cells of `cube` at the design's deepest level.
+    pub async fn over(gpu: &Gpu, cloud: &Cloud<'_>, points: Sorted, cube: Cube, design: Design) -> Result<Self> {
         let builder = Builder { gpu, cloud, points: points.bindings(), count: points.order.len() };
         let (nodes, leaves) = match design.variant {
             Variant::Compressed => builder.link(builder.leaves_and_ancestors()?).await?,

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::gpu::Gpu;
 use crate::resident::{Attribute, Geometry, Ledger, Subject};
 use crate::spatial::octree::{Design, Octree, Reference, Variant};
-use crate::spatial::{Cloud, Cube, DEEPEST_LEVEL};
+use crate::spatial::{Cell, Cloud, Cube, DEEPEST_LEVEL};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "octree",
@@ -154,10 +154,18 @@ fn verify(evidence: &Evidence) -> Result<Verdict> {
     let passed = found == wanted
         && stray * size <= sample.rounding(origin, size)
         && evidence.settings.get("$relatives") == Some(&json!(relatives));
+    // The reference follows the GPU where a point lies within rounding of a face. Those points are counted as excused.
+    let is_moved = |&(&position, cell): &(&DVec3, &Option<Cell>)| {
+        let Some(bounds) = cell.map(|cell| Cube { origin, size }.bounds_of(cell)) else { return false };
+        let on_face = 8.0 * f64::EPSILON * position.abs().max(origin.abs());
+        (bounds.min - position).max(position - bounds.max).cmpgt(on_face).any()
+    };
+    let excused = sample.among().iter().zip(&finest).filter(is_moved).count() as u64;
+    let checked = nodes + finest.iter().flatten().count() as u64;
     let headline = if passed { format!("all {} nodes agree", grouped(nodes)) } else { "the tree differs".into() };
     let facts = vec![
-        Fact::count("checked", "Nodes checked", nodes),
+        Fact::count("nodes", "Nodes checked", nodes),
         Fact::measure("worst_error", "Worst rounding", stray, "of the cube"),
     ];
-    Ok(Verdict::new(Counts { checked: nodes, wrong: u64::from(!passed), excused: 0 }, headline, facts))
+    Ok(Verdict::new(Counts { checked, wrong: u64::from(!passed), excused }, headline, facts))
 }

@@ -1,16 +1,17 @@
 //! A normal and a curvature for each point, from the plane through its neighbours.
 
+mod folds;
+mod verify;
+
 use std::rc::Rc;
 
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
 use super::enquiry::usual_reach;
-use super::reference::{Plane, Sample};
 use super::{OF_POINTS, at_most_all, count_spec, points, present};
-use crate::analysis::audit::Audit;
 use crate::analysis::distribution::Distribution;
-use crate::analysis::{Analysis, Context, Evidence, Fact, Guide, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Fact, Guide, Outcome};
 use crate::data::grouped;
 use crate::data::settings::{Declared, Spec, Type, choices, filled_in, object, settings};
 use crate::error::{Result, refuse};
@@ -31,7 +32,7 @@ pub static ANALYSIS: Analysis = Analysis {
         let params = filled_in::<Params>(settings).ok().filter(|params| params.orient == Some(Orient::Viewpoint));
         Guide { marks: params.map(|params| params.viewpoint).into_iter().collect(), ..Guide::default() }
     },
-    verify: Some(verify),
+    verify: Some(verify::verify),
     ..OF_POINTS
 };
 
@@ -62,7 +63,7 @@ type Edges = (u32, Buffer<u32>);
 
 /// Seen from the air, everything faces up; and trees would lead any walk over the surface astray.
 fn automatic_orient(geometry: &Geometry) -> Orient {
-    let size = Cloud::of(geometry).bounds.size();
+    let size = geometry.bulk_bounds().size();
     let is_classified = geometry.attributes.iter().any(|attribute| attribute.meaning == Meaning::Class);
     if is_classified && size.z < 0.4 * size.x.max(size.y) { Orient::Up } else { Orient::Surface }
 }
@@ -93,6 +94,12 @@ pub(super) async fn estimate(context: &Context<'_>, geometry: &Rc<Geometry>, par
     };
     search.nearest((gpu, context.job), &search.points, at_most_all(params.k, geometry, &mut warnings), fit).await?;
     over_edges(&edges, || gpu.kernel(&normals::WEIGH_EDGES).with(&shared))?;
+    if orient == Orient::Surface {
+        let planes = folds::Planes { normals: &arrays[..3], curvatures: &arrays[3], reaches: &arrays[4] };
+        for pair in folds::find(gpu, context.job, &search, &planes, geometry.bulk_bounds()).await? {
+            join_across_fold(gpu, &edges, &pair);
+        }
+    }
     let aim = aim(context, geometry, &search, orient, params.viewpoint).await?;
     gpu.kernel(&normals::LEAN).with(&shared).uniform("aim", &aim).run(count)?;
     if orient == Orient::Surface {
@@ -121,7 +128,7 @@ pub(super) async fn estimate(context: &Context<'_>, geometry: &Rc<Geometry>, par
     ];
     let mut facts = vec![Fact::count("points", "Points", count as u64)];
     facts.extend(spread.facts("Curvature", None).await?);
-    let automatic = object(json!({ "orient": automatic_orient(geometry) }));
+    let automatic = object(json!({ "orient": automatic_orient(geometry), "$up": geometry.presentation.up() }));
     Ok(Outcome { facts, warnings, automatic, ..Outcome::of(geometry.with(own, Vec::new())) })
 }
 
@@ -131,6 +138,15 @@ fn over_edges<'a>(edges: &[Edges], call: impl Fn() -> Call<'a>) -> Result<()> {
         .try_for_each(|(first, page)| call().uniform("first", first).bind("edges", page).run(page.len() / EDGE_WORDS))
 }
 
+/// Points the last four edges of one point of the pair, which share a word of marks, at the other, with no doubt.
+fn join_across_fold(gpu: &Gpu, edges: &[Edges], pair: &folds::Pair) {
+    let Some((first, page)) = edges.iter().rfind(|(first, _)| *first <= pair.from) else { return };
+    let count = page.len() / EDGE_WORDS;
+    let write = |word: usize, bytes: [u8; 4]| gpu.write(page, word * count + (pair.from - first) as usize, &bytes);
+    (4..8).for_each(|edge| write(edge, pair.to.to_le_bytes()));
+    write(EDGE_WORDS - 1, [pair.is_opposed.into(); 4]);
+}
+
 async fn aim(
     context: &Context<'_>,
     geometry: &Geometry,
@@ -138,7 +154,7 @@ async fn aim(
     orient: Orient,
     viewpoint: DVec3,
 ) -> Result<Aim> {
-    let (bounds, up) = (Cloud::of(geometry).bounds, geometry.presentation.up());
+    let (bounds, up) = (geometry.bulk_bounds(), geometry.presentation.up());
     let local = |position: DVec3| (position - search.centre) / search.unit;
     let (along, outward, reach) = match orient {
         // An exactly upright wall has a side too.
@@ -186,23 +202,4 @@ async fn agree_with_neighbours((gpu, job): (&Gpu, &Job), edges: Vec<Edges>, lean
     let shared = shared.bind("low_votes", &low).bind("high_votes", &high);
     gpu.kernel(&orient::VOTE).with(&shared).run(count.div_ceil(16))?;
     gpu.kernel(&orient::FOLLOW_VOTE).with(&shared).run(count)
-}
-
-/// It checks the plane. Which side of a surface is outward has no local test.
-fn verify(evidence: &Evidence) -> Result<Verdict> {
-    let (sample, params, mut audit) = (Sample::among_first(evidence)?, evidence.params::<Params>()?, Audit::default());
-    let (normals, curvatures) = (sample.rows.array("normal")?, sample.rows.array("curvature")?);
-    for (item, _, query) in sample.queries() {
-        let Some(offsets) = sample.neighbourhood(query, params.k as usize) else { continue };
-        let (plane, normal) = (Plane::through(&offsets), DVec3::from([0, 1, 2].map(|axis| normals.get(item, axis))));
-        let reach = offsets[offsets.len() - 1].length();
-        let moved = 1e-6 + sample.rounding(query, reach) / reach;
-        if plane.sensitivity * moved < 0.5 {
-            let angle = normal.cross(plane.normal).length().atan2(normal.dot(plane.normal).abs());
-            let is_curved_alike = (curvatures.get(item, 0) - plane.curvature).abs() <= 4.0 * moved;
-            let is_unit = (normal.length() - 1.0).abs() < 1e-5;
-            audit.measured(angle.to_degrees(), angle <= plane.sensitivity * moved && is_curved_alike && is_unit);
-        }
-    }
-    Ok(audit.verdict("degrees"))
 }

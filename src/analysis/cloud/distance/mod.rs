@@ -1,24 +1,24 @@
 //! From each point of a cloud to the nearest of another, or to a mesh.
 
+mod verify;
+
 use std::rc::Rc;
 
-use glam::{DVec3, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 use serde_json::json;
 
 use super::enquiry::{Enquiry, Lists};
-use super::reference::Sample;
-use super::{OF_POINTS, POINTS, length_spec, normals, points, present, tidy};
-use crate::analysis::audit::{Audit, named};
+use super::{OF_POINTS, POINTS, length_spec, normals, points, present, strays, tidy};
+use crate::analysis::audit::named;
 use crate::analysis::distribution::Distribution;
 use crate::analysis::mesh::closure::Closure;
-use crate::analysis::mesh::deviation;
-use crate::analysis::{Analysis, Context, Coordinates, Evidence, Fact, Habits, Input, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Coordinates, Fact, Habits, Input, Outcome};
 use crate::data::settings::{Declared, Spec, Type, object, settings};
-use crate::data::{Array, Kind, grouped, short};
+use crate::data::{Array, Bounds, Dataset, Kind, Values, grouped, short};
 use crate::error::{At, Error, Result};
 use crate::gpu::shaders::analysis::cloud::side::TAKE_SIDES;
-use crate::gpu::{Bind, Buffer, shader_struct};
-use crate::resident::{Attribute, Geometry, Ledger, Part, Resident, Subject, take_rows};
+use crate::gpu::{Bind, Buffer, Gpu, Job, shader_struct};
+use crate::resident::{Attribute, Deferred, Geometry, Ledger, Part, Resident, Subject, take_rows};
 use crate::spatial::Cloud;
 
 const TO: Input = Input {
@@ -29,6 +29,9 @@ const TO: Input = Input {
     optional: false,
 };
 
+/// In the sample for Verify: the normal that was estimated at each row's nearest point.
+const ESTIMATED_NORMAL: &str = "estimated normal";
+
 pub static ANALYSIS: Analysis = Analysis {
     name: "distance",
     title: "Compare",
@@ -36,7 +39,7 @@ pub static ANALYSIS: Analysis = Analysis {
     inputs: &[Input { label: "From", ..POINTS }, TO],
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
-    verify: Some(verify),
+    verify: Some(verify::verify),
     coordinates: Coordinates::DistancesOnly,
     habits: Habits { flag_for_a_mesh: Some("signed"), ..Habits::NONE },
     ..OF_POINTS
@@ -59,9 +62,13 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
     let (gpu, geometry, params) = (context.gpu, points(context, "points")?, Params::read(context.settings)?);
     let (is_mesh, mut warnings) = (context.input("to").is_some_and(|to| to.kind() == Kind::Mesh), Vec::new());
     let closure = if is_mesh && params.signed { Some(Closure::of(context, "to").await?) } else { None };
+    let oriented = match params.signed && !is_mesh {
+        true => Some(with_normals(context, points(context, "to")?, &mut warnings).await?),
+        false => None,
+    };
     let (distances, nearest, unit) = match is_mesh {
-        true => deviation::measure(context, geometry, closure).await?,
-        false => to_cloud(context, geometry, params.signed, &mut warnings).await?,
+        true => strays::measure_to_mesh(context, geometry, closure).await?,
+        false => to_cloud(context, geometry, oriented.as_deref()).await?,
     };
     let spread = Distribution::of(gpu, &distances, unit).await?;
     let sideless = present(geometry) as u64 - spread.count();
@@ -70,7 +77,7 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
             .then(|| format!("{} points have no distance, since their nearest has no normal", grouped(sideless))),
     );
     warnings.extend(oddity(context, &spread));
-    let size = context.input("to").and_then(Resident::bounds).map_or(0.0, |bounds| bounds.size().max_element());
+    let size = bulk_of(context, "to").map_or(0.0, |bounds| bounds.size().max_element());
     let automatic = tidy(if size > 0.0 { size / 1000.0 } else { 1.0 });
     let tolerance = params.tolerance.unwrap_or(automatic);
     let share = spread.share_within(tolerance).await?;
@@ -90,13 +97,57 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         vec![distance],
         vec![Ledger::whole_numbers(if is_mesh { "triangle" } else { "nearest" }, &nearest, Subject::Point)],
     );
-    let automatic = object(json!({ "tolerance": automatic, "$closure": closure }));
-    Ok(Outcome { facts, warnings, automatic, note, ..Outcome::of(result) })
+    let up = context.input("to").map(|to| to.presentation().up());
+    let automatic = object(json!({ "tolerance": automatic, "$closure": closure, "$up": up }));
+    let estimated = oriented.filter(|oriented| !points(context, "to").is_ok_and(|to| Rc::ptr_eq(to, oriented)));
+    let claims = estimated.map(|oriented| {
+        let estimate = Estimate { gpu: gpu.clone(), result: result.clone(), oriented };
+        Deferred::new(Rc::new(estimate), |estimate| Box::pin(estimate.sample()))
+    });
+    Ok(Outcome { facts, warnings, automatic, note, claims, ..Outcome::of(result) })
+}
+
+/// A result whose signs come from estimated normals, which Verify must see to check the signs.
+struct Estimate {
+    gpu: Gpu,
+    result: Geometry,
+    oriented: Rc<Geometry>,
+}
+
+impl Estimate {
+    async fn sample(&self) -> Result<Dataset> {
+        let gpu = &self.gpu;
+        let job = Job::default();
+        let mut sample = self.result.sample(gpu, &job).await?;
+        if let Some(points) = sample.points_mut() {
+            let nearest = named(&points.attributes, "nearest")?;
+            let rows: Vec<u32> = (0..nearest.len()).map(|item| nearest.get(item, 0) as u32).collect();
+            let pieces = normal_buffers(gpu, &job, &self.oriented).await?;
+            let normals = gpu.read(&take_rows(gpu, &pieces, 4, &gpu.upload(&rows)?, 0..rows.len())?).await?;
+            let normals = normals.chunks(4).flat_map(|normal| &normal[..3]).copied().collect();
+            points.attributes.push(Array::new(ESTIMATED_NORMAL, 3, Values::F32(normals)));
+        }
+        Ok(sample)
+    }
+}
+
+/// Four floats for each point, in one buffer for each part.
+async fn normal_buffers(gpu: &Gpu, job: &Job, oriented: &Geometry) -> Result<Vec<Buffer<f32>>> {
+    let normal = oriented.attribute("normal").ok_or_else(|| Error::other("there are no normals"))?;
+    Ok(normal.columns(gpu, job, &oriented.parts).await?.iter().map(|column| column.values.clone()).collect())
+}
+
+/// The box around an input, strays apart.
+fn bulk_of(context: &Context<'_>, name: &str) -> Option<Bounds> {
+    match context.input(name)? {
+        Resident::Geometry(geometry) => geometry.bulk.or(geometry.bounds),
+        field => field.bounds(),
+    }
 }
 
 /// A result that is right, and most likely not what was meant.
 fn oddity(context: &Context<'_>, distances: &Distribution) -> Option<String> {
-    let [one, other] = [context.input("points")?.bounds()?, context.input("to")?.bounds()?];
+    let [one, other] = [bulk_of(context, "points")?, bulk_of(context, "to")?];
     let [one, other, both] = [one, other, one.union(other)].map(|bounds| bounds.size().length());
     if (distances.mean, distances.deviation) == (0.0, 0.0) {
         Some(
@@ -109,18 +160,17 @@ fn oddity(context: &Context<'_>, distances: &Distribution) -> Option<String> {
     }
 }
 
-/// Each point's distance, its nearest point, and the distances' unit.
+/// Each point's distance, its nearest point, and the distances' unit. `oriented` is `to` with normals, for signed distances.
 async fn to_cloud(
     context: &Context<'_>,
     from: &Rc<Geometry>,
-    is_signed: bool,
-    warnings: &mut Vec<String>,
+    oriented: Option<&Geometry>,
 ) -> Result<(Buffer<f32>, Buffer<u32>, f64)> {
     let to = points(context, "to")?;
     let enquiry = Enquiry::new(context, to, Some(from))?;
     let (Lists { indices, reaches: distances, .. }, unit) = (enquiry.lists(1).await?, enquiry.search.unit);
-    if is_signed {
-        take_sides(context, from, &*with_normals(context, to, warnings).await?, &indices[0], &distances, unit).await?;
+    if let Some(oriented) = oriented {
+        take_sides(context, from, oriented, &indices[0], &distances, unit).await?;
     }
     Ok((distances, indices[0].clone(), unit))
 }
@@ -144,9 +194,8 @@ async fn take_sides(
     distances: &Buffer<f32>,
     unit: f64,
 ) -> Result<()> {
-    let (gpu, normal) = (context.gpu, to.attribute("normal").ok_or_else(|| Error::other("there are no normals"))?);
-    let normals: Vec<_> =
-        normal.columns(gpu, context.job, &to.parts).await?.iter().map(|column| column.values.clone()).collect();
+    let gpu = context.gpu;
+    let normals = normal_buffers(gpu, context.job, to).await?;
     let [scale, shift, nearest_scale] =
         [Cloud::of(from).scale(), from.placement.translation - to.placement.translation, Cloud::of(to).scale()]
             .map(|size| (size / unit).as_vec3());
@@ -162,35 +211,4 @@ async fn take_sides(
             .run(part.vertices.len())?;
     }
     Ok(())
-}
-
-/// Signs are checked against the normals that `to` has.
-fn verify(evidence: &Evidence) -> Result<Verdict> {
-    let to = evidence.second.as_ref().ok_or_else(|| Error::other("there is no cloud to compare with"))?;
-    if to.kind() == Kind::Mesh {
-        return deviation::verify(evidence, to, evidence.params::<Params>()?.signed);
-    }
-    let (sample, mut audit) = (Sample::new(evidence, to, Some(&evidence.input))?, Audit::default());
-    let (distances, nearest, is_signed) =
-        (sample.rows.array("distance")?, sample.rows.array("nearest")?, evidence.params::<Params>()?.signed);
-    let whole = is_signed.then(|| to.whole()).transpose()?;
-    let normals = whole.as_ref().and_then(|dataset| named(&dataset.points()?.attributes, "normal").ok());
-    for (item, _, query) in sample.queries() {
-        let (found, row) = (distances.get(item, 0), nearest.get(item, 0) as usize);
-        let offset = query - sample.among().get(row).copied().unwrap_or(DVec3::INFINITY);
-        let normal = |normals: &Array| DVec3::from([0, 1, 2].map(|axis| normals.get(row, axis))).normalize();
-        let height = normals
-            .filter(|normals| normals.components == 3 && row < normals.len())
-            .map(|normals| offset.dot(normal(normals)));
-        let rounding = sample.rounding(query, offset.length().min(f64::MAX));
-        let is_on_its_side = match height {
-            Some(height) if height.is_nan() => continue,
-            Some(height) => height.abs() <= rounding || (height < 0.0) == (found < 0.0),
-            None => is_signed || found >= 0.0,
-        };
-        let wanted = sample.nearest(query, 1).first().map_or(f64::NAN, |(distance, _)| *distance);
-        let errors = [found.abs(), offset.length()].map(|distance| (distance - wanted).abs());
-        audit.measured(errors[0], errors.iter().all(|error| *error <= rounding) && is_on_its_side);
-    }
-    Ok(audit.verdict("in distance"))
 }

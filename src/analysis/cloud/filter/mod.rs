@@ -1,16 +1,17 @@
 //! The points whose attribute has certain values.
 
-use serde_json::json;
+mod exact;
+mod verify;
 
-use super::reference::Sample;
+use serde_json::{Value, json};
+
+use self::exact::Interval;
 use super::{OF_POINTS, choose, points};
-use crate::analysis::audit::{Audit, named};
-use crate::analysis::{Analysis, Context, Evidence, Fact, Outcome, Verdict};
+use crate::analysis::{Analysis, Context, Fact, Outcome};
 use crate::data::settings::{Declared, Slider, Spec, Type, object, settings};
-use crate::data::{Points, Values};
-use crate::error::{At, Error, Result, refuse, unknown};
+use crate::error::{At, Result, refuse, unknown};
 use crate::render::{class_name, class_names, occurring_classes};
-use crate::resident::{Attribute, Geometry, Meaning};
+use crate::resident::{Attribute, ExactValue, Geometry, Meaning};
 
 pub static ANALYSIS: Analysis = Analysis {
     name: "filter",
@@ -18,7 +19,7 @@ pub static ANALYSIS: Analysis = Analysis {
     help: "The points whose class, height or any other attribute has certain values.",
     specs: Params::specs,
     run: |context| Box::pin(run(context)),
-    verify: Some(verify),
+    verify: Some(verify::verify),
     ..OF_POINTS
 };
 
@@ -48,9 +49,10 @@ impl Params {
         self.values.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|word| !word.is_empty()).collect()
     }
 
-    /// Of the numbers that are kept. A text is its number among the categories.
-    fn intervals(&self, meaning: &Meaning) -> Result<Vec<[f64; 2]>> {
-        let (least, most) = (self.least.unwrap_or(f64::NEG_INFINITY), self.most.unwrap_or(f64::INFINITY));
+    /// Of the numbers that are kept. A text is its number among the categories. `limits` are `least` and `most` as typed.
+    fn intervals(&self, meaning: &Meaning, limits: &[Value; 2]) -> Result<Vec<Interval>> {
+        let least = exact_number(&limits[0].to_string()).unwrap_or(self.least.unwrap_or(f64::NEG_INFINITY).into());
+        let most = exact_number(&limits[1].to_string()).unwrap_or(self.most.unwrap_or(f64::INFINITY).into());
         let names: Vec<String> = match meaning {
             Meaning::Category(_) if self.least.or(self.most).is_some() => {
                 refuse!("least and most: the attribute holds texts; list them under values")
@@ -62,24 +64,32 @@ impl Params {
         let number = |word: &str| {
             let (wanted, typed) = match meaning {
                 Meaning::Category(_) => (word.to_owned(), None),
-                _ => (word.to_lowercase(), word.parse().ok().filter(|number: &f64| number.is_finite())),
+                _ => (word.to_lowercase(), exact_number(word)),
             };
-            match typed.or(names.iter().position(|name| *name == wanted).map(|number| number as f64)) {
+            match typed.or(names.iter().position(|name| *name == wanted).map(|number| (number as f64).into())) {
                 Some(number) => Ok(number),
                 None if names.is_empty() => refuse!("expected numbers, found \"{word}\""),
                 None => Err(unknown("value", word, names.iter().map(String::as_str))),
             }
         };
         match &self.words()[..] {
-            _ if least > most => refuse!("least: {least} is above most, {most}"),
+            _ if least > most => refuse!("least: {} is above most, {}", least.nearest, most.nearest),
             [] => Ok(vec![[least, most]]),
             words if words.len() > MOST_VALUES => refuse!("values: at most {MOST_VALUES} can be listed"),
             words => {
-                let interval = |word: &&str| number(word).map(|number| [number.max(least), number.min(most)]);
+                let within_limits = |number: ExactValue| {
+                    [if number < least { least } else { number }, if number > most { most } else { number }]
+                };
+                let interval = |word: &&str| number(word).map(within_limits);
                 words.iter().map(interval).collect::<Result<_>>().at("values")
             }
         }
     }
+}
+
+fn exact_number(text: &str) -> Option<ExactValue> {
+    let real = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(ExactValue::from);
+    text.parse().ok().map(ExactValue::of_integer).or_else(real)
 }
 
 fn automatic_attribute(geometry: &Geometry) -> Option<&Attribute> {
@@ -98,7 +108,9 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         refuse!("by: a colour is not one number; filter by red, green or blue");
     }
     let columns = attribute.columns(gpu, context.job, &geometry.parts).await?;
-    let flags = choose::by_value(gpu, geometry, &columns, &params.intervals(&attribute.meaning)?, params.invert)?;
+    let limits = ["least", "most"].map(|key| context.settings.get(key).cloned().unwrap_or_default());
+    let intervals = params.intervals(&attribute.meaning, &limits)?;
+    let flags = exact::flags(context, geometry, attribute, &columns, &intervals, params.invert).await?;
 
     let found = attribute.extremes(gpu, &columns, columns[0].stride - 1).await?.unwrap_or_default();
     let [least, most] = [found.least, found.greatest].map(|end| columns[0].base + f64::from(end) * columns[0].scale);
@@ -108,8 +120,9 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         "most": most,
         "$range": [least, most],
         "$ordered": if matches!(attribute.meaning, Meaning::Category(_)) { "no" } else { "yes" },
-        // Limits are met to within this, since the GPU holds f32.
-        "$rounding": 1.2e-7 * columns[0].scale * f64::from(found.least.abs().max(found.greatest.abs())),
+        "$typed_limits": limits,
+        // An attribute that the GPU computed is compared in f32, and so meets a limit only to within this fraction.
+        "$rounding": if attribute.source_precision().is_some() { 0.0 } else { 2.0 * f32::EPSILON },
     }));
     let mut outcome = Outcome { automatic, ..choose::keep(gpu, geometry, flags).await? };
     if attribute.meaning == Meaning::Class {
@@ -118,40 +131,4 @@ async fn run(context: &Context<'_>) -> Result<Outcome> {
         outcome.facts.push(Fact::new("classes", "Of the classes", classes.into(), names.join(", ")));
     }
     Ok(outcome)
-}
-
-/// One number of a point, under the name that the GPU's attribute has.
-fn reader<'a>(points: &'a Points, name: &str) -> Result<Box<dyn Fn(usize) -> f64 + 'a>> {
-    let component =
-        name.rsplit_once(' ').and_then(|(name, part)| named(&points.attributes, name).ok().zip(part.parse().ok()));
-    Ok(match (named(&points.attributes, name), component) {
-        (Ok(array), _) if array.components == 1 => Box::new(|row| array.get(row, 0)),
-        (Ok(array), _) => Box::new(|row| array.magnitude(row)),
-        (_, Some((array, part))) => Box::new(move |row| array.get(row, part)),
-        _ if name == "z" => Box::new(|row| points.position[row].z),
-        (Err(error), _) => return Err(error),
-    })
-}
-
-/// Every point is checked.
-fn verify(evidence: &Evidence) -> Result<Verdict> {
-    let (sample, params, dataset) =
-        (Sample::among_first(evidence)?, evidence.params::<Params>()?, evidence.input.whole()?);
-    let points = dataset.points().ok_or_else(|| Error::other("there are no points to verify"))?;
-    let (name, words, mut audit) = (params.by.as_deref().unwrap_or_default(), params.words(), Audit::default());
-    let rows = sample.kept()?.into_iter().enumerate().filter(|(row, _)| sample.among()[*row].is_finite());
-    if let Ok(Values::Text(texts)) = named(&points.attributes, name).map(|array| &array.values) {
-        rows.for_each(|(row, is_kept)| {
-            audit.judged((words.is_empty() || words.contains(&&*texts[row])) == (is_kept != params.invert))
-        });
-        return Ok(audit.verdict(""));
-    }
-    let (value_at, intervals) = (reader(points, name)?, params.intervals(&Meaning::Class)?);
-    let rounding = evidence.fact("$rounding")?;
-    for (row, is_kept) in rows {
-        let is_in =
-            |slack: f64| intervals.iter().any(|[low, high]| (low - slack..=high + slack).contains(&value_at(row)));
-        audit.judged(if is_kept != params.invert { is_in(rounding) } else { !is_in(0.0) });
-    }
-    Ok(audit.verdict(""))
 }

@@ -1,3 +1,6 @@
+mod faults;
+mod strays;
+
 use std::f64::consts::PI;
 
 use glam::DVec3;

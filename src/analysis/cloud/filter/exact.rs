@@ -1,0 +1,65 @@
+//! Exact comparison of values that the GPU holds only as f32.
+//!
+//! Rounding keeps the order of numbers. So the GPU decides every row whose f32 value differs from the rounded limits,
+//! and the source is asked only about the rows that tie with a limit. Labels and LAS heights need no asking at all,
+//! since a limit can be moved to halfway between two of their steps.
+
+use crate::analysis::Context;
+use crate::analysis::cloud::choose;
+use crate::error::Result;
+use crate::gpu::Buffer;
+use crate::resident::{Attribute, Column, ExactValue, Geometry, Precision};
+
+/// Both ends belong to it.
+pub type Interval = [ExactValue; 2];
+
+/// Flags the points whose value lies in any of the intervals, or else all the other points.
+pub async fn flags(
+    context: &Context<'_>,
+    geometry: &Geometry,
+    attribute: &Attribute,
+    columns: &[Column],
+    intervals: &[Interval],
+    invert: bool,
+) -> Result<Buffer<u32>> {
+    let gpu = context.gpu;
+    let precision = attribute.source_precision();
+    let intervals: Vec<Interval> = intervals.iter().map(|interval| adapted(*interval, precision)).collect();
+    let rounded: Vec<[f64; 2]> = intervals.iter().map(|ends| ends.map(|end| end.nearest)).collect();
+    let flags = choose::by_value(gpu, geometry, columns, &rounded, invert)?;
+    let limits: Vec<f64> = rounded.iter().flatten().copied().filter(|limit| limit.is_finite()).collect();
+    if limits.is_empty() || matches!(precision, None | Some(Precision::Steps(_))) {
+        return Ok(flags);
+    }
+
+    let tied = gpu.compact(choose::tied_with(gpu, geometry, columns, &limits)?).await?;
+    if tied.len() == 0 {
+        return Ok(flags);
+    }
+    let tied = gpu.read(&tied).await?;
+    let values = attribute.exact_values(gpu, context.job, &geometry.parts, &tied).await?;
+    let mut settled = gpu.read(&flags).await?;
+    for (row, value) in tied.into_iter().zip(values) {
+        let is_inside = intervals.iter().any(|[low, high]| *low <= value && value <= *high);
+        settled[row as usize] = u32::from(is_inside != invert);
+    }
+    gpu.upload(&settled)
+}
+
+/// The interval that takes in the values which the user means, given how they were saved.
+fn adapted([low, high]: Interval, precision: Option<Precision>) -> Interval {
+    match precision {
+        Some(Precision::Steps(per_unit)) => {
+            // A decimal such as 0.3 is not quite a whole number of steps in f64.
+            let slack = if per_unit > 1.0 { 1e-8 } else { 0.0 };
+            let first = (low.nearest * per_unit - slack).ceil();
+            let last = (high.nearest * per_unit + slack).floor();
+            [(first - 0.5) / per_unit, (last + 0.5) / per_unit].map(ExactValue::from)
+        }
+        Some(Precision::Single) => [low, high].map(|end| f64::from(end.nearest as f32).into()),
+        Some(Precision::Decimal) => {
+            [low.nearest - 1e-12 * low.nearest.abs(), high.nearest + 1e-12 * high.nearest.abs()].map(ExactValue::from)
+        }
+        Some(Precision::Double) | None => [low, high],
+    }
+}

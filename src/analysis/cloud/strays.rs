@@ -1,0 +1,108 @@
+//! Distances of rows that lie too far out for a search, such as those with a no-data height. A search draws such rows
+//! in, so that their squared distances fit f32, and the host then restores their true distances.
+
+use glam::DVec3;
+
+use super::enquiry::Lists;
+use crate::analysis::Context;
+use crate::analysis::mesh::closure::Closure;
+use crate::analysis::mesh::deviation;
+use crate::data::Bounds;
+use crate::error::Result;
+use crate::gpu::{Buffer, Gpu, MISSING, NONE};
+use crate::resident::{Geometry, Part, Resident, Shape, Vertex, read_rows};
+use crate::spatial::{Cloud, Search};
+
+/// A search's shorter distances were not changed by drawing strays in.
+const SUSPECT_DISTANCE: f32 = 1e8;
+/// Strays are drawn in to this many times a mesh's size, where the mesh is as good as a point.
+const MESH_RANGE: f64 = 1e10;
+
+/// A distance as the GPU holds it. It stays below `MISSING`.
+fn stored(distance: f64, unit: f64) -> f32 {
+    (distance / unit).clamp(-1e37, 1e37) as f32
+}
+
+/// Corrects the distances in lists of `k` neighbours, if either cloud reaches beyond the search's linear range.
+pub async fn restore_lists(
+    gpu: &Gpu,
+    search: &Search,
+    [askers, among]: [&Geometry; 2],
+    k: usize,
+    lists: &mut Lists,
+) -> Result<()> {
+    let bounds = Cloud::of(askers).bounds.union(Cloud::of(among).bounds);
+    let farthest = (bounds.max - search.centre).max(search.centre - bounds.min).max_element();
+    if farthest <= Search::LINEAR_RANGE * search.unit {
+        return Ok(());
+    }
+    let mut reaches = gpu.read(&lists.reaches).await?;
+    let mut first = 0;
+    for (indices, distances) in lists.indices.iter().zip(&mut lists.distances) {
+        let rows = first..first + indices.len() / k;
+        let far_rows = rows.clone().filter(|&row| (SUSPECT_DISTANCE..MISSING).contains(&reaches[row]));
+        let slots: Vec<u32> =
+            far_rows.flat_map(|row| (row - first) * k..(row - first + 1) * k).map(|slot| slot as u32).collect();
+        let named = read_rows(gpu, indices, &slots).await?;
+        let (slots, named): (Vec<u32>, Vec<u32>) = slots.into_iter().zip(named).filter(|(_, row)| *row != NONE).unzip();
+        if !slots.is_empty() {
+            let own_rows: Vec<u32> = slots.iter().map(|slot| first as u32 + slot / k as u32).collect();
+            let own = askers.positions_at(gpu, &own_rows).await?;
+            let others = among.positions_at(gpu, &named).await?;
+            let mut values = gpu.read(distances).await?;
+            for (pair, &slot) in slots.iter().enumerate() {
+                let distance = stored(own[pair].distance(others[pair]), search.unit);
+                values[slot as usize] = distance;
+                reaches[own_rows[pair] as usize] = distance;
+            }
+            *distances = gpu.upload(&values)?;
+        }
+        first = rows.end;
+    }
+    lists.reaches = gpu.upload(&reaches)?;
+    Ok(())
+}
+
+/// Each point's distance to the mesh `to`, its nearest triangle, and the distances' unit.
+pub async fn measure_to_mesh(
+    context: &Context<'_>,
+    points: &Geometry,
+    closure: Option<Closure>,
+) -> Result<(Buffer<f32>, Buffer<u32>, f64)> {
+    let gpu = context.gpu;
+    let cloud = Cloud::of(points);
+    let mesh = context.input("to").and_then(Resident::bounds).unwrap_or(cloud.bounds);
+    let range = MESH_RANGE * mesh.size().max_element();
+    let near = Bounds { min: mesh.min - range, max: mesh.max + range };
+    if near.union(cloud.bounds) == near || near.union(points.bulk_bounds()) != near {
+        return deviation::measure(context, points, closure).await;
+    }
+
+    let mut parts = Vec::new();
+    let mut strays: Vec<(usize, DVec3)> = Vec::new();
+    for (first, part) in Part::numbered(cloud.parts) {
+        let mut vertices = gpu.read(&part.vertices).await?;
+        for (row, vertex) in vertices.iter_mut().enumerate().filter(|(_, vertex)| vertex.line != Vertex::ABSENT) {
+            let position = cloud.placement.transform_point3(vertex.position.as_dvec3());
+            if !near.contains(position) {
+                vertex.position = cloud.local(position.clamp(near.min, near.max)).as_vec3();
+                strays.push((first + row, position));
+            }
+        }
+        parts.push(Part::of(gpu.upload(&vertices)?));
+    }
+    let bounds = near.intersection(cloud.bounds);
+    let drawn_in = Geometry { bounds, absent: cloud.absent, ..Geometry::new(Shape::Points, cloud.placement, parts) };
+    let (distances, triangles, unit) = deviation::measure(context, &drawn_in, closure).await?;
+
+    // The distances are expressed in a larger unit if the strays' would overflow the mesh's.
+    let wider_unit = unit.max(cloud.scale().max_element());
+    let mut values = gpu.read(&distances).await?;
+    for value in values.iter_mut().filter(|value| **value != MISSING) {
+        *value = stored(f64::from(*value) * unit, wider_unit);
+    }
+    for (row, position) in strays {
+        values[row] = stored(position.distance(mesh.centre()), wider_unit).copysign(values[row]);
+    }
+    Ok((gpu.upload(&values)?, triangles, wider_unit))
+}

@@ -1,0 +1,142 @@
+//! Verify for thinning: a point that stays has no rival among the others that stay, and a point that goes has one.
+
+use std::collections::HashMap;
+
+use glam::DVec3;
+
+use super::{Method, Params};
+use crate::analysis::audit::Audit;
+use crate::analysis::cloud::reference::{Sample, record};
+use crate::analysis::{Evidence, Verdict};
+use crate::error::Result;
+
+/// Voxels are looked up, not searched for, so many more rows can be checked than for the least spacing.
+const VOXEL_ROWS: usize = 1 << 17;
+
+pub fn verify(evidence: &Evidence) -> Result<Verdict> {
+    let sample = Sample::among_first(evidence)?;
+    let params = evidence.params::<Params>()?;
+    let size = params.spacing.unwrap_or_default();
+    let is_kept = sample.kept()?;
+    let audit = match params.method {
+        Method::Voxel => check_voxels(&sample, &is_kept, size),
+        Method::Spacing => check_spacing(&sample, &is_kept, size),
+    };
+    Ok(audit.verdict(""))
+}
+
+fn check_spacing(sample: &Sample, is_kept: &[bool], spacing: f64) -> Audit {
+    let kept: Vec<(usize, DVec3)> =
+        sample.among().iter().copied().enumerate().filter(|(row, _)| is_kept[*row]).collect();
+    let mut audit = Audit::default();
+    for row in sample.of_both_fates(is_kept, sample.affordable_rows().min(1024)) {
+        let own = sample.among()[row];
+        let others = kept.iter().filter(|(other, _)| *other != row);
+        let gap = others.map(|(_, at)| at.distance_squared(own)).fold(f64::INFINITY, f64::min).sqrt();
+        let has_rival = gap < spacing - sample.file_rounding(own, spacing).length();
+        record(&mut audit, has_rival != is_kept[row], (gap - spacing).abs() <= sample.limit_rounding(own, spacing));
+    }
+    audit
+}
+
+/// Where a point lies in the grid. Lengths are in voxels.
+struct Place {
+    voxel: DVec3,
+    /// From the voxel's centre.
+    distance: f64,
+    /// Along each axis, 1 if rounding could move the point to the next voxel, and else 0.
+    doubt: DVec3,
+    /// By how much the file's rounding, and that of f32, could change the distance.
+    tie: f64,
+    rounding: f64,
+}
+
+impl Place {
+    fn of(sample: &Sample, position: DVec3, size: f64) -> Self {
+        let in_file = sample.file_rounding(position, size) / size;
+        let rounding = 3.0 * sample.rounding_by_axis(position, size) / size + sample.centre_rounding(size) / size;
+        let voxel = (position / size + in_file).floor() + 0.0;
+        let offset = position / size - voxel - 0.5;
+        Self {
+            voxel,
+            distance: offset.length(),
+            doubt: (offset + rounding).cmpge(DVec3::splat(0.5)).into(),
+            tie: 2.0 * in_file.length(),
+            rounding: 2.0 * rounding.min(DVec3::ONE).length(),
+        }
+    }
+
+    fn is_certain(&self) -> bool {
+        self.doubt == DVec3::ZERO
+    }
+}
+
+/// What is known of one voxel's points. The certain ones are those that rounding cannot move out of it.
+struct Occupants {
+    kept: u32,
+    certain_kept: u32,
+    nearest: f64,
+    nearest_certain: f64,
+    nearest_kept: f64,
+    /// Of the kept points that rounding could have moved into it.
+    nearest_visitor: f64,
+}
+
+impl Occupants {
+    const NONE: Self = Self {
+        kept: 0,
+        certain_kept: 0,
+        nearest: f64::INFINITY,
+        nearest_certain: f64::INFINITY,
+        nearest_kept: f64::INFINITY,
+        nearest_visitor: f64::INFINITY,
+    };
+
+    fn add(&mut self, place: &Place, is_kept: bool) {
+        self.nearest = self.nearest.min(place.distance);
+        if place.is_certain() {
+            self.nearest_certain = self.nearest_certain.min(place.distance);
+        }
+        if is_kept {
+            self.kept += 1;
+            self.certain_kept += u32::from(place.is_certain());
+            self.nearest_kept = self.nearest_kept.min(place.distance);
+        }
+    }
+}
+
+fn check_voxels(sample: &Sample, is_kept: &[bool], size: f64) -> Audit {
+    let key = |voxel: DVec3| voxel.to_array().map(f64::to_bits);
+    let place_of = |row: usize| Place::of(sample, sample.among()[row], size);
+    let rows = sample.of_both_fates(is_kept, VOXEL_ROWS);
+    let mut voxels: HashMap<_, _> = rows.iter().map(|&row| (key(place_of(row).voxel), Occupants::NONE)).collect();
+    for row in (0..is_kept.len()).filter(|&row| sample.among()[row].is_finite()) {
+        let place = place_of(row);
+        if let Some(occupants) = voxels.get_mut(&key(place.voxel)) {
+            occupants.add(&place, is_kept[row]);
+        }
+        if is_kept[row] && !place.is_certain() {
+            let steps = (1..8).map(|corner| DVec3::from([1, 2, 4].map(|bit| f64::from(corner & bit != 0))));
+            for step in steps.filter(|step| step.cmple(place.doubt).all()) {
+                if let Some(occupants) = voxels.get_mut(&key(place.voxel + step)) {
+                    occupants.nearest_visitor = occupants.nearest_visitor.min(place.distance);
+                }
+            }
+        }
+    }
+    let mut audit = Audit::default();
+    for row in rows {
+        let place = place_of(row);
+        let voxel = &voxels[&key(place.voxel)];
+        if is_kept[row] {
+            let is_right = voxel.kept == 1 && place.distance <= voxel.nearest + place.tie;
+            let is_nearly_right = voxel.certain_kept == 1 && place.distance <= voxel.nearest_certain + place.rounding;
+            record(&mut audit, is_right, is_nearly_right || !place.is_certain());
+        } else {
+            let is_right = voxel.nearest_kept <= place.distance + place.tie;
+            let is_nearly_right = voxel.nearest_kept.min(voxel.nearest_visitor) <= place.distance + place.rounding;
+            record(&mut audit, is_right, is_nearly_right || !place.is_certain());
+        }
+    }
+    audit
+}

@@ -1,0 +1,98 @@
+//! Voxel-grid thinning: the point nearest the centre of each voxel stays. A voxel holds its lower faces.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use glam::{DVec3, Vec3};
+
+use crate::analysis::cloud::choose;
+use crate::analysis::cloud::rounding::Rounding;
+use crate::data::{Bounds, short};
+use crate::error::{Result, refuse};
+use crate::gpu::shaders::analysis::cloud::voxels;
+use crate::gpu::{Bind, Bindings, Buffer, Gpu, NONE, shader_struct};
+use crate::resident::{Geometry, Part, read_rows};
+use crate::spatial::octree::{Design, Octree, Variant};
+use crate::spatial::{Cloud, Cube, DEEPEST_LEVEL};
+
+/// The most voxels along an axis, less a margin for rounding at both ends.
+const MAX_ACROSS: f64 = ((1 << DEEPEST_LEVEL) - 8) as f64;
+/// How often f32 rounds a coordinate on the way to its voxel.
+const ROUNDINGS: u32 = 5;
+
+shader_struct! {
+    struct Voxels { corner: Vec3, first: u32, per_unit: Vec3, chooses: u32 }
+}
+
+pub fn finest_size(extent: f64) -> f64 {
+    1.1 * extent / f64::from(1 << DEEPEST_LEVEL)
+}
+
+/// The rows that stay, rising.
+pub async fn kept_rows(gpu: &Gpu, geometry: &Rc<Geometry>, size: f64) -> Result<Buffer<u32>> {
+    let fits = |bounds: Bounds| bounds.size().max_element() / size <= MAX_ACROSS && (bounds.min / size).is_finite();
+    let bulk = geometry.bulk_bounds();
+    if fits(Cloud::of(geometry).bounds) {
+        return on_gpu(gpu, geometry, size).await;
+    }
+    if !fits(bulk) {
+        let least = short(finest_size(bulk.size().max_element()), 2);
+        refuse!("spacing: voxels over this cloud must be at least {least}; crop it, or use the least spacing");
+    }
+    // The keys reach over the bulk and as far around it as they can. The host takes the strays beyond that.
+    let first = (bulk.centre() / size - MAX_ACROSS / 2.0).floor() - 1.0;
+    let slabs =
+        [0, 1, 2].map(|axis| (DVec3::AXES[axis], [0.0, MAX_ACROSS + 3.0].map(|end| (first[axis] + end) * size)));
+    let near_rows = gpu.compact(choose::inside(gpu, geometry, &slabs, false)?).await?;
+    let far_rows = gpu.compact(choose::inside(gpu, geometry, &slabs, true)?).await?;
+    let near = geometry.select(gpu, near_rows.clone()).await?;
+    let kept_near = gpu.read(&on_gpu(gpu, &near, size).await?).await?;
+    let mut kept = read_rows(gpu, &near_rows, &kept_near).await?;
+    kept.extend(on_host(gpu, geometry, &gpu.read(&far_rows).await?, size).await?);
+    kept.sort_unstable();
+    gpu.upload(&kept)
+}
+
+async fn on_gpu(gpu: &Gpu, geometry: &Geometry, size: f64) -> Result<Buffer<u32>> {
+    let cloud = Cloud::of(geometry);
+    let rounding = Rounding::of(geometry, size, ROUNDINGS);
+    let origin = (cloud.bounds.min / size).floor() * size - rounding.absolute;
+    let across = ((cloud.bounds.max - origin).max_element() / size).floor() + 2.0;
+    let max_level = (0..DEEPEST_LEVEL).find(|level| f64::from(1 << level) >= across).unwrap_or(DEEPEST_LEVEL);
+    let cube = Cube { origin, size: size * f64::from(1 << max_level) };
+    let sorted = cloud.sorted_by_voxel(gpu, cube, max_level, rounding.relative)?;
+    let design = Design { variant: Variant::Compressed, max_level, leaf_size: 0 };
+    let tree = Octree::over(gpu, &cloud, sorted, cube, design).await?;
+
+    let least = gpu.filled(tree.nodes.count(), NONE)?;
+    let chosen = gpu.filled(tree.nodes.count(), NONE)?;
+    let shared = Bindings::default().bind("leaves", &tree.leaves).bind("least", &least).bind("chosen", &chosen);
+    // From the voxel at the vertices' origin, so that a far corner costs no digits.
+    let corner = cloud.local((cloud.placement.translation / size).round() * size).as_vec3();
+    for chooses in 0..2 {
+        for (first, part) in Part::numbered(cloud.parts) {
+            let voxels = Voxels { corner, first: first as u32, per_unit: (cloud.scale() / size).as_vec3(), chooses };
+            let call = gpu.kernel(&voxels::COMPETE).with(&shared).uniform("voxels", &voxels);
+            call.bind("vertices", &part.vertices).run(part.vertices.len())?;
+        }
+    }
+    let flags = cloud.array(gpu)?;
+    gpu.kernel(&voxels::FLAG_CHOSEN).with(&shared).bind("flags", &flags).run(flags.len())?;
+    gpu.compact(flags).await
+}
+
+/// Those of `rows` that stay, in no order.
+async fn on_host(gpu: &Gpu, geometry: &Geometry, rows: &[u32], size: f64) -> Result<Vec<u32>> {
+    let rounding = Rounding::of(geometry, size, ROUNDINGS);
+    let mut nearest: HashMap<[u64; 3], (f64, u32)> = HashMap::new();
+    for (&row, position) in rows.iter().zip(geometry.positions_at(gpu, rows).await?) {
+        let nudge = rounding.absolute + rounding.relative * (position - geometry.placement.translation).abs();
+        let voxel = ((position + nudge.min(DVec3::splat(size / 4.0))) / size).floor() + 0.0;
+        let rival = ((position / size - voxel - 0.5).length_squared(), row);
+        let best = nearest.entry(voxel.to_array().map(f64::to_bits)).or_insert(rival);
+        if rival.0 < best.0 {
+            *best = rival;
+        }
+    }
+    Ok(nearest.into_values().map(|(_, row)| row).collect())
+}
