@@ -256,6 +256,11 @@ impl Drawable {
         let landmarks = match (kept.get(), meaning) {
             (Some(known), _) => known.clone(),
             (_, Meaning::Class) => spread::classes(gpu, columns).await?,
+            // Null returns may be most of the rows, so no percentile would leave them out.
+            (_, Meaning::Scalar) if is_scan && name == "z" && geometry.bulk.is_some() => {
+                let bulk = geometry.bulk_bounds();
+                [bulk.min.z, bulk.max.z].map(|height| ((height - base) / scale) as f32).into()
+            }
             // Towers and treetops are few, and are what a height is looked at for.
             (_, Meaning::Scalar | Meaning::Vector) if is_scan && !is_direction => {
                 spread::bulk(gpu, columns, offset, all, if name == "z" { 0.001 } else { 0.01 }).await?

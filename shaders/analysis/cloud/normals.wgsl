@@ -87,7 +87,7 @@ fn weigh_edges(invocation: Invocation) {
         let agreement = dot(normal, theirs);
         let steepness = (abs(dot(offset, normal)) + abs(dot(offset, theirs))) / max(length(offset), 1.0e-18);
         // A doubt of 0 is for the edges across a fold, which the host adds.
-        let doubt = 1u + u32(126.0 * saturate((length(cross(normal, theirs)) + steepness) / 3.0));
+        let doubt = min(1u + u32(127.0 * saturate((length(cross(normal, theirs)) + steepness) / 3.0)), 127u);
         marks[edge / 4u] |= (2u * doubt + u32(agreement < 0.0)) << (8u * (edge % 4u));
     }
     edges[EDGES * count + i] = marks[0];

@@ -20,9 +20,11 @@ const MIN_COSINE: f64 = 0.25;
 /// Fewer pairs than this are taken for chance.
 const MIN_PAIRS: usize = 3;
 const MAX_PAIRS: usize = 1024;
+const WAYPOINTS: usize = 7;
 
 // These lengths are in reaches, the radius of a point's neighbourhood.
 const PROBE_HEIGHT: f64 = 2.0;
+const SIDESTEP: f64 = 2.0;
 const MIN_GAP: f64 = 1.2;
 const MAX_DISTANCE_TO_EDGE: f64 = 24.0;
 /// A surface passes through a place if a point lies this near it.
@@ -55,7 +57,7 @@ struct Facet {
 /// A pair whose planes meet in a fold, and the places where there must then be surface.
 struct Candidate {
     pair: Pair,
-    waypoints: [DVec3; 3],
+    waypoints: [DVec3; WAYPOINTS],
     reach: f64,
 }
 
@@ -84,7 +86,7 @@ pub async fn find(gpu: &Gpu, job: &Job, search: &Search, planes: &Planes<'_>, bu
     let waypoints: Vec<DVec3> = candidates.iter().flat_map(|candidate| candidate.waypoints).collect();
     let nearest = search.nearest_places((gpu, job), &waypoints).await?;
     let nearest = search.points.coordinates_at(gpu, &nearest).await?;
-    let confirmed = candidates.into_iter().zip(nearest.chunks(3)).filter(|(candidate, nearest)| {
+    let confirmed = candidates.into_iter().zip(nearest.chunks(WAYPOINTS)).filter(|(candidate, nearest)| {
         candidate
             .waypoints
             .iter()
@@ -138,9 +140,19 @@ impl Candidate {
             && heights.iter().all(|height| height.abs() >= MIN_GAP * reach)
             && ways.iter().all(|way| way.length() <= MAX_DISTANCE_TO_EDGE * reach)
             && ways[0].normalize().dot(ways[1].normalize()) >= MIN_COSINE;
+        // A wall extends along the edge as well. A scan line, whose points also fit a plane, does not.
+        let aside = SIDESTEP * reach * own.normal.cross(other.normal).normalize();
         is_fold.then(|| Self {
             pair: Pair { from: own.place, to: other.place, is_opposed: (heights[0] < 0.0) != (heights[1] < 0.0) },
-            waypoints: [own.position + ways[0] / 2.0, other.position + ways[1] / 2.0, own.position + ways[0]],
+            waypoints: [
+                own.position + ways[0] / 2.0,
+                other.position + ways[1] / 2.0,
+                own.position + ways[0],
+                own.position + aside,
+                own.position - aside,
+                other.position + aside,
+                other.position - aside,
+            ],
             reach,
         })
     }
