@@ -94,7 +94,7 @@ test("an image gets its scale from two clicks", async ({ page }) => {
   await button(page, "Set the scale by two clicks").click();
   await page.mouse.click(x - wall / 4, y);
   await page.mouse.click(x + wall / 4, y);
-  await page.getByLabel("Length in metres").fill("10");
+  await page.getByLabel("Real length").fill("10");
   await button(page, "Set scale").click();
   expect((await sources(page)).floor?.spacing).toEqual([expect.closeTo(0.2, 2), expect.closeTo(0.2, 2)]);
 });

@@ -30,14 +30,16 @@ export function octahedron(radius: number, [x, y, z] = [0, 0, 0]) {
 export const TAGS = { width: 256, length: 257, cell: 33550, corner: 33922, keys: 34735 };
 const [SHORT, LONG, DOUBLE] = [3, 4, 12];
 
-/** A square of 30 m cells in UTM zone 12 north, whose top left corner is at 330,000 east and 4,810,000 north. */
-export function geoTiff(name: string, side: number, height: (column: number, row: number) => number): Dropped {
+/** Cells of 30 m in UTM zone 12 north. `corner` is the top left one. */
+const IN_IDAHO = { epsg: 32612, cell: 30, corner: [330_000, 4_810_000] };
+
+export function geoTiff(name: string, side: number, height: (column: number, row: number) => number, place = IN_IDAHO): Dropped {
   const cells = Float32Array.from({ length: side * side }, (_, at) => height(at % side, Math.floor(at / side)));
   const whole = { [TAGS.width]: side, [TAGS.length]: side, 258: 32, 259: 1, 262: 1, 273: 8, 277: 1, 278: side, 279: cells.byteLength, 339: 3 };
   const lists = [
-    [TAGS.cell, DOUBLE, Float64Array.of(30, 30, 0)],
-    [TAGS.corner, DOUBLE, Float64Array.of(0, 0, 0, 330_000, 4_810_000, 0)],
-    [TAGS.keys, SHORT, Uint16Array.of(1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32612)],
+    [TAGS.cell, DOUBLE, Float64Array.of(place.cell, place.cell, 0)],
+    [TAGS.corner, DOUBLE, Float64Array.of(0, 0, 0, ...place.corner, 0)],
+    [TAGS.keys, SHORT, Uint16Array.of(1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, place.epsg)],
   ] as const;
   const entries = Object.entries(whole).map(([tag, value]) => [Number(tag) | (LONG << 16), 1, value]);
   let end = 8 + cells.byteLength;

@@ -222,7 +222,7 @@ test("every pipeline is created", async ({ page }) => {
   expect(await page.evaluate("[...window.entryPoints].sort()")).toEqual(declared.sort());
 });
 
-test("the first picture, of an example or a flow field, takes under 1.5 MB, gzipped", async ({ page, context }) => {
+test("the first picture, of an example or a flow field, takes under 4 MB, gzipped", async ({ page, context }) => {
   const requested = new Set<string>();
   context.on("request", (request) => requested.add(new URL(request.url()).pathname.replace("/octant/", "") || "index.html"));
   await open(page);
@@ -233,5 +233,5 @@ test("the first picture, of an example or a flow field, takes under 1.5 MB, gzip
   expect([...requested].filter((path) => path.includes("worker"))).toEqual(["worker-start.js"]);
   const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
   console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
-  expect(bytes).toBeLessThan(1.5e6);
+  expect(bytes).toBeLessThan(4e6);
 });

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 
-const PUBLISHED: [&str; 4] = ["README.md", "LICENSE", "docs", "examples"];
+const PUBLISHED: [&str; 5] = ["README.md", "CHANGELOG.md", "LICENSE", "docs", "examples"];
 const TEMPLATE: &str = include_str!("manual.html");
 
 pub fn publish(project: &Path, manual: &Path) -> Result<()> {
