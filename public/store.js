@@ -1,7 +1,7 @@
 // Offers octantStore to the page: what this browser keeps, in the format that docs/sharing.md gives.
 {
   const MOST_SCENES = 40;
-  // Each page that is open has records of its own, one for each scene's name, so none overwrites another's.
+  // Each page that is open has records of its own, one for each piece of work, so none overwrites another.
   const pageKey = crypto.getRandomValues(new Uint32Array(4)).join("-");
 
   const open = () =>
@@ -36,8 +36,8 @@
 
   const newestFirst = (records) => records.sort((one, other) => other.time - one.time);
 
-  function putScene(scenes, name, link) {
-    const ownKey = `${pageKey} ${name}`;
+  function putScene(scenes, work, name, link) {
+    const ownKey = `${pageKey} ${work}`;
     const all = scenes.getAll();
     all.onsuccess = () => {
       const others = newestFirst(all.result).filter(({ key }) => key !== ownKey);
@@ -58,7 +58,7 @@
     list,
     file: async (key) => (await within("files", "readonly", (files) => files.get(key)))?.blob,
     keepFile: (key, name, blob) => within("files", "readwrite", (files) => files.put({ key, name, blob, time: Date.now() })),
-    keepScene: (name, link) => within("scenes", "readwrite", (scenes) => putScene(scenes, name, link)),
+    keepScene: (work, name, link) => within("scenes", "readwrite", (scenes) => putScene(scenes, work, name, link)),
     remove: (name, key) => within(name, "readwrite", (store) => store.delete(key)),
   });
 }

@@ -44,6 +44,8 @@ pub(crate) enum ErrorKind {
     Ambiguous,
     /// The work would take longer than `max_seconds`.
     NeedsTime,
+    /// The GPU was lost while this layer ran, so it waits for the user.
+    Paused,
     /// The scene names a file that is not at hand.
     MissingFile,
     /// A download stalled, broke off or was partial. The file may well exist.

@@ -16,6 +16,10 @@ pub struct Habits {
     pub most_points: Option<[u32; 3]>,
     /// A flag that is set when its second input is a mesh.
     pub flag_for_a_mesh: Option<&'static str>,
+    /// Whether its setting `up` is the view's upright axis, unless it is set.
+    pub follows_view_up: bool,
+    /// The further output that Save writes in place of the result.
+    pub saves_output: Option<&'static str>,
 }
 
 impl Habits {
@@ -27,5 +31,7 @@ impl Habits {
         suits_vertices: false,
         most_points: None,
         flag_for_a_mesh: None,
+        follows_view_up: false,
+        saves_output: None,
     };
 }

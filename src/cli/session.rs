@@ -47,7 +47,7 @@ impl Session {
         for id in scene.ids() {
             let Some(computed) = evaluation.computed(id) else { continue };
             let place = scene.layer(id).map_or(String::new(), |_| format!("{id}: "));
-            let idle = scene.layer(id).into_iter().flat_map(|layer| computed.idle_params(layer));
+            let idle = scene.layer(id).into_iter().flat_map(|layer| computed.remarks_on_params(layer));
             for warning in idle.chain(warnings_that_apply(&scene, &workshop, id, computed)?) {
                 remark("warning", &format!("{place}{warning}"));
             }

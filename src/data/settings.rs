@@ -136,6 +136,8 @@ pub struct Spec {
     pub slider: Option<Slider>,
     /// Whether it changes the coordinates, so that the camera has to find the data again.
     pub reframes: bool,
+    /// Whether its automatic value is smaller on a slower GPU.
+    pub is_sized_by_gpu: bool,
     /// The heading that it stands under in the panel.
     pub group: &'static str,
     /// It matters only while each of these settings, or facts named with a `$`, has one of the listed values.
@@ -160,6 +162,7 @@ impl Spec {
             positive: false,
             slider: None,
             reframes: false,
+            is_sized_by_gpu: false,
             group: "",
             conditions: Vec::new(),
             joins: None,
@@ -190,6 +193,10 @@ impl Spec {
 
     pub fn reframing(self) -> Self {
         Self { reframes: true, ..self }
+    }
+
+    pub fn sized_by_gpu(self) -> Self {
+        Self { is_sized_by_gpu: true, ..self }
     }
 
     pub fn joining(self, input: &'static str) -> Self {

@@ -70,11 +70,40 @@ impl Computed {
         self.outcome.automatic.clone().into_iter().chain(params.clone()).collect()
     }
 
-    /// The panel hides a parameter that has no effect; in a command or a script it would pass unnoticed.
-    pub fn idle_params(&self, layer: &Layer) -> Vec<String> {
-        let specs = (layer.analysis.specs)();
+    /// Every setting of a layer, and the facts that their conditions ask about.
+    fn values(&self, layer: &Layer, specs: &[Spec]) -> Settings {
         let defaults = specs.iter().map(|spec| (spec.key.to_owned(), spec.default.clone()));
-        let values: Settings = defaults.chain(self.effective(&layer.params)).chain(layer.input_facts()).collect();
+        defaults.chain(self.effective(&layer.params)).chain(layer.input_facts()).collect()
+    }
+
+    /// What this GPU chose for the automatic settings that another might choose differently.
+    pub fn sized_by_gpu(&self, layer: &Layer) -> Settings {
+        let mut specs = (layer.analysis.specs)();
+        if specs.iter().all(|spec| !spec.is_sized_by_gpu) {
+            return Settings::new();
+        }
+        let values = self.values(layer, &specs);
+        let value_of = |key: &str| values.get(key).cloned().unwrap_or_default();
+        specs.retain(|spec| {
+            spec.is_sized_by_gpu && !layer.params.contains_key(spec.key) && spec.unmet(value_of).is_none()
+        });
+        specs
+            .iter()
+            .filter_map(|spec| Some((spec.key.to_owned(), self.outcome.automatic.get(spec.key)?.clone())))
+            .collect()
+    }
+
+    /// What the sender of a link had for those, where it differs.
+    pub fn senders_settings(&self, layer: &Layer) -> Settings {
+        let own = self.sized_by_gpu(layer);
+        layer.sender.clone().into_iter().filter(|(key, value)| own.get(key).is_some_and(|own| own != value)).collect()
+    }
+
+    /// What the page shows in other ways, and a command or a script would not notice: parameters that have no effect,
+    /// and automatic ones that differ from the sender's.
+    pub fn remarks_on_params(&self, layer: &Layer) -> Vec<String> {
+        let specs = (layer.analysis.specs)();
+        let values = self.values(layer, &specs);
         let warning = |spec: &Spec| {
             let (key, wanted) = spec.unmet(|key| values.get(key).cloned().unwrap_or_default())?;
             let when = match key.strip_prefix('$') {
@@ -84,12 +113,19 @@ impl Computed {
             };
             Some(format!("{} has no effect {when}", spec.key))
         };
-        specs.iter().filter(|spec| layer.params.contains_key(spec.key)).filter_map(warning).collect()
+        let idle = specs.iter().filter(|spec| layer.params.contains_key(spec.key)).filter_map(warning);
+        let differing = self.senders_settings(layer).into_iter().map(|(key, senders)| {
+            format!(
+                "{key} is {} on this GPU, and was {senders} for the sender; set it to get the sender's numbers",
+                values[&key]
+            )
+        });
+        idle.chain(differing).collect()
     }
 
     fn summary(&self, layer: Option<&Layer>) -> Settings {
         let mut warnings = self.outcome.warnings.clone();
-        warnings.extend(layer.into_iter().flat_map(|layer| self.idle_params(layer)));
+        warnings.extend(layer.into_iter().flat_map(|layer| self.remarks_on_params(layer)));
         let mut summary = object(json!({ "seconds": self.seconds, "warnings": warnings }));
         summary.extend(Fact::figures(&self.outcome.facts));
         if let [Some(length), Some(area), Some(volume)] = [1, 2, 3].map(|power| self.shape().symbol(power)) {
@@ -143,11 +179,11 @@ impl Evaluation {
         })
     }
 
-    /// A result in space stands as its first input does, so that hiding the input does not turn the view.
-    fn has_y_up(&self, scene: &Scene, id: &str) -> bool {
+    /// A result in space stands as its inputs do, so that hiding them does not turn the view.
+    pub(super) fn has_y_up(&self, scene: &Scene, id: &str) -> bool {
         let Some(own) = self.computed(id).map(|computed| computed.outcome.result.presentation()) else { return false };
-        let input = scene.layer(id).and_then(|layer| layer.inputs.first()).filter(|_| !own.is_2d && !own.is_plot);
-        own.y_up || input.is_some_and(|(_, input)| self.has_y_up(scene, input))
+        let layer = scene.layer(id).filter(|_| !own.is_2d && !own.is_plot);
+        own.y_up || layer.is_some_and(|layer| layer.inputs.iter().any(|(_, input)| self.has_y_up(scene, input)))
     }
 
     /// Everything that is visible and did not fail, ready to draw.
@@ -181,7 +217,6 @@ impl Evaluation {
             };
             // A plot shows its rows itself, in other coordinates than their table has.
             if !item.display.visible
-                || backdrop == Some(Backdrop::Hidden)
                 || has_plot
                     && item.in_use
                     && item.resident.kind() == Kind::Table
@@ -189,7 +224,10 @@ impl Evaluation {
             {
                 continue;
             }
-            drawables.push(Drawable::prepare(gpu, job, item.clone()).await?);
+            // A layer that draws its input's points anew does not draw what illustrates them, such as an octree's cells.
+            if backdrop != Some(Backdrop::Hidden) {
+                drawables.push(Drawable::prepare(gpu, job, item.clone()).await?);
+            }
             for Illustration { name, note, resident, display } in &computed.outcome.illustrations {
                 // The surfaces that stand in for a volume give way to the layers that are made of it.
                 if item.in_use && (item.resident.kind(), resident.kind()) == (Kind::Field, Kind::Mesh) {

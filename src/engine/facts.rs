@@ -29,7 +29,7 @@ pub fn facts(stock: &Stock, presentation: &Presentation) -> Vec<Fact> {
     facts
 }
 
-pub fn automatic_options(held: &Held, presentation: &Presentation) -> Settings {
+pub fn automatic_options(held: &Held, presentation: &Presentation, companions: &[String]) -> Settings {
     let frame = presentation.frame();
     object(json!({
         "crs": frame.georeference().and_then(Crs::label),
@@ -39,6 +39,7 @@ pub fn automatic_options(held: &Held, presentation: &Presentation) -> Settings {
         // An image is scaled by the size of its pixels instead.
         "$has_frame": held.reads != "image",
         "$has_heights": !presentation.is_2d,
+        "$companions": companions,
         "$unit_doubt": held.unit_doubt,
     }))
 }

@@ -11,13 +11,15 @@ mod tests;
 mod workshop;
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 pub use evaluation::{Computed, Evaluation, Node};
 use glam::DVec3;
+use serde_json::Value;
 pub use workshop::{Backend, Opened, Order, Parcel, Question, Workshop};
 
 use self::frames::{Given, Reconciled};
@@ -48,6 +50,9 @@ pub struct Engine {
     results: RefCell<HashMap<u64, Result<Rc<Computed>>>>,
     /// How long each layer last took in full.
     seconds: RefCell<HashMap<String, f64>>,
+    /// The keys of layers that are not to run.
+    pub paused: RefCell<Vec<u64>>,
+    unfinished: Cell<Option<u64>>,
 }
 
 fn key(parts: impl Hash) -> u64 {
@@ -56,9 +61,27 @@ fn key(parts: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// The layer, with the view's upright axis as its `up` if it follows the view and has none of its own.
+fn with_up_of_view<'a>(layer: &'a Layer, scene: &Scene, before: &Evaluation) -> Cow<'a, Layer> {
+    if !layer.analysis.habits.follows_view_up || layer.params.contains_key("up") {
+        return Cow::Borrowed(layer);
+    }
+    let of_inputs = || layer.inputs.iter().any(|(_, input)| before.has_y_up(scene, input));
+    let y_up = scene.camera.get("y_up").and_then(Value::as_bool).unwrap_or_else(of_inputs);
+    let mut layer = layer.clone();
+    layer.params.insert("up".into(), if y_up { "y" } else { "z" }.into());
+    Cow::Owned(layer)
+}
+
 impl Engine {
     pub fn new(gpu: Gpu, backend: Rc<dyn Backend>) -> Self {
-        Self { gpu, backend, results: RefCell::default(), seconds: RefCell::default() }
+        let (results, seconds, paused, unfinished) = Default::default();
+        Self { gpu, backend, results, seconds, paused, unfinished }
+    }
+
+    /// The key of the layer that is running, or that was when the device was lost.
+    pub fn unfinished_layer(&self) -> Option<u64> {
+        self.unfinished.get()
     }
 
     /// A source or layer that fails does not stop those that do not depend on it.
@@ -71,6 +94,7 @@ impl Engine {
         let mut recipes: Vec<Recipe> = scene.sources.iter().map(|source| source.recipe.clone()).collect();
         for layer in &scene.layers {
             let inputs = self.inputs(scene, layer, &evaluation, job, &mut recipes).await;
+            let layer = &with_up_of_view(layer, scene, &evaluation);
             let node = self.layer(layer, inputs, &evaluation, job, quality).await;
             evaluation.nodes.push(node.clone());
             for (name, output) in node.result.iter().flat_map(|computed| &computed.outputs) {
@@ -195,8 +219,21 @@ impl Engine {
             }
             Ok(computed)
         };
+        if self.paused.borrow().contains(&full) {
+            let advice = "paused, because the GPU was lost while this layer ran. Ask for less work, or resume it";
+            return Node { id: layer.id.clone(), key: full, result: Err(Error::new(ErrorKind::Paused, advice)) };
+        }
         let result = match inputs {
-            Ok(inputs) => self.cached(key, run(inputs)).await,
+            Ok(inputs) => {
+                // Once the device is lost, every later layer fails too, through no fault of its own.
+                let culprit = self.unfinished.get();
+                self.unfinished.set(culprit.or(Some(full)));
+                let result = self.cached(key, run(inputs)).await;
+                if !result.as_ref().is_err_and(|error| error.kind == ErrorKind::DeviceLost) {
+                    self.unfinished.set(culprit);
+                }
+                result
+            }
             Err(error) => Err(error),
         };
         Node { id: layer.id.clone(), key, result }

@@ -150,12 +150,18 @@ impl<S: Store> Backend for Workshop<S> {
         Box::pin(lazy(move |_| {
             let held = self.hold(&order.recipe)?;
             let name = order.recipe.origin.name().to_owned();
+            let companions = order.recipe.origin.companion_names(&self.store);
             let packer = self.packer(order)?;
             let outline = packer.outline.clone();
             let mut warnings = held.warnings.clone();
             warnings.extend(packer.warnings.iter().map(|warning| format!("{name}: {warning}")));
             let facts = facts(&held.stock, &outline.presentation);
-            Ok(Opened { automatic: automatic_options(&held, &outline.presentation), outline, facts, warnings })
+            Ok(Opened {
+                automatic: automatic_options(&held, &outline.presentation, &companions),
+                outline,
+                facts,
+                warnings,
+            })
         }))
     }
 

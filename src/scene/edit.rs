@@ -72,6 +72,11 @@ impl Scene {
                 self.show(&from, false);
             }
         }
+        // A colour range is in the units of the array that it was typed for.
+        let changes_array = changes.iter().any(|(key, _)| ["colour_by", "component", "array"].contains(key));
+        if let (Section::Display(id) | Section::Params(id), true) = (section, changes_array) {
+            self.set(&Section::Display(id.clone()), [("range".to_owned(), Value::Null)])?;
+        }
         let source = if let Section::Read(id) = section { Some((id, self.pixel_size(id))) } else { None };
         self.set(section, changes.into_iter().map(|(key, value)| (key.to_owned(), value)))?;
         source.map_or(Ok(()), |(id, before)| self.follow_pixel_size(id, before))
@@ -83,7 +88,14 @@ impl Scene {
         let Some(mut layer) = self.layer(id).cloned() else { return Ok(id.to_owned()) };
         layer.inputs.retain(|(name, _)| analysis.inputs.iter().any(|input| input.name == *name));
         layer.params.retain(|key, _| specs.iter().any(|spec| spec.key == key));
-        self.layers.push(Layer { id: new.clone(), name: None, analysis, display: Settings::new(), ..layer });
+        self.layers.push(Layer {
+            id: new.clone(),
+            name: None,
+            analysis,
+            display: Settings::new(),
+            sender: Settings::new(),
+            ..layer
+        });
         Ok(new)
     }
 
@@ -122,9 +134,18 @@ impl Scene {
     /// Returns the id of a new layer whose first input is `input`. Any other that it needs is yet to be connected.
     pub fn add_layer(&mut self, analysis: &'static Analysis, input: &str) -> Result<String> {
         let id = self.unused_id(analysis.name)?;
-        let (params, display) = Default::default();
+        let (params, display, sender) = Default::default();
         let inputs = vec![(analysis.inputs[0].name, input.to_owned())];
-        self.layers.push(Layer { id: id.clone(), name: None, analysis, inputs, params, display, verify: false });
+        self.layers.push(Layer {
+            id: id.clone(),
+            name: None,
+            analysis,
+            inputs,
+            params,
+            display,
+            verify: false,
+            sender,
+        });
         self.show_covered(&id, false);
         Ok(id)
     }

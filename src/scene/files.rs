@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::share::Workbook;
+use super::share::{Workbook, companions_of};
 use crate::data::settings::{Declared, Settings};
 use crate::data::{Kind, TrueShape, Unit, UnitDoubt};
 use crate::error::{At, Error, ErrorKind, Result};
@@ -135,6 +135,13 @@ impl Origin {
     /// The first is the source's own file, and the rest are its companions.
     pub(super) fn of_files(mut files: Vec<FileRef>) -> Self {
         Origin::File { file: files.remove(0), companions: files }
+    }
+
+    /// The other files that its file names, whether or not they are at hand.
+    pub fn companion_names(&self, store: &dyn Store) -> Vec<String> {
+        let Origin::File { file, companions } = self else { return Vec::new() };
+        let named = file.open(store).and_then(|main| companions_of(&main, &Beside { file, companions, store }));
+        named.unwrap_or_default().into_iter().map(|companion| companion.name).collect()
     }
 
     pub(super) fn has_paths(&self) -> bool {

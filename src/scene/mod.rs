@@ -61,6 +61,8 @@ pub struct Layer {
     pub display: Settings,
     /// Run Verify after each change, and show its figure in the legend.
     pub verify: bool,
+    /// In a link: what the sender's GPU chose for the automatic settings that depend on the GPU.
+    pub sender: Settings,
 }
 
 impl Layer {

@@ -147,7 +147,7 @@ impl Scene {
     }
 
     fn read_layer(&self, json: &Value) -> Result<Layer> {
-        let object = Object::new(json, &["id", "name", "analysis", "inputs", "params", "display", "verify"])?;
+        let object = Object::new(json, &["id", "name", "analysis", "inputs", "params", "display", "verify", "sender"])?;
         let analysis = analysis::named(object.required_text("analysis")?)?;
         let no_inputs = Value::Object(Settings::new());
         Ok(Layer {
@@ -155,6 +155,7 @@ impl Scene {
             name: object.text("name")?.map(str::to_owned),
             inputs: self.read_inputs(analysis, object.0.get("inputs").unwrap_or(&no_inputs)).at("inputs")?,
             params: object.settings("params", &(analysis.specs)())?,
+            sender: object.settings("sender", &(analysis.specs)())?,
             display: object.settings("display", &Display::specs())?,
             verify: object.get("verify", "true or false", Value::as_bool)?.unwrap_or(false),
             analysis,

@@ -71,6 +71,7 @@ fn layer(analysis: &Analysis) -> Value {
         "inputs": closed(inputs, &required),
         "params": settings(&(analysis.specs)()),
         "display": { "$ref": "#/$defs/display" },
+        "sender": { "type": "object", "description": "In a link: the sender's values of the automatic settings that depend on the GPU." },
         "verify": { "type": "boolean", "description": "Run Verify, and show its figure in the legend." },
     });
     closed(properties, &["id", "analysis", "inputs"])

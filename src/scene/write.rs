@@ -79,5 +79,6 @@ fn layer(layer: &Layer) -> Value {
         "params": layer.params,
         "display": layer.display,
         "verify": layer.verify,
+        "sender": layer.sender,
     }))
 }

@@ -1,6 +1,7 @@
 //! The page's state. The scene is the document; the rest follows from it or is gone on reload.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use gloo::timers::callback::Timeout;
@@ -9,12 +10,13 @@ use leptos::prelude::*;
 use serde_json::Value;
 
 use super::browser::{remember, remembered};
+use super::placing::{Arrival, Choice};
 use super::report::Report;
 use super::runner::Runner;
-use super::view::tools::Hand;
+use super::view::tools::{self, Hand};
 use super::view::{Ruler, Stage};
 use super::worker::Client;
-use super::{address, runner};
+use super::{address, runner, storage};
 use crate::analysis::Guide;
 use crate::data::Unit;
 use crate::data::UnitDoubt;
@@ -44,6 +46,8 @@ pub struct State {
     pub activity: RwSignal<Option<(String, f64)>>,
     pub notices: RwSignal<Vec<Notice>>,
     pub dialog: RwSignal<Option<Dialog>>,
+    /// The files of a drop that wait while the user is asked about an earlier one.
+    pub waiting_files: RefCell<VecDeque<Recipe>>,
     pub theme: RwSignal<Theme>,
     pub runner: Runner,
     pub stage: Stage,
@@ -85,6 +89,12 @@ pub enum Dialog {
     Columns {
         question: ColumnQuestion,
         recipe: Recipe,
+    },
+    /// Asks what a dropped file is for.
+    Role {
+        question: String,
+        choices: Vec<Choice>,
+        arrival: Box<Arrival>,
     },
     /// Asks for the unit of this source, whose declared one is implausible.
     Unit {
@@ -141,6 +151,7 @@ impl State {
             activity: RwSignal::default(),
             notices: RwSignal::default(),
             dialog: RwSignal::default(),
+            waiting_files: RefCell::default(),
             theme: RwSignal::new(stored.unwrap_or(if prefers_dark { Theme::Dark } else { Theme::Light })),
             runner: Runner::default(),
             stage: Stage::default(),
@@ -154,6 +165,9 @@ impl State {
         let mut after = before.clone();
         let outcome = edit(&mut after)?;
         if after != before {
+            if before.ids().next().is_none() {
+                address::begin_work(&after);
+            }
             self.history.write().record(&before, change == Change::Dragging);
             self.runner.is_dragging.set(change == Change::Dragging);
             self.show(after);
@@ -175,6 +189,10 @@ impl State {
 
     pub fn replace(&self, scene: Scene) {
         let last = scene.ids().last().map(str::to_owned);
+        // `edit` does this for an empty page.
+        if self.scene.read_untracked().ids().next().is_some() {
+            address::begin_work(&scene);
+        }
         self.attempt(self.edit(Change::Done, |open| {
             *open = scene;
             Ok(())
@@ -195,11 +213,19 @@ impl State {
     fn travel(&self, step: fn(&mut History, &Scene) -> Option<Scene>) {
         let scene = step(&mut self.history.write(), &self.scene.read_untracked());
         if let Some(scene) = scene {
+            // The shape that was being drawn may have lost its last corner.
+            tools::take(untrack(tools::tool));
             self.show(scene);
         }
     }
 
     fn show(&self, scene: Scene) {
+        let first_file =
+            |scene: &Scene| scene.sources.first().map(|source| source.recipe.origin.files().first().copied().cloned());
+        if first_file(&scene) != first_file(&self.scene.read_untracked()) {
+            address::flush();
+            storage::begin_record();
+        }
         if !self
             .selected
             .read_untracked()

@@ -7,6 +7,8 @@ mod browser;
 mod folders;
 mod open;
 mod panels;
+mod placing;
+mod recovery;
 mod report;
 mod runner;
 mod save;
@@ -36,7 +38,7 @@ pub fn page_main() {
         match opened {
             Ok(gpu) => {
                 mount_to_body(panels::page);
-                runner::start(gpu);
+                runner::start(gpu, recovery::remembered_pauses());
                 address::follow();
                 api::offer(None);
             }

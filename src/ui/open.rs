@@ -1,22 +1,22 @@
 //! Bringing things in: dropped files, scenes from others, and the gallery.
 
+use std::cell::Cell;
+
 use gloo::utils::window;
 use leptos::prelude::*;
 use web_sys::{Blob, DataTransfer, FileList, Url};
 
 use super::app::{Change, Dialog, app};
-use super::folders;
+use super::placing::{Arrival, PASTED};
 use super::report::Report;
 use super::runner::{self, spawn, with_progress};
-use super::wiring::connect_second;
 use super::worker::{Sorted, blob_of};
-use crate::analysis;
-use crate::data::Kind;
+use super::{folders, storage};
 use crate::error::{ErrorKind, Result};
 use crate::examples::Exhibit;
 use crate::gpu::Job;
-use crate::resident::Resident;
-use crate::scene::{FileRef, Origin, Place, Recipe, Scene};
+use crate::io::base_name;
+use crate::scene::{FileRef, Origin, Place, Recipe, Scene, Source};
 
 pub fn example(exhibit: &Exhibit) {
     if let Some(scene) = app().attempt(Scene::parse(exhibit.scene.as_bytes())) {
@@ -52,9 +52,7 @@ pub fn transferred(transfer: &DataTransfer) -> bool {
     let cells =
         transfer.get_data("text/plain").ok().filter(|text| text.trim().contains('\n') && !text.starts_with("file:"));
     if let Some(text) = cells {
-        spawn(with_progress(async move |job| {
-            take_in(vec![("pasted.tsv".into(), blob_of(text.as_bytes())?)], job).await
-        }));
+        spawn(with_progress(async move |job| take_in(vec![(PASTED.into(), blob_of(text.as_bytes())?)], job).await));
     } else if transfer.files().is_some_and(|files| files.length() > 0) {
         let found = folders::files(transfer);
         spawn(with_progress(async |job| {
@@ -68,10 +66,12 @@ pub fn transferred(transfer: &DataTransfer) -> bool {
 
 async fn take_in(files: Vec<(String, Blob)>, job: &Job) -> Result<()> {
     let app = app();
+    let files = attach_companions(files, job).await?;
     let wanted: Vec<FileRef> =
         app.scene.read_untracked().files().filter(|file| app.worker.lacks(file)).cloned().collect();
     let Sorted { scene, mut origins, skipped, errors } = app.worker.sort(files, job).await?;
     errors.iter().for_each(|error| app.complain(error));
+    origins.iter().flat_map(Origin::files).for_each(storage::store_again);
     if !skipped.is_empty() {
         app.remark(format!("Not in a format that is read, and left out: {}", skipped.join(", ")));
     }
@@ -80,6 +80,7 @@ async fn take_in(files: Vec<(String, Blob)>, job: &Job) -> Result<()> {
         for origin in &origins {
             supply(&mut scene, origin, |file| matches!(file.place, Place::Path(_)));
         }
+        scene.files().for_each(storage::store_again);
         untrusted(scene);
         runner::retry();
         return Ok(());
@@ -87,10 +88,67 @@ async fn take_in(files: Vec<(String, Blob)>, job: &Job) -> Result<()> {
     // Files that the scene was waiting for are now on the worker's shelf, and make no new source.
     origins.retain(|origin| !wanted.iter().any(|file| origin.files()[0].place == file.place));
     runner::retry();
-    for origin in origins {
-        app.attempt(add(Recipe::of(origin), job).await);
-    }
+    app.dialog.set(None);
+    app.waiting_files.borrow_mut().extend(origins.into_iter().map(Recipe::of));
+    add_waiting(job).await;
     Ok(())
+}
+
+/// Stops at a file that the user has to be asked about.
+async fn add_waiting(job: &Job) {
+    thread_local! {
+        static IS_ADDING: Cell<bool> = const { Cell::new(false) };
+    }
+    if IS_ADDING.replace(true) {
+        return;
+    }
+    let next =
+        || app().dialog.read_untracked().is_none().then(|| app().waiting_files.borrow_mut().pop_front()).flatten();
+    while let Some(recipe) = next() {
+        app().attempt(add(recipe, job).await);
+    }
+    IS_ADDING.set(false);
+}
+
+/// Call when a dialog has closed.
+pub fn go_on_with_drop() {
+    if !app().waiting_files.borrow().is_empty() {
+        spawn(with_progress(async |job| {
+            add_waiting(job).await;
+            Ok(())
+        }));
+    }
+}
+
+/// A file that an open source names, such as a model's materials, joins that source. Returns the other files.
+async fn attach_companions(mut files: Vec<(String, Blob)>, job: &Job) -> Result<Vec<(String, Blob)>> {
+    let app = app();
+    let is_named = |path: &str, name: &str| base_name(path).eq_ignore_ascii_case(base_name(name));
+    for Source { id, mut recipe, .. } in app.scene.get_untracked().sources {
+        if files.iter().any(|(path, _)| is_named(path, recipe.origin.name())) {
+            continue;
+        }
+        // Materials that have just joined may name textures in turn.
+        while let Some(report) = app.runner.engine()?.source(&recipe, job).await.ok().map(|read| Report::of(&read)) {
+            let dropped = |name: String| Some((files.iter().position(|(path, _)| is_named(path, &name))?, name));
+            let Some((index, name)) = report.companions().into_iter().find_map(dropped) else { break };
+            let sorted = app.worker.sort(vec![files.remove(index)], job).await?;
+            let file = sorted.origins.first().map(|origin| FileRef { name: name.clone(), ..origin.files()[0].clone() });
+            let Origin::File { companions, .. } = &mut recipe.origin else { break };
+            companions.retain(|companion| companion.name != name);
+            companions.extend(file);
+            app.edit(Change::Done, |scene| {
+                scene
+                    .sources
+                    .iter_mut()
+                    .filter(|source| source.id == id)
+                    .for_each(|source| source.recipe = recipe.clone());
+                Ok(())
+            })?;
+            app.remark(format!("{} now uses {}.", recipe.origin.name(), base_name(&name)));
+        }
+    }
+    Ok(files)
 }
 
 /// Puts `origin` in place of each source whose file has its name and `is_open` to that. Says if there was one.
@@ -145,53 +203,7 @@ async fn add(recipe: Recipe, job: &Job) -> Result<()> {
             scene,
         }));
     } else {
-        let name = recipe.origin.name().to_owned();
-        let (id, fed) = app.edit(Change::Done, |scene| add_source(scene, recipe, &computed.outcome.result))?;
-        if let Some(layer) = &fed {
-            app.remark(format!("{} now takes its points from {name}.", app.scene.read_untracked().name(layer)));
-        }
-        let doubt = Report::of(&computed).unit_doubt();
-        app.dialog.set(doubt.map(|doubt| Dialog::Unit { id: id.clone(), doubt }));
-        app.selected.set(fed.or(Some(id)));
+        Arrival { recipe, report: Report::of(&computed) }.place()?;
     }
     Ok(())
-}
-
-/// Points that are dropped while a layer with room for them is selected are meant for it, and a scan that is dropped on
-/// its mesh is compared with that. Returns the layer too.
-fn add_source(scene: &mut Scene, recipe: Recipe, opened: &Resident) -> Result<(String, Option<String>)> {
-    let (id, kind) = (scene.add_source(recipe)?, opened.kind());
-    if let Some(design) = design_of(scene, opened) {
-        let layer = scene.add_layer(analysis::named("distance")?, &id)?;
-        connect_second(scene, &layer, "to", &design)?;
-        return Ok((id, Some(layer)));
-    }
-    let selected = app()
-        .selected
-        .get_untracked()
-        .and_then(|selected| scene.layer(&selected))
-        .filter(|_| matches!(kind, Kind::Points | Kind::Table));
-    let vacancy = selected.and_then(|layer| {
-        let input = layer
-            .analysis
-            .inputs
-            .iter()
-            .find(|input| input.kinds.contains(&kind) && layer.input(input.name).is_none())?;
-        Some((layer.id.clone(), input.name))
-    });
-    match &vacancy {
-        Some((layer, input)) => scene.connect(layer, input, Some(&id)),
-        None => scene.camera.clear(),
-    }
-    Ok((id, vacancy.map(|(layer, _)| layer)))
-}
-
-/// The selected source, if it is a mesh and this is a scan that mostly lies within its bounds.
-fn design_of(scene: &Scene, scan: &Resident) -> Option<String> {
-    let id = app().selected.get_untracked().filter(|id| scan.kind() == Kind::Points && scene.source(id).is_some())?;
-    let mesh = app().runner.evaluation.borrow().computed(&id)?.outcome.result.clone();
-    let (own, other) = (mesh.bounds()?, scan.bounds()?);
-    let [own, other, both] = [own, other, own.union(other)].map(|bounds| bounds.size().length());
-    let is_mesh = mesh.kind() == Kind::Mesh || mesh.roles().second_kind == Some(Kind::Mesh);
-    (is_mesh && both < 1.5 * own && other > 0.1 * own).then_some(id)
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::analysis::{self, Analysis, Fact, Verdict};
 use crate::data::settings::Settings;
-use crate::data::{Kind, TrueShape, UnitDoubt};
+use crate::data::{Bounds, Kind, TrueShape, UnitDoubt};
 use crate::engine::{Computed, Evaluation};
 use crate::error::{Error, ErrorKind};
 use crate::render::Drawable;
@@ -22,6 +22,11 @@ pub struct Report {
     /// Whether it is a field on anything but a uniform grid.
     pub is_on_cells: bool,
     pub vertices: usize,
+    pub bounds: Option<Bounds>,
+    /// For a plot, or a table whose columns are no coordinates: the names of its axes.
+    pub plot_axes: Option<Vec<String>>,
+    /// What the sender of a link had for the settings that this GPU chooses differently.
+    pub senders_settings: Settings,
     pub seconds: f64,
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
@@ -38,7 +43,7 @@ pub struct Report {
 
 pub type Reports = HashMap<String, Report>;
 
-pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports) -> Reports {
+pub fn gather(scene: &Scene, evaluation: &Evaluation, drawables: &[Drawable], before: &Reports) -> Reports {
     let mut reports = Reports::new();
     for node in &evaluation.nodes {
         // The controls keep what they last knew, so that a setting that failed can be mended.
@@ -60,6 +65,9 @@ pub fn gather(evaluation: &Evaluation, drawables: &[Drawable], before: &Reports)
             Ok(computed) => Report { automatic_display, ..Report::of(computed) },
             Err(error) => Report { error: Some(error.clone()), automatic_params, shape, ..Report::default() },
         };
+        if let (Some(layer), Ok(computed)) = (scene.layer(&node.id), &node.result) {
+            report.senders_settings = computed.senders_settings(layer);
+        }
         if let Some(drawable) = drawables.iter().find(|drawable| drawable.item.id == node.id) {
             report.automatic_display = drawable.automatic();
             report.warnings.extend(drawable.warnings.iter().cloned());
@@ -73,6 +81,14 @@ impl Report {
     /// Which of the options for reading apply to it.
     pub fn reads(&self) -> &str {
         self.automatic_params.get("$reads").and_then(|reads| reads.as_str()).unwrap_or_default()
+    }
+
+    /// The other files that a source names, whether or not it has them.
+    pub fn companions(&self) -> Vec<String> {
+        self.automatic_params
+            .get("$companions")
+            .and_then(|names| serde_json::from_value(names.clone()).ok())
+            .unwrap_or_default()
     }
 
     pub fn unit_doubt(&self) -> Option<UnitDoubt> {
@@ -104,6 +120,10 @@ impl Report {
                 Resident::Geometry(_) => result.kind() == Kind::Field,
             },
             vertices: if let Resident::Geometry(geometry) = result { geometry.vertex_count() } else { 0 },
+            bounds: result.bounds(),
+            plot_axes: Some(result.presentation())
+                .filter(|shown| shown.is_plot || shown.kind == Kind::Table && !shown.is_in_proportion())
+                .map(|shown| shown.axis_names.clone().unwrap_or_default()),
             seconds: computed.seconds,
             facts: computed.outcome.facts.clone(),
             warnings: computed.outcome.warnings.clone(),

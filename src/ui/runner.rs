@@ -1,4 +1,4 @@
-//! Keeps the results in step with the scene, one evaluation at a time, and brings the GPU back when it is lost.
+//! Keeps the results in step with the scene, one evaluation at a time.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -7,11 +7,10 @@ use futures::channel::oneshot;
 use gloo::timers::callback::Timeout;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_time::{Duration, Instant};
 
 use super::app::app;
 use super::browser::{remember, remembered};
-use super::{report, storage};
+use super::{address, recovery, report, storage};
 use crate::engine::{Engine, Evaluation, Quality};
 use crate::error::{Error, ErrorKind, Result};
 use crate::gpu::{Gpu, Job, Limits};
@@ -20,7 +19,6 @@ use crate::scene::Scene;
 
 /// Spare buffers are kept this long after the last change, since more changes tend to follow.
 const TRIM_AFTER_MS: u32 = 3000;
-const MOST_LOSSES_A_MINUTE: usize = 3;
 
 #[derive(Default)]
 pub struct Runner {
@@ -36,8 +34,8 @@ pub struct Runner {
     next_job: Cell<u64>,
     tasks: Cell<usize>,
     waiting_for_idle: RefCell<Vec<oneshot::Sender<()>>>,
+    waiting_for_results: RefCell<Vec<oneshot::Sender<()>>>,
     trim: RefCell<Option<Timeout>>,
-    losses: RefCell<Vec<Instant>>,
 }
 
 impl Runner {
@@ -67,6 +65,16 @@ pub async fn idle() {
     if runner.tasks.get() > 0 {
         let (sender, done) = oneshot::channel();
         runner.waiting_for_idle.borrow_mut().push(sender);
+        done.await.ok();
+    }
+}
+
+/// Resolves when the results are those of the scene as it now stands.
+pub async fn up_to_date() {
+    let runner = &app().runner;
+    if runner.is_running.get() {
+        let (sender, done) = oneshot::channel();
+        runner.waiting_for_results.borrow_mut().push(sender);
         done.await.ok();
     }
 }
@@ -114,6 +122,7 @@ pub fn refresh() {
                 app().attempt(with_progress(evaluate).await);
             }
             runner.is_running.set(false);
+            runner.waiting_for_results.take().into_iter().for_each(|waiter| waiter.send(()).unwrap_or(()));
             Ok(())
         });
     }
@@ -154,16 +163,25 @@ async fn publish(engine: &Rc<Engine>, scene: &Scene, evaluation: &Evaluation, jo
         Err(error) => (Vec::new(), Err(error)),
     };
     if app.runner.engine().is_ok_and(|current| Rc::ptr_eq(&current, engine)) {
-        app.reports.update(|reports| *reports = report::gather(evaluation, &drawables, reports));
+        app.reports.update(|reports| *reports = report::gather(scene, evaluation, &drawables, reports));
         app.legends.set(drawables.iter().filter_map(Drawable::legend).collect());
         app.runner.evaluation.replace(evaluation.clone());
         app.stage.show(drawables);
+        // The link names what this GPU chose for some settings, which is known only now.
+        if scene
+            .layers
+            .iter()
+            .any(|layer| evaluation.computed(&layer.id).is_some_and(|it| !it.sized_by_gpu(layer).is_empty()))
+        {
+            address::update();
+        }
     }
     outcome
 }
 
 pub fn verify(id: String) {
     spawn(async move {
+        up_to_date().await;
         let (engine, scene) = (app().runner.engine()?, app().scene.get_untracked());
         let computed = app().runner.evaluation.borrow().computed(&id).cloned();
         if let (Some(layer), Some(computed)) = (scene.layer(&id), computed) {
@@ -187,32 +205,26 @@ pub async fn open_gpu() -> Result<Gpu> {
     Ok(gpu)
 }
 
-pub fn start(gpu: Gpu) {
-    let (app, lost) = (app(), gpu.lost());
+/// `paused` are the keys of the layers that are not to run.
+pub fn start(gpu: Gpu, paused: Vec<u64>) {
+    let app = app();
+    let lost = gpu.lost();
     app.attempt(app.stage.attach(&gpu));
-    app.runner.engine.replace(Some(Rc::new(Engine::new(gpu, app.worker.clone()))));
+    let engine = Engine::new(gpu, app.worker.clone());
+    engine.paused.replace(paused);
+    app.runner.engine.replace(Some(Rc::new(engine)));
     refresh();
     spawn_local(async {
         let cause = lost.await;
-        spawn(recover(cause));
+        spawn(recovery::recover(cause));
     });
 }
 
-/// Everything on the GPU follows from the scene and its files, so a new device loses nothing.
-async fn recover(cause: Error) -> Result<()> {
-    let (app, runner) = (app(), &app().runner);
+/// Lets go of the GPU and of all that is on it.
+pub fn stop() {
+    let runner = &app().runner;
     runner.jobs.borrow().iter().for_each(|(_, job)| job.cancel());
     runner.engine.take();
     runner.evaluation.take();
-    app.stage.detach();
-    runner.losses.borrow_mut().retain(|loss| loss.elapsed() < Duration::from_secs(60));
-    runner.losses.borrow_mut().push(Instant::now());
-    let advice = "Your scene is safe in the address bar: reload the page to go on";
-    if runner.losses.borrow().len() > MOST_LOSSES_A_MINUTE {
-        return Err(Error::other(format!("{cause}, again and again. {advice}")));
-    }
-    let gpu = open_gpu().await;
-    start(gpu.map_err(|error| Error::other(format!("{cause}, and then {error}. {advice}")))?);
-    app.remark("The GPU was lost and has been started again. Your scene is unchanged.");
-    Ok(())
+    app().stage.detach();
 }

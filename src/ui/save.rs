@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::app::app;
 use super::browser::download;
-use super::runner::{spawn, with_progress};
+use super::runner::{spawn, up_to_date, with_progress};
 use super::worker::{Saving, blob_of};
 use crate::analysis::Outcome;
 use crate::data::Dataset;
@@ -26,11 +26,15 @@ fn stem() -> String {
 
 fn save(name: String, prepare: impl AsyncFnOnce(&Job) -> Result<Saving> + 'static) {
     app().dialog.set(None);
-    spawn(with_progress(async move |job| {
+    let write = async move |job: &Job| {
         let (blob, losses) = app().worker.save(prepare(job).await?, job).await?;
         losses.into_iter().for_each(|loss| app().warn(format!("Saved {name}. Note: {loss}")));
         download(&name, &blob)
-    }));
+    };
+    spawn(async {
+        up_to_date().await;
+        with_progress(write).await
+    });
 }
 
 pub fn image(size: UVec2) {
@@ -59,6 +63,8 @@ pub fn data(id: String, extension: &str) {
         if let Some(recipe) = app().scene.read_untracked().source(&id).map(|source| source.recipe.clone()) {
             return Ok(Saving::Source { recipe, file_name });
         }
+        let output = app().scene.read_untracked().layer(&id).and_then(|layer| layer.analysis.habits.saves_output);
+        let id = output.map_or(id.clone(), |output| format!("{id}.{output}"));
         let parcel = match &computed(&id)?.outcome {
             Outcome { saved: Some(saved), .. } => Parcel::Whole(saved.clone()),
             Outcome { result, .. } => app().runner.engine()?.parcel(result, job).await?,

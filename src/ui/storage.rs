@@ -11,7 +11,7 @@ use super::app::app;
 use super::browser::thrown;
 use super::runner::spawn;
 use crate::error::{Error, Result};
-use crate::scene::{Place, Scene, link};
+use crate::scene::{FileRef, Place, Scene, link};
 
 /// Copying a larger file would take longer than finding it again.
 const MOST_BYTES: f64 = 1e9;
@@ -27,7 +27,7 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = keepFile)]
     async fn keep_file(key: &str, name: &str, blob: &Blob) -> std::result::Result<JsValue, JsValue>;
     #[wasm_bindgen(catch, js_name = keepScene)]
-    async fn keep_link(name: &str, link: &str) -> std::result::Result<JsValue, JsValue>;
+    async fn keep_link(work: u32, name: &str, link: &str) -> std::result::Result<JsValue, JsValue>;
 }
 
 pub const SCENES: &str = "scenes";
@@ -46,6 +46,8 @@ pub struct Stored {
 thread_local! {
     /// Files that are stored, or were tried or removed.
     static SETTLED: RefCell<HashSet<String>> = RefCell::default();
+    /// The number of the record in Recent that the scene is written to.
+    static WORK: Cell<u32> = const { Cell::new(0) };
     static HAS_COMPLAINED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -90,11 +92,24 @@ async fn store(hash: String, name: String, blob: Blob) -> Result<()> {
         .map_err(|cause| Error::other(unkept(&thrown(cause).message) + " Recent lists what is kept."))
 }
 
+/// What was stored so far stays as it is.
+pub fn begin_record() {
+    WORK.set(WORK.get() + 1);
+}
+
+/// A file that is dropped is stored, even if it was removed from Recent before.
+pub fn store_again(file: &FileRef) {
+    if let Place::Hash(hash) = &file.place {
+        SETTLED.with_borrow_mut(|settled| settled.remove(hash));
+    }
+}
+
 pub fn keep_scene(scene: &Scene) {
     let Some(name) = scene.heading() else { return };
     let link = link::to("", scene);
+    let work = WORK.get();
     spawn(async move {
-        match keep_link(&name, &link).await {
+        match keep_link(work, &name, &link).await {
             Err(cause) if !HAS_COMPLAINED.replace(true) => {
                 Err(Error::other(format!("This scene is kept in the address bar alone, since {}.", thrown(cause))))
             }

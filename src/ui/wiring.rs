@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 
 use super::app::app;
-use crate::analysis::{self, Analysis};
+use super::report::Report;
+use crate::analysis::{self, Analysis, Coordinates};
 use crate::data::{Kind, grouped};
 use crate::error::{Result, refuse};
 use crate::scene::{Layer, Scene, Section};
@@ -31,7 +32,33 @@ pub fn add_layer(scene: &mut Scene, analysis: &'static Analysis, first: &str) ->
         scene.connect(&id, analysis.inputs[1].name, table.as_deref());
     }
     connect_the_rest(scene, &id, analysis, first)?;
+    if analysis.coordinates == Coordinates::AsStored {
+        // Its axes are not known until it is computed.
+        hide_other_plots(scene, &id, Some(&[]));
+    }
     Ok(id)
+}
+
+/// A view has one pair of axes, so showing a plot hides those of other tables, unless their axes are the same.
+pub fn hide_other_plots(scene: &mut Scene, id: &str, axes: Option<&[String]>) {
+    let Some(axes) = axes else { return };
+    let reports = app().reports.read_untracked();
+    let is_unrelated = |other: &&str| {
+        let has_other_axes =
+            reports.get(*other).and_then(|report| report.plot_axes.as_deref()).is_some_and(|own| own != axes);
+        has_other_axes && source_of(scene, other) != source_of(scene, id)
+    };
+    for other in scene.ids().filter(is_unrelated).map(str::to_owned).collect::<Vec<_>>() {
+        scene.show(&other, false);
+    }
+}
+
+/// Whether a source or layer is a mesh, and these points lie mostly within its bounds.
+pub fn is_scan_of(scan: &Report, mesh: &str) -> bool {
+    let bounds = app().reports.read_untracked().get(mesh).and_then(|report| report.bounds);
+    let Some((own, other)) = bounds.zip(scan.bounds) else { return false };
+    let [own, other, both] = [own, other, own.union(other)].map(|bounds| bounds.size().length());
+    scan.kind == Some(Kind::Points) && serves_as(mesh, Kind::Mesh) && both < 1.5 * own && other > 0.1 * own
 }
 
 /// The input itself, or a new step that leaves as many of its points as suit this GPU.
@@ -73,12 +100,18 @@ pub fn remove(scene: &mut Scene, id: &str) {
     hidden.into_iter().for_each(|hidden| scene.show(&hidden, true));
 }
 
-/// Each is the latest other that fits: from another file, and of the same kind, if there is one.
+/// Each is the latest other that fits. From another file is preferred, then the mesh that a scan is of, then the same kind.
 fn connect_the_rest(scene: &mut Scene, id: &str, analysis: &Analysis, first: &str) -> Result<()> {
     for input in analysis.inputs[1..].iter().filter(|input| !input.optional) {
         let fits = |other: &String| other != first && input.kinds.iter().any(|kind| serves_as(other, *kind));
-        let merit =
-            |other: &String| (source_of(scene, other) != source_of(scene, first), kind_of(other) == kind_of(first));
+        let scan = app().reports.read_untracked().get(first).cloned().unwrap_or_default();
+        let merit = |other: &String| {
+            (
+                source_of(scene, other) != source_of(scene, first),
+                is_scan_of(&scan, other),
+                kind_of(other) == kind_of(first),
+            )
+        };
         let Some(from) = scene.references().into_iter().filter(fits).max_by_key(merit) else {
             let wanted = if input.kinds == [Kind::Mesh] { "mesh" } else { "dataset" };
             refuse!("{} needs a second {wanted}: open another file first", analysis.title);
@@ -106,7 +139,7 @@ pub fn connect_second(scene: &mut Scene, id: &str, input: &'static str, from: &s
     scene.set(&Section::Params(id.to_owned()), flag.map(|flag| (flag.to_owned(), true.into())))
 }
 
-fn kind_of(id: &str) -> Option<Kind> {
+pub fn kind_of(id: &str) -> Option<Kind> {
     app().reports.read_untracked().get(id)?.kind
 }
 

@@ -4,9 +4,9 @@ use glam::DVec3;
 use serde_json::json;
 
 use super::{OF_POINTS, POINTS};
-use crate::analysis::{Analysis, Context, Fact, Guide, Input, Outcome};
+use crate::analysis::{Analysis, Context, Fact, Guide, Habits, Input, Outcome};
 use crate::data::Kind;
-use crate::data::settings::{Declared, Spec, Type, filled_in, settings};
+use crate::data::settings::{Declared, Spec, Type, choices, filled_in, object, settings};
 use crate::error::Result;
 use crate::resident::Geometry;
 
@@ -28,8 +28,11 @@ pub static ANALYSIS: Analysis = Analysis {
         Guide { outlines: vec![ends.clone()], marks: ends, clicks: Some((["from", "to"], hint)), ..Guide::default() }
     },
     covers_input: false,
+    habits: Habits { follows_view_up: true, ..Habits::NONE },
     ..OF_POINTS
 };
+
+choices! { enum Up { Y = "y" "y", Z = "z" "z" } }
 
 settings! {
     struct Params {
@@ -37,6 +40,8 @@ settings! {
         from: Option<DVec3> = None, Spec::new("From", Type::Point);
         /// The other end.
         to: Option<DVec3> = None, Spec::new("To", Type::Point);
+        /// The axis along which the rise is measured. Automatic: the one that is up in the view.
+        up: Option<Up> = None, Spec::new("Up", Up::CHOICE);
     }
 }
 
@@ -47,12 +52,15 @@ impl Params {
 }
 
 fn run(context: &Context<'_>) -> Result<Outcome> {
-    let ends = Params::read(context.settings)?.ends();
+    let params = Params::read(context.settings)?;
+    let ends = params.ends();
+    let automatic = object(json!({ "up": params.up }));
     let [from, to] = ends[..] else {
         let warnings = vec!["it needs both ends, from and to".into()];
-        return Ok(Outcome { warnings, ..Outcome::of(Geometry::polylines(context.gpu, &[[]; 0])?) });
+        return Ok(Outcome { warnings, automatic, ..Outcome::of(Geometry::polylines(context.gpu, &[[]; 0])?) });
     };
-    let (offset, up) = (to - from, context.input("points").map_or(DVec3::Z, |input| input.presentation().up()));
+    let offset = to - from;
+    let up = if params.up == Some(Up::Y) { DVec3::Y } else { DVec3::Z };
     let (rise, level) = (offset.dot(up), offset.reject_from_normalized(up).length());
     let length = |key, label, length: f64| Fact::new(key, label, length.into(), context.shape.length_text(length, 6));
     let slope = rise.atan2(level).to_degrees();
@@ -69,5 +77,5 @@ fn run(context: &Context<'_>) -> Result<Outcome> {
         ),
     ];
     let note = Some(context.shape.length_text(offset.length(), 6));
-    Ok(Outcome { facts, note, ..Outcome::of(Geometry::polylines(context.gpu, &[ends])?) })
+    Ok(Outcome { facts, note, automatic, ..Outcome::of(Geometry::polylines(context.gpu, &[ends])?) })
 }

@@ -119,7 +119,7 @@ pub static PLACEMENT: Analysis = Analysis {
     work: |settings| {
         Params::read(settings).map_or(0.0, |params| if params.rounds > Some(500) { f64::MAX } else { 0.0 })
     },
-    habits: Habits { succeeds: Some(COVERAGE.name), ..OF_OBSTACLES.habits },
+    habits: Habits { succeeds: Some(COVERAGE.name), saves_output: Some(TABLE.name), ..OF_OBSTACLES.habits },
     ..OF_OBSTACLES
 };
 

@@ -139,11 +139,11 @@ settings! {
         seed: u32 = 1, Spec::new("Seed", Type::Count).range(0.0, 4_294_967_295.0).group(SEARCH);
         /// How many sites are tried. Automatic: 2,000; on a software GPU, 300 off a plan.
         candidates: Option<u32> = None,
-            Spec::new("Sites to try", Type::Count).range(4.0, 10_000.0).when("$sites", &["none"]).group(SEARCH);
+            Spec::new("Sites to try", Type::Count).sized_by_gpu().range(4.0, 10_000.0).when("$sites", &["none"]).group(SEARCH);
         /// By how many places the search judges. Automatic: 65,536; on a software GPU, 4,096.
-        places: Option<u32> = None, Spec::new("Places to judge by", Type::Count).range(16.0, 1_048_576.0).group(SEARCH);
+        places: Option<u32> = None, Spec::new("Places to judge by", Type::Count).sized_by_gpu().range(16.0, 1_048_576.0).group(SEARCH);
         /// How often part of the layout is taken out and placed again. Automatic: 60; on a software GPU, 6.
-        rounds: Option<u32> = None, Spec::new("Rounds", Type::Count).range(0.0, 10_000.0).group(SEARCH);
+        rounds: Option<u32> = None, Spec::new("Rounds", Type::Count).sized_by_gpu().range(0.0, 10_000.0).group(SEARCH);
     }
 }
 

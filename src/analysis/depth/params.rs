@@ -56,7 +56,7 @@ settings! {
         /// Write their names beside the outliers.
         labels: bool = true, of_bagplot("Name outliers", Type::Flag);
         /// Samples along each axis. Automatic: 257 in 2D; in 3D from 49 down to 13, the more rows there are. Fewer on a modest or software GPU.
-        across: Option<u32> = None, Spec::new("Resolution", Type::Count).range(2.0, 2048.0).slider(Slider::Logarithmic(8.0, 512.0)).group(MAP);
+        across: Option<u32> = None, Spec::new("Resolution", Type::Count).sized_by_gpu().range(2.0, 2048.0).slider(Slider::Logarithmic(8.0, 512.0)).group(MAP);
         /// Rows to add after the last, in the columns' own units. Each joins the group of the nearest row.
         added: Vec<Vec<f64>> = Vec::new(), Spec::new("Added rows", Type::Places("$middle")).group("What if");
         /// Work that will take longer is not done, and the error says how long it would take.

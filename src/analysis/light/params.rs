@@ -84,7 +84,7 @@ settings! {
 
         /// About how many points all the meshes become. Automatic: 125,000; 40,000 on a modest GPU, and 6,000 on a software one.
         samples: Option<u32> = None,
-            Spec::new("Points", Type::Count).range(16.0, 8e6).slider(Slider::Logarithmic(2000.0, 1e6)).group(SURFACE).when("$has_mesh", &["true"]);
+            Spec::new("Points", Type::Count).sized_by_gpu().range(16.0, 8e6).slider(Slider::Logarithmic(2000.0, 1e6)).group(SURFACE).when("$has_mesh", &["true"]);
         /// Turn the first input inside out.
         flip: bool = false, Spec::new("Other side", Type::Flag).group(SURFACE);
         /// Where the middle of the second input's base stands. Automatic: where it is.

@@ -15,13 +15,17 @@ use crate::error::{Error, Result};
 use crate::scene::{Place, Recipe, Scene};
 use crate::ui::app::{Dialog, app};
 use crate::ui::browser::property;
+use crate::ui::placing::{Arrival, Choice};
 use crate::ui::{address, open, runner, save};
 
 pub fn dialog() -> AnyView {
     let (shown, element) = (app().dialog, NodeRef::<html::Dialog>::new());
     Effect::new(move || match (element.get(), shown.read().is_some()) {
         (Some(element), true) if !element.open() => element.show_modal().unwrap_or(()),
-        (Some(element), false) => element.close(),
+        (Some(element), false) => {
+            element.close();
+            untrack(open::go_on_with_drop);
+        }
         _ => {}
     });
     let contents = move |dialog| {
@@ -36,6 +40,9 @@ pub fn dialog() -> AnyView {
             Dialog::Sheet { question, recipe } => ("Read another sheet?".into(), sheet(question, recipe)),
             Dialog::Columns { question, recipe } => {
                 ("Which columns are the position?".into(), super::columns::columns(question, recipe))
+            }
+            Dialog::Role { question, choices, arrival } => {
+                (format!("Open {}", arrival.name()), role(question, choices, *arrival))
             }
             Dialog::Unit { id, doubt } => ("What unit is it drawn in?".into(), super::units::question(id, doubt)),
             Dialog::Confirm { title, reasons, action, scene } => (title, confirm(reasons, action, scene)),
@@ -63,6 +70,18 @@ fn confirm(reasons: Vec<String>, action: &'static str, scene: Scene) -> AnyView 
             <button on:click=|_| app().dialog.set(None)>"Cancel"</button>
             {button("primary", icons::CHECK, action, move || app().replace(scene.clone()))}
         </div>
+    }
+    .into_any()
+}
+
+fn role(question: String, choices: Vec<Choice>, arrival: Arrival) -> AnyView {
+    let choice = |(role, label): Choice| {
+        let arrival = arrival.clone();
+        view! { <button class="wide" on:click=move |_| { app().attempt(arrival.take(&role)); }>{label}</button> }
+    };
+    view! {
+        <p>{question}</p>
+        <div class="choices">{choices.into_iter().map(choice).collect_view()}</div>
     }
     .into_any()
 }
@@ -128,10 +147,33 @@ fn saving() -> AnyView {
             button("", icons::SAVE, "SVG", save::chart),
         )
     });
-    let data = app.selected.get_untracked().and_then(|id| {
-        let (name, kind) = (app.scene.read_untracked().name(&id), app.reports.read_untracked().get(&id)?.kind?);
-        Some(choice(name, "Its data, for other tools.", formats(id, kind)))
+    let chosen = RwSignal::new(app.selected.get_untracked().unwrap_or_default());
+    let kind_of = move |id: &str| app.reports.read().get(id)?.kind;
+    let subjects = Memo::new(move |_| {
+        let scene = app.scene.read();
+        scene
+            .references()
+            .into_iter()
+            .filter(|id| kind_of(id).is_some())
+            .map(|id| (id.clone(), scene.name(&id)))
+            .collect::<Vec<_>>()
     });
+    let subject = Memo::new(move |_| {
+        let subjects = subjects.read();
+        let (id, _) = subjects.iter().find(|(id, _)| *id == *chosen.read()).or(subjects.last())?;
+        Some((id.clone(), kind_of(id)?))
+    });
+    let data = view! {
+        <div class="choice" hidden=move || subject.read().is_none()>
+            <div>
+                <select aria-label="What to save" on:change=move |event| chosen.set(event_target_value(&event))>
+                    {options(subjects.into(), Signal::derive(move || subject.get().map(|(id, _)| id).unwrap_or_default()))}
+                </select>
+                <p class="muted">"Its data, for other tools."</p>
+            </div>
+            {move || subject.get().map(|(id, kind)| untrack(|| formats(id, kind)))}
+        </div>
+    };
     view! {
         {choice("Image".into(), "The view and its legend.", image.into_any())}
         {figure}
@@ -208,7 +250,7 @@ fn help() -> AnyView {
             <thead><tr><td></td><th>"Mouse"</th><th>"Touch"</th><th>"Keys"</th></tr></thead>
             <tbody>{rows.map(row).collect_view()}</tbody>
         </table>
-        <p class="muted">"Grey values are chosen from your data. Type over one to fix it; empty the box to let go again."</p>
+        <p class="muted">"Grey values are chosen from your data. Type over one to fix it; clear the box to return to automatic."</p>
         <div class="actions">
             <a href="manual/index.html#manual" target="_blank">"Read the manual"</a>
             {button("", icons::PLAY, "Benchmark", || app().dialog.set(Some(Dialog::Benchmark)))}

@@ -11,7 +11,7 @@ use crate::scene::Section;
 use crate::ui::app::{Change, Dialog, app};
 use crate::ui::report::Report;
 use crate::ui::view::{Ruler, tools};
-use crate::ui::{runner, save};
+use crate::ui::{recovery, runner, save};
 
 pub fn inspector() -> AnyView {
     let app = app();
@@ -108,6 +108,7 @@ fn problems(id: StoredValue<String>, report: &Report) -> AnyView {
         };
         let again = match error.kind {
             ErrorKind::Blocked | ErrorKind::MissingFile => None,
+            ErrorKind::Paused => Some(button("", icons::PLAY, "Resume", move || recovery::resume(&id.get_value()))),
             ErrorKind::NeedsTime => Some(button("", icons::CHECK, "Take the time", allow)),
             _ => Some(button("", icons::RESET, "Run again", runner::retry)),
         };

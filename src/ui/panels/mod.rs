@@ -53,7 +53,7 @@ pub fn page() -> AnyView {
                 {status::missing_files()}
                 {status::readout()}
                 {legend::legends()}
-                <div class="messages">{status::notices()} {status::ruler()} {status::progress()} {status::hint()} {status::tool_bar()}</div>
+                <div class="messages">{status::senders_settings()}{status::notices()} {status::ruler()} {status::progress()} {status::hint()} {status::tool_bar()}</div>
             </main>
             {inspector::inspector()}
         </div>

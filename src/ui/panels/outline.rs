@@ -5,7 +5,6 @@ use leptos::prelude::*;
 use super::widgets::{icon, icon_button, icons};
 use crate::analysis::Analysis;
 use crate::data::Kind;
-use crate::scene::Section;
 use crate::ui::app::{Change, app};
 use crate::ui::wiring::{self, add_layer};
 
@@ -55,12 +54,12 @@ fn row(id: String) -> AnyView {
         app.scene.read().display(&id.read_value()).is_none_or(|display| !display.contains_key("visible"))
     });
     let flip = move |_| {
-        app.attempt(app.set(
-            &Section::Display(id.get_value()),
-            "visible",
-            (!is_visible.get_untracked()).into(),
-            Change::Done,
-        ));
+        let (id, shows) = (id.get_value(), !is_visible.get_untracked());
+        app.attempt(app.edit(Change::Done, |scene| {
+            scene.show(&id, shows);
+            wiring::hide_other_plots(scene, &id, report.read_untracked().plot_axes.as_deref().filter(|_| shows));
+            Ok(())
+        }));
     };
     let remove = move || {
         let id = id.get_value();

@@ -9,7 +9,8 @@ use crate::analysis::{Fact, Tool};
 use crate::data::short;
 use crate::error::ErrorKind;
 use crate::render::Picked;
-use crate::ui::app::{Notice, Tone, app};
+use crate::scene::Section;
+use crate::ui::app::{Change, Notice, Tone, app};
 use crate::ui::runner;
 use crate::ui::view::{selected_guide, tools};
 
@@ -87,6 +88,44 @@ pub fn notices() -> AnyView {
         }
     };
     (move || app().notices.get().into_iter().map(notice).collect_view()).into_any()
+}
+
+/// Offers the settings of a link's sender, where this GPU would choose others.
+pub fn senders_settings() -> AnyView {
+    let differing = Memo::new(|_| {
+        let reports = app().reports.read();
+        let settings = |id: &String| Some((id.clone(), reports.get(id)?.senders_settings.clone()));
+        let layers = app()
+            .scene
+            .read()
+            .layers
+            .iter()
+            .filter(|layer| !layer.sender.is_empty())
+            .map(|layer| layer.id.clone())
+            .collect::<Vec<_>>();
+        layers.iter().filter_map(settings).filter(|(_, settings)| !settings.is_empty()).collect::<Vec<_>>()
+    });
+    let answer = move |takes_them: bool| {
+        app().attempt(app().edit(Change::Done, |scene| {
+            for (id, settings) in differing.get_untracked() {
+                scene.layer_mut(&id).into_iter().for_each(|layer| layer.sender.clear());
+                scene.set(&Section::Params(id), settings.into_iter().filter(|_| takes_them))?;
+            }
+            Ok(())
+        }));
+    };
+    let card = move || {
+        let names: Vec<String> = differing.read().iter().map(|(id, _)| app().scene.read_untracked().name(id)).collect();
+        view! {
+            <div class="notice card warning" role="alert">
+                {icon(icons::ALERT)}
+                <span>"On this GPU, "{names.join(" and ")}" has other automatic settings than the sender had, so the numbers may differ."</span>
+                <button on:click=move |_| answer(true)>"Use the sender's settings"</button>
+                {icon_button(icons::CLOSE, "Keep these settings", move || answer(false))}
+            </div>
+        }
+    };
+    (move || (!differing.read().is_empty()).then(card)).into_any()
 }
 
 pub fn readout() -> AnyView {

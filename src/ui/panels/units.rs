@@ -25,7 +25,7 @@ pub fn question(id: String, doubt: UnitDoubt) -> AnyView {
     };
     view! {
         {callout("warning", icons::ALERT, reason)}
-        <div class="unit-choices">
+        <div class="choices">
             {doubt.likely_units().chain([doubt.declared]).map(choice).collect_view()}
             {button("wide", icons::RULER, "Measure a known length", measure)}
         </div>

@@ -12,7 +12,7 @@ use web_sys::Event;
 use super::widgets::{icon, icons};
 use crate::data::settings::{Settings, Slider, Spec, Type, joined_rows};
 use crate::data::short;
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::scene::{Scene, Section};
 use crate::ui::app::{Change, app};
 use crate::ui::report::fallbacks;
@@ -230,7 +230,7 @@ impl Setting {
             .into_any()
     }
 
-    /// A box for the number, or for one `part` of a list. Emptying it restores the default.
+    /// A box for the number, or for one `part` of a list. Emptying it restores its default.
     fn number(self, label: String, part: Option<usize>) -> AnyView {
         let shown = move || {
             let value = self.value.read();
@@ -248,6 +248,7 @@ impl Setting {
         let on_change = move |event: Event| {
             let (text, spec) = (event_target_value(&event), self.spec.get_value());
             let value = match (part, self.value.get_untracked()) {
+                (Some(part), current) if text.trim().is_empty() => self.with_automatic_part(current, part),
                 _ if text.trim().is_empty() => Ok(Value::Null),
                 (Some(part), current) => Spec::new("", Type::Number).parse(&text).and_then(|number| {
                     // With nothing to start from, the other parts begin the same.
@@ -260,6 +261,17 @@ impl Setting {
             self.set(value, Change::Done);
         };
         view! { <input type="text" class="number" spellcheck="false" autocomplete="off" aria-label=label prop:value=shown on:change=on_change /> }.into_any()
+    }
+
+    /// The list with one part back at its automatic value. Once all are, the whole is automatic again.
+    fn with_automatic_part(self, mut list: Value, part: usize) -> Result<Value> {
+        let spec = self.spec.get_value();
+        let automatic = self.fallbacks.read_untracked().get(spec.key).cloned().unwrap_or_default();
+        let Some((own, usual)) = list.get_mut(part).zip(automatic.get(part)) else {
+            refuse!("this needs a number; the button beside the label clears them all");
+        };
+        *own = usual.clone();
+        if list == automatic { Ok(Value::Null) } else { spec.check(&list) }
     }
 
     fn slider(self, label: &'static str, slider: Slider) -> AnyView {

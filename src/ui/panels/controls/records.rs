@@ -46,7 +46,7 @@ impl Setting {
         let blank = StoredValue::new(blank);
         let table = move || {
             let add = move || self.change_items(|rows| rows.push(rows.last().cloned().unwrap_or(blank.get_value())));
-            let heading = |heading: Heading| {
+            let heading = move |heading: Heading| {
                 let unit = self.unit_label(&heading.spec()).map(|unit| format!(" ({unit})"));
                 view! { <th>{heading.key}{unit}</th> }
             };
