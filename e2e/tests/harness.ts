@@ -63,6 +63,9 @@ export const link = (page: Page) => page.evaluate(() => window.octant.link());
 export const load = (page: Page, scene: Scene) => page.evaluate((scene) => window.octant.load(scene), scene);
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
+/** A source or layer, in the left panel. */
+export const select = (page: Page, name: string) => page.getByRole("navigation").getByRole("button", { name, exact: true }).click();
+
 export async function open(page: Page, address = "./") {
   await page.goto(address);
   await idle(page);

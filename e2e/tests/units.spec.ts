@@ -1,13 +1,12 @@
 import { expect, type Page } from "@playwright/test";
 
 import { csv, dxf, geoTiff, rowsOf } from "./generated.js";
-import { add, button, drop, idle, middle, open, saveData, scene, summary, test, textFile, type, verify } from "./harness.js";
+import { add, button, drop, idle, middle, open, saveData, scene, select, summary, test, textFile, type, verify } from "./harness.js";
 
 /** In square metres, what is seen from 2 m above a plain. */
 const WITHIN_HORIZON = Math.PI * 5453 ** 2;
 const US_FOOT = 1200 / 3937;
 
-const select = (page: Page, name: string) => page.getByRole("navigation").getByRole("button", { name, exact: true }).click();
 const label = (page: Page, text: string) => page.locator(".control .label", { hasText: new RegExp(`^${text}`) });
 
 async function seenArea(page: Page) {
