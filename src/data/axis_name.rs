@@ -79,6 +79,18 @@ pub fn length_unit(heading: &str) -> Option<Unit> {
     openings.into_iter().rev().find_map(named_length).filter(|_| !text.contains('/'))
 }
 
+/// Whether the heading says that its heights are above the sea or a datum, as `Height (MSL)` does.
+pub fn names_a_datum(heading: &str) -> bool {
+    const DATUMS: [&str; 9] = ["msl", "amsl", "asl", "sea", "hae", "ellipsoid", "ellipsoidal", "orthometric", "navd88"];
+    let is_datum = |word: &str| DATUMS.iter().chain(&METRES_ABOVE_DATUM).any(|known| same_words(word, known));
+    unit_text(heading).is_some_and(|text| text.split([' ', ',']).any(is_datum))
+}
+
+/// Whether it is a plain height, which for a sensor is that above the ground.
+pub fn is_height_above_ground(heading: &str) -> bool {
+    is(heading, "height") && !names_a_datum(heading)
+}
+
 /// Whether the heading states that its angles are in radians.
 pub fn is_in_radians(heading: &str) -> bool {
     unit_text(heading).is_some_and(|unit| ["rad", "radian", "radians"].iter().any(|known| same_words(unit, known)))

@@ -124,7 +124,7 @@ impl Converter {
         points.planar &= !self.is_geocentric;
         // The headings of a table named its own frame. A sensor's height above the ground must stay known as that.
         for ((_, heading), axis) in points.headings.iter_mut().zip(["x", "y", "z"]) {
-            *heading = if axis_name::is(heading, "height") { "height" } else { axis }.into();
+            *heading = if axis_name::is_height_above_ground(heading) { "height" } else { axis }.into();
         }
     }
 
@@ -138,7 +138,7 @@ mod tests {
     use glam::dvec3;
 
     use super::*;
-    use crate::data::GeoKeys;
+    use crate::data::{Bounds, GeoKeys, Kind, TrueShape};
 
     fn epsg(code: u32) -> Frame {
         Frame::of_crs(Some(Crs::from_epsg(code)))
@@ -209,6 +209,33 @@ mod tests {
             let back = Frame::of_crs(frame.to_geo_keys().map(Crs::from_geo_keys));
             assert_eq!((back.unit, back.z_unit), (frame.unit, frame.z_unit));
             assert_eq!(Conversion::between(&back, &frame), None);
+        }
+    }
+
+    #[test]
+    fn a_bare_foot_on_a_grid_is_the_grids_foot() {
+        assert_eq!(Conversion::between(&Frame::in_unit(Some(Unit::FOOT)), &epsg(2263)), None);
+    }
+
+    #[test]
+    fn a_datum_on_grs_80_keeps_its_shift_in_esri_wkt() {
+        let esri = r#"PROJCS["Local",GEOGCS["GCS_GGRS_1987",DATUM["D_GGRS_1987",SPHEROID["GRS_1980",6378137.0,
+            298.257222101]],PRIMEM["Greenwich",0.0],UNIT["Degree",0.0174532925199433]],
+            PROJECTION["Transverse_Mercator"],PARAMETER["False_Easting",500000.0],PARAMETER["False_Northing",0.0],
+            PARAMETER["Central_Meridian",24.0],PARAMETER["Scale_Factor",0.9996],PARAMETER["Latitude_Of_Origin",0.0],
+            UNIT["Meter",1.0]]"#;
+        let place = |frame: &Frame| converter(&epsg(4326), frame).convert(dvec3(23.7, 38.0, 0.0));
+        assert!(place(&Frame::of_crs(Some(Crs::from_wkt(esri)))).distance(place(&epsg(2100))) < 0.01);
+    }
+
+    #[test]
+    fn every_world_map_is_scaled_to_the_ground() {
+        let ends = [dvec3(10.0, 55.0, 0.0), dvec3(10.01, 55.01, 0.0)];
+        let on_ground = geocentric(ends[0]).distance(geocentric(ends[1]));
+        for code in [3857, 3395, 4087] {
+            let on_map = ends.map(|end| converter(&epsg(4326), &epsg(code)).convert(end));
+            let scale = TrueShape::new(epsg(code), Kind::Points, Bounds::around(on_map)).scale;
+            assert!((((on_map[1] - on_map[0]) * scale).length() / on_ground - 1.0).abs() < 1e-4, "{code}");
         }
     }
 

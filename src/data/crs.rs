@@ -10,10 +10,13 @@ pub use projection::{DatumShift, Projection};
 use serde::{Deserialize, Serialize};
 
 use super::Unit;
+use super::geodesy::WorldMap;
 use crate::error::{Result, refuse};
 
 /// Web Mercator has gone by all of these codes.
 const WEB_MERCATOR_CODES: [u32; 5] = [3857, 3785, 900_913, 102_100, 102_113];
+/// Geographic systems in three dimensions, whose heights are above the ellipsoid. The first is that of WGS 84.
+const ELLIPSOIDAL_HEIGHT_CODES: [u32; 10] = [4979, 4937, 4939, 4955, 4957, 4959, 6319, 7843, 7912, 9989];
 
 /// A coordinate reference system, as far as its file names it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,7 +94,17 @@ impl Crs {
             || self.geo_keys.as_ref().and_then(GeoKeys::proj_string).is_some()
     }
 
-    pub fn is_web_mercator(&self) -> bool {
+    pub(super) fn world_map(&self) -> Option<WorldMap> {
+        match self.epsg {
+            _ if self.is_geographic => Some(WorldMap::Degrees),
+            _ if self.is_web_mercator() => Some(WorldMap::WebMercator),
+            Some(3395 | 3832 | 54004) => Some(WorldMap::Mercator),
+            Some(4087 | 32662 | 32663) => Some(WorldMap::Equirectangular),
+            _ => None,
+        }
+    }
+
+    fn is_web_mercator(&self) -> bool {
         let is_named_so = |text: &str| text.contains("Mercator_Auxiliary_Sphere") || text.contains("Pseudo Mercator");
         self.epsg.map_or(self.wkt.as_deref().is_some_and(is_named_so), |code| WEB_MERCATOR_CODES.contains(&code))
     }
@@ -118,6 +131,9 @@ impl Crs {
 
     /// The EPSG code of the vertical system, in its form for metres, so that two on one datum compare as equal.
     pub fn vertical_datum(&self) -> Option<u32> {
+        if self.epsg.is_some_and(|code| ELLIPSOIDAL_HEIGHT_CODES.contains(&code)) {
+            return Some(ELLIPSOIDAL_HEIGHT_CODES[0]);
+        }
         Some(registry::vertical_system(self.vertical_code().filter(|code| Some(*code) != self.epsg)?)?.1)
     }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::geodesy::WorldMap;
 use super::{Crs, GeoKeys, Unit};
 
 /// Each part is None where neither the file nor the user has given it.
@@ -34,9 +35,13 @@ impl Frame {
         self.crs.as_ref().is_some_and(|crs| crs.is_geographic)
     }
 
-    /// Whether a step in x or y is no fixed length on the ground: in degrees, and in Web Mercator.
+    /// Whether a step in x or y is no fixed length on the ground: in degrees, and on a map of the whole world.
     pub fn is_distorted(&self) -> bool {
-        self.crs.as_ref().is_some_and(|crs| crs.is_geographic || crs.is_web_mercator())
+        self.world_map().is_some()
+    }
+
+    pub(super) fn world_map(&self) -> Option<WorldMap> {
+        self.crs.as_ref()?.world_map()
     }
 
     /// The unit of a length that is given or reported as a bare number.
@@ -54,11 +59,17 @@ impl Frame {
         if self.georeference().is_some() {
             return self.clone();
         }
-        match self.unit {
+        // Surveyors write "ft" for whichever foot their grid is in. The two differ by metres at a State Plane northing.
+        let foot_of_grid = |own: Option<Unit>, of_grid: Option<Unit>| {
+            let are_both_feet = own == Some(Unit::FOOT) && of_grid == Some(Unit::US_SURVEY_FOOT);
+            if are_both_feet && other.georeference().is_some() { of_grid } else { own }
+        };
+        let z_unit = foot_of_grid(self.z_unit, other.height_unit());
+        match foot_of_grid(self.unit, other.unit) {
             // Lengths in a stated unit are no degrees, and are true on the ground.
             Some(_) if other.is_distorted() => self.clone(),
-            Some(_) => Frame { crs: other.crs.clone().or(self.crs.clone()), ..self.clone() },
-            None => Frame { z_unit: self.z_unit.or(other.z_unit), ..other.clone() },
+            Some(unit) => Frame { crs: other.crs.clone().or(self.crs.clone()), unit: Some(unit), z_unit },
+            None => Frame { z_unit: z_unit.or(other.z_unit), ..other.clone() },
         }
     }
 

@@ -20,15 +20,42 @@ pub fn metres_per_degree(latitude: f64) -> DVec2 {
     DVec2::new(radius * cosine, meridian_radius) * 1f64.to_radians()
 }
 
-/// In degrees, at a northing of Web Mercator.
-pub fn web_mercator_latitude(y: f64) -> f64 {
-    (y / EQUATORIAL_RADIUS).sinh().atan().to_degrees()
+/// The cylindrical maps of the whole world, whose scale is far from 1 away from the equator.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WorldMap {
+    Degrees,
+    /// Degrees multiplied by their length along the equator.
+    Equirectangular,
+    /// Mercator's formulas for a sphere, applied to latitudes on the ellipsoid.
+    WebMercator,
+    Mercator,
 }
 
-/// The metres on the ground in a unit of Web Mercator's x, and in one of its y.
-pub fn web_mercator_scale(latitude: f64) -> DVec2 {
-    let degrees_per_unit = DVec2::new(1.0, latitude.to_radians().cos()) * EQUATORIAL_RADIUS.recip().to_degrees();
-    metres_per_degree(latitude) * degrees_per_unit
+impl WorldMap {
+    /// In degrees, at a northing.
+    pub fn latitude(self, y: f64) -> f64 {
+        let angle = y / EQUATORIAL_RADIUS;
+        let conformal = angle.sinh().atan();
+        match self {
+            WorldMap::Degrees => y,
+            WorldMap::Equirectangular => angle.to_degrees(),
+            WorldMap::WebMercator => conformal.to_degrees(),
+            // The first term of the series leaves a hundred metres, over which the scale does not change.
+            WorldMap::Mercator => (conformal + ECCENTRICITY_SQUARED / 2.0 * (2.0 * conformal).sin()).to_degrees(),
+        }
+    }
+
+    /// The metres on the ground in a unit of x, and in one of y.
+    pub fn scale(self, latitude: f64) -> DVec2 {
+        let per_degree = metres_per_degree(latitude);
+        let per_unit = per_degree * EQUATORIAL_RADIUS.recip().to_degrees();
+        match self {
+            WorldMap::Degrees => per_degree,
+            WorldMap::Equirectangular => per_unit,
+            WorldMap::WebMercator => per_unit * DVec2::new(1.0, latitude.to_radians().cos()),
+            WorldMap::Mercator => DVec2::splat(per_unit.x),
+        }
+    }
 }
 
 /// Earth-centred coordinates in metres, from longitude, latitude and a height in metres.

@@ -23,7 +23,7 @@ pub fn flags(attributes: &[Array]) -> impl Fn(usize) -> u8 + Copy {
 }
 
 /// Looks up an attribute of small whole numbers. Where the attribute or its value is missing, the number is 0.
-pub(super) fn codes<'a>(attributes: &'a [Array], name: &'static str) -> impl Fn(usize) -> u8 + Copy {
+pub(super) fn codes(attributes: &[Array], name: &'static str) -> impl Fn(usize) -> u8 + Copy {
     let array = attributes.iter().find(|array| array.name == name && array.components == 1 && !array.values.is_text());
     move |item| array.map_or(0, |array| array.get(item, 0) as u8)
 }

@@ -44,7 +44,7 @@ pub use bounds::Bounds;
 pub use cells::{CellField, Cells, Corners, LinearCells, Unstructured};
 pub use channel::{Channel, ChannelSource, Character};
 pub use contour::rings;
-pub use conversion::{Conversion, Converter};
+pub use conversion::Conversion;
 pub use crs::{Crs, DatumShift, GeoKeys};
 pub use dimension::{Dimension, Rescaling};
 pub use field::{Field, Grid, Site, cell_dims};

@@ -29,9 +29,12 @@ impl UnitDoubt {
         let longest_side = size.max_element() * declared.metres();
         // A map in projected coordinates lies far from the origin.
         let is_near_origin = bounds.centre().length() < 2.0 * size.length();
-        let is_long = |[from, to]: &&[DVec2; 2]| from.distance(*to) * declared.metres() > LONGEST_USUAL_WALL;
+        // AutoCAD's default template declares inches, and much that is drawn in millimetres keeps that.
+        let strictness = if declared == Unit::INCH { 20.0 } else { 1.0 };
+        let is_long =
+            |[from, to]: &&[DVec2; 2]| from.distance(*to) * declared.metres() * strictness > LONGEST_USUAL_WALL;
         let has_long_lines = || 4 * plan.segments.iter().filter(is_long).count() > plan.segments.len();
-        let is_too_large = longest_side > LARGEST_BUILDING && is_near_origin && has_long_lines();
+        let is_too_large = longest_side * strictness > LARGEST_BUILDING && is_near_origin && has_long_lines();
         (longest_side > 0.0 && longest_side < SMALLEST_PLAN || is_too_large).then_some(Self { declared, size })
     }
 
@@ -75,6 +78,8 @@ mod tests {
         let likely = |plan| UnitDoubt::of(&plan).map(|doubt| doubt.likely_units().collect::<Vec<_>>());
         assert_eq!(likely(room(0.0, 800.0, Unit::MILLIMETRE)), Some(vec![Unit::CENTIMETRE, Unit::INCH, Unit::FOOT]));
         assert_eq!(likely(room(0.0, 20_000.0, Unit::METRE)), Some(vec![Unit::CENTIMETRE, Unit::MILLIMETRE]));
+        assert_eq!(likely(room(0.0, 20_000.0, Unit::INCH)), Some(vec![Unit::CENTIMETRE, Unit::MILLIMETRE]));
+        assert_eq!(likely(room(0.0, 2000.0, Unit::INCH)), None);
         assert_eq!(likely(room(0.0, 20_000.0, Unit::MILLIMETRE)), None);
         assert_eq!(likely(room(5e5, 20_000.0, Unit::METRE)), None);
     }

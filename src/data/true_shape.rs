@@ -6,7 +6,7 @@
 use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::geodesy::{EARTH_RADIUS, metres_per_degree, web_mercator_latitude, web_mercator_scale};
+use super::geodesy::{EARTH_RADIUS, WorldMap};
 use super::{Bounds, Frame, Kind, Length, Unit, short};
 use crate::error::{Result, refuse};
 
@@ -61,8 +61,8 @@ impl TrueShape {
         match self.unit() {
             Some(unit) => Ok(length.in_unit(unit)),
             None => refuse!(
-                "{length} cannot be converted, because the data's unit is not known; set the source's unit \
-                 (--read-unit), or give a bare number"
+                "{length} cannot be converted, because the data's unit is not known or is implausible; set the source's \
+                 unit (--read-unit), or give a bare number"
             ),
         }
     }
@@ -99,12 +99,11 @@ impl TrueShape {
 
     /// How the local scale of x and of y, averaged along a line, changes for each metre that the line runs north.
     pub fn taper(&self, at: DVec3) -> DVec2 {
-        let y = at.y / self.scale.y;
-        let of_latitude = |degrees: f64| -degrees.to_radians().tan() / (2.0 * EARTH_RADIUS);
-        match self.frame.is_distorted() {
-            true if self.frame.is_geographic() => DVec2::new(of_latitude(y), 0.0),
-            true => DVec2::splat(of_latitude(web_mercator_latitude(y))),
-            false => DVec2::ZERO,
+        let Some(map) = self.frame.world_map() else { return DVec2::ZERO };
+        let taper = -map.latitude(at.y / self.scale.y).to_radians().tan() / (2.0 * EARTH_RADIUS);
+        match map {
+            WorldMap::Degrees | WorldMap::Equirectangular => DVec2::new(taper, 0.0),
+            WorldMap::WebMercator | WorldMap::Mercator => DVec2::splat(taper),
         }
     }
 
@@ -119,9 +118,6 @@ impl TrueShape {
 fn ground_scale(frame: &Frame, y: f64) -> DVec2 {
     // At a pole a degree of longitude has no length, and the scale must be invertible.
     const HIGHEST_LATITUDE: f64 = 89.99;
-    match frame.is_distorted() {
-        true if frame.is_geographic() => metres_per_degree(y.clamp(-HIGHEST_LATITUDE, HIGHEST_LATITUDE)),
-        true => web_mercator_scale(web_mercator_latitude(y).clamp(-HIGHEST_LATITUDE, HIGHEST_LATITUDE)),
-        false => DVec2::ONE,
-    }
+    let scale = |map: WorldMap| map.scale(map.latitude(y).clamp(-HIGHEST_LATITUDE, HIGHEST_LATITUDE));
+    frame.world_map().map_or(DVec2::ONE, scale)
 }

@@ -145,7 +145,9 @@ impl Engine {
         }
 
         let distortion = extent.map_or(0.0, |extent| reconciled.shape.distortion(extent));
-        let is_wide = distortion > TOLERATED_DISTORTION;
+        // Neighbours on either side of the antimeridian are near each other only on the globe.
+        let wraps = frame.is_geographic() && extent.is_some_and(|extent| extent.size().x > 180.0);
+        let is_wide = distortion > TOLERATED_DISTORTION || wraps;
         if is_wide && analysis.coordinates == Coordinates::DistancesOnly {
             conversions =
                 inputs.iter().map(|given| Some(Conversion::to_globe(&given.frame().sharing(&frame)))).collect();

@@ -127,9 +127,17 @@ pub fn write(dataset: &Dataset, writer: &Writer, out: &mut dyn Sink) -> Result<V
         ));
     }
     warnings.extend(lost_textures(dataset));
+    warnings.extend(lost_height_unit(dataset, writer));
     warnings.extend((writer.write)(&converted, out)?);
     out.flush().map_err(file::write_error)?;
     Ok(warnings)
+}
+
+fn lost_height_unit(dataset: &Dataset, writer: &Writer) -> Option<String> {
+    let frame = dataset.frame();
+    let unit = frame.z_unit.filter(|_| frame.length_unit().is_some() && frame.z_unit != frame.length_unit())?;
+    let has_one_unit = ["geojson", "dxf", "obj", "stl"].contains(&writer.extensions[0]);
+    has_one_unit.then(|| format!("{} cannot state that heights are in {unit}; set that when it is read", writer.name))
 }
 
 fn lost_textures(dataset: &Dataset) -> Option<String> {

@@ -18,7 +18,6 @@ use super::view::{Ruler, Stage};
 use super::worker::Client;
 use super::{address, runner, storage};
 use crate::analysis::Guide;
-use crate::data::Unit;
 use crate::data::UnitDoubt;
 use crate::error::{ColumnQuestion, Error, ErrorKind, Result};
 use crate::render::{Legend, Picked, Theme, Viewpoint};

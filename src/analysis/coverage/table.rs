@@ -18,9 +18,10 @@ const ANGLES: [&str; 4] = ["azimuth", "fov", "pitch", "vertical_fov"];
 fn column<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {
     let others: &[&str] = match name {
         "azimuth" => &["heading", "bearing", "direction"],
-        "range" => &["radius"],
-        "height" => &["mast height", "tower height", "antenna height", "mounting height"],
-        "fov" => &["angle of view", "field of view"],
+        "range" => &["radius", "max range", "maximum range", "ir range", "detection range"],
+        "height" => &["mast height", "tower height", "antenna height", "mounting height", "height agl", "agl"],
+        "fov" => &["angle of view", "field of view", "hfov", "horizontal fov"],
+        "vertical_fov" => &["vfov"],
         "power" => &["walls passed"],
         "name" => &["device", "site", "sensor", "camera", "tower", "label", "id"],
         _ => &[],
@@ -148,11 +149,12 @@ fn described(mut sensor: Sensor, arrays: &[Array], row: usize, shape: &TrueShape
 
 fn of_points(points: &Points, shape: &TrueShape) -> Result<Vec<Sensor>> {
     // A table's third coordinate may be its column of heights.
-    let is_height = points.headings.get(2).is_some_and(|(_, name)| axis_name::is(name, "height"));
+    let is_height = points.headings.get(2).is_some_and(|(_, name)| axis_name::is_height_above_ground(name));
     let mut arrays = points.attributes.clone();
-    arrays.extend(
-        is_height.then(|| Array::new("height", 1, points.position.iter().map(|at| at.z).collect::<Vec<_>>().into())),
-    );
+    // A bare height is a length like any other, though it was scaled as the map's elevations are.
+    let scaled_by = if points.frame.height_unit().is_none() { shape.scale.z } else { 1.0 };
+    let heights = || points.position.iter().map(|at| at.z / scaled_by).collect::<Vec<_>>();
+    arrays.extend(is_height.then(|| Array::new("height", 1, heights().into())));
     let (has_z, mut sensors) = (!points.planar && !is_height, Vec::<Sensor>::new());
     for (row, at) in points.position.iter().enumerate() {
         let read = || {

@@ -10,7 +10,7 @@ use super::sampling::Faces;
 use crate::analysis::cloud::{density, normals};
 use crate::analysis::{Analysis, Context};
 use crate::data::settings::Settings;
-use crate::data::{Array, Bounds, Dataset, Frame, Kind, Points, grouped, power_of_two_near};
+use crate::data::{Array, Bounds, Dataset, Kind, Points, grouped, power_of_two_near};
 use crate::error::{At, Error, Result, refuse};
 use crate::gpu::Bind;
 use crate::gpu::shaders::analysis::light::shape::SHAPE_DISCS;

@@ -6,7 +6,7 @@ use glam::{DVec3, UVec3};
 
 use super::shape::{PIXEL, Shape, VOXEL};
 use super::{CellField, Cells, Unstructured, grid_corners};
-use crate::data::field::{cell_dims, coordinates};
+use crate::data::field::cell_dims;
 use crate::data::{Array, Ghosts, Mesh, Points, Site, Triangulator};
 use crate::error::{Error, Result};
 

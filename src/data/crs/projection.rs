@@ -10,6 +10,8 @@ use crate::error::{Error, Result, refuse};
 
 /// PROJ defines NAD27 by grids. This is EPSG's mean shift for the contiguous United States (operation 1173).
 const NAD27_WITHOUT_GRIDS: &str = "+ellps=clrk66 +towgs84=-8,160,176";
+/// The same holds for NZGD49. This is EPSG's operation 1564.
+const NZGD49_WITHOUT_GRIDS: &str = "+ellps=intl +towgs84=59.47,-5.04,187.44,0.47,-0.1,1.024,-4.5993";
 const WGS_84_RADIUS: f64 = 6_378_137.0;
 
 /// How well two systems' datums can be related.
@@ -38,7 +40,7 @@ impl DatumShift {
         match self {
             DatumShift::None => "exact",
             DatumShift::Neglected => "good to about 2 m",
-            DatumShift::Helmert => "good to about 10 m or better",
+            DatumShift::Helmert => "usually good to about 10 m",
             DatumShift::Unknown => "possibly hundreds of metres off",
         }
     }
@@ -64,18 +66,23 @@ impl Crs {
             .or_else(in_degrees)?;
         let is_horizontal = |term: &&str| !term.starts_with("+geoidgrids") && !term.starts_with("+v");
         let terms: Vec<&str> = text.split_whitespace().filter(is_horizontal).collect();
-        Some(terms.join(" ").replace("+datum=NAD27", NAD27_WITHOUT_GRIDS))
+        Some(
+            terms.join(" ").replace("+datum=NAD27", NAD27_WITHOUT_GRIDS).replace("+datum=nzgd49", NZGD49_WITHOUT_GRIDS),
+        )
     }
 }
 
 fn proj_string_of_wkt(text: &str) -> Option<String> {
     let translated = proj4wkt::wkt_to_projstring(&wkt::horizontal_text(text)?).ok()?;
-    if translated.contains("+towgs84") {
+    if text.to_uppercase().contains("TOWGS84") {
         return Some(translated);
     }
     let datum = registry::geographic_code_of(text).and_then(registry::datum_terms).unwrap_or_default();
-    let shift = datum.split(' ').find(|term| term.starts_with("+towgs84") || term.starts_with("+datum"));
-    Some(format!("{translated} {}", shift.unwrap_or_default()))
+    let is_shift = |term: &&str| term.starts_with("+towgs84") || term.starts_with("+datum");
+    let Some(shift) = datum.split(' ').find(is_shift) else { return Some(translated) };
+    // The translator assumes a null shift for every datum on GRS 80, but the Greek and Israeli ones are far from that.
+    let terms: Vec<&str> = translated.split(' ').filter(|term| !is_shift(term)).chain([shift]).collect();
+    Some(terms.join(" "))
 }
 
 impl Projection {
@@ -86,6 +93,12 @@ impl Projection {
         };
         let proj = Proj::from_proj_string(&text)
             .map_err(|cause| Error::input(format!("{} cannot be transformed: {cause}", crs.title())))?;
+        if proj.is_geocent() {
+            refuse!(
+                "{} is Earth-centred, and cannot be related to another system; project the file first",
+                crs.title()
+            );
+        }
         let to_native = match unit {
             _ if proj.is_latlong() => 1f64.to_radians(),
             Some(unit) if Some(unit) != Unit::of_metres(proj.to_meter()) => unit.metres() / proj.to_meter(),

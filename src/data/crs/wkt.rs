@@ -71,6 +71,8 @@ pub fn datum_names(wkt: &str) -> Vec<String> {
     let plain = |node: Node| {
         let name = node.argument(0).to_lowercase();
         let name = name.trim_start_matches("d_").trim_start_matches("gcs_").replace("datum", "");
+        // ESRI writes a datum's year in full where EPSG often shortens it.
+        let name = name.replace("_19", "_").replace(" 19", " ");
         name.chars().filter(|letter| letter.is_alphanumeric() || *letter == '+').collect::<String>()
     };
     let is_a_name = |name: &String| !["", "unknown", "unnamed"].contains(&name.as_str());

@@ -48,6 +48,12 @@ impl Table {
             let y = along(Axis::Y).find(|(_, other)| other.qualifier == role.qualifier && other.system == role.system);
             pairs.extend(y.map(|(y, _)| (*x, *y, role)));
         }
+        // A GPS export may have columns for a grid that it leaves empty.
+        let is_filled = |(x, ..): &(usize, usize, &Role)| holds_numbers(&self.columns[*x]);
+        let is_empty = |pair: &(usize, usize, &Role)| !is_filled(pair) && !self.columns[pair.0].values.is_text();
+        if pairs.iter().any(is_filled) {
+            pairs.retain(|pair| !is_empty(pair));
+        }
         let rank =
             |role: &Role| (!role.is_customary, role.system == System::Degrees, !role.qualifier.is_empty(), role.system);
         let Some(best) = pairs.iter().map(|(_, _, role)| rank(role)).min() else { return Ok(None) };
@@ -88,7 +94,7 @@ impl Table {
                     .is_some_and(|unit| unit == "°" || unit.to_lowercase().starts_with("deg"));
             let is_vertical = match role.system {
                 // Beside a bare x or longitude, a plain height is that of a sensor above the ground.
-                System::Height => !(is_x_bare && role.qualifier.is_empty()),
+                System::Height => !(is_x_bare && role.qualifier.is_empty()) || axis_name::names_a_datum(&column.name),
                 // Beside x and y, h and u are usually a water depth and a velocity.
                 System::Initials => is_surveyed || column.name.starts_with('H'),
                 _ => true,

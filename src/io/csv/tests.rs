@@ -204,6 +204,12 @@ fn points(name: &str, text: &str, columns: Option<&str>) -> Result<Points> {
 const EXTENSIONS: [&str; 7] = ["a.csv", "a.tsv", "a.txt", "a.dat", "a.asc", "a.xyz", "a.pts"];
 
 #[test]
+fn a_gps_export_is_placed_by_the_columns_that_it_fills() {
+    let text = "Easting,Northing,Latitude,Longitude,Height (MSL)\n,,47.5,8.25,410\n,,47.6,8.5,420\n";
+    assert_eq!(points("gps.csv", text, None).unwrap().position[0].to_array(), [8.25, 47.5, 410.0]);
+}
+
+#[test]
 fn the_extension_does_not_change_the_position() {
     for text in [
         "1.5 2 3\n4 5 6\n",

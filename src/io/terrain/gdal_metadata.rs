@@ -87,6 +87,11 @@ pub fn read_tag(xml: &str, bands: &mut [BandMetadata]) -> Result<()> {
     Ok(())
 }
 
+/// A unit may be followed by its datum: "Feet (NAVD88)".
+fn unit_of(text: &str) -> Option<Unit> {
+    Unit::parse(text).or_else(|| Unit::parse(text.split(['(', ',']).next()?))
+}
+
 /// The band, role and value of an item. A raster that came from NetCDF has its unit in an item with no role.
 fn band_item(item: &str) -> Option<(usize, &str, &str)> {
     let (attributes, rest) = item.split_once('>')?;
@@ -103,8 +108,8 @@ fn set_property(band: &mut BandMetadata, property: &str, value: &str) -> Result<
         "offset" => band.offset = Some(number(value, "offset")?),
         "nodatavalue" => band.no_data = Some(number(value, "no-data value")?),
         "description" => band.name = Some(value.to_owned()),
-        "unittype" => band.unit = Unit::parse(value).or(band.unit),
-        "units" => band.unit = band.unit.or(Unit::parse(value)),
+        "unittype" => band.unit = unit_of(value).or(band.unit),
+        "units" => band.unit = band.unit.or(unit_of(value)),
         "colorinterp" => band.is_alpha |= value.eq_ignore_ascii_case("alpha"),
         _ => {}
     }

@@ -104,10 +104,12 @@ fn share() -> AnyView {
         }
     };
     let bundle = (!left_out.is_empty()).then(|| button("", icons::SAVE, "Save a bundle", save::bundle));
+    let sent = scene.manifest().iter().map(|entry| view! { <li>{entry.to_string()}"."</li> }).collect_view();
     let select_all = |event: FocusEvent| event_target::<HtmlInputElement>(&event).select();
     view! {
         <input type="text" class="link" readonly aria-label="Link" value=address::current_link() on:focus=select_all />
         {note}
+        <ul class="sent muted" aria-label="What the link carries">{sent}</ul>
         <div class="actions">{bundle}{button("primary", icons::SHARE, "Copy link", || runner::spawn(copy_link()))}</div>
     }
     .into_any()

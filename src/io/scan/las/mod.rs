@@ -74,6 +74,8 @@ fn read(reading: &mut Reading) -> Result<Dataset> {
     Ok(Dataset::Points(points))
 }
 
+type Change = Rc<dyn Fn(&mut Points)>;
+
 /// An uncompressed LAS file, of which any run of points can be read without the rest.
 #[derive(Clone)]
 pub struct Pieces {
@@ -84,7 +86,7 @@ pub struct Pieces {
     count: usize,
     has_8_bit_colours: bool,
     /// What is done to each piece after it is read, in order.
-    changes: Vec<Rc<dyn Fn(&mut Points)>>,
+    changes: Vec<Change>,
     warnings: Vec<String>,
 }
 
