@@ -11,7 +11,7 @@ test("a numbered survey with no header is asked about, and one click answers", a
   await button(page, "Point, northing, easting, elevation").click();
   await expect(page.getByRole("dialog")).toBeHidden();
   expect(await array(page, "survey", "position")).toEqual([1005.25, 5009.5, 1.5, 1009.5, 5003.25, 4.25]);
-  expect((await scene(page)).sources[0]).toMatchObject({ read: { columns: "3,2,4" } });
+  expect((await scene(page)).sources?.[0]).toMatchObject({ read: { columns: "3,2,4" } });
 });
 
 test("the axes can be picked above the preview's columns", async ({ page }) => {

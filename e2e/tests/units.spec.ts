@@ -66,7 +66,7 @@ test("a terrain with no CRS takes sites in degrees once it is given one", async 
   await expect(page.getByText(/names no coordinate system/)).toBeVisible();
   await select(page, "london.asc");
   await type(page, "CRS", "27700");
-  expect(await summary(page, "coverage")).toMatchObject({ seen: 1, transformation: expect.stringContaining("Helmert") as unknown });
+  expect(await summary(page, "coverage")).toMatchObject({ seen: 1, transformation: expect.stringContaining("Helmert") });
 });
 
 test("a house drawn in inches that declares millimetres is asked about, and can be measured", async ({ page }) => {

@@ -1,4 +1,7 @@
-fn main() {
-    #[cfg(target_arch = "wasm32")]
+// `proj4wkt` exports a function named `main`, and a module can have only one.
+#![no_main]
+
+#[wasm_bindgen::prelude::wasm_bindgen(start)]
+fn start_page() {
     octant::page_main();
 }
