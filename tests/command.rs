@@ -253,15 +253,20 @@ fn a_link_a_scene_and_a_bundle_of_version_1_open_whole() {
     for operand in ["scene.json", "bundle.octant", read("link.txt").trim()] {
         assert_eq!(scene_in(operand), kept, "{operand}");
     }
+    let has_every_layer = |command: &str| {
+        let summary = parsed(&succeed(&folder, command));
+        let mut ids = kept["layers"].as_array().unwrap().iter().map(|layer| layer["id"].as_str().unwrap());
+        ids.all(|id| summary["layers"][id].is_object())
+    };
+    // Its 16 rays of occlusion are too few for Verify to vouch for.
+    let mut finer = kept.clone();
+    let occlusion = finer["layers"].as_array_mut().unwrap().iter_mut().find(|layer| layer["id"] == "occlusion");
+    occlusion.unwrap()["params"]["rays"] = 256.into();
+    fs::write(folder.path().join("finer.json"), finer.to_string()).unwrap();
+    assert!(has_every_layer("verify finer.json --json"));
+
     fs::remove_file(folder.path().join("swirl.nrrd")).unwrap();
-    let summary = parsed(&succeed(&folder, "verify bundle.octant --json"));
-    assert!(
-        kept["layers"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|layer| summary["layers"][layer["id"].as_str().unwrap()].is_object())
-    );
+    assert!(has_every_layer("run bundle.octant --out results --json"));
 }
 
 #[test]

@@ -25,7 +25,8 @@ test("an installer finds the weak zone, adds a device there, and sends the clien
   await add(page, "Place sensors");
   await type(page, "Add", "1");
   expect(await summary(page, "placement")).toMatchObject({ covered: 1, sensors: 2 });
-  const [mount] = rowsOf(await save(page, "Save as CSV"));
+  const [kept, mount] = rowsOf(await save(page, "Save as CSV"));
+  expect(kept).toMatchObject({ name: "Reception" });
   expect(Number(mount?.x)).toBeGreaterThan(20);
 
   const client = await sendLink(page, browser);
@@ -45,7 +46,7 @@ test("a planner chooses among sites in degrees, and saves a GeoTIFF that lines u
   await open(page);
   await drop(page, terrain);
   await drop(page, csv("sites.csv", "Site,Latitude,Longitude,Mast height (m)", sites));
-  await expect(button(page, "Show sites.csv")).toHaveAttribute("aria-pressed", "false");
+  await expect(button(page, "Show sites.csv")).toHaveAttribute("aria-pressed", "true");
   await add(page, "Place sensors");
   await type(page, "Add", "1");
   await verify(page);

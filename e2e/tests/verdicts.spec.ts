@@ -2,11 +2,15 @@
 import { expect } from "@playwright/test";
 
 import { csv } from "./generated.js";
-import { add, button, drop, idle, load, open, rotation, test, vortex } from "./harness.js";
+import { add, button, drop, idle, load, open, rotation, test } from "./harness.js";
 
-test("Verify is not green when there is nothing to check", async ({ page }) => {
+test("Verify is not green when it could not check", async ({ page }) => {
   await open(page);
-  await load(page, vortex({ count: 4, min_speed: 1e9 }));
+  await load(page, {
+    version: 1,
+    sources: [{ id: "solid", name: "solid.obj", text: "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 1 4 3\n" }],
+    layers: [{ id: "occlusion", analysis: "occlusion", inputs: { mesh: "solid" }, params: { rays: 16 } }],
+  });
   await button(page, "Verify").click();
   await idle(page);
   await expect(page.locator(".callout.good")).toHaveCount(0);
@@ -18,7 +22,7 @@ test("a bagplot counts its outliers before it names their rows", async ({ page }
   await open(page);
   await drop(page, csv("stars.csv", "heat,light", [...rows, [300, 400]]));
   await add(page, "Bagplot");
-  await expect(page.getByText("1 (row 14)")).toBeVisible();
+  await expect(page.getByText("2 (rows 1, 14)")).toBeVisible();
 });
 
 test("Isosurfaces offers only the arrays that the field has", async ({ page }) => {

@@ -12,7 +12,7 @@ use super::drawable::{Drawable, Item};
 use super::overlay::{Lettering, Marks, Overlay, Typecase};
 use super::shapes::Calls;
 use super::{axes, labels, legend};
-use crate::data::Bounds;
+use crate::data::{Bounds, Kind};
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::gpu::{Canvas, Gpu, Job, Manner, Target, Texture};
 
@@ -40,10 +40,22 @@ impl Picture<'_> {
         items.clone().rfind(|item| item.resident.presentation().is_plot).or(items.next())
     }
 
+    /// A scan stands as the model does in whose place it lies.
+    fn has_y_up(&self, leading: &Item) -> bool {
+        let is_scan = leading.resident.kind() == Kind::Points && !leading.resident.presentation().is_2d;
+        let middle = leading.resident.bounds().filter(|_| is_scan).map(|bounds| bounds.centre());
+        let surrounds_it = |item: &Item| {
+            let pair = item.resident.bounds().zip(middle);
+            pair.is_some_and(|(bounds, middle)| bounds.contains(middle))
+        };
+        leading.y_up || self.drawables.iter().any(|drawable| drawable.item.y_up && surrounds_it(&drawable.item))
+    }
+
     pub fn viewpoint(&self, viewport: Viewport) -> Viewpoint {
         let presentations = || self.drawables.iter().map(|drawable| drawable.item.resident.presentation());
-        let (stretch, y_up) =
-            self.leading().map_or((None, false), |leading| (leading.resident.presentation().stretch, leading.y_up));
+        let (stretch, y_up) = self
+            .leading()
+            .map_or((None, false), |leading| (leading.resident.presentation().stretch, self.has_y_up(leading)));
         let is_2d = presentations().all(|presentation| presentation.is_2d);
         Viewpoint::new(
             &self.camera,

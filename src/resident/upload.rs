@@ -20,7 +20,7 @@ impl Resident {
                 Resident::Field(Rc::new(ResidentField::new(presentation, grid, channels, feed)))
             }
             Body::Geometry(outline) => {
-                Resident::Geometry(Rc::new(geometry(gpu, job, presentation, outline, feed).await?))
+                Resident::Geometry(Rc::new(geometry(gpu, job, presentation, *outline, feed).await?))
             }
         })
     }

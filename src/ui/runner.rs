@@ -194,7 +194,16 @@ pub fn verify(id: String) {
 
 /// Its speed is measured once in a browser, so that automatic settings stay as they were.
 pub async fn open_gpu() -> Result<Gpu> {
-    let gpu = Gpu::open(&Gpu::instance(), Limits::LARGEST).await?;
+    const RETRY_MS: u32 = 500;
+    let open = async || Gpu::open(&Gpu::instance(), Limits::LARGEST).await;
+    let gpu = match open().await {
+        Ok(gpu) => gpu,
+        // Just after it has started, Chromium may answer that it has no adapter.
+        Err(_) => {
+            gloo::timers::future::TimeoutFuture::new(RETRY_MS).await;
+            open().await?
+        }
+    };
     let key = format!("octant.modest.{}", gpu.name());
     let is_modest = match remembered(&key) {
         Some(known) => known,

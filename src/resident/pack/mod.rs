@@ -90,7 +90,7 @@ pub struct Outline {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Body {
     Field { grid: Grid, channels: Vec<Channel> },
-    Geometry(GeometryOutline),
+    Geometry(Box<GeometryOutline>),
 }
 
 /// What a dataset is to the user, whatever it is drawn as.
@@ -238,7 +238,7 @@ impl Packer {
                     GeometryOutline { roles: Roles::of(stock, &geometry.stock), ..geometry.outline(presentation.kind) };
                 presentation.y_up =
                     outline.bulk.or(outline.bounds).is_some_and(|bounds| stands_along_y(stock, &presentation, bounds));
-                Body::Geometry(outline)
+                Body::Geometry(Box::new(outline))
             }
         };
         match (&inner, &body) {

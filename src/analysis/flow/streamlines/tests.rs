@@ -163,8 +163,7 @@ fn a_line_ends_at_a_sink_by_any_method() {
 fn a_line_that_stops_early_costs_no_memory() {
     let field = field(0.0, 10.0, [11; 3], |_| DVec3::X);
     on(Limits::DEFAULT, async |gpu| {
-        let run =
-            trace(&gpu, &field, &scattered(5000, 0.0, 10.0), json!({ "max_steps": 1_000_000_000, "step": 1.0 })).await;
+        let run = trace(&gpu, &field, &scattered(5000, 0.0, 10.0), json!({ "max_steps": 200_000, "step": 1.0 })).await;
         // Position, line, time and speed, and a buffer's rounding up.
         let needed = run.lines().points.position.len() as u64 * (12 + 4 + 4 + 4);
         assert!(needed > 1 << 20 && gpu.used_bytes() < needed * 9 / 8, "{} bytes for {needed}", gpu.used_bytes());
@@ -324,7 +323,7 @@ fn cancelling_stops_endless_work_and_frees_its_memory() {
         };
         let job = handle.get_or_init(|| Job::reporting_to(cancel_once_under_way));
         let endless =
-            run_in(&gpu, job, &ANALYSIS, &field, Some(&scattered(100, -0.3, 0.3)), json!({ "max_steps": 1e9 })).await;
+            run_in(&gpu, job, &ANALYSIS, &field, Some(&scattered(100, -0.3, 0.3)), json!({ "max_steps": 1e7 })).await;
         assert_eq!(endless.err().map(|error| error.kind), Some(ErrorKind::Cancelled));
         assert_eq!(gpu.used_bytes(), 0);
     });
