@@ -229,7 +229,7 @@ fn visible_lines(lines: &Lines) -> Result<Option<Lines>> {
     }))
 }
 
-fn select_points(points: &Points, kept: &[u32]) -> Result<Points> {
+pub(super) fn select_points(points: &Points, kept: &[u32]) -> Result<Points> {
     let position = kept.iter().map(|&point| points.position[point as usize]).collect();
     Ok(Points { position, attributes: select(&points.attributes, kept)?, ..points.clone() })
 }

@@ -19,7 +19,8 @@ pub const BY_LAYER: u8 = LAYER_OFF | LAYER_FROZEN;
 
 /// Looks up the flags of an item that has these attributes. They are 0 for a visible item.
 pub fn flags(attributes: &[Array]) -> impl Fn(usize) -> u8 + Copy {
-    codes(attributes, ATTRIBUTE)
+    let (own, withheld) = (codes(attributes, ATTRIBUTE), codes(attributes, "withheld"));
+    move |item| if own(item) == 0 && withheld(item) == 1 { INVISIBLE } else { own(item) }
 }
 
 /// Looks up an attribute of small whole numbers. Where the attribute or its value is missing, the number is 0.

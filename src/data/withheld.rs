@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use glam::DVec3;
 
+use super::ghosts::select_points;
 use super::{Dataset, Points, Values, room_for};
 use crate::error::Result;
 
@@ -64,6 +65,15 @@ impl Points {
 }
 
 impl Dataset {
+    /// None if no point is withheld.
+    pub fn without_withheld(&self) -> Result<Option<Dataset>> {
+        let Dataset::Points(points) = self else { return Ok(None) };
+        let Some(flag) = WithheldFlag::of(points).filter(|flag| flag.is_ever_set(points)) else { return Ok(None) };
+        let all = 0..points.position.len() as u32;
+        let visible: Vec<u32> = all.filter(|&point| !flag.is_set(points, point as usize)).collect();
+        Ok(Some(Dataset::Points(select_points(points, &visible)?)))
+    }
+
     /// The dataset as analyses see it. It is copied only if it is shared and has withheld points.
     pub fn with_withheld_hidden(mut self: Rc<Self>) -> Rc<Self> {
         let has_withheld = |points: &Points| WithheldFlag::of(points).is_some_and(|flag| flag.is_ever_set(points));

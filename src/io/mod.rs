@@ -151,7 +151,8 @@ fn without_hidden<'a>(
     writer: &Writer,
     warnings: &mut Vec<String>,
 ) -> Result<Cow<'a, Dataset>> {
-    let Some(visible) = dataset.without_hidden()? else { return Ok(dataset) };
+    let trimmed = dataset.without_withheld()?;
+    let Some(visible) = trimmed.as_ref().unwrap_or(&dataset).without_hidden()?.or(trimmed) else { return Ok(dataset) };
     warnings.push(format!("{} cannot mark anything as hidden, so what is hidden is left out", writer.name));
     Ok(Cow::Owned(visible))
 }

@@ -117,6 +117,16 @@ fn an_asc_file_with_no_header_is_a_table() {
 }
 
 #[test]
+fn withheld_points_stay_hidden_in_formats_with_no_such_flag() {
+    let mut points = crate::data::Points::new(vec![glam::DVec3::ZERO, glam::DVec3::X, glam::DVec3::ONE]);
+    points.attributes.push(Array::new("withheld", 1, vec![0.0, 1.0, 0.0].into()));
+    let text = |name| String::from_utf8(saved(name, &Dataset::Points(points.clone())).unwrap().0).unwrap();
+    assert_eq!(text("a.obj").lines().filter(|line| line.starts_with("v ")).count(), 2);
+    let read_back = load("a.dxf", text("a.dxf")).unwrap().dataset;
+    assert_eq!(read_back.without_withheld().unwrap().unwrap().points().unwrap().position.len(), 2);
+}
+
+#[test]
 fn low_heights_are_not_taken_for_utf16() {
     let loaded = load("N00E000.hgt", [0, 65].repeat(1201 * 1201)).unwrap();
     assert_eq!(describe(&loaded.dataset)["value_range"], json!([65.0, 65.0]));
