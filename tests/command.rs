@@ -253,8 +253,8 @@ fn a_link_a_scene_and_a_bundle_of_version_1_open_whole() {
     for operand in ["scene.json", "bundle.octant", read("link.txt").trim()] {
         assert_eq!(scene_in(operand), kept, "{operand}");
     }
-    let has_every_layer = |command: &str| {
-        let summary = parsed(&succeed(&folder, command));
+    let has_every_layer = |summary: &str| {
+        let summary = parsed(summary);
         let mut ids = kept["layers"].as_array().unwrap().iter().map(|layer| layer["id"].as_str().unwrap());
         ids.all(|id| summary["layers"][id].is_object())
     };
@@ -263,10 +263,11 @@ fn a_link_a_scene_and_a_bundle_of_version_1_open_whole() {
     let occlusion = finer["layers"].as_array_mut().unwrap().iter_mut().find(|layer| layer["id"] == "occlusion");
     occlusion.unwrap()["params"]["rays"] = 256.into();
     fs::write(folder.path().join("finer.json"), finer.to_string()).unwrap();
-    assert!(has_every_layer("verify finer.json --json"));
+    assert!(has_every_layer(&succeed(&folder, "verify finer.json --json")));
 
     fs::remove_file(folder.path().join("swirl.nrrd")).unwrap();
-    assert!(has_every_layer("run bundle.octant --out results --json"));
+    succeed(&folder, "run bundle.octant --out results");
+    assert!(has_every_layer(&fs::read_to_string(folder.path().join("results/summary.json")).unwrap()));
 }
 
 #[test]
