@@ -66,6 +66,7 @@ impl Amendment {
                     let mut pairs = points.attributes.iter_mut().zip(more.attributes);
                     pairs.try_for_each(|(array, more)| append(&mut array.values, more.values))?;
                 }
+                pieces.settle_colour_depth(&mut points)?;
                 points
             }
             _ => selected(source.whole()?.points().ok_or_else(changed)?, &kept)?,

@@ -24,6 +24,7 @@ mod mesh;
 mod nrrd;
 mod numpy;
 mod options;
+mod parallel;
 mod picture;
 mod plan;
 pub mod png;

@@ -93,7 +93,7 @@ impl LoadedSource {
     pub fn whole(&self) -> Result<Rc<Dataset>> {
         match self {
             LoadedSource::Whole(dataset) => Ok(dataset.clone()),
-            LoadedSource::Points(pieces) => Ok(Rc::new(Dataset::Points(pieces.piece(0..pieces.count())?))),
+            LoadedSource::Points(pieces) => Ok(Rc::new(Dataset::Points(pieces.whole()?))),
             LoadedSource::Field(_) => refuse!("the field is too large to hold whole"),
         }
     }

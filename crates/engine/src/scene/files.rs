@@ -12,7 +12,10 @@ use octant_data::settings::{Declared, Settings};
 use octant_data::{Kind, TrueShape, Unit, UnitDoubt};
 use octant_formats::{self as io, Companion, File, Folder, LoadedFile, LoadedSource, Options, Pieces, base_name};
 
-const MAX_IN_MEMORY_SCAN_BYTES: u64 = 128 << 20;
+/// A scan with more points stays in its file. The page spreads such a scan over its workers.
+const MAX_WHOLE_SCAN_POINTS: usize = if cfg!(target_arch = "wasm32") { 1 << 20 } else { 4 << 20 };
+/// The command decodes a compressed scan only once, if its records take at most this many bytes.
+const MAX_DECOMPRESSED_BYTES: u64 = if cfg!(target_arch = "wasm32") { 0 } else { 2 << 30 };
 
 /// Everything that determines a source's data. Equal specs load equal data, so a spec serves as a cache key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -245,18 +248,15 @@ impl SourceSpec {
                 let warnings = field.warnings.clone();
                 left_in_file(LoadedSource::Field(Rc::new(field)), warnings)
             }
-            None if opened.content.size() > MAX_IN_MEMORY_SCAN_BYTES => {
-                match Pieces::open(&opened, &beside).at(&opened.name)? {
-                    Some(mut pieces) => {
-                        options.correct(&mut pieces.frame).at(&opened.name)?;
-                        let warnings =
-                            pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
-                        left_in_file(LoadedSource::Points(Rc::new(pieces)), warnings)
-                    }
-                    None => None,
+            None => match Pieces::open(&opened, &beside).at(&opened.name)?.filter(stays_in_file) {
+                Some(mut pieces) => {
+                    options.correct(&mut pieces.frame).at(&opened.name)?;
+                    let warnings =
+                        pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
+                    left_in_file(LoadedSource::Points(Rc::new(pieces)), warnings)
                 }
-            }
-            None => None,
+                None => None,
+            },
         };
         match (large, self.kind) {
             (Some(source), _) => Ok(source),
@@ -265,6 +265,11 @@ impl SourceSpec {
             (None, None) => io::read_as_stored(&opened, &beside, &options).map(OpenedSource::whole),
         }
     }
+}
+
+fn stays_in_file(scan: &Pieces) -> bool {
+    let bytes = scan.count() as u64 * scan.record_length() as u64;
+    scan.count() > MAX_WHOLE_SCAN_POINTS && (!scan.is_compressed() || bytes > MAX_DECOMPRESSED_BYTES)
 }
 
 impl OpenedSource {

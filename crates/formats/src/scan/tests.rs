@@ -134,13 +134,18 @@ fn pieces_agree_with_the_whole_on_the_depth_of_colours() {
     for (last, expected) in [(255, Values::U8(vec![7])), (256, Values::U16(vec![7]))] {
         let mut points = Points::new(vec![UTM; 3]);
         points.attributes.push(Array::new("red", 1, Values::U16(vec![1, 7, last])));
-        let bytes = write("las", &points).0;
-        let pieces = Pieces::open(&File::from_bytes("cloud", bytes.clone()), &EmptyFolder).unwrap().unwrap();
-        assert_eq!(pieces.piece(0..pieces.count()).unwrap(), read("las", &bytes).unwrap().0);
-        assert_eq!(values(&pieces.piece(1..2).unwrap(), "red"), &expected);
-        assert_eq!(pieces.piece(3..3).unwrap().attributes.len(), pieces.piece(0..3).unwrap().attributes.len());
-        assert!(pieces.piece(2..4).is_err());
-        assert!(Pieces::open(&File::from_bytes("cloud", write("laz", &points).0), &EmptyFolder).unwrap().is_none());
+        for extension in ["las", "laz"] {
+            let bytes = write(extension, &points).0;
+            let stored = Pieces::open(&File::from_bytes("cloud", bytes.clone()), &EmptyFolder).unwrap().unwrap();
+            let pieces = stored.with_colour_depth().unwrap();
+            assert_eq!(pieces.piece(0..pieces.count()).unwrap(), read(extension, &bytes).unwrap().0);
+            assert_eq!(values(&pieces.piece(1..2).unwrap(), "red"), &expected);
+            assert_eq!(pieces.piece(3..3).unwrap().attributes.len(), pieces.piece(0..3).unwrap().attributes.len());
+            assert!(pieces.piece(2..4).is_err());
+            let mut some = stored.piece(1..2).unwrap();
+            stored.settle_colour_depth(&mut some).unwrap();
+            assert_eq!(values(&some, "red"), &expected);
+        }
     }
 }
 

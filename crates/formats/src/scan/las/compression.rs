@@ -18,12 +18,13 @@ use crate::binary::{ByteOrder, read_unsigned};
 use crate::file::File;
 use crate::io_error::{read_error, write_error};
 use crate::scan::records::number_at;
+use crate::values::reserve;
 use octant_data::error::{At, Error, Result, refuse};
 use octant_data::grouped;
 
 /// The limit on a record's length, because the decoder keeps several kilobytes of statistics for each byte of a record.
 pub const MAX_RECORD_BYTES: usize = 4096;
-const BATCH_BYTES: usize = 1 << 20;
+const BATCH_BYTES: usize = 4 << 20;
 /// The compressor of early LASzip, which has one stream and no table of chunks.
 const UNCHUNKED: u8 = 1;
 /// No arithmetic coder's output starts with these bytes, and the decoder would index past its tables.
@@ -36,42 +37,66 @@ const GPS_TIME_LAYER: usize = 8;
 const FIRST_ITEM: usize = 34;
 const ITEM_BYTES: usize = 6;
 
-struct LazChunk {
-    bytes: Range<u64>,
-    count: u64,
+/// A run of points that is compressed by itself.
+pub struct LazChunk {
+    pub bytes: Range<u64>,
+    pub points: Range<usize>,
 }
 
-/// Passes all the records to `visit` in order, in batches.
-pub fn decompress(file: &File, header: &LasHeader, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    let Some(description) = header.records.get(&LASZIP) else {
-        refuse!("header: the points are marked as compressed, but there is no LASzip record");
-    };
-    let vlr = checked_description(description, header).at("LASzip record")?;
-    if header.count == 0 {
-        return Ok(());
+/// Decompresses the chunks of one file, on any thread.
+pub struct LazDecoder {
+    vlr: LazVlr,
+    format: u8,
+    record_length: usize,
+    has_table: bool,
+}
+
+impl LazDecoder {
+    pub fn new(header: &LasHeader) -> Result<Self> {
+        let Some(description) = header.records.get(&LASZIP) else {
+            refuse!("header: the points are marked as compressed, but there is no LASzip record");
+        };
+        let vlr = checked_description(description, header).at("LASzip record")?;
+        Ok(Self {
+            vlr,
+            format: header.format,
+            record_length: header.record_length,
+            has_table: description[0] != UNCHUNKED,
+        })
     }
-    let chunks = match description[0] {
-        UNCHUNKED => vec![LazChunk { bytes: header.points.clone(), count: header.count }],
-        _ => chunks(file, header, &vlr).at("table of chunks")?,
-    };
-    let length = header.record_length;
-    let mut records = Vec::new();
-    for chunk in chunks.into_iter().filter(|chunk| chunk.count > 0) {
-        let damaged =
-            || Error::input(format!("byte {}: the compressed points are damaged or cut short", chunk.bytes.start));
-        let bytes = file.window(chunk.bytes.clone()).head(usize::MAX)?;
-        let mut decompressor = decompressor(&bytes, header, vlr.items()).ok_or_else(damaged)?;
-        decompressor.set_fields_from(vlr.items()).map_err(Error::input).at("LASzip record")?;
-        let mut left = chunk.count;
-        while left > 0 {
-            let batch = left.min((BATCH_BYTES / length) as u64);
-            records.resize(batch as usize * length, 0);
-            decompressor.decompress_many(&mut records).map_err(|_| damaged())?;
-            visit(&records)?;
-            left -= batch;
+
+    /// The chunks that have points. The caller has checked that the number of points fits a `usize`.
+    pub fn chunks(&self, file: &File, header: &LasHeader) -> Result<Vec<LazChunk>> {
+        match header.count {
+            0 => Ok(Vec::new()),
+            _ if self.has_table => read_table(file, header, &self.vlr).at("table of chunks"),
+            count => Ok(vec![LazChunk { bytes: header.points.clone(), points: 0..count as usize }]),
         }
     }
-    Ok(())
+
+    /// The records at the `wanted` places of a chunk.
+    pub fn decompress(&self, chunk: &[u8], wanted: Range<usize>) -> Result<Vec<u8>> {
+        let damaged = || Error::input("the compressed points are damaged or cut short");
+        let mut decompressor = decompressor(chunk, self).ok_or_else(damaged)?;
+        decompressor.set_fields_from(self.vlr.items()).map_err(Error::input).at("LASzip record")?;
+        let mut records = Vec::new();
+        let mut done = 0;
+        while done < wanted.end {
+            let is_wanted = done >= wanted.start;
+            let stop = if is_wanted { wanted.end } else { wanted.start };
+            // The room grows with what has been decoded, since the size of a chunk does not bound its count.
+            let batch = (stop - done).min((BATCH_BYTES / self.record_length).max(records.len() / self.record_length));
+            let start = records.len();
+            reserve(&mut records, (batch * self.record_length) as u64)?;
+            records.resize(start + batch * self.record_length, 0);
+            decompressor.decompress_many(&mut records[start..]).map_err(|_| damaged())?;
+            if !is_wanted {
+                records.clear();
+            }
+            done += batch;
+        }
+        Ok(records)
+    }
 }
 
 fn items_of(format: u8, record_length: usize) -> Result<Vec<LazItem>> {
@@ -91,7 +116,7 @@ fn checked_description(description: &[u8], header: &LasHeader) -> Result<LazVlr>
     Ok(vlr)
 }
 
-fn chunks(file: &File, header: &LasHeader, vlr: &LazVlr) -> Result<Vec<LazChunk>> {
+fn read_table(file: &File, header: &LasHeader, vlr: &LazVlr) -> Result<Vec<LazChunk>> {
     let number = |start, size| read_unsigned(&mut file.window(start..start + 8).reader(), size, ByteOrder::Little);
     let first = header.points.start + 8;
     let table = match number(header.points.start, 8)? {
@@ -116,7 +141,10 @@ fn chunks(file: &File, header: &LasHeader, vlr: &LazVlr) -> Result<Vec<LazChunk>
             refuse!("the chunk at byte {start} runs past the points; the file is damaged");
         }
         let count = left.min(if vlr.uses_variable_size_chunks() { entry.point_count } else { vlr.chunk_size().into() });
-        chunks.push(LazChunk { bytes: start..start + entry.byte_count, count });
+        if count > 0 {
+            let done = (header.count - left) as usize;
+            chunks.push(LazChunk { bytes: start..start + entry.byte_count, points: done..done + count as usize });
+        }
         start += entry.byte_count;
         left -= count;
     }
@@ -130,12 +158,13 @@ type LazDecompressor<'a> = Box<dyn RecordDecompressor<Cursor<&'a [u8]>> + 'a>;
 
 /// Creates the decompressor for a chunk. Returns `None` if the chunk is too short for the sizes that it states, or its
 /// data would crash the decoder.
-fn decompressor<'a>(chunk: &'a [u8], header: &LasHeader, items: &[LazItem]) -> Option<LazDecompressor<'a>> {
-    let coded = chunk.get(header.record_length..)?;
+fn decompressor<'a>(chunk: &'a [u8], decoder: &LazDecoder) -> Option<LazDecompressor<'a>> {
+    let items = decoder.vlr.items();
+    let coded = chunk.get(decoder.record_length..)?;
     let is_sound = |stream: &[u8], has_times: bool| {
         !(stream.starts_with(&IMPOSSIBLE_OPENING) || has_times && stream.windows(ERASED.len()).any(|run| run == ERASED))
     };
-    if header.format < FIRST_MODERN_FORMAT {
+    if decoder.format < FIRST_MODERN_FORMAT {
         let has_times = items.iter().any(|item| item.item_type() == LazItemType::GpsTime);
         return is_sound(coded, has_times)
             .then(|| Box::new(SequentialPointRecordDecompressor::new(Cursor::new(chunk))) as _);

@@ -13,7 +13,7 @@ use crate::io_error::read_error;
 use crate::scan::records::number_at;
 use crate::values::push;
 use octant_data::error::{At, Result, refuse};
-use octant_data::{LasMetadata, LasRecord, Lattice};
+use octant_data::{Bounds, LasMetadata, LasRecord, Lattice};
 
 /// The header's length up to version 1.2, in 1.3, and in 1.4.
 pub const LENGTH_IN_1_2: usize = 227;
@@ -101,6 +101,14 @@ impl LasHeader {
             metadata: Arc::new(metadata),
             warnings,
         })
+    }
+
+    /// `None` if there are no points, or the numbers are not those of a box.
+    pub fn stated_bounds(&self) -> Option<Bounds> {
+        let [max_x, min_x, max_y, min_y, max_z, min_z] = number_at::<[f64; 6]>(&self.metadata.header, 179);
+        let min = DVec3::new(min_x, min_y, min_z);
+        let max = DVec3::new(max_x, max_y, max_z);
+        (self.count > 0 && (max - min).is_finite() && min.cmple(max).all()).then_some(Bounds { min, max })
     }
 }
 

@@ -2,14 +2,17 @@
 
 use std::rc::Rc;
 
+use glam::DVec3;
+
 use super::header;
 use super::layout::{end_of, standard_fields};
 use super::vlr::{EXTRA_BYTES, variable_length_record};
 use super::*;
+use crate::scan::records::number_at;
 use crate::tests::{FilesByHash, load, numbers, saved};
 use crate::{Amendment, LoadedSource, Numbers, Options};
 use octant_data::random::scrambled;
-use octant_data::{Crs, Unit};
+use octant_data::{Array, Crs, Frame, Points, Unit, Values};
 
 const COUNT: usize = 40;
 /// The extra bytes of a record hold a scaled i16, a deprecated triple of u16, and five bytes with no descriptor.
@@ -106,6 +109,20 @@ fn a_selection_keeps_its_records_and_new_attributes_follow_them() {
         let back = points_in(&copy);
         assert_eq!(attribute(&back, "normal"), &normal);
         assert_eq!(["echo", "ExtraBytes"].map(|name| attribute(&back, name).components), [3, 5]);
+    }
+}
+
+#[test]
+fn a_laz_is_read_by_its_chunks() {
+    let points = Points::new((0..120_000).map(|index| DVec3::new(f64::from(index), 1.0, 2.0)).collect());
+    let (bytes, _) = saved("a.laz", &Dataset::Points(points.clone())).unwrap();
+    let pieces = Pieces::open(&File::from_bytes("a.laz", bytes), &FilesByHash::default()).unwrap().unwrap();
+    assert_eq!(pieces.split(60_000), [0..100_000, 100_000..120_000]);
+    assert_eq!(pieces.stated_bounds(), points.bounds());
+    for range in [49_990..100_010, 7..9, 120_000..120_000] {
+        let piece = pieces.piece(range.clone()).unwrap();
+        assert_eq!(piece.position, points.position[range.clone()]);
+        assert_eq!(pieces.decode(&pieces.records(range).unwrap()).unwrap(), piece);
     }
 }
 
