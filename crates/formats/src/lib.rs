@@ -34,6 +34,7 @@ mod scanner;
 pub mod sharing;
 mod sidecar;
 mod source;
+mod spool;
 #[cfg(test)]
 mod table_tests;
 mod terrain;
@@ -47,6 +48,7 @@ mod workbook;
 mod xml_tree;
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 pub use amendment::{Amendment, Numbers};
 #[cfg(not(target_arch = "wasm32"))]
@@ -133,8 +135,12 @@ pub fn write_with_companion(
 
 impl Writer {
     pub fn for_name(file_name: &str) -> Result<&'static Writer> {
-        let extension = file::extension(file_name);
-        writers().find(|writer| writer.extensions.contains(&extension.as_str())).ok_or_else(|| {
+        let name = file_name.to_ascii_lowercase();
+        let is_ending = |extension: &&str| name.strip_suffix(*extension).is_some_and(|stem| stem.ends_with('.'));
+        // The longest extension decides, so that `.copc.laz` is not taken for `.laz`.
+        let matching =
+            writers().filter_map(|writer| Some((writer.extensions.iter().copied().find(is_ending)?, writer)));
+        matching.min_by_key(|(extension, _)| Reverse(extension.len())).map(|(_, writer)| writer).ok_or_else(|| {
             let known = endings(writers());
             Error::input(format!("{file_name}: this format cannot be written; end the name with one of {known}"))
         })

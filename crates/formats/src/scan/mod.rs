@@ -17,4 +17,4 @@ pub use las::Pieces;
 use super::format::{Reader, Writer};
 
 pub const READERS: &[Reader] = &[las::READER, e57::READER, pcd::READER, ptx::READER, xyz::READER];
-pub const WRITERS: &[Writer] = &[las::LAS_WRITER, las::LAZ_WRITER, xyz::WRITER];
+pub const WRITERS: &[Writer] = &[las::LAS_WRITER, las::LAZ_WRITER, las::COPC_WRITER, xyz::WRITER];

@@ -4,7 +4,7 @@
 use std::io::Cursor;
 use std::ops::Range;
 
-use laz::laszip::{ChunkTable, ChunkTableEntry};
+use laz::laszip::ChunkTable;
 use laz::record::{
     LayeredPointRecordCompressor, LayeredPointRecordDecompressor, RecordCompressor, RecordDecompressor,
     SequentialPointRecordCompressor, SequentialPointRecordDecompressor,
@@ -186,13 +186,13 @@ fn decompressor<'a>(chunk: &'a [u8], decoder: &LazDecoder) -> Option<LazDecompre
 pub struct LazCompressor {
     vlr: LazVlr,
     is_layered: bool,
-    table: ChunkTable,
 }
 
 impl LazCompressor {
-    pub fn new(format: u8, record_length: usize) -> Result<Self> {
-        let vlr = LazVlr::from_laz_items(items_of(format, record_length)?);
-        Ok(Self { vlr, is_layered: format >= FIRST_MODERN_FORMAT, table: ChunkTable::default() })
+    pub fn new(format: u8, record_length: usize, has_variable_chunks: bool) -> Result<Self> {
+        let builder = laz::LazVlrBuilder::new(items_of(format, record_length)?);
+        let vlr = if has_variable_chunks { builder.with_variable_chunk_size() } else { builder }.build();
+        Ok(Self { vlr, is_layered: format >= FIRST_MODERN_FORMAT })
     }
 
     /// How many records each chunk but the last must have.
@@ -212,21 +212,19 @@ impl LazCompressor {
         Ok(bytes)
     }
 
-    pub fn chunk(&mut self, records: &[u8]) -> Result<Vec<u8>> {
+    pub fn chunk(&self, records: &[u8]) -> Result<Vec<u8>> {
         let mut compressor: Box<dyn RecordCompressor<Vec<u8>>> = match self.is_layered {
             true => Box::new(LayeredPointRecordCompressor::new(Vec::new())),
             false => Box::new(SequentialPointRecordCompressor::new(Vec::new())),
         };
         compressor.set_fields_from(self.vlr.items()).map_err(write_error)?;
         compressor.compress_many(records).and_then(|()| compressor.done()).map_err(write_error)?;
-        let bytes = compressor.box_into_inner();
-        self.table.push(ChunkTableEntry { point_count: self.chunk_size() as u64, byte_count: bytes.len() as u64 });
-        Ok(bytes)
+        Ok(compressor.box_into_inner())
     }
 
-    pub fn table(&self) -> Result<Vec<u8>> {
+    pub fn table(&self, table: &ChunkTable) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.table.write_to(&mut bytes, &self.vlr).map_err(write_error)?;
+        table.write_to(&mut bytes, &self.vlr).map_err(write_error)?;
         Ok(bytes)
     }
 }

@@ -13,19 +13,27 @@ mod no_data;
 mod pieces;
 mod projection;
 mod standard;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod vlr;
 mod write;
+mod write_copc;
+#[cfg(test)]
+mod write_copc_tests;
+mod write_file;
+mod write_header;
+mod write_octree;
 mod write_plan;
 
 use self::header::LasHeader;
 pub use self::pieces::Pieces;
+pub use self::write::{COPC_WRITER, LAS_WRITER, LAZ_WRITER};
 use crate::file::File;
-use crate::format::{Capabilities, Companion, ReadContext, Reader, Writer, points_of};
+use crate::format::{Companion, ReadContext, Reader};
 use crate::sidecar;
+use octant_data::Dataset;
 use octant_data::error::Result;
-use octant_data::{Dataset, Kind};
 
 pub const READER: Reader = Reader {
     name: "LAS",
@@ -33,22 +41,6 @@ pub const READER: Reader = Reader {
     recognises: |_, head| header::has_signature(head),
     read,
     companions,
-};
-
-pub const LAS_WRITER: Writer = Writer {
-    name: "LAS",
-    extensions: &["las"],
-    kinds: &[Kind::Points],
-    holds: Capabilities::USUAL,
-    write: |dataset, out| write::write(points_of(dataset)?, false, out),
-};
-
-pub const LAZ_WRITER: Writer = Writer {
-    name: "LAZ",
-    extensions: &["laz"],
-    kinds: &[Kind::Points],
-    holds: Capabilities::USUAL,
-    write: |dataset, out| write::write(points_of(dataset)?, true, out),
 };
 
 /// A `.prj`, for a file that names no coordinate reference system.

@@ -94,6 +94,21 @@ fn records_of_every_format_survive_las_and_laz_byte_for_byte() {
 }
 
 #[test]
+fn copc_keeps_every_attribute_of_every_format() {
+    for (format, written) in [6, 6, 7, 7, 6, 7, 6, 7, 8, 6, 8].into_iter().enumerate() {
+        let original = source(4, format as u8);
+        let copy = converted(&original, "a.copc.laz");
+        assert_eq!(header::point_format(&copy), written);
+        let before = points_in(&original);
+        let after = points_in(&copy);
+        assert_eq!(after.position, before.position);
+        for array in before.attributes.iter().filter(|array| array.name != "scan_angle_rank") {
+            assert_eq!(format!("{:?}", attribute(&after, &array.name)), format!("{array:?}"), "format {format}");
+        }
+    }
+}
+
+#[test]
 fn a_selection_keeps_its_records_and_new_attributes_follow_them() {
     let original = source(4, 8);
     let file = File::from_bytes("in.las", original.clone());

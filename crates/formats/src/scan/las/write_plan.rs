@@ -4,6 +4,7 @@
 //! holds, so encoding the attributes gives each record back byte for byte, with no second copy of the record in memory.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use super::column::LasColumn;
 use super::compression::MAX_RECORD_BYTES;
@@ -16,10 +17,12 @@ use crate::scan::records::RecordField;
 use crate::text::quoted;
 use octant_data::{Array, Points};
 
+const COPC_FORMATS: RangeInclusive<u8> = 6..=8;
 const MAX_DESCRIPTORS: usize = u16::MAX as usize / DESCRIPTOR_BYTES;
 
 pub struct LasWritePlan<'a> {
     pub format: u8,
+    pub is_for_copc: bool,
     pub record_length: usize,
     pub standard: Vec<LasColumn<'a>>,
     pub extras: Vec<LasColumn<'a>>,
@@ -27,9 +30,14 @@ pub struct LasWritePlan<'a> {
 }
 
 impl<'a> LasWritePlan<'a> {
-    pub fn new(points: &'a Points, warnings: &mut Vec<String>) -> Self {
+    pub fn new(points: &'a Points, is_for_copc: bool, warnings: &mut Vec<String>) -> Self {
         let source = points.las.as_ref().and_then(|las| LasRecordLayout::of(las, &mut Vec::new()).ok());
-        let source_extras = source.iter().flat_map(|layout| &layout.extras);
+        let kept_format = source.as_ref().map(|layout| layout.format);
+        let kept_format = kept_format.filter(|format| !is_for_copc || COPC_FORMATS.contains(format));
+        // In another point format, an extra field may have the name of a standard one.
+        let new_fields = if kept_format.is_none() { standard_fields(*COPC_FORMATS.end()) } else { Vec::new() };
+        let is_free = |extra: &&ExtraField| new_fields.iter().all(|field| field.name != extra.field.name);
+        let source_extras = source.iter().flat_map(|layout| &layout.extras).filter(is_free);
         let inherited: Vec<_> =
             source_extras.filter_map(|extra| Some((extra, inherited_column(extra, points)?))).collect();
         let is_stored_copy = |array: &Array| {
@@ -42,7 +50,7 @@ impl<'a> LasWritePlan<'a> {
 
         let has_las_colours = source.as_ref().is_some_and(|layout| colours_start(layout.format).is_some());
         let candidates = StandardFieldCandidates::new(others(), has_las_colours);
-        let format = source.as_ref().map_or_else(|| choose_format(points, &candidates), |layout| layout.format);
+        let format = kept_format.unwrap_or_else(|| choose_format(points, &candidates, is_for_copc));
         let fields = standard_fields(format);
         let standard = candidates.columns(&fields);
         let is_placed = |array: &Array| {
@@ -50,8 +58,14 @@ impl<'a> LasWritePlan<'a> {
         };
         let new: Vec<&Array> = others().filter(|array| !is_placed(array)).collect();
 
-        let mut plan =
-            Self { format, record_length: end_of(&fields), standard, extras: Vec::new(), descriptors: Vec::new() };
+        let mut plan = Self {
+            format,
+            is_for_copc,
+            record_length: end_of(&fields),
+            standard,
+            extras: Vec::new(),
+            descriptors: Vec::new(),
+        };
         plan.complete_returns(&fields);
         let mut taken: HashSet<String> = fields.iter().map(|field| field.name.clone()).collect();
         taken.extend(["X", "Y", "Z", "x", "y", "z"].map(String::from));
@@ -142,13 +156,13 @@ fn free_name(name: &str, max_bytes: usize, taken: &mut HashSet<String>) -> Strin
 
 /// Chooses the point format. Formats from 6 on hold no GeoTIFF keys and no `scan_angle_rank`, so the older formats are
 /// used where they fit better.
-fn choose_format(points: &Points, candidates: &StandardFieldCandidates) -> u8 {
+fn choose_format(points: &Points, candidates: &StandardFieldCandidates, is_for_copc: bool) -> u8 {
     let has = |field| candidates.named(field).is_some();
     let has_colours = COLOURS.into_iter().any(has);
     let legacy = u8::from(has("gps_time")) + 2 * u8::from(has_colours);
     let modern = FIRST_MODERN_FORMAT + if has("nir") { 2 } else { u8::from(has_colours) };
     let placed = |format| candidates.columns(&standard_fields(format)).len();
-    let prefers_legacy = has("scan_angle_rank") || projection::prefers_keys(&points.frame);
+    let prefers_legacy = !is_for_copc && (has("scan_angle_rank") || projection::prefers_keys(&points.frame));
     if prefers_legacy && u32::try_from(points.position.len()).is_ok() && placed(legacy) >= placed(modern) {
         legacy
     } else {
