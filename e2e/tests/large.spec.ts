@@ -4,6 +4,7 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 
 import { expect, type Page, type TestInfo } from "@playwright/test";
 
+import { writeScan } from "../bench/scan.mjs";
 import { isColourful, noteWasmMemory, onlyIfAskedForLarge, open, picture, share, test } from "./harness.js";
 
 test.beforeEach(onlyIfAskedForLarge);
@@ -19,29 +20,6 @@ function writeNrrd(path: string) {
   }
 }
 
-/** Writes a LAS 1.2 file with point format 1. The points form hills on a grid, and are stored in millimetres. */
-function writeLas(path: string) {
-  const [columns, rows, recordBytes] = [5000, 4000, 28];
-  const header = Buffer.alloc(227);
-  header.write("LASF");
-  header.set([1, 2], 24);
-  header.writeUInt16LE(header.length, 94);
-  header.writeUInt32LE(header.length, 96);
-  header.writeUInt8(1, 104);
-  header.writeUInt16LE(recordBytes, 105);
-  header.writeUInt32LE(columns * rows, 107);
-  [0.001, 0.001, 0.001, 500_000, 5_400_000, 0].forEach((value, at) => header.writeDoubleLE(value, 131 + 8 * at));
-  writeFileSync(path, header);
-  const records = Buffer.alloc(columns * recordBytes);
-  for (let y = 0; y < rows; y++) {
-    for (let x = 0; x < columns; x++) {
-      const position = [100 * x, 100 * y, 50_000 + 20_000 * Math.sin(x / 500) * Math.cos(y / 400)];
-      position.forEach((value, axis) => records.writeInt32LE(Math.round(value), x * recordBytes + 4 * axis));
-    }
-    appendFileSync(path, records);
-  }
-}
-
 async function openLarge(page: Page, testInfo: TestInfo, name: string, write: (path: string) => void) {
   const path = testInfo.outputPath(name);
   mkdirSync(testInfo.outputDir, { recursive: true });
@@ -54,6 +32,8 @@ async function openLarge(page: Page, testInfo: TestInfo, name: string, write: (p
     const { sources } = await page.evaluate(() => window.octant.summary());
     const seconds = (Date.now() - start) / 1e3;
     expect(share(await picture(page), isColourful)).toBeGreaterThan(0.03);
+    // The workers that helped to read the file end soon after it has been read.
+    await expect.poll(() => page.workers().length).toBe(1);
     const bytes = await wasmBytes();
     console.log(`${name}: ${seconds.toFixed(0)} s; wasm memory of the page and its worker: ${bytes.map((size) => (size / 1e6).toFixed(0)).join(", ")} MB`);
     expect(bytes).toHaveLength(2);
@@ -69,5 +49,5 @@ test("a raw NRRD of 800 x 400 x 300 vectors is drawn within 1 GB of wasm memory"
 });
 
 test("a LAS of 20 million points is drawn within 1 GB of wasm memory", async ({ page }, testInfo) => {
-  expect(await openLarge(page, testInfo, "hills.las", writeLas)).toMatchObject({ hills: { points: 20_000_000 } });
+  expect(await openLarge(page, testInfo, "hills.las", (path) => writeScan(path, 20e6))).toMatchObject({ hills: { points: 20_000_000 } });
 });

@@ -70,10 +70,15 @@ pub fn js_error(value: JsValue) -> Error {
     )
 }
 
-pub async fn next_frame() {
+/// Resolves at the next animation frame after this call, even if it is awaited later.
+pub fn next_frame() -> impl Future<Output = ()> {
     let (sender, frame) = oneshot::channel();
-    let _request = gloo_render::request_animation_frame(move |_| sender.send(()).unwrap_or(()));
-    select(frame, TimeoutFuture::new(FRAME_TIMEOUT_MS)).await;
+    let request = gloo_render::request_animation_frame(move |_| sender.send(()).unwrap_or(()));
+    let timeout = TimeoutFuture::new(FRAME_TIMEOUT_MS);
+    async move {
+        select(frame, timeout).await;
+        drop(request);
+    }
 }
 
 pub fn download(name: &str, blob: &Blob) -> Result<()> {

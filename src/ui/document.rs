@@ -16,7 +16,7 @@ use web_sys::{DataTransfer, DragEvent, Event, HtmlElement, HtmlInputElement, Key
 use super::app::App;
 use super::browser::property;
 use super::device::open_gpu;
-use super::{api, open, panels, recovery};
+use super::{api, open, panels, preview, recovery};
 use octant_data::error::{Result, refuse};
 use octant_engine::scene::{History, Scene, link};
 use octant_gpu::Gpu;
@@ -39,6 +39,7 @@ impl Pages {
         // Dropping the owner would dispose of the page's signals.
         std::mem::forget(owner);
         self.all.borrow_mut().push(app);
+        preview::install(app);
         recovery::start(app, gpu);
         app
     }

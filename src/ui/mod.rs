@@ -3,11 +3,11 @@
 //! A page's state is reached through an [`App`] handle, which is passed to every function and view that needs it, so
 //! one document can hold several pages. The modules form layers, and each uses only the layers before it:
 //!
-//! 1. Helpers without state: `browser`, `device`, `folders`, `arrays`, `report` and `dialog`.
+//! 1. Helpers without state: `browser`, `device`, `folders`, `arrays`, `report`, `dialog` and `warm_up`.
 //! 2. The parts of a page, each with private state: `notices`, `tasks`, `worker`, `storage`, `address`, `stage` and
 //!    `runner`.
 //! 3. `app`, which joins the parts and edits the scene.
-//! 4. The user's actions: `recovery`, `wiring`, `replacing`, `placing`, `open` and `save`.
+//! 4. The user's actions: `recovery`, `preview`, `wiring`, `replacing`, `placing`, `open` and `save`.
 //! 5. The views: `view` and `panels`.
 //! 6. A page's script API, and the document that mounts pages and passes events to them: `api` and `document`.
 
@@ -24,6 +24,7 @@ mod notices;
 mod open;
 mod panels;
 mod placing;
+mod preview;
 mod recovery;
 mod replacing;
 mod report;
@@ -33,6 +34,7 @@ mod stage;
 mod storage;
 mod tasks;
 mod view;
+mod warm_up;
 mod wiring;
 mod worker;
 

@@ -1,5 +1,6 @@
 //! Opens what the user brings: dropped, chosen or pasted files, scenes from other people, and the gallery's examples.
 
+use futures::future::join;
 use gloo_utils::window;
 use leptos::prelude::*;
 use web_sys::{Blob, DataTransfer, FileList, Url};
@@ -9,6 +10,7 @@ use super::dialog::{Dialog, IncomingFile};
 use super::folders;
 use super::placing::{self, PASTED_TABLE_NAME};
 use super::report::Report;
+use super::warm_up::PipelineUse;
 use super::worker::{Attachment, DropContents, blob_from_bytes};
 use octant_data::Kind;
 use octant_data::error::{ErrorKind, Result};
@@ -17,8 +19,12 @@ use octant_engine::scene::{FileRef, Origin, Place, Scene, Source, SourceSpec};
 use octant_formats::base_name;
 use octant_gpu::Job;
 
+/// A smaller scan is hashed in less time than the workers that would read it take to start.
+const MIN_EARLY_SCAN_BYTES: f64 = 16e6;
+
 pub fn example(app: App, exhibit: &GalleryScene) {
     if let Some(scene) = app.ok_or_notify(Scene::parse(exhibit.scene.as_bytes())) {
+        app.stage.compile_ahead(PipelineUse::Example(exhibit.name));
         app.replace_scene(scene);
     }
 }
@@ -80,7 +86,8 @@ async fn open_files(app: App, files: Vec<(String, Blob)>, job: &Job) -> Result<(
     let files = attach_companions(app, files, job).await?;
     let missing: Vec<FileRef> =
         app.scene.read_untracked().files().filter(|file| app.worker.is_missing(file)).cloned().collect();
-    let DropContents { scene, mut origins, skipped, unused, errors } = app.worker.classify(&files, job).await?;
+    app.stage.compile_ahead(PipelineUse::Scene);
+    let (DropContents { scene, mut origins, skipped, unused, errors }, is_read) = classify(app, &files, job).await?;
     errors.iter().for_each(|error| app.notices.error(error));
     origins.iter().flat_map(Origin::files).for_each(|file| app.storage.mark_unstored(file));
     if !skipped.is_empty() {
@@ -99,11 +106,37 @@ async fn open_files(app: App, files: Vec<(String, Blob)>, job: &Job) -> Result<(
     }
     // The worker's client now holds the files that the scene was missing, so they need no new source.
     origins.retain(|origin| !missing.iter().any(|file| origin.files()[0].place == file.place));
-    app.runner.retry();
+    // Evaluating the scene drops every result that it does not use, and so would drop a scan that has been read.
+    if !is_read || app.scene.read_untracked().files().any(|file| origins.iter().all(|new| new.files()[0] == file)) {
+        app.runner.retry();
+    }
     app.dialog.set(None);
     app.file_queue.specs.borrow_mut().extend(origins.into_iter().map(SourceSpec::of));
     drain_queue(app, job).await;
     Ok(())
+}
+
+/// Classifies the files of a drop. That includes hashing them, so a lone large scan is read and drawn meanwhile.
+/// Returns whether one was read.
+async fn classify(app: App, files: &[(String, Blob)], job: &Job) -> Result<(DropContents, bool)> {
+    let is_scan = |path: &str| [".las", ".laz"].iter().any(|ending| path.to_lowercase().ends_with(ending));
+    let classifying = app.worker.classify(files, job);
+    let (path, blob) = match files {
+        [(path, blob)] if is_scan(path) && blob.size() >= MIN_EARLY_SCAN_BYTES => (path, blob),
+        _ => return Ok((classifying.await?, false)),
+    };
+    let engine = app.runner.engine()?;
+    let provisional = app.worker.provisional_spec(base_name(path), blob.clone())?;
+    app.stage.compile_ahead(PipelineUse::Scan);
+    let (contents, computed) = join(classifying, engine.source(&provisional, job)).await;
+    let contents = contents?;
+    job.progress("Reading", 1.0)?;
+    // A scan that failed is read again under its own spec, which reports the error.
+    let (Ok(computed), [origin]) = (computed, &contents.origins[..]) else { return Ok((contents, false)) };
+    let spec = SourceSpec::of(origin.clone());
+    engine.add_source(&spec, computed);
+    app.worker.rename(provisional, spec);
+    Ok((contents, true))
 }
 
 /// Adds the queued files one by one, and stops when a dialog opens to ask about one of them.

@@ -1,8 +1,11 @@
 //! Evaluates the scene whenever it changes, one evaluation at a time, and publishes the results to the page.
 
 use std::cell::{Cell, Ref, RefCell};
+use std::pin::pin;
 use std::rc::Rc;
 
+use futures::future::{pending, select};
+use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 
 use super::address::Address;
@@ -11,11 +14,16 @@ use super::report::{self, Reports};
 use super::stage::Stage;
 use super::storage::Storage;
 use super::tasks::{Tasks, Waiters};
+use super::warm_up::PipelineUse;
 use octant_data::error::{Error, ErrorKind, Result};
 use octant_engine::engine::{Backend, Evaluation, Quality, Session};
 use octant_engine::render::{Drawable, Legend};
 use octant_engine::scene::{Layer, Scene};
 use octant_gpu::{Gpu, Job};
+
+/// How long a layer may run before the rest of a new scene is shown without it, for each size of GPU.
+const SLOW_LAYER_MS: [u32; 3] = [4000, 500, 300];
+const PANEL_DELAY_MS: u32 = 150;
 
 /// The latest finished evaluation, and what the panels show of it.
 #[derive(Default)]
@@ -43,6 +51,8 @@ pub struct Runner {
     /// The job, scene and quality of the evaluation in progress.
     in_progress: RefCell<Option<(Job, Scene, Quality)>>,
     result_waiters: Waiters,
+    /// The reports and legends of the latest draft, until the panels show them.
+    unshown_reports: RefCell<Option<(Reports, Vec<Legend>)>>,
 }
 
 impl Runner {
@@ -69,6 +79,7 @@ impl Runner {
             is_running: Cell::default(),
             in_progress: RefCell::default(),
             result_waiters: Waiters::default(),
+            unshown_reports: RefCell::default(),
         })
     }
 
@@ -76,7 +87,8 @@ impl Runner {
     pub fn start(self: &Rc<Self>, gpu: Gpu, backend: Rc<dyn Backend>, paused: Vec<u64>) {
         self.notices.ok_or_notify(self.stage.attach(&gpu));
         self.tasks.trim_when_idle(Some(gpu.clone()));
-        let engine = Session::new(gpu, backend);
+        let mut engine = Session::new(gpu, backend);
+        engine.keeps_results_for_undo = true;
         engine.paused.replace(paused);
         self.engine.replace(Some(Rc::new(engine)));
         self.refresh();
@@ -155,13 +167,21 @@ impl Runner {
         Ok(())
     }
 
-    async fn evaluate(&self, job: &Job) -> Result<()> {
+    async fn evaluate(self: &Rc<Self>, job: &Job) -> Result<()> {
         let Ok(engine) = self.engine() else { return Ok(()) };
         let scene = self.scene.get_untracked();
         let quality = if self.is_dragging.get() { Quality::Draft } else { Quality::Full };
         self.in_progress.replace(Some((job.clone(), scene.clone(), quality)));
         self.storage.sync_files(&scene).await;
-        let mut evaluation = engine.evaluate(&scene, job, quality).await;
+        if !scene.sources.is_empty() {
+            self.stage.compile_ahead(PipelineUse::Scene);
+        }
+        scene.layers.iter().for_each(|layer| self.stage.compile_ahead(PipelineUse::Layer(layer.analysis.name)));
+        let mut evaluation = {
+            let evaluating = pin!(engine.evaluate(&scene, job, quality));
+            let showing = pin!(self.show_what_is_ready(&engine, &scene, job));
+            select(evaluating, showing).await.factor_first().0
+        };
         engine.align(&scene, &mut evaluation, job).await;
         self.in_progress.take();
         if job.is_cancelled() && self.is_stale.get() {
@@ -169,7 +189,7 @@ impl Runner {
             return Ok(());
         }
         // Publishing has its own job, so that the layers that finished before Cancel are still shown.
-        self.tasks.with_progress(async |job| self.publish(&engine, &scene, &evaluation, job).await).await?;
+        self.tasks.with_progress(async |job| self.publish(&engine, &scene, &evaluation, quality, job).await).await?;
         if quality == Quality::Full {
             self.verify_automatically(&engine, &scene, &evaluation, job).await?;
         }
@@ -193,16 +213,69 @@ impl Runner {
         Ok(())
     }
 
-    async fn publish(&self, engine: &Rc<Session>, scene: &Scene, evaluation: &Evaluation, job: &Job) -> Result<()> {
-        let (drawables, outcome) = match evaluation.drawables(scene, &engine.gpu, job).await {
+    /// While a newly opened scene has a slow layer, shows the sources and layers before it. This never resolves.
+    async fn show_what_is_ready(&self, engine: &Session, scene: &Scene, job: &Job) -> Evaluation {
+        let is_new = scene.sources.iter().all(|source| self.evaluation().node(&source.id).is_none());
+        let mut shown = 0;
+        while is_new && !job.is_cancelled() {
+            engine.gpu.compiled().await;
+            TimeoutFuture::new(engine.gpu.sized(SLOW_LAYER_MS)).await;
+            let mut ready = engine.so_far();
+            if ready.nodes.len() > shown {
+                shown = ready.nodes.len();
+                let job = job.silent();
+                engine.align(scene, &mut ready, &job).await;
+                // Errors are reported when the whole scene is published.
+                if let Ok(drawables) = ready.drawables(scene, &engine.gpu, &job).await {
+                    self.stage.show(drawables);
+                }
+            }
+        }
+        pending().await
+    }
+
+    /// Updates the panels. In a drag they lag a little, since laying them out again would cost each frame too much.
+    fn update_panels(self: &Rc<Self>, quality: Quality, scene: &Scene, drawables: &[Drawable]) {
+        let reports = report::gather(scene, &self.evaluation(), drawables, &self.results.reports.read_untracked());
+        let legends = drawables.iter().filter_map(Drawable::legend).collect();
+        let is_due = self.unshown_reports.replace(Some((reports, legends))).is_some();
+        if quality == Quality::Full {
+            self.show_reports();
+        } else if !is_due {
+            let runner = self.clone();
+            self.tasks.spawn(async move {
+                TimeoutFuture::new(PANEL_DELAY_MS).await;
+                runner.show_reports();
+                Ok(())
+            });
+        }
+    }
+
+    fn show_reports(&self) {
+        if let Some((reports, legends)) = self.unshown_reports.take() {
+            self.results.reports.set(reports);
+            self.results.legends.set(legends);
+        }
+    }
+
+    async fn publish(
+        self: &Rc<Self>,
+        engine: &Rc<Session>,
+        scene: &Scene,
+        evaluation: &Evaluation,
+        quality: Quality,
+        job: &Job,
+    ) -> Result<()> {
+        let earlier = if quality == Quality::Draft { self.stage.drawables() } else { Rc::default() };
+        engine.gpu.compiled().await;
+        let (drawables, outcome) = match evaluation.drawables_like(&earlier, scene, &engine.gpu, job).await {
             Ok(drawables) => (drawables, Ok(())),
             Err(error) => (Vec::new(), Err(error)),
         };
         // Results from a GPU that has been lost meanwhile are discarded.
         if self.engine().is_ok_and(|current| Rc::ptr_eq(&current, engine)) {
-            self.results.reports.update(|reports| *reports = report::gather(scene, evaluation, &drawables, reports));
-            self.results.legends.set(drawables.iter().filter_map(Drawable::legend).collect());
             self.results.evaluation.replace(evaluation.clone());
+            self.update_panels(quality, scene, &drawables);
             self.stage.show(drawables);
             // The link includes the values that this GPU chose for some settings, and they are known only now.
             let is_sized_by_gpu = |layer: &Layer| {

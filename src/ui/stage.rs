@@ -19,6 +19,7 @@ use web_time::{Duration, Instant};
 use super::browser::{js_error, next_frame, rasterise_text};
 use super::notices::Notices;
 use super::tasks::Tasks;
+use super::warm_up::{self, PipelineUse};
 use octant_data::error::{Error, ErrorKind, Result};
 use octant_data::settings::Declared;
 use octant_engine::render::{
@@ -38,6 +39,8 @@ pub struct Stage {
     pub clear_area: NodeRef<html::Main>,
     /// The viewpoint of the last frame.
     pub drawn_viewpoint: RwSignal<Option<Viewpoint>>,
+    /// Whether the canvas shows a part of a source that is still being read.
+    pub is_previewing: RwSignal<bool>,
     scene: RwSignal<Scene>,
     theme: RwSignal<Theme>,
     notices: Notices,
@@ -60,6 +63,8 @@ struct Screen {
     surface: wgpu::Surface<'static>,
     configured_size: Cell<UVec2>,
     renderer: Renderer,
+    /// The uses whose pipelines have been compiled ahead.
+    prepared_uses: RefCell<Vec<PipelineUse>>,
 }
 
 impl Screen {
@@ -95,6 +100,7 @@ impl Stage {
             canvas: NodeRef::new(),
             clear_area: NodeRef::new(),
             drawn_viewpoint: RwSignal::default(),
+            is_previewing: RwSignal::default(),
             scene,
             theme,
             notices,
@@ -115,7 +121,13 @@ impl Stage {
         let target = wgpu::SurfaceTarget::Canvas(canvas.clone());
         let surface = Gpu::instance().create_surface(target).map_err(Error::other)?;
         let renderer = Renderer::new(gpu, Box::new(rasterise_text));
-        let screen = Screen { gpu: gpu.clone(), surface, configured_size: Cell::default(), renderer };
+        let screen = Screen {
+            gpu: gpu.clone(),
+            surface,
+            configured_size: Cell::default(),
+            renderer,
+            prepared_uses: RefCell::default(),
+        };
         self.screen.replace(Some(Rc::new(screen)));
         if !self.is_observing_size.replace(true) {
             let stage = self.clone();
@@ -134,8 +146,49 @@ impl Stage {
     }
 
     pub fn show(self: &Rc<Self>, drawables: Vec<Drawable>) {
+        if self.is_previewing.get_untracked() {
+            if drawables.is_empty() {
+                return;
+            }
+            self.is_previewing.set(false);
+        }
         self.drawables.replace(drawables.into());
         self.redraw();
+    }
+
+    pub fn drawables(&self) -> Rc<[Drawable]> {
+        self.drawables.borrow().clone()
+    }
+
+    pub fn has_results(&self) -> bool {
+        !self.drawables.borrow().is_empty() && !self.is_previewing.get_untracked()
+    }
+
+    /// Shows a part of a source that is still being read, until there are results to show.
+    pub fn show_preview(self: &Rc<Self>, drawable: Drawable) {
+        if !self.has_results() {
+            self.show(vec![drawable]);
+            self.is_previewing.set(true);
+        }
+    }
+
+    pub fn end_preview(self: &Rc<Self>) {
+        if self.is_previewing.get_untracked() {
+            self.is_previewing.set(false);
+            self.show(Vec::new());
+        }
+    }
+
+    /// Starts compiling the pipelines that this use is known to need.
+    pub fn compile_ahead(&self, pipeline_use: PipelineUse) {
+        let Some(screen) = self.screen.borrow().clone() else { return };
+        if screen.prepared_uses.borrow().contains(&pipeline_use) {
+            return;
+        }
+        screen.prepared_uses.borrow_mut().push(pipeline_use);
+        if let Some(configuration) = screen.surface.get_default_config(&screen.gpu.adapter, 1, 1) {
+            warm_up::compile_ahead(&screen.gpu, Renderer::target(configuration.format), pipeline_use);
+        }
     }
 
     /// Asks for a new frame.
@@ -227,8 +280,11 @@ impl Stage {
 
     async fn draw_while_stale(self: Rc<Self>) -> Result<()> {
         let mut keeps_animating = false;
+        let mut frame = next_frame();
         while self.is_stale.get() {
-            next_frame().await;
+            frame.await;
+            // If this picture takes a little over a frame, the next one starts at once rather than a frame later.
+            frame = next_frame();
             self.is_stale.set(false);
             let is_animated = self.advance_animations();
             keeps_animating = self.notices.ok_or_notify(self.draw().await).is_some() && is_animated;

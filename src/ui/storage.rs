@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
 use super::browser::js_error;
@@ -19,6 +20,8 @@ use octant_engine::scene::{FileRef, Place, Scene, link};
 
 /// Copying a larger file would take longer than asking the user for it again.
 const MAX_FILE_BYTES: f64 = 1e9;
+/// A larger file is stored in the background after it has been drawn, since copying it would slow down reading it.
+const MAX_PROMPT_BYTES: f64 = 32e6;
 
 #[wasm_bindgen(js_namespace = octantStore)]
 extern "C" {
@@ -91,7 +94,7 @@ impl Storage {
             if let Some(blob) = self.worker.file(hash) {
                 let is_new = self.handled_files.borrow_mut().insert(hash.clone());
                 if is_new {
-                    self.tasks.spawn(store_file(self.notices, hash.clone(), file.base_name().to_owned(), blob));
+                    self.store(hash.clone(), file.base_name().to_owned(), blob);
                 }
                 continue;
             }
@@ -101,6 +104,20 @@ impl Storage {
                 self.worker.add_file(hash.clone(), blob);
             }
         }
+    }
+
+    fn store(&self, hash: String, name: String, blob: Blob) {
+        let notices = self.notices;
+        let is_large = (MAX_PROMPT_BYTES..=MAX_FILE_BYTES).contains(&blob.size());
+        let storing = store_file(notices, hash, name, blob);
+        if !is_large {
+            return self.tasks.spawn(storing);
+        }
+        let tasks = self.tasks.clone();
+        spawn_local(async move {
+            tasks.idle().await;
+            notices.ok_or_notify(storing.await);
+        });
     }
 
     /// Has the next `sync_files` store a file that was dropped again, even if the user removed it from Recent.

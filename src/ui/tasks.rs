@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use gloo_timers::callback::Timeout;
+use gloo_timers::future::TimeoutFuture;
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -14,6 +15,7 @@ use octant_gpu::{Gpu, Job};
 
 /// Spare GPU buffers are kept this long after the last task, since more changes tend to follow.
 const TRIM_AFTER_MS: u32 = 3000;
+const PROGRESS_DELAY_MS: u32 = 100;
 
 /// Futures that wait for the same event.
 #[derive(Default)]
@@ -37,6 +39,10 @@ impl Waiters {
 pub struct Tasks {
     /// The name of the work in progress, and the fraction of it that is done.
     pub progress: RwSignal<Option<(String, f64)>>,
+    /// The results that the work in progress has found so far, each with its label.
+    pub interim_results: RwSignal<Vec<(String, String)>>,
+    unshown_progress: RefCell<Option<(String, f64)>>,
+    is_progress_due: Cell<bool>,
     notices: Notices,
     /// The number of spawned tasks that have not finished.
     running: Cell<usize>,
@@ -52,6 +58,9 @@ impl Tasks {
     pub fn new(notices: Notices) -> Rc<Self> {
         Rc::new(Self {
             progress: RwSignal::default(),
+            interim_results: RwSignal::default(),
+            unshown_progress: RefCell::default(),
+            is_progress_due: Cell::default(),
             notices,
             running: Cell::default(),
             idle_waiters: Waiters::default(),
@@ -83,18 +92,41 @@ impl Tasks {
     }
 
     /// Runs work that shows its progress and can be cancelled.
-    pub async fn with_progress<T>(&self, work: impl AsyncFnOnce(&Job) -> T) -> T {
-        let progress = self.progress;
-        let job = Job::reporting_to(move |activity, fraction| progress.set(Some((activity.to_owned(), fraction))));
+    pub async fn with_progress<T>(self: &Rc<Self>, work: impl AsyncFnOnce(&Job) -> T) -> T {
+        let tasks = self.clone();
+        let job = Job::reporting_to(move |activity, fraction| tasks.report(activity, fraction));
         let number = self.next_job_number.get();
         self.next_job_number.set(number + 1);
         self.jobs.borrow_mut().push((number, job.clone()));
         let outcome = work(&job).await;
         self.jobs.borrow_mut().retain(|(other, _)| *other != number);
         if self.jobs.borrow().is_empty() {
-            progress.set(None);
+            self.unshown_progress.take();
+            if self.progress.read_untracked().is_some() {
+                self.progress.set(None);
+                self.interim_results.set(Vec::new());
+            }
         }
         outcome
+    }
+
+    /// Shows progress after a short delay, so that quick work and frequent reports do not keep the browser busy with
+    /// the layout of the page.
+    fn report(self: &Rc<Self>, activity: &str, fraction: f64) {
+        self.unshown_progress.replace(Some((activity.to_owned(), fraction)));
+        if self.is_progress_due.replace(true) {
+            return;
+        }
+        let tasks = self.clone();
+        spawn_local(async move {
+            TimeoutFuture::new(PROGRESS_DELAY_MS).await;
+            tasks.is_progress_due.set(false);
+            let jobs = tasks.jobs.borrow().clone();
+            if let Some(latest) = tasks.unshown_progress.take().filter(|_| !jobs.is_empty()) {
+                tasks.progress.set(Some(latest));
+                tasks.interim_results.set(jobs.iter().flat_map(|(_, job)| job.interim_results()).collect());
+            }
+        });
     }
 
     pub fn cancel_jobs(&self) {

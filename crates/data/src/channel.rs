@@ -78,23 +78,27 @@ impl FlowStatistics {
     /// Each sample is an offset from the grid's origin and the vector at that offset.
     pub fn of(grid: &Grid, mut samples: Vec<(DVec3, DVec3)>) -> FlowStatistics {
         samples.retain(|(_, vector)| vector.length().is_finite());
-        let mut speeds: Vec<f64> = samples.iter().map(|(_, vector)| vector.length()).collect();
-        speeds.sort_unstable_by(f64::total_cmp);
-        let Some(&max_speed) = speeds.last() else {
+        let speeds: Vec<f64> = samples.iter().map(|(_, vector)| vector.length()).collect();
+        let Some(max_speed) = speeds.iter().copied().reduce(f64::max) else {
             return FlowStatistics { centre: grid.bounds().centre(), ..FlowStatistics::default() };
         };
-        let percentile = |fraction: f64| speeds[(fraction * speeds.len() as f64) as usize];
+        let mut ranked = speeds.clone();
+        let mut percentile =
+            |fraction: f64| *ranked.select_nth_unstable_by((fraction * speeds.len() as f64) as usize, f64::total_cmp).1;
+        let median_speed = percentile(0.5);
         let high_speed = Some(percentile(0.995)).filter(|&speed| speed > 0.0).unwrap_or(max_speed);
-        let weight = |vector: &DVec3| FlowStatistics::weight(vector.length(), high_speed);
-        let total: f64 = samples.iter().map(|(_, vector)| weight(vector)).sum();
+        let weights: Vec<f64> = speeds.iter().map(|speed| FlowStatistics::weight(*speed, high_speed)).collect();
+        let total: f64 = weights.iter().sum();
         let mean = |of: &dyn Fn(DVec3, DVec3) -> DVec3| {
-            samples.iter().map(|(offset, vector)| of(*offset, *vector) * weight(vector)).sum::<DVec3>() / total
+            let weighted =
+                samples.iter().zip(&weights).map(|((offset, vector), weight)| of(*offset, *vector) * *weight);
+            weighted.sum::<DVec3>() / total
         };
         let bounds = grid.bounds();
         let centre = mean(&|offset, _| offset);
         let grain = power_of_two_near(grid.shortest_edge()) / 1024.0;
         FlowStatistics {
-            median_speed: percentile(0.5),
+            median_speed,
             high_speed,
             // Rounded, so that the middle of a symmetric field is not 1e-14.
             centre: (((grid.origin + centre) / grain).round() * grain + 0.0).clamp(bounds.min, bounds.max),

@@ -21,6 +21,11 @@ pub trait Content {
     /// Fills `buffer` from `offset`; the caller stays within `size`.
     /// An `Error` inside the failure, such as a cancellation, keeps its kind on the way out.
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    /// The SHA-256 hash in lower-case hex, if it is known without reading the content.
+    fn known_sha256(&self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Clone)]
@@ -51,6 +56,9 @@ impl File {
 
     /// The SHA-256 hash of the content, in lower-case hex.
     pub fn sha256(&self) -> Result<String> {
+        if let Some(known) = self.content.known_sha256() {
+            return Ok(known);
+        }
         let mut hash = Sha256::new();
         self.for_each_block(|block| {
             hash.update(block);

@@ -33,12 +33,14 @@ fn is_for_browser() -> bool {
 
 fn generate() -> Result<()> {
     let mut layouts = Vec::new();
-    let mut code = folder(&[], &mut layouts)?;
+    let mut entries = Vec::new();
+    let mut code = folder(&[], &mut layouts, &mut entries)?;
+    writeln!(code, "pub static ENTRIES: &[&Entry] = &[{}];", entries.join(", "))?;
     writeln!(code, "pub static LAYOUTS: &[crate::layout::StructLayout] = &[{}];", layouts.join(", "))?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("shaders.rs"), code)?)
 }
 
-fn folder(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
+fn folder(path: &[String], layouts: &mut Vec<String>, entries: &mut Vec<String>) -> Result<String> {
     let listing = fs::read_dir(root().join(path.join("/")))?;
     let mut children = listing.map(|child| Ok(child?.path())).collect::<Result<Vec<_>>>()?;
     children.sort();
@@ -47,12 +49,12 @@ fn folder(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
         let name = child.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let path = [path, std::slice::from_ref(&name)].concat();
         if child.is_dir() {
-            writeln!(code, "pub mod {name} {{ {} }}", folder(&path, layouts)?)?;
+            writeln!(code, "pub mod {name} {{ {} }}", folder(&path, layouts, entries)?)?;
         } else if child.extension().is_some_and(|extension| extension == "wgsl") {
             let text = fs::read_to_string(&child)?;
             // A file with no entry point is a library, and is validated where it is imported.
             if ["@compute", "@vertex", "@fragment"].iter().any(|stage| text.contains(stage)) {
-                let body = shader(&path, layouts).map_err(|error| format!("{}: {error}", child.display()))?;
+                let body = shader(&path, layouts, entries).map_err(|error| format!("{}: {error}", child.display()))?;
                 writeln!(code, "pub mod {name} {{ use crate::entry::*; {body} }}")?;
             }
         }
@@ -60,7 +62,7 @@ fn folder(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
     Ok(code)
 }
 
-fn shader(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
+fn shader(path: &[String], layouts: &mut Vec<String>, entries: &mut Vec<String>) -> Result<String> {
     let source = resolve(path, false)?;
     let shader = reflect::Shader::parse(&source, false)?;
     // wgpu does not offer a browser's subgroups.
@@ -71,6 +73,7 @@ fn shader(path: &[String], layouts: &mut Vec<String>) -> Result<String> {
     for (name, fields) in shader.entry_points() {
         let label = format!("{}:{name}", path.join("/"));
         let constant = name.to_uppercase();
+        entries.push(format!("&{}::{constant}", path.join("::")));
         writeln!(code, "pub static {constant}: Entry = Entry {{ label: {label:?}, source: &SOURCE, {fields} }};")?;
     }
     layouts.extend(shader.layouts());

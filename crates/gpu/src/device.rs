@@ -7,6 +7,8 @@ use std::rc::Rc;
 
 use super::faults::Faults;
 use super::pending::Pending;
+#[cfg(target_arch = "wasm32")]
+use super::pipelines::Compilation;
 use super::pipelines::Pipelines;
 use super::pool::Pool;
 use super::profiler::Profiler;
@@ -89,6 +91,8 @@ pub struct Device {
     pub(super) faults: Faults,
     pub(super) pending: RefCell<Pending>,
     pub(super) pipelines: Pipelines,
+    #[cfg(target_arch = "wasm32")]
+    pub(super) compilations: RefCell<Vec<Compilation>>,
     pub(super) pool: Rc<RefCell<Pool>>,
     pub(super) slice_sizes: SliceSizes,
     pub(super) profiler: RefCell<Option<Profiler>>,
@@ -129,6 +133,8 @@ impl Gpu {
             faults: Faults::watch(&raw),
             pending: RefCell::new(Pending::new(&raw)),
             pipelines: Pipelines::new(raw.clone(), limits.subgroups),
+            #[cfg(target_arch = "wasm32")]
+            compilations: RefCell::default(),
             pool: Rc::default(),
             slice_sizes: SliceSizes::default(),
             is_modest: Cell::new(false),

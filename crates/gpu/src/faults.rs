@@ -37,6 +37,10 @@ impl Faults {
         self.lost.clone().map(|error| error.unwrap_or_else(|_| Error::new(ErrorKind::DeviceLost, "the GPU was closed")))
     }
 
+    pub fn require_alive(&self) -> Result<()> {
+        self.lost().now_or_never().map_or(Ok(()), Err)
+    }
+
     /// Returns the root cause among the errors since the last check. Running out of memory takes precedence over the
     /// validation errors that follow from it.
     pub async fn check(&self, device: &wgpu::Device) -> Result<()> {

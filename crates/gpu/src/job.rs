@@ -1,6 +1,6 @@
 //! Splits long work into short time slices, with progress reports and cancellation.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -17,16 +17,27 @@ type Listener = dyn Fn(&str, f64);
 pub struct Job {
     cancelled: Rc<Cell<bool>>,
     listener: Option<Rc<Listener>>,
+    /// The results that the work has found so far, each with its label.
+    interim: Rc<RefCell<Vec<(String, String)>>>,
 }
 
 impl Job {
     pub fn reporting_to(listener: impl Fn(&str, f64) + 'static) -> Self {
-        Self { cancelled: Rc::default(), listener: Some(Rc::new(listener)) }
+        Self { listener: Some(Rc::new(listener)), ..Self::default() }
     }
 
     /// The same job without progress reports, for a small step whose own progress would mislead.
     pub fn silent(&self) -> Self {
         Self { listener: None, ..self.clone() }
+    }
+
+    /// Notes a result that is known before the work ends. The page shows it beside the progress bar.
+    pub fn add_interim_result(&self, label: String, text: String) {
+        self.interim.borrow_mut().push((label, text));
+    }
+
+    pub fn interim_results(&self) -> Vec<(String, String)> {
+        self.interim.borrow().clone()
     }
 
     pub fn cancel(&self) {

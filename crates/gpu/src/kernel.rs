@@ -1,7 +1,7 @@
 //! Runs a compute entry point over any number of invocations.
 
 use super::entry::{Entry, Stage};
-use super::pipelines::Constants;
+use super::recipe::Constants;
 use super::rewrite::Rewrite;
 use super::{Bind, Bindings, Gpu};
 use octant_data::error::{Error, Result};

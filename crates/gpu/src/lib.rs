@@ -7,6 +7,8 @@
 //! Commands are queued in order, and are submitted when a result is read or awaited. Errors are reported at that point
 //! too.
 
+#[cfg(target_arch = "wasm32")]
+mod ahead;
 mod bindings;
 mod buffer;
 mod compact;
@@ -25,6 +27,7 @@ mod pool;
 mod profiler;
 mod queue;
 mod readback;
+mod recipe;
 mod reduce;
 mod rewrite;
 mod scan;
@@ -50,7 +53,7 @@ pub use job::{Job, Pacer, Slicer};
 pub use kernel::Call;
 pub use layout::shader_struct;
 pub use loops::LoopWatch;
-pub use pipelines::{DrawMode, Target};
+pub use recipe::{DrawMode, Recipe, Target};
 pub use reduce::{Extremes, MISSING, Strided};
 pub use rewrite::Rewrite;
 pub use sort::WideKeys;

@@ -3,6 +3,7 @@
 use super::{Bind, Bindings, Buffer, Gpu};
 use octant_data::error::{Error, Result};
 
+#[derive(Clone)]
 pub struct LoopWatch(Buffer<u32>);
 
 impl LoopWatch {

@@ -8,6 +8,9 @@ pub struct Pending {
     pub pass: Option<wgpu::ComputePass<'static>>,
     pub encoder: Option<wgpu::CommandEncoder>,
     pub kernels_since_wait: u32,
+    /// How many batches of commands and writes have been sent, and how many of those are known to be done.
+    pub sent: u64,
+    pub done: u64,
     pub uniforms: Vec<u8>,
     pub uniform_buffer: wgpu::Buffer,
 }
@@ -20,7 +23,15 @@ impl Pending {
             usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        Self { pass: None, encoder: None, kernels_since_wait: 0, uniforms: Vec::new(), uniform_buffer }
+        Self {
+            pass: None,
+            encoder: None,
+            kernels_since_wait: 0,
+            sent: 0,
+            done: 0,
+            uniforms: Vec::new(),
+            uniform_buffer,
+        }
     }
 
     /// Appends a uniform's bytes, and returns their offset in the next submission's uniforms.

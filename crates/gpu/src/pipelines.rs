@@ -5,39 +5,23 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::entry::{Entry, Slot, SlotKind, Stage};
+use super::recipe::{Constants, DrawMode, Recipe, Target};
 use super::rewrite::Rewrite;
-
-/// Values for a shader's `override` constants. Each combination is its own pipeline.
-pub type Constants = Vec<(&'static str, u32)>;
-
-/// The render target of a draw call.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Target {
-    pub format: wgpu::TextureFormat,
-    pub samples: u32,
-    pub mode: DrawMode,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum DrawMode {
-    Triangles,
-    /// Each vertex is one pixel.
-    Dots,
-    /// Triangles that are blended over the image with no depth test.
-    Overlay,
-    /// Triangles that are blended over the image, but hidden by nearer surfaces.
-    Translucent,
-}
-
-impl Target {
-    /// The format of the depth buffer. Depth is reversed, so 1 is nearest.
-    pub const DEPTH: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
-}
 
 pub struct BindingLayout {
     pub slots: Vec<&'static Slot>,
     pub groups: Vec<wgpu::BindGroupLayout>,
     raw: wgpu::PipelineLayout,
+}
+
+/// A pipeline that the browser is compiling.
+#[cfg(target_arch = "wasm32")]
+#[derive(Clone)]
+pub struct Compilation {
+    pub label: String,
+    pub recipe: Recipe,
+    /// The result of `Promise.allSettled`. It never rejects, so a wrong recipe raises no error.
+    pub settled: js_sys::Promise,
 }
 
 type Cache<K, P> = RefCell<HashMap<K, Rc<(P, BindingLayout)>>>;
@@ -62,68 +46,93 @@ impl Pipelines {
         constants: Constants,
         rewrite: Option<Rewrite>,
     ) -> Rc<(wgpu::ComputePipeline, BindingLayout)> {
-        let mut cache = self.compute.borrow_mut();
-        let create = |(_, constants, _): &(_, Constants, _)| {
-            log::debug!("compiling {} with {constants:?}", entry.label);
-            let layout = self.layout(&[entry]);
-            let constants: Vec<_> = constants.iter().map(|&(name, value)| (name, f64::from(value))).collect();
-            let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(entry.label),
-                layout: Some(&layout.raw),
-                module: &self.module(entry, rewrite),
-                entry_point: Some(entry.name),
-                compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
-                cache: None,
-            });
-            Rc::new((pipeline, layout))
-        };
-        cache.entry((entry.label, constants, rewrite.map(|rewrite| rewrite.variant))).or_insert_with_key(create).clone()
+        let key = (entry.label, constants, rewrite.map(|rewrite| rewrite.variant));
+        let create = |(_, constants, _): &(_, Constants, _)| Rc::new(self.create_compute(entry, constants, rewrite));
+        self.compute.borrow_mut().entry(key).or_insert_with_key(create).clone()
     }
 
     pub fn render(&self, stages: [&'static Entry; 2], target: Target) -> Rc<(wgpu::RenderPipeline, BindingLayout)> {
+        let key = (stages.map(|stage| stage.label), target);
+        self.render.borrow_mut().entry(key).or_insert_with(|| Rc::new(self.create_render(stages, target))).clone()
+    }
+
+    /// Whether the pipeline is in the cache.
+    #[cfg(target_arch = "wasm32")]
+    pub fn has(&self, recipe: &Recipe) -> bool {
+        match recipe {
+            Recipe::Compute { entry, constants, rewrite } => {
+                let key = (entry.label, constants.clone(), rewrite.map(|rewrite| rewrite.variant));
+                self.compute.borrow().contains_key(&key)
+            }
+            Recipe::Render { stages, target } => {
+                self.render.borrow().contains_key(&(stages.map(|stage| stage.label), *target))
+            }
+        }
+    }
+
+    pub fn create_compute(
+        &self,
+        entry: &'static Entry,
+        constants: &Constants,
+        rewrite: Option<Rewrite>,
+    ) -> (wgpu::ComputePipeline, BindingLayout) {
+        let label = Recipe::Compute { entry, constants: constants.clone(), rewrite }.to_string();
+        log::debug!("compiling {label}");
+        let layout = self.layout(&[entry]);
+        let constants: Vec<_> = constants.iter().map(|&(name, value)| (name, f64::from(value))).collect();
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(&label),
+            layout: Some(&layout.raw),
+            module: &self.module(entry, rewrite),
+            entry_point: Some(entry.name),
+            compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
+            cache: None,
+        });
+        (pipeline, layout)
+    }
+
+    pub fn create_render(&self, stages: [&'static Entry; 2], target: Target) -> (wgpu::RenderPipeline, BindingLayout) {
         let [vertex, fragment] = stages;
-        let create = || {
-            log::debug!("compiling {} and {}", vertex.label, fragment.label);
-            let layout = self.layout(&stages);
-            let overlay = target.mode == DrawMode::Overlay;
-            let topology = if target.mode == DrawMode::Dots {
-                wgpu::PrimitiveTopology::PointList
-            } else {
-                wgpu::PrimitiveTopology::TriangleList
-            };
-            let is_blended = overlay || target.mode == DrawMode::Translucent;
-            let blend = is_blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-            let compare = if overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
-            let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: Some(fragment.label),
-                layout: Some(&layout.raw),
-                vertex: wgpu::VertexState {
-                    module: &self.module(vertex, None),
-                    entry_point: Some(vertex.name),
-                    compilation_options: Default::default(),
-                    buffers: &[],
-                },
-                fragment: Some(wgpu::FragmentState {
-                    module: &self.module(fragment, None),
-                    entry_point: Some(fragment.name),
-                    compilation_options: Default::default(),
-                    targets: &[Some(wgpu::ColorTargetState { blend, ..target.format.into() })],
-                }),
-                primitive: wgpu::PrimitiveState { topology, ..Default::default() },
-                depth_stencil: Some(wgpu::DepthStencilState {
-                    format: Target::DEPTH,
-                    depth_write_enabled: Some(!is_blended),
-                    depth_compare: Some(compare),
-                    stencil: Default::default(),
-                    bias: Default::default(),
-                }),
-                multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
-                multiview_mask: None,
-                cache: None,
-            });
-            Rc::new((pipeline, layout))
+        let label = Recipe::Render { stages, target }.to_string();
+        log::debug!("compiling {label}");
+        let layout = self.layout(&stages);
+        let overlay = target.mode == DrawMode::Overlay;
+        let topology = if target.mode == DrawMode::Dots {
+            wgpu::PrimitiveTopology::PointList
+        } else {
+            wgpu::PrimitiveTopology::TriangleList
         };
-        self.render.borrow_mut().entry(([vertex.label, fragment.label], target)).or_insert_with(create).clone()
+        let is_blended = overlay || target.mode == DrawMode::Translucent;
+        let blend = is_blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let compare = if overlay { wgpu::CompareFunction::Always } else { wgpu::CompareFunction::GreaterEqual };
+        let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(&label),
+            layout: Some(&layout.raw),
+            vertex: wgpu::VertexState {
+                module: &self.module(vertex, None),
+                entry_point: Some(vertex.name),
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module: &self.module(fragment, None),
+                entry_point: Some(fragment.name),
+                compilation_options: Default::default(),
+                targets: &[Some(wgpu::ColorTargetState { blend, ..target.format.into() })],
+            }),
+            primitive: wgpu::PrimitiveState { topology, ..Default::default() },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: Target::DEPTH,
+                depth_write_enabled: Some(!is_blended),
+                depth_compare: Some(compare),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        });
+        (pipeline, layout)
     }
 
     fn module(&self, entry: &'static Entry, rewrite: Option<Rewrite>) -> wgpu::ShaderModule {

@@ -54,6 +54,7 @@ impl Gpu {
             self.queue.write_buffer(&pending.uniform_buffer, 0, &pending.uniforms);
             pending.uniforms.clear();
         }
+        pending.sent += u64::from(pending.encoder.is_some());
         self.queue.submit(pending.encoder.take().map(wgpu::CommandEncoder::finish));
         self.pool.borrow_mut().destroy_retired();
     }
@@ -63,6 +64,22 @@ impl Gpu {
         if self.pending.borrow().encoder.is_some() {
             self.submit();
         }
+        self.pending.borrow_mut().sent += 1;
+    }
+
+    /// Like `finish`, but does not wait if an earlier wait has covered all the work. In a browser even a wait for an
+    /// idle GPU can take milliseconds, since the answer queues behind the drawing of the page.
+    pub(super) async fn finish_unless_idle(&self) -> Result<()> {
+        let is_idle = {
+            let pending = self.pending.borrow();
+            pending.encoder.is_none() && pending.done == pending.sent
+        };
+        if is_idle { self.faults.require_alive() } else { self.finish().await }
+    }
+
+    /// Lets the page draw and answer the user, between the stages of long work on the host.
+    pub async fn yield_to_page(&self) -> Result<()> {
+        if cfg!(target_arch = "wasm32") { self.finish().await } else { Ok(()) }
     }
 
     /// Waits until all queued work is done, and reports any error that occurred meanwhile.
@@ -75,6 +92,7 @@ impl Gpu {
 
     pub(super) async fn wait_for<T>(&self, signal: oneshot::Receiver<T>) -> Result<T> {
         self.pending.borrow_mut().kernels_since_wait = 0;
+        let sent = self.pending.borrow().sent;
         // A browser polls the device by itself, and its thread must not be blocked.
         let wait =
             if cfg!(target_arch = "wasm32") { wgpu::PollType::Poll } else { wgpu::PollType::wait_indefinitely() };
@@ -84,7 +102,10 @@ impl Gpu {
             return Err(error);
         }
         polled.map_err(|cause| Error::other(format!("the GPU did not answer: {cause}")))?;
-        signal.await.map_err(|_| Error::other("the GPU dropped its work"))
+        let signalled = signal.await.map_err(|_| Error::other("the GPU dropped its work"))?;
+        let mut pending = self.pending.borrow_mut();
+        pending.done = pending.done.max(sent);
+        Ok(signalled)
     }
 
     /// Resolves when the device is lost. It does not keep the device alive.

@@ -9,10 +9,15 @@ use octant_data::error::Result;
 impl Gpu {
     /// Runs `work` on an idle device, and returns the seconds until everything that it queued is done.
     pub async fn time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<(T, f64)> {
-        self.finish().await?;
+        self.finish_unless_idle().await?;
+        self.time_with_queue(work).await
+    }
+
+    /// Like `time`, but starts at once, so the seconds include whatever the device was still doing.
+    pub async fn time_with_queue<T>(&self, work: impl Future<Output = Result<T>>) -> Result<(T, f64)> {
         let start = Instant::now();
         let result = work.await?;
-        self.finish().await?;
+        self.finish_unless_idle().await?;
         Ok((result, start.elapsed().as_secs_f64()))
     }
 

@@ -31,6 +31,7 @@ use super::{open, view};
 /// The whole page. It fills its parent. Its ids serve the tests; the code reaches elements through node references.
 pub fn page(app: App) -> AnyView {
     let is_empty = Memo::new(move |_| app.scene.read().ids().next().is_none());
+    let is_welcoming = Memo::new(move |_| is_empty.get() && !app.stage.is_previewing.get());
     view! {
         <div class="octant" node_ref=app.root data-theme=move || app.theme_name()>
             {view::canvas(app)}
@@ -39,7 +40,7 @@ pub fn page(app: App) -> AnyView {
                 {bars::top_bar(app)}
                 {outline::outline(app)}
                 <main id=app.element_id("clear") class="clear" node_ref=app.stage.clear_area>
-                    {move || is_empty.get().then(|| welcome::welcome(app))}
+                    {move || is_welcoming.get().then(|| welcome::welcome(app))}
                     {bars::view_bar(app)}
                     {status::missing_files(app)}
                     {status::readout(app)}

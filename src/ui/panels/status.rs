@@ -30,7 +30,14 @@ pub fn progress(app: App) -> AnyView {
             </div>
         }
     };
-    (move || is_busy.get().then(card)).into_any()
+    let results = Memo::new(move |_| app.tasks.interim_results.get());
+    let results_card = move || {
+        let row = |(label, text)| view! { <div><dt>{label}</dt><dd>{text}</dd></div> };
+        let rows: Vec<(String, String)> = results.get();
+        (!rows.is_empty())
+            .then(|| view! { <dl class="facts interim card">{rows.into_iter().map(row).collect_view()}</dl> })
+    };
+    (results_card, move || is_busy.get().then(card)).into_any()
 }
 
 /// Leads the user through measuring a known length, to set a plan's scale.

@@ -54,9 +54,9 @@ fn polylines<'a>(lines: impl IntoIterator<Item = &'a Vec<DVec3>>, viewpoint: &Vi
 pub fn handles(app: App) -> AnyView {
     let guide = Memo::new(move |_| selected_guide(app));
     let count = Memo::new(move |_| guide.read().handles.len());
-    let outline = move || {
+    let outline = Memo::new(move |_| {
         app.stage.drawn_viewpoint.get().map(|viewpoint| outline_path(&guide.read(), &viewpoint)).unwrap_or_default()
-    };
+    });
     let at_pointer = Memo::new(move |_| pointer_guide(app));
     let pointer_path = move |lines: fn(&Guide) -> &Vec<Vec<DVec3>>| {
         move || {
@@ -75,6 +75,7 @@ pub fn handles(app: App) -> AnyView {
     view! {
         <div class="guide">
             <svg aria-hidden="true">
+                <path class="halo" d=outline />
                 <path d=outline />
                 <path class="marks" d=marks />
                 <path class="areas" d=pointer_path(|guide| &guide.areas) />

@@ -18,12 +18,17 @@ const CHUNK_BYTES: u64 = 16 << 20;
 
 struct BlobContent {
     blob: Blob,
+    sha256: Option<String>,
     on_progress: fn(f64),
 }
 
 impl Content for BlobContent {
     fn size(&self) -> u64 {
         self.blob.size() as u64
+    }
+
+    fn known_sha256(&self) -> Option<String> {
+        self.sha256.clone()
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
@@ -63,7 +68,11 @@ impl BlobStore {
     }
 
     pub fn file(&self, name: &str, blob: Blob) -> File {
-        File { name: name.to_owned(), content: Rc::new(BlobContent { blob, on_progress: self.on_progress }) }
+        self.hashed_file(name, blob, None)
+    }
+
+    pub fn hashed_file(&self, name: &str, blob: Blob, sha256: Option<String>) -> File {
+        File { name: name.to_owned(), content: Rc::new(BlobContent { blob, sha256, on_progress: self.on_progress }) }
     }
 }
 

@@ -34,12 +34,12 @@ fn split_path(path: &str) -> (&str, &str) {
 }
 
 /// Files that the result refers to by hash are added to `new_blobs`.
-pub fn classify(store: &BlobStore, names: &[String], new_blobs: &mut Blobs) -> DropContents {
+pub fn classify(store: &BlobStore, names: &[String], hashes: &[Option<String>], new_blobs: &mut Blobs) -> DropContents {
     let mut contents = DropContents::default();
     let mut dropped: Vec<DroppedFile> = Vec::new();
     for (number, name) in names.iter().enumerate() {
         let Some(blob) = store.blobs.borrow().get(&number.to_string()).cloned() else { continue };
-        let file = store.file(name, blob.clone());
+        let file = store.hashed_file(name, blob.clone(), hashes.get(number).cloned().flatten());
         let outcome = read_scene(&file, &mut contents, new_blobs)
             .and_then(|is_scene| if is_scene { Ok(()) } else { add_data_file(file, blob, &mut dropped) });
         contents.errors.extend(outcome.err());

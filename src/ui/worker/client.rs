@@ -1,104 +1,76 @@
-//! The page's side of the protocol. The worker is started when it is first needed, and again after it has stopped.
+//! The page's side of the protocol. One worker holds the sources, and a pool of others helps with large files.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
-use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
-use gloo_events::{EventListener, EventListenerOptions};
-use js_sys::Array;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Blob, MessageEvent, Worker};
+use glam::DVec3;
+use web_sys::Blob;
 
-use super::protocol::{
-    Attachment, Blobs, DropContents, SaveRequest, WorkerEvent, WorkerRequest, WorkerResponse, decode, encode,
-};
-use crate::ui::browser::{WorkerTask, js_error, start_worker};
+use super::connection::{Connection, version_mismatch};
+use super::pool::Pool;
+use super::protocol::{Attachment, Blobs, DropContents, Envelope, SaveRequest, WorkerRequest, WorkerResponse};
 use crate::ui::notices::Notices;
-use octant_data::error::{Error, Result};
+use octant_data::error::Result;
 use octant_data::{Dataset, Kind};
 use octant_engine::analysis::Verdict;
 use octant_engine::engine::{Backend, LoadRequest, SourceInfo, VerifyRequest};
-use octant_engine::resident::Portion;
+use octant_engine::resident::{PieceSurvey, Portion, SourceSurvey, SurveyTask, pieces_of};
 use octant_engine::scene::{FileRef, Origin, Place, SourceSpec};
 use octant_gpu::Job;
 
+/// Every request carries the surveys, so only the latest are kept.
+const MAX_SURVEYS: usize = 32;
+
+type PreviewListener = Box<dyn Fn(Vec<DVec3>)>;
+
 pub struct Client {
-    /// The client itself, for the listeners of each new worker.
-    this: Weak<Self>,
-    notices: Notices,
-    running: RefCell<Option<RunningWorker>>,
-    /// The requests that have no response yet, by id.
-    waiting: RefCell<HashMap<u32, PendingRequest>>,
-    next_id: Cell<u32>,
+    main: Rc<Connection>,
+    pool: Rc<Pool>,
     /// Every file that was dropped, by its hash. The files are kept, to be read again after undo or a lost GPU.
     files: RefCell<Blobs>,
     /// The sources that the worker may be holding.
     opened: RefCell<Vec<SourceSpec>>,
+    /// The real spec of each source that was read under a provisional one, and that provisional spec.
+    renamed: RefCell<Vec<(SourceSpec, SourceSpec)>>,
+    /// The surveys that the pool has made, each with the key of its request.
+    surveys: RefCell<Vec<(u64, SourceSurvey)>>,
+    on_preview: RefCell<Option<PreviewListener>>,
 }
 
-struct RunningWorker {
-    worker: Worker,
-    /// The messages that wait for the worker to start. This is `None` once the worker is ready.
-    queue: Option<Vec<(JsValue, Array)>>,
-    _listeners: [EventListener; 2],
-}
-
-struct PendingRequest {
-    sender: oneshot::Sender<Result<(WorkerResponse, Blobs)>>,
-    job: Job,
-}
-
-impl RunningWorker {
-    fn start(client: Weak<Client>) -> Result<Self> {
-        let worker = start_worker(WorkerTask::ServePage)?;
-        let on_message = EventListener::new(&worker, "message", {
-            let client = client.clone();
-            move |event| {
-                let Some(client) = client.upgrade() else { return };
-                client.receive(&event.unchecked_ref::<MessageEvent>().data());
-            }
-        });
-        let on_error = EventListener::new_with_options(
-            &worker,
-            "error",
-            EventListenerOptions::enable_prevent_default(),
-            move |event| {
-                event.prevent_default();
-                let Some(client) = client.upgrade() else { return };
-                client.terminate(&Error::other(
-                    "the worker that reads and saves files stopped; it may have run out of memory, or failed to load. If that goes on, reload the page",
-                ));
-            },
-        );
-        Ok(Self { worker, queue: Some(Vec::new()), _listeners: [on_message, on_error] })
-    }
-
-    fn post(&mut self, message: JsValue, transfer: Array) -> Result<()> {
-        match &mut self.queue {
-            Some(queue) => queue.push((message, transfer)),
-            None => self.worker.post_message_with_transfer(&message, &transfer).map_err(js_error)?,
+/// Unwraps the response to a call, which must be of the variant `$kind`.
+macro_rules! answer {
+    ($call:expr, $kind:ident) => {
+        match $call.await? {
+            (WorkerResponse::$kind(response), _) => Ok(response),
+            _ => Err(version_mismatch()),
         }
-        Ok(())
-    }
+    };
 }
 
-fn version_mismatch() -> Error {
-    Error::other("the worker is of another version than the page; reload it")
+/// Sends a request to the main worker, and unwraps the response.
+macro_rules! ask {
+    ($client:expr, $request:expr, $job:expr, $kind:ident) => {
+        answer!($client.call($request, Blobs::new(), $job), $kind)
+    };
 }
 
 impl Client {
     pub fn new(notices: Notices) -> Rc<Self> {
-        Rc::new_cyclic(|this| Self {
-            this: this.clone(),
-            notices,
-            running: RefCell::default(),
-            waiting: RefCell::default(),
-            next_id: Cell::default(),
+        Rc::new(Self {
+            main: Connection::new(notices),
+            pool: Pool::new(notices),
             files: RefCell::default(),
             opened: RefCell::default(),
+            renamed: RefCell::default(),
+            surveys: RefCell::default(),
+            on_preview: RefCell::default(),
         })
+    }
+
+    /// Has `listener` called with a sample of each piece of a large scan, as soon as the piece has been read.
+    pub fn set_preview_listener(&self, listener: PreviewListener) {
+        self.on_preview.replace(Some(listener));
     }
 
     /// The dropped or restored file with this hash.
@@ -110,63 +82,77 @@ impl Client {
         self.files.borrow_mut().insert(hash, blob);
     }
 
-    /// Posts a request with all known files and the `extra` files, and returns the request's id.
-    fn send(&self, request: &WorkerRequest, extra: Blobs) -> Result<u32> {
-        let id = self.next_id.replace(self.next_id.get().wrapping_add(1));
-        let (message, transfer) = encode(id, request, &self.files.borrow().clone().into_iter().chain(extra).collect())?;
-        let mut running = self.running.borrow_mut();
-        match &mut *running {
-            Some(running) => running,
-            none => none.insert(RunningWorker::start(self.this.clone())?),
-        }
-        .post(message, transfer)?;
-        Ok(id)
+    /// A spec under which a scan can be read before its hash is known. It must not enter a scene.
+    pub fn provisional_spec(&self, name: &str, blob: Blob) -> Result<SourceSpec> {
+        let key = format!("unhashed {}", self.files.borrow().len());
+        self.add_file(key.clone(), blob);
+        self.main.start()?;
+        self.pool.start()?;
+        let file = FileRef { name: name.to_owned(), place: Place::Hash(key) };
+        Ok(SourceSpec::of(Origin::File { file, companions: Vec::new() }))
     }
 
+    /// Has the worker hold a source under its provisional spec for as long as the scene uses `real`.
+    pub fn rename(&self, provisional: SourceSpec, real: SourceSpec) {
+        self.renamed.borrow_mut().push((real, provisional));
+    }
+
+    fn envelope(&self, request: WorkerRequest, room_for_pieces: usize) -> Envelope {
+        Envelope { request, surveys: self.surveys.borrow().clone(), room_for_pieces }
+    }
+
+    /// Sends a request to the main worker, with all known files and the `extra` files.
     async fn call(&self, request: WorkerRequest, extra: Blobs, job: &Job) -> Result<(WorkerResponse, Blobs)> {
-        let (sender, response) = oneshot::channel();
-        let id = self.send(&request, extra)?;
-        drop(request);
-        self.waiting.borrow_mut().insert(id, PendingRequest { sender, job: job.clone() });
-        response.await.map_err(|_| Error::cancelled())?
+        let blobs = self.files.borrow().clone().into_iter().chain(extra).collect();
+        self.main.call(self.envelope(request, self.pool.room_for_pieces()), blobs, job).await
     }
 
-    fn receive(&self, message: &JsValue) {
-        let (id, event, blobs) = decode(message);
-        match event.unwrap_or_else(|_| WorkerEvent::Finished(Err(version_mismatch()))) {
-            WorkerEvent::Ready => {
-                if let Some(running) = &mut *self.running.borrow_mut() {
-                    let mut queued = running.queue.take().into_iter().flatten();
-                    self.notices
-                        .ok_or_notify(queued.try_for_each(|(message, transfer)| running.post(message, transfer)));
-                }
-            }
-            WorkerEvent::Progress(done) => {
-                if let Some(pending) = self.waiting.borrow().get(&id) {
-                    pending.job.progress("Reading", done).ok();
-                }
-            }
-            WorkerEvent::Finished(response) => {
-                if let Some(pending) = self.waiting.borrow_mut().remove(&id) {
-                    pending.sender.send(response.map(|response| (response, blobs))).ok();
-                }
-            }
+    /// Sends a request to the worker of the pool that reads the piece with this row.
+    async fn call_pool(&self, row: usize, request: WorkerRequest) -> Result<(WorkerResponse, Blobs)> {
+        let blobs = self.files.borrow().clone();
+        self.pool.call(row, self.envelope(request, self.pool.room_in_each_reader()), blobs).await
+    }
+
+    fn is_pooled(&self, request: &LoadRequest) -> bool {
+        let key = request.key();
+        self.surveys.borrow().iter().any(|(known, _)| *known == key)
+    }
+
+    /// Has the pool survey the source, if it is a large scan among the page's files.
+    async fn survey_in_pool(&self, request: &LoadRequest, job: &Job) -> Result<()> {
+        // Each worker would download a URL for itself.
+        let is_at_hand = request.spec.origin.files().first().is_some_and(|file| matches!(file.place, Place::Hash(_)));
+        if !is_at_hand || self.is_pooled(request) {
+            return Ok(());
         }
+        let Some(count) = ask!(self, WorkerRequest::ScanSize(request.spec.clone()), job, ScanSize)? else {
+            return Ok(());
+        };
+        let surveyed = &Cell::new(0);
+        let run = |task: SurveyTask| -> LocalBoxFuture<Result<PieceSurvey>> {
+            Box::pin(async move {
+                let rows = task.rows.clone();
+                let call = self.call_pool(rows.start, WorkerRequest::Survey(request.clone(), task));
+                let mut piece = answer!(call, Survey)?;
+                if let (PieceSurvey::First { preview, .. }, Some(listener)) = (&mut piece, &*self.on_preview.borrow()) {
+                    listener(std::mem::take(preview));
+                }
+                surveyed.update(|done| done + rows.len());
+                job.progress("Reading", surveyed.get() as f64 / count as f64)?;
+                Ok(piece)
+            })
+        };
+        let survey = SourceSurvey::gather(pieces_of(count), true, &run).await?;
+        let mut surveys = self.surveys.borrow_mut();
+        surveys.insert(0, (request.key(), survey));
+        surveys.truncate(MAX_SURVEYS);
+        Ok(())
     }
 
-    /// Stops the worker, and fails every pending request with `cause`.
-    fn terminate(&self, cause: &Error) {
-        if let Some(running) = self.running.take() {
-            running.worker.terminate();
-        }
-        self.waiting.take().into_values().for_each(|pending| pending.sender.send(Err(cause.clone())).unwrap_or(()));
-    }
-
-    /// Cancels the pending requests. A busy worker reads no messages, so it has to be terminated.
+    /// Cancels the pending requests.
     pub fn interrupt(&self) {
-        if !self.waiting.borrow().is_empty() {
-            self.terminate(&Error::cancelled());
-        }
+        self.main.interrupt();
+        self.pool.interrupt();
     }
 
     /// Whether the user has yet to drop this file.
@@ -180,7 +166,10 @@ impl Client {
 
     /// Finds the scene and the data files in a drop, and keeps the files.
     pub async fn classify(&self, files: &[(String, Blob)], job: &Job) -> Result<DropContents> {
-        match self.call_with_drop(&WorkerRequest::Classify, files, job).await? {
+        job.progress("Reading", 0.0)?;
+        self.main.start()?;
+        let hashes = self.pool.hash_large_files(files, job).await?;
+        match self.call_with_drop(&|names| WorkerRequest::Classify(names, hashes.clone()), files, job).await? {
             WorkerResponse::Classified(contents) => Ok(contents),
             _ => Err(version_mismatch()),
         }
@@ -218,19 +207,7 @@ impl Client {
         };
         Ok((blobs.into_values().next().ok_or_else(version_mismatch)?, losses))
     }
-}
 
-/// Sends a request, and unwraps the response, which must be of the variant `$kind`.
-macro_rules! ask {
-    ($client:expr, $request:expr, $job:expr, $kind:ident) => {
-        match $client.call($request, Blobs::new(), $job).await? {
-            (WorkerResponse::$kind(response), _) => Ok(response),
-            _ => Err(version_mismatch()),
-        }
-    };
-}
-
-impl Client {
     /// The name and extension of each format that can hold `kind`. Formats that need no conversion come first.
     pub async fn formats(&self, kind: Kind) -> Result<Vec<(String, String)>> {
         ask!(self, WorkerRequest::Formats(kind), &Job::default(), Formats)
@@ -240,11 +217,27 @@ impl Client {
 impl Backend for Client {
     fn open(&self, request: LoadRequest, job: Job) -> LocalBoxFuture<'_, Result<SourceInfo>> {
         self.opened.borrow_mut().push(request.spec.clone());
-        Box::pin(async move { ask!(self, WorkerRequest::Open(request), &job, SourceInfo) })
+        Box::pin(async move {
+            self.survey_in_pool(&request, &job).await?;
+            ask!(self, WorkerRequest::Open(request), &job, SourceInfo)
+        })
     }
 
     fn portion(&self, request: LoadRequest, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>> {
-        Box::pin(async { ask!(self, WorkerRequest::Portion(request, portion), &Job::default(), Portion) })
+        // A single row is asked for by picking, and is not worth starting the pool for.
+        let rows = portion.rows(request.capacity).filter(|rows| rows.len() > 1 && self.is_pooled(&request));
+        let request = WorkerRequest::Portion(request, portion);
+        Box::pin(async move {
+            match rows {
+                Some(rows) => answer!(self.call_pool(rows.start, request), Portion),
+                None => ask!(self, request, &Job::default(), Portion),
+            }
+        })
+    }
+
+    fn portions_at_once(&self, request: &LoadRequest) -> usize {
+        // With two, the main worker packs one portion while the page uploads another.
+        if self.is_pooled(request) { self.pool.size() + 2 } else { 2 }
     }
 
     fn shown(&self, request: LoadRequest) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
@@ -255,11 +248,13 @@ impl Backend for Client {
         Box::pin(async { ask!(self, WorkerRequest::Verify(request), &Job::default(), Verdict) })
     }
 
-    fn keep_only(&self, specs: Vec<SourceSpec>) {
+    fn keep_only(&self, mut specs: Vec<SourceSpec>) {
+        self.renamed.borrow_mut().retain(|(real, _)| specs.contains(real));
+        specs.extend(self.renamed.borrow().iter().map(|(_, provisional)| provisional.clone()));
         if self.opened.borrow().iter().any(|spec| !specs.contains(spec)) {
             self.opened.borrow_mut().retain(|spec| specs.contains(spec));
-            if self.running.borrow().is_some() {
-                self.send(&WorkerRequest::KeepOnly(specs), Blobs::new()).ok();
+            if self.main.is_running() {
+                self.main.send(&self.envelope(WorkerRequest::KeepOnly(specs), 0), &Blobs::new()).ok();
             }
         }
     }

@@ -23,17 +23,36 @@ use octant_data::error::{Error, Result};
 use octant_data::{Dataset, Kind, bulk};
 use octant_engine::analysis::Verdict;
 use octant_engine::engine::{DatasetRef, LoadRequest, SourceInfo, VerifyRequest};
-use octant_engine::resident::Portion;
+use octant_engine::resident::{PieceSurvey, Portion, SourceSurvey, SurveyTask};
 use octant_engine::scene::{Origin, SourceSpec};
 use octant_formats::Chart;
 
 /// Files by their SHA-256, unless the message documents another key.
 pub type Blobs = HashMap<String, Blob>;
 
+/// A request, with what the worker must know to answer it whether or not it has just been started.
+#[derive(Serialize, Deserialize)]
+pub struct Envelope {
+    pub request: WorkerRequest,
+    /// The surveys that the pool has made, each with the key of its `LoadRequest`.
+    pub surveys: Vec<(u64, SourceSurvey)>,
+    /// How many bytes of a scan's decoded points the worker may keep.
+    pub room_for_pieces: usize,
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum WorkerRequest {
-    /// Classifies dropped files with these names. The key of each file's blob is its index in the list.
-    Classify(Vec<String>),
+    /// Classifies dropped files with these names, and with these hashes where they are known. The key of each file's
+    /// blob is its index in the list.
+    Classify(Vec<String>, Vec<Option<String>>),
+    /// Hashes the message's only blob.
+    Hash {
+        name: String,
+        is_read_whole: bool,
+    },
+    /// Asks for the number of points in a source, if it is a scan that stays in its file.
+    ScanSize(SourceSpec),
+    Survey(LoadRequest, SurveyTask),
     /// Looks for the companions of an open source among dropped files, which are passed as for `Classify`.
     Attach(Origin, Vec<String>),
     Open(LoadRequest),
@@ -69,6 +88,10 @@ pub enum SaveRequest {
 #[derive(Serialize, Deserialize)]
 pub enum WorkerResponse {
     Classified(DropContents),
+    /// `None` if the file could not be read. Classifying it then says why.
+    Hash(Option<String>),
+    ScanSize(Option<usize>),
+    Survey(PieceSurvey),
     Attached(Attachment),
     SourceInfo(SourceInfo),
     Portion(#[serde(with = "bulk")] Vec<u8>),

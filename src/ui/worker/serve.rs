@@ -16,7 +16,8 @@ use super::attach::attach;
 use super::blobs::{BlobStore, blob_from_bytes};
 use super::classify::classify;
 use super::fetch::fetch;
-use super::protocol::{Blobs, SaveRequest, WorkerEvent, WorkerRequest, WorkerResponse, decode, encode};
+use super::hash::sha256_of_whole;
+use super::protocol::{Blobs, Envelope, SaveRequest, WorkerEvent, WorkerRequest, WorkerResponse, decode, encode};
 use crate::ui::browser::report_panics;
 use octant_data::error::{Error, Result};
 use octant_engine::engine::{Backend, Loader};
@@ -58,8 +59,20 @@ pub fn serve_page() {
 async fn handle(loader: &Loader<BlobStore>, message: &JsValue) {
     let mut downloads = HashMap::new();
     loop {
-        let (id, request, blobs) = decode::<WorkerRequest>(message);
+        let (id, envelope, blobs) = decode::<Envelope>(message);
+        if let (Ok(Envelope { request: WorkerRequest::Hash { is_read_whole: true, .. }, .. }), Some(blob)) =
+            (&envelope, blobs.values().next())
+            && let Some(hash) = sha256_of_whole(blob).await
+        {
+            CURRENT_REQUEST.set(id);
+            return post(&WorkerEvent::Finished(Ok(WorkerResponse::Hash(Some(hash)))), &Blobs::new());
+        }
         CURRENT_REQUEST.set(id);
+        let request = envelope.map(|Envelope { request, surveys, room_for_pieces }| {
+            loader.surveys.replace(surveys);
+            loader.room_for_pieces.set(room_for_pieces);
+            request
+        });
         loader.store.blobs.replace(blobs);
         loader.store.downloads.replace(downloads);
         let mut new_blobs = Blobs::new();
@@ -80,7 +93,15 @@ async fn handle(loader: &Loader<BlobStore>, message: &JsValue) {
 
 async fn run(loader: &Loader<BlobStore>, request: WorkerRequest, new_blobs: &mut Blobs) -> Result<WorkerResponse> {
     Ok(match request {
-        WorkerRequest::Classify(names) => WorkerResponse::Classified(classify(&loader.store, &names, new_blobs)),
+        WorkerRequest::Classify(names, hashes) => {
+            WorkerResponse::Classified(classify(&loader.store, &names, &hashes, new_blobs))
+        }
+        WorkerRequest::Hash { name, .. } => {
+            let blob = loader.store.blobs.borrow().values().next().cloned();
+            WorkerResponse::Hash(blob.and_then(|blob| loader.store.file(&name, blob).sha256().ok()))
+        }
+        WorkerRequest::ScanSize(spec) => WorkerResponse::ScanSize(loader.scan_size(&spec)?),
+        WorkerRequest::Survey(request, task) => WorkerResponse::Survey(loader.survey(&request, task)?),
         WorkerRequest::Attach(origin, names) => {
             WorkerResponse::Attached(attach(&loader.store, &origin, &names, new_blobs)?)
         }

@@ -93,6 +93,19 @@ impl Evaluation {
 
     /// Prepares every visible result that did not fail for drawing.
     pub async fn drawables(&self, scene: &Scene, gpu: &Gpu, job: &Job) -> Result<Vec<Drawable>> {
+        self.drawables_like(&[], scene, gpu, job).await
+    }
+
+    /// Like `drawables`, but a result keeps the automatic colour range that it has in `earlier`. During a drag this
+    /// keeps the colours steady, and saves two waits for the GPU.
+    pub async fn drawables_like(
+        &self,
+        earlier: &[Drawable],
+        scene: &Scene,
+        gpu: &Gpu,
+        job: &Job,
+    ) -> Result<Vec<Drawable>> {
+        let range_of = |id: &str| earlier.iter().find(|drawable| drawable.item.id == id)?.value_range.clone();
         let is_surface = |layer: &Layer| {
             self.computed(&layer.id).is_some_and(|computed| computed.outcome.result.kind() == Kind::Mesh)
         };
@@ -116,6 +129,7 @@ impl Evaluation {
                 is_faint: backdrop == Some(Backdrop::Faint),
                 is_illustration: false,
                 y_up: self.has_y_up(scene, id),
+                held_range: range_of(id),
                 labels: computed.outcome.view.labels.clone(),
                 in_use: scene.is_in_use(id),
                 note: verdict.map(Verdict::legend_note).or(computed.outcome.view.note.clone()),
@@ -140,8 +154,10 @@ impl Evaluation {
                     continue;
                 }
                 let display = Display::read(display)?;
+                let id = format!("{id}/{name}");
                 let item = Item {
-                    id: format!("{id}/{name}"),
+                    held_range: range_of(&id),
+                    id,
                     name: name.clone(),
                     resident: resident.clone(),
                     display,

@@ -3,8 +3,9 @@
 //! The command does this work on its own thread. The page sends it to a worker, so that the page never holds a whole
 //! dataset.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, lazy};
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{automatic_options, facts};
 use crate::analysis::{self, Fact, Verdict, VerifyInput};
-use crate::resident::{Feed, Outline, Packer, Portion};
+use crate::resident::{Feed, KeptPieces, Outline, Packer, PieceSurvey, Portion, ScanAids, SourceSurvey, SurveyTask};
 use crate::scene::{OpenedSource, SourceSpec, Store};
 use octant_data::error::{At, Result};
 use octant_data::settings::Settings;
@@ -25,6 +26,11 @@ pub trait Backend {
     fn open(&self, request: LoadRequest, job: Job) -> LocalBoxFuture<'_, Result<SourceInfo>>;
 
     fn portion(&self, request: LoadRequest, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+
+    /// How many portions of this source it pays to ask for at one time.
+    fn portions_at_once(&self, _request: &LoadRequest) -> usize {
+        1
+    }
 
     /// Returns the source as it is drawn, in full precision.
     fn shown(&self, request: LoadRequest) -> LocalBoxFuture<'_, Result<Rc<Dataset>>>;
@@ -42,6 +48,13 @@ pub struct LoadRequest {
     pub capacity: usize,
     /// Set when a layer or the view needs the source in another frame.
     pub conversion: Option<Conversion>,
+}
+
+impl LoadRequest {
+    /// A short name for the request, which is the same in the page and in its workers.
+    pub fn key(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(self)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,6 +100,10 @@ impl Feed for SourceFeed {
         self.backend.portion(self.request.clone(), portion)
     }
 
+    fn portions_at_once(&self) -> usize {
+        self.backend.portions_at_once(&self.request)
+    }
+
     fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>> {
         self.backend.shown(self.request.clone())
     }
@@ -96,11 +113,23 @@ pub struct Loader<S> {
     pub store: S,
     opened: RefCell<HashMap<SourceSpec, OpenedSource>>,
     packers: RefCell<HashMap<LoadRequest, Rc<Packer>>>,
+    kept_pieces: RefCell<HashMap<LoadRequest, Rc<KeptPieces>>>,
+    /// How many bytes of decoded points may be kept for each scan that stays in its file.
+    pub room_for_pieces: Cell<usize>,
+    /// The surveys that were made elsewhere, each with the `key` of its request.
+    pub surveys: RefCell<Vec<(u64, SourceSurvey)>>,
 }
 
 impl<S: Store> Loader<S> {
     pub fn new(store: S) -> Self {
-        Self { store, opened: RefCell::default(), packers: RefCell::default() }
+        Self {
+            store,
+            opened: RefCell::default(),
+            packers: RefCell::default(),
+            kept_pieces: RefCell::default(),
+            room_for_pieces: Cell::new(0),
+            surveys: RefCell::default(),
+        }
     }
 
     pub fn hold(&self, spec: &SourceSpec) -> Result<OpenedSource> {
@@ -122,22 +151,46 @@ impl<S: Store> Loader<S> {
         }
     }
 
+    /// The number of points in the source, if it is a scan that stays in its file.
+    pub fn scan_size(&self, spec: &SourceSpec) -> Result<Option<usize>> {
+        Ok(if let LoadedSource::Points(pieces) = self.hold(spec)?.data { Some(pieces.count()) } else { None })
+    }
+
+    /// Does one task of the survey of such a scan.
+    pub fn survey(&self, request: &LoadRequest, task: SurveyTask) -> Result<PieceSurvey> {
+        let stored = self.hold(&request.spec)?.data;
+        let scan = request.conversion.as_ref().map_or(Ok(stored.clone()), |conversion| stored.converted(conversion));
+        let kept = self.aids(request).kept;
+        scan.and_then(|scan| Packer::survey(scan, request.capacity, kept, task)).at(request.spec.origin.name())
+    }
+
+    fn aids(&self, request: &LoadRequest) -> ScanAids {
+        let key = request.key();
+        let survey = self.surveys.borrow().iter().find(|(known, _)| *known == key).map(|(_, survey)| survey.clone());
+        let new = || Rc::new(KeptPieces::with_room(self.room_for_pieces.get()));
+        ScanAids { survey, kept: self.kept_pieces.borrow_mut().entry(request.clone()).or_insert_with(new).clone() }
+    }
+
     fn packer(&self, request: LoadRequest) -> Result<Rc<Packer>> {
         if let Some(packer) = self.packers.borrow().get(&request) {
             return Ok(packer.clone());
         }
         let name = request.spec.origin.name();
+        let aids = self.aids(&request);
         let packer = Rc::new(match &request.conversion {
             Some(conversion) => {
                 // Each converted copy is as large as the source, so only the latest is kept.
                 self.packers.borrow_mut().retain(|other, _| other.conversion.is_none() || other.spec != request.spec);
+                let is_superseded = |other: &LoadRequest| other.conversion.is_some() && *other != request;
+                self.kept_pieces.borrow_mut().retain(|other, _| !is_superseded(other));
                 let stored = self.packer(LoadRequest { conversion: None, ..request.clone() })?;
-                stored.converted(conversion, request.capacity).at(name)?
+                stored.converted(conversion, request.capacity, aids).at(name)?
             }
             None => {
                 let opened = self.hold(&request.spec)?;
                 let columns = request.spec.options()?.columns;
-                let mut packer = Packer::new(&opened.data, request.capacity, columns.as_deref()).at(name)?;
+                let mut packer =
+                    Packer::with_aids(&opened.data, request.capacity, columns.as_deref(), aids).at(name)?;
                 if opened.unit_doubt.is_some() {
                     packer.outline.presentation.true_shape.frame.unit = None;
                 }
@@ -198,5 +251,6 @@ impl<S: Store> Backend for Loader<S> {
     fn keep_only(&self, source_specs: Vec<SourceSpec>) {
         self.opened.borrow_mut().retain(|spec, _| source_specs.contains(spec));
         self.packers.borrow_mut().retain(|request, _| source_specs.contains(&request.spec));
+        self.kept_pieces.borrow_mut().retain(|request, _| source_specs.contains(&request.spec));
     }
 }

@@ -13,6 +13,7 @@ mod prepared;
 mod results;
 #[cfg(test)]
 mod tests;
+mod undo_cache;
 
 use std::any::Any;
 use std::borrow::Cow;
@@ -31,6 +32,7 @@ use serde_json::Value;
 use self::computed::LayerInput;
 use self::loader::SourceFeed;
 use self::prepared::ReconciledInputs;
+use self::undo_cache::UndoCache;
 use super::spatial::part_capacity;
 use crate::analysis::{Context, Outcome, Verdict};
 use crate::resident::{Resident, Restorer};
@@ -61,6 +63,11 @@ pub struct Session {
     /// The cache keys of the layers that must not run.
     pub paused: RefCell<Vec<u64>>,
     unfinished: Cell<Option<u64>>,
+    /// The nodes that the evaluation in progress has finished.
+    so_far: RefCell<Evaluation>,
+    undo_cache: RefCell<UndoCache>,
+    /// Whether the results of earlier scenes are kept, so that undo need not compute them again.
+    pub keeps_results_for_undo: bool,
     /// Whether a table whose position is in doubt is refused as a cloud. A scene is not held to this, because it was
     /// made with the table's plot in view, and must open as it was stored.
     pub requires_sure_positions: bool,
@@ -93,6 +100,9 @@ impl Session {
             seconds: RefCell::default(),
             paused: RefCell::default(),
             unfinished: Cell::new(None),
+            so_far: RefCell::default(),
+            undo_cache: RefCell::default(),
+            keeps_results_for_undo: false,
             requires_sure_positions: false,
         }
     }
@@ -100,6 +110,11 @@ impl Session {
     /// The cache key of the layer that is running, or that was running when the device was lost.
     pub fn unfinished_layer(&self) -> Option<u64> {
         self.unfinished.get()
+    }
+
+    /// The sources and layers that are ready, while an evaluation is in progress.
+    pub fn so_far(&self) -> Evaluation {
+        self.so_far.borrow().clone()
     }
 
     /// Evaluates every source and layer. A failure blocks only the layers that depend on the failed node.
@@ -112,6 +127,7 @@ impl Session {
         }
         let mut source_specs: Vec<SourceSpec> = scene.sources.iter().map(|source| source.spec.clone()).collect();
         for layer in &scene.layers {
+            self.so_far.replace(evaluation.clone());
             let inputs = self.inputs(scene, layer, &evaluation, job, &mut source_specs).await;
             let layer = &with_up_of_view(layer, scene, &evaluation);
             let node = self.layer(layer, inputs, &evaluation, job, quality).await;
@@ -122,14 +138,36 @@ impl Session {
                 evaluation.nodes.push(Node { id, key, result: Ok(output.clone()) });
             }
         }
+        self.so_far.take();
         if !job.is_cancelled() {
-            let keys: Vec<u64> =
-                evaluation.nodes.iter().map(|node| node.key).chain(source_specs.iter().map(key)).collect();
-            self.results.borrow_mut().retain(|key, _| keys.contains(key));
+            let source_keys: Vec<u64> = source_specs.iter().map(key).collect();
+            let keys: Vec<u64> = evaluation.nodes.iter().map(|node| node.key).chain(source_keys.clone()).collect();
+            self.drop_results_other_than(keys, source_keys, quality);
             self.seconds.borrow_mut().retain(|id, _| scene.layer(id).is_some());
             self.backend.keep_only(source_specs);
         }
         evaluation
+    }
+
+    /// Drops the results that the scene does not use, but for those that undo may soon need and that there is room for.
+    fn drop_results_other_than(&self, keys: Vec<u64>, source_keys: Vec<u64>, quality: Quality) {
+        let mut undo_cache = self.undo_cache.borrow_mut();
+        undo_cache.keep_scenes_within(&source_keys);
+        if self.keeps_results_for_undo && quality == Quality::Full {
+            undo_cache.add_scene(keys.clone(), source_keys);
+        }
+        loop {
+            let mut results = self.results.borrow_mut();
+            results.retain(|key, result| keys.contains(key) || result.is_ok() && undo_cache.holds(*key));
+            if !undo_cache.make_room(&self.gpu) {
+                return;
+            }
+        }
+    }
+
+    /// Files a source that was read under another spec. Both specs must give the same data.
+    pub fn add_source(&self, spec: &SourceSpec, computed: Rc<Computed>) {
+        self.results.borrow_mut().insert(key(spec), Ok(computed));
     }
 
     /// Removes the cached failures that satisfy `matching`, so that they are tried again.
@@ -156,7 +194,7 @@ impl Session {
     pub async fn source(&self, spec: &SourceSpec, job: &Job) -> Result<Rc<Computed>> {
         let request = LoadRequest { spec: spec.clone(), capacity: part_capacity(&self.gpu), conversion: None };
         let read = async {
-            let (outcome, seconds) = self.gpu.time(self.upload(request, job)).await?;
+            let (outcome, seconds) = self.gpu.time_with_queue(self.upload(request, job)).await?;
             log::info!("read {} in {seconds:.3} s", spec.origin.name());
             Ok(Computed::new(outcome, seconds, ReconciledInputs::default(), 1.0))
         };
@@ -241,7 +279,7 @@ impl Session {
             _ => (full_key, 1.0),
         };
         let run = async |inputs: Inputs| {
-            let mut computed = self.run_analysis(layer, &inputs, job, effort).await?;
+            let mut computed = self.run_analysis(layer, &inputs, job, effort, quality).await?;
             if effort == 1.0 {
                 self.seconds.borrow_mut().insert(layer.id.clone(), computed.seconds);
             }
@@ -273,7 +311,14 @@ impl Session {
     }
 
     /// Runs a layer's analysis in true shape, and puts the outcome back into the coordinates of its inputs.
-    async fn run_analysis(&self, layer: &Layer, inputs: &[LayerInput], job: &Job, effort: f64) -> Result<Computed> {
+    async fn run_analysis(
+        &self,
+        layer: &Layer,
+        inputs: &[LayerInput],
+        job: &Job,
+        effort: f64,
+        quality: Quality,
+    ) -> Result<Computed> {
         let gpu = &self.gpu;
         let specs = (layer.analysis.specs)();
         let frames = self.reconcile(layer.analysis, inputs, job).await?;
@@ -289,7 +334,12 @@ impl Session {
             effort,
         };
         job.progress(layer.analysis.title, 0.0)?;
-        let (mut outcome, seconds) = gpu.time((layer.analysis.run)(&context)).await?;
+        #[cfg(target_arch = "wasm32")]
+        gpu.compiled().await;
+        let run = (layer.analysis.run)(&context);
+        // In a drag, waiting for the last frame would cost more than an exact time is worth.
+        let (mut outcome, seconds) =
+            if quality == Quality::Draft { gpu.time_with_queue(run).await? } else { gpu.time(run).await? };
         log::info!("computed {} in {seconds:.3} s", layer.id);
         let working_settings = outcome.automatic.clone().into_iter().chain(settings).collect();
         if frames.shape.frame != Frame::default() {

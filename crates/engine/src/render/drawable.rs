@@ -11,9 +11,9 @@ use super::cloud::RankedCloud;
 use super::colour::{self, ColourMap, Theme};
 use super::colouring::{self, Colouring, QuantityStats};
 use super::display::{Component, Display, Surface};
-use super::histogram;
 use super::legend::{Key, Legend};
 use super::translucency::LitTriangle;
+use super::value_range::ValueRange;
 use crate::resident::{
     Attribute, Column, Geometry, MATERIAL_COLOUR, Meaning, Resident, ResidentField, ResidentTextures, Samples, Shape,
 };
@@ -42,6 +42,8 @@ pub struct Item {
     pub is_illustration: bool,
     /// Whether y is up in this item, or in the input that it was made from.
     pub y_up: bool,
+    /// The range that the automatic colours use in place of the item's own, if it is of the quantity that is shown.
+    pub held_range: Option<ValueRange>,
     /// A remark for the legend.
     pub note: Option<String>,
     /// Text labels and their positions, the most important first.
@@ -61,6 +63,7 @@ impl Item {
             beside_surface: false,
             is_faint: false,
             is_illustration: false,
+            held_range: None,
             note: None,
             labels: Vec::new(),
         }
@@ -70,6 +73,7 @@ impl Item {
 pub struct Drawable {
     pub item: Item,
     pub(super) colouring: Option<Colouring>,
+    pub(crate) value_range: Option<ValueRange>,
     pub(super) values: ColourValues,
     /// For glyphs, their vectors and the greatest stored length among the vectors.
     pub(super) vectors: Option<(Rc<[Column]>, f32)>,
@@ -99,6 +103,7 @@ impl Drawable {
         let mut drawable = Self {
             item,
             colouring: None,
+            value_range: None,
             values: ColourValues::None,
             vectors: None,
             relief: None,
@@ -252,35 +257,17 @@ impl Drawable {
         let meaning = &attribute.meaning;
         let display = &self.item.display;
         let offset = colouring::offset(meaning, display);
-        let all = attribute.extremes(gpu, columns, offset).await?.unwrap_or_default();
         let is_scan = geometry.shape.is_cloud() && geometry.presentation.kind == Kind::Points;
         let is_direction =
             is_scan && attribute.is_vector() && name == "normal" && display.component == Component::Length;
-        let kept = &attribute.legend_values[offset as usize];
-        let legend_values = match (kept.get(), meaning) {
-            (Some(known), _) => known.clone(),
-            (_, Meaning::Class) => histogram::classes(gpu, columns).await?,
-            // Null returns may be most of the rows, so no percentile would leave them out.
-            (_, Meaning::Scalar) if is_scan && name == "z" && geometry.bulk.is_some() => {
-                let bulk = geometry.bulk_bounds();
-                [bulk.min.z, bulk.max.z].map(|height| ((height - base) / scale) as f32).into()
-            }
-            // Towers and treetops are few, but users look for them, so less of the tail is cut from heights.
-            (_, Meaning::Scalar | Meaning::Vector) if is_scan && !is_direction => {
-                histogram::bulk(gpu, columns, offset, all, if name == "z" { 0.001 } else { 0.01 }).await?
-            }
-            // Without cutting the tail, a small fast jet would leave the rest of a room in one colour.
-            (_, Meaning::Scalar) if name == "speed" && geometry.shape.timing().is_some() => {
-                histogram::bulk(gpu, columns, offset, all, 0.03).await?
-            }
-            _ => vec![all.min, all.max],
+        let is_number = matches!(meaning, Meaning::Scalar | Meaning::Vector);
+        let held = self.item.held_range.clone().filter(|held| is_number && held.is_of(attribute, offset));
+        let range = match held {
+            Some(held) => held,
+            None => ValueRange::measure(gpu, geometry, attribute, columns, offset, is_direction).await?,
         };
-        let ([min, max], classes) = match kept.get_or_init(|| legend_values)[..] {
-            [min, max] if *meaning != Meaning::Class => ([min, max], Vec::new()),
-            ref classes => ([all.min, all.max], classes.iter().map(|class| *class as u8).collect()),
-        };
-        let [min, max, min_positive, lowest, highest] =
-            [min, max, all.min_positive, all.min, all.max].map(|value| base + f64::from(value) * scale);
+        let ValueRange { shown: [min, max], all: [lowest, highest], min_positive, classes, .. } =
+            self.value_range.insert(range).clone();
         let usual_map = match name.to_ascii_lowercase().as_str() {
             // The sign of a height has no meaning, so heights do not get a diverging map.
             "z" => Some(ColourMap::Viridis),

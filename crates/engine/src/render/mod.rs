@@ -22,6 +22,7 @@ mod steps;
 #[cfg(test)]
 mod texture_tests;
 mod translucency;
+mod value_range;
 
 pub use camera::{Camera, Viewpoint, Viewport};
 pub use classes::{class_names, name as class_name};

@@ -107,6 +107,11 @@ impl Renderer {
         Self { gpu: gpu.clone(), label_cache: LabelCache::new(rasteriser).into(), window: None.into() }
     }
 
+    /// The target that opaque shapes are drawn to, in a picture of this format.
+    pub fn target(format: wgpu::TextureFormat) -> Target {
+        Target { format, samples: SAMPLES, mode: DrawMode::Triangles }
+    }
+
     /// Draws a frame for a window, which shows the legend itself. Returns the frame's detail, which is full if the
     /// device is fast enough. `texture` is called last, since a browser shows the texture as soon as anything is
     /// awaited.
@@ -208,7 +213,7 @@ impl Renderer {
             .iter()
             .flat_map(|call| call.drawings(view, sheets))
             .chain(prepared.marks.drawings(&flat, corner));
-        let target = Target { format: attachments.format, samples: SAMPLES, mode: DrawMode::Triangles };
+        let target = Self::target(attachments.format);
         let canvas = Canvas {
             colour: &attachments.colour.view,
             resolved: Some(resolved),

@@ -141,14 +141,10 @@ impl Attribute {
                 parts.iter().map(|part| samples.probe(gpu, &part.vertices, self.is_vector())).collect()
             }
             &AttributeOrigin::Fed { ref feed, index, base, scale, .. } => {
-                let mut columns = Vec::new();
-                for (part, Part { vertices, .. }) in parts.iter().enumerate() {
-                    let uploader = PartUploader { gpu, job, feed: &**feed, part, parts: parts.len() };
-                    let portion = |vertices| Portion::Values { quantity: index, part, vertices };
-                    let values = uploader.fetch(vertices.len(), self.stride(), portion).await?;
-                    columns.push(Column { values, stride: self.stride() as u32, base, scale });
-                }
-                Ok(columns.into())
+                let counts: Vec<usize> = parts.iter().map(|part| part.vertices.len()).collect();
+                let portion = |part, vertices| Portion::Values { quantity: index, part, vertices };
+                let all = PartUploader { gpu, job, feed: &**feed }.fetch(&counts, self.stride(), &portion).await?;
+                Ok(all.into_iter().map(|values| Column { values, stride: self.stride() as u32, base, scale }).collect())
             }
             AttributeOrigin::Inherited { parent, parent_parts, kept } => {
                 let columns = Box::pin(parent.columns(gpu, job, parent_parts)).await?;

@@ -77,13 +77,9 @@ impl ResidentTextures {
         let maps: Vec<TextureMap> =
             outline.of_material.iter().map(|texture| map(texture).unwrap_or_default()).collect();
 
-        let mut corners = Vec::new();
-        for (part, own) in parts.iter().enumerate() {
-            let uploader = PartUploader { gpu, job, feed, part, parts: parts.len() };
-            corners.push(
-                uploader.fetch(own.vertices.len(), 1, |vertices| Portion::TextureCorners { part, vertices }).await?,
-            );
-        }
+        let counts: Vec<usize> = parts.iter().map(|part| part.vertices.len()).collect();
+        let portion = |part, vertices| Portion::TextureCorners { part, vertices };
+        let corners = PartUploader { gpu, job, feed }.fetch(&counts, 1, &portion).await?;
         Ok(Self { texels, maps: gpu.upload(&maps)?, corners, warnings })
     }
 }

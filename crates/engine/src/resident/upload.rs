@@ -52,17 +52,17 @@ async fn geometry(
         textures,
         roles,
     } = outline;
+    let uploader = PartUploader { gpu, job, feed: &*feed };
+    let counts: Vec<usize> = sizes.iter().map(|size| size.vertices).collect();
+    let vertices = uploader.fetch(&counts, 1, &|part, vertices| Portion::Vertices { part, vertices }).await?;
     let mut parts = Vec::new();
-    for (part, size) in sizes.iter().enumerate() {
-        let uploader = PartUploader { gpu, job, feed: &*feed, part, parts: sizes.len() };
-        let vertices = uploader.fetch(size.vertices, 1, |vertices| Portion::Vertices { part, vertices }).await?;
-        let triangles = match form {
-            GeometryForm::Mesh => {
-                Some(uploader.fetch(size.indices, 1, |indices| Portion::Indices { part, indices }).await?)
-            }
-            GeometryForm::Points | GeometryForm::Lines => None,
-        };
-        parts.push(Part { repeated: size.repeated, triangles, ..Part::of(vertices) });
+    for (vertices, size) in vertices.into_iter().zip(&sizes) {
+        parts.push(Part { repeated: size.repeated, ..Part::of(vertices) });
+    }
+    if form == GeometryForm::Mesh {
+        let counts: Vec<usize> = sizes.iter().map(|size| size.indices).collect();
+        let triangles = uploader.fetch(&counts, 1, &|part, indices| Portion::Indices { part, indices }).await?;
+        parts.iter_mut().zip(triangles).for_each(|(part, triangles)| part.triangles = Some(triangles));
     }
     let shape = match form {
         GeometryForm::Points => Shape::cloud(),

@@ -20,7 +20,7 @@ pub struct Evidence {
     pub wall_layers: Vec<String>,
     /// The size of the map, which sets the rounding tolerance.
     pub size: f64,
-    pub map_bounds: Bounds,
+    pub room_bounds: Bounds,
     /// The reported fractions of the region, by fact key: "seen" and "surrounded", or "covered" for a placement.
     pub fractions: BTreeMap<String, f64>,
 }

@@ -51,7 +51,7 @@ pub async fn present(
         has_obstacles: context.input(OBSTACLES.name).is_some(),
         wall_layers: setup.site.obstacles.wall_layers.clone(),
         size: setup.site.size(),
-        map_bounds: region::map_bounds(&setup.site),
+        room_bounds: region::room_bounds(&setup.site),
         fractions: evaluation.totals.seen_and_surrounded(),
     };
     let mut outcome = Outcome {

@@ -9,6 +9,7 @@ use super::rooms::Rooms;
 use super::site::Site;
 use octant_data::error::{Result, refuse};
 use octant_data::{Bounds, Unit, round_number_below};
+use octant_gpu::Gpu;
 
 #[derive(Default)]
 pub struct ScoredRegion {
@@ -26,13 +27,16 @@ pub fn default_door(site: &Site) -> f64 {
     }
 }
 
-/// The bounds of the map, in the obstacles' coordinates.
-pub fn map_bounds(site: &Site) -> Bounds {
-    Bounds::around(site.extent.corners().map(|corner| site.lattice.world(corner))).unwrap_or(site.extent)
+/// The bounds within which rooms are found, in the obstacles' coordinates. They are the plan's own, so that the rooms
+/// stay as they are while a sensor moves outside the plan.
+pub fn room_bounds(site: &Site) -> Bounds {
+    let of_plan = site.obstacles.bounds.filter(|_| !site.is_raster()).map(|bounds| site.lattice.around(bounds));
+    let extent = of_plan.filter(|extent| extent.size().truncate().min_element() > 0.0).unwrap_or(site.extent);
+    Bounds::around(extent.corners().map(|corner| site.lattice.world(corner))).unwrap_or(extent)
 }
 
-pub async fn rooms(site: &Site, params: &Params) -> Result<Rc<Rooms>> {
-    let bounds = map_bounds(site);
+pub async fn rooms(gpu: &Gpu, site: &Site, params: &Params) -> Result<Rc<Rooms>> {
+    let bounds = room_bounds(site);
     let door = params.door.unwrap_or(default_door(site));
     let key = (
         bounds,
@@ -43,11 +47,11 @@ pub async fn rooms(site: &Site, params: &Params) -> Result<Rc<Rooms>> {
         params.threshold,
         params.opacity,
     );
-    site.obstacles.intermediates.keyed(key, async { Ok(Rooms::find(&site.barriers(), bounds, door)) }).await
+    site.obstacles.intermediates.keyed(key, async { Rooms::find(gpu, &site.barriers(), bounds, door).await }).await
 }
 
 impl ScoredRegion {
-    pub async fn new(site: &Site, params: &Params) -> Result<Self> {
+    pub async fn new(gpu: &Gpu, site: &Site, params: &Params) -> Result<Self> {
         let mut region = Self::default();
         if params.outline.len() > 2 {
             region.rings.push(params.outline.iter().chain(params.outline.first()).map(PlanPoint::at).collect());
@@ -55,7 +59,7 @@ impl ScoredRegion {
         }
         let is_plan = !site.obstacles.is_3d() && !site.obstacles.is_terrain();
         if is_plan && (params.indoors || !params.rooms.is_empty()) {
-            let rooms = rooms(site, params).await?;
+            let rooms = rooms(gpu, site, params).await?;
             let points: Vec<DVec2> = params.rooms.iter().map(PlanPoint::at).collect();
             // The cache entry keeps the rooms alive, so no other rooms can reuse the address in the key.
             let key = (Rc::as_ptr(&rooms), points.clone());

@@ -8,7 +8,9 @@ use std::collections::VecDeque;
 use glam::{DVec2, IVec2};
 
 use super::segment::Wall;
+use octant_data::error::Result;
 use octant_data::{Bounds, rings};
+use octant_gpu::Gpu;
 
 const CELLS_ACROSS: f64 = 900.0;
 const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
@@ -33,7 +35,7 @@ pub struct Rooms {
 }
 
 impl Rooms {
-    pub fn find(walls: &[Wall], bounds: Bounds, door: f64) -> Self {
+    pub async fn find(gpu: &Gpu, walls: &[Wall], bounds: Bounds, door: f64) -> Result<Self> {
         let longest = bounds.size().max_element();
         let door = door.min(longest);
         let cell = longest / CELLS_ACROSS;
@@ -56,19 +58,23 @@ impl Rooms {
         let clearances = rooms.clearances();
         let is_core = |cell: usize| f64::from(clearances[cell]) > door / 2.0 / rooms.cell + 0.5;
         let cores: Vec<bool> = (0..count).map(is_core).collect();
+        gpu.yield_to_page().await?;
         let narrowest = NARROWEST_DOOR * door / 2.0 / rooms.cell + 0.5;
         let mut next_passage = OUTDOORS;
         rooms.label_all(&mut next_passage, |cell| f64::from(clearances[cell]) > narrowest);
         let passages = std::mem::replace(&mut rooms.labels, vec![UNLABELLED; count]);
 
+        gpu.yield_to_page().await?;
         let mut next = OUTDOORS;
         rooms.label_all(&mut next, |cell| cores[cell]);
         let has_door = rooms.doors(next, &passages, next_passage);
+        gpu.yield_to_page().await?;
         let labelled = (0..count).filter(|cell| cores[*cell]).collect();
         rooms.grow(labelled, |_| true);
         rooms.is_indoors = rooms.indoors(has_door);
         rooms.label_all(&mut next, |_| true);
-        rooms
+        gpu.yield_to_page().await?;
+        Ok(rooms)
     }
 
     fn number(&self, cell: IVec2) -> Option<usize> {

@@ -140,14 +140,15 @@ impl CoverageSetup {
                 .await?;
 
         if input_sensor_count == 0 && !sensors.is_empty() && !context.settings.contains_key("list") {
-            let rooms = if site.obstacles.name() == "plan" { Some(region::rooms(&site, &params).await?) } else { None };
+            let rooms =
+                if site.obstacles.name() == "plan" { Some(region::rooms(gpu, &site, &params).await?) } else { None };
             let is_free =
                 |at: DVec3| !site.is_in_wall(at) && rooms.as_ref().is_none_or(|rooms| rooms.holds(at.truncate()));
             sensors.iter_mut().for_each(|starter| find_room(starter, site.size() / 200.0, is_free));
             params.list = Some(sensors.clone());
         }
         let automatic = fill_in(gpu, &site, &mut params);
-        let region = ScoredRegion::new(&site, &params).await?;
+        let region = ScoredRegion::new(gpu, &site, &params).await?;
         Ok(Self {
             params,
             automatic,
@@ -206,7 +207,8 @@ impl CoverageSetup {
                 survey.compute_depths(&page, self.is_in_space()).await?;
                 tally.add(survey, &page).await?;
             }
-            Ok((survey.results.clone(), tally.read(gpu, viewpoints.sensors).await?))
+            let totals = survey.end_with(tally.read(gpu, viewpoints.sensors)).await?;
+            Ok((survey.results.clone(), totals))
         });
         let (results, totals) = surveyed.await?;
         Ok(Evaluation { targets, results, totals })

@@ -26,6 +26,9 @@ pub struct Survey<'a> {
     /// The most viewpoints in one dispatch.
     pub batch_size: u32,
     pub cache: ViewshedCache,
+    pub watch: LoopWatch,
+    /// What the watch says, once it has been read at the end of the work.
+    pub were_loops_truncated: Option<bool>,
 }
 
 pub fn range_bindings(targets: &Range<usize>, page: &Range<usize>) -> Bindings {

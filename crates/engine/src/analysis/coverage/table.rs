@@ -268,9 +268,8 @@ pub fn to_points(sensors: &[Sensor], other_columns: &[Array], shape: &TrueShape)
     add("path", &|index, _| (sensors[index].corners().len() > 2).then_some(index as f64 + 1.0));
     add("weak", &|index, _| sensors[index].mode.map(|mode| f64::from(mode == SegmentMode::Weak)));
     add("off", &|index, _| sensors[index].off.then_some(1.0));
-    if let Some(to_degrees) =
-        Conversion::to_degrees(&shape.frame).prepare().ok().filter(|_| !shape.frame.is_in_degrees())
-    {
+    let is_projected = shape.frame.crs.is_some() && !shape.frame.is_in_degrees();
+    if let Some(Ok(to_degrees)) = is_projected.then(|| Conversion::to_degrees(&shape.frame).prepare()) {
         let degrees: Vec<_> = rows.iter().map(|(_, start, _)| to_degrees.convert(*start / shape.scale)).collect();
         for (axis, name) in IN_DEGREES.into_iter().enumerate() {
             let values: Vec<f64> = degrees.iter().map(|target| to_decimals(target[axis], 1.5e-7)).collect();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use futures::future::try_join;
 use glam::IVec4;
 
 use super::problem::CoverageProblem;
@@ -29,7 +30,11 @@ impl<'a> CoverageProblem<'a> {
             let watch = LoopWatch::new(gpu)?;
             let mut survey = self.begin(gpu, job, &watch, batch_size).await?;
             let found = work(&mut survey).await?;
-            if !watch.were_truncated(gpu).await? {
+            let were_truncated = match survey.were_loops_truncated {
+                Some(known) => known,
+                None => watch.were_truncated(gpu).await?,
+            };
+            if !were_truncated {
                 survey.cache.keep(self);
                 return Ok(found);
             }
@@ -55,7 +60,19 @@ impl<'a> CoverageProblem<'a> {
             activity,
             targets.count as u64 * (viewpoints.all.len() * (self.line_cost() + 2)) as u64,
         );
-        let mut survey = Survey { gpu, job, problem: self, results, shared, pacer, batch_size, cache };
+        let watch = watch.clone();
+        let mut survey = Survey {
+            gpu,
+            job,
+            problem: self,
+            results,
+            shared,
+            pacer,
+            batch_size,
+            cache,
+            watch,
+            were_loops_truncated: None,
+        };
 
         let all = 0..targets.count;
         let border_buffer = gpu.upload(borders)?;
@@ -82,6 +99,13 @@ impl<'a> CoverageProblem<'a> {
 }
 
 impl Survey<'_> {
+    /// Awaits the read that ends the work, and checks the loops in the same wait for the GPU.
+    pub async fn end_with<T>(&mut self, read: impl Future<Output = Result<T>>) -> Result<T> {
+        let (value, were_truncated) = try_join(read, self.watch.were_truncated(self.gpu)).await?;
+        self.were_loops_truncated = Some(were_truncated);
+        Ok(value)
+    }
+
     pub async fn trace(&mut self, targets: Range<usize>) -> Result<MaskPage> {
         let gpu = self.gpu;
         let CoverageProblem { site, viewpoints, .. } = self.problem;

@@ -75,7 +75,9 @@ pub async fn add(context: &Context<'_>, sources: &Sources, params: &Params, outc
     };
     let shown = outcome.result.presentation();
     let presentation = Presentation { kind: Kind::Field, is_2d: shown.is_2d && grid.dims.z == 1, ..shown.clone() };
+    gpu.yield_to_page().await?;
     let mut field = ResidentField::holding(Rc::new(Dataset::Field(field)), presentation)?;
+    gpu.yield_to_page().await?;
     for channel in &mut field.channels {
         let size = |value: &Vec4| {
             if channel.is_vector {

@@ -6,7 +6,7 @@
 
 mod bodies;
 mod direct;
-mod expansion;
+pub mod expansion;
 mod fmm;
 mod grid;
 mod grouped;

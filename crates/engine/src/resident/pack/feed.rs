@@ -11,12 +11,19 @@ use octant_data::Dataset;
 use octant_data::error::{Error, Result};
 use octant_gpu::Buffer;
 
+pub const ITEMS_PER_PORTION: usize = 1 << 19;
+
 /// Returns a channel's values at a range of a field's points, laid out as in a `Column` and in the channel's scale.
 pub type FieldValues = dyn Fn(usize, Range<usize>) -> Result<Buffer<f32>>;
 
 /// Where a resident source gets its data.
 pub trait Feed: std::any::Any {
     fn portion(&self, portion: Portion) -> LocalBoxFuture<'_, Result<Vec<u8>>>;
+
+    /// How many portions it pays to ask for at one time.
+    fn portions_at_once(&self) -> usize {
+        1
+    }
 
     /// The dataset in full precision, with every array.
     fn whole(&self) -> LocalBoxFuture<'_, Result<Rc<Dataset>>>;
@@ -63,6 +70,14 @@ pub enum Portion {
         image: SizedImage,
         texels: Range<usize>,
     },
+}
+
+impl Portion {
+    /// For a cloud in parts of `capacity` points, the rows whose vertices or values the portion holds.
+    pub fn rows(&self, capacity: usize) -> Option<Range<usize>> {
+        let (Portion::Vertices { part, vertices } | Portion::Values { part, vertices, .. }) = self else { return None };
+        Some(part * capacity + vertices.start..part * capacity + vertices.end)
+    }
 }
 
 /// An image at the size of its largest mipmap level.

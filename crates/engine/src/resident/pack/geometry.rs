@@ -2,23 +2,29 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
-use glam::{DAffine3, DVec3};
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, ready};
+use glam::{DAffine3, DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::feed::{Portion, out_of_step};
+use super::kept_pieces::KeptPieces;
 use super::quantity::{MATERIAL_COLOUR, Quantity, QuantityReader, ValueOwner};
 use super::roles::Roles;
 use super::spread::{Outskirts, PointSpread, PointSurvey};
+use super::survey::{Fences, PieceSurvey, SourceSurvey, SurveyTask, pieces_of};
 use super::texture::{self, TexelPacker, TextureOutline};
 use crate::spatial::{MAX_COORDINATE, Vertex};
 use octant_data::error::Result;
+use octant_data::random::sample_indices;
 use octant_data::{Array, Bounds, Dataset, Kind, Material, Mesh, Points, WithheldFlag};
 use octant_formats::LoadedSource;
 use octant_gpu::MISSING;
 
-/// The number of points that are surveyed at a time, for a scan that is not held in memory.
-const PIECE: usize = 1 << 20;
+/// About this many of a source's points are drawn while it loads.
+const PREVIEW_POINTS: usize = 200_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum GeometryForm {
@@ -60,8 +66,17 @@ enum Selection {
     Patch { points: Vec<u32>, indices: Vec<u32> },
 }
 
+/// What spares the packer from reading a scan that stays in its file more often than it must.
+#[derive(Default)]
+pub struct ScanAids {
+    /// The scan's survey, if it was made elsewhere.
+    pub survey: Option<SourceSurvey>,
+    pub kept: Rc<KeptPieces>,
+}
+
 pub struct GeometryPacker {
     pub source: LoadedSource,
+    kept: Rc<KeptPieces>,
     selections: Vec<Selection>,
     readers: Vec<QuantityReader>,
     texels: TexelPacker,
@@ -73,9 +88,19 @@ pub struct GeometryPacker {
 }
 
 impl GeometryPacker {
-    pub fn new(source: LoadedSource, capacity: usize) -> Result<Self> {
+    pub fn new(source: LoadedSource, capacity: usize, aids: ScanAids) -> Result<Self> {
+        let mut packer = Self::unsurveyed(source, capacity, aids.kept)?;
+        let SourceSurvey { spread, values } = aids.survey.map_or_else(|| packer.survey_all(), Ok)?;
+        packer.spread = spread;
+        packer.readers.iter_mut().zip(values).for_each(|(reader, stats)| reader.stats = stats);
+        Ok(packer)
+    }
+
+    /// A packer that can only survey.
+    pub fn unsurveyed(source: LoadedSource, capacity: usize, kept: Rc<KeptPieces>) -> Result<Self> {
         let mut packer = Self {
             source,
+            kept,
             selections: Vec::new(),
             readers: Vec::new(),
             texels: TexelPacker::default(),
@@ -96,7 +121,7 @@ impl GeometryPacker {
         };
         let elements = packer.element_arrays();
         let materials = packer.mesh().map_or(&[][..], |mesh| &mesh.materials);
-        let (mut readers, is_planar) = packer.with_points(0..0, |points, _| {
+        let (readers, is_planar) = packer.with_points(0..0, |points, _| {
             let mut readers = QuantityReader::all(&points.attributes, ValueOwner::Point, &[]);
             readers.extend(QuantityReader::all(elements, ValueOwner::Element, materials));
             readers.extend(
@@ -104,56 +129,52 @@ impl GeometryPacker {
             );
             (readers, points.planar)
         })?;
-        // Unused vertices are never uploaded, so they must not affect the frame, the bounds or the range of heights.
-        let used = packer.mesh().zip(packer.is_used.as_ref()).map(|(mesh, is_used)| {
-            let positions = mesh.points.position.iter().zip(is_used);
-            Points::new(positions.filter(|(_, is_used)| **is_used).map(|(position, _)| *position).collect())
-        });
-        let mut survey = PointSurvey::of(used.as_ref().map_or(count, |used| used.position.len()));
-        let step = if packer.dataset().is_some() { count.max(1) } else { PIECE };
-        for first in (0..count).step_by(step) {
-            packer.with_points(first..count.min(first + step), |points, _| -> Result<()> {
-                let placed = used.as_ref().unwrap_or(points);
-                match packer.withheld {
-                    Some(flag) => survey.add(&flag.visible_positions(points)?),
-                    None => survey.add(&placed.position),
-                }
-                for reader in &mut readers {
-                    match reader.owner {
-                        ValueOwner::Point if reader.is_height() => reader.survey(placed, &[], placed.position.len()),
-                        ValueOwner::Point => reader.survey(points, &points.attributes, points.position.len()),
-                        ValueOwner::Element => reader.survey(points, elements, elements.first().map_or(0, Array::len)),
-                    }
-                }
-                Ok(())
-            })??;
-        }
-        let is_cloud = !matches!(packer.dataset(), Some(Dataset::Mesh(_) | Dataset::Lines(_)));
-        let (bulk, outskirts) = match survey.inner_fence() {
-            Some(inner_fence) => packer.survey_outskirts(inner_fence, survey.fence().filter(|_| is_cloud))?,
-            None => (None, Outskirts::default()),
-        };
-        Ok(Self { readers, spread: survey.finish(bulk, outskirts), is_planar, ..packer })
+        Ok(Self { readers, is_planar, ..packer })
     }
 
-    /// Finds the box around the points within `fence`, and samples the points outside `inner_fence`. This takes a
-    /// second pass, which only a source with points far from the rest needs.
-    fn survey_outskirts(&self, inner_fence: Bounds, fence: Option<Bounds>) -> Result<(Option<Bounds>, Outskirts)> {
+    fn survey_all(&self) -> Result<SourceSurvey> {
         let count = self.source.point_count();
-        let mut bounds = None;
-        let mut outskirts = Outskirts::default();
-        for start in (0..count).step_by(PIECE) {
-            let rows = start..count.min(start + PIECE);
-            let own = self.with_points(rows.clone(), |points, first| {
-                let used = rows.filter(|&row| self.is_used.as_ref().is_none_or(|is_used| is_used[row]));
-                let visible = used.map(|row| row - first).filter(|&point| !self.is_withheld(points, point));
-                let positions = visible.map(|point| points.position[point]);
-                positions.clone().filter(|at| !inner_fence.contains(*at)).for_each(|at| outskirts.add(at));
-                fence.and_then(|fence| Bounds::around(positions.filter(|at| fence.contains(*at))))
-            })?;
-            bounds = own.into_iter().chain(bounds).reduce(Bounds::union);
+        let pieces = if self.dataset().is_some() { Vec::from_iter(Some(0..count)) } else { pieces_of(count) };
+        let is_cloud = !matches!(self.dataset(), Some(Dataset::Mesh(_) | Dataset::Lines(_)));
+        let run = |task| -> LocalBoxFuture<_> { Box::pin(ready(self.survey(task))) };
+        // No task waits, but a stream of futures still pauses now and then to let other work run.
+        let mut gathering = std::pin::pin!(SourceSurvey::gather(pieces, is_cloud, &run));
+        loop {
+            if let Some(survey) = gathering.as_mut().now_or_never() {
+                return survey;
+            }
         }
-        Ok((bounds, outskirts))
+    }
+
+    /// Does one task of a survey. A source that is held in memory is surveyed as one piece.
+    pub fn survey(&self, SurveyTask { rows, fences }: SurveyTask) -> Result<PieceSurvey> {
+        self.with_points(rows, |points, _| {
+            // Unused vertices are never uploaded, so they must not affect the frame, the bounds or the range of heights.
+            let used = self.is_used.as_ref().map(|is_used| {
+                let positions = points.position.iter().zip(is_used);
+                Points::new(positions.filter(|(_, is_used)| **is_used).map(|(position, _)| *position).collect())
+            });
+            let placed = used.as_ref().unwrap_or(points);
+            let visible = self.withheld.map(|flag| flag.visible_positions(points)).transpose()?;
+            let positions = visible.as_deref().unwrap_or(&placed.position);
+            if let Some(fences) = fences {
+                return Ok(survey_outskirts(positions, fences));
+            }
+            let elements = self.element_arrays();
+            let stats = |reader: &QuantityReader| match reader.owner {
+                ValueOwner::Point if reader.is_height() => reader.survey(placed, &[], placed.position.len()),
+                ValueOwner::Point => reader.survey(points, &points.attributes, points.position.len()),
+                ValueOwner::Element => reader.survey(points, elements, elements.first().map_or(0, Array::len)),
+            };
+            let total = used.as_ref().map_or(self.source.point_count(), |used| used.position.len());
+            let previewed =
+                if self.dataset().is_some() { 0 } else { positions.len().div_ceil(total / PREVIEW_POINTS + 1) };
+            Ok(PieceSurvey::First {
+                points: PointSurvey::of(positions, total),
+                values: self.readers.iter().map(stats).collect(),
+                preview: sample_indices(positions.len(), previewed).map(|row| positions[row]).collect(),
+            })
+        })?
     }
 
     fn dataset(&self) -> Option<&Dataset> {
@@ -171,7 +192,7 @@ impl GeometryPacker {
     /// Calls `read` with a run of points that includes `wanted`, and with the index of the run's first point.
     fn with_points<T>(&self, wanted: Range<usize>, read: impl FnOnce(&Points, usize) -> T) -> Result<T> {
         match &self.source {
-            LoadedSource::Points(pieces) => Ok(read(&pieces.piece(wanted.clone())?, wanted.start)),
+            LoadedSource::Points(pieces) => self.kept.read(pieces, wanted).map(|(points, first)| read(&points, first)),
             _ => Ok(read(self.dataset().and_then(Dataset::points).ok_or_else(out_of_step)?, 0)),
         }
     }
@@ -263,15 +284,23 @@ impl GeometryPacker {
             Portion::Vertices { part, vertices } => {
                 let PointSpread { centre, scale, .. } = self.spread;
                 let mut packed = Vec::with_capacity(vertices.len());
-                let limit = DVec3::splat(MAX_COORDINATE);
+                // This uses scalars, because a build that is optimised for size calls a function for each vector
+                // operation.
+                let local = |offset: f64, scale: f64| (offset / scale).clamp(-MAX_COORDINATE, MAX_COORDINATE) as f32;
                 self.for_vertices(part, vertices, |points, point, element| {
-                    packed.push(match points.position[point] {
-                        position if position.is_finite() && !self.is_withheld(points, point) => {
-                            let local = ((position - centre) / scale).clamp(-limit, limit);
-                            Vertex { position: local.as_vec3(), line: element as u32 }
-                        }
-                        _ => Vertex { line: Vertex::ABSENT, ..Vertex::default() },
-                    });
+                    let DVec3 { x, y, z } = points.position[point];
+                    packed.push(
+                        if x.is_finite() && y.is_finite() && z.is_finite() && !self.is_withheld(points, point) {
+                            let position = Vec3::new(
+                                local(x - centre.x, scale.x),
+                                local(y - centre.y, scale.y),
+                                local(z - centre.z, scale.z),
+                            );
+                            Vertex { position, line: element as u32 }
+                        } else {
+                            Vertex { line: Vertex::ABSENT, ..Vertex::default() }
+                        },
+                    );
                 })?;
                 Ok(bytemuck::pod_collect_to_vec(&packed))
             }
@@ -339,6 +368,14 @@ impl Selection {
         };
         PartSize { vertices, repeated, indices }
     }
+}
+
+fn survey_outskirts(positions: &[DVec3], fences: Fences) -> PieceSurvey {
+    let positions = positions.iter().copied();
+    let mut outskirts = Outskirts::default();
+    positions.clone().filter(|at| !fences.inner.contains(*at)).for_each(|at| outskirts.add(at));
+    let bulk = fences.outer.and_then(|fence| Bounds::around(positions.filter(|at| fence.contains(*at))));
+    PieceSurvey::Second { bulk, outskirts }
 }
 
 /// Whether a triangle uses each vertex. It is `None` if all the vertices are used, or if there are no triangles.

@@ -4,24 +4,28 @@
 mod feed;
 mod field;
 mod geometry;
+mod kept_pieces;
 mod outline;
 mod precision;
 mod quantity;
 mod roles;
 mod spread;
+mod survey;
 mod texture;
 
 use std::rc::Rc;
 
-pub use feed::{Feed, FieldValues, Portion, SizedImage};
+pub use feed::{Feed, FieldValues, ITEMS_PER_PORTION, Portion, SizedImage};
 use futures::future::{LocalBoxFuture, lazy};
-pub use geometry::{GeometryForm, GeometryOutline};
+pub use geometry::{GeometryForm, GeometryOutline, ScanAids};
 use glam::DVec3;
+pub use kept_pieces::KeptPieces;
 pub use outline::{Body, Outline, Presentation};
 pub use precision::{ExactValue, Precision};
 pub use quantity::{MATERIAL_COLOUR, Meaning, Quantity};
 pub use roles::Roles;
 pub use spread::NO_DATA;
+pub use survey::{PieceSurvey, SourceSurvey, SurveyTask, pieces_of};
 pub use texture::{TextureCorner, TextureOutline};
 
 pub(super) use self::field::{FieldPacker, HIDDEN_CELLS};
@@ -48,23 +52,28 @@ impl Packer {
     /// Prepares a source for upload. `capacity` is the maximum number of vertices in a part. `columns` names the
     /// columns of a table that give the position.
     pub fn new(source: &LoadedSource, capacity: usize, columns: Option<&str>) -> Result<Self> {
+        Self::with_aids(source, capacity, columns, ScanAids::default())
+    }
+
+    pub fn with_aids(source: &LoadedSource, capacity: usize, columns: Option<&str>, aids: ScanAids) -> Result<Self> {
         let source = &source.without_hidden()?;
         let mut presentation = Presentation::of(source.kind());
         let mut warnings = Vec::new();
         let geometry = |shown: Dataset| {
-            GeometryPacker::new(LoadedSource::Whole(Rc::new(shown)), capacity).map(PackerKind::Geometry)
+            GeometryPacker::new(LoadedSource::Whole(Rc::new(shown)), capacity, ScanAids::default())
+                .map(PackerKind::Geometry)
         };
         let field = || PackerKind::Field(FieldPacker(source.clone()));
         let mut inner = match source {
             LoadedSource::Field(_) => field(),
-            LoadedSource::Points(_) => PackerKind::Geometry(GeometryPacker::new(source.clone(), capacity)?),
+            LoadedSource::Points(_) => PackerKind::Geometry(GeometryPacker::new(source.clone(), capacity, aids)?),
             LoadedSource::Whole(dataset) => match &**dataset {
                 Dataset::Field(grid) if grid.needs_listed_cells() => {
                     geometry(Dataset::Mesh(grid.to_cells()?.boundary()?))?
                 }
                 Dataset::Field(_) => field(),
                 Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => {
-                    PackerKind::Geometry(GeometryPacker::new(source.clone(), capacity)?)
+                    PackerKind::Geometry(GeometryPacker::new(source.clone(), capacity, ScanAids::default())?)
                 }
                 Dataset::Cells(cells) => match cells.boundary()? {
                     faceless if faceless.triangles.is_empty() => geometry(Dataset::Points(faceless.points))?,
@@ -116,13 +125,18 @@ impl Packer {
     }
 
     /// The same source in another frame. Its points keep their indices.
-    pub fn converted(&self, conversion: &Conversion, capacity: usize) -> Result<Self> {
-        let mut packer = Self::new(&self.source().converted(conversion)?, capacity, None)?;
+    pub fn converted(&self, conversion: &Conversion, capacity: usize, aids: ScanAids) -> Result<Self> {
+        let mut packer = Self::with_aids(&self.source().converted(conversion)?, capacity, None, aids)?;
         let own = &self.outline.presentation;
         let converted = &mut packer.outline.presentation;
         converted.kind = own.kind;
         converted.y_up = own.y_up;
         Ok(packer)
+    }
+
+    /// Does one task of the survey of a scan that stays in its file.
+    pub fn survey(scan: LoadedSource, capacity: usize, kept: Rc<KeptPieces>, task: SurveyTask) -> Result<PieceSurvey> {
+        GeometryPacker::unsurveyed(scan, capacity, kept)?.survey(task)
     }
 
     pub fn pack(&self, portion: Portion) -> Result<Vec<u8>> {

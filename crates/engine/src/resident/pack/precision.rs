@@ -53,7 +53,7 @@ impl ExactValue {
 }
 
 /// Finds the precision of heights, which have no type of their own: LAS gives decimals, and PLY often f32.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct HeightDigits {
     steps_per_unit: f64,
     is_single: bool,
@@ -72,6 +72,11 @@ impl HeightDigits {
             }
             self.steps_per_unit *= 10.0;
         }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.steps_per_unit = self.steps_per_unit.max(other.steps_per_unit);
+        self.is_single &= other.is_single;
     }
 
     /// The precision of the heights seen so far. `size` is the largest magnitude that the GPU holds, in the user's

@@ -71,26 +71,75 @@ pub struct QuantityReader {
     pub name: String,
     pub owner: ValueOwner,
     rule: ReadRule,
-    /// The range of the finite numbers, lengths or colour channels seen so far.
+    pub stats: ValueStats,
+}
+
+/// What is known of a quantity's values, or of those in some rows.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ValueStats {
+    /// The range of the finite numbers, lengths or colour channels.
     range: [f64; 2],
-    /// Whether all values seen so far were integers.
+    /// Whether all values are integers.
     is_whole: bool,
     /// Whether the array has the type f32.
     is_single: bool,
     height_digits: HeightDigits,
 }
 
+impl ValueStats {
+    const NONE: Self = Self {
+        range: [f64::INFINITY, f64::NEG_INFINITY],
+        is_whole: true,
+        is_single: false,
+        height_digits: HeightDigits::NEW,
+    };
+
+    fn add(&mut self, value: f64) {
+        if value.is_finite() {
+            // Comparisons are several times faster in WebAssembly than `min` and `max`, which must handle NaN.
+            if value < self.range[0] {
+                self.range[0] = value;
+            }
+            if value > self.range[1] {
+                self.range[1] = value;
+            }
+            self.is_whole = self.is_whole && value.trunc() == value;
+        }
+    }
+
+    /// Adds all the values of an array. A scan's small integers take a loop of their own type, since they are most of
+    /// its values.
+    fn add_all(&mut self, values: &Values) {
+        let extremes = match values {
+            Values::U8(all) => integer_extremes(all),
+            Values::I8(all) => integer_extremes(all),
+            Values::U16(all) => integer_extremes(all),
+            _ => return (0..values.len()).for_each(|index| self.add(values.number(index))),
+        };
+        extremes.into_iter().flatten().for_each(|extreme| self.add(extreme));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.range = [self.range[0].min(other.range[0]), self.range[1].max(other.range[1])];
+        self.is_whole &= other.is_whole;
+        self.is_single |= other.is_single;
+        self.height_digits.merge(other.height_digits);
+    }
+}
+
+fn integer_extremes<T: Copy + Into<i32>>(values: &[T]) -> Option<[f64; 2]> {
+    let mut min = i32::MAX;
+    let mut max = i32::MIN;
+    for &value in values {
+        min = min.min(value.into());
+        max = max.max(value.into());
+    }
+    (min <= max).then(|| [min.into(), max.into()])
+}
+
 impl QuantityReader {
     fn new(name: impl Into<String>, owner: ValueOwner, rule: ReadRule) -> Self {
-        Self {
-            name: name.into(),
-            owner,
-            rule,
-            range: [f64::INFINITY, f64::NEG_INFINITY],
-            is_whole: true,
-            is_single: false,
-            height_digits: HeightDigits::NEW,
-        }
+        Self { name: name.into(), owner, rule, stats: ValueStats::NONE }
     }
 
     pub fn height() -> Self {
@@ -151,39 +200,49 @@ impl QuantityReader {
         }
     }
 
-    /// Extends the range by the first `count` items.
-    pub fn survey(&mut self, points: &Points, arrays: &[Array], count: usize) {
+    /// The statistics of the first `count` items.
+    pub fn survey(&self, points: &Points, arrays: &[Array], count: usize) -> ValueStats {
+        let mut stats = ValueStats::NONE;
         if let ReadRule::Component { array, .. } = self.rule {
-            self.is_single = matches!(arrays[array].values, Values::F32(_));
+            stats.is_single = matches!(arrays[array].values, Values::F32(_));
         }
-        for item in 0..count {
-            let numbers = self.numbers(points, arrays, item);
-            let size = match self.rule {
-                ReadRule::Vector { .. } => numbers.length(),
-                ReadRule::Colour { .. } => numbers.max_element(),
-                _ => numbers.x,
-            };
-            if size.is_finite() {
-                self.range = [self.range[0].min(size), self.range[1].max(size)];
-                self.is_whole &= size.fract() == 0.0;
-                if self.is_height() {
-                    self.height_digits.add(size);
+        let is_whole_array = |array: usize| arrays[array].components == 1 && arrays[array].len() == count;
+        match self.rule {
+            ReadRule::Height => {
+                for height in points.position[..count].iter().map(|at| at.z).filter(|height| height.is_finite()) {
+                    stats.add(height);
+                    stats.height_digits.add(height);
+                }
+            }
+            ReadRule::Component { array, .. } if is_whole_array(array) => stats.add_all(&arrays[array].values),
+            // Of a colour, only the largest channel matters.
+            ReadRule::Colour { arrays: channels } if channels.into_iter().all(is_whole_array) => {
+                channels.into_iter().for_each(|array| stats.add_all(&arrays[array].values));
+            }
+            _ => {
+                for numbers in (0..count).map(|item| self.numbers(points, arrays, item)) {
+                    stats.add(match self.rule {
+                        ReadRule::Vector { .. } => numbers.length(),
+                        ReadRule::Colour { .. } => numbers.max_element(),
+                        _ => numbers.x,
+                    });
                 }
             }
         }
+        stats
     }
 
     /// Whether the quantity is a colour that shows something. A scan with no colours often stores black.
     pub fn has_colours(&self) -> bool {
         matches!(self.rule, ReadRule::Material { .. })
-            || (matches!(self.rule, ReadRule::Colour { .. }) && self.range[1] > 0.0)
+            || (matches!(self.rule, ReadRule::Colour { .. }) && self.stats.range[1] > 0.0)
     }
 
     pub fn quantity(&self) -> Quantity {
-        let [low, high] = if self.range[0] <= self.range[1] { self.range } else { [0.0; 2] };
+        let [low, high] = if self.stats.range[0] <= self.stats.range[1] { self.stats.range } else { [0.0; 2] };
         let size = low.abs().max(high.abs());
         let holds_classes =
-            self.name.eq_ignore_ascii_case("classification") && self.is_whole && low >= 0.0 && high <= 255.0;
+            self.name.eq_ignore_ascii_case("classification") && self.stats.is_whole && low >= 0.0 && high <= 255.0;
         let (meaning, base, scale) = match &self.rule {
             ReadRule::Colour { .. } | ReadRule::Material { .. } => (Meaning::Colour, 0.0, 1.0),
             ReadRule::Category { numbers, .. } => (Meaning::Category(numbers.keys().cloned().collect()), 0.0, 1.0),
@@ -197,10 +256,10 @@ impl QuantityReader {
         };
         let stored_size = (low - base).abs().max((high - base).abs());
         let precision = match self.rule {
-            ReadRule::Height => self.height_digits.precision(stored_size),
+            ReadRule::Height => self.stats.height_digits.precision(stored_size),
             // A 64-bit integer above 2^53 has already been rounded by its conversion to f64.
             ReadRule::Component { .. } => {
-                Precision::of((self.is_whole && size < 1e15).then_some(1.0), self.is_single, stored_size)
+                Precision::of((self.stats.is_whole && size < 1e15).then_some(1.0), self.stats.is_single, stored_size)
             }
             ReadRule::Vector { .. } => Precision::Double,
             ReadRule::Colour { .. } | ReadRule::Material { .. } | ReadRule::Category { .. } => Precision::Steps(1.0),
@@ -234,7 +293,7 @@ impl QuantityReader {
             }
             // The values reveal their bit depth better than their type does: LAS often keeps 8 bits in a field of 16.
             ReadRule::Colour { .. } => out.push(packed(
-                numbers / [1.0, 255.0].into_iter().find(|full| self.range[1] <= *full).unwrap_or(65_535.0),
+                numbers / [1.0, 255.0].into_iter().find(|full| self.stats.range[1] <= *full).unwrap_or(65_535.0),
             )),
             ReadRule::Material { colours, .. } => out.push(colours.get(numbers.x as usize).copied().unwrap_or(MISSING)),
             ReadRule::Category { array, numbers } => {

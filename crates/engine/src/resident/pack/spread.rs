@@ -7,6 +7,7 @@
 use std::collections::HashSet;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use crate::spatial::coordinate_unit;
 use octant_data::{Bounds, FarPatch, far_patches};
@@ -24,7 +25,7 @@ const FAR: f64 = 256.0;
 /// Among ordinary coordinates, a coordinate larger than this marks a missing value.
 pub const NO_DATA: f64 = 1e15;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct PointSpread {
     pub bounds: Option<Bounds>,
     /// The box around the points that are not strays. None if there are no strays.
@@ -42,7 +43,7 @@ pub struct PointSpread {
 
 /// A sample of the points outside a fence. A patch among these points is too small a fraction of the whole to appear in
 /// the survey's sample.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Outskirts {
     sample: Vec<DVec3>,
     /// One point in 2^`thinning` is taken.
@@ -63,43 +64,65 @@ impl Outskirts {
         }
         self.seen += 1;
         if self.sample.len() > 4 * SAMPLES {
-            self.sample = self.sample.iter().copied().step_by(2).collect();
-            self.thinning += 1;
+            self.halve();
         }
+    }
+
+    /// Adds the sample of later rows, so that both are thinned alike.
+    pub fn merge(&mut self, mut later: Self) {
+        while later.thinning < self.thinning {
+            later.halve();
+        }
+        while self.thinning < later.thinning {
+            self.halve();
+        }
+        self.sample.append(&mut later.sample);
+        if self.sample.len() > 4 * SAMPLES {
+            self.halve();
+        }
+    }
+
+    fn halve(&mut self) {
+        self.sample = self.sample.iter().copied().step_by(2).collect();
+        self.thinning += 1;
     }
 }
 
-/// Accumulates statistics of the points, one piece at a time.
+/// Statistics of the positions in some rows. Surveys of consecutive rows merge into the survey of them all.
+#[derive(Serialize, Deserialize)]
 pub struct PointSurvey {
     spread: PointSpread,
-    /// Each run of this many rows contributes at most one point to the sample.
-    run_length: usize,
     /// The sampled points. They are distinct, so that any number of null returns count only once.
     sample: Vec<DVec3>,
-    sampled: HashSet<[u64; 3]>,
 }
 
 impl PointSurvey {
-    pub fn of(count: usize) -> Self {
-        Self {
-            spread: PointSpread { is_single_precision: true, ..PointSpread::default() },
-            run_length: count.div_ceil(SAMPLES).max(1),
-            sample: Vec::new(),
-            sampled: HashSet::new(),
+    /// Surveys `positions`, which are some of a source's `total` points.
+    pub fn of(positions: &[DVec3], total: usize) -> Self {
+        let mut sampled = HashSet::new();
+        let mut sample = Vec::new();
+        // Each run of rows contributes at most one point to the sample.
+        for run in positions.chunks(total.div_ceil(SAMPLES).max(1)) {
+            let mut candidates = run.chunk_by(PartialEq::eq).map(|equal| equal[0]).filter(|point| point.is_finite());
+            sample.extend(candidates.find(|point| sampled.insert(bits(point))));
         }
+        let (bounds, absent) = bounds_and_absent(positions);
+        let is_single_precision =
+            positions.iter().all(|position| position.as_vec3().as_dvec3() == *position || !position.is_finite());
+        Self { spread: PointSpread { bounds, absent, is_single_precision, ..PointSpread::default() }, sample }
     }
 
-    pub fn add(&mut self, positions: &[DVec3]) {
+    pub fn merge(&mut self, later: &Self) {
         let spread = &mut self.spread;
-        spread.bounds =
-            Bounds::around(positions.iter().copied()).into_iter().chain(spread.bounds).reduce(Bounds::union);
-        spread.absent += positions.iter().filter(|position| !position.is_finite()).count();
-        spread.is_single_precision = spread.is_single_precision
-            && positions.iter().all(|position| position.as_vec3().as_dvec3() == *position || !position.is_finite());
-        for run in positions.chunks(self.run_length) {
-            let mut candidates = run.chunk_by(PartialEq::eq).map(|equal| equal[0]).filter(|point| point.is_finite());
-            self.sample.extend(candidates.find(|point| self.sampled.insert(point.to_array().map(f64::to_bits))));
-        }
+        spread.bounds = later.spread.bounds.into_iter().chain(spread.bounds).reduce(Bounds::union);
+        spread.absent += later.spread.absent;
+        spread.is_single_precision &= later.spread.is_single_precision;
+        let sampled: HashSet<[u64; 3]> = self.sample.iter().map(bits).collect();
+        self.sample.extend(later.sample.iter().filter(|point| !sampled.contains(&bits(point))));
+    }
+
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.spread.bounds
     }
 
     /// The box outside which points are strays, or `None` if no point lies outside.
@@ -191,4 +214,34 @@ impl PointSurvey {
         }
         ranked.into_iter().map(|(value, weight)| (value, weight / total)).collect()
     }
+}
+
+fn bits(point: &DVec3) -> [u64; 3] {
+    point.to_array().map(f64::to_bits)
+}
+
+/// The box around the finite positions, and the number of the others. This uses scalars, because a build that is
+/// optimised for size calls a function for each vector operation.
+fn bounds_and_absent(positions: &[DVec3]) -> (Option<Bounds>, usize) {
+    let mut min = DVec3::INFINITY;
+    let mut max = DVec3::NEG_INFINITY;
+    let mut absent = 0;
+    let widen = |min: &mut f64, max: &mut f64, value: f64| {
+        if value < *min {
+            *min = value;
+        }
+        if value > *max {
+            *max = value;
+        }
+    };
+    for &DVec3 { x, y, z } in positions {
+        if x.is_finite() && y.is_finite() && z.is_finite() {
+            widen(&mut min.x, &mut max.x, x);
+            widen(&mut min.y, &mut max.y, y);
+            widen(&mut min.z, &mut max.z, z);
+        } else {
+            absent += 1;
+        }
+    }
+    ((absent < positions.len()).then_some(Bounds { min, max }), absent)
 }

@@ -133,7 +133,7 @@ fn room_check(evidence: &Evidence, blocking: &ExactObstacles, params: &Params) -
         ExactObstacles::Pixels(image, costs) => pixel_borders(image, costs),
         ExactObstacles::Triangles(..) | ExactObstacles::Ground(_) => return None,
     };
-    Some(RoomCheck::new(&walls, evidence.map_bounds, params))
+    Some(RoomCheck::new(&walls, evidence.room_bounds, params))
 }
 
 fn blocking<'a>(evidence: &Evidence, obstacles: &'a Dataset, params: &Params, size: f64) -> Result<ExactObstacles<'a>> {

@@ -1,6 +1,8 @@
 //! Places seeds on shapes, and gives the handles that move the shapes. Volumes are filled by rejection sampling of a
 //! Halton sequence (Halton, 1960).
 
+use std::sync::LazyLock;
+
 use glam::DVec3;
 
 use super::curve::Curve;
@@ -107,6 +109,15 @@ fn halton(mut index: u64, base: u64) -> f64 {
     mirrored as f64 / size as f64
 }
 
+/// A candidate seed's place in the unit cube, and the draw that decides whether the candidate is accepted.
+fn candidate(index: u64) -> (DVec3, f64) {
+    (DVec3::from([2, 3, 5].map(|base| halton(index + 1, base))), halton(index + 1, 7))
+}
+
+/// The first candidates nearly always suffice, and are needed again at each step of a drag.
+static FIRST_CANDIDATES: LazyLock<Vec<(DVec3, f64)>> =
+    LazyLock::new(|| (0..CANDIDATES_PER_ROUND as u64).map(candidate).collect());
+
 /// The `index`th of `count` even steps from 0 to 1. A single step is in the middle.
 fn fraction(index: usize, count: usize) -> f64 {
     if count > 1 { index as f64 / (count - 1) as f64 } else { 0.5 }
@@ -175,10 +186,11 @@ impl SeedPlacer<'_> {
         let mut high_speed = None;
         for first in (0..(1 << 22) + 2000 * count as u64).step_by(round) {
             self.job.progress("Placing seeds", seeds.len() as f64 / count as f64)?;
-            let candidate = |i: u64| {
-                (region.min + DVec3::from([2, 3, 5].map(|base| halton(i + 1, base))) * region.size(), halton(i + 1, 7))
+            let in_region = |number: u64| {
+                let (place, draw) = FIRST_CANDIDATES.get(number as usize).copied().unwrap_or_else(|| candidate(number));
+                (region.min + place * region.size(), draw)
             };
-            let candidates = (first..first + round as u64).map(candidate).filter(|(index, _)| in_ball(*index));
+            let candidates = (first..first + round as u64).map(in_region).filter(|(index, _)| in_ball(*index));
             let (indices, draws): (Vec<_>, Vec<_>) = candidates.unzip();
             let speeds = self.samples.read_at(self.gpu, &indices, false).await?;
             let high_speed = *high_speed.get_or_insert_with(|| self.high_speed_among(&speeds));

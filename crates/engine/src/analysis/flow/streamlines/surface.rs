@@ -123,14 +123,24 @@ async fn claims(gpu: &Gpu, lines: &Geometry, curve: &Curve, fractions: &[f64]) -
 /// not join two neighbouring lines is listed too.
 fn strip_triangles(triangles: &[[u32; 3]], offsets: &[u64], pairs: &[[usize; 2]], sample_offsets: &[u64]) -> Array {
     let mut rows: Vec<u32> = Vec::new();
+    let mut line_of_vertex = Vec::new();
+    for (line, &end) in offsets.iter().skip(1).enumerate() {
+        line_of_vertex.resize(end as usize, line as u32);
+    }
+    let mut pairs_from = vec![Vec::new(); offsets.len()];
+    for (pair, [left, _]) in pairs.iter().enumerate() {
+        pairs_from[*left].push(pair);
+    }
+    let past_the_end = offsets.len() - 1;
     for corners in triangles {
-        let lines = corners.map(|corner| offsets.partition_point(|start| *start <= corner.into()) - 1);
+        let lines =
+            corners.map(|corner| line_of_vertex.get(corner as usize).map_or(past_the_end, |line| *line as usize));
         let left = lines[0].min(lines[1]).min(lines[2]);
         if lines[0].max(lines[1]).max(lines[2]) != left + 1 {
             rows.extend([0, ELSEWHERE, ELSEWHERE, ELSEWHERE]);
             continue;
         }
-        for pair in (0..pairs.len()).filter(|pair| pairs[*pair][0] == left) {
+        for &pair in &pairs_from[left] {
             rows.push(pair as u32);
             rows.extend(corners.map(|corner| (u64::from(corner) - offsets[left] + sample_offsets[2 * pair]) as u32));
         }

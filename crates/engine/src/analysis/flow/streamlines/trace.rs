@@ -30,6 +30,8 @@ const SOFTWARE_MESH_LIMITS: (u64, u32) = (96, 3000);
 const SATURATING_TRACKS: u64 = 1024;
 const FIRST_SLOTS_PER_TRACK: usize = 33;
 const FIRST_SLOTS_IN_ALL: usize = 1 << 20;
+/// The endings of up to this many tracks are read with each slice, which costs less than one more wait at the end.
+const FEW_TRACKS: usize = 1 << 14;
 const GATHER_TEAM: usize = 16;
 
 shader_struct! {
@@ -285,7 +287,9 @@ impl<'a> Tracer<'a> {
         let count = seeds.len() * params.direction.tracks_per_line();
         let tracks = gpu.buffer::<Track>(count)?;
         let live = gpu.buffer::<u32>(count)?;
-        let endings = gpu.buffer(count)?;
+        // The extra place at the end takes the number of tracks that are still going.
+        let endings = gpu.buffer::<Ending>(count + 1)?;
+        let mut known_endings = None;
         let state = self
             .shared
             .clone()
@@ -324,7 +328,13 @@ impl<'a> Tracer<'a> {
             gpu.kernel(&FLAG_GOING).with(&bindings).run(going)?;
             gpu.scan(&goes_on)?;
             gpu.kernel(&RELIST).with(&bindings).run(going)?;
-            going = gpu.last(&goes_on).await? as usize;
+            going = if count <= FEW_TRACKS {
+                gpu.copy(&goes_on.cast(), going - 1..going, &endings, count);
+                let read = known_endings.insert(gpu.read(&endings).await?);
+                read.pop().map_or(0, |Ending(going)| going as usize)
+            } else {
+                gpu.last(&goes_on).await? as usize
+            };
             slicer.end(width * u64::from(slice.attempts));
             attempted += u64::from(slice.attempts);
             outputs.push(output);
@@ -332,7 +342,10 @@ impl<'a> Tracer<'a> {
         if gpu.is_software() {
             watch.require_complete(gpu).await?;
         }
-        Ok((outputs, gpu.read(&endings).await?))
+        match known_endings {
+            Some(endings) => Ok((outputs, endings)),
+            None => Ok((outputs, gpu.read_range(&endings, 0..count).await?)),
+        }
     }
 
     /// Plans a slice with as many step attempts as there is time and memory for.

@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::setup::{CHECKED_RAYS, DISTINCT_RAYS, Params, SETUPS, TESTS, rays};
+use super::setup::{CHECKED_RAYS, DISTINCT_RAYS, Params, SETUPS, TESTS, names, per_second, rays};
 use crate::analysis::Context;
 use crate::spatial::Vertex;
 use crate::spatial::bvh::Bvh;
@@ -110,7 +110,11 @@ pub async fn all(
             times.push(seconds);
         }
         times.sort_by(f64::total_cmp);
-        rates.push(count as f64 * bvh.triangle_count() as f64 / times[times.len() / 2]);
+        let rate = count as f64 * bvh.triangle_count() as f64 / times[times.len() / 2];
+        if options == 0 {
+            context.job.add_interim_result(names(test).1.to_owned(), format!("{} tests/s", per_second(rate)));
+        }
+        rates.push(rate);
     }
     Ok((count, rates, all_tallies))
 }

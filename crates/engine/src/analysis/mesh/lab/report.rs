@@ -5,21 +5,10 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::cpu::THREADS;
-use super::setup::{Findings, SETUPS, TESTS};
+use super::setup::{Findings, SETUPS, TESTS, names, per_second};
 use crate::analysis::{Bar, Fact, Outcome, Plot, Verdict};
-use crate::spatial::crossing::Test;
 use octant_data::error::{Error, Result};
 use octant_data::{Array, Dataset, Frame, Table, Values, grouped, short};
-
-/// The key of a test, and a shortened form of its label.
-fn names(test: Test) -> (&'static str, &'static str) {
-    let (key, label) = Test::OPTIONS[test as usize];
-    (key, label.split('-').next().unwrap_or(label))
-}
-
-fn per_second(rate: f64) -> String {
-    if rate >= 1e9 { format!("{} G", short(rate / 1e9, 3)) } else { format!("{} M", short(rate / 1e6, 3)) }
-}
 
 /// A bar for each test.
 fn bars(key: &str, label: &str, bar: impl Fn(usize) -> (f64, String)) -> Fact {

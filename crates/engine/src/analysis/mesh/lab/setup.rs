@@ -5,9 +5,9 @@ use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::spatial::crossing::{ATTRIBUTES, CULL, PRECOMPUTED, SEGMENT, SHARED_ORIGIN, Test};
-use octant_data::Bounds;
 use octant_data::random::Random;
 use octant_data::settings::{Spec, Type, settings};
+use octant_data::{Bounds, short};
 
 /// The paper's tests in its order, followed by the watertight test, which the paper lacks.
 pub const TESTS: [Test; 6] =
@@ -68,4 +68,14 @@ pub fn rays(bounds: Bounds, options: u8) -> Vec<[Vec3; 2]> {
         [origin, bounds.min + bounds.size() * random.point() - origin].map(|vector| vector.as_vec3())
     };
     (0..DISTINCT_RAYS).map(ray).collect()
+}
+
+/// The key of a test, and a shortened form of its label.
+pub fn names(test: Test) -> (&'static str, &'static str) {
+    let (key, label) = Test::OPTIONS[test as usize];
+    (key, label.split('-').next().unwrap_or(label))
+}
+
+pub fn per_second(rate: f64) -> String {
+    if rate >= 1e9 { format!("{} G", short(rate / 1e9, 3)) } else { format!("{} M", short(rate / 1e6, 3)) }
 }
