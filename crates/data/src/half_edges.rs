@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use foldhash::fast::FixedState;
 use glam::DVec3;
 
 /// What lies across a half-edge.
@@ -26,34 +27,60 @@ pub struct HalfEdges {
 
 impl HalfEdges {
     pub fn new(positions: Vec<DVec3>, triangles: &[[u32; 3]]) -> Self {
-        let mut firsts = HashMap::with_capacity(positions.len());
+        let mut firsts = HashMap::with_capacity_and_hasher(positions.len(), FixedState::default());
         // Adding zero turns -0 into 0.
         let weld = |(at, own): (&DVec3, u32)| *firsts.entry((at + 0.0).to_array().map(f64::to_bits)).or_insert(own);
         let welded: Vec<u32> = positions.iter().zip(0..).map(weld).collect();
-        let triangles: Vec<_> = triangles.iter().map(|corners| corners.map(|corner| welded[corner as usize])).collect();
-        let mut mesh = Self { positions, across: vec![Across::Unclear; 3 * triangles.len()], triangles };
+        let triangles = triangles.iter().map(|corners| corners.map(|corner| welded[corner as usize])).collect();
+        Self::of_welded(positions, triangles)
+    }
 
-        let is_proper = |edge: &u32| {
-            let corners @ [a, b, c] = mesh.triangles[*edge as usize / 3];
-            a != b && b != c && c != a && corners.iter().all(|corner| mesh.positions[*corner as usize].is_finite())
-        };
-        let keyed = |edge: u32| {
-            let [start, end] = mesh.ends(edge);
-            ([start.min(end), start.max(end)], edge)
-        };
-        let mut edges: Vec<_> = (0..mesh.across.len() as u32).filter(is_proper).map(keyed).collect();
-        edges.sort_unstable();
-        for same in edges.chunk_by(|one, other| one.0 == other.0) {
-            match *same {
-                [(_, edge)] => mesh.across[edge as usize] = Across::Nothing,
-                [(_, one), (_, other)] => {
-                    mesh.across[one as usize] = Across::Twin(other);
-                    mesh.across[other as usize] = Across::Twin(one);
+    /// Like `new`, for triangles that already share a vertex wherever they share a position.
+    pub fn of_welded(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Self {
+        let is_finite: Vec<bool> = positions.iter().map(|position| position.is_finite()).collect();
+        let for_each_edge = |visit: &mut dyn FnMut(usize, u32, u32)| {
+            for (corners @ &[a, b, c], first) in triangles.iter().zip((0..).step_by(3)) {
+                if a != b && b != c && c != a && corners.iter().all(|corner| is_finite[*corner as usize]) {
+                    for (start, end, edge) in [(a, b, first), (b, c, first + 1), (c, a, first + 2)] {
+                        visit(start.min(end) as usize, start.max(end), edge);
+                    }
                 }
-                _ => {}
+            }
+        };
+        // A counting sort groups the half-edges by their lower vertex. Each entry holds the higher vertex.
+        // `ends` holds each group's size, then its start, and once the group is filled, its end.
+        let mut ends = vec![0usize; positions.len()];
+        for_each_edge(&mut |lower, _, _| ends[lower] += 1);
+        let mut total = 0;
+        for end in &mut ends {
+            let count = *end;
+            *end = total;
+            total += count;
+        }
+        let mut entries = vec![(0, 0); total];
+        for_each_edge(&mut |lower, higher, edge| {
+            entries[ends[lower]] = (higher, edge);
+            ends[lower] += 1;
+        });
+
+        let mut across = vec![Across::Unclear; 3 * triangles.len()];
+        let mut start = 0;
+        for end in ends {
+            let fan = &mut entries[start..end];
+            start = end;
+            fan.sort_unstable();
+            for same in fan.chunk_by(|one, other| one.0 == other.0) {
+                match *same {
+                    [(_, edge)] => across[edge as usize] = Across::Nothing,
+                    [(_, one), (_, other)] => {
+                        across[one as usize] = Across::Twin(other);
+                        across[other as usize] = Across::Twin(one);
+                    }
+                    _ => {}
+                }
             }
         }
-        mesh
+        Self { positions, triangles, across }
     }
 
     pub fn ends(&self, edge: u32) -> [u32; 2] {

@@ -7,12 +7,18 @@
 //! colours. Each stage is cached, and is computed again only when something that it depends on has changed.
 
 mod bounces;
+mod clusters;
+mod discs;
 mod editing;
+mod faces;
+mod host_pacer;
+mod inputs;
 mod lights;
 mod map;
 mod model;
 mod params;
 mod picture;
+mod points;
 mod reference;
 mod sampling;
 mod shared;
@@ -97,21 +103,11 @@ impl Analysis for Light {
 
 /// The colour of each material, as the file has it.
 fn material_colours(model: &Model) -> Vec<MaterialColour> {
-    let mut colours = vec![None; model.names.len()];
-    model
-        .surfels
-        .iter()
-        .filter_map(|surfel| surfel.material.zip(surfel.albedo))
-        .for_each(|(material, albedo)| colours[material as usize] = Some(albedo));
-    model
-        .names
-        .iter()
-        .zip(colours)
-        .map(|(name, albedo)| MaterialColour {
-            name: name.clone(),
-            colour: albedo.map(|albedo| colour::hex(srgb(albedo))),
-        })
-        .collect()
+    let colour = |(material, name): (usize, &String)| {
+        let albedo = model.summary.material_albedos.get(material).copied().flatten();
+        MaterialColour { name: name.clone(), colour: albedo.map(|albedo| colour::hex(srgb(albedo))) }
+    };
+    model.names.iter().enumerate().map(colour).collect()
 }
 
 /// The albedo and the emission of every disc.
@@ -182,7 +178,7 @@ impl LitSite {
 async fn illuminate(context: &Context<'_>, mut params: Params) -> Result<(Outcome, Evidence)> {
     let gpu = context.gpu;
     let (model, intermediates) = Model::of(context, &params).await?;
-    let glows = model.surfels.iter().any(|surfel| surfel.emission != Vec3::ZERO);
+    let glows = model.summary.glows;
     let (default_lamps, default_sky) = if glows { (Vec::new(), 0.0) } else { lights::defaults(&model) };
     let default_sky = if params.lamps.as_ref().is_some_and(|lamps| !lamps.is_empty()) { 0.0 } else { default_sky };
     let mut automatic = automatic(context, &model);

@@ -1,33 +1,29 @@
-//! Joins the inputs into one set of discs (surfels), and estimates any normals and areas that the inputs lack.
+//! The model that is lit: the discs of all the inputs, in an f32 frame for each site. It does not depend on the lamps,
+//! and is cached on the first input.
 
 use std::f64::consts::PI;
 use std::rc::Rc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::discs::shape_discs;
+use super::inputs::{JoinedInputs, SurfaceInput};
 use super::params::Params;
-use super::sampling::Faces;
 use super::sites;
-use super::surfel::{Surfel, SurfelSet, array, colours};
-use crate::analysis::cloud::{density::Density, normals::Normals};
-use crate::analysis::mesh::patches::MeshPatches;
-use crate::analysis::{Analysis, Context, DynAnalysis};
+use super::surfel::{Surfel, SurfelSummary};
+use crate::analysis::Context;
 use crate::resident::{Disc, Discs, Geometry, Intermediates, Presentation, Resident, Shape};
-use crate::spatial::{Part, QueryBatch, Vertex, part_capacity};
-use octant_data::error::{At, Error, Result, refuse};
-use octant_data::settings::Settings;
+use crate::spatial::{Part, Vertex, part_capacity};
+use octant_data::error::{Result, refuse};
 use octant_data::{Array, Bounds, Dataset, Kind, Points, grouped, power_of_two_near};
-use octant_gpu::shaders::analysis::light::shape::SHAPE_DISCS;
-use octant_gpu::{Bind, Gpu};
+use octant_gpu::Gpu;
 
-const NEIGHBOURS: usize = 22;
 /// Coordinates are limited to this many model units, so that the fourth power of a distance stays within f32.
 const MAX_COORDINATE: f64 = 1e8;
-/// A long triangle is a spike to a stray vertex if its area is under this fraction of the square of its longest edge.
-const SPIKE_AREA: f64 = 1e-3;
 
 pub struct Model {
     pub surfels: Vec<Surfel>,
+    pub summary: SurfelSummary,
     /// The names of the materials.
     pub names: Vec<String>,
     /// The triangle and barycentric weights of each surfel of the first input.
@@ -50,98 +46,6 @@ pub struct Model {
     pub warnings: Vec<String>,
 }
 
-/// An array with one component gives the same value for all three.
-fn triple(array: &Array, row: usize) -> Vec3 {
-    Vec3::from([0, 1, 2].map(|part| array.get(row, part.min(array.components - 1)) as f32))
-}
-
-async fn estimate(context: &Context<'_>, analysis: &DynAnalysis, points: &Rc<Geometry>, name: &str) -> Result<Array> {
-    let inner = Context {
-        inputs: vec![("points", Resident::Geometry(points.clone()))],
-        settings: &Settings::new(),
-        effort: 1.0,
-        ..*context
-    };
-    let Resident::Geometry(found) = (analysis.run)(&inner).await?.result else {
-        return Err(Error::other("it gave no points"));
-    };
-    let attribute = found.attribute(name).ok_or_else(|| Error::other(format!("it gave no {name}")))?;
-    let mut values = Vec::new();
-    for (column, part) in attribute.columns(context.gpu, context.job, &found.parts).await?.iter().zip(&found.parts) {
-        values.extend(column.read(context.gpu, 0..part.vertices.len()).await?);
-    }
-    Ok(Array::new(name, if attribute.is_vector() { 3 } else { 1 }, values.into()))
-}
-
-async fn of_points(
-    context: &Context<'_>,
-    geometry: &Rc<Geometry>,
-    points: &Points,
-    warnings: &mut Vec<String>,
-) -> Result<SurfelSet> {
-    let arrays = &points.attributes;
-    // A table or a PLY file has a separate column for each component.
-    let joined = |name: &str, others: [&str; 3]| {
-        let spellings = [["_0", "_1", "_2"], ["_x", "_y", "_z"], ["_r", "_g", "_b"]]
-            .map(|ends| ends.map(|end| format!("{name}{end}")));
-        let parts = spellings
-            .into_iter()
-            .chain([others.map(String::from)])
-            .find_map(|names| Some([array(arrays, &names[0])?, array(arrays, &names[1])?, array(arrays, &names[2])?]));
-        let together = |parts: [&Array; 3]| {
-            Array::new(
-                name,
-                3,
-                (0..parts[0].len()).flat_map(|row| parts.map(|part| part.get(row, 0))).collect::<Vec<_>>().into(),
-            )
-        };
-        array(arrays, name).cloned().or(parts.map(together))
-    };
-    let normals = match joined("normal", ["nx", "ny", "nz"])
-        .filter(|normals| normals.components == 3 && (0..normals.len()).any(|row| normals.magnitude(row) > 0.0))
-    {
-        Some(normals) => normals,
-        None => estimate(context, Normals::DYN, geometry, "normal").await?,
-    };
-    let areas = match array(arrays, "area") {
-        Some(areas) => areas.clone(),
-        None => capped(estimate(context, Density::DYN, geometry, "area").await?),
-    };
-    let albedos = joined("albedo", [""; 3]);
-    let emissions = joined("emission", [""; 3]);
-    let colours = colours(arrays);
-    let mut piece = SurfelSet::default();
-    let mut left_out = 0;
-    for (row, position) in points.position.iter().enumerate() {
-        let (Some(normal), true) = (triple(&normals, row).try_normalize(), position.is_finite()) else {
-            left_out += 1;
-            continue;
-        };
-        let albedo =
-            albedos.as_ref().map(|albedos| triple(albedos, row)).or(colours.as_ref().map(|colours| colours[row]));
-        let area = areas.get(row, 0);
-        let emission = emissions.as_ref().map_or(Vec3::ZERO, |emissions| triple(emissions, row));
-        if !(0.0..f64::INFINITY).contains(&area) || !emission.is_finite() || emission.min_element() < 0.0 {
-            refuse!("row {}: its area and its emission must be numbers of at least 0", row + 1);
-        } else if albedo.is_some_and(|albedo| albedo.clamp(Vec3::ZERO, Vec3::ONE) != albedo || albedo.is_nan()) {
-            refuse!("row {}: its albedo must be from 0 to 1", row + 1);
-        }
-        piece.surfels.push(Surfel { position: *position, normal, area, albedo, emission, material: None, cuts: None });
-    }
-    warnings.extend(
-        (left_out > 0).then(|| format!("{} points have no position or no normal, and are left out", grouped(left_out))),
-    );
-    Ok(piece)
-}
-
-/// Caps the estimated areas. An outlier's Voronoi cell is huge, and would become a large disc in mid-air.
-fn capped(areas: Array) -> Array {
-    let mut sizes: Vec<f64> = (0..areas.len()).map(|row| areas.get(row, 0)).filter(|area| area.is_finite()).collect();
-    let high = sizes.len() * 95 / 100;
-    let max = if sizes.is_empty() { 0.0 } else { 4.0 * *sizes.select_nth_unstable_by(high, f64::total_cmp).1 };
-    Array::new("area", 1, (0..areas.len()).map(|row| areas.get(row, 0).min(max)).collect::<Vec<_>>().into())
-}
-
 /// Whether most of the surface faces its own centre.
 fn is_room(surfels: &[Surfel], middle: DVec3) -> bool {
     let outwards = surfels
@@ -150,98 +54,29 @@ fn is_room(surfels: &[Surfel], middle: DVec3) -> bool {
     outwards.sum::<f64>() < -0.25 * surfels.iter().map(|surfel| surfel.area).sum::<f64>()
 }
 
-/// The triangles to light, or `None` for all. A spike would take most of the samples, and link the sites.
-fn lit_triangles(patches: &MeshPatches) -> Option<Vec<usize>> {
-    let is_spike = |[a, b, c]: &[DVec3; 3]| {
-        let longest = a.distance_squared(*b).max(b.distance_squared(*c)).max(c.distance_squared(*a));
-        (b - a).cross(c - a).length() / 2.0 < SPIKE_AREA * longest
-    };
-    let mut numbers = Vec::new();
-    for patch in &patches.0 {
-        let triangles = patch.group.numbers.iter().zip(&patch.triangles);
-        let lit = triangles.filter(|(_, corners)| !patch.group.is_long || !is_spike(corners));
-        numbers.extend(lit.map(|(number, _)| *number as usize));
-    }
-    numbers.sort_unstable();
-    (!patches.0.is_empty()).then_some(numbers)
-}
-
-pub fn default_samples(context: &Context) -> u32 {
-    context.gpu.sized([6000, 40_000, 125_000])
-}
-
 impl Model {
     /// The model is cached on the first input.
     pub async fn of(context: &Context<'_>, params: &Params) -> Result<(Rc<Self>, Intermediates)> {
         let mut inputs = Vec::new();
         for (name, input) in &context.inputs {
             let Resident::Geometry(geometry) = input else { refuse!("{name}: expected points or a mesh") };
-            inputs.push((*name, geometry.clone(), geometry.fetched(context.gpu, context.job).await?));
+            let dataset = geometry.fetched(context.gpu, context.job).await?;
+            inputs.push(SurfaceInput { name, geometry: geometry.clone(), dataset });
         }
-        let Some(intermediates) = inputs.first().map(|(_, first, _)| first.cache.intermediates.clone()) else {
+        let Some(intermediates) = inputs.first().map(|first| first.geometry.cache.intermediates.clone()) else {
             refuse!("surface: there is none")
         };
         // The model holds the datasets, so no other datasets can reuse the addresses in the key.
-        let addresses: Vec<_> = inputs.iter().map(|(_, _, dataset)| Rc::as_ptr(dataset)).collect();
+        let addresses: Vec<_> = inputs.iter().map(|input| Rc::as_ptr(&input.dataset)).collect();
         let key = (addresses, params.samples, params.flip, params.second_at, params.second_size);
         Ok((intermediates.keyed(key, Self::new(context, &inputs, params)).await?, intermediates))
     }
 
-    async fn new(context: &Context<'_>, inputs: &[(&str, Rc<Geometry>, Rc<Dataset>)], params: &Params) -> Result<Self> {
-        let first = &inputs[0].1.presentation;
-        let presentation = Presentation { y_up: first.y_up, ..Presentation::of(Kind::Points) };
-        let up = first.up();
-        let mut second = None;
-        let mut placed = Vec::new();
-        let mut may_have_sites = inputs.len() > 1;
-        for (name, geometry, dataset) in inputs {
-            let Some(bounds) = geometry.bounds else { refuse!("{name}: there are no points") };
-            let base = bounds.centre() - up * bounds.size() / 2.0;
-            let size = bounds.size().max_element();
-            let mut shift = DVec3::ZERO;
-            let mut scale = 1.0;
-            if *name == "second" {
-                second = Some((base, size));
-                scale = params.second_size.filter(|_| size > 0.0).map_or(1.0, |wanted| wanted / size);
-                shift = params.second_at.unwrap_or(base) - base * scale;
-            }
-            may_have_sites |= geometry.patch_rounding.is_some() || geometry.bulk.is_some();
-            let faces = match &**dataset {
-                Dataset::Mesh(mesh) if geometry.parts.is_empty() => Some(Faces::of(mesh)),
-                Dataset::Mesh(mesh) => {
-                    let patches = MeshPatches::of(context, name).await?;
-                    may_have_sites |= !patches.0.is_empty();
-                    Some(lit_triangles(&patches).map_or_else(|| Faces::of(mesh), |numbers| Faces::among(mesh, numbers)))
-                }
-                _ => None,
-            };
-            placed.push((shift, scale, faces));
-        }
-        let area: f64 = placed.iter().filter_map(|(_, scale, faces)| Some(faces.as_ref()?.area * scale * scale)).sum();
-        let sample_area = area / f64::from(params.samples.unwrap_or(default_samples(context)));
-
-        let mut surfels = Vec::new();
-        let mut names = Vec::new();
-        let mut origins = None;
-        let mut warnings = Vec::new();
-        for ((name, geometry, dataset), (shift, scale, faces)) in inputs.iter().zip(placed) {
-            let piece = match (faces, dataset.points()) {
-                (Some(faces), _) => faces.sample(sample_area / scale / scale),
-                (None, Some(points)) => of_points(context, geometry, points, &mut warnings).await.at(name)?,
-                _ => SurfelSet::default(),
-            };
-            let side = if params.flip && origins.is_none() { -1.0 } else { 1.0 };
-            surfels.extend(piece.surfels.into_iter().map(|own| Surfel {
-                position: own.position * scale + shift,
-                normal: own.normal * side,
-                area: own.area * scale * scale,
-                material: own.material.map(|material| material + names.len() as u32),
-                cuts: own.cuts.map(|cuts| cuts.map(|cut| cut / scale as f32)),
-                ..own
-            }));
-            names.extend(piece.names);
-            origins.get_or_insert(piece.origins);
-        }
+    async fn new(context: &Context<'_>, inputs: &[SurfaceInput], params: &Params) -> Result<Self> {
+        let presentation =
+            Presentation { y_up: inputs[0].geometry.presentation.y_up, ..Presentation::of(Kind::Points) };
+        let JoinedInputs { surfels, names, origins, second, warnings, may_have_sites } =
+            JoinedInputs::new(context, inputs, params).await?;
         let max = (context.gpu.capacity::<Disc>() / 8 * 7).min(part_capacity(context.gpu));
         if surfels.len() > max {
             refuse!(
@@ -250,7 +85,6 @@ impl Model {
                 grouped(max as u64)
             );
         }
-        let origins = origins.unwrap_or_default();
         let mut sites = Vec::new();
         for rows in if may_have_sites { sites::find(&surfels) } else { Vec::new() } {
             let own = rows.iter().map(|row| surfels[*row as usize]).collect();
@@ -262,7 +96,7 @@ impl Model {
             true => Self::of_one_site(context, surfels, &presentation).await?,
             false => Self::of_sites(context, surfels, sites).await?,
         };
-        let datasets = inputs.iter().map(|(_, _, dataset)| dataset.clone()).collect();
+        let datasets = inputs.iter().map(|input| input.dataset.clone()).collect();
         Ok(Self { names, origins, datasets, second, warnings, ..model })
     }
 
@@ -278,6 +112,7 @@ impl Model {
         let presentation = Presentation { is_room: is_room(&surfels, centre), ..presentation.clone() };
         let (part, discs) = shape_discs(context, &surfels, centre, unit).await?;
         Ok(Self {
+            summary: SurfelSummary::of(&surfels),
             surfels,
             names: Vec::new(),
             origins: Vec::new(),
@@ -301,6 +136,7 @@ impl Model {
         let (discs, neighbours) = joined_discs(gpu, &sites).await?;
         let main = sites[0].model.clone();
         Ok(Self {
+            summary: SurfelSummary::of(&surfels),
             surfels,
             names: Vec::new(),
             origins: Vec::new(),
@@ -367,38 +203,6 @@ impl Model {
             ..Points::new(chosen().map(|surfel| surfel.position).collect())
         }
     }
-}
-
-/// Uploads the surfels, and gives each disc the radius and the cuts that close the surface.
-async fn shape_discs(context: &Context<'_>, surfels: &[Surfel], centre: DVec3, unit: f64) -> Result<(Part, Discs)> {
-    let gpu = context.gpu;
-    let disc = |surfel: &Surfel| {
-        let [cut, second_cut] = surfel.cuts.unwrap_or_default().map(|cut| cut * unit as f32);
-        let position = ((surfel.position - centre) / unit).as_vec3();
-        let radius = if surfel.cuts.is_some() { -1.0 } else { 0.0 };
-        Disc {
-            position,
-            radius,
-            normal: surfel.normal,
-            area: (surfel.area / unit / unit) as f32,
-            cut,
-            second_cut,
-            ..Disc::default()
-        }
-    };
-    let given: Vec<Disc> = surfels.iter().map(disc).collect();
-    let part = Part::of(gpu.upload(&given.iter().map(|disc| Vertex::at(disc.position)).collect::<Vec<_>>())?);
-    let bounds = Bounds::around(given.iter().map(|disc| disc.position.as_dvec3()));
-    let search =
-        Geometry { bounds, ..Geometry::new(Shape::cloud(), DAffine3::IDENTITY, vec![part.clone()]) }.search(gpu)?;
-    let discs = Discs { discs: gpu.buffer(given.len())?, neighbours: gpu.buffer(Discs::NEIGHBOURS * given.len())? };
-    let given = gpu.upload(&given)?;
-    let shape = |batch: &QueryBatch| {
-        let call = gpu.kernel(&SHAPE_DISCS).with(&batch.bindings).bind("given", &given);
-        call.bind("shaped", &discs.discs).bind("neighbours", &discs.neighbours).run(batch.count)
-    };
-    search.nearest(gpu, context.job, &search.points, NEIGHBOURS.min(given.len()) as u32, shape).await?;
-    Ok((part, discs))
 }
 
 pub struct Site {

@@ -6,7 +6,7 @@ use glam::{Vec3, Vec4};
 
 use super::bounces::LightSolution;
 use super::model::Model;
-use super::params::{LightComponent, Params, Tone, srgb};
+use super::params::{LightComponent, Params, Tone, linear};
 use crate::resident::{Attribute, Column, Deferred, Geometry, Meaning};
 use octant_data::error::{Result, refuse};
 use octant_data::{Array, Dataset};
@@ -20,7 +20,8 @@ pub struct Picture {
     pub model: Rc<Model>,
     pub solution: Rc<LightSolution>,
     shown: LightComponent,
-    tone: Tone,
+    /// The exposed radiosity at which each byte value from 1 to 255 begins. Searching it is faster than the tone curve.
+    thresholds: Vec<f32>,
     /// The exposure: the factor from radiosity to linear screen values, in which white is 1.
     pub gain: f32,
 }
@@ -45,9 +46,15 @@ impl Picture {
         if levels.is_empty() {
             levels = rows().map(|row| solution.radiosity(row).max_element()).collect();
         }
-        levels.sort_unstable_by(f32::total_cmp);
-        let gain = BRIGHT / levels[levels.len() * 9 / 10].max(1e-30) * params.exposure.exp2() as f32;
-        Self { model, solution, shown: params.show, tone: params.tone, gain }
+        let rank = levels.len() * 9 / 10;
+        let bright = *levels.select_nth_unstable_by(rank, f32::total_cmp).1;
+        let gain = BRIGHT / bright.max(1e-30) * params.exposure.exp2() as f32;
+        let threshold = |byte: u8| {
+            let on_screen = linear(Vec3::splat((f32::from(byte) - 0.5) / 255.0)).x;
+            // The soft tone curve is 1 - exp(-1.25 x).
+            if params.tone == Tone::Soft { -(-on_screen).ln_1p() / 1.25 } else { on_screen }
+        };
+        Self { model, solution, shown: params.show, thresholds: (1..=255).map(threshold).collect(), gain }
     }
 
     fn rows(&self) -> std::ops::Range<usize> {
@@ -65,10 +72,8 @@ impl Picture {
     }
 
     fn bytes(&self, radiosity: Vec3) -> [u8; 3] {
-        let exposed = radiosity * self.gain;
-        (255.0 * srgb(if self.tone == Tone::Soft { 1.0 - (-1.25 * exposed).exp() } else { exposed }) + 0.5)
-            .as_u8vec3()
-            .to_array()
+        let byte = |exposed: f32| self.thresholds.partition_point(|threshold| *threshold <= exposed) as u8;
+        (radiosity * self.gain).to_array().map(byte)
     }
 
     fn colour_arrays(&self, radiosities: impl Iterator<Item = Vec3>) -> impl Iterator<Item = Array> {

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use serde_json::json;
 use web_time::Instant;
 
+use super::inputs::default_samples;
 use super::lights::Lights;
 use super::map::VisibilityMap;
-use super::model;
 use super::model::Model;
 use super::params::Params;
 use super::tree::DiscTree;
@@ -79,7 +79,7 @@ pub fn backdrops() -> Vec<(&'static str, Backdrop)> {
 
 pub fn automatic(context: &Context, model: &Model) -> Settings {
     let has_mesh = model.datasets.iter().any(|dataset| dataset.kind() == Kind::Mesh);
-    let mut automatic = object(json!({ "samples": model::default_samples(context), "$has_mesh": has_mesh }));
+    let mut automatic = object(json!({ "samples": default_samples(context), "$has_mesh": has_mesh }));
     automatic.extend(
         model.second.into_iter().flat_map(|(at, size)| object(json!({ "second_at": at, "second_size": size }))),
     );

@@ -18,13 +18,40 @@ pub struct Surfel {
     pub cuts: Option<[Vec3; 2]>,
 }
 
-/// The surfels of one input.
 #[derive(Default)]
 pub struct SurfelSet {
     pub surfels: Vec<Surfel>,
-    pub names: Vec<String>,
-    /// For a mesh: each surfel's triangle, and the weights of its corners.
+    /// For each surfel of a mesh: its triangle, and the weights of the triangle's corners.
     pub origins: Vec<(u32, Vec3)>,
+}
+
+/// What every run needs to know of the surfels, wherever the lamps are.
+pub struct SurfelSummary {
+    pub glows: bool,
+    /// Each surfel's fraction of the area that emits light.
+    pub importances: Vec<f32>,
+    /// The albedo of each material, up to the last material that a surfel has.
+    pub material_albedos: Vec<Option<Vec3>>,
+}
+
+impl SurfelSummary {
+    pub fn of(surfels: &[Surfel]) -> Self {
+        let mut emitters = Vec::new();
+        let mut material_albedos = Vec::new();
+        for (row, surfel) in surfels.iter().enumerate() {
+            if surfel.emission != Vec3::ZERO {
+                emitters.push((row, surfel.area));
+            }
+            if let Some((material, albedo)) = surfel.material.zip(surfel.albedo) {
+                material_albedos.resize(material_albedos.len().max(material as usize + 1), None);
+                material_albedos[material as usize] = Some(albedo);
+            }
+        }
+        let emitting_area = emitters.iter().map(|(_, area)| area).sum::<f64>().max(f64::MIN_POSITIVE);
+        let mut importances = vec![0.0; surfels.len()];
+        emitters.iter().for_each(|(row, area)| importances[*row] = (area / emitting_area) as f32);
+        Self { glows: !emitters.is_empty(), importances, material_albedos }
+    }
 }
 
 pub fn array<'a>(arrays: &'a [Array], name: &str) -> Option<&'a Array> {

@@ -1,14 +1,17 @@
 //! Tests of `light` and `visibility`: conservation of light, leaks, materials and far sites, and faults that Verify
 //! must notice.
 
+use std::cell::RefCell;
 use std::f64::consts::PI;
 use std::rc::Rc;
 
 use glam::{DQuat, DVec2, DVec3};
 use serde_json::{Value, json};
 
-use super::sampling::Faces;
-use super::{Light, visibility};
+use super::faces::Faces;
+use super::host_pacer::HostPacer;
+use super::surfel::{Surfel, SurfelSet};
+use super::{Light, sampling, visibility};
 use crate::analysis::Analysis;
 use crate::analysis::audit::named;
 use crate::analysis::trial::Trial;
@@ -217,12 +220,22 @@ fn a_bare_cloud_is_lit_and_does_not_shade_itself() {
     });
 }
 
+fn sampled(faces: &Faces, sample_area: f64) -> Vec<Surfel> {
+    let set = RefCell::new(SurfelSet::default());
+    on(Limits::DEFAULT, async |gpu| {
+        let mut own = SurfelSet::default();
+        sampling::sample(faces, sample_area, &mut own, &mut HostPacer::new(&gpu, &Job::default())).await.unwrap();
+        set.replace(own);
+    });
+    set.take().surfels
+}
+
 #[test]
 fn a_face_that_is_given_twice_is_sampled_once() {
     let mut twice = mesh(&[(DVec3::ZERO, X, Y, 0.0); 3]);
     twice.triangles.splice(4.., [[9, 10, 11], [9, 11, 8]]);
     let faces = Faces::of(&twice);
-    let surfels = faces.sample(0.01).surfels;
+    let surfels = sampled(&faces, 0.01);
     assert_eq!((faces.area, surfels.len()), (1.0, 100));
     assert!(surfels.iter().map(|surfel| surfel.position).sum::<DVec3>().distance(50.0 * (X + Y)) < 1e-9);
 }
@@ -410,6 +423,6 @@ fn far_sites_and_strays_are_lit_as_if_opened_alone() {
 fn a_flipped_triangle_faces_as_its_neighbours_do() {
     let mut walls = mesh(&room(DVec3::ONE, 0.0));
     walls.triangles[3].swap(1, 2);
-    let surfels = Faces::of(&walls).sample(0.01).surfels;
+    let surfels = sampled(&Faces::of(&walls), 0.01);
     assert!(surfels.iter().all(|surfel| surfel.normal.as_dvec3().dot(0.5 - surfel.position) > 0.49));
 }

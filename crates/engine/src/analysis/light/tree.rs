@@ -44,13 +44,8 @@ impl DiscTree {
         let given = gpu.buffer::<Disc>(count).at("the points and the lamps")?;
         gpu.copy(&model.discs.discs, 0..own, &given, 0);
         gpu.write(&given, own, bytemuck::cast_slice(&light_discs));
-        let glowing =
-            || model.surfels.iter().map(|surfel| if surfel.emission == Vec3::ZERO { 0.0 } else { surfel.area });
-        let all_glowing = glowing().sum::<f64>().max(f64::MIN_POSITIVE);
-        let importances: Vec<f32> = glowing()
-            .map(|area| (area / all_glowing) as f32)
-            .chain(lights.iter().map(|(_, importance)| *importance))
-            .collect();
+        let of_lights = lights.iter().map(|(_, importance)| *importance);
+        let importances: Vec<f32> = model.summary.importances.iter().copied().chain(of_lights).collect();
         let importances = gpu.upload(&importances)?;
         let vertices = gpu.buffer::<Vec4>(count)?;
 
