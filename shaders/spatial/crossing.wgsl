@@ -66,6 +66,19 @@ fn ray_from(origin: vec3f, direction: vec3f) -> Ray {
     return Ray(origin, direction, cross(origin, direction), across, up, main / speed);
 }
 
+// Returns 1 if the ray's line enters through the triangle, -1 if it leaves, and otherwise 0. A line through an edge or
+// a corner is symbolically perturbed, so that it crosses exactly one of the triangles there.
+fn crossing_sign(it: Triangle, ray: Ray) -> f32 {
+    let coordinates = transpose(mat3x3f(it.a - ray.origin, it.b - ray.origin, it.c - ray.origin));
+    let x = sheared(coordinates, ray.across);
+    let y = sheared(coordinates, ray.up);
+    let left = x.yzx * y.zxy;
+    let right = y.yzx * x.zxy;
+    let aside = select(sign(y.yzx - y.zxy), sign(x.zxy - x.yzx), y.yzx == y.zxy);
+    let sides = select(select(vec3f(-1.0), vec3f(1.0), left > right), aside, left == right);
+    return select(0.0, sides.x, all(sides == sides.yzx));
+}
+
 fn slot(vector: vec3f) -> vec4f {
     return vec4f(vector, 0.0);
 }

@@ -3,7 +3,7 @@
 import package::gpu::dispatch::{Invocation, invocation_number};
 import package::gpu::missing::{MISSING, NONE};
 import package::gpu::random::{hash_of, scrambled};
-import package::spatial::bvh::hit::{Foot, Tally, is_voted_inside};
+import package::spatial::bvh::hit::{Foot, is_voted_inside};
 import package::spatial::triangle::{normal_of, triangle_at, triangle_count};
 
 const TRIANGLES_PER_SURVEY = 64u;
@@ -22,7 +22,7 @@ struct Survey {
 struct SignParams {
     // The index in the whole cloud of the part's first point.
     first: u32,
-    // 1 if the sign comes from `tallies`.
+    // 1 if the sign comes from `votes`.
     is_solid: u32,
     // 1 if the sign comes from `facing`.
     is_open: u32,
@@ -34,7 +34,7 @@ struct SignParams {
 @group(0) @binding(3) var<storage, read_write> distances: array<f32>;
 @group(0) @binding(4) var<storage, read_write> triangles: array<u32>;
 @group(0) @binding(5) var<storage, read_write> surveys: array<Survey>;
-@group(0) @binding(6) var<storage, read> tallies: array<Tally>;
+@group(0) @binding(6) var<storage, read> votes: array<u32>;
 @group(0) @binding(7) var<storage, read_write> edge_table: array<atomic<u32>>;
 @group(0) @binding(8) var<storage, read_write> repeats: array<atomic<u32>>;
 // For each of `found`, the index of its point within the part.
@@ -50,7 +50,7 @@ fn list_distances(invocation: Invocation) {
     let foot = found[i];
     var distance = length(foot.offset);
     let is_behind = siding.is_open != 0u && dot(foot.offset, facing[i].xyz) < 0.0;
-    if distance > 0.0 && (is_behind || (siding.is_solid != 0u && is_voted_inside(tallies[i]))) {
+    if distance > 0.0 && (is_behind || (siding.is_solid != 0u && is_voted_inside(votes[i]))) {
         distance = -distance;
     }
     let point = siding.first + order[i];

@@ -16,18 +16,24 @@ struct Foot {
     triangle: u32,
 }
 
-// What the latest ray from a point crossed, and how all the point's rays have voted.
-struct Tally {
+// The fourth word of a foot's site, if the foot is on an edge and the query point is behind the triangle.
+const BEHIND = 1u;
+
+// What a ray crossed.
+struct Passage {
     winding: i32,
     crossings: u32,
     // The number of crossings, with coincident faces counted once.
     sheets: u32,
-    // The votes for inside are in the low 16 bits, and the votes for outside in the high 16 bits.
-    votes: u32,
 }
 
-fn is_voted_inside(tally: Tally) -> bool {
-    return (tally.votes & 0xffffu) > (tally.votes >> 16u);
+// One point's votes in a word. The votes for inside are in the low 16 bits, and the votes for outside in the high 16.
+fn vote_for(is_inside: bool, weight: u32) -> u32 {
+    return select(weight << 16u, weight, is_inside);
+}
+
+fn is_voted_inside(votes: u32) -> bool {
+    return (votes & 0xffffu) > (votes >> 16u);
 }
 
 // A triangle as seen from a point on it: the normal, and the direction to the centroid.

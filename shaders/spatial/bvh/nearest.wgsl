@@ -4,12 +4,12 @@
 import package::gpu::dispatch::Invocation;
 import package::gpu::missing::NONE;
 import package::spatial::vertex::{ABSENT, PackedVertex, packed_vertex, position_of};
-import package::spatial::bvh::hit::{Facet, Foot, packed_facet};
+import package::spatial::bvh::hit::{BEHIND, Facet, Foot, packed_facet};
 import package::spatial::bvh::walk::{
     WALKERS, is_fresh, is_walking, suspend_walk, query, step_near, stop_walking, take_triangle, resume_walk
 };
 import package::spatial::triangle::{
-    FrameTransfer, Triangle, has_width, largest, rotated, transferred, unit_along, unit_normal_of
+    FrameTransfer, Triangle, has_width, largest, normal_of, rotated, transferred, unit_along, unit_normal_of
 };
 
 const PI = 3.14159265;
@@ -27,7 +27,7 @@ struct ClosestPoint {
 @group(0) @binding(0) var<uniform> transfer: FrameTransfer;
 @group(0) @binding(1) var<storage, read> vertices: array<PackedVertex>;
 @group(0) @binding(2) var<storage, read_write> feet: array<Foot>;
-// A site that holds a normal, or nothing, is marked `ABSENT`.
+// A site that holds a normal, or nothing, is marked `ABSENT`. Any other site is marked `BEHIND` or 0.
 @group(0) @binding(3) var<storage, read_write> found_sites: array<PackedVertex>;
 @group(0) @binding(4) var<storage, read> sites: array<PackedVertex>;
 // The sum of the normals, and then of their weights.
@@ -86,6 +86,7 @@ fn find_feet(invocation: Invocation) {
     let point = transferred(transfer, position_of(vertices[query]));
     var best = ClosestPoint(foot.offset, true, vec3f());
     var has_improved = is_fresh();
+    var side = 0u;
     while is_walking() {
         if !step_near(point, point, square_of(best.offset)) {
             continue;
@@ -96,11 +97,12 @@ fn find_feet(invocation: Invocation) {
             best = site;
             foot.triangle = triangle.number;
             has_improved = true;
+            side = select(0u, BEHIND, dot(site.offset, normal_of(triangle)) < 0.0);
         }
     }
     if has_improved {
         feet[query] = Foot(best.offset, foot.triangle);
-        found_sites[query] = packed_vertex(best.place, select(0u, ABSENT, best.is_inside));
+        found_sites[query] = packed_vertex(best.place, select(side, ABSENT, best.is_inside));
     }
     suspend_walk();
 }

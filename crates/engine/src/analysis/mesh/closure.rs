@@ -77,6 +77,10 @@ impl Topology {
         if self.is_closed && self.faces_inwards { -1.0 } else { 1.0 }
     }
 
+    pub fn faces_inwards(self) -> bool {
+        self.faces_inwards
+    }
+
     pub fn is_closed(self) -> bool {
         self.is_closed
     }

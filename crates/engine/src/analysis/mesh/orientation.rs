@@ -76,40 +76,55 @@ pub async fn may_repeat_edges(gpu: &Gpu, corners: &[Buffer<Vertex>]) -> Result<b
 
 /// Whether each triangle must be flipped. A non-orientable piece, such as a Möbius strip, is left as it is.
 pub fn flips(mesh: &HalfEdges) -> Vec<bool> {
-    let mut flips: Vec<Option<bool>> = vec![None; mesh.triangles.len()];
-    for first in 0..flips.len() {
-        if flips[first].is_some() {
-            continue;
-        }
-        flips[first] = Some(false);
-        let mut piece = vec![first];
-        let mut is_closed = true;
-        let mut has_two_sides = true;
-        let mut done = 0;
-        while let Some(&triangle) = piece.get(done) {
-            done += 1;
-            for edge in 3 * triangle..3 * triangle + 3 {
-                let Some((neighbour, disagrees)) = neighbour_across(mesh, edge) else {
-                    is_closed = false;
-                    continue;
-                };
-                let wanted = flips[triangle].map(|is_flipped| is_flipped != disagrees);
-                if flips[neighbour].is_none() {
-                    flips[neighbour] = wanted;
-                    piece.push(neighbour);
-                }
-                has_two_sides &= flips[neighbour] == wanted;
-            }
-        }
-        let signs: Vec<f64> =
-            piece.iter().map(|triangle| if flips[*triangle] == Some(true) { -1.0 } else { 1.0 }).collect();
-        let is_mixed = has_two_sides && signs.contains(&-1.0);
-        let turns_over = is_mixed && takes_other_side(mesh, &piece, &signs, is_closed);
-        for (triangle, sign) in piece.into_iter().zip(signs) {
-            flips[triangle] = Some(is_mixed && (sign < 0.0) != turns_over);
+    let mut flips = vec![false; mesh.triangles.len()];
+    for piece in pieces(mesh).filter(|piece| piece.has_two_sides && piece.are_opposed.contains(&true)) {
+        let turns_over = piece.takes_other_side(mesh);
+        for (triangle, is_opposed) in piece.triangles.into_iter().zip(piece.are_opposed) {
+            flips[triangle] = is_opposed != turns_over;
         }
     }
-    flips.into_iter().map(|flip| flip == Some(true)).collect()
+    flips
+}
+
+/// Triangles that are connected across edges which exactly two triangles share.
+pub struct Piece {
+    pub triangles: Vec<usize>,
+    /// Whether each of `triangles` faces opposite to the first.
+    are_opposed: Vec<bool>,
+    pub is_closed: bool,
+    has_two_sides: bool,
+}
+
+/// Finds the mesh's pieces by breadth-first search.
+pub fn pieces(mesh: &HalfEdges) -> impl Iterator<Item = Piece> {
+    // For each triangle that has been reached, whether it faces opposite to the first triangle of its piece.
+    let mut reached: Vec<Option<bool>> = vec![None; mesh.triangles.len()];
+    (0..mesh.triangles.len()).filter_map(move |first| {
+        if reached[first].is_some() {
+            return None;
+        }
+        reached[first] = Some(false);
+        let mut piece =
+            Piece { triangles: vec![first], are_opposed: vec![false], is_closed: true, has_two_sides: true };
+        let mut done = 0;
+        while let Some(&triangle) = piece.triangles.get(done) {
+            for edge in 3 * triangle..3 * triangle + 3 {
+                let Some((neighbour, disagrees)) = neighbour_across(mesh, edge) else {
+                    piece.is_closed = false;
+                    continue;
+                };
+                let is_opposed = piece.are_opposed[done] != disagrees;
+                if reached[neighbour].is_none() {
+                    reached[neighbour] = Some(is_opposed);
+                    piece.triangles.push(neighbour);
+                    piece.are_opposed.push(is_opposed);
+                }
+                piece.has_two_sides &= reached[neighbour] == Some(is_opposed);
+            }
+            done += 1;
+        }
+        Some(piece)
+    })
 }
 
 /// The triangle across a half-edge, and whether it faces the other way.
@@ -121,23 +136,32 @@ fn neighbour_across(mesh: &HalfEdges, edge: usize) -> Option<(usize, bool)> {
     (!disagrees || !is_doubled()).then_some((neighbour, disagrees))
 }
 
-/// Whether a piece should face opposite to its first triangle. `signs` holds -1 for each triangle that already faces
-/// opposite to the first triangle.
-fn takes_other_side(mesh: &HalfEdges, piece: &[usize], signs: &[f64], is_closed: bool) -> bool {
-    let apex = mesh.corners(piece[0])[0];
-    let mut area = 0.0;
-    let mut opposed_area = 0.0;
-    let mut volume = 0.0;
-    for (&triangle, sign) in piece.iter().zip(signs) {
-        let normal = mesh.normal(triangle);
-        area += normal.length();
-        opposed_area += normal.length() * f64::from(*sign < 0.0);
-        volume += sign * normal.dot(mesh.corners(triangle)[0] - apex);
+impl Piece {
+    /// Six times the volume of a closed piece, if all of it faced as its first triangle does. It is negative if the first
+    /// triangle faces inwards.
+    pub fn signed_volume(&self, mesh: &HalfEdges) -> f64 {
+        let apex = mesh.corners(self.triangles[0])[0];
+        let cone = |(&triangle, &is_opposed): (&usize, &bool)| {
+            let volume = mesh.normal(triangle).dot(mesh.corners(triangle)[0] - apex);
+            if is_opposed { -volume } else { volume }
+        };
+        self.triangles.iter().zip(&self.are_opposed).map(cone).sum()
     }
-    let opposed = opposed_area / area;
-    match is_closed {
-        false => opposed > MAJORITY,
-        true if volume > 0.0 => opposed > MEANT_INWARDS,
-        true => 1.0 - opposed <= MEANT_INWARDS,
+
+    /// Whether the piece should face opposite to its first triangle.
+    fn takes_other_side(&self, mesh: &HalfEdges) -> bool {
+        let mut area = 0.0;
+        let mut opposed_area = 0.0;
+        for (&triangle, &is_opposed) in self.triangles.iter().zip(&self.are_opposed) {
+            let own_area = mesh.normal(triangle).length();
+            area += own_area;
+            opposed_area += own_area * f64::from(is_opposed);
+        }
+        let opposed = opposed_area / area;
+        match self.is_closed {
+            false => opposed > MAJORITY,
+            true if self.signed_volume(mesh) > 0.0 => opposed > MEANT_INWARDS,
+            true => 1.0 - opposed <= MEANT_INWARDS,
+        }
     }
 }

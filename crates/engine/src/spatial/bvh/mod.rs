@@ -5,13 +5,17 @@
 
 mod build;
 mod frame;
+mod leaders;
 #[cfg(test)]
 mod tests;
+mod votes;
 mod winding;
 
 pub use build::{Soup, Tree};
 pub use frame::{FrameTransfer, MeshFrame};
 use glam::{DVec3, UVec4, Vec3, Vec4};
+pub use leaders::SideQuery;
+pub use winding::Aim;
 
 use super::crossing::Test;
 use super::{Batches, Positions, Vertex};

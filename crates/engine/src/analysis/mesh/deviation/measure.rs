@@ -3,9 +3,10 @@
 use std::slice;
 
 use crate::analysis::Context;
-use crate::analysis::mesh::closure::{Closure, leak_fraction};
+use crate::analysis::mesh::closure::{Closure, Topology, leak_fraction};
 use crate::analysis::mesh::{mesh, mirrored, orientation};
 use crate::resident::Geometry;
+use crate::spatial::bvh::SideQuery;
 use crate::spatial::{Cube, Curve, Part, Positions, take_rows};
 use octant_data::error::{At, Result};
 use octant_gpu::shaders::analysis::mesh::deviation::LIST_DISTANCES;
@@ -44,13 +45,17 @@ pub async fn measure(
         let is_solid = closure.is_some() && !is_open;
         let leak = if is_solid { leak_fraction(context, "to").await? } else { None };
         let normals = if is_open { bvh.normals_at(gpu, context.job, &sites).await?.sums } else { gpu.buffer(0)? };
-        let tallies = match is_solid {
-            true => bvh.vote_on_inside(gpu, context.job, &vertices, transfer, leak).await?,
+        let votes = match is_solid {
+            true => {
+                let faces_inwards = Topology::of(gpu, to).await?.faces_inwards();
+                let query = SideQuery { points: &vertices, transfer, feet: &feet, sites: &sites, faces_inwards };
+                bvh.vote_on_inside(gpu, context.job, &query, leak).await?
+            }
             false => gpu.buffer(0)?,
         };
         let siding = SignParams { first: first as u32, is_solid: is_solid.into(), is_open: is_open.into() };
         (gpu.kernel(&LIST_DISTANCES).uniform("siding", &siding).bind("found", &feet).bind("facing", &normals))
-            .bind("tallies", &tallies)
+            .bind("votes", &votes)
             .bind("order", &order)
             .bind("distances", &distances)
             .bind("triangles", &triangles)

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use glam::DVec3;
 
 use super::{Surface, TriangleTree, unit_normal};
-use crate::analysis::audit::picks;
 
 /// For each triangle: its parent, and whether it faces the other way than its parent.
 struct ParityUnionFind(Vec<(usize, bool)>);
@@ -83,11 +82,14 @@ impl Surface {
         let direction = DVec3::new(0.48, 0.6, 0.64);
         let sticks_out = |triangle: usize| {
             let corners = &self.triangles[triangle];
-            let within = corners.iter().sum::<DVec3>() / 3.0 + facing * 20.0 * self.rounding * unit_normal(corners);
-            let winding: f64 = tree.crossings(within, direction).map(|crossing| crossing.cosine.signum()).sum();
-            facing * winding < 0.0
+            let centroid = corners.iter().sum::<DVec3>() / 3.0;
+            [centroid, corners[0], corners[1], corners[2]].into_iter().any(|place| {
+                let within = place.lerp(centroid, 0.02) + facing * 20.0 * self.rounding * unit_normal(corners);
+                let winding: f64 = tree.crossings(within, direction).map(|crossing| crossing.cosine.signum()).sum();
+                facing * winding < 0.0
+            })
         };
-        suspects.retain(|_, triangles| picks(triangles.len(), 256).any(|pick| sticks_out(triangles[pick])));
+        suspects.retain(|_, triangles| triangles.iter().any(|triangle| sticks_out(*triangle)));
         drop(tree);
         suspects.into_values().flatten().for_each(|triangle| self.triangles[triangle].swap(1, 2));
     }

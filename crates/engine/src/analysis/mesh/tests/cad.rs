@@ -223,3 +223,50 @@ fn a_mirrored_part_is_solid_where_it_overlaps_and_a_cavity_is_not() {
         }
     });
 }
+
+#[test]
+fn a_mirrored_part_is_found_however_small_and_if_only_a_corner_sticks_out() {
+    on(Limits::DEFAULT, async |gpu| {
+        let solid: Triangles = corners(&cube(48, |at| at)).collect();
+        // The tip of this tetrahedron is 0.002 outside the solid, and covers no probe of the solid's own triangles.
+        let tip = DVec3::new(0.02, 0.02, 1.002);
+        let [a, b, c] = [(0.1, 0.0), (-0.1, 0.1), (-0.1, -0.1)].map(|(x, y)| tip + DVec3::new(x, y, -0.3));
+        let mirrored = reversed(&[[a, b, tip], [b, c, tip], [c, a, tip], [c, b, a]]);
+        let mesh = resident_mesh(&gpu, soup([solid, mirrored].concat())).await;
+        let places = cloud(20, |random, _| tip - 0.22 * DVec3::Z + 0.02 * (random.point() - 0.5));
+        let found = run(&gpu, "distance", &[&holding(&gpu, &places).await, &mesh], json!({ "signed": true })).await;
+        assert!(found.figure("greatest") < 0.0);
+    });
+}
+
+#[test]
+fn dense_points_take_the_right_side_from_their_neighbours() {
+    on_both(async |gpu| {
+        // The points surround the rim of a thin plate, where it enters a second solid.
+        let boxes = [(DVec3::ZERO, DVec3::new(1.0, 1.0, 0.004)), (DVec3::new(1.5, 0.0, 0.0), DVec3::splat(0.52))];
+        let solid: Triangles = boxes.iter().flat_map(|&(centre, half_size)| block(centre, half_size)).collect();
+        let depth = |at: DVec3| {
+            let depths = boxes.map(|(centre, half_size)| (half_size - (at - centre).abs()).min_element());
+            depths[0].max(depths[1])
+        };
+        let mut places = cloud(2500, |random, _| DVec3::new(0.99, 0.51, 0.0) + 0.06 * (random.point() - 0.5));
+        // In the mouth of a gap, either side is right.
+        places.retain(|at| depth(*at).abs() > 1e-3);
+        let points = holding(&gpu, &places).await;
+        let cracked = with_gaps(&solid, 3e-4);
+        let cases = [
+            ("gaps", cracked.clone()),
+            ("gaps, inside out", reversed(&cracked)),
+            ("gaps and two-sided faces", [&reversed(&cracked[..4]), &cracked[..]].concat()),
+            ("T-junctions", split(&solid)),
+        ];
+        for (name, triangles) in cases {
+            let mesh = resident_mesh(&gpu, soup(triangles)).await;
+            let found = run(&gpu, "distance", &[&points, &mesh], json!({ "signed": true })).await;
+            assert!(found.fact("mesh") == "nearly_closed", "{name}");
+            for (at, distance) in places.iter().zip(found.numbers("distance")) {
+                assert_eq!(distance < 0.0, depth(*at) > 0.0, "{name} at {at}");
+            }
+        }
+    });
+}
