@@ -7,8 +7,8 @@ import package::spatial::triangle::{has_width, triangle_at, unit_normal_of};
 
 // The distance from a triangle to its probes, in the units of the BVH's frame. It is well above f32 rounding.
 const PROBE_HEIGHT = 1.0e-5;
-// A corner's probe lies this fraction of the way from the corner to the centroid.
-const INSET = 0.02;
+// A corner's probe lies this far towards the centroid, or half way in a smaller triangle.
+const INSET = 20.0 * PROBE_HEIGHT;
 
 struct ProbeParams {
     // 1 if the front of the triangles is outside, and -1 if the back is.
@@ -33,7 +33,8 @@ fn place_probes(invocation: Invocation) {
     let triangle = triangle_at(i / probing.per_triangle);
     let centroid = (triangle.a + triangle.b + triangle.c) / 3.0;
     var places = array(centroid, triangle.a, triangle.b, triangle.c);
-    let place = mix(places[i % probing.per_triangle], centroid, INSET);
+    let start = places[i % probing.per_triangle];
+    let place = mix(start, centroid, INSET / max(distance(start, centroid), 2.0 * INSET));
     let normal = probing.outward * unit_normal_of(triangle);
     let octant = dot(vec3u(normal < vec3f()), vec3u(1u, 2u, 4u));
     probes[i] = packed_vertex(place + PROBE_HEIGHT * normal, select(ABSENT, octant, has_width(triangle)));

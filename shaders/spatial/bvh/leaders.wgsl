@@ -27,7 +27,8 @@ struct FollowingParams {
 @group(0) @binding(3) var<storage, read> feet: array<Foot>;
 @group(0) @binding(4) var<storage, read> sites: array<PackedVertex>;
 @group(0) @binding(5) var<storage, read_write> leaders: array<u32>;
-// For each point's segment to its leader: the point's winding number less the leader's, and the number of crossings.
+// Each point's segment to its leader, and then each point's segment to its second leader. A segment holds the point's
+// winding number less the leader's, and the number of crossings.
 @group(0) @binding(6) var<storage, read_write> segments: array<vec2i>;
 // The first ray of every leader, then the second ray of every leader, and so on.
 @group(0) @binding(7) var<storage, read> passages: array<Passage>;
@@ -62,21 +63,33 @@ fn may_follow(point: u32, leader: u32) -> bool {
     return have_feet && distance(point_at(point), point_at(leader)) <= following.max_length;
 }
 
-// One invocation takes one point.
+// No triangle is nearer to a point than its foot, so a segment is clear if those two empty balls cover it.
+fn is_surely_clear(point: u32, leader: u32) -> bool {
+    return distance(point_at(point), point_at(leader)) <= 0.99 * (length(feet[point].offset) + length(feet[leader].offset));
+}
+
+// The group before or after a point's own, whichever is nearer in the order.
+fn second_group(point: u32) -> u32 {
+    let group = point / GROUP_SIZE;
+    let is_early = point % GROUP_SIZE < GROUP_SIZE / 2u || group + 1u == arrayLength(&leaders);
+    return min(select(group + 1u, group - 1u, is_early && group > 0u), arrayLength(&leaders) - 1u);
+}
+
+// One invocation takes one segment.
 @compute @workgroup_size(WALKERS)
 fn cross_segments(invocation: Invocation) {
     if !resume_walk(invocation) {
         return;
     }
-    let leader = leaders[query / GROUP_SIZE];
-    let start = point_at(query);
-    let end = point_at(leader);
-    let span = distance(start, end);
-    // No triangle is nearer to a point than its foot, so the segment is clear if those two empty balls cover it.
-    let is_clear = span <= 0.99 * (length(feet[query].offset) + length(feet[leader].offset));
-    if is_clear || !may_follow(query, leader) {
+    let point = query % arrayLength(&feet);
+    let first_leader = leaders[point / GROUP_SIZE];
+    let leader = select(first_leader, leaders[second_group(point)], query != point);
+    if is_surely_clear(point, first_leader) || is_surely_clear(point, leader) || !may_follow(point, leader) {
         stop_walking();
     }
+    let start = point_at(point);
+    let end = point_at(leader);
+    let span = distance(start, end);
     var crossed = select(segments[query], vec2i(), is_fresh());
     let ray = ray_from(start, unit_along(end - start));
     let beam = beam_from(ray.origin, ray.direction);
@@ -108,6 +121,11 @@ fn is_unanimous(group: u32) -> bool {
     return true;
 }
 
+// Whether a group's leader and the segment to that leader give a point this winding number.
+fn leads_to(point: u32, group: u32, crossed: vec2i, winding: i32) -> bool {
+    return may_follow(point, leaders[group]) && is_unanimous(group) && passages[group].winding + crossed.x == winding;
+}
+
 // 1 if the tangent plane at a point's foot separates the point from `other`, and otherwise 0.
 fn expected_crossings(point: u32, other: u32) -> i32 {
     let offset = feet[point].offset;
@@ -130,9 +148,11 @@ fn follow_leaders(invocation: Invocation) {
     let leader = leaders[group];
     let crossed = segments[point];
     let is_inside = is_behind_its_triangle(point) == (following.inner_winding > 0);
-    let is_settled = may_follow(point, leader) && is_unanimous(group)
-        && crossed.y == expected_crossings(point, leader) && crossed.y == expected_crossings(leader, point)
-        && passages[group].winding + crossed.x == select(0, following.inner_winding, is_inside);
+    let winding = select(0, following.inner_winding, is_inside);
+    let is_expected = crossed.y == expected_crossings(point, leader) && crossed.y == expected_crossings(leader, point);
+    let is_confirmed = is_surely_clear(point, leader)
+        || (second_group(point) != group && leads_to(point, second_group(point), segments[arrayLength(&votes) + point], winding));
+    let is_settled = is_expected && is_confirmed && leads_to(point, group, crossed, winding);
     votes[point] = vote_for(is_inside, u32(is_settled));
     is_pending[point] = u32(!is_settled);
 }

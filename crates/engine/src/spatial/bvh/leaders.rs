@@ -7,6 +7,7 @@
 //! - The leader's rays all found the same winding number.
 //! - The segment has as many crossings as the tangent planes at both points' feet predict.
 //! - The resulting winding number agrees with the side of the point's nearest triangle.
+//! - The leader of the next group gives the same number, unless the two distances prove that the segment is clear.
 //!
 //! Points beside holes, sharp edges and buried, flipped or doubled faces fail a test, and are left to the vote.
 
@@ -57,7 +58,7 @@ impl Bvh {
             inner_winding: if query.faces_inwards { -1 } else { 1 },
         };
         let leaders = gpu.buffer::<u32>(count.div_ceil(GROUP_SIZE))?;
-        let segments = gpu.buffer::<IVec2>(count)?;
+        let segments = gpu.buffer::<IVec2>(2 * count)?;
         let shared = Bindings::default()
             .uniform("transfer", &query.transfer)
             .uniform("following", &following)
@@ -68,7 +69,7 @@ impl Bvh {
         gpu.kernel(&CHOOSE_LEADERS).with(&shared).run(leaders.len())?;
         let origins = take_rows(gpu, slice::from_ref(query.points), 1, &leaders, 0..leaders.len())?;
         let passages = self.passages(gpu, &job.silent(), &origins, query.transfer, Aim::Spiral(0..rays)).await?;
-        self.walk(gpu, job, "Comparing sides", count, || gpu.kernel(&CROSS_SEGMENTS).with(&shared)).await?;
+        self.walk(gpu, job, "Comparing sides", segments.len(), || gpu.kernel(&CROSS_SEGMENTS).with(&shared)).await?;
         let is_pending = gpu.buffer::<u32>(count)?;
         let call = gpu.kernel(&FOLLOW_LEADERS).with(&shared).bind("sites", query.sites).bind("passages", &passages);
         call.bind("votes", votes).bind("is_pending", &is_pending).run(count)?;

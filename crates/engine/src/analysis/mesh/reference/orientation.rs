@@ -84,7 +84,9 @@ impl Surface {
             let corners = &self.triangles[triangle];
             let centroid = corners.iter().sum::<DVec3>() / 3.0;
             [centroid, corners[0], corners[1], corners[2]].into_iter().any(|place| {
-                let within = place.lerp(centroid, 0.02) + facing * 20.0 * self.rounding * unit_normal(corners);
+                let height = 20.0 * self.rounding;
+                let inset = ((centroid - place) / 2.0).clamp_length_max(20.0 * height);
+                let within = place + inset + facing * height * unit_normal(corners);
                 let winding: f64 = tree.crossings(within, direction).map(|crossing| crossing.cosine.signum()).sum();
                 facing * winding < 0.0
             })

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{DQuat, DVec2, DVec3};
 use serde_json::json;
 
-use crate::analysis::testing::{holding, run};
+use crate::analysis::testing::{attempt, holding, run};
 use crate::spatial::testing::{cloud, corners, cube, resident_mesh, soup};
 use octant_gpu::Limits;
 use octant_gpu::testing::{on, on_both};
@@ -262,11 +262,12 @@ fn dense_points_take_the_right_side_from_their_neighbours() {
         ];
         for (name, triangles) in cases {
             let mesh = resident_mesh(&gpu, soup(triangles)).await;
-            let found = run(&gpu, "distance", &[&points, &mesh], json!({ "signed": true })).await;
+            let found = attempt(&gpu, "distance", &[&points, &mesh], json!({ "signed": true })).await.unwrap();
             assert!(found.fact("mesh") == "nearly_closed", "{name}");
             for (at, distance) in places.iter().zip(found.numbers("distance")) {
                 assert_eq!(distance < 0.0, depth(*at) > 0.0, "{name} at {at}");
             }
+            assert!(found.verdict().agrees(), "{name}");
         }
     });
 }
