@@ -98,7 +98,7 @@ impl Obstacles {
             ObstacleKind::Plan(plan) => {
                 let layers = WallLayers::new(plan, params.layers.as_deref())?;
                 wall_layers = layers.chosen_names();
-                walls = walls::standing(plan, params)?;
+                walls = walls::standing_on(plan, &layers, params);
                 let drawn = params.walls.iter().flat_map(|wall| wall.ends()).map(|end| end.extend(0.0));
                 (bounds, stray_count) = plan_choice::bounds_without_strays(
                     &layers.mapped_segments(),

@@ -1,6 +1,7 @@
 //! Finds the few lines that lie far from the rest of a drawing, such as a block left at the origin of a survey's
 //! coordinates. They are walls like any other, but the map, its precision and its rooms are sized without them.
 
+use std::borrow::Cow;
 use std::f64::consts::PI;
 
 use glam::DVec2;
@@ -54,9 +55,10 @@ pub fn bounds(segments: &[Wall]) -> Option<Bounds> {
 }
 
 /// The segments that are not strays, if the group with the most lines is the plan.
-pub fn main_group(segments: &[Wall]) -> Vec<Wall> {
-    let plan = without_strays(segments, line_weights(segments), &BY_NUMBER);
-    without_strays(&plan, length_weights(&plan), &BY_LENGTH)
+pub fn main_group(segments: &[Wall]) -> Cow<'_, [Wall]> {
+    let plan =
+        without_strays(segments, &line_weights(segments), &BY_NUMBER).map_or(Cow::Borrowed(segments), Cow::Owned);
+    without_strays(&plan, &length_weights(&plan), &BY_LENGTH).map_or(plan, Cow::Owned)
 }
 
 /// The weight of each segment. A line weighs 1, and a curve weighs 1 more for each quarter turn, however many chords it
@@ -64,7 +66,10 @@ pub fn main_group(segments: &[Wall]) -> Vec<Wall> {
 pub fn line_weights(segments: &[Wall]) -> Vec<f64> {
     let weight = |(index, &[start, end]): (usize, &Wall)| match segments[..index].last() {
         Some(&[before, joint]) if joint == start => {
-            let turn = (joint - before).perp_dot(end - start).atan2((joint - before).dot(end - start)).abs();
+            let along = (joint - before).dot(end - start);
+            let across = (joint - before).perp_dot(end - start).abs();
+            // Most joints are corners, which need no arctangent.
+            let turn = if across > along { PI } else { across.atan2(along) };
             if turn < MAX_CHORD_TURN { turn / (PI / 2.0) } else { 1.0 }
         }
         _ => 1.0,
@@ -82,41 +87,40 @@ fn length_weights(segments: &[Wall]) -> Vec<f64> {
 
 /// The weighted median of the segments' ends, from a systematic sample. `total` is the sum of the weights.
 fn weighted_centre(segments: &[Wall], weights: &[f64], total: f64) -> DVec2 {
-    let mut sample: Vec<DVec2> = Vec::new();
+    let mut xs = Vec::new();
+    let mut ys = Vec::new();
     let mut passed = 0.0;
     for (ends, weight) in segments.iter().zip(weights) {
         passed += weight;
-        while (sample.len() as f64) < 2.0 * SAMPLES * (passed / total) {
-            sample.extend(*ends);
+        while (xs.len() as f64) < 2.0 * SAMPLES * (passed / total) {
+            xs.extend(ends.map(|end| end.x));
+            ys.extend(ends.map(|end| end.y));
         }
     }
-    let median = |axis: usize| {
-        let mut values: Vec<f64> = sample.iter().map(|end| end[axis]).collect();
-        *values.select_nth_unstable_by(sample.len() / 2, f64::total_cmp).1
-    };
-    DVec2::new(median(0), median(1))
+    let middle = xs.len() / 2;
+    DVec2::from([xs, ys].map(|mut values| *values.select_nth_unstable_by(middle, f64::total_cmp).1))
 }
 
-/// The segments that remain after the largest outer group that meets one of the rules is taken away.
-fn without_strays(segments: &[Wall], weights: Vec<f64>, rules: &[Rule]) -> Vec<Wall> {
+/// The segments that remain after the largest outer group that meets one of the rules is taken away. Returns `None` if
+/// no group does.
+fn without_strays(segments: &[Wall], weights: &[f64], rules: &[Rule]) -> Option<Vec<Wall>> {
     let total: f64 = weights.iter().sum();
     if segments.len() <= MIN_PLAN_SEGMENTS || !total.is_normal() {
-        return segments.to_vec();
+        return None;
     }
-    let centre = weighted_centre(segments, &weights, total);
-    let weighted = |(&ends, weight): (&Wall, f64)| {
-        let reach = (ends[0] - centre).abs().max((ends[1] - centre).abs()).max_element();
-        WeightedSegment { ends, weight, reach }
-    };
-    let mut sorted: Vec<WeightedSegment> = segments.iter().zip(weights).map(weighted).collect();
+    let centre = weighted_centre(segments, weights, total);
+    let reach_of = |[start, end]: &Wall| (start - centre).abs().max((end - centre).abs()).max_element();
+    let reaches: Vec<f64> = segments.iter().map(reach_of).collect();
     // Strays reach over twice as far as the plan. So there are none if the outer half of the reach holds more weight than
     // any rule allows, which spares an ordinary drawing the sort.
     let max_weight = rules.iter().map(|rule| rule.max_weight.max(rule.max_fraction * total)).fold(0.0, f64::max);
-    let max_reach = sorted.iter().map(|segment| segment.reach).fold(0.0, f64::max);
-    let outer = sorted.iter().filter(|segment| 2.0 * segment.reach > max_reach);
-    if max_weight < total / 2.0 && outer.map(|segment| segment.weight).sum::<f64>() > max_weight + 1e-9 * total {
-        return segments.to_vec();
+    let max_reach = reaches.iter().copied().fold(0.0, f64::max);
+    let outer = reaches.iter().zip(weights).map(|(reach, weight)| if 2.0 * reach > max_reach { *weight } else { 0.0 });
+    if max_weight < total / 2.0 && outer.sum::<f64>() > max_weight + 1e-9 * total {
+        return None;
     }
+    let weighted = |at: usize| WeightedSegment { ends: segments[at], weight: weights[at], reach: reaches[at] };
+    let mut sorted: Vec<WeightedSegment> = (0..segments.len()).map(weighted).collect();
     sorted.sort_unstable_by(|a, b| a.reach.total_cmp(&b.reach));
     let mut outwards: Vec<Wall> = sorted.iter().map(|segment| segment.ends).collect();
 
@@ -128,12 +132,12 @@ fn without_strays(segments: &[Wall], weights: Vec<f64>, rules: &[Rule]) -> Vec<W
         let is_met = |rule: &Rule| plan.is_some_and(|plan| lie_apart(&outwards[next..], plan, rule));
         if next >= MIN_PLAN_SEGMENTS && rules.iter().filter(is_light).any(is_met) {
             outwards.truncate(next);
-            break;
+            return Some(outwards);
         }
         plan = plan.into_iter().chain(bounds(&[segment.ends])).reduce(Bounds::union);
         outer_weight -= segment.weight;
     }
-    outwards
+    None
 }
 
 /// `outer` is sorted outwards.

@@ -13,7 +13,11 @@ use octant_data::{Field, Plan};
 
 /// The active walls with their indices: first the drawing's segments, and then the walls that the user drew.
 pub fn standing(plan: &Plan, params: &Params) -> Result<Vec<(usize, Wall)>> {
-    let layers = WallLayers::new(plan, params.layers.as_deref())?;
+    Ok(standing_on(plan, &WallLayers::new(plan, params.layers.as_deref())?, params))
+}
+
+/// Like `standing`, for wall layers that are already chosen.
+pub fn standing_on(plan: &Plan, layers: &WallLayers, params: &Params) -> Vec<(usize, Wall)> {
     let has_length = |(_, [start, end]): &(usize, Wall)| start != end;
     let segments = plan.segments.iter().copied().enumerate().filter(|(number, _)| layers.is_wall(*number));
     // Hatches are trimmed first, so that erasing a wall's outline does not uncover the edge of its fill.
@@ -21,7 +25,7 @@ pub fn standing(plan: &Plan, params: &Params) -> Result<Vec<(usize, Wall)>> {
     let removed: HashSet<usize> = params.removed.iter().map(|&number| number as usize).collect();
     walls.retain(|(number, _)| !removed.contains(number));
     walls.extend((plan.segments.len()..).zip(params.walls.iter().map(DrawnWall::ends)).filter(has_length));
-    Ok(walls)
+    walls
 }
 
 fn gcd(mut one: i64, mut other: i64) -> i64 {
