@@ -8,9 +8,11 @@
 // contain a line with less weight beyond it than any line so far.
 
 import package::analysis::depth::spoke::{
-    IS_3D, Spoke, axis, flat_of, offset_of, precedence, set_axis, sites, spoke_from, spoke_named
+    IS_3D, IS_WIDE, Spoke, along_axis, axis, flat_of, partner, pivot, precedence, set_axis, spoke_from, spoke_named
 };
+import package::analysis::depth::wide::sites;
 import package::gpu::dispatch::{Invocation, group_number};
+import package::gpu::loops::were_loops_cut;
 import package::gpu::missing::NONE;
 
 override BORDERS: bool = false;
@@ -42,6 +44,7 @@ struct SweepParams {
     total_weight: u32,
     // The weight of about as many spokes as are sorted at once.
     fitting_weight: u32,
+    site_count: u32,
 }
 
 // Sums of the weights of the sites that a lane has visited.
@@ -59,7 +62,7 @@ struct Census {
 @group(0) @binding(1) var<storage, read> pivots: array<vec4i>;
 @group(0) @binding(2) var<storage, read> windows: array<Window>;
 @group(0) @binding(3) var<storage, read_write> children: array<Window>;
-// The number of children, and the number of borders.
+// The number of children, the number of borders, and 1 if a loop was cut short.
 @group(0) @binding(4) var<storage, read_write> counts: array<atomic<u32>>;
 @group(0) @binding(5) var<storage, read_write> depths: array<atomic<u32>>;
 // For each number of rows, the next wanted level above that number, and that level's index among the wanted levels.
@@ -90,15 +93,15 @@ var<private> census: Census;
 
 // Starts work on a window, and returns the number of sites to visit.
 fn open_window(number: u32) -> u32 {
-    let site_count = arrayLength(&sites);
+    let site_count = sweeping.site_count;
     let place = sweeping.first + min(number, sweeping.count - 1u);
     if sweeping.partners == 0u {
         window = windows[place];
     } else {
         let a = sweeping.first_pivot + place / sweeping.partners;
-        let partner = place % sweeping.partners;
-        let next = (a + 1u + partner) % site_count;
-        let pair = select(vec2u(a), select(vec2u(a, partner), vec2u(min(a, next), max(a, next)), sweeping.are_own != 0u), IS_3D);
+        let rank = place % sweeping.partners;
+        let next = (a + 1u + rank) % site_count;
+        let pair = select(vec2u(a), select(vec2u(a, rank), vec2u(min(a, next), max(a, next)), sweeping.are_own != 0u), IS_3D);
         window = Window(pair.x, pair.y, NONE, NONE);
     }
     set_axis(pivots[window.a].xyz, select(pivots[window.a].xyz, sites[min(window.b, site_count - 1u)].xyz, IS_3D));
@@ -109,14 +112,13 @@ fn open_window(number: u32) -> u32 {
 
 // Adds a site to the census. The returned spoke has the id `NONE` unless it lies in the window.
 fn visit_site(site: u32) -> Spoke {
-    let offset = offset_of(site);
-    let flat = flat_of(offset);
+    let flat = flat_of(site);
     let weight = u32(sites[site].w);
     var spoke = spoke_from(site, flat);
     if all(flat == vec2f()) {
-        let along = offset.z * sign(axis.z);
+        let along = vec2i(along_axis(pivot, site), along_axis(partner, site));
         census.on_axis += weight;
-        census.ends += weight * vec4u(vec4(0 >= along, along >= 0, abs(axis.z) >= along, along >= abs(axis.z)));
+        census.ends += weight * vec4u(vec4(0 >= along.x, along.x >= 0, 0 >= along.y, along.y >= 0));
         census.is_repeat |= u32(site < window.b && site != window.a);
         return Spoke(flat, NONE);
     }
@@ -371,5 +373,8 @@ fn sweep(invocation: Invocation) {
         if serves_both() {
             atomicMin(&depths[window.b], reached.y);
         }
+    }
+    if IS_WIDE && were_loops_cut(arrayLength(&counts)) {
+        atomicStore(&counts[2], 1u);
     }
 }

@@ -25,6 +25,11 @@ impl<'a> TimeBudget<'a> {
         Self { gpu, job, allowed_seconds, planned, done: Cell::new(0.0), first: Cell::new(None) }
     }
 
+    /// A new budget with the same allowance, for work that goes at another pace.
+    pub fn restarted(&self, planned: f64) -> Self {
+        Self::new(self.gpu, self.job, self.allowed_seconds, planned)
+    }
+
     pub fn report(&self) -> Result<()> {
         self.job.progress("Counting depths", self.done.get() / self.planned)
     }

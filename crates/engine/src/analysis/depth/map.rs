@@ -10,9 +10,11 @@ use super::cache::DepthCache;
 use super::figure::Figure;
 use super::inputs::{POINTS, ROWS_INFO, ROWS_PRESENTER, plot};
 use super::params::Params;
+use super::plot::PlotData;
 use super::reference::{self, Claim, sample};
 use super::results::caches;
 use super::sweep::Sweep;
+use super::wide_depth;
 use crate::analysis::flow::isosurface;
 use crate::analysis::{Analysis, Context, Fact, Illustration, Info, Outcome, Presenter, Verdict, VerifyInput};
 use crate::resident::{Resident, ResidentField};
@@ -71,21 +73,20 @@ async fn run(context: &Context<'_>, mut params: Params) -> Result<Outcome> {
     automatic.insert("across".into(), default.into());
 
     // The map leaves far rows out.
-    let place_of = |at: DVec3| ((at - plot.lattice.origin) / plot.lattice.step).round().as_ivec3();
-    let near = plot.far_rows.as_ref().map(|far_rows| far_rows.near);
-    let first = near.map_or(IVec3::ZERO, |near| place_of(near.min));
-    let extent = near.map_or(cache.sites.bounds[1], |near| place_of(near.max)) - first;
-    let origin = near.map_or(plot.lattice.origin, |near| near.min);
+    let lattice = plot.far_rows.as_ref().map_or(plot.lattice, |far_rows| far_rows.fine);
+    let extent = match &plot.far_rows {
+        Some(far_rows) => (far_rows.near.size() / lattice.step).round().as_ivec3(),
+        None => cache.sites.bounds[1],
+    };
     let dims = UVec3::select(extent.cmpgt(IVec3::ZERO), UVec3::splat(across), UVec3::ONE);
     if dims.as_u64vec3().element_product() > MAX_NODES as u64 {
         refuse!("across: a volume may have at most 256 samples along each axis");
     }
     let step = (extent.as_dvec3() / f64::from(across - 1)).max(DVec3::ONE);
-    let grid = Grid::new(dims.as_u64vec3().into(), origin, DMat3::from_diagonal(step * plot.lattice.step))?;
-    let places: Vec<IVec3> = (0..grid.point_count())
-        .map(|node| first + (grid.coordinates(node).as_dvec3() * step).round().as_ivec3())
-        .collect();
-    let depths = depths(context, cache, &places, params.max_seconds)
+    let grid = Grid::new(dims.as_u64vec3().into(), lattice.origin, DMat3::from_diagonal(step * lattice.step))?;
+    let places: Vec<IVec3> =
+        (0..grid.point_count()).map(|node| (grid.coordinates(node).as_dvec3() * step).round().as_ivec3()).collect();
+    let depths = depths(context, &plot, cache, &places, params.max_seconds)
         .await
         .map_err(|error| error.with_automatic(automatic.clone()))?;
 
@@ -93,7 +94,12 @@ async fn run(context: &Context<'_>, mut params: Params) -> Result<Outcome> {
         let nodes =
             (0..places.len()).step_by((places.len() / 4000) | 1).filter(|node| (depths[*node] > 0) == is_inside);
         nodes
-            .map(|node| Claim { group: 0, place: places[node].as_dvec3(), is_wide: false, depths: [depths[node]; 2] })
+            .map(|node| Claim {
+                group: 0,
+                place: places[node].as_dvec3(),
+                is_wide: plot.far_rows.is_some(),
+                depths: [depths[node]; 2],
+            })
             .collect()
     };
     let claims = Some(sample([true, false].map(claims)).into());
@@ -123,10 +129,21 @@ async fn run(context: &Context<'_>, mut params: Params) -> Result<Outcome> {
     Ok(outcome)
 }
 
-async fn depths(context: &Context<'_>, cache: &DepthCache, places: &[IVec3], seconds: f64) -> Result<Vec<u32>> {
+async fn depths(
+    context: &Context<'_>,
+    plot: &PlotData,
+    cache: &DepthCache,
+    places: &[IVec3],
+    seconds: f64,
+) -> Result<Vec<u32>> {
     let sites = &cache.sites;
     let mut nodes: Vec<usize> = (0..places.len()).collect();
     let paced = |work| TimeBudget::new(context.gpu, context.job, seconds, work);
+    if plot.far_rows.is_some() {
+        let rows = plot.wide_places_of(&plot.groups[0]);
+        let queries: Vec<DVec3> = places.iter().map(IVec3::as_dvec3).collect();
+        return wide_depth::depths(&paced(sites.work(Some(queries.len()))), &rows, Some(&queries), plot.is_3d).await;
+    }
     // In 3D most nodes are outside the hull, where the depth is 0.
     if sites.is_3d && nodes.len() > sites.places.len() {
         cache.compute_regions(&paced(sites.work(None)), [1]).await?;

@@ -13,6 +13,7 @@ mod exact_depth;
 mod far_rows;
 mod fence_check;
 mod figure;
+mod host_sweep;
 mod inputs;
 mod lattice;
 pub mod map;
@@ -31,6 +32,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod wide_depth;
+mod wide_sites;
 
 use std::rc::Rc;
 

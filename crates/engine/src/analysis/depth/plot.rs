@@ -7,7 +7,6 @@ use super::lattice::ColumnLattice;
 use super::params::Params;
 use super::region::DepthRegion;
 use super::sheet::{PlottedTable, categories, cell};
-use super::wide_depth;
 use crate::resident::Presentation;
 use octant_data::error::{At, Error, Result, refuse};
 use octant_data::settings::{Settings, object};
@@ -101,7 +100,7 @@ impl PlotData {
             plot.bounds = Bounds { min: plot.drawn(bounds.min), max: plot.drawn(bounds.max) };
             plot.given_extent = given_extent.min(plot.bounds.size().map(|side| if side > 0.0 { side } else { 1.0 }));
         }
-        plot.warnings.extend(plot.rounding_remark(params.across.is_some()));
+        plot.warnings.extend(plot.rounding_remark());
         Ok(plot)
     }
 
@@ -130,26 +129,16 @@ impl PlotData {
         self.lattice = lattice;
     }
 
-    /// Whether there are far rows, and the host can count the depths among their true positions.
-    pub fn counts_wide_depths(&self) -> bool {
-        let queries = |group: &Group| self.queries.as_ref().map_or(group.rows.len(), |queries| queries.shown.len());
-        let sizes = self.groups.iter().map(|group| [group.rows.len(), queries(group)]);
-        self.far_rows.is_some() && wide_depth::is_affordable(sizes, self.is_3d)
-    }
-
     /// A remark that gives the step to which each column was rounded. Returns `None` if no column was rounded.
-    fn rounding_remark(&self, is_map: bool) -> Option<String> {
-        let (lattice, extent) = match &self.far_rows {
-            Some(far_rows) if self.counts_wide_depths() && !is_map => (far_rows.fine, " to over a billion steps"),
-            Some(_) => (self.lattice, ""),
-            None => (self.lattice, " to over a billion steps"),
-        };
+    fn rounding_remark(&self) -> Option<String> {
+        let lattice = self.far_rows.as_ref().map_or(self.lattice, |far_rows| far_rows.fine);
         let step = |(axis, name): (usize, String)| {
             format!("{}{name} to {}", if self.logarithmic[axis] { "log10 " } else { "" }, short(lattice.step[axis], 2))
         };
         let rounded = self.rows.names().into_iter().enumerate().filter(|(axis, _)| lattice.is_rounded[*axis]);
         let steps = rounded.map(step).collect::<Vec<_>>().join(", ");
-        (!steps.is_empty()).then(|| format!("depth is exact after rounding each column{extent}: {steps}"))
+        (!steps.is_empty())
+            .then(|| format!("depth is exact after rounding each column to over a billion steps: {steps}"))
     }
 
     /// Where a position is drawn. Only a far row is moved, to the edge of the plot.

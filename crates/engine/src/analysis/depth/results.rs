@@ -61,7 +61,7 @@ pub fn caches(context: &Context<'_>, intermediates: &Intermediates, plot: &PlotD
 
 /// The queries, or else the rows, each with its depth among the wide positions of its group.
 async fn wide_depths(
-    context: &Context<'_>,
+    budget: &TimeBudget<'_>,
     intermediates: &Intermediates,
     plot: &PlotData,
 ) -> Result<Rc<Vec<(usize, u32)>>> {
@@ -73,9 +73,10 @@ async fn wide_depths(
                 Some(queries) => (0..queries.wide.len()).filter(|row| queries.wide[*row].is_some()).collect(),
                 None => group.rows.iter().map(|row| *row as usize).collect(),
             };
-            let queries: Vec<DVec3> = asked.iter().filter_map(|row| sheet.wide[*row]).collect();
+            let queries: Option<Vec<DVec3>> =
+                plot.queries.as_ref().map(|queries| queries.wide.iter().flatten().copied().collect());
             let rows = plot.wide_places_of(group);
-            let depths = wide_depth::depths(context.gpu, context.job, &rows, &queries, plot.is_3d).await?;
+            let depths = wide_depth::depths(budget, &rows, queries.as_deref(), plot.is_3d).await?;
             found.extend(asked.into_iter().zip(depths));
         }
         Ok(found)
@@ -110,8 +111,9 @@ impl DepthResults {
         let asked: Option<Vec<IVec3>> =
             plot.queries.as_ref().map(|queries| queries.places.iter().flatten().copied().collect());
         let work = |cache: &Rc<DepthCache>| {
-            cache.sites.work(None) * sweeps(cache, params, asked.is_some())
-                + asked.as_ref().map_or(0.0, |asked| cache.sites.work(Some(asked.len())))
+            let of_queries = asked.as_ref().map_or(0.0, |asked| cache.sites.work(Some(asked.len())));
+            let among_far_rows = plot.far_rows.as_ref().map_or(0.0, |_| cache.sites.work(asked.as_ref().map(Vec::len)));
+            cache.sites.work(None) * sweeps(cache, params, asked.is_some()) + of_queries + among_far_rows
         };
         let budget = TimeBudget::new(context.gpu, context.job, params.max_seconds, caches.iter().map(work).sum());
         let mut groups = Vec::new();
@@ -138,8 +140,8 @@ impl DepthResults {
                 result.outlier_rows.iter().for_each(|row| outliers[*row] = 1);
             }
         }
-        if plot.counts_wide_depths() {
-            for &(row, depth) in wide_depths(context, intermediates, plot).await?.iter() {
+        if plot.far_rows.is_some() {
+            for &(row, depth) in wide_depths(&budget, intermediates, plot).await?.iter() {
                 depths[row] = depth as i32;
             }
         }

@@ -29,9 +29,16 @@ pub struct Sites {
 
 impl Sites {
     pub fn new(gpu: &Gpu, rows: &[IVec3], is_3d: bool) -> Result<Self> {
+        Self::with_far_digits(gpu, rows, &[], is_3d)
+    }
+
+    /// Sites whose rows may refer to `far_digits`, as `wide_sites` encodes them. Only the sweep for depths takes these.
+    pub fn with_far_digits(gpu: &Gpu, rows: &[IVec3], far_digits: &[IVec4], is_3d: bool) -> Result<Self> {
         let hash = |place: IVec3| place.to_array().iter().fold(0, |hash, part| scrambled(hash ^ *part as u64));
+        // Far sites come last, so that few lanes wait for their slower arithmetic.
+        let rank = |place: IVec3| if place.x < 0 { u64::MAX } else { hash(place) };
         let mut order: Vec<_> =
-            rows.iter().zip(0u32..).map(|(place, row)| (hash(*place), place.to_array(), row)).collect();
+            rows.iter().zip(0u32..).map(|(place, row)| (rank(*place), place.to_array(), row)).collect();
         order.sort_unstable();
         let mut places = Vec::new();
         let mut rows_at = Vec::new();
@@ -53,9 +60,14 @@ impl Sites {
             }
         }
         let weights = rows_at.iter().map(|rows| (WEIGHT_PER_ROW * rows).max(1));
-        let weighted: Vec<IVec4> =
+        let mut weighted: Vec<IVec4> =
             places.iter().zip(weights.clone()).map(|(place, weight)| place.extend(weight as i32)).collect();
+        weighted.extend(far_digits);
         Ok(Self { is_3d, of_row, bounds, total_weight: weights.sum(), buffer: gpu.upload(&weighted)?, places, rows_at })
+    }
+
+    pub fn has_far_digits(&self) -> bool {
+        self.buffer.len() > self.places.len()
     }
 
     pub fn rows(&self) -> u32 {

@@ -11,7 +11,7 @@ use super::budget::TimeBudget;
 use super::sites::Sites;
 use octant_data::error::{Error, ErrorKind, Result};
 use octant_gpu::shaders::analysis::depth::sweep::SWEEP;
-use octant_gpu::{Bind, Buffer, NONE, Slicer, shader_struct};
+use octant_gpu::{Bind, Buffer, LoopWatch, NONE, Slicer, shader_struct};
 
 const LANES: usize = 128;
 const MAX_CHILDREN: usize = 9;
@@ -21,7 +21,7 @@ const MAX_WINDOWS: usize = 1 << 19;
 const FITTING_SPOKES: u64 = 192;
 
 shader_struct! {
-    struct SweepParams { first: u32, count: u32, partners: u32, first_pivot: u32, are_own: u32, total_weight: u32, fitting_weight: u32 }
+    struct SweepParams { first: u32, count: u32, partners: u32, first_pivot: u32, are_own: u32, total_weight: u32, fitting_weight: u32, site_count: u32 }
 }
 
 /// A half-space, given by two or three sites with the outside to their left. `w` is the index of its level among the
@@ -43,12 +43,14 @@ pub struct Sweep<'a> {
     pub border_count: usize,
     /// The expected borders per window: the highest average of any slice so far, or an initial guess.
     borders_each: f64,
+    /// Whether the device cut a loop short, which ends the sweep. Only the wide arithmetic has such long loops.
+    was_cut: bool,
 }
 
 impl<'a> Sweep<'a> {
     fn new(budget: &'a TimeBudget<'a>, sites: &'a Sites, queries: Option<Buffer<IVec4>>) -> Result<Self> {
         let gpu = budget.gpu;
-        let pivots = queries.as_ref().unwrap_or(&sites.buffer).len();
+        let pivots = queries.as_ref().map_or(sites.places.len(), Buffer::len);
         Ok(Self {
             budget,
             sites,
@@ -61,11 +63,21 @@ impl<'a> Sweep<'a> {
             borders: gpu.buffer(0)?,
             border_count: 0,
             borders_each: 0.0,
+            was_cut: false,
         })
     }
 
     /// The depth of each query if there are queries, and otherwise of each site.
     pub async fn depths(budget: &'a TimeBudget<'a>, sites: &'a Sites, queries: Option<&[IVec3]>) -> Result<Vec<u32>> {
+        Self::depths_unless_cut(budget, sites, queries).await?.ok_or_else(LoopWatch::refusal)
+    }
+
+    /// Like `depths`, but returns `None` if the device cut a loop short.
+    pub async fn depths_unless_cut(
+        budget: &'a TimeBudget<'a>,
+        sites: &'a Sites,
+        queries: Option<&[IVec3]>,
+    ) -> Result<Option<Vec<u32>>> {
         let gpu = budget.gpu;
         let mut depths = Vec::new();
         let pieces = queries.map_or(vec![None], |all| all.chunks(gpu.capacity::<IVec4>()).map(Some).collect());
@@ -73,9 +85,12 @@ impl<'a> Sweep<'a> {
             let pivots = piece.map(|piece| gpu.upload(&piece.iter().map(|place| place.extend(0)).collect::<Vec<_>>()));
             let mut sweep = Self::new(budget, sites, pivots.transpose()?)?;
             while sweep.advance().await? {}
+            if sweep.was_cut {
+                return Ok(None);
+            }
             depths.extend(gpu.read(&sweep.depths).await?);
         }
-        Ok(depths)
+        Ok(Some(depths))
     }
 
     /// A sweep that collects the borders of these ascending levels. The caller must drain them whenever `is_half_full`.
@@ -117,7 +132,10 @@ impl<'a> Sweep<'a> {
             .min(((self.borders.len() - self.border_count).max(1) as f64 * 0.9 / self.borders_each) as u64);
         let count =
             fitting.clamp(1, remaining).min(MAX_WINDOWS.min(gpu.capacity::<UVec4>() / MAX_CHILDREN) as u64) as usize;
-        let (children, border_count) = self.run(count).await?;
+        let Some((children, border_count)) = self.run(count).await? else {
+            self.was_cut = true;
+            return Ok(false);
+        };
         slicer.end(count as u64 * sites.window_work() as u64);
 
         self.borders_each = self.borders_each.max((border_count - self.border_count) as f64 / count as f64);
@@ -140,8 +158,9 @@ impl<'a> Sweep<'a> {
         Ok(true)
     }
 
-    /// Runs the next `count` windows. Returns their child windows, and the new total of borders.
-    async fn run(&self, count: usize) -> Result<(Buffer<UVec4>, usize)> {
+    /// Runs the next `count` windows. Returns their child windows, and the new total of borders, or `None` if a loop
+    /// was cut short.
+    async fn run(&self, count: usize) -> Result<Option<(Buffer<UVec4>, usize)>> {
         let gpu = self.budget.gpu;
         let sites = self.sites;
         let are_own = self.queries.is_none();
@@ -151,6 +170,7 @@ impl<'a> Sweep<'a> {
             total_weight: sites.total_weight,
             fitting_weight: (FITTING_SPOKES * u64::from(sites.total_weight) / sites.places.len() as u64).min(1 << 30)
                 as u32,
+            site_count: sites.places.len() as u32,
             ..SweepParams::default()
         };
         let windows = if let Some((windows, remaining)) = self.waiting.last() {
@@ -164,9 +184,10 @@ impl<'a> Sweep<'a> {
             gpu.buffer(0)?
         };
         let children = gpu.buffer::<UVec4>(MAX_CHILDREN * count)?;
-        let counts = gpu.upload(&[0, self.border_count as u32])?;
+        let counts = gpu.upload(&[0, self.border_count as u32, 0])?;
         (gpu.kernel(&SWEEP)
             .constant("IS_3D", sites.is_3d.into())
+            .constant("IS_WIDE", sites.has_far_digits().into())
             .constant("BORDERS", (!self.wanted.is_empty()).into()))
         .uniform("sweeping", &sweeping)
         .bind("sites", &sites.buffer)
@@ -179,6 +200,6 @@ impl<'a> Sweep<'a> {
         .bind("borders", &self.borders)
         .run(count * LANES)?;
         let counts = gpu.read(&counts).await?;
-        Ok((children.truncated(counts[0] as usize), counts[1] as usize))
+        Ok((counts[2] == 0).then(|| (children.truncated(counts[0] as usize), counts[1] as usize)))
     }
 }

@@ -420,3 +420,53 @@ fn a_far_row_is_a_corner_of_the_hull_in_two_and_three_columns() {
         }
     });
 }
+
+#[test]
+fn the_wide_sweep_is_exact_with_ties_and_with_far_rows_in_any_direction() {
+    on(Limits::DEFAULT, async |gpu| {
+        let job = Job::default();
+        let budget = unhurried(&gpu, &job);
+        let mut random = Random::seeded(11);
+        // Over 255 rows, a sweep needs several windows.
+        for (count, is_3d) in [(300, false), (24, false), (20, true), (14, true)] {
+            let axes = DVec3::new(1.0, 1.0, f64::from(is_3d));
+            let (cells, pitch) = if count == 300 || count == 20 { (2e9, 1.0) } else { (4.0, 5e8) };
+            let mut place = |index: usize| {
+                let near = (cells * random.point()).floor() * pitch;
+                let direction = (3.0 * random.point()).floor() - 1.0;
+                let distance = [3e9, 1e13, 1e29, 1.4e48][(4.0 * random.fraction()) as usize];
+                axes * if index < 8 { near + distance * direction } else { near }
+            };
+            let rows: Vec<DVec3> = (0..count).map(&mut place).collect();
+            let queries: Vec<DVec3> = (4..12).map(place).collect();
+            for asked in [None, Some(&queries[..])] {
+                let found = wide_depth::on_gpu(&budget, &rows, asked, is_3d).await.unwrap().unwrap();
+                let asked = &asked.unwrap_or(&rows)[..found.len().min(24)];
+                let exact = |query: &DVec3| exact_depth::depth_among_wide(&rows, *query, is_3d) as u32;
+                let wanted: Vec<u32> = asked.iter().map(exact).collect();
+                assert_eq!(found[..asked.len()], wanted, "{count} rows");
+                assert_eq!(host_sweep::depths(&budget, &rows, asked, is_3d).await.unwrap(), wanted, "{count} rows");
+            }
+        }
+    });
+}
+
+#[test]
+fn a_far_row_costs_a_large_table_no_depth() {
+    on(Limits::DEFAULT, async |gpu| {
+        // The rows are so close together that a lattice with room for the far row would merge them.
+        let mut random = Random::seeded(12);
+        let cluster = |_| (1e3 * random.normal()).round().with_z(0.0);
+        let mut rows: Vec<DVec3> = (0..12_000).map(cluster).collect();
+        rows.iter_mut().skip(4000).for_each(|row| *row *= 1e5);
+        let queries = rows[..3].to_vec();
+        rows.push(DVec3::new(-3.4e38, 1e20, 0.0));
+        let tables = [&rows, &queries].map(|all| {
+            let column = |axis: usize| Values::F64(all.iter().map(|row| row[axis]).collect());
+            table(vec![("a", column(0)), ("b", column(1))])
+        });
+        let found = run(&gpu, Depth::DYN, &tables, json!({})).await.unwrap();
+        let wanted = queries.iter().map(|query| exact_depth::depth_among_wide(&rows, *query, false) as f64);
+        assert_eq!(saved(&found, "depth"), wanted.collect::<Vec<_>>());
+    });
+}

@@ -1,115 +1,45 @@
-//! Half-space depth among far rows, whose positions are too wide for the GPU's 32-bit sweep.
+//! Half-space depth among far rows, with every row at its true distance.
 //!
-//! It is the same angular sweep (Rousseeuw and Ruts, 1996), on the host. Each orientation is found in f64, and again
-//! in 512-bit integers if rounding leaves its sign in doubt (Shewchuk, 1997).
+//! It is the ordinary sweep. Only the predicates that involve a far row use wide arithmetic, so a few far rows add little
+//! to its cost.
 
-use std::cmp::Ordering;
+use glam::{DVec3, IVec3};
 
-use bnum::cast::As;
-use glam::{DVec3, Vec3Swizzles};
-
+use super::budget::TimeBudget;
+use super::host_sweep;
+use super::sites::Sites;
+use super::sweep::Sweep;
+use super::wide_sites::FarDigits;
 use octant_data::error::Result;
-use octant_gpu::{Gpu, Job};
 
-type Wide = bnum::BInt<8>;
-
-/// The limit on the number of spokes (offsets from a query to a row) that are sorted for one result. Sorting this many
-/// takes some seconds.
-const MAX_SPOKES: f64 = 1e8;
-/// The computation yields to the page's event loop after this many spokes.
-const SPOKES_PER_SLICE: f64 = 3e5;
-/// A bound on the rounding error of a determinant, relative to the sum of its terms' magnitudes.
-const ERROR_BOUND: f64 = 2e-15;
-
-/// The number of spokes that are sorted to find one depth.
-fn spokes_per_query(rows: usize, is_3d: bool) -> f64 {
-    (rows as f64).powi(if is_3d { 2 } else { 1 })
-}
-
-/// `sizes` has the number of rows and the number of queries of each group.
-pub fn is_affordable(sizes: impl Iterator<Item = [usize; 2]>, is_3d: bool) -> bool {
-    sizes.map(|[rows, queries]| queries as f64 * spokes_per_query(rows, is_3d)).sum::<f64>() <= MAX_SPOKES
-}
-
-/// The depth of each query. All coordinates are whole numbers.
-pub async fn depths(gpu: &Gpu, job: &Job, rows: &[DVec3], queries: &[DVec3], is_3d: bool) -> Result<Vec<u32>> {
-    let mut depths = Vec::with_capacity(queries.len());
-    let slice = (SPOKES_PER_SLICE / spokes_per_query(rows.len().max(1), is_3d)).ceil() as usize;
-    for queries_in_slice in queries.chunks(slice) {
-        job.progress("Counting depths among far rows", depths.len() as f64 / queries.len() as f64)?;
-        depths.extend(queries_in_slice.iter().map(|query| depth(rows, *query, is_3d) as u32));
-        gpu.finish().await?;
-    }
-    Ok(depths)
-}
-
-/// The difference of two positions. Both positions are kept, because f64 may round their difference.
-#[derive(Clone, Copy)]
-struct Offset {
-    from: DVec3,
-    to: DVec3,
-}
-
-impl Offset {
-    fn along(axis: DVec3) -> Self {
-        Self { from: DVec3::ZERO, to: axis }
-    }
-
-    fn rounded(&self) -> DVec3 {
-        self.to - self.from
-    }
-
-    fn exact(&self) -> [Wide; 3] {
-        [0, 1, 2].map(|axis| self.to[axis].as_::<Wide>() - self.from[axis].as_::<Wide>())
+/// The depth of each query, or else of each row. The positions are the wide positions of `far_rows`.
+pub async fn depths(
+    budget: &TimeBudget<'_>,
+    rows: &[DVec3],
+    queries: Option<&[DVec3]>,
+    is_3d: bool,
+) -> Result<Vec<u32>> {
+    match on_gpu(budget, rows, queries, is_3d).await? {
+        Some(depths) => Ok(depths),
+        None => host_sweep::depths(budget, rows, queries.unwrap_or(rows), is_3d).await,
     }
 }
 
-/// The sign of the determinant of three offsets.
-fn orientation(offsets: [&Offset; 3]) -> Ordering {
-    let [a, b, c] = offsets.map(Offset::rounded);
-    let determinant = a.cross(b).dot(c);
-    let magnitude = ((a.yzx() * b.zxy()).abs() + (a.zxy() * b.yzx()).abs()).dot(c.abs());
-    if magnitude == 0.0 {
-        return Ordering::Equal;
-    } else if determinant.abs() > ERROR_BOUND * magnitude {
-        return determinant.total_cmp(&0.0);
-    }
-    let [a, b, c] = offsets.map(Offset::exact);
-    let term = |x: usize, y: usize, z: usize| c[x] * (a[y] * b[z] - a[z] * b[y]);
-    (term(0, 1, 2) + term(1, 2, 0) + term(2, 0, 1)).cmp(&Wide::ZERO)
-}
-
-fn depth(rows: &[DVec3], query: DVec3, is_3d: bool) -> usize {
-    let offsets: Vec<Offset> = rows.iter().filter(|row| **row != query).map(|&to| Offset { from: query, to }).collect();
-    let upwards = [Offset::along(DVec3::Z)];
-    let axes = if is_3d { &offsets[..] } else { &upwards };
-    rows.len() - offsets.len() + axes.iter().map(|axis| min_about(axis, &offsets)).min().unwrap_or(0)
-}
-
-/// The fewest rows on one side of a plane that turns about the axis, tilted so that it holds no row.
-fn min_about(axis: &Offset, offsets: &[Offset]) -> usize {
-    let basis = DVec3::AXES.map(Offset::along);
-    let longest = axis.rounded().abs().max_position();
-    // A spoke is an offset off the axis, with whether it must be flipped to lie in the first half turn.
-    let mut spokes = Vec::with_capacity(offsets.len());
-    let mut on_axis = [0; 2];
-    for offset in offsets {
-        match basis.iter().map(|unit| orientation([axis, offset, unit])).find(|sign| sign.is_ne()) {
-            Some(sign) => spokes.push((offset, sign.is_lt())),
-            None => on_axis[usize::from(offset.rounded()[longest] > 0.0)] += 1,
-        }
-    }
-    let order = |one: &(&Offset, bool), other: &(&Offset, bool)| {
-        let turn = orientation([axis, one.0, other.0]);
-        if one.1 == other.1 { turn.reverse() } else { turn }
-    };
-    spokes.sort_unstable_by(order);
-    let mut ahead = spokes.iter().filter(|(_, is_flipped)| !is_flipped).count();
-    let mut min = spokes.len();
-    for line in spokes.chunk_by(|one, other| order(one, other).is_eq()) {
-        let flipped = line.iter().filter(|(_, is_flipped)| *is_flipped).count();
-        ahead = ahead + flipped - (line.len() - flipped);
-        min = min.min(ahead).min(spokes.len() - ahead);
-    }
-    min + on_axis[0].min(on_axis[1])
+/// Returns `None` if the device cut the sweep's loops short.
+pub async fn on_gpu(
+    budget: &TimeBudget<'_>,
+    rows: &[DVec3],
+    queries: Option<&[DVec3]>,
+    is_3d: bool,
+) -> Result<Option<Vec<u32>>> {
+    let mut far = FarDigits::default();
+    let mut encoded = |all: &[DVec3]| all.iter().map(|position| far.encode(*position)).collect::<Vec<IVec3>>();
+    let rows = encoded(rows);
+    let queries = queries.map(encoded);
+    let sites = Sites::with_far_digits(budget.gpu, &rows, &far.entries(), is_3d)?;
+    let depths = Sweep::depths_unless_cut(budget, &sites, queries.as_deref()).await?;
+    Ok(depths.map(|depths| match queries {
+        Some(_) => depths,
+        None => sites.of_row.iter().map(|site| depths[*site as usize]).collect(),
+    }))
 }
