@@ -20,6 +20,17 @@ struct Plane {
 var<private> covariance: mat3x3f;
 var<private> axes: mat3x3f;
 
+// A coordinate axis after a rotation in the plane of axes p and q.
+fn turned(axis: u32, p: u32, q: u32, cosine: f32, sine: f32) -> vec3f {
+    let numbers = vec3u(0u, 1u, 2u);
+    let is_own = numbers == vec3u(axis);
+    if axis != p && axis != q {
+        return vec3f(is_own);
+    }
+    let across = select(vec3f(), vec3f(select(sine, -sine, axis == p)), numbers == vec3u(p + q - axis));
+    return select(across, vec3f(cosine), is_own);
+}
+
 // A Jacobi rotation, which makes the covariance of axes p and q zero.
 fn jacobi_rotation(p: u32, q: u32) {
     let coupling = covariance[p][q];
@@ -29,11 +40,8 @@ fn jacobi_rotation(p: u32, q: u32) {
     }
     let tangent = select(coupling, -coupling, half_gap < 0.0) / (abs(half_gap) + length(vec2f(half_gap, coupling)));
     let cosine = inverseSqrt(1.0 + tangent * tangent);
-    var turn = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
-    turn[p][p] = cosine;
-    turn[q][q] = cosine;
-    turn[q][p] = tangent * cosine;
-    turn[p][q] = -tangent * cosine;
+    let sine = tangent * cosine;
+    let turn = mat3x3f(turned(0u, p, q, cosine, sine), turned(1u, p, q, cosine, sine), turned(2u, p, q, cosine, sine));
     covariance = transpose(turn) * covariance * turn;
     axes = axes * turn;
 }

@@ -74,15 +74,16 @@ fn gradient_at(along: vec3f) -> vec3f {
 
 // Writes one triangle, facing the lower values.
 fn put_triangle(place: u32, edges: array<vec2u, 3>) {
-    var corners: mat3x3f;
-    var gradients: mat3x3f;
+    var corners: array<vec3f, 3>;
+    var uphill = vec3f();
     for (var corner = 0u; corner < 3u; corner++) {
         let along = crossing(edges[corner]);
         corners[corner] = trilinear(places[0], places[1], along);
-        gradients[corner] = gradient_at(along);
-        vertices[3u * place + corner] = packed_vertex(corners[corner], pack4x8snorm(vec4f(gradients[corner], 0.0)));
+        let gradient = gradient_at(along);
+        uphill += gradient;
+        vertices[3u * place + corner] = packed_vertex(corners[corner], pack4x8snorm(vec4f(gradient, 0.0)));
     }
-    let is_reversed = u32(dot(cross(corners[1] - corners[0], corners[2] - corners[0]), gradients * vec3f(1.0)) > 0.0);
+    let is_reversed = u32(dot(cross(corners[1] - corners[0], corners[2] - corners[0]), uphill) > 0.0);
     triangles[3u * place] = 3u * place;
     triangles[3u * place + 1u] = 3u * place + 1u + is_reversed;
     triangles[3u * place + 2u] = 3u * place + 2u - is_reversed;
@@ -102,7 +103,8 @@ fn cut_cells(invocation: Invocation) {
         var sorted = vec4u();
         var high = 0u;
         for (var corner = 0u; corner < 4u; corner++) {
-            sorted[select(3u - (corner - high), high, flags[corner] != 0u)] = corners[corner];
+            let slot = select(3u - (corner - high), high, flags[corner] != 0u);
+            sorted = select(sorted, vec4u(corners[corner]), vec4u(0u, 1u, 2u, 3u) == vec4u(slot));
             high += flags[corner];
         }
         for (var part = 0u; part < min(high, 4u - high); part++) {

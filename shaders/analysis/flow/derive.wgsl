@@ -41,7 +41,7 @@ fn grid_slopes(point: u32) -> mat3x3f {
     let dims = vec3u(grid.last + 1);
     let at = vec3f(vec3u(point % dims.x, point / dims.x % dims.y, point / dims.x / dims.y));
     let own = nearest_sample(at);
-    var slopes: mat3x3f;
+    var slopes: array<vec3f, 3>;
     lacks_value = is_missing(own.x);
     for (var axis = 0u; axis < 3u; axis++) {
         let direction = vec3f(vec3u(0u, 1u, 2u) == vec3u(axis));
@@ -53,7 +53,7 @@ fn grid_slopes(point: u32) -> mat3x3f {
         );
         slopes[axis] = (select(own, high, has.y) - select(own, low, has.x)) / max(f32(has.x) + f32(has.y), 1.0);
     }
-    return slopes;
+    return mat3x3f(slopes[0], slopes[1], slopes[2]);
 }
 
 // The mean of the gradients at the centres of the point's cells, weighted by the cells' volumes.

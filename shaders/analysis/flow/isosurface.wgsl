@@ -92,7 +92,8 @@ fn slope_along(position: vec3f, direction: vec3f) -> f32 {
 fn packed_gradient(position: vec3f) -> u32 {
     var gradient = vec3f();
     for (var axis = 0u; axis < 3u; axis++) {
-        gradient[axis] = slope_along(position, vec3f(corner_offset(1u << axis)));
+        let direction = vec3f(corner_offset(1u << axis));
+        gradient = select(gradient, vec3f(slope_along(position, direction)), direction > vec3f());
     }
     return pack4x8snorm(vec4f(gradient / max(careful_length(gradient), 1.0e-37), 0.0));
 }
@@ -142,7 +143,8 @@ fn join_crossings(invocation: Invocation) {
         var sorted = vec4u();
         var above = 0u;
         for (var corner = 0u; corner < 4u; corner++) {
-            sorted[select(3u - (corner - above), above, flags[corner] != 0u)] = corners[corner];
+            let slot = select(3u - (corner - above), above, flags[corner] != 0u);
+            sorted = select(sorted, vec4u(corners[corner]), vec4u(0u, 1u, 2u, 3u) == vec4u(slot));
             above += flags[corner];
         }
         if above == 1u {

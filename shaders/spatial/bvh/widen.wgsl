@@ -67,7 +67,7 @@ fn widen_level(invocation: Invocation) {
     for (var child = 0u; child < count; child++) {
         if children[child].low.x <= children[child].high.x {
             whole = united(whole, children[child]);
-            kinds[children[child].link >> 31u] += 1u;
+            kinds += select(vec2u(0u, 1u), vec2u(1u, 0u), children[child].link < LEAF);
         }
     }
     let first_node = start + width + atomicAdd(&counts[level + 2u], kinds.x);
@@ -75,8 +75,8 @@ fn widen_level(invocation: Invocation) {
     let bytes = (vec3u(first_triangle) >> vec3u(0u, 8u, 16u)) & vec3u(255u);
     let head = (bitcast<vec3u>(0.5 * (whole.low + whole.high)) & vec3u(0xffffff00u)) | bytes;
 
-    var lows = mat4x3f();
-    var highs = mat4x3f();
+    var lows = array<vec3f, 4>();
+    var highs = array<vec3f, 4>();
     var done = vec2u();
     for (var child = 0u; child < count; child++) {
         let own = children[child];
@@ -97,8 +97,8 @@ fn widen_level(invocation: Invocation) {
         lows[slot] = own.low - bitcast<vec3f>(head);
         highs[slot] = own.high - bitcast<vec3f>(head);
     }
-    let low = transpose(lows);
-    let high = transpose(highs);
+    let low = transpose(mat4x3f(lows[0], lows[1], lows[2], lows[3]));
+    let high = transpose(mat4x3f(highs[0], highs[1], highs[2], highs[3]));
     let slack = SLACK * max(largest(whole.high - whole.low), 0.0);
     let masks = (vec2u(1u) << kinds) - 1u;
     nodes[start + i] = WideNode(
