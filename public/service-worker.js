@@ -20,7 +20,7 @@ async function takeOver() {
 
 async function answer(path, request) {
   const kept = await caches.match(path, { cacheName: CACHE });
-  // Made anew, it has the address that was asked for, whose query a worker reads.
+  // Made anew, it has the address that was asked for, and no trace of a host's redirect.
   return kept ? new Response(kept.body, kept) : fetch(request);
 }
 

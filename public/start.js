@@ -1,4 +1,4 @@
-/* global fetchProgram */
+/* global fetchProgram, takeStoredTables */
 // Starts the page. Offers window.octant at once; each call waits until the WebAssembly has started.
 {
   // Trunk.toml writes the two links.
@@ -6,10 +6,13 @@
 
   // Late, so that it takes nothing from the first picture. Without it the page still works, but only online.
   const OFFLINE_AFTER_MS = 4000;
-  const prepareOffline = async () => navigator.serviceWorker.register("service-worker.js");
+  async function prepareOffline() {
+    navigator.serviceWorker.addEventListener("controllerchange", takeStoredTables);
+    await navigator.serviceWorker.register("service-worker.js");
+  }
 
   async function start() {
-    const [bindings, program] = await Promise.all([import(address("bindings")), fetchProgram(address("program"))]);
+    const [bindings, program] = await Promise.all([import(address("bindings")), fetchProgram(address("program")), takeStoredTables()]);
     await bindings.default({ module_or_path: program });
     bindings.start_page();
     setTimeout(() => prepareOffline().catch(() => {}), OFFLINE_AFTER_MS);

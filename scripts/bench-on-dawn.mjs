@@ -14,6 +14,7 @@ const built = (pattern) => readFileSync(new URL(readdirSync(dist).find((name) =>
 const { create, globals } = createRequire(import.meta.url)(resolve(dawn));
 // wgpu looks for the GPU where a worker has it.
 Object.assign(globalThis, globals, { WorkerGlobalScope: Object, self: globalThis });
+globalThis.fetchTables = () => built(/^tables-.*\.gzipped$/);
 Object.defineProperty(globalThis, "navigator", { value: { gpu: create([]) } });
 // The package leaves this part of a set out.
 const features = globals.GPUSupportedFeatures.prototype;

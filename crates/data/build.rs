@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 const ZSTD_LEVEL: i32 = 19;
+/// `scripts/pack` finds the definitions by this mark, which is followed by their size.
+const MARK: &[u8] = b"<deferred table>";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -18,5 +20,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     let packed = zstd::encode_all(lines.as_bytes(), ZSTD_LEVEL)?;
-    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("definitions.zst"), packed)?)
+    let marked = [MARK, &(packed.len() as u32).to_le_bytes(), &packed].concat();
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("definitions.bin"), marked)?)
 }

@@ -76,7 +76,7 @@ export async function visit(work) {
   });
   try {
     const page = await context.newPage();
-    await page.goto(`${ADDRESS}icon.svg`);
+    await page.goto(`${ADDRESS}manual/LICENSE.txt`);
     // Chromium has no adapter until its GPU process has started.
     await page.waitForFunction("navigator.gpu.requestAdapter().then(Boolean)", null, { polling: 200 });
     if (await page.evaluate("navigator.gpu.requestAdapter().then((adapter) => adapter.info.isFallbackAdapter)")) {

@@ -1,6 +1,6 @@
 // The fixture that all browser tests use, and helpers that drive the page and read its state.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
@@ -39,6 +39,11 @@ export interface Dropped {
 }
 
 export const ROOT = join(import.meta.dirname, "../..");
+
+/** The name in `dist/` of a built file, which has the build's hash after its stem. */
+export function builtName(stem: string) {
+  return readdirSync(join(ROOT, "dist")).find((name) => name.startsWith(`${stem}-`)) ?? stem;
+}
 
 /** A test fails on any error or warning in the console of its pages, unless the message is in `expectedErrors`. */
 export const test = base.extend<{ expectedErrors: RegExp[] }>({
@@ -120,7 +125,7 @@ export async function noteWasmMemory(page: Page) {
     };
   }`;
   await page.addInitScript(script);
-  await page.context().route("**/worker-start.js*", async (route) => {
+  await page.context().route("**/worker-start-*.js", async (route) => {
     const response = await route.fetch();
     await route.fulfill({ response, body: `${script}\n${await response.text()}` });
   });

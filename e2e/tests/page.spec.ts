@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { expect, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
 
-import { array, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
+import { array, builtName, button, drag, drop, idle, isColourful, load, middle, open, picture, ROOT, rotation, save, saveData, scene, share, summary, test, type, vortex } from "./harness.js";
 
 async function camera(page: Page) {
   return (await scene(page)).camera as { azimuth: number; elevation: number; distance: number; target: number[] };
@@ -234,7 +234,7 @@ test("the first picture, of an example or a flow field, takes under 4 MB, gzippe
   await page.getByRole("button", { name: "Delta wing" }).click();
   await idle(page);
   await drop(page, rotation().file);
-  expect([...requested].filter((path) => path.includes("worker"))).toEqual(["worker-start.js"]);
+  expect([...requested].filter((path) => path.includes("worker"))).toEqual([builtName("worker-start")]);
   const bytes = [...requested].reduce((sum, path) => sum + gzipSync(readFileSync(join(ROOT, "dist", path))).length, 0);
   console.log(`first picture: ${String(bytes)} bytes in ${String(requested.size)} files`);
   expect(bytes).toBeLessThan(4e6);

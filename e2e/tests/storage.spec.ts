@@ -7,7 +7,8 @@ import { join } from "node:path";
 
 import { expect, type Page } from "@playwright/test";
 
-import { add, button, drop, idle, load, open, picture, ROOT, rotation, saveData, scene, summary, test, textFile, vortex, type Scene } from "./harness.js";
+import { geoTiff } from "./generated.js";
+import { add, builtName, button, drop, idle, load, open, picture, ROOT, rotation, saveData, scene, summary, test, textFile, vortex, type Scene } from "./harness.js";
 
 const recent = (page: Page, name: string) => page.getByRole("button", { name: new RegExp(`^${name}`) });
 const MESH = textFile("one.off", "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 1\n3 0 1 2\n");
@@ -58,7 +59,7 @@ test("a browser's store of version 1 opens whole", async ({ page, expectedErrors
   // The test opens the icon as a page. That page names no favicon, so the browser logs a 404.
   expectedErrors.push(/404/);
   const fixture = (name: string) => readFileSync(join(ROOT, "tests/version-1", name), "utf8");
-  await page.goto("icon.svg");
+  await page.goto(builtName("icon"));
   await page.evaluate(`new Promise((done) => {
     const { files, scenes } = ${fixture("store.json")};
     const request = indexedDB.open("octant", 1);
@@ -106,6 +107,13 @@ test.describe("with its service worker", () => {
     await idle(page);
     await drop(page, MESH);
     expect((await saveData(page, "obj")).bytes.toString()).toContain("f 1 2 3");
+    // The EPSG registry is read first by the worker, and then by a new page.
+    await open(page, address);
+    await drop(page, geoTiff("plain.tif", 5, () => 0, { epsg: 2236, cell: 10, corner: [700_000, 600_000] }));
+    await expect(page.getByRole("combobox", { name: "Unit", exact: true })).toHaveValue("ftUS");
+    await open(page, address);
+    await load(page, { version: 1, sources: [{ id: "far", name: "far.csv", text: "x,y,z\n700000,600000,1\n", read: { crs: "EPSG:2236" } }] });
+    expect((await page.evaluate(() => window.octant.summary())).sources.far).toMatchObject({ epsg: 2236, unit: "US survey foot" });
   });
 
   test("an update never mixes with the build in use", async ({ page, context, expectedErrors }) => {
@@ -128,7 +136,8 @@ test.describe("with its service worker", () => {
   });
 });
 
-test("a worker of another build is refused", async ({ page }) => {
+test("a worker of another build is refused", async ({ page, expectedErrors }) => {
+  expectedErrors.push(/404/);
   await open(page);
   await page.evaluate(`document.getElementById("build").content = "older"`);
   await drop(page, MESH);

@@ -56,7 +56,7 @@ test("a failed, damaged or stalled download of the page gets a message", async (
 test("a damaged download of the worker gets a message, and is tried again", async ({ page, context }) => {
   await open(page);
   const { file } = rotation();
-  await context.route("**/worker-start.js*", spoiled((bytes) => bytes.subarray(0, -8)));
+  await context.route("**/worker-start-*.js", spoiled((bytes) => bytes.subarray(0, -8)));
   await drop(page, file);
   await expect(page.getByRole("alert")).toContainText("failed to load");
   await button(page, "Dismiss").click();
@@ -177,7 +177,7 @@ test("another file of the same name is used only when the user agrees", async ({
 test("a URL that fails, or that CORS blocks, is named with its cause", async ({ page, expectedErrors, baseURL }) => {
   expectedErrors.push(/404|CORS|ERR_FAILED/);
   await open(page);
-  for (const [url, cause] of [["absent.nrrd", "the server answered 404"], [`${String(baseURL).replace("127.0.0.1", "localhost")}icon.svg`, "does not allow other sites"]] as const) {
+  for (const [url, cause] of [["absent.nrrd", "the server answered 404"], [`${String(baseURL).replace("127.0.0.1", "localhost")}index.html`, "does not allow other sites"]] as const) {
     await load(page, { version: 1, sources: [{ id: "far", url }] });
     await expect(page.locator(".inspector")).toContainText(cause);
   }

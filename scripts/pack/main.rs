@@ -1,20 +1,20 @@
-//! Trunk's last step: gzips the WebAssembly for `public/download.js`, stamps the files that must be of one build, and
-//! adds the manual.
+//! Trunk's last step: splits and gzips the WebAssembly for `public/download.js`, puts the build's hash in the files'
+//! names, and adds the manual.
 
 mod manual;
 mod sort_functions;
+mod split_tables;
+mod stamp;
 
 use std::io::{Error, Result};
 use std::path::Path;
 use std::{env, fs};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use libdeflater::{CompressionLvl, Compressor};
-use sha2::{Digest, Sha256};
 
-const SERVICE_WORKER: &str = "service-worker.js";
-/// Not `.gz`: some servers would declare that as the reply's encoding, and the file would be decompressed twice.
-const GZIPPED_EXTENSION: &str = "wasm.gzipped";
+// Not `.gz`: some servers would declare that as the reply's encoding, and the file would be decompressed twice.
+const PROGRAM: &str = "page_bg.wasm.gzipped";
+const TABLES: &str = "tables.bin.gzipped";
 
 /// A published module is made as small as can be. A quick build keeps its names, for stack traces.
 fn pack(wasm: &[u8]) -> Result<Vec<u8>> {
@@ -34,45 +34,16 @@ fn gzip(bytes: &[u8], level: CompressionLvl) -> Result<Vec<u8>> {
     Ok(gzipped)
 }
 
-/// Each file's path below the root, with its digest as `integrity` takes it.
-fn digests(root: &Path, below: &str) -> Result<Vec<(String, String)>> {
-    let mut all = Vec::new();
-    for entry in fs::read_dir(root.join(below))? {
-        let path = format!("{below}{}", entry?.file_name().to_string_lossy());
-        if root.join(&path).is_dir() {
-            all.extend(digests(root, &format!("{path}/"))?);
-        } else {
-            let digest = BASE64_STANDARD.encode(Sha256::digest(fs::read(root.join(&path))?));
-            all.push((path, format!("sha256-{digest}")));
-        }
-    }
-    all.sort();
-    Ok(all)
-}
-
-fn stamp(root: &Path) -> Result<()> {
-    let fill = |name: &str, blank: &str, text: &str| {
-        fs::write(root.join(name), fs::read_to_string(root.join(name))?.replace(blank, text))
-    };
-    let build = format!("{:x}", Sha256::digest(format!("{:?}", digests(root, "")?)));
-    ["index.html", "worker-start.js", SERVICE_WORKER]
-        .iter()
-        .try_for_each(|name| fill(name, "@build@", &build[..16]))?;
-    let kept = digests(root, "")?.into_iter().filter(|(path, _)| path != SERVICE_WORKER);
-    let entries: Vec<String> = kept.map(|(path, digest)| format!(r#"\"{path}\":\"{digest}\""#)).collect();
-    fill(SERVICE_WORKER, "@digests@", &format!("{{{}}}", entries.join(",")))
-}
-
 fn main() -> Result<()> {
     let folder = env::var_os("TRUNK_STAGING_DIR").ok_or_else(|| Error::other("TRUNK_STAGING_DIR is not set"))?;
-    for entry in fs::read_dir(&folder)? {
-        let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "wasm") {
-            fs::write(path.with_extension(GZIPPED_EXTENSION), pack(&fs::read(&path)?)?)?;
-            fs::remove_file(path)?;
-        }
-    }
-    stamp(Path::new(&folder))?;
+    let folder = Path::new(&folder);
+    let module = folder.join("page_bg.wasm");
+    let mut wasm = fs::read(&module)?;
+    fs::remove_file(module)?;
+    let tables = split_tables::split_tables(&mut wasm).map_err(|error| Error::other(error.to_string()))?;
+    fs::write(folder.join(TABLES), gzip(&tables, CompressionLvl::best())?)?;
+    fs::write(folder.join(PROGRAM), pack(&wasm)?)?;
+    let build = stamp::stamp(folder)?;
     // After the stamp, so that no visitor stores its pictures unasked.
-    manual::publish(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), &Path::new(&folder).join("manual"))
+    manual::publish(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), &folder.join("manual"), &build)
 }

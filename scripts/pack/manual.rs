@@ -6,23 +6,29 @@ use std::path::Path;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
 
+use crate::stamp::{hash, hashed_name};
+
 const PUBLISHED: [&str; 5] = ["README.md", "CHANGELOG.md", "LICENSE", "docs", "examples"];
 const TEMPLATE: &str = include_str!("manual.html");
+const STYLE: &str = include_str!("manual.css");
 
-pub fn publish(project: &Path, manual: &Path) -> Result<()> {
+pub fn publish(project: &Path, manual: &Path, build: &str) -> Result<()> {
     fs::create_dir_all(manual)?;
-    fs::write(manual.join("manual.css"), include_str!("manual.css"))?;
-    PUBLISHED.iter().try_for_each(|path| copy(project, manual, path))
+    let style = hashed_name("manual.css", &hash(STYLE));
+    fs::write(manual.join(&style), STYLE)?;
+    let template = TEMPLATE.replace("manual.css", &style).replace("icon.svg", &hashed_name("icon.svg", build));
+    PUBLISHED.iter().try_for_each(|path| copy(project, manual, path, &template))
 }
 
-fn copy(project: &Path, manual: &Path, path: &str) -> Result<()> {
+fn copy(project: &Path, manual: &Path, path: &str, template: &str) -> Result<()> {
     let (from, to) = (project.join(path), manual.join(published_name(path)));
     if from.is_dir() {
         fs::create_dir_all(manual.join(path))?;
-        fs::read_dir(from)?
-            .try_for_each(|entry| copy(project, manual, &format!("{path}/{}", entry?.file_name().to_string_lossy())))
+        fs::read_dir(from)?.try_for_each(|entry| {
+            copy(project, manual, &format!("{path}/{}", entry?.file_name().to_string_lossy()), template)
+        })
     } else if path.ends_with(".md") {
-        fs::write(to, page(&fs::read_to_string(from)?, &"../".repeat(path.matches('/').count())))
+        fs::write(to, page(template, &fs::read_to_string(from)?, &"../".repeat(path.matches('/').count())))
     } else {
         fs::copy(from, to).map(drop)
     }
@@ -39,7 +45,7 @@ fn published_name(link: &str) -> String {
     }
 }
 
-fn page(markdown: &str, root: &str) -> String {
+fn page(template: &str, markdown: &str, root: &str) -> String {
     let mut events: Vec<Event> = Parser::new_ext(markdown, Options::ENABLE_TABLES).collect();
     let mut title = None;
     for index in 0..events.len() {
@@ -55,7 +61,7 @@ fn page(markdown: &str, root: &str) -> String {
         }
     }
     let title = as_html([Event::Text(title.unwrap_or_default().into())]);
-    TEMPLATE.replace("@root@", root).replace("@title@", &title).replace("@body@", &as_html(events))
+    template.replace("@root@", root).replace("@title@", &title).replace("@body@", &as_html(events))
 }
 
 fn as_html<'a>(events: impl IntoIterator<Item = Event<'a>>) -> String {

@@ -8,6 +8,7 @@ use gloo_timers::callback::Timeout;
 use gloo_timers::future::TimeoutFuture;
 use gloo_utils::{document, window};
 use js_sys::Reflect;
+use wasm_bindgen::prelude::wasm_bindgen;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, HtmlAnchorElement, OffscreenCanvas, OffscreenCanvasRenderingContext2d, Url};
 
@@ -23,6 +24,18 @@ pub fn report_panics() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
 }
 
+#[wasm_bindgen]
+extern "C" {
+    /// `public/tables.js` defines this. It must be the first to listen to the worker.
+    #[wasm_bindgen(js_name = takeTablesFrom)]
+    fn take_tables_from(worker: &web_sys::Worker);
+}
+
+/// The address of a file of this build, whose name has the build's hash.
+pub fn built_file(stem: &str, extension: &str) -> String {
+    format!("{stem}-{}.{extension}", attribute("build", "content"))
+}
+
 pub enum WorkerTask {
     ServePage,
     Benchmark,
@@ -30,8 +43,8 @@ pub enum WorkerTask {
 
 /// Starts a worker, and passes it the page's compiled WebAssembly module.
 pub fn start_worker(task: WorkerTask) -> Result<web_sys::Worker> {
-    let script = format!("worker-start.js?build={}", attribute("build", "content"));
-    let worker = web_sys::Worker::new(&script).map_err(js_error)?;
+    let worker = web_sys::Worker::new(&built_file("worker-start", "js")).map_err(js_error)?;
+    take_tables_from(&worker);
     let message = object(&[
         ("bindings", attribute("bindings", "href").into()),
         ("program", wasm_bindgen::module()),

@@ -3,7 +3,7 @@
 //! A page's state is reached through an [`App`] handle, which is passed to every function and view that needs it, so
 //! one document can hold several pages. The modules form layers, and each uses only the layers before it:
 //!
-//! 1. Helpers without state: `browser`, `device`, `folders`, `arrays`, `report`, `dialog` and `warm_up`.
+//! 1. Helpers without state: `browser`, `device`, `tables`, `folders`, `arrays`, `report`, `dialog` and `warm_up`.
 //! 2. The parts of a page, each with private state: `notices`, `tasks`, `worker`, `storage`, `address`, `stage` and
 //!    `runner`.
 //! 3. `app`, which joins the parts and edits the scene.
@@ -32,6 +32,7 @@ mod runner;
 mod save;
 mod stage;
 mod storage;
+mod tables;
 mod tasks;
 mod view;
 mod warm_up;

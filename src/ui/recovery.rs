@@ -1,4 +1,5 @@
-//! Starts a page's GPU, and replaces the GPU when it is lost, without running the fatal work again.
+//! Starts a page's GPU, and replaces the GPU when it is lost, without running the fatal work again. Also
+//! renews the GPU's gauge.
 //!
 //! Chrome denies a page its GPU after two resets in two minutes, and denies every page after three.
 
@@ -8,7 +9,7 @@ use web_time::{Duration, Instant};
 
 use super::app::App;
 use super::browser::{load_preference, save_preference};
-use super::device::open_gpu;
+use super::device::{gauge, open_gpu};
 use octant_data::error::{Error, Result};
 use octant_gpu::Gpu;
 
@@ -32,6 +33,21 @@ pub fn resume(app: App, id: &str) {
         save_pauses(&engine.paused.borrow());
         app.runner.refresh();
     }
+}
+
+/// Measures the GPU's speed again. If its class has changed, so have the automatic settings, and the scene is computed
+/// anew.
+pub async fn renew_gauge(app: App) -> Result<()> {
+    app.runner.up_to_date().await;
+    let engine = app.runner.engine()?;
+    let gpu = engine.gpu.clone();
+    let was_modest = gpu.is_modest.get();
+    gauge(&gpu).await?;
+    if gpu.is_modest.get() != was_modest {
+        app.runner.stop();
+        app.runner.start(gpu, app.worker.clone(), engine.paused.take());
+    }
+    Ok(())
 }
 
 fn save_pauses(keys: &[u64]) {

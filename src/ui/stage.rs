@@ -61,6 +61,8 @@ pub struct Stage {
 struct Screen {
     gpu: Gpu,
     surface: wgpu::Surface<'static>,
+    /// The surface's configuration, apart from its size.
+    configuration: wgpu::SurfaceConfiguration,
     configured_size: Cell<UVec2>,
     renderer: Renderer,
     /// The uses whose pipelines have been compiled ahead.
@@ -70,8 +72,8 @@ struct Screen {
 impl Screen {
     fn surface_texture(&self, size: UVec2) -> Result<wgpu::SurfaceTexture> {
         if self.configured_size.replace(size) != size {
-            let configuration = self.surface.get_default_config(&self.gpu.adapter, size.x, size.y);
-            let configuration = configuration.ok_or_else(|| Error::other("the GPU cannot draw to the page"))?;
+            let configuration =
+                wgpu::SurfaceConfiguration { width: size.x, height: size.y, ..self.configuration.clone() };
             self.surface.configure(&self.gpu.raw, &configuration);
         }
         let (wgpu::CurrentSurfaceTexture::Success(frame) | wgpu::CurrentSurfaceTexture::Suboptimal(frame)) =
@@ -86,7 +88,8 @@ impl Screen {
     async fn draw(&self, job: &Job, picture: &Picture<'_>, viewport: Viewport, min_detail: Detail) -> Result<Detail> {
         let mut frame = None;
         let texture = || Ok(frame.insert(self.surface_texture(viewport.size.as_uvec2())?).texture.clone());
-        let detail = self.renderer.frame(job, picture, viewport, min_detail, texture).await?;
+        let detail =
+            self.renderer.frame(job, picture, viewport, min_detail, self.configuration.format, texture).await?;
         if let Some(frame) = frame {
             self.gpu.queue.present(frame);
         }
@@ -120,10 +123,13 @@ impl Stage {
         let (canvas, clear_area) = self.elements()?;
         let target = wgpu::SurfaceTarget::Canvas(canvas.clone());
         let surface = Gpu::instance().create_surface(target).map_err(Error::other)?;
+        let configuration = surface.get_default_config(&gpu.adapter, 1, 1);
+        let configuration = configuration.ok_or_else(|| Error::other("the GPU cannot draw to the page"))?;
         let renderer = Renderer::new(gpu, Box::new(rasterise_text));
         let screen = Screen {
             gpu: gpu.clone(),
             surface,
+            configuration,
             configured_size: Cell::default(),
             renderer,
             prepared_uses: RefCell::default(),
@@ -186,9 +192,7 @@ impl Stage {
             return;
         }
         screen.prepared_uses.borrow_mut().push(pipeline_use);
-        if let Some(configuration) = screen.surface.get_default_config(&screen.gpu.adapter, 1, 1) {
-            warm_up::compile_ahead(&screen.gpu, Renderer::target(configuration.format), pipeline_use);
-        }
+        warm_up::compile_ahead(&screen.gpu, Renderer::target(screen.configuration.format), pipeline_use);
     }
 
     /// Asks for a new frame.

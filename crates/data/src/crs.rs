@@ -1,6 +1,7 @@
 //! Coordinate reference systems: the EPSG code, WKT or GeoTIFF keys that a file states, and the properties that follow.
 
 mod datum;
+mod epsg_tables;
 mod extra_systems;
 mod frame_wkt;
 mod geo_keys;
@@ -19,6 +20,7 @@ mod wkt_write;
 use std::borrow::Cow;
 
 pub use datum::DatumShift;
+pub use epsg_tables::set_table_loader;
 pub use geo_keys::GeoKeys;
 pub use projection::Projection;
 use serde::{Deserialize, Serialize};

@@ -54,7 +54,7 @@ pub use cells::{CellField, Cells, Corners, LinearCells, Unstructured};
 pub use channel::{Channel, ChannelSource, FlowStatistics};
 pub use contour::rings;
 pub use conversion::Conversion;
-pub use crs::{Crs, DatumShift, GeoKeys};
+pub use crs::{Crs, DatumShift, GeoKeys, set_table_loader};
 pub use field::{Field, Grid, Site, cell_dims};
 pub use frame::Frame;
 pub use geometry::{Lattice, Lines, Material, Mesh, Points};

@@ -3,6 +3,7 @@
 //!
 //! `shaders/a/b.wgsl` with an entry point `c` becomes `octant_gpu::shaders::a::b::C`.
 
+mod portability;
 mod reflect;
 
 use std::error::Error;
@@ -67,13 +68,18 @@ fn shader(path: &[String], layouts: &mut Vec<String>, entries: &mut Vec<String>)
     let shader = reflect::Shader::parse(&source, false)?;
     // wgpu does not offer a browser's subgroups.
     let with_subgroups = Some(resolve(path, !is_for_browser())?).filter(|other| *other != source);
-    with_subgroups.as_ref().map(|source| reflect::Shader::parse(source, true)).transpose()?;
+    let variant = with_subgroups.as_ref().map(|source| reflect::Shader::parse(source, true)).transpose()?;
     let mut code =
         format!("static SOURCE: Source = Source {{ plain: {source:?}, with_subgroups: {with_subgroups:?} }};\n");
     for (name, fields) in shader.entry_points() {
         let label = format!("{}:{name}", path.join("/"));
         let constant = name.to_uppercase();
         entries.push(format!("&{}::{constant}", path.join("::")));
+        let mut unused = shader.unused_overrides(name);
+        if let Some(variant) = &variant {
+            unused.retain(|constant| variant.unused_overrides(name).contains(constant));
+        }
+        let fields = format!("{fields}, unused_overrides: &{unused:?}");
         writeln!(code, "pub static {constant}: Entry = Entry {{ label: {label:?}, source: &SOURCE, {fields} }};")?;
     }
     layouts.extend(shader.layouts());

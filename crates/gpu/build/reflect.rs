@@ -3,6 +3,8 @@
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Handle, ImageClass, Module, ShaderStage, StorageAccess, Type, TypeInner};
 
+use crate::portability;
+
 pub struct Shader {
     module: Module,
     info: ModuleInfo,
@@ -15,7 +17,17 @@ impl Shader {
         capabilities.set(Capabilities::SUBGROUP, subgroups);
         let mut validator = Validator::new(ValidationFlags::all(), capabilities);
         let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
+        let offenders = portability::indexed_stores(&module, &info).join(", ");
+        if !offenders.is_empty() {
+            return Err(format!(
+                "in {offenders}: FXC rejects a store to a vector or matrix at a run-time index; use an array or `select`"
+            ));
+        }
         Ok(Self { module, info })
+    }
+
+    pub fn unused_overrides(&self, entry_point: &str) -> Vec<&str> {
+        portability::unused_overrides(&self.module, entry_point)
     }
 
     /// Each entry point's name, and the source text of the other fields of its `Entry`.

@@ -23,6 +23,8 @@ pub struct Limits {
     pub texture_3d: u32,
     /// The size limit of one texture. WebGPU states no such limit, but some drivers refuse a larger allocation.
     pub texture_bytes: u64,
+    /// The most that one submission draws, in the unit of `DrawCost`. A modest GPU is given less.
+    pub draw_cost: u64,
     /// Whether kernels may use subgroup operations.
     pub subgroups: bool,
 }
@@ -36,6 +38,7 @@ impl Limits {
         texture_2d: 16_384,
         texture_3d: 4096,
         texture_bytes: 1 << 30,
+        draw_cost: 1 << 29,
         subgroups: true,
     };
     /// The limits that every WebGPU device supports.
@@ -87,7 +90,11 @@ pub struct Device {
     pub queue: wgpu::Queue,
     pub limits: Limits,
     /// Whether the GPU is of laptop class. The page sets this, because it must stay responsive on such a GPU.
-    pub is_modest: Cell<bool>,
+    pub is_modest: Rc<Cell<bool>>,
+    /// Whether the adapter says that it is integrated or software.
+    pub(super) shares_host_memory: bool,
+    /// The seconds by which the last wait may have outlasted the GPU's work, where the browser polls on a timer.
+    pub(super) wait_lateness: Cell<f64>,
     pub(super) faults: Faults,
     pub(super) pending: RefCell<Pending>,
     pub(super) pipelines: Pipelines,
@@ -129,15 +136,19 @@ impl Gpu {
             wgpu::DeviceDescriptor { required_features, required_limits: limits.required(), ..Default::default() };
         let opened = adapter.request_device(&descriptor).await;
         let (raw, queue) = opened.map_err(|cause| Error::other(format!("the GPU could not be opened: {cause}")))?;
+        let is_modest = Rc::new(Cell::new(false));
+        let device_type = adapter.get_info().device_type;
         Ok(Self(Rc::new(Device {
             faults: Faults::watch(&raw),
             pending: RefCell::new(Pending::new(&raw)),
             pipelines: Pipelines::new(raw.clone(), limits.subgroups),
             #[cfg(target_arch = "wasm32")]
             compilations: RefCell::default(),
-            pool: Rc::default(),
+            pool: Rc::new(RefCell::new(Pool { is_modest: is_modest.clone(), ..Pool::default() })),
             slice_sizes: SliceSizes::default(),
-            is_modest: Cell::new(false),
+            is_modest,
+            shares_host_memory: matches!(device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu),
+            wait_lateness: Cell::default(),
             profiler: RefCell::default(),
             adapter,
             raw,

@@ -7,6 +7,8 @@ pub struct Entry {
     pub stage: Stage,
     /// The resources that this entry point uses.
     pub slots: &'static [Slot],
+    /// The shader's `override` constants that this entry point does not use.
+    pub unused_overrides: &'static [&'static str],
 }
 
 /// WGSL with its imports resolved.

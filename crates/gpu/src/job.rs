@@ -82,12 +82,17 @@ impl<'a> Slicer<'a> {
 
     /// Call this once the GPU has finished the slice, with the amount of work that the slice held.
     pub fn end(&self, done: u64) {
-        let seconds = self.began.elapsed().as_secs_f64().max(1e-4);
-        let fitting = done as f64 * (Self::SLICE_SECONDS / seconds).min(Self::MAX_GROWTH);
+        self.adapt(done, self.began.elapsed().as_secs_f64().max(1e-4));
+    }
+
+    pub(super) fn adapt(&self, done: u64, seconds: f64) {
+        // A wait that ends late would otherwise count as work, and the slices would shrink without end.
+        let allowed = Self::SLICE_SECONDS + self.gpu.wait_lateness.get();
+        let fitting = done as f64 * (allowed / seconds).min(Self::MAX_GROWTH);
         self.gpu.slice_sizes.borrow_mut().entry(self.work).and_modify(|pace| {
             // A short slice is mostly latency, and shows only that the device is at least this fast. A long slice may
             // have compiled a shader or waited for a frame, so the pace falls gradually.
-            *pace = if seconds < Self::SLICE_SECONDS { pace.max(fitting) } else { fitting.max(*pace / 2.0).min(*pace) };
+            *pace = if seconds < allowed { pace.max(fitting) } else { fitting.max(*pace / 2.0).min(*pace) };
         });
     }
 }

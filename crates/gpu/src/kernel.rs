@@ -30,7 +30,10 @@ impl Bind for Call<'_> {
 impl Call<'_> {
     /// Sets an `override` constant, which specialises the kernel when it is compiled.
     pub fn constant(mut self, name: &'static str, value: u32) -> Self {
-        self.constants.push((name, value));
+        // Safari 26 refuses a pipeline that sets a constant which its entry point does not use.
+        if !self.entry.unused_overrides.contains(&name) {
+            self.constants.push((name, value));
+        }
         self
     }
 

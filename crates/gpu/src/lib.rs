@@ -14,6 +14,7 @@ mod buffer;
 mod compact;
 mod device;
 mod draw;
+mod drawing;
 pub mod entry;
 mod faults;
 mod gauge;
@@ -23,7 +24,13 @@ pub mod layout;
 mod loops;
 mod pending;
 mod pipelines;
+#[cfg(target_arch = "wasm32")]
+mod polling;
 mod pool;
+// Cargo runs no tests of a build script.
+#[cfg(test)]
+#[path = "../build/portability.rs"]
+mod portability;
 mod profiler;
 mod queue;
 mod readback;
@@ -48,7 +55,8 @@ pub use bindings::{Bind, Bindings};
 pub use buffer::Buffer;
 pub use compact::NONE;
 pub use device::{Gpu, Limits};
-pub use draw::{Canvas, Drawing};
+pub use draw::Canvas;
+pub use drawing::{DrawCost, Drawing};
 pub use job::{Job, Pacer, Slicer};
 pub use kernel::Call;
 pub use layout::shader_struct;

@@ -1,11 +1,13 @@
 //! The pool that dropped buffers return to, because allocating costs more than most kernels.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// Spare buffers may take this many bytes, or a quarter more than the peak use if that is larger, so that repeated work
 /// allocates nothing.
 pub const SPARE_BYTES: u64 = 1 << 30;
+/// The limit on a modest GPU, whatever the peak use. iOS ends a tab at about 1.5 GB, GPU buffers included.
+pub const MODEST_SPARE_BYTES: u64 = 128 << 20;
 
 pub struct Allocation {
     pub raw: wgpu::Buffer,
@@ -26,9 +28,14 @@ pub struct Pool {
     /// The peak of `used_bytes` since the last trim.
     pub peak_bytes: u64,
     pub recent_peak_bytes: u64,
+    pub is_modest: Rc<Cell<bool>>,
 }
 
 impl Pool {
+    fn max_spare_bytes(&self) -> u64 {
+        if self.is_modest.get() { MODEST_SPARE_BYTES } else { (self.peak_bytes / 4 * 5).max(SPARE_BYTES) }
+    }
+
     pub(super) fn destroy_retired(&mut self) {
         self.retired.drain(..).for_each(|buffer| buffer.destroy());
         self.retired_textures.drain(..).for_each(|texture| texture.destroy());
@@ -50,9 +57,9 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         let pool = &mut *self.pool.borrow_mut();
         pool.used_bytes -= self.raw.size();
-        let is_valid = self.generation == pool.generation;
-        if is_valid { &mut pool.spare } else { &mut pool.retired }.push(self.raw.clone());
-        while pool.spare.iter().map(wgpu::Buffer::size).sum::<u64>() > (pool.peak_bytes / 4 * 5).max(SPARE_BYTES) {
+        let is_kept = self.generation == pool.generation && self.raw.size() <= pool.max_spare_bytes();
+        if is_kept { &mut pool.spare } else { &mut pool.retired }.push(self.raw.clone());
+        while pool.spare.iter().map(wgpu::Buffer::size).sum::<u64>() > pool.max_spare_bytes() {
             pool.retired.push(pool.spare.remove(0));
         }
     }

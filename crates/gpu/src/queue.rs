@@ -91,6 +91,17 @@ impl Gpu {
     }
 
     pub(super) async fn wait_for<T>(&self, signal: oneshot::Receiver<T>) -> Result<T> {
+        let outcome = self.check_and_wait(signal);
+        #[cfg(target_arch = "wasm32")]
+        let outcome = async {
+            let (outcome, lateness) = super::polling::poll_until(&self.queue, outcome).await;
+            self.wait_lateness.set(lateness);
+            outcome
+        };
+        outcome.await
+    }
+
+    async fn check_and_wait<T>(&self, signal: oneshot::Receiver<T>) -> Result<T> {
         self.pending.borrow_mut().kernels_since_wait = 0;
         let sent = self.pending.borrow().sent;
         // A browser polls the device by itself, and its thread must not be blocked.

@@ -9,6 +9,7 @@ pub const TINY: Limits = Limits {
     texture_2d: 256,
     texture_3d: 32,
     texture_bytes: 16 << 10,
+    draw_cost: 1 << 18,
     subgroups: true,
 };
 

@@ -165,3 +165,31 @@ fn a_bound_buffer_is_not_handed_out_again() {
         assert_eq!(gpu.buffer::<u32>(64).unwrap().memory.raw, memory);
     });
 }
+
+#[test]
+fn late_waits_do_not_shrink_slices() {
+    const TICK: f64 = 0.11;
+    const PER_SECOND: f64 = 1e6;
+    let gpu = open(Limits::DEFAULT);
+    gpu.wait_lateness.set(TICK);
+    let mut slicer = Slicer::new(&gpu, "a test", 1000);
+    for _ in 0..40 {
+        let amount = slicer.begin();
+        slicer.adapt(amount, (amount as f64 / PER_SECOND / TICK).ceil() * TICK);
+    }
+    let seconds = slicer.begin() as f64 / PER_SECOND;
+    assert!((0.04..0.2).contains(&seconds), "{seconds}");
+}
+
+#[test]
+fn a_modest_gpu_keeps_few_spare_buffers() {
+    on(Limits::DEFAULT, async |gpu| {
+        let spare_after_use = || {
+            drop([(); 5].map(|()| gpu.buffer::<u32>(12 << 20).unwrap()));
+            gpu.pool.borrow().spare.len()
+        };
+        assert_eq!(spare_after_use(), 5);
+        gpu.is_modest.set(true);
+        assert_eq!(spare_after_use(), 2);
+    });
+}

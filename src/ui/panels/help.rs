@@ -1,4 +1,4 @@
-//! The Help dialog: the mouse, touch and keyboard controls, and a link to the manual.
+//! The Help dialog: the mouse, touch and keyboard controls, the GPU's class, and a link to the manual.
 
 use leptos::prelude::*;
 
@@ -6,6 +6,29 @@ use super::icons;
 use super::widgets::button;
 use crate::ui::app::App;
 use crate::ui::dialog::Dialog;
+use crate::ui::recovery::renew_gauge;
+
+/// The class of GPU that automatic settings are sized for, with a button to measure it again.
+fn gpu_class(app: App) -> AnyView {
+    let class =
+        move || app.runner.engine().map_or("missing", |engine| engine.gpu.sized(["software", "modest", "strong"]));
+    let text = RwSignal::new(format!("Automatic settings are sized for a {} GPU.", class()));
+    let renew = move || {
+        text.set("Measuring…".into());
+        app.tasks.spawn(async move {
+            let outcome = renew_gauge(app).await;
+            text.try_set(format!("Automatic settings are now sized for a {} GPU.", class()));
+            outcome
+        });
+    };
+    view! {
+        <div class="actions">
+            <span class="muted" role="status">{move || text.get()}</span>
+            {button("", icons::PLAY, "Measure again", renew)}
+        </div>
+    }
+    .into_any()
+}
 
 pub fn help(app: App) -> AnyView {
     let rows = [
@@ -25,6 +48,7 @@ pub fn help(app: App) -> AnyView {
             <tbody>{rows.map(row).collect_view()}</tbody>
         </table>
         <p class="muted">"Grey values are chosen from your data. Type over one to fix it; clear the box to return to automatic."</p>
+        {gpu_class(app)}
         <div class="actions">
             <a href="manual/index.html#manual" target="_blank">"Read the manual"</a>
             {button("", icons::PLAY, "Benchmark", move || app.dialog.set(Some(Dialog::Benchmark)))}

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::widgets::{button, icon};
 use super::{icons, recent};
 use crate::ui::app::App;
+use crate::ui::browser::built_file;
 use crate::ui::dialog::Dialog;
 use crate::ui::open;
 use octant_engine::examples::{GALLERY, GalleryScene};
@@ -33,7 +34,7 @@ pub fn gallery(app: App) -> AnyView {
     let card = |exhibit: &'static GalleryScene| {
         view! {
             <button class="exhibit" on:click=move |_| open::example(app, exhibit)>
-                <img src=format!("gallery/{}.webp", exhibit.name) alt="" width="330" height="220" />
+                <img src=built_file(&format!("gallery/{}", exhibit.name), "webp") alt="" width="330" height="220" />
                 <strong>{exhibit.title}</strong>
                 <span class="muted">{exhibit.caption}</span>
             </button>

@@ -2,12 +2,14 @@
 
 use leptos::prelude::*;
 
+use crate::ui::browser::built_file;
+
 pub fn icon(path: &'static str) -> AnyView {
     view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=path /></svg> }.into_any()
 }
 
 pub fn logo() -> AnyView {
-    view! { <span class="logo"><img src="icon.svg" alt="" />"Octant"</span> }.into_any()
+    view! { <span class="logo"><img src=built_file("icon", "svg") alt="" />"Octant"</span> }.into_any()
 }
 
 /// A button that shows only an icon.

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
 use wasm_bindgen::prelude::wasm_bindgen;
 
+use crate::ui::device::open_device;
 use octant_data::error::Result;
 use octant_engine::bench;
-use octant_gpu::{Gpu, Job, Limits};
+use octant_gpu::Job;
 
 /// Calls `report` with the JSON of each measurement, and finally with JSON that describes the device.
 /// `name` selects benchmarks as it does for `octant bench`.
@@ -14,7 +15,7 @@ use octant_gpu::{Gpu, Job, Limits};
 pub async fn benchmark(name: &str, runs: usize, report: &js_sys::Function) -> std::result::Result<(), JsValue> {
     let send = |line: Value| drop(report.call1(&JsValue::NULL, &line.to_string().into()));
     let run = async || -> Result<()> {
-        let gpu = Gpu::open(&Gpu::instance(), Limits::LARGEST).await?;
+        let gpu = open_device().await?;
         for benchmark in bench::named(Some(name))? {
             send(json!(benchmark.measure(&gpu, &Job::default(), &[], runs).await?));
         }

@@ -134,6 +134,12 @@ impl Connection {
                     pending.job.progress("Reading", done).ok();
                 }
             }
+            WorkerEvent::Downloading { bytes, total } => {
+                if let Some(pending) = self.waiting.borrow().get(&id) {
+                    let done = if total > 0.0 { bytes / total } else { 0.0 };
+                    pending.job.progress(&format!("Downloading, {:.1} MB", bytes / 1e6), done).ok();
+                }
+            }
             WorkerEvent::Finished(response) => {
                 if let Some(pending) = self.waiting.borrow_mut().remove(&id) {
                     pending.sender.send(response.map(|response| (response, blobs))).ok();

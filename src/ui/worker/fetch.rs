@@ -13,11 +13,12 @@ use gloo_timers::future::TimeoutFuture;
 use wasm_bindgen::JsCast;
 use web_sys::{Blob, XmlHttpRequest, XmlHttpRequestResponseType};
 
-use crate::ui::browser::js_error;
+use crate::ui::browser::{js_error, property};
 use octant_data::error::{Error, Result};
 use octant_engine::scene::download;
 
-pub async fn fetch(url: &str) -> Result<Blob> {
+/// Downloads a whole file. `on_progress` gets the bytes so far, and the total, which is 0 if the server does not say.
+pub async fn fetch(url: &str, on_progress: impl Fn(f64, f64) + 'static) -> Result<Blob> {
     let unreachable_error = || {
         Error::input(format!(
             "{url}: it cannot be fetched: the server is out of reach, or does not allow other sites (CORS)"
@@ -32,7 +33,11 @@ pub async fn fetch(url: &str) -> Result<Blob> {
     let has_begun = Rc::new(Cell::new(false));
     let _on_progress = EventListener::new(&request, "progress", {
         let idle_seconds = idle_seconds.clone();
-        move |_| idle_seconds.set(0)
+        move |event| {
+            idle_seconds.set(0);
+            let [loaded, total] = ["loaded", "total"].map(|name| property(event, name).as_f64().unwrap_or(0.0));
+            on_progress(loaded, total);
+        }
     });
     let _on_headers = EventListener::new(&request, "readystatechange", {
         let has_begun = has_begun.clone();

@@ -132,6 +132,11 @@ pub enum WorkerEvent {
     Ready,
     /// The fraction of a file that has been read.
     Progress(f64),
+    /// The bytes of a URL that have arrived. `total` is 0 if the server does not say.
+    Downloading {
+        bytes: f64,
+        total: f64,
+    },
     Finished(Result<WorkerResponse>),
 }
 

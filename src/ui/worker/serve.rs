@@ -86,7 +86,12 @@ async fn handle(loader: &Loader<BlobStore>, message: &JsValue) {
             // A reader succeeded without the file, so its incomplete result must not stay in the cache.
             loader.keep_only(Vec::new());
         }
-        let fetched = fetch(&url).await;
+        let on_progress = move |bytes, total| {
+            CURRENT_REQUEST.set(id);
+            post(&WorkerEvent::Downloading { bytes, total }, &Blobs::new());
+        };
+        on_progress(0.0, 0.0);
+        let fetched = fetch(&url, on_progress).await;
         downloads.insert(url, fetched);
     }
 }

@@ -5,6 +5,7 @@ use glam::{DAffine3, DMat3, DVec2, DVec3};
 use proj_core::OperationStepDirection::{self, Forward, Reverse};
 use proj_core::{AreaOfUse, CoordinateOperation, CrsDef, GeographicCrsDef, OperationMethod};
 
+use super::epsg_tables;
 use super::wkt::{self, Node};
 
 const WGS_84_RADIUS: f64 = 6_378_137.0;
@@ -167,18 +168,18 @@ fn code_of(system: Node) -> Option<u32> {
     let meridian = system.find(&wkt::PRIME_MERIDIAN).map_or("", |node| node.argument(0));
     let twin = name.trim_end_matches(')').strip_suffix(meridian).filter(|_| !meridian.is_empty());
     let twin = twin.map(|name| name.trim_end_matches(['(', ' ', '_']));
-    (twin.and_then(proj_core::lookup_datum_code_for_name))
+    (twin.and_then(epsg_tables::lookup_datum_code_for_name))
         .or_else(|| datum.epsg_code())
-        .or_else(|| proj_core::lookup_datum_code_for_name(name))
-        .or_else(|| proj_core::lookup_datum_code_for_name(name.strip_suffix(" ensemble")?))
+        .or_else(|| epsg_tables::lookup_datum_code_for_name(name))
+        .or_else(|| epsg_tables::lookup_datum_code_for_name(name.strip_suffix(" ensemble")?))
 }
 
 fn registered_shifts(datum_code: u32) -> Vec<Shift> {
-    let Some(datum) = proj_core::lookup_datum_epsg(datum_code) else { return Vec::new() };
+    let Some(datum) = epsg_tables::lookup_datum_epsg(datum_code) else { return Vec::new() };
     let source = CrsDef::Geographic(GeographicCrsDef::new(0, datum, ""));
     let shifts_to = |target: CrsDef| {
-        let forward = proj_core::operations_between(&source, &target).into_iter().map(|it| (it, Forward));
-        let reverse = proj_core::operations_between(&target, &source).into_iter().map(|it| (it, Reverse));
+        let forward = epsg_tables::operations_between(&source, &target).into_iter().map(|it| (it, Forward));
+        let reverse = epsg_tables::operations_between(&target, &source).into_iter().map(|it| (it, Reverse));
         let mut operations: Vec<_> = forward.chain(reverse).collect();
         operations.retain(|(operation, _)| !operation.deprecated && !operation.superseded);
         let error = |operation: &CoordinateOperation| operation.accuracy.map_or(f64::INFINITY, |it| it.meters);
@@ -188,7 +189,7 @@ fn registered_shifts(datum_code: u32) -> Vec<Shift> {
         };
         operations.into_iter().filter_map(shift).collect::<Vec<_>>()
     };
-    let targets = TARGETS_OF_SHIFTS.into_iter().filter_map(proj_core::lookup_epsg);
+    let targets = TARGETS_OF_SHIFTS.into_iter().filter_map(epsg_tables::lookup_epsg);
     targets.map(shifts_to).find(|shifts| !shifts.is_empty()).unwrap_or_default()
 }
 
@@ -208,7 +209,7 @@ fn affine_of(method: &OperationMethod) -> Option<DAffine3> {
             Some(DAffine3::from_mat3_translation(matrix, params.translation().into()))
         }
         OperationMethod::Concatenated { steps } => steps.iter().try_fold(DAffine3::IDENTITY, |earlier, step| {
-            let shift = affine_of(&proj_core::lookup_operation(step.operation_id)?.method)?;
+            let shift = affine_of(&epsg_tables::lookup_operation(step.operation_id)?.method)?;
             Some(directed(shift, step.direction) * earlier)
         }),
         _ => None,

@@ -6,11 +6,11 @@
 
 use std::borrow::Cow;
 
-use super::{extra_systems, older_registry, registry_wkt};
+use super::{epsg_tables, extra_systems, older_registry, registry_wkt};
 
 /// The system as WKT. Nearly all definitions are WKT 1.
 pub fn definition(code: u32) -> Option<Cow<'static, str>> {
-    let newer = || registry_wkt::of(&proj_core::lookup_epsg(code)?);
+    let newer = || registry_wkt::of(&epsg_tables::lookup_epsg(code)?);
     older_registry::definition(code)
         .map(Cow::Borrowed)
         .or_else(|| extra_systems::definition(code).or_else(newer).map(Cow::Owned))

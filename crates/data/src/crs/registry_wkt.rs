@@ -4,6 +4,7 @@
 
 use proj_core::{CrsDef, Datum, ProjectedCrsDef, ProjectionMethod};
 
+use super::epsg_tables;
 use super::older_registry;
 use super::vertical::vertical_system;
 use super::wkt_write::{projection_wkt, unit_wkt, with_heights};
@@ -44,7 +45,7 @@ fn datum_wkt(name: &str, datum: &Datum) -> String {
 /// The geographic system that a projection starts from.
 pub fn geographic_wkt(code: u32) -> Option<String> {
     let older = older_registry::definition(code).filter(|text| text.starts_with("GEOGCS"));
-    older.map(String::from).or_else(|| of(&proj_core::lookup_epsg(code)?))
+    older.map(String::from).or_else(|| of(&epsg_tables::lookup_epsg(code)?))
 }
 
 fn projected_wkt(system: &ProjectedCrsDef) -> Option<String> {

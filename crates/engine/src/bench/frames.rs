@@ -85,9 +85,11 @@ async fn frame(watch: &Stopwatch<'_>, count: usize) -> Result<Measurement> {
     let picture = from_above(&drawables[..1]);
     let bare = from_above(&drawables[1..]);
     let renderer = Renderer::new(gpu, Box::new(|_, _| Coverage { size: UVec2::ZERO, pixels: Vec::new() }));
-    let window = gpu.attachment(FRAME, wgpu::TextureFormat::Rgba8Unorm, 1);
-    let work =
-        async |()| renderer.frame(job, &picture, viewport, Detail::Full, || Ok(window.view.texture().clone())).await;
+    let format = wgpu::TextureFormat::Rgba8Unorm;
+    let window = gpu.attachment(FRAME, format, 1);
+    let work = async |()| {
+        renderer.frame(job, &picture, viewport, Detail::Full, format, || Ok(window.view.texture().clone())).await
+    };
 
     let check = async |_| {
         let viewpoint = picture.viewpoint(viewport);

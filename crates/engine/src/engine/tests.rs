@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::examples::GALLERY;
-use crate::render::{Camera, Coverage, Picture, Renderer, Theme, ViewOptions, Viewport};
+use crate::render::{Camera, Coverage, Detail, Picture, Renderer, Theme, ViewOptions, Viewport};
 use crate::scene::{FileRef, Section, Store};
 use octant_data::settings::Declared;
 use octant_formats::File;
@@ -193,6 +193,48 @@ fn tiles_and_parts_leave_no_seams_in_a_picture() {
     let drawn = whole.iter().filter(|channel| **channel < 250).count();
     let different = whole.iter().zip(&tiled).filter(|(a, b)| a.abs_diff(**b) > 24).count();
     assert!(drawn > whole.len() / 20 && different < drawn / 200, "{different} of {drawn}");
+}
+
+#[test]
+fn drawing_in_slices_changes_no_pixel_and_no_pick_and_can_be_cancelled() {
+    let sources = json!([{ "id": "f", "example": "vortex", "display": { "surface": "peaks" } }]);
+    let params = json!({ "shape": "tubes", "tube_radius": 0.1, "count": 12, "max_steps": 20 });
+    let layers = json!([{ "id": "tubes", "analysis": "streamlines", "inputs": { "field": "f" }, "params": params }]);
+    let scene = Scene::from_json(&json!({ "version": 1, "sources": sources, "layers": layers })).unwrap();
+    let size = UVec2::new(80, 60);
+    let viewport = Viewport::image(size.as_dvec2());
+    let draw = async |gpu: Gpu| {
+        let job = Job::default();
+        let evaluation = engine(gpu.clone()).evaluate(&scene, &job, Quality::Full).await;
+        let drawables = evaluation.drawables(&scene, &gpu, &job).await.unwrap();
+        let renderer = Renderer::new(&gpu, Box::new(blocks));
+        let format = wgpu::TextureFormat::Rgba8Unorm;
+        let window = gpu.attachment(size, format, 1);
+        let cancelled = Job::default();
+        cancelled.cancel();
+        let mut seen = Vec::new();
+        let mut were_cancelled = Vec::new();
+        // The field's faces hide the tubes, so each is drawn alone.
+        for drawables in drawables.chunks(1) {
+            let options = ViewOptions { axes: false, legend: false };
+            let picture = Picture { drawables, camera: Camera::default(), options, theme: Theme::Light };
+            let image = renderer.image(&job, &picture, size).await.unwrap();
+            let covered: Vec<_> = (0..).zip(image.chunks(3)).filter(|(_, rgb)| **rgb != [255; 3]).collect();
+            assert!(covered.len() > 100);
+            let (middle, _) = covered[covered.len() / 2];
+            let pixel = UVec2::new(middle % size.x, middle / size.x).as_dvec2();
+            seen.push((picture.pick(&gpu, viewport, pixel).await.unwrap(), image));
+            let texture = || Ok(window.view.texture().clone());
+            let frame = renderer.frame(&cancelled, &picture, viewport, Detail::Full, format, texture).await;
+            were_cancelled.push(frame.is_err());
+        }
+        (seen, were_cancelled)
+    };
+    let (whole, were_cancelled) = pollster::block_on(draw(open(Limits::DEFAULT)));
+    assert_eq!(were_cancelled, [false; 2]);
+    let (sliced, were_cancelled) = pollster::block_on(draw(open(Limits { draw_cost: 2000, ..Limits::DEFAULT })));
+    assert_eq!(were_cancelled, [true; 2]);
+    assert!(whole[1].0.is_some() && whole == sliced);
 }
 
 #[test]

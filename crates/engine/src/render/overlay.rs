@@ -11,7 +11,7 @@ use super::paint::Paint;
 use octant_data::error::Result;
 use octant_gpu::entry::Entry;
 use octant_gpu::shaders::render::sprite::{FILL, LETTER, PLACE, RAMP};
-use octant_gpu::{Bind, Bindings, Buffer, DrawMode, Drawing, Gpu, shader_struct};
+use octant_gpu::{Bind, Bindings, Buffer, DrawCost, DrawMode, Drawing, Gpu, shader_struct};
 
 const TYPE_SIZE: f64 = 12.0;
 const MAX_KEPT_LABELS: usize = 512;
@@ -147,7 +147,13 @@ impl OverlayItems {
         self.0.iter().map(move |mark| {
             let sprite = Sprite { corner: mark.sprite.corner - tile_corner.as_vec2(), ..mark.sprite };
             let bindings = mark.bindings.clone().uniform("view", view).uniform("sprite", &sprite);
-            Drawing { stages: [&PLACE, mark.shade], bindings, vertices: 6, mode: DrawMode::Overlay }
+            Drawing {
+                stages: [&PLACE, mark.shade],
+                bindings,
+                vertices: 6,
+                mode: DrawMode::Overlay,
+                cost: DrawCost::PerVertex(1),
+            }
         })
     }
 }

@@ -53,12 +53,9 @@ impl Picture<'_> {
                 drawings
             });
         let [identities, depth] = [FORMAT, Target::DEPTH].map(|format| gpu.attachment(UVec2::splat(side), format, 1));
-        let canvas = Canvas { colour: &identities.view, resolved: None, depth: &depth.view, background: Vec4::ZERO };
-        gpu.draw(
-            &canvas,
-            Target { format: FORMAT, samples: 1, mode: DrawMode::Triangles },
-            &drawings.collect::<Vec<_>>(),
-        )?;
+        let canvas = Canvas { colour: &identities, depth: &depth, background: Vec4::ZERO };
+        let target = Target { format: FORMAT, samples: 1, mode: DrawMode::Triangles };
+        gpu.draw(&Job::default(), &canvas, target, &drawings.collect::<Vec<_>>(), || Ok(None)).await?;
 
         let texels: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&gpu.read_texture(&identities).await?);
         let centres = (0..).map(|number| corner + UVec2::new(number % side, number / side).as_dvec2() + 0.5);

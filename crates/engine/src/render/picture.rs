@@ -73,6 +73,7 @@ impl Picture<'_> {
 }
 
 /// The multisampled colour and depth that a tile is drawn in.
+#[derive(Clone)]
 struct Attachments {
     size: UVec2,
     format: wgpu::TextureFormat,
@@ -113,14 +114,15 @@ impl Renderer {
     }
 
     /// Draws a frame for a window, which shows the legend itself. Returns the frame's detail, which is full if the
-    /// device is fast enough. `texture` is called last, since a browser shows the texture as soon as anything is
-    /// awaited.
+    /// device is fast enough. `texture` has the viewport's size and this `format`. It is called last, since a browser
+    /// shows the texture as soon as anything is awaited.
     pub async fn frame(
         &self,
         job: &Job,
         picture: &Picture<'_>,
         viewport: Viewport,
         min_detail: Detail,
+        format: wgpu::TextureFormat,
         texture: impl FnOnce() -> Result<wgpu::Texture>,
     ) -> Result<Detail> {
         const WORK: &str = "points in a frame";
@@ -128,15 +130,17 @@ impl Renderer {
         let mut prepared = self.prepare(picture, &viewpoint, false)?;
         let detail = if min_detail == Detail::Draft { prepared.calls.splats.fit_to_device(WORK) } else { Detail::Full };
         let sheets = prepared.calls.splats.draw(job, WORK, DVec2::ZERO, viewport.size).await?;
-        let texture = texture()?;
-        let size = UVec2::new(texture.width(), texture.height());
-        let format = texture.format();
-        let mut window = self.window.borrow_mut();
-        window.take_if(|kept| (kept.size, kept.format) != (size, format));
-        let attachments = window.get_or_insert_with(|| Attachments::new(&self.gpu, size, format));
-        self.tile(&prepared, &sheets, UVec2::ZERO, attachments, &texture.create_view(&Default::default()))?;
+        let attachments = self.window_attachments(viewport.size.as_uvec2(), format);
+        let resolved = || Ok(texture()?.create_view(&Default::default()));
+        self.tile(job, &prepared, &sheets, UVec2::ZERO, &attachments, resolved).await?;
         self.gpu.submit();
         Ok(detail)
+    }
+
+    fn window_attachments(&self, size: UVec2, format: wgpu::TextureFormat) -> Attachments {
+        let mut window = self.window.borrow_mut();
+        window.take_if(|kept| (kept.size, kept.format) != (size, format));
+        window.get_or_insert_with(|| Attachments::new(&self.gpu, size, format)).clone()
     }
 
     /// Renders an image as 8-bit RGB, row after row.
@@ -161,7 +165,7 @@ impl Renderer {
             let corner = UVec2::new(number % tiles.x, number / tiles.x) * tile;
             let sheets =
                 prepared.calls.splats.draw(job, "points in a tile", corner.as_dvec2(), tile.as_dvec2()).await?;
-            self.tile(&prepared, &sheets, corner, &attachments, &resolved.view)?;
+            self.tile(job, &prepared, &sheets, corner, &attachments, || Ok(resolved.view.clone())).await?;
             let drawn = self.gpu.read_texture(&resolved).await?;
             let image_rows = pixels.chunks_mut(3 * size.x as usize).skip(corner.y as usize);
             for (image_row, tile_row) in image_rows.zip(drawn.chunks(4 * tile.x as usize)) {
@@ -195,13 +199,14 @@ impl Renderer {
         Ok(PreparedFrame { viewpoint, theme: picture.theme, calls, marks: overlay.finish() })
     }
 
-    fn tile(
+    async fn tile(
         &self,
-        prepared: &PreparedFrame,
+        job: &Job,
+        prepared: &PreparedFrame<'_>,
         sheets: &Sheets,
         corner: UVec2,
         attachments: &Attachments,
-        resolved: &wgpu::TextureView,
+        resolved: impl FnOnce() -> Result<wgpu::TextureView>,
     ) -> Result<()> {
         let corner = corner.as_dvec2();
         let size = attachments.size.as_dvec2();
@@ -215,11 +220,10 @@ impl Renderer {
             .chain(prepared.marks.drawings(&flat, corner));
         let target = Self::target(attachments.format);
         let canvas = Canvas {
-            colour: &attachments.colour.view,
-            resolved: Some(resolved),
-            depth: &attachments.depth.view,
+            colour: &attachments.colour,
+            depth: &attachments.depth,
             background: prepared.theme.background().extend(1.0),
         };
-        self.gpu.draw(&canvas, target, &drawings.collect::<Vec<_>>())
+        self.gpu.draw(job, &canvas, target, &drawings.collect::<Vec<_>>(), || resolved().map(Some)).await
     }
 }

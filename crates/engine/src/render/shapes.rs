@@ -19,10 +19,17 @@ use octant_gpu::entry::Entry;
 use octant_gpu::shaders::render::cloud::shade;
 use octant_gpu::shaders::render::translucency::draw as translucent;
 use octant_gpu::shaders::render::{boundary, discs, glyphs, lines, map, mesh, particles, pick, points, terrain, tubes};
-use octant_gpu::{Bind, Bindings, Buffer, DrawMode, Drawing, Gpu, shader_struct};
+use octant_gpu::{Bind, Bindings, Buffer, DrawCost, DrawMode, Drawing, Gpu, shader_struct};
 
 /// This matches `SIDES * CORNERS_PER_SIDE` in `glyphs.wgsl`.
 const ARROW_CORNERS: usize = 120;
+/// This matches `MAX_SAMPLES` in `boundary.wgsl`.
+const MAX_PEAK_SAMPLES: f64 = 400.0;
+/// How many samples of a field, and how many shaded pixels, cost about as much as a vertex.
+const SAMPLES_PER_VERTEX: f64 = 8.0;
+const PIXELS_PER_VERTEX: f64 = 16.0;
+/// Wider shapes mostly hide each other, or lie outside the view.
+const MAX_COSTED_WIDTH: f64 = 100.0;
 
 shader_struct! {
     struct Relief { to_slope: Vec4, every: u32, _pad: [u32; 3] }
@@ -46,6 +53,7 @@ pub struct DrawCall {
     stages: [&'static Entry; 2],
     bindings: Bindings,
     vertices: usize,
+    cost: DrawCost,
     /// The indices of the drawable and of its part that a pick finds here.
     pub owner: Option<(usize, usize)>,
     is_translucent: bool,
@@ -59,7 +67,7 @@ impl DrawCall {
         vertices: usize,
         owner: Option<(usize, usize)>,
     ) -> Self {
-        Self { placement, stages, bindings, vertices, owner, is_translucent: false }
+        Self { placement, stages, bindings, vertices, cost: DrawCost::PerVertex(1), owner, is_translucent: false }
     }
 
     fn is_splatted(&self) -> bool {
@@ -80,12 +88,18 @@ impl DrawCall {
         ];
         let special = modes.into_iter().find(|(stage, _)| self.stages.iter().any(|own| std::ptr::eq(*own, *stage)));
         let mode = special.map_or(DrawMode::Triangles, |(_, mode)| mode);
-        let drawing = |bindings| Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, mode };
+        let drawing =
+            |bindings| Drawing { stages: self.stages, bindings, vertices: self.vertices as u32, mode, cost: self.cost };
         match self.is_splatted() {
             true => sheets.bindings.iter().map(|sheet| drawing(bindings.clone().with(sheet))).collect(),
             false => vec![drawing(bindings)],
         }
     }
+}
+
+/// The cost of squares of six vertices that are about `width` pixels across.
+fn cost_of_squares(width: f64) -> DrawCost {
+    DrawCost::PerVertex(1 + (width.min(MAX_COSTED_WIDTH).powi(2) / (6.0 * PIXELS_PER_VERTEX)) as u32)
 }
 
 /// The calls of one picture. Call `i` writes `i + 1` when it is picked.
@@ -179,12 +193,16 @@ impl<'a> DrawList<'a> {
                 self.add_terrain(index, &field.grid, bindings, relief, &terrain::SHADE);
                 return Ok(());
             }
-            // Peaks cannot be picked, because a pick finds the face rather than the peak behind it.
-            let (shade, owner) = match drawable.surface() {
-                Surface::Peaks => (&boundary::SEE_THROUGH, None),
-                _ => (&boundary::SHADE, Some((index, 0))),
-            };
-            self.list.push(DrawCall::new(placement, [&boundary::PLACE, shade], bindings, 36, owner));
+            let faces = DrawCall::new(placement, [&boundary::PLACE, &boundary::SHADE], bindings, 36, Some((index, 0)));
+            self.list.push(match drawable.surface() {
+                Surface::Peaks => {
+                    let samples = field.grid.dims.as_dvec3().length().min(MAX_PEAK_SAMPLES);
+                    let cost = DrawCost::PerPixel((samples / SAMPLES_PER_VERTEX).ceil() as u32);
+                    // Peaks cannot be picked, because a pick finds the face rather than the peak behind it.
+                    DrawCall { stages: [&boundary::PLACE, &boundary::SEE_THROUGH], cost, owner: None, ..faces }
+                }
+                _ => faces,
+            });
         }
         let edges = field.grid.index_bounds().edges().zip(0..);
         let ends: Vec<_> =
@@ -298,8 +316,14 @@ impl<'a> DrawList<'a> {
                 let view = self.viewpoint.view(geometry.placement, DVec2::ZERO, self.viewpoint.viewport.size);
                 self.translucent.push((bindings.clone().uniform("view", &view), vertices / 3));
             }
+            let pixels_across = match &tubes {
+                Some(tubes) => tubes.radius / self.viewpoint.pixel_size(1.0),
+                None if geometry.shape.is_mesh() => 0.0,
+                None => drawable.width() * self.viewpoint.viewport.scale,
+            };
             self.list.push(DrawCall {
                 is_translucent,
+                cost: cost_of_squares(pixels_across),
                 ..DrawCall::new(geometry.placement, stages, bindings.clone(), vertices, Some((index, number)))
             });
             if let Some(pulse) = geometry.shape.timing().filter(|_| drawable.is_moving()) {
