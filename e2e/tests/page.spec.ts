@@ -160,6 +160,7 @@ test("every pipeline is created", async ({ page }) => {
     { id: "cores", analysis: "isosurface", inputs: { field: "bend" } },
     { id: "across", analysis: "slice", inputs: { field: "spin" }, params: { across: 8 }, display: { colour_by: "vorticity" } },
     { id: "polygons", analysis: "depth", inputs: { points: "rows" }, params: { columns: ["x", "y"], all_contours: true, k: 3 } },
+    { id: "far", analysis: "depth", inputs: { points: "strayed" }, params: { columns: ["x", "y"], contours: [1] } },
     { id: "polyhedron", analysis: "depth", inputs: { points: "few" }, params: { k: 12 } },
     ...[
       { obstacles: "walls", cell: 0.1 },
@@ -204,6 +205,7 @@ test("every pipeline is created", async ({ page }) => {
       { id: "cube", name: "cube.nrrd", text: "NRRD0004\ntype: float\ndimension: 3\nsizes: 2 2 2\nencoding: ascii\n\n0 0 0 0 0 0 0 1\n" },
       { id: "rows", name: "rows.csv", text: scattered(120) },
       { id: "few", name: "few.csv", text: scattered(45) },
+      { id: "strayed", name: "strayed.csv", text: `${scattered(20)}\n1e20,0.5,0.5` },
       { id: "walls", name: "walls.svg", text: '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><path stroke="red" fill="none" d="M0 0H2V2"/></svg>' },
       { id: "image", name: "image.pgm", text: "P2 2 2 255 0 255 255 255\n" },
       { id: "points", name: "points.csv", text: "x,y,z\n0,0,2\n" },

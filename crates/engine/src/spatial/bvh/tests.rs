@@ -70,3 +70,25 @@ fn no_ray_escapes_a_closed_mesh_and_other_tests_let_some() {
         }
     });
 }
+
+#[test]
+fn most_points_of_a_dense_cloud_follow_their_leaders_to_the_right_side() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut holed = cube(2, |corner| corner);
+        holed.triangles.pop();
+        let bvh = resident_mesh(&gpu, holed).await.bvh(&gpu).await.unwrap();
+        let mut random = Random::seeded(3);
+        let places: Vec<DVec3> = (0..640).map(|_| DVec3::new(1.0, 0.3, 0.6) + 0.03 * (random.point() - 0.5)).collect();
+        let vertices: Vec<Vertex> = places.iter().map(|at| Vertex::at(bvh.frame.local(*at).as_vec3())).collect();
+        let points = gpu.upload(&vertices).unwrap();
+        let job = Job::default();
+        let transfer = FrameTransfer::NONE;
+        let (feet, sites) = bvh.feet(&gpu, &job, &points, transfer).await.unwrap();
+        let query = SideQuery { points: &points, transfer, feet: &feet, sites: &sites, faces_inwards: false };
+        let votes = gpu.zeros(places.len()).unwrap();
+        assert!(bvh.follow_leaders(&gpu, &job, &query, 2, &votes).await.unwrap().len() < places.len() / 10);
+        for (at, votes) in places.iter().zip(gpu.read(&votes).await.unwrap()).filter(|(_, votes)| *votes != 0) {
+            assert_eq!(votes == 1, at.x < 1.0, "at {at}");
+        }
+    });
+}

@@ -13,6 +13,8 @@ use octant_gpu::{Bind, Buffer, Gpu, Job, shader_struct};
 
 /// A round has at most this many rays, or else one for each point. This bounds its memory.
 const MAX_RAYS_PER_ROUND: usize = 1 << 22;
+/// One vote against takes three more rays to outweigh.
+const MIN_FURTHER_RAYS: u32 = 3;
 
 shader_struct! {
     struct VotingRound { votes_needed: u32, is_closed: u32, is_compacted: u32 }
@@ -53,8 +55,9 @@ impl Bvh {
                 Some(pending) => take_rows(gpu, slice::from_ref(query.points), 1, pending, 0..pending.len())?,
                 None => query.points.clone(),
             };
-            // Each round waits for the GPU, so the few points beside holes cast ever more rays at once.
-            let wanted = if rays_cast < votes_needed { votes_needed - rays_cast } else { 3 * rays_cast };
+            // Each round waits for the GPU, so the few points beside holes double their rays from round to round.
+            let wanted =
+                if rays_cast < votes_needed { votes_needed - rays_cast } else { rays_cast.max(MIN_FURTHER_RAYS) };
             let fitting = (max_rays / voters.len().max(1)).max(1) as u32;
             let rays = rays_cast..(rays_cast + wanted.min(fitting)).min(SPIRAL_RAYS);
             rays_cast = rays.end;
