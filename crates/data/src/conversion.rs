@@ -146,12 +146,44 @@ impl Conversion {
     }
 }
 
+/// Projecting this many points takes a few milliseconds, which is far longer than starting a thread.
+#[cfg(not(target_arch = "wasm32"))]
+const BATCH_POINTS: usize = 1 << 13;
+
+/// Returns the number of threads that were used, which includes the calling thread.
+#[cfg(not(target_arch = "wasm32"))]
+fn on_all_cores(positions: &mut [DVec3], convert: &(dyn Fn(&mut [DVec3]) + Sync)) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let wanted = cores.min(positions.len().div_ceil(BATCH_POINTS));
+    let batches = std::sync::Mutex::new(positions.chunks_mut(BATCH_POINTS));
+    let next_batch = || batches.lock().ok()?.next();
+    let work = || std::iter::from_fn(next_batch).for_each(convert);
+    std::thread::scope(|scope| {
+        // If a thread cannot be started, the others take its batches.
+        let helpers = (1..wanted).filter(|_| std::thread::Builder::new().spawn_scoped(scope, work).is_ok()).count();
+        work();
+        helpers + 1
+    })
+}
+
 impl Converter {
     /// Converts one position. Returns NaN for a position outside a projection's domain.
     pub fn convert(&self, position: DVec3) -> DVec3 {
         let converted = self.transform(position);
         let converted = self.wrap.map_or(converted, |wrap| wrap.apply(converted));
         if self.is_geocentric { geocentric(converted) } else { converted }
+    }
+
+    /// Converts positions in place, and returns the number of threads that did so. Outside a browser, many positions are
+    /// projected on all cores.
+    pub fn convert_all(&self, positions: &mut [DVec3]) -> usize {
+        let convert = |batch: &mut [DVec3]| batch.iter_mut().for_each(|position| *position = self.convert(*position));
+        #[cfg(not(target_arch = "wasm32"))]
+        if positions.len() > BATCH_POINTS && (self.projections.is_some() || self.is_geocentric) {
+            return on_all_cores(positions, &convert);
+        }
+        convert(positions);
+        1
     }
 
     fn transform(&self, position: DVec3) -> DVec3 {
@@ -198,7 +230,9 @@ impl Converter {
 
     /// Converts points in place. `frame` is the conversion's target.
     pub fn convert_points(&self, points: &mut Points, frame: &Frame) {
-        points.map_positions(|position| self.convert(position));
+        self.convert_all(&mut points.position);
+        points.lattice = None;
+        points.map_segment_ends(|end| self.convert(end));
         points.frame = frame.clone();
         points.planar &= !self.is_geocentric && self.geocentric_projections().is_none();
         // A table's headings named its old frame, so they are reset. A sensor's height above the ground keeps its
@@ -249,6 +283,15 @@ mod tests {
             assert_eq!(to_map.datum_shift(), shift, "{code}");
             assert!(converter(&epsg(code), &epsg(4326)).convert(on_map).distance(place) < 1e-7, "{code}");
         }
+    }
+
+    #[test]
+    fn many_points_are_converted_as_each_would_be_alone() {
+        let to_map = converter(&epsg(4326), &epsg(32633));
+        let places = (0..2 * BATCH_POINTS + 7).map(|index| dvec3(13.0 + index as f64 * 1e-4, 45.0, index as f64));
+        let mut together: Vec<DVec3> = places.clone().collect();
+        to_map.convert_all(&mut together);
+        assert!(places.map(|place| to_map.convert(place)).eq(together));
     }
 
     #[test]

@@ -13,6 +13,11 @@ impl Points {
     pub fn map_positions(&mut self, map: impl Fn(DVec3) -> DVec3) {
         self.position.iter_mut().for_each(|position| *position = map(*position));
         self.lattice = None;
+        self.map_segment_ends(map);
+    }
+
+    /// Applies `map` to the far ends of view segments, if the points have any.
+    pub(crate) fn map_segment_ends(&mut self, map: impl Fn(DVec3) -> DVec3) {
         let named = |name: &str| {
             self.attributes.iter().position(|array| array.name.eq_ignore_ascii_case(name) && !array.values.is_text())
         };

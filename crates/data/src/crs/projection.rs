@@ -157,6 +157,8 @@ impl Projection {
 
 fn step(from: &Proj, to: &Proj, position: DVec3) -> DVec3 {
     let mut point: (f64, f64, f64) = position.into();
-    let is_placed = position.is_finite() && proj4rs::transform::transform(from, to, &mut point).is_ok();
+    let is_identity = from.is_latlong() && to.is_latlong();
+    let is_placed =
+        position.is_finite() && (is_identity || proj4rs::transform::transform(from, to, &mut point).is_ok());
     if is_placed { point.into() } else { DVec3::NAN }
 }

@@ -1,4 +1,5 @@
-//! The benchmark of reprojecting points into another coordinate system, which is done in f64 on one core.
+//! The benchmark of reprojecting points into another coordinate system, which is done in f64 on all cores, or on
+//! one in a browser.
 //! `scripts/peers/projection.py` gives PROJ the same points.
 
 use glam::DVec3;
@@ -31,15 +32,17 @@ async fn to_utm(watch: &Stopwatch<'_>) -> Result<Measurement> {
 
     let project = async |()| {
         let converter = to_degrees.clone().inverse().prepare()?;
-        Ok(places.iter().map(|place| converter.convert(*place)).collect::<Vec<_>>())
+        let mut projected = places.clone();
+        let threads = converter.convert_all(&mut projected);
+        Ok((projected, threads))
     };
-    let check = async |projected: Vec<DVec3>| {
+    let check = async |(projected, threads): (Vec<DVec3>, usize)| {
         let mean = projected.iter().sum::<DVec3>() / projected.len() as f64;
         require(mean.distance(MEAN_BY_PROJ) < 1e-4, format!("the mean position is {mean}"))?;
         let back = to_degrees.prepare()?;
         let returns = |(place, projected): (&DVec3, &DVec3)| back.convert(*projected).distance(*place) < 1e-9;
         require(places.iter().zip(&projected).all(returns), "a point does not come back to its place")?;
-        Ok(Checked { result: object(json!({ "mean": [mean.x, mean.y] })), ..Checked::default() })
+        Ok(Checked { result: object(json!({ "mean": [mean.x, mean.y], "threads": threads })), ..Checked::default() })
     };
     watch.measure(|| Ok(()), project, check).await
 }
