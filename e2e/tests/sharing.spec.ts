@@ -25,18 +25,18 @@ function image(name: string): Dropped {
 }
 
 test("a drawing and a workbook that are inline in an opened scene lose what they hide", async ({ page }) => {
-  const drawing = `<svg><text>Door</text><text display="none">${SECRET}</text><path d="M0 0H20V10" fill="none" stroke="red"/></svg>`;
+  const drawing = `<svg><text x="-900">${SECRET}</text><text display="none">${SECRET}</text><path d="M0 0H20V10" fill="none" stroke="red"/></svg>`;
   const book = workbook("book.xlsx", [{ name: "Sites", rows: [["x", "y"], [1, 2], [3, 5]] }, { name: "Prices", rows: [[SECRET]], isHidden: true }]);
   await open(page);
   await load(page, { version: 1, sources: [{ id: "plan", name: "plan.svg", text: drawing }, { id: "book", name: book.name, base64: book.bytes.toString("base64") }] });
   const [plan, sheet] = (await sent(page)).sources ?? [];
-  expect(plan?.text).toContain("Door");
+  expect(plan?.text).toContain("M0 0H20V10");
   expect(plan?.text).not.toContain(SECRET);
   const parts = Object.values(unzipSync(Buffer.from(sheet?.base64 as string, "base64"))).map((part) => strFromU8(part)).join();
   expect(parts).toContain("Sites");
   expect(parts).not.toContain(SECRET);
   await button(page, "Share").click();
-  await expect(page.getByRole("dialog").getByRole("listitem")).toContainText(["without its hidden text", 'only the values of sheet "Sites"']);
+  await expect(page.getByRole("dialog").getByRole("listitem")).toContainText(["without its text", 'only the values of sheet "Sites"']);
 });
 
 const MODEL = textFile("sign.obj", "mtllib sign.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl paint\nf 1/1 2/1 3/1\n");

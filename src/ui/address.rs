@@ -65,7 +65,7 @@ impl Address {
                 layer.sender = computed.sized_by_gpu(layer);
             }
         }
-        self.link_cache.borrow_mut().share(&scene)
+        self.link_cache.borrow_mut().share(&scene, &|source| self.evaluation.borrow().material_names(source))
     }
 
     /// Starts a new history entry and a new record in Recent. Call this before `next` replaces other work.

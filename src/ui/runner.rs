@@ -281,7 +281,9 @@ impl Runner {
             let is_sized_by_gpu = |layer: &Layer| {
                 evaluation.computed(&layer.id).is_some_and(|computed| !computed.sized_by_gpu(layer).is_empty())
             };
-            if scene.layers.iter().any(is_sized_by_gpu) {
+            // So are the materials that a large model uses. The link leaves out the others.
+            let has_materials = |source| evaluation.material_names(source).is_some_and(|names| !names.is_empty());
+            if scene.layers.iter().any(is_sized_by_gpu) || scene.sources.iter().any(has_materials) {
                 self.address.schedule_write();
             }
         }

@@ -76,6 +76,29 @@ impl Values {
         matches!(self, Values::Text(_))
     }
 
+    /// Whether this is text that holds 64-bit integers, with empty cells for those that are missing. An f64 would round
+    /// such integers, and the integer types cannot mark a missing value.
+    pub fn is_long_integer_text(&self) -> bool {
+        let Values::Text(cells) = self else { return false };
+        let is_long = |integer: i128| integer.abs() >= 1 << f64::MANTISSA_DIGITS;
+        let is_plain_integer = |cell: &String| {
+            let is_padded = cell.len() > 1 && cell.starts_with('0');
+            !is_padded && (cell.parse::<i64>().is_ok() || cell.parse::<u64>().is_ok())
+        };
+        cells.iter().all(|cell| cell.is_empty() || is_plain_integer(cell))
+            && cells.iter().any(|cell| cell.parse().is_ok_and(is_long))
+    }
+
+    /// The exact value at this index, if the values are 64-bit integers or the text there is an integer.
+    pub fn long_integer(&self, index: usize) -> Option<i128> {
+        match self {
+            Values::U64(integers) => Some(integers[index].into()),
+            Values::I64(integers) => Some(integers[index].into()),
+            Values::Text(cells) => cells[index].parse().ok(),
+            _ => None,
+        }
+    }
+
     /// Returns the value at this index as an f64. Text reads as NaN.
     #[inline]
     #[allow(clippy::unnecessary_cast, reason = "one arm of the macro is f64 already")]

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use glam::DVec3;
 
+use super::text::quoted;
 use super::{Writer, convert, endings, writers};
 use octant_data::error::{Result, refuse};
-use octant_data::{Dataset, Length};
+use octant_data::{Array, Dataset, Length};
 
 impl Writer {
     pub(super) fn adapt<'a>(&self, dataset: &'a Dataset, warnings: &mut Vec<String>) -> Result<Cow<'a, Dataset>> {
@@ -25,9 +26,28 @@ impl Writer {
         if !self.holds.extras {
             warnings.extend(lost_extras(dataset));
         }
+        if !self.holds.text {
+            self.round_long_integer_text(&mut adapted, warnings);
+        }
         warnings.extend(lost_textures(dataset));
         self.convert_heights(&mut adapted);
         Ok(adapted)
+    }
+
+    fn round_long_integer_text(&self, dataset: &mut Cow<Dataset>, warnings: &mut Vec<String>) {
+        let is_affected = |array: &Array| array.values.is_long_integer_text();
+        if !dataset.points().is_some_and(|points| points.attributes.iter().any(is_affected)) {
+            return;
+        }
+        for array in dataset.to_mut().points_mut().into_iter().flat_map(|points| &mut points.attributes) {
+            if is_affected(array)
+                && let Some(numbers) = array.as_numbers().map(Cow::into_owned)
+            {
+                let name = quoted(&array.name);
+                warnings.push(format!("{} has no integers with gaps, so {name} is rounded to doubles", self.name));
+                *array = numbers;
+            }
+        }
     }
 
     fn convert_heights(&self, dataset: &mut Cow<Dataset>) {

@@ -67,9 +67,6 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
         _ if matches!(format, "DXF" | "SVG" | "GeoJSON" | "OBJ") => "text",
         _ => "",
     };
-    if matches!(reads, "table" | "list") && !is_numpy {
-        input.warnings.extend(encoding::doubt(file)?);
-    }
     Ok(LoadedFile { dataset, warnings: input.warnings, reads, unit_doubt: None })
 }
 
@@ -83,6 +80,12 @@ pub fn companions(file: &File) -> Result<Vec<Companion>> {
     }
     // The start of the file nearly always names the companions, which saves unpacking the whole file twice.
     named_in(inflate::gunzip_head(file, nrrd::MAX_HEADER_BYTES)?).or_else(|_| named_in(inflate::gunzip(file)?))
+}
+
+/// The name of the format that a file is read as. Only the start of a gzipped file is unpacked.
+pub fn format_name(file: &File) -> Result<Option<&'static str>> {
+    let start = if inflate::is_gzip(file)? { inflate::gunzip_head(file, 64 << 10)? } else { file.clone() };
+    Ok(find_reader(&transcode_text(start, None)?)?.map(|reader| reader.name))
 }
 
 /// Whether some reader claims the file, or the file is a `.zip`. Notes and settings files do not count.
@@ -128,7 +131,7 @@ fn find_reader(file: &File) -> Result<Option<&'static Reader>> {
 
 /// Transcodes a text file to UTF-8. Low heights in an HGT file, or the free header of an STL, only look like UTF-16, so
 /// those files are not changed.
-fn transcode_text(file: File, chosen: Option<&'static Encoding>) -> Result<File> {
+pub fn transcode_text(file: File, chosen: Option<&'static Encoding>) -> Result<File> {
     let is_data =
         extension(&file.name) == "hgt" || text::is_binary(&file.head(HEAD_BYTES)?) && recognised(&file)?.is_some();
     if is_data { Ok(file) } else { encoding::to_utf8(&file, chosen) }

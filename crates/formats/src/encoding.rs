@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::events::Event;
 
 use super::File;
@@ -19,9 +19,6 @@ use octant_data::error::{Error, Result, refuse};
 const MAX_SAMPLE_BYTES: usize = 64 << 10;
 /// How much of a streamed file is searched for non-ASCII text.
 const MAX_SEARCHED_BYTES: usize = 8 << 20;
-/// A guess from this many different non-ASCII bytes or fewer is reported. A lone £ or µ fits many encodings, and telling
-/// the detector to expect a Western one would garble short words in other scripts.
-const MAX_BYTES_FOR_DOUBT: u32 = 4;
 
 /// Decodes a whole file, or a piece of text that stands alone. ASCII and UTF-8 are not copied.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -84,32 +81,26 @@ fn detect(bytes: &[u8]) -> &'static Encoding {
     detector.guess(None, Utf8Detection::Deny)
 }
 
-/// How many different bytes outside ASCII there are, which is how much the detector has to go by.
-fn distinct_high_bytes(bytes: &[u8]) -> u32 {
-    bytes.iter().filter_map(|byte| byte.checked_sub(0x80)).fold(0u128, |seen, bit| seen | 1 << bit).count_ones()
+/// Whether a word's only bytes outside ASCII are lone signs such as those of `µm`, `m³` and `£5`. Such words say nothing
+/// of a file's language, but the detector, which was trained on prose, scores their signs as Polish or Chinese letters.
+fn is_unit_or_amount(word: &[u8]) -> bool {
+    const MICRO_SIGN: u8 = 0xb5;
+    word.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic()).all(|part| {
+        let mut signs = part.iter().filter(|byte| !byte.is_ascii());
+        let Some(&sign) = signs.next() else { return true };
+        let is_symbol = part.len() <= "km3".len() || part[0] == MICRO_SIGN;
+        (0xa0..=0xbf).contains(&sign) && is_symbol && signs.next().is_none()
+    })
 }
 
-/// A warning if a text file's encoding is guessed from very little, and is not the usual Windows-1252.
-pub fn doubt(file: &File) -> Result<Option<String>> {
-    let head = file.head(MAX_SEARCHED_BYTES)?;
-    if str::from_utf8(&head).is_ok() || distinct_high_bytes(&head) > MAX_BYTES_FOR_DOUBT {
-        return Ok(None);
-    }
-    Ok(Some(detect(&head)).filter(|guess| ![WINDOWS_1252, UTF_8].contains(guess)).map(|guess| {
-        format!(
-            "its encoding is guessed to be {} from very few characters; if names look wrong, set --read-encoding, \
-             for example to windows-1252",
-            guess.name()
-        )
-    }))
-}
-
-/// The first distinct words that are not ASCII.
+/// The first distinct words that tell of the text's language.
 fn sampled_words(bytes: &[u8]) -> Vec<&[u8]> {
     let mut seen = HashSet::new();
     let mut remaining = MAX_SAMPLE_BYTES;
     // No encoding uses a byte below '0' within a character.
-    let words = bytes.split(|&byte| byte < b'0').filter(|word| !word.is_ascii() && seen.insert(*word));
+    let words = bytes
+        .split(|&byte| byte < b'0')
+        .filter(|word| !word.is_ascii() && !is_unit_or_amount(word) && seen.insert(*word));
     words
         .map_while(|word| {
             let taken = &word[..word.len().min(remaining)];
@@ -192,7 +183,7 @@ pub fn open_data_uri(uri: &str) -> Result<File> {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1253};
+    use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1253};
 
     use super::*;
     use crate::{EmptyFolder, Options, read_as_stored};
@@ -211,16 +202,20 @@ mod tests {
     }
 
     #[test]
-    fn a_guess_from_very_few_bytes_is_reported() {
-        let warnings = |encoding: &'static Encoding, text: &str| {
-            crate::tests::load("a.csv", encoding.encode(text).0).unwrap().warnings
-        };
-        for text in ["X (µm),Y (µm),Z (µm)\n1,2,3\n", "x,y,price\n1,2,£1200\n2,3,£300\n"] {
-            let warning = &warnings(WINDOWS_1252, text)[0];
-            assert!(warning.contains("guessed to be") && warning.contains("--read-encoding"), "{warning}");
+    fn units_and_amounts_are_no_evidence_of_another_language() {
+        let signs = ["X (µm)", "x_µm", "µmol", "£1200", "Price (£)", "m³", "km³/s", "µg/m³", "±5", "¥500", "®"];
+        let others = [(WINDOWS_1252, "a"), (WINDOWS_1252, "Größe"), (WINDOWS_1250, "Wrocław"), (WINDOWS_1251, "Стена")];
+        for (sign, (encoding, word)) in signs.iter().flat_map(|sign| others.map(|other| (sign, other))) {
+            let text = table_of(&format!("{word} {sign}"), 3);
+            let (bytes, _, has_unmappable) = encoding.encode(&text);
+            assert!(has_unmappable || decode(&bytes) == text, "{text}");
         }
-        assert!(warnings(WINDOWS_1252, &table_of("Küche", 1)).is_empty());
-        assert!(warnings(WINDOWS_1251, &table_of("Камера у входа", 1)).is_empty());
+        let loaded = crate::tests::load("a.csv", b"X (\xb5m),Y (\xb5m),price\n1,2,\xa31200\n").unwrap();
+        let Dataset::Table(table) = &loaded.dataset else { panic!("not a table") };
+        let points = table.to_points(None).unwrap();
+        assert_eq!(points.frame.unit.map(|unit| unit.metres()), Some(1e-6));
+        assert_eq!(points.attributes[0].values, Values::F64(vec![1200.0]));
+        assert!(loaded.warnings.is_empty());
     }
 
     #[test]
@@ -246,6 +241,8 @@ mod tests {
             (EUC_KR, "서울특별시"),
             (WINDOWS_1251, "Камера у входа"),
             (WINDOWS_1253, "Κάμερα εισόδου"),
+            (WINDOWS_1250, "Łeba"),
+            (GBK, "北京"),
             (WINDOWS_1250, "Łódź, wejście główne, Świętokrzyska"),
         ];
         for (encoding, cell) in cases {

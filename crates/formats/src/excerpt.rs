@@ -1,15 +1,19 @@
 //! The parts of files that may be shared. The readers describe these parts, and `sharing` decides what is sent.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
+use crate::File;
 
 /// A copy of a file with only the part that is used.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Excerpt {
-    pub bytes: Arc<[u8]>,
+    pub file: File,
     /// A description of the excerpt, for the list of what is sent.
     pub contents: String,
+}
+
+impl Excerpt {
+    pub fn new(bytes: Vec<u8>, contents: impl Into<String>) -> Self {
+        Self { file: File::from_bytes("", bytes), contents: contents.into() }
+    }
 }
 
 /// Where a file holds the values that a header asks for.

@@ -89,6 +89,8 @@ pub struct Capabilities {
     pub hidden_items: bool,
     /// Whether the format stores arrays that do not belong to the points, such as the arrays of an octree's nodes.
     pub extras: bool,
+    /// Whether the format stores attributes of text.
+    pub text: bool,
     /// Whether the format stores materials in a separate MTL file.
     pub material_library: bool,
     /// The unit in which the heights of a file with this frame would be read. Heights are converted to this unit.
@@ -97,8 +99,15 @@ pub struct Capabilities {
 
 impl Capabilities {
     /// Attributes, and a frame with both of its units.
-    pub const USUAL: Self =
-        Self { hidden_items: true, extras: false, material_library: false, height_unit: Frame::height_unit };
+    pub const USUAL: Self = Self {
+        hidden_items: true,
+        extras: false,
+        text: true,
+        material_library: false,
+        height_unit: Frame::height_unit,
+    };
+    /// Attributes of numbers, and a frame with both of its units.
+    pub const NO_TEXT: Self = Self { text: false, ..Self::USUAL };
     /// Coordinates with one unit along all axes.
     pub const ONE_UNIT: Self = Self { height_unit: Frame::length_unit, ..Self::USUAL };
     /// Coordinates with one unit along all axes, and no attributes.

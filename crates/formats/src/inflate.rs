@@ -1,8 +1,9 @@
-//! Unpacks gzip (RFC 1952), and guards against decompression bombs.
+//! Packs and unpacks gzip (RFC 1952), and guards against decompression bombs.
 
 use std::io::{self, BufRead, Read};
 
-use flate2::bufread::GzDecoder;
+use flate2::Compression;
+use flate2::bufread::{GzDecoder, GzEncoder};
 
 use super::file::{File, extension};
 use super::io_error::read_error;
@@ -45,6 +46,13 @@ pub fn gunzip(file: &File) -> Result<File> {
         bytes.extend_from_slice(&chunk[..length]);
     }
     Ok(File::from_bytes(inner_name(&file.name), bytes))
+}
+
+/// Packs a file with no name and no time in the header.
+pub fn gzip(file: &File) -> Result<File> {
+    let mut bytes = Vec::new();
+    GzEncoder::new(file.reader(), Compression::new(2)).read_to_end(&mut bytes).map_err(read_error)?;
+    Ok(File::from_bytes(&file.name, bytes))
 }
 
 pub fn is_gzip(file: &File) -> Result<bool> {

@@ -30,3 +30,16 @@ pub fn collect(cells: impl ExactSizeIterator<Item = Option<i128>> + Clone) -> Re
     bits.extend(cells.flatten().map(|cell| cell as u64));
     Ok(Some(if are_signed { Values::I64(bits.into_iter().map(u64::cast_signed).collect()) } else { Values::U64(bits) }))
 }
+
+/// Empties the cells of a text column that `is_missing` picks, if that makes it a column of long integers with gaps.
+pub fn clear_gaps(values: &mut Values, is_missing: fn(&str) -> bool) {
+    let Values::Text(cells) = &*values else { return };
+    if !cells.iter().all(|cell| is_missing(cell) || cell.parse::<i128>().is_ok()) {
+        return;
+    }
+    let cleared = cells.iter().map(|cell| if is_missing(cell) { String::new() } else { cell.clone() });
+    let cleared = Values::Text(cleared.collect());
+    if cleared.is_long_integer_text() {
+        *values = cleared;
+    }
+}

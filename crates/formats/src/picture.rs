@@ -58,6 +58,12 @@ impl Picture {
         }
     }
 
+    /// A picture whose pixels, row by row from the top, have the red, green, blue and alpha that `colour` gives.
+    pub fn from_fn(width: usize, height: usize, colour: impl Fn(usize) -> [u8; 4]) -> Result<Self> {
+        let pixels = tabulate(pixel_count(width as u64, height as u64)? as usize, colour)?;
+        Ok(Self { width, height, channels: 4, samples: pixels.into_flattened() })
+    }
+
     /// The width and the height of a PNG or JPEG image. None if its header is damaged.
     pub fn size_in_header(bytes: &[u8]) -> Option<UVec2> {
         if is_png(bytes) {
@@ -157,6 +163,25 @@ fn read_jpeg(bytes: &[u8]) -> Result<(Picture, u16)> {
     Ok((Picture { width, height, channels, samples }, orientation.unwrap_or(1)))
 }
 
+/// Fills `rows` with the first rows of a JPEG stream in a TIFF, which must have `row_bytes` in a row. The TIFF, and not the
+/// stream, says whether the samples are YCbCr. Those become RGB, and any others stay as they are stored.
+pub fn read_jpeg_rows(stream: &[u8], is_ycbcr: bool, row_bytes: usize, rows: &mut [u8]) -> Option<()> {
+    let mut decoder = jpeg_decoder(stream);
+    decoder.decode_headers().ok()?;
+    if !is_ycbcr {
+        let options = decoder.options().jpeg_set_out_colorspace(decoder.input_colorspace()?);
+        decoder = JpegDecoder::new_with_options(ZCursor::new(stream), options);
+        decoder.decode_headers().ok()?;
+    }
+    let (width, height) = decoder.dimensions()?;
+    pixel_count(width as u64, height as u64).ok()?;
+    if decoder.output_buffer_size()? != row_bytes.checked_mul(height)? {
+        return None;
+    }
+    rows.copy_from_slice(decoder.decode().ok()?.get(..rows.len())?);
+    Some(())
+}
+
 /// The data after the header. The header is skipped because a thumbnail in it may have its own end marker.
 fn jpeg_scans(bytes: &[u8]) -> Option<&[u8]> {
     let mut rest = bytes.get(2..)?;
@@ -169,7 +194,7 @@ fn jpeg_scans(bytes: &[u8]) -> Option<&[u8]> {
     }
 }
 
-fn exif_orientation(exif: &[u8]) -> Option<u16> {
+pub fn exif_orientation(exif: &[u8]) -> Option<u16> {
     const ORIENTATION: u16 = 0x112;
     let is_big = exif.starts_with(b"MM");
     let short = |at: usize| {

@@ -2,7 +2,8 @@
 //!
 //! A model may come from anyone, and can name any file on the user's machine as its materials or its data. So a
 //! companion is shared only if its content fits its role. From a workbook or a zip, only the part that is read is
-//! shared. A drawing is shared as what is read and the text that it shows, and an MTL file as the materials in use.
+//! shared. A drawing is shared as what is read, an MTL file as the materials in use, and other files without their
+//! comments and metadata.
 
 use std::io::Cursor;
 
@@ -11,9 +12,9 @@ use super::excerpt::DataExtent;
 pub use super::excerpt::Excerpt;
 use super::file::extension;
 use super::format::Role;
-pub use super::mesh::named_files;
+pub use super::mesh::{named_files, stand_in_model};
 use super::{Companion, File, Folder, Options};
-use super::{archive, comments, detect, inflate, mesh, picture, plan, sidecar, terrain, text, unzip, workbook};
+use super::{archive, detect, inflate, mesh, metadata, picture, plan, sidecar, terrain, text, unzip, workbook};
 use octant_data::error::{At, ErrorKind, Result, refuse};
 
 const SNIFFED_BYTES: usize = 64 << 10;
@@ -52,7 +53,7 @@ impl Shareable {
 
     pub fn to_send(&self) -> File {
         match &self.excerpt {
-            Some(excerpt) => File::from_bytes(&self.name, excerpt.bytes.to_vec()),
+            Some(excerpt) => File { name: self.name.clone(), ..excerpt.file.clone() },
             None => self.original.clone(),
         }
     }
@@ -81,7 +82,7 @@ pub fn is_workbook(file: &File) -> bool {
     as_container(file).is_ok_and(|inner| inner.as_ref().is_some_and(workbook::is_workbook))
 }
 
-/// The part of a workbook, a zip, a drawing or a small text file that is read with these options. None if the file
+/// The part of a workbook, a zip, a drawing or any other file that is read with these options. None if the file
 /// travels whole.
 pub fn used_part(file: &File, options: &Options) -> Result<Option<Excerpt>> {
     match as_container(file)? {
@@ -89,7 +90,7 @@ pub fn used_part(file: &File, options: &Options) -> Result<Option<Excerpt>> {
         Some(zip) if detect::is_plain_zip(&zip)? => used_entries(&zip, options),
         Some(_) => Ok(None),
         None if plan::excerpt::is_drawing(file) => plan::excerpt::used_content(file, options),
-        None => comments::without_comments(file),
+        None => metadata::stripped(file, options),
     }
 }
 
@@ -124,7 +125,7 @@ fn used_entries(zip: &File, options: &Options) -> Result<Option<Excerpt>> {
         None => entry.original.name.clone(),
     };
     let contents = format!("only {}", used.iter().map(describe).collect::<Vec<_>>().join(", "));
-    Ok(Some(Excerpt { bytes: bytes.into_inner().into(), contents }))
+    Ok(Some(Excerpt::new(bytes.into_inner(), contents)))
 }
 
 fn check_role(role: &Role, name: &str, file: &File) -> Result<Option<Excerpt>> {
@@ -144,7 +145,10 @@ fn check_role(role: &Role, name: &str, file: &File) -> Result<Option<Excerpt>> {
     if !fits {
         refuse!("it is not {expected}");
     }
-    Ok(None)
+    match role {
+        Role::Projection | Role::WorldFile => Ok(None),
+        _ => metadata::stripped(&File { name: name.to_owned(), ..file.clone() }, &Options::default()),
+    }
 }
 
 /// Raw numbers have no signature, so the evidence is the file's size, its name, and the absence of another format's
@@ -168,6 +172,5 @@ fn array_data(name: &str, file: &File, extent: DataExtent) -> Result<Option<Exce
     if surplus <= MAX_PADDING {
         return Ok(None);
     }
-    let bytes = file.window(0..extent.end).bytes()?.into();
-    Ok(Some(Excerpt { bytes, contents: "only as far as its data goes".into() }))
+    Ok(Some(Excerpt { file: file.window(0..extent.end), contents: "only as far as its data goes".into() }))
 }

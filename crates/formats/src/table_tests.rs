@@ -84,6 +84,20 @@ fn long_integers_are_exact() {
 }
 
 #[test]
+fn long_integers_with_gaps_are_exact() {
+    let wanted = Values::Text(["1700000000123456789", "", "-5"].map(String::from).to_vec());
+    assert!(wanted.is_long_integer_text());
+    for (name, gap) in [("a.csv", ""), ("a.csv", "NA"), ("a.xyz", "nan")] {
+        let text = format!("x,y,z,time_ns\n1,2,3,1700000000123456789\n2,3,4,{gap}\n3,4,5,-5\n");
+        let loaded = load(name, &text).unwrap();
+        assert!(loaded.warnings.is_empty(), "{:?}", loaded.warnings);
+        assert_eq!(points_in(loaded).attributes[0].values, wanted, "{name}");
+        assert_eq!(converted(name, &text, "a.csv").unwrap().0.attributes[0].values, wanted);
+        assert_eq!(converted(name, &text, "a.ply").unwrap().0.attributes[0].get(2, 0), -5.0);
+    }
+}
+
+#[test]
 fn a_stray_height_costs_no_other_point_its_precision_in_las() {
     let scan: Vec<DVec3> = (0..50).map(|step| dvec3(5e5, 54e5, 300.0) + f64::from(step) * 0.123_456).collect();
     let with_stray = |z| Dataset::Points(Points::new([&[dvec3(5e5, 54e5, z)], &scan[..]].concat()));
@@ -100,12 +114,27 @@ fn a_stray_height_costs_no_other_point_its_precision_in_las() {
 }
 
 #[test]
+fn a_saved_table_keeps_its_unit() {
+    for (unit, planar, header) in [("mm", true, "x (mm),y (mm)\n"), ("ft", false, "x (ft),y (ft),z (ft)\n")] {
+        let frame = Frame::in_unit(Unit::named(unit));
+        let points = Points { frame, planar, ..Points::new(vec![DVec3::X]) };
+        let (bytes, warnings) = saved("a.csv", &Dataset::Points(points)).unwrap();
+        assert!(bytes.starts_with(header.as_bytes()) && warnings.is_empty());
+        let back = points_in(load("a.csv", bytes).unwrap());
+        assert_eq!((back.frame.unit, back.position), (Unit::named(unit), vec![DVec3::X]));
+    }
+    let points = Points { frame: Frame::of_crs(Some(Crs::from_epsg(2263))), ..Points::new(vec![DVec3::ONE]) };
+    let (bytes, _) = saved("a.csv", &Dataset::Points(points)).unwrap();
+    assert_eq!(points_in(load("a.csv", bytes).unwrap()).frame.unit, Some(Unit::US_SURVEY_FOOT));
+}
+
+#[test]
 fn a_lost_unit_is_named_with_the_flags_that_restore_it() {
     let frame = Frame::of_crs(Some(Crs::from_epsg(2263)));
     let (bytes, warnings) =
-        saved("a.csv", &Dataset::Points(Points { frame, ..Points::new(vec![DVec3::ONE]) })).unwrap();
-    assert!(bytes.starts_with(b"x,y,z\n"));
-    assert!(warnings[0].ends_with("US survey foot; read the file back with --read-crs EPSG:2263 --read-unit ftUS"));
+        saved("a.xyz", &Dataset::Points(Points { frame, ..Points::new(vec![DVec3::ONE]) })).unwrap();
+    assert!(bytes.starts_with(b"1 1 1\n"));
+    assert!(warnings[0].contains("US survey foot; read the file back with --read-crs EPSG:2263 --read-unit ftUS"));
     let options = Options { crs: Some("EPSG:2263".into()), unit: Some("ftUS".into()), ..Options::default() };
-    assert_eq!(points_in(load_with("a.csv", bytes, options).unwrap()).frame.unit, Some(Unit::US_SURVEY_FOOT));
+    assert_eq!(points_in(load_with("a.xyz", bytes, options).unwrap()).frame.unit, Some(Unit::US_SURVEY_FOOT));
 }

@@ -45,3 +45,14 @@ pub fn unique_name(name: &str, mut claim: impl FnMut(&str) -> bool) -> String {
     let mut candidates = std::iter::once(name.to_owned()).chain((2u64..).map(|number| format!("{name} {number}")));
     candidates.find(|candidate| claim(candidate)).unwrap_or_default()
 }
+
+/// A row of numbers up to its comment. A `#` with no space before it may be part of a number, as in `1.#INF`.
+pub fn before_comment(row: &[u8]) -> &[u8] {
+    let start = row.windows(2).position(|pair| pair[0].is_ascii_whitespace() && pair[1] == b'#');
+    &row[..start.unwrap_or(row.len())]
+}
+
+/// A row that ends in a name, up to its comment. There a `#` starts a comment only between spaces.
+pub fn before_spaced_comment(row: &[u8]) -> &[u8] {
+    &row[..memchr::memmem::find(row, b" # ").unwrap_or(row.len())]
+}

@@ -1,15 +1,17 @@
 //! The results of evaluating a scene, and the summary and drawables that are derived from them.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
 
 use super::computed::Computed;
+use super::loader::SourceFeed;
 use crate::analysis::{Backdrop, Illustration, Verdict};
 use crate::render::{Display, Drawable, Item};
-use crate::resident::Resident;
-use crate::scene::{Layer, Scene};
+use crate::resident::{Resident, Shape};
+use crate::scene::{Layer, Scene, Source};
 use octant_data::Kind;
 use octant_data::error::Result;
 use octant_data::settings::Declared;
@@ -38,6 +40,14 @@ impl Evaluation {
 
     pub fn computed(&self, id: &str) -> Option<&Rc<Computed>> {
         self.node(id)?.result.as_ref().ok()
+    }
+
+    /// The names of the materials of a source's faces. None unless this very source has been read as a mesh.
+    pub fn material_names(&self, source: &Source) -> Option<Vec<String>> {
+        let Resident::Geometry(geometry) = &self.computed(&source.id)?.outcome.result else { return None };
+        let feed = (&**geometry.source.as_ref()? as &dyn Any).downcast_ref::<SourceFeed>()?;
+        let is_current = feed.request.spec == source.spec && matches!(geometry.shape, Shape::Mesh { .. });
+        is_current.then(|| geometry.shape.materials().iter().map(|material| material.name.clone()).collect())
     }
 
     /// Returns the first failure. Nodes are in dependency order, so this is a root cause and not a blocked layer.

@@ -78,7 +78,8 @@ impl Workbook {
     pub(super) fn written_place(&self, spec: &SourceSpec) -> Place {
         let file = File::from_bytes("workbook.xlsx", self.bytes.clone());
         let sheet = spec.options().and_then(|options| io::sharing::used_part(&file, &options)).ok().flatten();
-        sheet.map_or_else(|| Place::Hash(self.hash.clone()), |sheet| Place::Inline(sheet.bytes))
+        let bytes = sheet.and_then(|sheet| sheet.file.bytes().ok());
+        bytes.map_or_else(|| Place::Hash(self.hash.clone()), |bytes| Place::Inline(bytes.into()))
     }
 }
 

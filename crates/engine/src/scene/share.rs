@@ -1,7 +1,7 @@
 //! Prepares a scene for a link: strips its files, and lists how each file travels.
 
 use super::adopt::store_by_hash;
-use super::document::Scene;
+use super::document::{Scene, Source};
 use super::files::{FileRef, FilesByHash, Origin, Place, SourceSpec};
 use super::link;
 use super::manifest::{Delivery, Manifest, ManifestEntry};
@@ -46,9 +46,10 @@ struct SharedSource {
 
 impl SharedSource {
     /// Strips the files that are written into the scene, and leaves the other files where they are.
-    fn of_inline_files(spec: &SourceSpec) -> Result<Self> {
+    fn of_inline_files(spec: &SourceSpec, used_materials: Option<&[String]>) -> Result<Self> {
         let mut shared = Self::default();
-        let sent = spec.files_to_send(Scope::InlineFiles, &FilesByHash::new(), &mut shared.manifest.withheld)?;
+        let scope = Scope::InlineFiles { used_materials };
+        let sent = spec.files_to_send(scope, &FilesByHash::new(), &mut shared.manifest.withheld)?;
         let mut sent = Vec::from_iter(sent.iter());
         for file in spec.origin.files() {
             if !file.is_inline() {
@@ -108,26 +109,37 @@ impl SharedSource {
 }
 
 /// Prepares the scenes of a page, which makes a link after every change. A source is stripped again only when it or
-/// its reading options change.
+/// its reading options change, or when its materials become known.
 #[derive(Default)]
 pub struct LinkCache {
-    sources: Vec<(SourceSpec, SharedSource)>,
+    sources: Vec<CachedSource>,
+}
+
+#[derive(Clone)]
+struct CachedSource {
+    spec: SourceSpec,
+    knows_materials: bool,
+    shared: SharedSource,
 }
 
 impl LinkCache {
     /// This cannot fail, because the address bar always needs a link. A file that cannot be stripped is withheld.
-    pub fn share(&mut self, scene: &Scene) -> SharedScene {
+    ///
+    /// A large model is not opened here, so `used_materials` names the materials of its faces, once it has been read.
+    pub fn share(&mut self, scene: &Scene, used_materials: &dyn Fn(&Source) -> Option<Vec<String>>) -> SharedScene {
         let earlier = std::mem::take(&mut self.sources);
-        for spec in scene.sources.iter().map(|source| &source.spec) {
-            let shared = match earlier.iter().find(|(known, _)| known == spec) {
-                Some((_, shared)) => shared.clone(),
-                None => {
-                    SharedSource::of_inline_files(spec).unwrap_or_else(|cause| SharedSource::withheld(spec, &cause))
-                }
-            };
-            self.sources.push((spec.clone(), shared));
+        for source in &scene.sources {
+            let spec = &source.spec;
+            let materials = used_materials(source);
+            let is_current =
+                |known: &&CachedSource| known.spec == *spec && (known.knows_materials || materials.is_none());
+            self.sources.push(earlier.iter().find(is_current).cloned().unwrap_or_else(|| {
+                let shared = SharedSource::of_inline_files(spec, materials.as_deref());
+                let shared = shared.unwrap_or_else(|cause| SharedSource::withheld(spec, &cause));
+                CachedSource { spec: spec.clone(), knows_materials: materials.is_some(), shared }
+            }));
         }
-        SharedScene::new(scene, self.sources.iter().map(|(_, shared)| shared))
+        SharedScene::new(scene, self.sources.iter().map(|source| &source.shared))
     }
 }
 
@@ -141,7 +153,7 @@ impl Scene {
         for spec in self.sources.iter().map(|source| &source.spec) {
             sources.push(match spec.origin.has_paths() {
                 true => SharedSource::of_all_files(spec, store, &mut by_hash)?,
-                false => SharedSource::of_inline_files(spec)?,
+                false => SharedSource::of_inline_files(spec, None)?,
             });
         }
         Ok((SharedScene::new(self, sources.iter()), by_hash))

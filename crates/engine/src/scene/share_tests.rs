@@ -62,7 +62,7 @@ impl Files {
 
 /// The scene as the page prepares it for a link.
 fn shared(scene: &Scene) -> SharedScene {
-    LinkCache::default().share(scene)
+    LinkCache::default().share(scene, &|_| None)
 }
 
 fn inline(name: &str, bytes: &[u8]) -> Value {
@@ -303,7 +303,7 @@ fn a_drawing_travels_without_its_hidden_text_and_gives_the_same_plan() {
         0|SEQEND|0|INSERT|8|Safe|2|Tag|0|INSERT|2|Tag|0|ATTRIB|70|1|1|@|0|SEQEND|0|ENDSEC|0|EOF|";
     let svg = r##"<svg><style>.off{visibility:hidden}</style><defs><text id="t">@</text></defs>
         <g id="Safe" display="none"><path d="M0 0H1" stroke="red"><title>@</title></path><use href="#t"/></g>
-        <image class="off" href="@"/><text>Door<tspan opacity="0">@</tspan></text><path d="M0 0V2" stroke="red"/></svg>"##;
+        <image class="off" href="@"/><text y="-90">@<tspan opacity="0">@</tspan></text><g id="Door"><path d="M0 0V2" stroke="red"/></g></svg>"##;
     for (name, text) in [("a.dxf", dxf.replace('|', "\n")), ("a.svg", svg.to_owned())] {
         let bytes = text.replace('@', SECRET).into_bytes();
         let files = Files(vec![(name, bytes.clone())]);
@@ -324,8 +324,8 @@ fn a_drawing_travels_without_its_hidden_text_and_gives_the_same_plan() {
             );
         }
     }
-    let shown = File::from_bytes("a.svg", r#"<svg><text>Door</text><path d="M0 0V2" stroke="red"/></svg>"#.into());
-    assert_eq!(io::sharing::used_part(&shown, &io::Options::default()).unwrap(), None);
+    let shown = File::from_bytes("a.svg", r#"<svg><path d="M0 0V2" stroke="red"/></svg>"#.into());
+    assert!(io::sharing::used_part(&shown, &io::Options::default()).unwrap().is_none());
 }
 
 #[test]
@@ -336,7 +336,7 @@ fn a_workbook_or_zip_that_is_inline_in_an_opened_scene_is_stripped_for_its_link(
         let mut scene = scene_of(inline(name, &bytes), &[]);
         for sheet in ["R&D", "R&D", "Spare"] {
             scene.sources[0].spec.read.insert("sheet".into(), sheet.into());
-            let received = link::read(&cache.share(&scene).link("")).unwrap();
+            let received = link::read(&cache.share(&scene, &|_| None).link("")).unwrap();
             assert!(inline_text(&scene).contains(SECRET) && !inline_text(&received).contains(SECRET));
             assert_eq!(table(&received, &FilesByHash::new()), table(&scene, &FilesByHash::new()));
             assert_eq!(shared(&received).scene, received);
@@ -373,6 +373,15 @@ fn unused_materials_and_textures_stay_behind_on_every_path() {
     let bundle = zipped(&[("scene.json", scene.into()), ("a.obj", large.into()), ("a.mtl", library.into())]);
     let (unpacked, _) = bundle::read(&File::from_bytes("a.octant", bundle)).unwrap();
     assert_eq!(inline_text(&shared(&unpacked).scene), "newmtl M\nKd 1 0 0\nmap_Kd wall.png\n");
+
+    // An older link holds the whole library beside a large model. Its unused materials go once the model has been read.
+    let older = scene_of(json!({ "name": "a.obj", "sha256": "0".repeat(64) }), &listed[1..]);
+    let mut cache = LinkCache::default();
+    let unread = inline_text(&cache.share(&older, &|_| None).scene);
+    assert!(!unread.contains("# NOT") && unread.contains("passport.png") && unread.contains("wall.png"));
+    let read = cache.share(&older, &|_| Some(vec!["M".into()])).scene;
+    assert_eq!(Vec::from_iter(read.files().map(|file| &file.name)), ["a.obj", "a.mtl", "b.mtl", "wall.png"]);
+    assert!(!inline_text(&read).contains(SECRET) && inline_text(&read).contains("Kd 1 0 0"));
 
     let by_hash = json!({ "name": "a.mtl", "sha256": "0".repeat(64) });
     let with_large_library = scene_of(listed[0].clone(), &[by_hash, listed[3].clone()]);

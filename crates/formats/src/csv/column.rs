@@ -181,12 +181,14 @@ impl NumericColumn {
                 || self.texts > self.values.iter().filter(|value| !value.is_nan()).count())
     }
 
-    /// Whether the values are codes that only text can hold: 00123, or long keys that have gaps or exceed 64 bits. A time
-    /// in nanoseconds is a quantity.
+    /// Whether only text can hold the values: codes such as 00123, or long integers that have gaps or exceed 64 bits.
     pub fn are_identifiers(&self, name: &str) -> bool {
-        let are_keys = self.has_long_integers && !name.to_lowercase().contains("time");
-        (self.has_leading_zeros || are_keys && !matches!(self.integers(), Ok(Some(_))))
-            && self.values.iter().all(|value| value.is_nan() || *value >= 0.0 && value.fract() == 0.0)
+        let would_be_rounded = self.has_long_integers
+            && self.values.iter().any(|value| value.abs() >= FIRST_INEXACT)
+            && !matches!(self.integers(), Ok(Some(_)));
+        (self.has_leading_zeros || would_be_rounded)
+            && self.values.iter().all(|value| value.is_nan() || value.fract() == 0.0)
+            && (would_be_rounded || !self.values.iter().any(|value| *value < 0.0))
             && axis_name::role(name).is_none()
             && !BEARINGS.iter().any(|bearing| axis_name::is(name, bearing))
     }

@@ -29,7 +29,7 @@ pub use write::{WRITERS, state_frame};
 
 use super::encoding;
 use super::format::{ReadContext, Reader, no_companions};
-use super::long_integers::may_be_rounded;
+use super::long_integers::{clear_gaps, may_be_rounded};
 use super::options::Decimal;
 use super::text::{quoted, unique_name};
 use super::values::{push, tabulate};
@@ -113,6 +113,7 @@ pub fn parse(text: &str, dialect: CsvDialect, chosen: Option<&str>, warnings: &m
         table.columns.clear();
         table = name_columns(read_as(&types)?, &layout, chosen)?;
     }
+    table.columns.iter_mut().for_each(|column| clear_gaps(&mut column.values, cell::is_missing));
     wkt_column::expand(&mut table)?;
     apply_hemispheres(&mut table.columns);
     warnings.extend(table.columns.iter().filter(|column| may_be_rounded(&column.values)).map(|column| {

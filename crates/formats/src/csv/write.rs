@@ -8,7 +8,7 @@ use super::angle;
 use crate::convert::{column_names, lost_crs};
 use crate::format::{Capabilities, Sink, Writer};
 use crate::io_error::write_error;
-use octant_data::axis_name::{self, System};
+use octant_data::axis_name::{self, Axis, System};
 use octant_data::error::{Result, refuse};
 use octant_data::{Array, Crs, Dataset, Frame, Kind, Table, Unit, grouped, with_numbers};
 
@@ -45,6 +45,7 @@ fn write(dataset: &Dataset, separator: char, out: &mut dyn Sink) -> Result<Vec<S
         Dataset::Points(points) => {
             let axes = if points.planar { 2 } else { 3 };
             let mut names = column_names(axes, &points.attributes);
+            state_unit(&mut names, axes, &points.frame);
             let warning = state_frame(&mut names, &[0, 1, 2][..axes], &points.frame);
             let body =
                 TableBody { rows: points.position.len(), position: &points.position, axes, arrays: &points.attributes };
@@ -95,6 +96,17 @@ fn lost_frame(crs: &Crs, unit: Option<Unit>) -> String {
     format!("{lost}, and so is the unit, {}; read the file back with {crs_flag}--read-unit {symbol}", unit.name())
 }
 
+/// Adds the unit to the first `axes` headings. Metres keep the plain `x`, `y` and `z` that scripts expect.
+fn state_unit(names: &mut [String], axes: usize, frame: &Frame) {
+    let Some(symbol) = frame.unit.filter(|unit| *unit != Unit::METRE).and_then(Unit::symbol) else { return };
+    // Beside an x with a unit, a column such as `height` would be read back as z.
+    let is_height = |name: &String| axis_name::role(name).is_some_and(|role| role.axis == Axis::Z);
+    let is_unambiguous = if axes == 2 { !names.iter().any(is_height) } else { frame.height_unit() == frame.unit };
+    if is_unambiguous {
+        names[..axes].iter_mut().for_each(|name| *name = format!("{name} ({symbol})"));
+    }
+}
+
 fn state_two_units(names: &mut [String], axes: &[usize], frame: &Frame) {
     let symbols = frame.unit.and_then(Unit::symbol).zip(frame.z_unit.and_then(Unit::symbol));
     let Some((across, up)) = symbols.filter(|(across, up)| across != up && axes.len() == 3) else { return };
@@ -119,15 +131,16 @@ fn write_rows(names: &[String], body: &TableBody, separator: char, out: &mut dyn
     let mut lines = RowWriter { text: String::new(), separator, is_at_start: true, escaped_formulas: 0 };
     names.iter().for_each(|name| lines.words(name));
     lines.end_line();
+    let are_integer_texts: Vec<bool> = arrays.iter().map(|array| array.values.is_long_integer_text()).collect();
     for row in 0..rows {
         if let Some(point) = position.get(row) {
             point.to_array()[..axes].iter().for_each(|&coordinate| lines.number(coordinate, coordinate));
         }
-        for array in arrays {
+        for (array, &is_integer_text) in arrays.iter().zip(&are_integer_texts) {
             for index in row * array.components..(row + 1) * array.components {
                 with_numbers!(&array.values,
                     numbers => lines.number(numbers[index], array.values.number(index)),
-                    text => lines.words(&text[index]));
+                    text => if is_integer_text { lines.digits(&text[index]) } else { lines.words(&text[index]) });
             }
         }
         lines.end_line();
@@ -174,6 +187,12 @@ impl RowWriter {
             0.0 | 1e-4..1e16 => write!(self.text, "{stored}"),
             _ => write!(self.text, "{stored:?}"),
         };
+    }
+
+    /// Writes an integer that is held as text. Its minus sign opens no formula.
+    fn digits(&mut self, digits: &str) {
+        let is_first = self.begin_cell();
+        self.text += if digits.is_empty() && is_first { "NaN" } else { digits };
     }
 
     fn words(&mut self, words: &str) {

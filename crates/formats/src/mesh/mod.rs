@@ -14,11 +14,13 @@ mod tests;
 #[cfg(test)]
 mod texture_tests;
 
+pub use gltf::{as_integer, colour_images, unpack as unpack_gltf};
 pub use images::mipmaps;
-pub use obj::material_statements;
 #[cfg(not(target_arch = "wasm32"))]
 pub use obj::write_with_library as write_obj_with_library;
+pub use obj::{material_statements, stand_in_model};
 pub use ply::frame_in_comment;
+pub use stl::unused_title as unused_stl_title;
 
 use super::format::{Capabilities, Companion, Reader, Role, Writer, no_companions};
 use super::{File, Folder};
@@ -67,7 +69,7 @@ pub const WRITERS: &[Writer] = &[
         name: "PLY",
         extensions: &["ply"],
         kinds: &[Kind::Mesh, Kind::Points, Kind::Lines],
-        holds: Capabilities::USUAL,
+        holds: Capabilities::NO_TEXT,
         write: ply::write,
     },
     Writer {

@@ -3,6 +3,7 @@
 //! `stl_io` takes a binary file whose title starts with "solid " for text, and drops the bytes that hold colours.
 
 use std::io::{BufWriter, Read, Write};
+use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 
@@ -19,9 +20,13 @@ use crate::values::{push, reserve, tabulate};
 use octant_data::error::{At, Result, refuse};
 use octant_data::{Array, Dataset, Mesh, Triangulator, Values, grouped, short};
 
+const HEAD_BYTES: usize = 1024;
 const TITLE_BYTES: usize = 80;
 const HEADER_BYTES: u64 = 84;
 const FACET_BYTES: u64 = 50;
+/// Magics writes this key in the title, and then the red, green, blue and alpha of the whole model.
+const COLOUR_KEY: &[u8] = b"COLOR=";
+const COLOUR_ENTRY_BYTES: usize = COLOUR_KEY.len() + 4;
 const COLOUR_FLAG: u16 = 1 << 15;
 /// Rounding that moves a corner further than this, in the file's units, gets a warning. In metres it is half a
 /// millimetre.
@@ -41,12 +46,25 @@ fn has_binary_size(file: &File, head: &[u8]) -> bool {
     stated_count(head).is_some_and(|count| count > 0 && file.size() == HEADER_BYTES + FACET_BYTES * count)
 }
 
+/// The title of a binary file may start with "solid" too.
+fn is_binary(file: &File, head: &[u8]) -> bool {
+    has_binary_size(file, head) || text::is_binary(head)
+}
+
+/// The parts of a binary file's title that are not read. None for a text file.
+pub fn unused_title(file: &File) -> Result<Option<Vec<Range<u64>>>> {
+    let head = file.head(HEAD_BYTES)?;
+    let title = &head[..head.len().min(TITLE_BYTES)];
+    let colour = title.windows(COLOUR_ENTRY_BYTES).position(|text| text.starts_with(COLOUR_KEY));
+    let used = colour.map_or(0..0, |start| start as u64..(start + COLOUR_ENTRY_BYTES) as u64);
+    Ok(is_binary(file, &head).then(|| vec![0..used.start, used.end..TITLE_BYTES as u64]))
+}
+
 pub fn read(input: &mut ReadContext) -> Result<Dataset> {
     let file = input.file;
     let warnings = &mut input.warnings;
-    let head = file.head(1024)?;
-    // The title of a binary file may start with "solid" too.
-    let mesh = if has_binary_size(file, &head) || text::is_binary(&head) {
+    let head = file.head(HEAD_BYTES)?;
+    let mesh = if is_binary(file, &head) {
         read_binary(file, &head, warnings)?
     } else {
         let mut rows = TextRows::new(file, 0);
@@ -102,7 +120,7 @@ fn normal_array(normals: Vec<[f32; 3]>) -> Option<Array> {
 /// Decodes the spare 16 bits of each facet. Magics and VisCAM keep colours there, with opposite flags and opposite
 /// channel orders.
 fn extra_arrays(extras: Vec<u16>, title: &[u8]) -> Result<Vec<Array>> {
-    let magics = title.windows(10).find_map(|text| text.strip_prefix(b"COLOR="));
+    let magics = title.windows(COLOUR_ENTRY_BYTES).find_map(|text| text.strip_prefix(COLOUR_KEY));
     if magics.is_none() && extras.iter().all(|extra| extra & COLOUR_FLAG == 0) {
         let is_used = extras.iter().any(|&extra| extra != 0);
         return Ok(is_used.then(|| Array::new("attribute", 1, Values::U16(extras))).into_iter().collect());

@@ -221,6 +221,34 @@ fn gltf_morph_targets_are_added_by_their_weights() {
 }
 
 #[test]
+fn gltf_nodes_pose_their_meshes() {
+    let mut json = gltf(Value::Null);
+    json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": 0}]);
+    json["nodes"][1]["weights"] = json!([0.5]);
+    let (morphed, warnings) = mesh(glb(&json));
+    assert_eq!([3, 7].map(|vertex| morphed.points.position[vertex]), [dvec3(11.5, 1.5, 7.5), dvec3(8.0, 1.0, 5.0)]);
+    assert!(warnings.is_empty());
+
+    // Joint 0 has a weight of 3 and joint 1 a weight of 1. Both were bound at x = 1.
+    let inverse_bind = glam::Mat4::from_translation(glam::Vec3::NEG_X).to_cols_array();
+    let floats = [&[0.0, 1.0].repeat(4)[..], &[0.75, 0.25].repeat(4), &inverse_bind, &inverse_bind].concat();
+    let data = base64::engine::general_purpose::STANDARD.encode(bytemuck::cast_slice::<f32, u8>(&floats));
+    let accessor = |start: u8, kind: &str, count: u8| json!({"bufferView": 2, "byteOffset": start, "componentType": 5126, "type": kind, "count": count});
+    let mut json = gltf(Value::Null);
+    let mut add = |key: &str, entry: Value| json[key].as_array_mut().unwrap().push(entry);
+    add("buffers", json!({"uri": format!("data:;base64,{data}")}));
+    add("bufferViews", json!({"buffer": 1, "byteLength": 192}));
+    for entry in [accessor(0, "VEC2", 4), accessor(32, "VEC2", 4), accessor(64, "MAT4", 2)] {
+        add("accessors", entry);
+    }
+    json["meshes"][0]["primitives"][0]["attributes"] = json!({"POSITION": 0, "JOINTS_0": 2, "WEIGHTS_0": 3});
+    json["skins"] = json!([{"joints": [0, 2], "inverseBindMatrices": 4}]);
+    json["nodes"][1] = json!({"mesh": 0, "skin": 0, "translation": [99, 99, 99]});
+    json["nodes"][2] = json!({"translation": [0, 8, 0]});
+    assert_eq!(mesh(glb(&json)).0.points.position[3], dvec3(10.0, 3.0, 5.0));
+}
+
+#[test]
 fn faults_are_named() {
     let changed = |change: fn(&mut Value)| {
         let mut json = gltf(Value::Null);

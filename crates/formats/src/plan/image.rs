@@ -5,17 +5,17 @@
 
 use std::collections::HashMap;
 
-use glam::{DMat3, DVec2, DVec3};
+use glam::{DVec2, DVec3};
 
 use crate::encoding::decode;
 use crate::format::{Companion, ReadContext, Role};
 use crate::picture::{Picture, SIGNATURE_BYTES, is_jpeg, is_png};
 use crate::scanner::{parse, parse_all};
-use crate::terrain::{AuxXml, raster};
+use crate::terrain::AuxXml;
 use crate::text::{quoted, text_lines};
-use crate::{File, Options, inflate, sidecar};
+use crate::{File, Options, inflate, picture_plan, sidecar};
 use octant_data::error::{At, Error, Result, refuse};
-use octant_data::{Array, Dataset, Field, Frame, Grid, Plan, Unit, Values};
+use octant_data::{Array, Dataset, Field, Frame, Plan, Unit, Values};
 
 const FREE: u8 = 0;
 const UNKNOWN: u8 = 1;
@@ -39,20 +39,12 @@ pub fn picture_companions(file: &File) -> Result<Vec<Companion>> {
 }
 
 pub fn read_picture(input: &mut ReadContext) -> Result<Dataset> {
-    let pixel_size = input.options.pixel_size;
-    if pixel_size.is_none() {
-        if let Some(plan) = read_georeferenced(input)? {
-            return Ok(Dataset::Plan(plan));
-        }
-        input.warnings.push("an image has no scale, so each pixel is 1 wide; set pixel_size to give it one".to_owned());
+    if input.options.pixel_size.is_none()
+        && let Some(plan) = read_georeferenced(input)?
+    {
+        return Ok(Dataset::Plan(plan));
     }
-    let picture = Picture::read(input.file)?;
-    let image = placed(&picture, darkness(&picture)?, pixel_size.unwrap_or(1.0), DVec2::ZERO, 0.0)?;
-    Ok(Dataset::Plan(Plan {
-        image: Some(image),
-        frame: Frame::in_unit(pixel_size.map(|_| Unit::METRE)),
-        ..Plan::default()
-    }))
+    picture_plan::at_origin(&Picture::read(input.file)?, input).map(Dataset::Plan)
 }
 
 /// None unless a world file or GDAL's metadata places the image.
@@ -69,9 +61,7 @@ fn read_georeferenced(input: &mut ReadContext) -> Result<Option<Plan>> {
         None => sidecar::read_prj(input.file, input.folder, &mut input.warnings)?,
     };
     let picture = Picture::read_as_stored(&input.file.read_all()?)?;
-    let grid = raster::grid([picture.width as u64, picture.height as u64], centres).at("placement")?;
-    let arrays = vec![Array::new("darkness", 1, Values::U8(darkness(&picture)?))];
-    Ok(Some(Plan { image: Some(raster::north_up(grid, arrays)), frame, ..Plan::default() }))
+    picture_plan::on_map(&picture, centres, frame).map(Some)
 }
 
 /// Whether the option `pixel_size` applies to the plan. It does not if a ROS map or a sidecar gave the scale.
@@ -79,24 +69,6 @@ pub fn is_scaled_by_pixel_size(plan: &Plan, options: &Options) -> bool {
     let Some(Field { grid, point_arrays, .. }) = &plan.image else { return false };
     let is_in_pixels = grid.axes.x_axis == DVec3::X && grid.origin.x == 0.5 && plan.frame == Frame::default();
     point_arrays.len() == 1 && (options.pixel_size.is_some() || is_in_pixels)
-}
-
-/// The complement of luma (ITU-R BT.601), for the image on white paper.
-fn darkness(picture: &Picture) -> Result<Vec<u8>> {
-    picture.map(|pixel| {
-        let [red, green, blue, alpha] = pixel.map(u32::from);
-        (((255_000 - 299 * red - 587 * green - 114 * blue) * alpha + 127_500) / 255_000) as u8
-    })
-}
-
-/// `corner` is the outer corner at the lower left, about which `yaw` turns the image.
-fn placed(picture: &Picture, darkness: Vec<u8>, pixel_size: f64, corner: DVec2, yaw: f64) -> Result<Field> {
-    let right = DVec2::from_angle(yaw) * pixel_size;
-    let origin = corner + right * 0.5 + right.perp() * (picture.height as f64 - 0.5);
-    let axes = DMat3::from_cols(right.extend(0.0), (DVec2::ZERO - right.perp()).extend(0.0), DVec3::Z * pixel_size);
-    let grid = Grid::new([picture.width as u64, picture.height as u64, 1], origin.extend(0.0), axes)?;
-    let point_arrays = vec![Array::new("darkness", 1, Values::U8(darkness))];
-    Ok(Field { grid, point_arrays, cell_arrays: Vec::new(), active_vectors: None, frame: Frame::default() })
 }
 
 pub fn recognises_map(_: &File, head: &[u8]) -> bool {
@@ -149,14 +121,14 @@ pub fn read_map(input: &mut ReadContext) -> Result<Dataset> {
     })?;
     // 50 is the grey in which ROS saves unknown cells.
     let darkness = picture.map(|pixel| chance(pixel).map_or(50, |chance| (chance * 255.0).round() as u8))?;
-    let mut image = placed(&picture, darkness, resolution, DVec2::new(x, y), yaw)?;
+    let mut image = picture_plan::placed(&picture, darkness, resolution, DVec2::new(x, y), yaw)?;
     image.point_arrays.push(Array::new("occupancy", 1, Values::U8(occupancy)));
     Ok(Dataset::Plan(Plan { image: Some(image), frame: Frame::in_unit(Some(Unit::METRE)), ..Plan::default() }))
 }
 
 /// A map's YAML with only the keys that are read. None if the file is not a map, or if the copy would read differently.
 pub fn used_map_keys(bytes: &[u8]) -> Option<Vec<u8>> {
-    let keys = MapKeys::parse(str::from_utf8(bytes).ok()?.trim_start_matches('\u{feff}'));
+    let keys = MapKeys::parse(&decode(bytes));
     keys.text("image").ok()?;
     let mut copy = String::new();
     for key in ["image", "mode", "resolution", "origin", "negate", "occupied_thresh", "free_thresh"] {
@@ -168,6 +140,7 @@ pub fn used_map_keys(bytes: &[u8]) -> Option<Vec<u8>> {
             }
             _ if scalar(value) == value => value.to_owned(),
             _ if !value.contains('"') => format!("\"{value}\""),
+            _ if !value.contains('\'') => format!("'{value}'"),
             _ => return None,
         };
         copy += &format!("{key}: {written}\n");

@@ -36,7 +36,7 @@ mod svg_tests;
 mod svg_text;
 mod svg_write;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use chart::{Chart, LegendRow, Rgb, Trace};
 pub use image::{is_scaled_by_pixel_size, used_map_keys};

@@ -92,7 +92,7 @@ fn png() -> Vec<u8> {
 }
 
 /// Builds a JPEG of 16 by 8 pixels, with a grey level of 64 in the left half and 128 in the right half.
-fn jpeg(orientation: u8) -> Vec<u8> {
+pub fn jpeg(orientation: u8) -> Vec<u8> {
     let segment = |marker, body: &[u8]| [&[0xff, marker, 0, body.len() as u8 + 2], body].concat();
     let one_code = |class, symbol| segment(0xc4, &[&[class, 1][..], &[0; 15], &[symbol]].concat());
     let exif = [b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0", &[orientation, 0, 0][..]].concat();

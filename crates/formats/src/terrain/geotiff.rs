@@ -1,4 +1,5 @@
 //! Reads GeoTIFF: places a TIFF's bands on the map and interprets them, by the GeoTIFF standard and GDAL's two tags.
+//! Measurements become a terrain, and colours become the image of a plan.
 
 use std::collections::HashSet;
 
@@ -10,16 +11,16 @@ use super::gdal_metadata::{self, AuxXml};
 use super::raster::{self, HEIGHT};
 use super::tiff_directory::{GDAL_METADATA, TiffDirectory, TiffImages};
 use super::tiff_mask::{self, TiffMasks};
+use super::tiff_picture::TiffColours;
 use super::tiff_pixels::TiffTileLayout;
 use crate::encoding;
 use crate::format::{Companion, ReadContext};
+use crate::picture_plan;
 use crate::text::unique_name;
 use crate::{File, sidecar};
 use octant_data::error::{At, Result};
 use octant_data::{Array, Crs, Dataset, Frame, GeoKeys, Values};
 
-const COLOURS: [&str; 3] = ["red", "green", "blue"];
-const RGB: u64 = 2;
 /// The two kinds of extra sample that are alpha: associated and unassociated.
 const ALPHA_SAMPLES: [f64; 2] = [1.0, 2.0];
 const WORLD_FILE_EXTENSIONS: &[&str] = &["tfw", "tifw", "wld"];
@@ -59,6 +60,15 @@ pub fn read(input: &mut ReadContext) -> Result<Dataset> {
         None => sidecar::read_world_file(input.file, input.folder, WORLD_FILE_EXTENSIONS)?,
     };
     let mut frame = read_frame(input, keys, aux.crs)?;
+    if let Some(colours) = TiffColours::of(&images.main, &bands)? {
+        let stored = layout.read_bands(&images.main)?;
+        let masks = TiffMasks::read(input, images.mask.as_ref(), &layout, &bands, &stored)?;
+        let picture = colours.picture(&layout, &bands, &stored, &masks)?;
+        return Ok(Dataset::Plan(match centres.filter(|_| input.options.pixel_size.is_none()) {
+            Some(centres) => picture_plan::on_map(&picture, centres, frame)?,
+            None => picture_plan::at_origin(&picture, input)?,
+        }));
+    }
     frame.z_unit = bands[0].unit.or(frame.z_unit);
     let centres = centres.unwrap_or_else(|| {
         input.warnings.push(
@@ -70,7 +80,7 @@ pub fn read(input: &mut ReadContext) -> Result<Dataset> {
     });
     let grid = raster::grid([layout.columns as u64, layout.rows as u64], centres).at("placement")?;
 
-    let names = band_names(&images.main, &bands, &mut input.warnings)?;
+    let names = band_names(&bands);
     let values = read_values(input, &images, &layout, &bands)?;
     let arrays = names.into_iter().zip(values).map(|(name, values)| Array::new(name, 1, values)).collect();
     Ok(Dataset::Terrain(raster::terrain(grid, arrays, frame)))
@@ -193,21 +203,16 @@ fn describe_bands(directory: &TiffDirectory, keys: &GeoKeys, aux: &AuxXml, count
     Ok(bands.into_iter().enumerate().map(|(index, band)| aux.band(index).or(band)).collect())
 }
 
-fn band_names(directory: &TiffDirectory, bands: &[BandMetadata], warnings: &mut Vec<String>) -> Result<Vec<String>> {
-    let is_picture = directory.integer(Tag::PhotometricInterpretation)? == Some(RGB);
-    if is_picture {
-        warnings.push("it is a colour picture, and its red is taken as the height; for a plan, save it as PNG".into());
-    }
+fn band_names(bands: &[BandMetadata]) -> Vec<String> {
     let mut taken = HashSet::new();
     let mut names = Vec::new();
     for (index, band) in bands.iter().enumerate() {
-        let name = match (&band.name, COLOURS.get(index)) {
+        let name = match &band.name {
             _ if index == 0 => HEIGHT,
-            (Some(name), _) if !taken.contains(name) => name,
-            (_, Some(colour)) if is_picture => colour,
+            Some(name) if !taken.contains(name) => name,
             _ => &format!("band {}", index + 1),
         };
         names.push(unique_name(name, |name| taken.insert(name.to_owned())));
     }
-    Ok(names)
+    names
 }

@@ -11,6 +11,7 @@ mod tests;
 mod tiff_coding;
 mod tiff_directory;
 mod tiff_mask;
+mod tiff_picture;
 mod tiff_pixels;
 mod write;
 

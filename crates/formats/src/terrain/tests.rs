@@ -15,7 +15,7 @@ use crate::format::ReadContext;
 use crate::tests::FilesByHash;
 use crate::{File, Options};
 use octant_data::error::Result;
-use octant_data::{Array, Crs, Dataset, Frame, Kind, Terrain, TrueShape, Unit, Values};
+use octant_data::{Array, Crs, Dataset, Frame, Kind, Plan, Terrain, TrueShape, Unit, Values};
 
 const ASC: &str = "# survey\r\nNCOLS 3\r\nnrows 2\r\nxllcorner 500000\r\nyllcenter 4000000\r\ndx 2\r\ndy 4\r\n\
                    NODATA_value -1\r\n\r\n1 2,5 3\r\n-1 5 6\r\n";
@@ -126,6 +126,53 @@ fn every_coding_gives_the_same_heights() {
     for bytes in codings() {
         assert_eq!(listed(read("a.tif", &bytes).heights()), "1 2 3 4 5 6");
     }
+}
+
+#[test]
+fn colours_are_a_plan_in_the_place_of_the_terrain() {
+    let placed_bytes: [(Tag, &[f64]); 4] = [
+        (Tag::BitsPerSample, &[8.0]),
+        (Tag::SampleFormat, &[1.0]),
+        (Tag::ModelPixelScaleTag, &[2.0, 2.0, 0.0]),
+        (Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 1000.0, 2000.0, 0.0]),
+    ];
+    let file = |pixels: &[u8], tags: &[(Tag, &[f64])], texts: &[(Tag, &str)]| {
+        tiff(&[pixels], &[&placed_bytes[..], tags].concat(), texts)
+    };
+    let colours = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [0; 3], [255; 3], [9; 3]];
+    let with_alpha = colours.map(|[red, green, blue]| [red, green, blue, if red == 9 { 0 } else { 255 }]);
+    let level = |at: usize| colours.get(at % 256).map_or(0.0, |colour| 257.0 * f64::from(colour[at / 256]));
+    let palette: Vec<f64> = (0..3 * 256).map(level).collect();
+    let rgb: (Tag, &[f64]) = (Tag::PhotometricInterpretation, &[2.0]);
+    let three_bands: (Tag, &[f64]) = (Tag::SamplesPerPixel, &[3.0]);
+    let no_data = [(Tag::GdalNodata, "9")];
+    let terrain = read("a.tif", &file(colours.as_flattened(), &[three_bands], &[]));
+    assert_eq!(listed(terrain.heights()), "255 0 0 0 255 9");
+    for bytes in [
+        file(colours.as_flattened(), &[rgb, three_bands], &no_data),
+        file(with_alpha.as_flattened(), &[rgb, (Tag::SamplesPerPixel, &[4.0]), (Tag::ExtraSamples, &[2.0])], &[]),
+        file(&[0, 1, 2, 3, 4, 9], &[(Tag::PhotometricInterpretation, &[3.0]), (Tag::ColorMap, &palette)], &no_data),
+    ] {
+        let loaded = crate::tests::load("a.tif", bytes).unwrap();
+        let Dataset::Plan(Plan { image: Some(image), .. }) = loaded.dataset else { panic!("not an image") };
+        assert_eq!(listed(&image.point_arrays[0]), "179 105 226 255 0 0");
+        assert_eq!(image.grid, terrain.raster.grid);
+        assert!(loaded.warnings.is_empty());
+    }
+}
+
+#[test]
+fn a_jpeg_tile_may_reach_past_the_raster() {
+    let tags: [(Tag, &[f64]); 6] = [
+        (Tag::ImageWidth, &[9.0]),
+        (Tag::BitsPerSample, &[8.0]),
+        (Tag::SampleFormat, &[1.0]),
+        (Tag::Compression, &[7.0]),
+        (Tag::TileWidth, &[16.0]),
+        (Tag::TileLength, &[8.0]),
+    ];
+    let terrain = read("a.tif", &tiff(&[&crate::plan::tests::jpeg(1)], &tags, &[]));
+    assert_eq!(listed(terrain.heights()), ["64 64 64 64 64 64 64 64 128"; 2].join(" "));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 //!
 //! The crate decodes pictures: it refuses masks, palettes and 12-bit samples, inverts white-is-zero images and drops
 //! bands after RGB. So each block is handed to it as a greyscale TIFF of one strip, whose samples come back as they are
-//! stored. ZSTD is unpacked first by `ruzstd`, because the crate's decoder for it is written in C.
+//! stored. ZSTD is unpacked first by `ruzstd`, because the crate's decoder for it is written in C. JPEG goes to
+//! `zune-jpeg`, with the tables that the blocks share.
 
 use std::io::{Cursor, Read};
 
@@ -12,12 +13,14 @@ use tiff::tags::{ByteOrder, CompressionMethod, Predictor, SampleFormat, Tag, Typ
 
 use super::tiff_directory::TiffDirectory;
 use crate::io_error::read_error;
+use crate::picture::read_jpeg_rows;
 use crate::values::{Scalar, reserve};
 use octant_data::error::{Error, Result, refuse};
 
 /// The window size of the highest compression level.
 const MAX_ZSTD_WINDOW: u64 = 128 << 20;
 const BLACK_IS_ZERO: u32 = 1;
+pub const YCBCR: u64 = 6;
 /// Where the data starts in the TIFF that is made of a block, after its header and tags.
 const DATA_START: usize = 160;
 const REWRITE: &str = "`gdal_translate -co COMPRESS=DEFLATE in.tif out.tif`";
@@ -74,6 +77,7 @@ pub struct TiffCoding {
     compression: CompressionMethod,
     predictor: Predictor,
     byte_order: ByteOrder,
+    is_ycbcr: bool,
 }
 
 impl TiffCoding {
@@ -89,7 +93,14 @@ impl TiffCoding {
             Some(3) if matches!(sample.bits, 16 | 32 | 64) => Predictor::FloatingPoint,
             Some(other) => refuse!("predictor {other} on {} bits is not read; rewrite it with {REWRITE}", sample.bits),
         };
-        Ok(Self { sample, compression, predictor, byte_order: directory.byte_order() })
+        let is_jpeg = compression == CompressionMethod::ModernJPEG;
+        let is_ycbcr = directory.integer(Tag::PhotometricInterpretation)? == Some(YCBCR);
+        if is_jpeg && sample.bits != 8 {
+            refuse!("JPEG compression of {} bits is not read; rewrite the file with {REWRITE}", sample.bits);
+        } else if is_ycbcr && !is_jpeg {
+            refuse!("YCbCr is read only with JPEG compression; rewrite the file with {REWRITE}");
+        }
+        Ok(Self { sample, compression, predictor, byte_order: directory.byte_order(), is_ycbcr })
     }
 
     pub fn max_expansion(self) -> u64 {
@@ -107,11 +118,12 @@ fn compression(directory: &TiffDirectory) -> Result<CompressionMethod> {
     let name = match directory.integer(Tag::Compression)?.unwrap_or(1) {
         1 => return Ok(CompressionMethod::None),
         5 => return Ok(CompressionMethod::LZW),
+        7 => return Ok(CompressionMethod::ModernJPEG),
         8 | 32946 => return Ok(CompressionMethod::Deflate),
         32773 => return Ok(CompressionMethod::PackBits),
         34926 | 50000 => return Ok(CompressionMethod::ZSTD),
         2..=4 => "CCITT",
-        6 | 7 => "JPEG",
+        6 => "old-style JPEG",
         34712 => "JPEG 2000",
         34887 => "LERC",
         34925 => "LZMA",
@@ -129,13 +141,15 @@ pub struct BlockDecoder {
     bands: usize,
     tiff: Vec<u8>,
     zstd: FrameDecoder,
+    /// A JPEG stream with the tables that the blocks share, and no image. Empty if each block has its own tables.
+    jpeg_tables: Vec<u8>,
 }
 
 impl BlockDecoder {
-    pub fn new(coding: TiffCoding, row_bytes: usize, bands: usize) -> Self {
+    pub fn new(coding: TiffCoding, row_bytes: usize, bands: usize, jpeg_tables: Vec<u8>) -> Self {
         let mut zstd = FrameDecoder::new();
         zstd.set_max_window_size(MAX_ZSTD_WINDOW);
-        Self { coding, row_bytes, bands, tiff: Vec::new(), zstd }
+        Self { coding, row_bytes, bands, tiff: Vec::new(), zstd, jpeg_tables }
     }
 
     /// Fills `rows` from the next `length` bytes. Samples come in this machine's byte order, and packed samples stay
@@ -147,6 +161,15 @@ impl BlockDecoder {
         let damaged = || Error::input("the compressed data is damaged or ends early");
         source.read_exact(data_of(&mut self.tiff, length)?).map_err(read_error)?;
         let mut compression = self.coding.compression;
+        if compression == CompressionMethod::ModernJPEG {
+            let block = &self.tiff[DATA_START..];
+            // The tables lose their end marker, and the block its start marker.
+            let stream = match self.jpeg_tables.strip_suffix(b"\xff\xd9") {
+                Some(tables) => &[tables, block.get(2..).unwrap_or_default()].concat(),
+                None => block,
+            };
+            return read_jpeg_rows(stream, self.coding.is_ycbcr, self.row_bytes, rows).ok_or_else(damaged);
+        }
         if compression == CompressionMethod::ZSTD {
             let stream = StreamingDecoder::new_with_decoder(&self.tiff[DATA_START..], &mut self.zstd);
             stream.ok().and_then(|mut stream| stream.read_exact(rows).ok()).ok_or_else(damaged)?;

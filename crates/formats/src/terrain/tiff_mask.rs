@@ -43,6 +43,11 @@ impl TiffMasks {
         self.image.is_empty() && self.alpha.is_none()
     }
 
+    /// Whether the mask image leaves a cell out. An alpha band does not count.
+    pub fn hides(&self, cell: usize) -> bool {
+        self.image.first().is_some_and(|mask| mask.number(cell) == 0.0)
+    }
+
     pub fn apply(&self, band: usize, floats: &mut Values) {
         for mask in self.image.get(band).or(self.image.first()).into_iter().chain(&self.alpha) {
             blank(floats, |cell, _| mask.number(cell) == 0.0);

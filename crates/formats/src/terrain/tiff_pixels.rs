@@ -129,7 +129,8 @@ impl TiffTileLayout {
         let mut wide_row: Vec<u64> = zeros(wide_row_bytes.div_ceil(8))?;
         let wide_row = &mut cast_slice_mut(&mut wide_row)[..wide_row_bytes];
         let mut reader = directory.file.reader_at(0);
-        let mut decoder = BlockDecoder::new(self.coding, self.row_bytes, self.bands_in_block);
+        let jpeg_tables = directory.bytes(Tag::JPEGTables)?;
+        let mut decoder = BlockDecoder::new(self.coding, self.row_bytes, self.bands_in_block, jpeg_tables);
 
         for (block, stored) in self.blocks().filter(|(_, stored)| !stored.is_empty()) {
             let unpacked = &mut cast_slice_mut(&mut unpacked)[..self.row_bytes * block.rows.len()];

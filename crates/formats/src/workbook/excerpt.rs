@@ -37,7 +37,7 @@ pub fn chosen_sheet(file: &File, options: &Options) -> Result<Excerpt> {
     archive::pack(&writer.into_parts(&name), &mut bytes)?;
     let hidden = selection.read_in_words(&sheet).map_or(String::new(), |hidden| format!(", with its {hidden}"));
     let contents = format!("only the values of sheet {}{hidden}", quoted(&name));
-    Ok(Excerpt { bytes: bytes.into_inner().into(), contents })
+    Ok(Excerpt::new(bytes.into_inner(), contents))
 }
 
 /// The XML of a sheet and of its shared strings, as it grows.

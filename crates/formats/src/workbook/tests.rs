@@ -187,10 +187,10 @@ fn every_format_gives_the_same_table_and_shares_only_what_is_read() {
             assert_eq!(columns_of(bytes, &options), expected);
             let file = File::from_bytes("a", bytes.clone());
             assert!(sharing::is_workbook(&file) && sharing::is_container(&file));
-            let excerpt = sharing::used_part(&file, &options).unwrap().unwrap().bytes.to_vec();
+            let excerpt = sharing::used_part(&file, &options).unwrap().unwrap().file.bytes().unwrap();
             assert_eq!(columns_of(&excerpt, &options), expected);
             let again = sharing::used_part(&File::from_bytes("a", excerpt.clone()), &options).unwrap().unwrap();
-            assert_eq!(again.bytes[..], excerpt);
+            assert_eq!(again.file.bytes().unwrap(), excerpt);
             let parts = Archive::list(&File::from_bytes("a", excerpt)).unwrap().entries;
             let sent = parts.iter().flat_map(|part| part.file().unwrap().bytes().unwrap()).collect();
             let sent = String::from_utf8(sent).unwrap();
@@ -207,7 +207,7 @@ fn odd_cells_are_read_and_shared_alike() {
     let rows = r#"<row><c><v>1</v></c><c s="2"><v>2.5</v></c><c t="str"><v>a_x005F_x0041__x000B_b</v></c></row>
         <row><c><f>A1</f></c><c><v>1E+300</v></c><c t="str"><v>c</v></c></row>"#;
     let file = File::from_bytes("a", workbook(rows));
-    let excerpt = sharing::used_part(&file, &Options::default()).unwrap().unwrap().bytes.to_vec();
+    let excerpt = sharing::used_part(&file, &Options::default()).unwrap().unwrap().file.bytes().unwrap();
     for bytes in [workbook(rows), excerpt] {
         let loaded = load("a", bytes).unwrap();
         let Dataset::Table(table) = loaded.dataset else { panic!("not a table") };
@@ -303,7 +303,10 @@ fn ods_cells_of_no_size_are_neither_read_nor_shared() {
         let excerpt = sharing::used_part(&file, &Options::default()).unwrap().unwrap();
         let expected = ["x [1.5]", "y [2.0]", r#"built ["2024-02-29"]"#];
         assert_eq!(columns_of(&ods(&rows), &Options::default()), expected);
-        assert_eq!(columns_of(&excerpt.bytes, &Options { hidden_cells: true, ..Options::default() }), expected);
+        assert_eq!(
+            columns_of(&excerpt.file.bytes().unwrap(), &Options { hidden_cells: true, ..Options::default() }),
+            expected
+        );
     }
 }
 

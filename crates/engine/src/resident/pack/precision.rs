@@ -44,11 +44,7 @@ impl ExactValue {
     }
 
     pub(super) fn at(values: &Values, index: usize) -> Self {
-        match values {
-            Values::U64(integers) => Self::of_integer(integers[index].into()),
-            Values::I64(integers) => Self::of_integer(integers[index].into()),
-            _ => values.number(index).into(),
-        }
+        values.long_integer(index).map_or_else(|| values.number(index).into(), Self::of_integer)
     }
 }
 

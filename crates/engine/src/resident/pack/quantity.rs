@@ -61,6 +61,7 @@ pub enum ValueOwner {
 enum ReadRule {
     Height,
     Component { array: usize, component: usize },
+    LongIntegerText { array: usize },
     Vector { array: usize },
     Colour { arrays: [usize; 3] },
     Material { array: usize, colours: Vec<f32> },
@@ -173,6 +174,9 @@ impl QuantityReader {
         }
         for (array, Array { name, components, values }) in arrays.iter().enumerate() {
             match (values, components) {
+                (_, 1) if values.is_long_integer_text() => {
+                    readers.push(Self::new(name, owner, ReadRule::LongIntegerText { array }));
+                }
                 (Values::Text(words), _) => {
                     let numbers = words.iter().collect::<BTreeSet<_>>().into_iter().cloned().zip(0..).collect();
                     readers.push(Self::new(name, owner, ReadRule::Category { array, numbers }));
@@ -191,6 +195,9 @@ impl QuantityReader {
         match self.rule {
             ReadRule::Height => DVec3::X * points.position[item].z,
             ReadRule::Component { array, component } => DVec3::new(arrays[array].get(item, component), 0.0, 0.0),
+            ReadRule::LongIntegerText { array } => {
+                DVec3::new(ExactValue::at(&arrays[array].values, item).nearest, 0.0, 0.0)
+            }
             ReadRule::Material { array, .. } => DVec3::X * arrays[array].get(item, 0),
             ReadRule::Vector { array } => DVec3::from(
                 [0, 1, 2].map(|axis| if axis < arrays[array].components { arrays[array].get(item, axis) } else { 0.0 }),
@@ -261,7 +268,7 @@ impl QuantityReader {
             ReadRule::Component { .. } => {
                 Precision::of((self.stats.is_whole && size < 1e15).then_some(1.0), self.stats.is_single, stored_size)
             }
-            ReadRule::Vector { .. } => Precision::Double,
+            ReadRule::LongIntegerText { .. } | ReadRule::Vector { .. } => Precision::Double,
             ReadRule::Colour { .. } | ReadRule::Material { .. } | ReadRule::Category { .. } => Precision::Steps(1.0),
         };
         Quantity { name: self.name.clone(), meaning, base, scale, precision }
@@ -273,6 +280,7 @@ impl QuantityReader {
             ReadRule::Component { array, component } => {
                 ExactValue::at(&arrays[array].values, item * arrays[array].components + component)
             }
+            ReadRule::LongIntegerText { array } => ExactValue::at(&arrays[array].values, item),
             ReadRule::Vector { .. } => self.numbers(points, arrays, item).length().into(),
             _ => self.numbers(points, arrays, item).x.into(),
         }
@@ -302,7 +310,7 @@ impl QuantityReader {
                 };
                 out.push(numbers.get(&words[item * components]).map_or(MISSING, |number| *number as f32));
             }
-            ReadRule::Height | ReadRule::Component { .. } => {
+            ReadRule::Height | ReadRule::Component { .. } | ReadRule::LongIntegerText { .. } => {
                 out.push(or_missing((numbers.x - quantity.base) / quantity.scale))
             }
         }

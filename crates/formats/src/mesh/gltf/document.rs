@@ -127,7 +127,8 @@ impl GltfDocument {
             Some("VEC2") => 2,
             Some("VEC3") => 3,
             Some("VEC4") => 4,
-            _ => refuse!("its type is not SCALAR, VEC2, VEC3 or VEC4"),
+            Some("MAT4") => 16,
+            _ => refuse!("its type is not SCALAR, VEC2, VEC3, VEC4 or MAT4"),
         };
         let scalar = scalar_of(accessor)?;
         let mut values = if !accessor["bufferView"].is_null() {

@@ -5,15 +5,16 @@
 
 mod document;
 mod scene;
+mod skin;
 mod textures;
 
-pub use document::{companions, recognises};
+pub use document::{as_integer, companions, recognises, unpack};
 use glam::{DAffine3, DVec3};
 use serde_json::Value;
-pub use textures::{image_files, named_files};
+pub use textures::{colour_images, image_files, named_files};
 
-use self::document::{AccessorData, GltfDocument, as_integer, list};
-use self::scene::numbers_or;
+use self::document::{AccessorData, GltfDocument, list};
+use self::scene::{MeshCopies, numbers_or};
 use super::assemble::{IndexedPolylines, add_fan, add_strip, grey_material, grow, mesh_or_points, pad};
 use super::colour::{CHANNELS, srgb_from_linear};
 use crate::format::ReadContext;
@@ -40,6 +41,8 @@ struct Primitive<'a> {
     mesh: usize,
     json: &'a Value,
     copies: &'a [DAffine3],
+    /// The node whose skin or morph weights apply, or null.
+    posing_node: &'a Value,
 }
 
 #[derive(Default)]
@@ -59,9 +62,10 @@ pub fn read(input: &mut ReadContext) -> Result<Dataset> {
     check_features(&document.json, warnings)?;
     let placements = scene::placements(&document)?;
     let mut primitives = Vec::new();
-    for (mesh, copies) in placements.iter().enumerate().filter(|(_, copies)| !copies.is_empty()) {
-        let placed =
-            list(&document.json["meshes"][mesh]["primitives"]).iter().map(|json| Primitive { mesh, json, copies });
+    for &MeshCopies { mesh, posing_node, transforms: ref copies } in &placements.copies {
+        let posing_node = posing_node.map_or(&Value::Null, |node| &document.json["nodes"][node]);
+        let listed = list(&document.json["meshes"][mesh]["primitives"]);
+        let placed = listed.iter().map(|json| Primitive { mesh, json, copies, posing_node });
         primitives.extend(placed.filter(|primitive| !primitive.json["attributes"]["POSITION"].is_null()));
     }
     let Some(shape) = primitives.iter().map(Primitive::shape).max() else { refuse!("its scene holds no geometry") };
@@ -76,7 +80,7 @@ pub fn read(input: &mut ReadContext) -> Result<Dataset> {
     model.mesh.materials = materials.map(|(index, json)| material(index, json)).collect();
     model.mesh.textures = textures::read(&document, &model.mesh.materials, input.folder, warnings)?;
     for primitive in &primitives {
-        model.add(&document, primitive).at(format_args!("mesh {}", primitive.mesh))?;
+        model.add(&document, primitive, &placements.of_nodes).at(format_args!("mesh {}", primitive.mesh))?;
     }
     model.finish(warnings)
 }
@@ -97,16 +101,9 @@ fn check_features(json: &Value, warnings: &mut Vec<String>) -> Result<()> {
             refuse!("it requires the extension {}, which is not read; export it without", quoted(name));
         }
     }
-    let has = |key: &str| !list(&json[key]).is_empty();
-    let has_node_weights = list(&json["nodes"]).iter().any(|node| node["weights"].is_array());
-    let notes = [
-        (
-            has("skins") || has("animations") || has_node_weights,
-            "animations, skins and the morph weights of nodes are not applied",
-        ),
-        (list(&json["scenes"]).len() > 1, "it has several scenes, of which only the default one is read"),
-    ];
-    warnings.extend(notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()));
+    if list(&json["scenes"]).len() > 1 {
+        warnings.push("it has several scenes, of which only the default one is read".to_owned());
+    }
     Ok(())
 }
 
@@ -161,10 +158,11 @@ impl Primitive<'_> {
         tabulate(indices.len(), |corner| indices[corner] as u32)
     }
 
-    /// An attribute with the morph targets added, each by the weight that its mesh gives it.
+    /// An attribute with the morph targets added, each by the weight that its node or else its mesh gives it.
     fn morphed(&self, document: &GltfDocument, name: &str) -> Result<AccessorData> {
         let mut numbers = document.numbers(&self.json["attributes"][name])?;
-        let weights = list(&document.json["meshes"][self.mesh]["weights"]).iter().map(|it| it.as_f64().unwrap_or(0.0));
+        let weights = self.posing_node.get("weights").unwrap_or(&document.json["meshes"][self.mesh]["weights"]);
+        let weights = list(weights).iter().map(|it| it.as_f64().unwrap_or(0.0));
         for (target, weight) in list(&self.json["targets"]).iter().zip(weights) {
             if weight == 0.0 || target[name].is_null() {
                 continue;
@@ -205,19 +203,34 @@ impl Primitive<'_> {
 }
 
 impl GltfModel {
-    fn add(&mut self, document: &GltfDocument, primitive: &Primitive) -> Result<()> {
-        let position = primitive.morphed(document, "POSITION")?;
-        if position.width != 3 {
+    /// `of_nodes` holds the world transform of each node.
+    fn add(&mut self, document: &GltfDocument, primitive: &Primitive, of_nodes: &[DAffine3]) -> Result<()> {
+        let AccessorData { values: mut position, width: 3 } = primitive.morphed(document, "POSITION")? else {
             refuse!("POSITION is not of type VEC3");
+        };
+        let vertex_count = position.len() / 3;
+        let corners = primitive.corners(document, vertex_count)?;
+        let mut attributes = primitive.attributes(document, vertex_count)?;
+        let mut copies = primitive.copies;
+        if !primitive.posing_node["skin"].is_null() && !primitive.json["attributes"]["JOINTS_0"].is_null() {
+            let (_, json) = document.entry("skins", &primitive.posing_node["skin"])?;
+            let poses = skin::vertex_transforms(document, json, &primitive.json["attributes"], of_nodes, vertex_count)?;
+            skin::apply(&poses, &mut position, 3, DAffine3::transform_point3);
+            for (name, AccessorData { values, width }) in &mut attributes {
+                match (name.as_str(), *width) {
+                    ("normal", 3) => skin::apply(&poses, values, 3, |pose, it| pose.matrix3.inverse().transpose() * it),
+                    ("TANGENT", 4) => skin::apply(&poses, values, 4, DAffine3::transform_vector3),
+                    _ => {}
+                }
+            }
+            copies = &[DAffine3::IDENTITY];
         }
-        let position: &[[f64; 3]] = position.values.as_chunks().0;
-        let corners = primitive.corners(document, position.len())?;
-        let attributes = primitive.attributes(document, position.len())?;
+        let position: &[[f64; 3]] = position.as_chunks().0;
         let material = match &primitive.json["material"] {
             Value::Null => list(&document.json["materials"]).len(),
             reference => document.entry("materials", reference)?.0,
         };
-        for transform in primitive.copies {
+        for transform in copies {
             let first = self.mesh.points.position.len();
             let first_triangle = self.mesh.triangles.len();
             grow(&mut self.mesh.points.position, position.len())?;

@@ -9,14 +9,31 @@ use octant_data::error::{At, Result, refuse};
 
 const MAX_PLACEMENTS: usize = 1 << 22;
 
-/// For each mesh, the transform of each of its copies. A file with no nodes shows each mesh once.
-pub fn placements(document: &GltfDocument) -> Result<Vec<Vec<DAffine3>>> {
+/// Consecutive copies of a mesh that have the same shape.
+pub struct MeshCopies {
+    pub mesh: usize,
+    /// The node whose skin or morph weights shape these copies, if one does.
+    pub posing_node: Option<usize>,
+    pub transforms: Vec<DAffine3>,
+}
+
+pub struct Placements {
+    /// In the order of the meshes.
+    pub copies: Vec<MeshCopies>,
+    /// The world transform of each node.
+    pub of_nodes: Vec<DAffine3>,
+}
+
+/// A file with no nodes shows each mesh once.
+pub fn placements(document: &GltfDocument) -> Result<Placements> {
     let nodes = list(&document.json["nodes"]);
     let mesh_count = list(&document.json["meshes"]).len();
+    let mut of_nodes = vec![DAffine3::IDENTITY; nodes.len()];
     if nodes.is_empty() {
-        return Ok(vec![vec![DAffine3::IDENTITY]; mesh_count]);
+        let once = |mesh| MeshCopies { mesh, posing_node: None, transforms: vec![DAffine3::IDENTITY] };
+        return Ok(Placements { copies: (0..mesh_count).map(once).collect(), of_nodes });
     }
-    let mut placements = vec![Vec::new(); mesh_count];
+    let mut of_meshes: Vec<Vec<MeshCopies>> = tabulate(mesh_count, |_| Vec::new())?;
     let mut total = 0;
     let mut pending: Vec<_> = roots(document)?.into_iter().rev().map(|root| (root, DAffine3::IDENTITY)).collect();
     let mut is_visited = vec![false; nodes.len()];
@@ -26,21 +43,27 @@ pub fn placements(document: &GltfDocument) -> Result<Vec<Vec<DAffine3>>> {
         }
         let node = &nodes[index];
         let world = parent * transform(node);
+        of_nodes[index] = world;
         if !node["mesh"].is_null() {
             let (mesh, _) = document.entry("meshes", &node["mesh"])?;
+            let posing_node = (!node["skin"].is_null() || node["weights"].is_array()).then_some(index);
+            let runs = &mut of_meshes[mesh];
+            let continued = runs.pop_if(|run| run.posing_node == posing_node);
+            let mut run = continued.unwrap_or(MeshCopies { mesh, posing_node, transforms: Vec::new() });
             for instance in instances(document, node).at(format_args!("node {index}"))? {
-                push(&mut placements[mesh], world * instance)?;
+                push(&mut run.transforms, world * instance)?;
                 total += 1;
                 if total > MAX_PLACEMENTS {
                     refuse!("the scene places more than {MAX_PLACEMENTS} copies of its meshes");
                 }
             }
+            runs.push(run);
         }
         for child in list(&node["children"]).iter().rev() {
             pending.push((document.entry("nodes", child)?.0, world));
         }
     }
-    Ok(placements)
+    Ok(Placements { copies: of_meshes.into_iter().flatten().collect(), of_nodes })
 }
 
 fn roots(document: &GltfDocument) -> Result<Vec<usize>> {

@@ -45,12 +45,15 @@ fn used_materials(json: &Value) -> HashSet<u64> {
 /// The directory and the name of each base-colour image that is used and is a separate file.
 pub fn image_files(file: &File) -> Vec<(String, String)> {
     let Some(json) = json_of(file) else { return Vec::new() };
-    let uri = |material| {
-        let texture = entry(&json, "textures", &texture_info(material)["index"]);
-        entry(&json, "images", &texture["source"])["uri"].as_str().filter(|uri| !uri.starts_with("data:"))
-    };
-    let used = used_materials(&json).into_iter().filter_map(|index| json["materials"].get(index as usize));
-    used.filter_map(uri).map(|uri| (String::new(), file_name(uri))).collect()
+    let uri = |image: u64| json["images"][image as usize]["uri"].as_str().filter(|uri| !uri.starts_with("data:"));
+    colour_images(&json).into_iter().filter_map(uri).map(|uri| (String::new(), file_name(uri))).collect()
+}
+
+/// The indices of the images that give some primitive its base colour.
+pub fn colour_images(json: &Value) -> HashSet<u64> {
+    let used = used_materials(json).into_iter().filter_map(|index| json["materials"].get(index as usize));
+    let image = |material| as_integer(&entry(json, "textures", &texture_info(material)["index"])["source"]);
+    used.filter_map(image).collect()
 }
 
 /// `materials` are the document's materials, in its order.

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use super::materials::{MAX_LIBRARY_BYTES, used_materials};
-use crate::comments::before_comment;
 use crate::excerpt::Excerpt;
+use crate::file::extension;
 use crate::mesh::rows::{Words, number};
+use crate::text::{before_comment, before_spaced_comment};
 use crate::{File, encoding};
 use octant_data::error::{Result, refuse};
 
@@ -37,7 +38,7 @@ pub fn material_statements(library: &File, model: &File) -> Result<Option<Excerp
             is_in_wanted = wanted.contains(&name);
         }
         if is_in_wanted && is_statement(Words(line)) {
-            let statement = if takes_name(Words(line)) { line } else { before_comment(line) };
+            let statement = if takes_name(Words(line)) { before_spaced_comment(line) } else { before_comment(line) };
             has_other_lines |= statement.len() < line.len();
             statements.extend_from_slice(statement.trim_ascii_end());
             statements.push(b'\n');
@@ -45,12 +46,38 @@ pub fn material_statements(library: &File, model: &File) -> Result<Option<Excerp
             has_other_lines = true;
         }
     }
-    Ok(has_other_lines.then(|| Excerpt { bytes: statements.into(), contents: "only the materials in use".into() }))
+    Ok(has_other_lines.then(|| Excerpt::new(statements, "only the materials in use")))
+}
+
+/// An OBJ file that takes the place of a model which is not at hand, in choosing what is shared of its `companions`. It
+/// names the MTL files among them, and has a face for each of the `used` materials, or for all materials if it is not
+/// known which are used. None if there is no MTL file.
+pub fn stand_in_model(companions: &[File], used: Option<&[String]>) -> Result<Option<File>> {
+    let mut text = String::new();
+    let mut defined = Vec::new();
+    for file in companions {
+        let bytes = encoding::as_utf8(file).unwrap_or_else(|_| file.clone()).bytes()?;
+        let names = Vec::from_iter(Words::rows_of(&bytes).filter_map(material_name));
+        if !names.is_empty() || extension(&file.name) == "mtl" {
+            text += &format!("mtllib {}\n", file.name);
+            defined.extend(names);
+        }
+    }
+    if text.is_empty() {
+        return Ok(None);
+    }
+    text += "v 0 0 0\n";
+    text.extend(used.unwrap_or(&defined).iter().map(|name| format!("usemtl {name}\nf 1 1 1\n")));
+    Ok(Some(File::from_bytes("model.obj", text.into_bytes())))
+}
+
+fn material_name(mut row: Words) -> Option<String> {
+    (row.keyword(&mut [0; 16]) == b"newmtl").then(|| row.name())
 }
 
 /// The name in a `newmtl` row. It is in lower case, because a face finds its material in any letter case.
-fn defined_name(mut row: Words) -> Option<String> {
-    (row.keyword(&mut [0; 16]) == b"newmtl").then(|| row.name().to_lowercase())
+fn defined_name(row: Words) -> Option<String> {
+    material_name(row).map(|name| name.to_lowercase())
 }
 
 /// Whether the reader takes the name of a material or of a texture from the row. Such a name may hold a `#`.

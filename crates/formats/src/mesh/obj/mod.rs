@@ -9,7 +9,7 @@ mod write;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use excerpt::material_statements;
+pub use excerpt::{material_statements, stand_in_model};
 use glam::DVec3;
 pub use materials::{companions, image_files, named_files};
 pub use write::write;

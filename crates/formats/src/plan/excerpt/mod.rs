@@ -1,4 +1,4 @@
-//! Copies a DXF or SVG drawing for a link or a bundle. The copy holds what the reader uses and the text that the drawing
+//! Copies a DXF or SVG drawing for a link or a bundle. The copy holds what the reader uses, and the text that a DXF
 //! shows. Everything else is left out, so content of a kind that is unknown here cannot leak.
 //!
 //! Hidden lines stay, because a scene can name a hidden layer, and refers to segments by number.
@@ -78,7 +78,7 @@ pub fn used_content(file: &File, options: &Options) -> Result<Option<Excerpt>> {
     let copy = format.strip(&text)?;
     if !is_binary && without_spaces(&copy).eq(without_spaces(&text)) {
         let Some(contents) = layers else { return Ok(None) };
-        return Ok(Some(Excerpt { bytes: file.bytes()?.into(), contents }));
+        return Ok(Some(Excerpt { file: file.clone(), contents }));
     }
 
     let mut candidates = Vec::new();
@@ -99,8 +99,9 @@ pub fn used_content(file: &File, options: &Options) -> Result<Option<Excerpt>> {
         refuse!("its hidden text and metadata cannot be left out without changing the plan; convert it to DXF first");
     };
     let layers = layers.map_or(String::new(), |layers| format!(", but {layers}"));
-    let contents = format!("without its hidden text, images and metadata{layers}");
-    Ok(Some(Excerpt { bytes: bytes.into(), contents }))
+    let text = if matches!(format, DrawingFormat::Svg) { "text" } else { "hidden text" };
+    let contents = format!("without its {text}, images and metadata{layers}");
+    Ok(Some(Excerpt::new(bytes, contents)))
 }
 
 fn without_spaces(text: &str) -> impl Iterator<Item = u8> {

@@ -1,4 +1,7 @@
-//! Writes a new SVG from the elements and attributes that the reader uses and the text that the canvas shows.
+//! Writes a new SVG from the elements and attributes that the reader uses.
+//!
+//! No text is copied. Octant draws none, and whether a viewer shows a text depends on its paint, its font, its place and
+//! the shapes above and below it.
 //!
 //! The style sheet is applied and its results are written as attributes. Selectors would otherwise depend on the
 //! elements and attributes that are left out.
@@ -147,10 +150,7 @@ impl<'a> SvgCopy<'a> {
     }
 
     fn characters(&mut self, element: &SvgElement, written: &str) {
-        let usage = self.usage[element.index];
-        if usage.shows_text {
-            self.text += written;
-        } else if usage.has_measured_text {
+        if self.usage[element.index].has_measured_text {
             self.text += &"x".repeat(written.len());
         }
     }

@@ -1,4 +1,4 @@
-//! Finds the elements of an SVG that the reader uses, and the text that the canvas shows.
+//! Finds the elements of an SVG that the reader uses.
 
 use std::collections::HashSet;
 
@@ -23,7 +23,6 @@ pub struct ElementUsage {
     /// The attribute that names the layer, if the element is a layer.
     pub label: Option<&'static str>,
     pub is_text_part: bool,
-    pub shows_text: bool,
     /// Whether the element is text in a mask or a clip path, where the reader uses only the length of the text.
     pub has_measured_text: bool,
     /// Whether the reader decodes the element's image.
@@ -40,9 +39,6 @@ enum Surface {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Inherited {
-    /// Whether `display` or `opacity` removes the element. No descendant can undo that.
-    is_removed: bool,
-    is_invisible: bool,
     is_in_layer: bool,
     is_in_text: bool,
     /// Whether the element counts towards a box that a transform depends on.
@@ -98,15 +94,8 @@ impl UsageSearch<'_, '_> {
             usage.label = Some(key);
             state.is_in_layer = !label.is_empty();
         }
-        // A mask or a clip path applies even if it is not displayed itself.
-        if !matches!(name, "mask" | "clipPath") {
-            state.is_removed |= !style.is_displayed() || style.opacity() <= 0.0;
-            state.is_invisible = style.is_visible().map_or(state.is_invisible, |is_visible| !is_visible);
-        }
         state.is_in_text |= matches!(name, "text" | "flowRoot");
         state.is_measured |= style.transform.is_some() && style.is_transformed_in_own_box();
-        let is_shown = !state.is_removed && !state.is_invisible;
-        usage.shows_text |= state.is_in_text && is_shown && state.surface == Surface::Canvas;
         usage.has_measured_text |= state.is_in_text && state.surface != Surface::Canvas;
         if name == "image" {
             let has_size = ["width", "height"].iter().all(|side| element.length(side, 0.0).is_some());

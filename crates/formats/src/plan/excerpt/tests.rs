@@ -10,7 +10,9 @@ fn stripped(name: &str, bytes: &[u8]) -> Vec<u8> {
     let file = |bytes: &[u8]| File::from_bytes(name, bytes.to_vec());
     let options = Options::default();
     let strip = |bytes: &[u8]| {
-        sharing::used_part(&file(bytes), &options).unwrap().map_or(bytes.to_vec(), |excerpt| excerpt.bytes.to_vec())
+        sharing::used_part(&file(bytes), &options)
+            .unwrap()
+            .map_or(bytes.to_vec(), |excerpt| excerpt.file.bytes().unwrap())
     };
     let read = |bytes: &[u8]| detect::read(&file(bytes), &EmptyFolder, &options).unwrap().dataset;
     let copy = strip(bytes);
@@ -74,13 +76,13 @@ fn a_dxf_keeps_its_encoding_so_that_the_user_can_still_choose_another() {
 }
 
 #[test]
-fn an_svg_keeps_only_what_is_read_or_shown() {
+fn an_svg_keeps_only_what_is_read() {
     let drawing = r##"<?xml version="1.0"?><?editor SECRET?><!DOCTYPE svg [<!ENTITY a "SECRET">]>
         <svg xmlns="http://www.w3.org/2000/svg" inkscape:export-filename="SECRET" width="9cm" height="9cm"
             viewBox="0 0 9 9" stroke="red"><!-- SECRET --><metadata>SECRET</metadata><title>SECRET</title>
         <sodipodi:namedview id="SECRET"/><script>SECRET</script>SECRET
         <style>/* SECRET */ .SECRET{fill:red} desc + path{display:none} [data-k=SECRET]{visibility:hidden}</style>
-        <defs><text id="u">SECRET</text><text id="v">SHOWN</text><symbol id="SECRET"><path d="M0 0H1"/></symbol>
+        <defs><text id="u">SECRET</text><text id="v">SECRET</text><symbol id="SECRET"><path d="M0 0H1"/></symbol>
             <symbol id="s" viewBox="0 0 1 1"><desc>SECRET</desc><path d="M0 0H1"/></symbol>
             <clipPath id="c"><rect width="2" height="9"/><image href="SECRET"/></clipPath>
             <filter id="f"><feColorMatrix result="SECRET"/></filter>
@@ -92,8 +94,9 @@ fn an_svg_keeps_only_what_is_read_or_shown() {
             <path d="M0 4H9" clip-path="url(#c)" style="fill:url(SECRET.svg#a);-inkscape-note:SECRET"/>
             <a href="SECRET"><path d="M0 5H9" mask="url(#m)" onclick="SECRET"/></a></g></g>
         <use xlink:href="#s" width="2" height="2"/><use href="#v"/><use href="SECRET.svg#a"/><image href="SECRET"/>
-        <switch><foreignObject><p>SECRET</p></foreignObject><text>SHOWN</text><text>SECRET</text></switch>
-        <text>SHOWN &lt;<title>SECRET</title><tspan opacity="0">SECRET</tspan></text>
+        <switch><foreignObject><p>SECRET</p></foreignObject><text>SECRET</text><text>SECRET</text></switch>
+        <text x="900">SECRET</text><text fill="none" stroke="none">SECRET</text><text font-size="0">SECRET</text>
+        <text>SECRET &lt;<title>SECRET</title><tspan opacity="0">SECRET</tspan></text>
         <g display="none"><flowRoot><flowPara>SECRET</flowPara></flowRoot></g></svg><!-- SECRET -->"##;
     check("a.svg", drawing);
 }
@@ -107,12 +110,12 @@ fn small_meshes_and_maps_lose_their_comments() {
 
     let map = "# SECRET\nimage: 'a #1.pgm' # SECRET\nauthor: SECRET\nresolution: 0.5\norigin:\n- -1\n- 2\n- 0\n";
     let excerpt = sharing::used_part(&File::from_bytes("a.yaml", map.into()), &Options::default()).unwrap().unwrap();
-    assert_eq!(&*excerpt.bytes, b"image: \"a #1.pgm\"\nresolution: 0.5\norigin: [-1, 2, 0]\n");
+    assert_eq!(excerpt.file.bytes().unwrap(), b"image: \"a #1.pgm\"\nresolution: 0.5\norigin: [-1, 2, 0]\n");
 
     let model = File::from_bytes("a.obj", "usemtl a\nv 0 0 0\nf 1 1 1\n".into());
     let library = File::from_bytes("a.mtl", "newmtl a\nKd 1 0 0 # SECRET\n".into());
     let excerpt = crate::mesh::material_statements(&library, &model).unwrap().unwrap();
-    assert_eq!(&*excerpt.bytes, b"newmtl a\nKd 1 0 0\n");
+    assert_eq!(excerpt.file.bytes().unwrap(), b"newmtl a\nKd 1 0 0\n");
 }
 
 #[test]

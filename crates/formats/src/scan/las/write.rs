@@ -21,7 +21,7 @@ pub const LAS_WRITER: Writer = Writer {
     name: "LAS",
     extensions: &["las"],
     kinds: &[Kind::Points],
-    holds: Capabilities::USUAL,
+    holds: Capabilities::NO_TEXT,
     write: |dataset, out| write(points_of(dataset)?, Storage::Las, Scratch::IN_MEMORY, out),
 };
 

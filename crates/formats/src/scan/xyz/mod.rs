@@ -103,11 +103,17 @@ fn restore_integers(columns: &mut [Array], file: &File, mut parser: XyzParser) -
         *leaning = i32::from(column.values.is_text() || long_integers::may_be_rounded(&column.values));
     }
     for_each_line(file, 0, |line| parser.add(line))?;
-    for (column, reread) in columns.iter_mut().zip(parser.columns).filter(|(column, _)| !column.values.is_text()) {
-        if let Values::Text(cells) = reread.values
-            && let Some(integers) = long_integers::collect(cells.iter().map(|cell| cell.parse().ok()))?
-        {
+    let is_missing = |cell: &str| !cell.contains(|letter: char| letter.is_ascii_digit());
+    for (index, (column, mut reread)) in columns.iter_mut().zip(parser.columns).enumerate() {
+        let (false, Values::Text(cells)) = (column.values.is_text(), &reread.values) else { continue };
+        if let Some(integers) = long_integers::collect(cells.iter().map(|cell| cell.parse().ok()))? {
             column.values = integers;
+            continue;
+        }
+        long_integers::clear_gaps(&mut reread.values, is_missing);
+        // The first three columns may be the position, which must be numbers.
+        if index >= 3 && reread.values.is_long_integer_text() {
+            column.values = reread.values;
         }
     }
     Ok(())

@@ -77,6 +77,7 @@ impl<'a> Reader<'a> {
         let value_at = move |row: usize| match &array.values {
             Values::U64(integers) => Number::Integer(integers[row * array.components + component].into()),
             Values::I64(integers) => Number::Integer(integers[row * array.components + component].into()),
+            Values::Text(cells) => Number::parse(&cells[row]).unwrap_or(Number::Real(f64::NAN)),
             _ => Number::Real(array.get(row, component)),
         };
         Ok(Self { value_at: Box::new(value_at), is_single: matches!(array.values, Values::F32(_)), slack: 0.0 })
@@ -100,7 +101,8 @@ pub fn verify(input: &VerifyInput, params: Params, evidence: Evidence) -> Result
     let words = params.words();
     let rows = sample.kept()?.into_iter().enumerate().filter(|(row, _)| sample.among()[*row].is_finite());
     let mut audit = SelectionAudit::default();
-    if let Ok(Values::Text(texts)) = named(&points.attributes, name).map(|array| &array.values) {
+    let values = named(&points.attributes, name).ok().map(|array| &array.values);
+    if let Some(Values::Text(texts)) = values.filter(|values| !values.is_long_integer_text()) {
         for (row, is_kept) in rows {
             audit.add(is_kept != params.invert, words.is_empty() || words.contains(&&*texts[row]), false);
         }

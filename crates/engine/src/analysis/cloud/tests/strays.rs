@@ -169,7 +169,9 @@ fn long_numbers_are_filtered_exactly_also_after_a_selection() {
         const ID: u64 = (1 << 62) + 1;
         // The first row has no value, which is common in real files.
         let rows = || (0..3000_u32).map(|row| (row > 0).then_some(row));
+        let nanoseconds = |row: u64| if row % 10 == 3 { String::new() } else { (ID + row).to_string() };
         let attributes = vec![
+            Array::new("time_ns", 1, Values::Text((0..3000).map(nanoseconds).collect())),
             Array::new("row", 1, Values::U32((0..3000).collect())),
             Array::new("label", 1, Values::U32(rows().map(|row| row.map_or(0, |row| 900_000_000 + row)).collect())),
             Array::new("id", 1, Values::U64(rows().map(|row| row.map_or(0, |row| ID + u64::from(row))).collect())),
@@ -183,7 +185,9 @@ fn long_numbers_are_filtered_exactly_also_after_a_selection() {
         let positions = cloud(3000, |_, row| DVec3::new((row % 2) as f64, 0.0, 100.0 + row as f64 * 0.001));
         let all = resident(&gpu, Points { attributes, ..Points::new(positions) }).await;
         let odd = run(&gpu, "crop", &[&all], json!({ "low": [0.5, -1, 0] })).await.geometry;
-        let cases: [(Value, &[f64]); 7] = [
+        let cases: [(Value, &[f64]); 9] = [
+            (json!({ "by": "time_ns", "values": (ID + 1001).to_string() }), &[1001.0]),
+            (json!({ "by": "time_ns", "least": ID + 1001, "most": ID + 1005 }), &[1001.0, 1002.0, 1004.0, 1005.0]),
             (json!({ "by": "label", "values": "900002005" }), &[2005.0]),
             (json!({ "by": "label", "least": 900_000_004.5, "most": 900_000_007 }), &[5.0, 6.0, 7.0]),
             (json!({ "by": "id", "values": format!("{}, {}", ID + 7, ID + 8) }), &[7.0, 8.0]),
