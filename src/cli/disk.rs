@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::fetch::fetch;
-use super::file_content::wrap;
+use super::file_content::{by_path, wrap};
 use super::guard::Inputs;
+use super::tile_folder;
 use octant_data::error::{Error, Result, refuse};
 use octant_engine::scene::{FileRef, FilesByHash, Place, Scene, Store};
-use octant_formats::{File, sharing};
+use octant_formats::{File, sharing, tile_list};
 
 #[derive(Default)]
 pub struct Disk {
@@ -40,6 +41,8 @@ impl Store for Disk {
         let folders = [
             model.parent().and_then(|folder| fs::canonicalize(folder).ok()),
             fs::canonicalize(&model).ok().and_then(|target| Some(target.parent()?.to_owned())),
+            // A folder of tiles is its own model.
+            fs::canonicalize(&model).ok(),
         ];
         let is_visible = |path: &Path| path.iter().all(|part| !part.as_encoded_bytes().starts_with(b"."));
         !folders.iter().flatten().any(|folder| companion.strip_prefix(folder).is_ok_and(is_visible))
@@ -93,8 +96,16 @@ impl Disk {
 fn open(path: &Path) -> Result<File> {
     let name = path.display().to_string();
     let unreadable = |cause: io::Error| Error::input(format!("{name}: it cannot be read: {}", describe(&cause)));
-    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if metadata.is_dir() {
+        let list = tile_folder::open(path, &name).map_err(unreadable)?;
+        return list.ok_or_else(|| Error::input(format!("{name}: it is not a file, nor a folder of LAS or LAZ tiles")));
+    }
+    if !metadata.is_file() {
         refuse!("{name}: it is not a file");
+    }
+    if tile_list::is_tile(&name) {
+        return by_path(&name, path).map_err(unreadable);
     }
     fs::File::open(path).and_then(|file| wrap(&name, file)).map_err(unreadable)
 }

@@ -1,12 +1,14 @@
-//! Downloads a source that is a URL.
+//! Downloads a source that is a URL. COPC stays on its server, and is read by range requests.
 
-use std::io;
+use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::file_content;
 use octant_data::error::{Error, Result};
 use octant_engine::scene::download;
+use octant_engine::scene::ranges::{self, RangeReply};
 use octant_formats::File;
 
 pub fn fetch(url: &str) -> Result<File> {
@@ -14,8 +16,24 @@ pub fn fetch(url: &str) -> Result<File> {
 }
 
 /// `timeout` limits each wait for the server, and not the whole download.
-#[allow(deprecated, reason = "ring lacks only post-quantum key exchange; see Cargo.toml")]
 fn fetch_with_timeout(url: &str, timeout: Duration) -> Result<File> {
+    let agent = agent(timeout);
+    if ranges::may_be_copc(url) {
+        let fetch = {
+            let agent = agent.clone();
+            let url = url.to_owned();
+            move |bytes| fetch_range(&agent, &url, bytes)
+        };
+        let first = fetch(0..ranges::MIN_REQUEST_BYTES)?;
+        if let Some(file) = ranges::open(url, first, &|| None, Box::new(fetch)) {
+            return Ok(file);
+        }
+    }
+    download_whole(&agent, url)
+}
+
+#[allow(deprecated, reason = "ring lacks only post-quantum key exchange; see Cargo.toml")]
+fn agent(timeout: Duration) -> ureq::Agent {
     let tls = ureq::tls::TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let config = ureq::Agent::config_builder()
@@ -25,10 +43,37 @@ fn fetch_with_timeout(url: &str, timeout: Duration) -> Result<File> {
         .timeout_connect(Some(timeout))
         .timeout_per_read(Some(timeout))
         .timeout_per_write(Some(timeout));
-    let response = config.build().new_agent().get(url).call().map_err(|cause| match cause {
+    config.build().new_agent()
+}
+
+fn unanswered(url: &str, cause: ureq::Error) -> Error {
+    match cause {
         ureq::Error::Timeout(_) => download::stalled(url),
         cause => Error::input(format!("{url}: it cannot be fetched: {cause}")),
+    }
+}
+
+fn fetch_range(agent: &ureq::Agent, url: &str, bytes: Range<u64>) -> Result<RangeReply> {
+    let request = agent.get(url).header("Range", ranges::range_header(&bytes)).header("Accept-Encoding", "identity");
+    let response = request.call().map_err(|cause| unanswered(url, cause))?;
+    let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
+    let mut reply = RangeReply {
+        status: response.status().as_u16(),
+        content_range: header("content-range"),
+        last_modified: header("last-modified"),
+        body: Vec::new(),
+    };
+    // One byte more shows a reply that is too long, and lets a right one end, so that its connection is used again.
+    let mut body = response.into_body().into_reader().take(bytes.end - bytes.start + 1);
+    body.read_to_end(&mut reply.body).map_err(|cause| match ureq::Error::from(cause) {
+        ureq::Error::Timeout(_) => download::stalled(url),
+        _ => download::cut_short(url),
     })?;
+    Ok(reply)
+}
+
+fn download_whole(agent: &ureq::Agent, url: &str) -> Result<File> {
+    let response = agent.get(url).call().map_err(|cause| unanswered(url, cause))?;
     download::check_status(url, response.status().as_u16())?;
 
     let unsaved = |cause: io::Error| Error::other(format!("{url}: it cannot be saved to a temporary file: {cause}"));

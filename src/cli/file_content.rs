@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use super::progress;
 use octant_formats::{Content, File};
@@ -57,4 +59,33 @@ pub fn wrap(name: &str, file: fs::File) -> io::Result<File> {
         name: name.to_owned(),
         content: Rc::new(OnDisk { size: file.metadata()?.len(), file: RefCell::new(file) }),
     })
+}
+
+/// A file that is open only during each read, so that thousands of tiles do not use up the handles of the process.
+struct ByPath {
+    path: PathBuf,
+    version: (u64, Option<SystemTime>),
+}
+
+fn version_of(file: &fs::File) -> io::Result<(u64, Option<SystemTime>)> {
+    file.metadata().map(|metadata| (metadata.len(), metadata.modified().ok()))
+}
+
+impl Content for ByPath {
+    fn size(&self) -> u64 {
+        self.version.0
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let file = fs::File::open(&self.path)?;
+        if version_of(&file)? != self.version {
+            return Err(io::Error::other("the file changed while it was open"));
+        }
+        OnDisk { file: RefCell::new(file), size: self.size() }.read_at(offset, buffer)
+    }
+}
+
+pub fn by_path(name: &str, path: &Path) -> io::Result<File> {
+    let content = ByPath { path: std::path::absolute(path)?, version: version_of(&fs::File::open(path)?)? };
+    Ok(File { name: name.to_owned(), content: Rc::new(content) })
 }

@@ -15,8 +15,11 @@ use octant_data::{Dataset, Kind, short};
 use octant_engine::scene::{FileRef, Origin, Place, SourceSpec};
 use octant_formats::{self as io, Options, Writer};
 
+/// The file, folder of tiles or URL that an argument names.
 pub fn at_path(path: &str) -> Origin {
-    Origin::File { file: FileRef::at(Place::Path(path.to_owned())), companions: Vec::new() }
+    let is_url = ["http://", "https://"].iter().any(|scheme| path.starts_with(scheme));
+    let place = if is_url { Place::Url(path.to_owned()) } else { Place::Path(path.to_owned()) };
+    Origin::File { file: FileRef::at(place), companions: Vec::new() }
 }
 
 /// Describes the file at `path`, to be read as the `--read-` flags say.

@@ -15,6 +15,7 @@ mod progress;
 mod run;
 mod scenes;
 mod staging;
+mod tile_folder;
 
 use std::process::ExitCode;
 

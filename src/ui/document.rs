@@ -16,7 +16,7 @@ use web_sys::{DataTransfer, DragEvent, Event, HtmlElement, HtmlInputElement, Key
 use super::app::App;
 use super::browser::property;
 use super::device::open_gpu;
-use super::{api, open, panels, preview, recovery};
+use super::{api, open, panels, preview, recovery, refinement};
 use octant_data::error::{Result, refuse};
 use octant_engine::scene::{History, Scene, link};
 use octant_gpu::Gpu;
@@ -36,6 +36,7 @@ impl Pages {
         let owner = Owner::new();
         let app = owner.with(|| App::new(number));
         owner.with(|| mount_to(parent, move || panels::page(app)).forget());
+        owner.with(|| refinement::install(app));
         // Dropping the owner would dispose of the page's signals.
         std::mem::forget(owner);
         self.all.borrow_mut().push(app);

@@ -7,7 +7,7 @@
 //! 2. The parts of a page, each with private state: `notices`, `tasks`, `worker`, `storage`, `address`, `stage` and
 //!    `runner`.
 //! 3. `app`, which joins the parts and edits the scene.
-//! 4. The user's actions: `recovery`, `preview`, `wiring`, `replacing`, `placing`, `open` and `save`.
+//! 4. The user's actions: `recovery`, `refinement`, `preview`, `wiring`, `replacing`, `placing`, `open` and `save`.
 //! 5. The views: `view` and `panels`.
 //! 6. A page's script API, and the document that mounts pages and passes events to them: `api` and `document`.
 
@@ -26,6 +26,7 @@ mod panels;
 mod placing;
 mod preview;
 mod recovery;
+mod refinement;
 mod replacing;
 mod report;
 mod runner;

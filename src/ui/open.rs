@@ -105,7 +105,11 @@ async fn open_files(app: App, files: Vec<(String, Blob)>, job: &Job) -> Result<(
         return Ok(());
     }
     // The worker's client now holds the files that the scene was missing, so they need no new source.
-    origins.retain(|origin| !missing.iter().any(|file| origin.files()[0].place == file.place));
+    let is_awaited = |file: &&FileRef| missing.iter().any(|missing| missing.place == file.place);
+    origins.retain(|origin| match origin.is_tile_list() {
+        true => !origin.files().iter().any(is_awaited),
+        false => !is_awaited(&origin.files()[0]),
+    });
     // Evaluating the scene drops every result that it does not use, and so would drop a scan that has been read.
     if !is_read || app.scene.read_untracked().files().any(|file| origins.iter().all(|new| new.files()[0] == file)) {
         app.runner.retry();
@@ -178,7 +182,9 @@ async fn attach_companions(app: App, mut files: Vec<(String, Blob)>, job: &Job) 
             |name: &str| files.iter().any(|(path, _)| base_name(path).eq_ignore_ascii_case(base_name(name)));
         // A report lists only the textures that were found, so the worker must say whether a picture is a texture.
         let may_have_texture = report.kind == Some(Kind::Mesh) && files.iter().any(|(path, _)| is_picture(path));
-        if is_dropped(spec.origin.name())
+        // Another survey of the same ground has tiles of the same names.
+        if spec.origin.is_tile_list()
+            || is_dropped(spec.origin.name())
             || !(may_have_texture || report.companions().iter().any(|name| is_dropped(name)))
         {
             continue;

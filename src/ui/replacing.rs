@@ -106,8 +106,9 @@ impl FileReader<'_> {
 
     async fn dataset(&self, spec: &SourceSpec) -> Option<Rc<Dataset>> {
         self.read(spec).await.filter(|computed| Report::of(computed).vertices <= MAX_COMPARED_VERTICES)?;
-        let capacity = part_capacity(&self.app.runner.engine().ok()?.gpu);
-        self.app.worker.shown(LoadRequest { spec: spec.clone(), capacity, conversion: None }).await.ok()
+        let engine = self.app.runner.engine().ok()?;
+        let capacity = part_capacity(&engine.gpu);
+        self.app.worker.shown(LoadRequest { spec: engine.within_budget(spec), capacity, conversion: None }).await.ok()
     }
 
     /// The headings of the columns that are the position.

@@ -89,6 +89,7 @@ impl Runner {
         self.tasks.trim_when_idle(Some(gpu.clone()));
         let mut engine = Session::new(gpu, backend);
         engine.keeps_results_for_undo = true;
+        engine.point_budget = Some(Session::point_budget_of(&engine.gpu));
         engine.paused.replace(paused);
         self.engine.replace(Some(Rc::new(engine)));
         self.refresh();
@@ -268,7 +269,11 @@ impl Runner {
     ) -> Result<()> {
         let earlier = if quality == Quality::Draft { self.stage.drawables() } else { Rc::default() };
         engine.gpu.compiled().await;
-        let (drawables, outcome) = match evaluation.drawables_like(&earlier, scene, &engine.gpu, job).await {
+        let prepare = async {
+            let drawables = evaluation.drawables_like(&earlier, scene, &engine.gpu, job).await?;
+            engine.with_refinements(evaluation, drawables, job).await
+        };
+        let (drawables, outcome) = match prepare.await {
             Ok(drawables) => (drawables, Ok(())),
             Err(error) => (Vec::new(), Err(error)),
         };

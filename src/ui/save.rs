@@ -65,8 +65,15 @@ pub fn bundle(app: App) {
 pub fn data(app: App, id: String, extension: &str) {
     let file_name = format!("{id}.{extension}");
     save(app, file_name.clone(), async move |job| {
+        if let Some(detail) = computed(app, &id).ok().as_deref().and_then(Computed::level_of_detail) {
+            app.notices.warn(format!(
+                "{file_name} comes from only a level of detail, {}. Crop the scan, or use the octant command, to get \
+                 every point.",
+                detail.text
+            ));
+        }
         if let Some(spec) = app.scene.read_untracked().source(&id).map(|source| source.spec.clone()) {
-            return Ok(SaveRequest::Source { spec, file_name });
+            return Ok(SaveRequest::Source { spec: app.runner.engine()?.within_budget(&spec), file_name });
         }
         let output = app.scene.read_untracked().layer(&id).and_then(|layer| layer.analysis.presenter.saves_output);
         let id = output.map_or(id.clone(), |output| format!("{id}.{output}"));

@@ -64,6 +64,7 @@ pub fn read(file: &File, folder: &dyn Folder, options: &Options) -> Result<Loade
         Dataset::Points(_) if format == "NPY" => "list",
         Dataset::Field(_) if is_numpy => "array",
         Dataset::Plan(plan) if !is_numpy && plan::is_scaled_by_pixel_size(plan, options) => "image",
+        _ if matches!(format, "LAS" | "LAS tiles") => "scan",
         _ if matches!(format, "DXF" | "SVG" | "GeoJSON" | "OBJ") => "text",
         _ => "",
     };

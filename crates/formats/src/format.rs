@@ -50,6 +50,8 @@ pub enum Role {
     },
     /// The values of a detached NRRD header.
     Samples(NrrdStorage),
+    /// A LAS or LAZ file in a list of tiles.
+    Tile,
     /// A `.prj` file.
     Projection,
     WorldFile,

@@ -63,6 +63,7 @@ pub use nrrd::{LargeField, open_large};
 pub use options::Options;
 pub use plan::{Chart, LegendRow, Rgb, Trace, write_chart};
 pub use scan::Pieces;
+pub use scan::{LevelOfDetail, NodeCache, NodeChoice, NodeId, Region, ScanRequest, ScanSelection, is_copc, tile_list};
 pub use source::LoadedSource;
 pub use values::picked;
 

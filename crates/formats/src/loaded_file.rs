@@ -8,7 +8,7 @@ pub struct LoadedFile {
     pub dataset: Dataset,
     /// What was guessed or left out. Each warning begins with the file's name.
     pub warnings: Vec<String>,
-    /// Which [`Options`] apply to this file: "table", "workbook", "list" (of points), "array", "image", "text" (of any
+    /// Which [`Options`] apply to this file: "table", "workbook", "list" (of points), "scan" (LAS), "array", "image", "text" (of any
     /// other kind) or "".
     pub reads: &'static str,
     pub unit_doubt: Option<UnitDoubt>,

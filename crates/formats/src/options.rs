@@ -34,6 +34,12 @@ settings! {
         origin: Option<DVec3> = None, reading("Origin", Type::Point, &["array"]);
         /// The side of one pixel of an image. Automatic: 1.
         pixel_size: Option<f64> = None, reading("Pixel size", Type::Number, &["image"]).dimension(Dimension::Length).positive().unit("m").reframing();
+        /// The box of a LAS, LAZ or COPC scan to read: xmin, ymin, xmax, ymax; or xmin, ymin, zmin, xmax, ymax, zmax. Automatic: everything.
+        region: Option<Vec<f64>> = None, reading("Region", Type::Numbers, &["scan"]).reframing();
+        /// The finest level of a COPC octree to read, where 0 is the root. Automatic: all the levels that fit.
+        level: Option<u32> = None, reading("Level", Type::Count, &["scan"]).range(0.0, 31.0);
+        /// The most points to read from such a scan. Beyond it, COPC gives the levels that fit, and other files every nth point. Automatic: all in the command, and in the page what suits the GPU.
+        max_points: Option<u64> = None, reading("Max points", Type::Count, &["scan"]).range(1.0, 1e12);
         /// The coordinate reference system. It names the coordinates and does not change them. Automatic: what the file states.
         crs: Option<String> = None, of_frame("CRS", Type::Crs);
         /// The unit of x and y. Automatic: what the file or its CRS states.

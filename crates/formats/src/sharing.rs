@@ -138,6 +138,7 @@ fn check_role(role: &Role, name: &str, file: &File) -> Result<Option<Excerpt>> {
         Role::Materials | Role::Samples(_) => return Ok(None),
         Role::Texture | Role::MapImage => (picture::is_picture(&inflate::gunzip(file)?.head(256)?), "an image"),
         Role::Projection => (head_text().map(|text| sidecar::is_projection(&text))?, "a coordinate system"),
+        Role::Tile => (crate::scan::is_las(&file.head(32)?), "LAS or LAZ"),
         Role::WorldFile => (head_text().map(|text| text.split_whitespace().all(is_number))?, "a world file"),
         Role::GdalMetadata => (head_text().map(|text: String| text.contains("<PAMDataset"))?, "GDAL's metadata"),
         Role::Mask => (terrain::is_tiff(&file.head(4)?), "a TIFF mask"),

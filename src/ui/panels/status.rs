@@ -16,7 +16,7 @@ use octant_data::error::ErrorKind;
 use octant_data::short;
 use octant_engine::analysis::{Fact, Tool};
 use octant_engine::render::Picked;
-use octant_engine::scene::Section;
+use octant_engine::scene::{Origin, Section};
 
 pub fn progress(app: App) -> AnyView {
     let activity = app.tasks.progress;
@@ -172,11 +172,14 @@ pub fn missing_files(app: App) -> AnyView {
                 .is_some_and(|error| error.kind == ErrorKind::MissingFile)
         };
         let origins = scene.sources.iter().filter(|source| is_missing(&source.id)).map(|source| &source.spec.origin);
-        origins
-            .flat_map(|origin| origin.files())
-            .filter(|file| app.worker.is_missing(file))
-            .map(|file| file.base_name().to_owned())
-            .collect::<Vec<_>>()
+        let wanted = |origin: &Origin| -> Vec<String> {
+            if origin.is_tile_list() {
+                return vec![format!("the folder {}", origin.name())];
+            }
+            let missing = origin.files().into_iter().filter(|file| app.worker.is_missing(file));
+            missing.map(|file| file.base_name().to_owned()).collect()
+        };
+        origins.flat_map(wanted).collect::<Vec<_>>()
     });
     let card = move || {
         view! {

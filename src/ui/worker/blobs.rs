@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use js_sys::{Array, Uint8Array};
 use web_sys::{Blob, FileReaderSync};
@@ -46,6 +46,8 @@ pub struct BlobStore {
     pub blobs: RefCell<Blobs>,
     /// The replies for the URLs that the current request has asked for so far.
     pub downloads: RefCell<HashMap<String, Result<Blob>>>,
+    /// The URLs that are read by range requests, for as long as a source uses them.
+    pub remote: RefCell<HashMap<String, Weak<dyn Content>>>,
     /// A URL that the request needs and that is not downloaded yet. Readers cannot wait, so the request is cancelled,
     /// and is run again once the download has finished.
     pub pending_url: RefCell<Option<String>>,
@@ -54,10 +56,28 @@ pub struct BlobStore {
 
 impl BlobStore {
     pub fn new(on_progress: fn(f64)) -> Self {
-        Self { blobs: RefCell::default(), downloads: RefCell::default(), pending_url: RefCell::default(), on_progress }
+        Self {
+            blobs: RefCell::default(),
+            downloads: RefCell::default(),
+            remote: RefCell::default(),
+            pending_url: RefCell::default(),
+            on_progress,
+        }
+    }
+
+    fn remote_content(&self, url: &str) -> Option<Rc<dyn Content>> {
+        self.remote.borrow().get(url)?.upgrade()
+    }
+
+    /// Whether the file is at a URL that is not read by range requests.
+    pub fn needs_download(&self, file: &FileRef) -> bool {
+        matches!(&file.place, Place::Url(url) if self.remote_content(url).is_none())
     }
 
     fn downloaded(&self, name: &str, url: &str) -> Result<File> {
+        if let Some(content) = self.remote_content(url) {
+            return Ok(File { name: name.to_owned(), content });
+        }
         let Some(reply) = self.downloads.borrow().get(url).cloned() else {
             self.pending_url.borrow_mut().get_or_insert_with(|| url.to_owned());
             return Err(Error::cancelled());

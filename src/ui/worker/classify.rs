@@ -1,12 +1,14 @@
 //! Classifies the files of a drop: opens zips, tells a scene from data, and pairs each file with its companions.
 
+use std::collections::BTreeMap;
+
 use web_sys::Blob;
 
 use super::blobs::{BlobStore, blob_from_file};
 use super::protocol::{Blobs, DropContents};
 use octant_data::error::{Result, refuse};
 use octant_engine::scene::{FileRef, FilesByHash, Origin, Place, adopt_companion, adopt_dropped, bundle};
-use octant_formats::{self as io, Companion, File, Folder, sharing};
+use octant_formats::{self as io, Companion, File, Folder, sharing, tile_list};
 
 struct DroppedFile {
     file: File,
@@ -44,6 +46,7 @@ pub fn classify(store: &BlobStore, names: &[String], hashes: &[Option<String>], 
             .and_then(|is_scene| if is_scene { Ok(()) } else { add_data_file(file, blob, &mut dropped) });
         contents.errors.extend(outcome.err());
     }
+    contents.errors.extend(add_tile_lists(&mut dropped).err());
     for number in 0..dropped.len() {
         let entry = &dropped[number];
         let textures =
@@ -103,12 +106,37 @@ fn read_scene(file: &File, contents: &mut DropContents, new_blobs: &mut Blobs) -
 fn add_data_file(file: File, blob: Blob, dropped: &mut Vec<DroppedFile>) -> Result<()> {
     let files = match io::unzipped(&file)? {
         Some(entries) if entries.is_empty() => refuse!("{}: the zip is empty", file.name),
+        // The tiles of a zip are those of a folder of its name.
+        Some(entries) if entries.iter().filter(|entry| tile_list::is_tile(&entry.name)).count() > 1 => {
+            let folder = file.name.rsplit_once('.').map_or(&*file.name, |(stem, _)| stem);
+            entries
+                .into_iter()
+                .map(|entry| (File { name: format!("{folder}/{}", entry.name), ..entry }, None))
+                .collect()
+        }
         Some(entries) => entries.into_iter().map(|entry| (entry, None)).collect(),
         None => vec![(file, Some(blob))],
     };
     for (file, blob) in files {
         dropped.push(DroppedFile { companions: io::companions(&file)?, file, blob });
     }
+    Ok(())
+}
+
+/// Adds a list for each folder with several LAS or LAZ files. They become its companions, and so open as one cloud.
+fn add_tile_lists(dropped: &mut Vec<DroppedFile>) -> Result<()> {
+    let mut folders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (folder, name) in dropped.iter().map(|entry| split_path(&entry.file.name)) {
+        folders.entry(folder.trim_end_matches(['/', '\\'])).or_default().push(name);
+    }
+    let mut lists = Vec::new();
+    for (folder, names) in folders {
+        if !folder.is_empty() && names.iter().filter(|name| tile_list::is_tile(name)).count() > 1 {
+            let file = File::from_bytes(folder, tile_list::list_of_folder(io::base_name(folder), &names));
+            lists.push(DroppedFile { companions: io::companions(&file)?, file, blob: None });
+        }
+    }
+    dropped.extend(lists);
     Ok(())
 }
 

@@ -15,8 +15,10 @@ use octant_data::error::Result;
 use octant_data::{Dataset, Kind};
 use octant_engine::analysis::Verdict;
 use octant_engine::engine::{Backend, LoadRequest, SourceInfo, VerifyRequest};
+use octant_engine::render::Viewpoint;
 use octant_engine::resident::{PieceSurvey, Portion, SourceSurvey, SurveyTask, pieces_of};
-use octant_engine::scene::{FileRef, Origin, Place, SourceSpec};
+use octant_engine::scene::{FileRef, Origin, Place, SourceSpec, ranges};
+use octant_formats::NodeChoice;
 use octant_gpu::Job;
 
 /// Every request carries the surveys, so only the latest are kept.
@@ -118,10 +120,12 @@ impl Client {
         self.surveys.borrow().iter().any(|(known, _)| *known == key)
     }
 
-    /// Has the pool survey the source, if it is a large scan among the page's files.
+    /// Has the pool survey the source, if it is a large scan among the page's files, or large COPC at a URL.
     async fn survey_in_pool(&self, request: &LoadRequest, job: &Job) -> Result<()> {
-        // Each worker would download a URL for itself.
-        let is_at_hand = request.spec.origin.files().first().is_some_and(|file| matches!(file.place, Place::Hash(_)));
+        let is_at_hand = request.spec.origin.files().iter().any(|file| match &file.place {
+            Place::Url(url) => ranges::may_be_copc(url),
+            place => matches!(place, Place::Hash(_)),
+        });
         if !is_at_hand || self.is_pooled(request) {
             return Ok(());
         }
@@ -206,6 +210,10 @@ impl Client {
             return Err(version_mismatch());
         };
         Ok((blobs.into_values().next().ok_or_else(version_mismatch)?, losses))
+    }
+
+    pub async fn nodes_in_view(&self, spec: SourceSpec, viewpoint: Viewpoint, budget: u64) -> Result<NodeChoice> {
+        ask!(self, WorkerRequest::NodesInView(spec, viewpoint, budget), &Job::default(), Nodes)
     }
 
     /// The name and extension of each format that can hold `kind`. Formats that need no conversion come first.

@@ -13,6 +13,7 @@ mod fetch;
 mod hash;
 mod pool;
 mod protocol;
+mod ranges;
 mod serve;
 
 pub use blobs::blob_from_bytes;

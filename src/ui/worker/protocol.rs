@@ -23,9 +23,10 @@ use octant_data::error::{Error, Result};
 use octant_data::{Dataset, Kind, bulk};
 use octant_engine::analysis::Verdict;
 use octant_engine::engine::{DatasetRef, LoadRequest, SourceInfo, VerifyRequest};
+use octant_engine::render::Viewpoint;
 use octant_engine::resident::{PieceSurvey, Portion, SourceSurvey, SurveyTask};
 use octant_engine::scene::{Origin, SourceSpec};
-use octant_formats::Chart;
+use octant_formats::{Chart, NodeChoice};
 
 /// Files by their SHA-256, unless the message documents another key.
 pub type Blobs = HashMap<String, Blob>;
@@ -58,6 +59,8 @@ pub enum WorkerRequest {
     Open(LoadRequest),
     Portion(LoadRequest, Portion),
     Shown(LoadRequest),
+    /// Asks which nodes of a COPC source a viewpoint needs, within a budget of points.
+    NodesInView(SourceSpec, Viewpoint, u64),
     Formats(Kind),
     Verify(VerifyRequest),
     Save(SaveRequest),
@@ -96,6 +99,7 @@ pub enum WorkerResponse {
     SourceInfo(SourceInfo),
     Portion(#[serde(with = "bulk")] Vec<u8>),
     Shown(Rc<Dataset>),
+    Nodes(NodeChoice),
     /// Each format's name and extension.
     Formats(Vec<(String, String)>),
     Verdict(Verdict),

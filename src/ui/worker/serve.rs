@@ -18,6 +18,7 @@ use super::classify::classify;
 use super::fetch::fetch;
 use super::hash::sha256_of_whole;
 use super::protocol::{Blobs, Envelope, SaveRequest, WorkerEvent, WorkerRequest, WorkerResponse, decode, encode};
+use super::ranges;
 use crate::ui::browser::report_panics;
 use octant_data::error::{Error, Result};
 use octant_engine::engine::{Backend, Loader};
@@ -58,6 +59,8 @@ pub fn serve_page() {
 /// Runs a request and replies. A request waits only for downloads, and other requests run meanwhile.
 async fn handle(loader: &Loader<BlobStore>, message: &JsValue) {
     let mut downloads = HashMap::new();
+    // The store holds these only weakly, and a source holds them only once it is open.
+    let mut remote_files = Vec::new();
     loop {
         let (id, envelope, blobs) = decode::<Envelope>(message);
         if let (Ok(Envelope { request: WorkerRequest::Hash { is_read_whole: true, .. }, .. }), Some(blob)) =
@@ -91,7 +94,15 @@ async fn handle(loader: &Loader<BlobStore>, message: &JsValue) {
             post(&WorkerEvent::Downloading { bytes, total }, &Blobs::new());
         };
         on_progress(0.0, 0.0);
-        let fetched = fetch(&url, on_progress).await;
+        let fetched = match ranges::open(&url).await {
+            Ok(Some(file)) => {
+                loader.store.remote.borrow_mut().insert(url, Rc::downgrade(&file.content));
+                remote_files.push(file);
+                continue;
+            }
+            Ok(None) => fetch(&url, on_progress).await,
+            Err(error) => Err(error),
+        };
         downloads.insert(url, fetched);
     }
 }
@@ -105,7 +116,15 @@ async fn run(loader: &Loader<BlobStore>, request: WorkerRequest, new_blobs: &mut
             let blob = loader.store.blobs.borrow().values().next().cloned();
             WorkerResponse::Hash(blob.and_then(|blob| loader.store.file(&name, blob).sha256().ok()))
         }
-        WorkerRequest::ScanSize(spec) => WorkerResponse::ScanSize(loader.scan_size(&spec)?),
+        WorkerRequest::ScanSize(spec) => {
+            let size = loader.scan_size(&spec)?;
+            // Each worker of the pool would download such a file for itself.
+            let has_download = spec.origin.files().iter().any(|file| loader.store.needs_download(file));
+            WorkerResponse::ScanSize(size.filter(|_| !has_download))
+        }
+        WorkerRequest::NodesInView(spec, viewpoint, budget) => {
+            WorkerResponse::Nodes(loader.nodes_in_view(&spec, &viewpoint, budget)?)
+        }
         WorkerRequest::Survey(request, task) => WorkerResponse::Survey(loader.survey(&request, task)?),
         WorkerRequest::Attach(origin, names) => {
             WorkerResponse::Attached(attach(&loader.store, &origin, &names, new_blobs)?)
@@ -144,6 +163,7 @@ fn save(loader: &Loader<BlobStore>, request: SaveRequest, out: &mut Cursor<Vec<u
         SaveRequest::Source { spec, file_name } => {
             let dataset = match loader.hold(&spec)?.data {
                 LoadedSource::Whole(dataset) if spec.options()?.columns.is_none() => dataset,
+                scan @ LoadedSource::Points(_) => scan.whole()?,
                 _ => Rc::new(spec.read(&loader.store)?.dataset),
             };
             return io::write(&dataset, Writer::for_name(&file_name)?, out);

@@ -2,13 +2,14 @@
 //! at run time.
 
 use futures::future::LocalBoxFuture;
+use glam::DVec3;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Coordinates, Info, Input, Outcome, Output, Presenter, Verdict, Verification, VerifyInput};
 use octant_data::Kind;
 use octant_data::error::{Error, Result};
-use octant_data::settings::{Declared, Settings, Spec};
+use octant_data::settings::{Declared, Settings, Spec, filled_in};
 
 /// An analysis computes a dataset from datasets on the GPU, and checks a sample of its result against a reference in
 /// f64.
@@ -41,6 +42,13 @@ pub trait Analysis: Sized + 'static {
         0.0
     }
 
+    /// The slabs outside which the points of the first input do not matter, each as a normal and two limits along it. If
+    /// that input is only a level of detail, the engine reads this region at full density. `params` have their automatic
+    /// values filled in.
+    fn region(_params: &Self::Params) -> Option<Slabs> {
+        None
+    }
+
     /// Computes the result. Inputs and lengths are in true shape. A parameter that is `None` is automatic.
     async fn run(context: &Context<'_>, params: Self::Params) -> Result<(Outcome, Self::Evidence)>;
 
@@ -69,6 +77,7 @@ pub struct DynAnalysis {
     pub has_draft: bool,
     pub specs: fn() -> Vec<Spec>,
     pub work: fn(&Settings) -> f64,
+    pub region: fn(&Settings) -> Option<Slabs>,
     pub run: for<'a> fn(&'a Context<'a>) -> LocalBoxFuture<'a, Result<Outcome>>,
     /// The verifier, or `None` for `Verification::Never`.
     pub verify: Option<Verifier>,
@@ -77,6 +86,7 @@ pub struct DynAnalysis {
     pub presenter: Presenter,
 }
 
+pub type Slabs = Vec<(DVec3, [f64; 2])>;
 pub type Verifier = fn(&VerifyInput) -> Result<Verdict>;
 pub type Conclusion = fn(&mut Outcome, &mut Verdict) -> Result<()>;
 
@@ -93,6 +103,7 @@ impl DynAnalysis {
             has_draft: A::INFO.has_draft,
             specs: A::specs,
             work: |settings| A::Params::read(settings).map_or(0.0, |params| A::work(&params)),
+            region: |settings| A::region(&filled_in(settings).ok()?),
             run: |context| {
                 Box::pin(async {
                     let (outcome, evidence) = A::run(context, A::Params::read(context.settings)?).await?;

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use serde_json::json;
 
+use super::facts::{LEVEL_OF_DETAIL, is_region};
 use super::prepared::{ConvertedCopy, ReconciledInputs};
 use crate::analysis::{Fact, Outcome, Verdict};
 use crate::resident::Resident;
 use crate::scene::Layer;
 use octant_data::settings::{Settings, Spec, object};
-use octant_data::{Bounds, Frame, Kind, TrueShape};
+use octant_data::{Bounds, Frame, Kind, TrueShape, grouped};
 
 pub struct Computed {
     pub outcome: Outcome,
@@ -41,6 +42,11 @@ impl Computed {
             outputs,
             copies: RefCell::default(),
         }
+    }
+
+    /// Says which points were read, if this source, or a source of this layer, is only a level of detail.
+    pub fn level_of_detail(&self) -> Option<&Fact> {
+        self.outcome.facts.iter().find(|fact| fact.key == LEVEL_OF_DETAIL)
     }
 
     pub fn is_source(&self) -> bool {
@@ -153,4 +159,23 @@ impl LayerInput {
     pub fn is_survey(&self) -> bool {
         matches!(self.resident().kind(), Kind::Points | Kind::Mesh) && !self.resident().presentation().is_2d
     }
+}
+
+/// Adds to a layer's outcome, and to its extra outputs, what they must say about the points that the inputs lacked.
+pub(super) fn note_missing_points(outcome: &mut Outcome, inputs: &[LayerInput]) {
+    if inputs.iter().any(|input| is_region(&input.computed.outcome.automatic)) {
+        // The points that lie far from the region were never read, so they cannot be counted.
+        outcome.facts.retain(|fact| fact.key != "removed");
+        for fact in outcome.facts.iter_mut().filter(|fact| fact.key == "kept") {
+            fact.text = grouped(fact.value.as_u64().unwrap_or(0));
+        }
+    }
+    let mut details = Vec::new();
+    for input in inputs {
+        let Some(detail) = input.computed.level_of_detail() else { continue };
+        outcome.warnings.push(format!("it saw only a level of detail of {}: {}", input.name, detail.text));
+        details.push(detail.clone());
+    }
+    outcome.facts.extend(details.into_iter().next());
+    outcome.outputs.iter_mut().for_each(|(_, output)| note_missing_points(output, inputs));
 }

@@ -4,10 +4,12 @@ use serde_json::json;
 
 use crate::analysis::Fact;
 use crate::resident::Presentation;
-use crate::scene::OpenedSource;
+use crate::scene::{OpenedSource, SourceSpec};
 use octant_data::settings::{Settings, object};
-use octant_data::{AngularUnit, Crs, Dataset, Grid, Unit, short};
-use octant_formats::LoadedSource;
+use octant_data::{AngularUnit, Crs, Dataset, Grid, Unit, grouped, short};
+use octant_formats::{LoadedSource, ScanSelection};
+
+pub const LEVEL_OF_DETAIL: &str = "level_of_detail";
 
 pub fn facts(loaded: &LoadedSource, presentation: &Presentation) -> Vec<Fact> {
     let frame = presentation.frame();
@@ -29,7 +31,30 @@ pub fn facts(loaded: &LoadedSource, presentation: &Presentation) -> Vec<Fact> {
     facts
 }
 
-pub fn automatic_options(opened: &OpenedSource, presentation: &Presentation, companions: &[String]) -> Settings {
+/// Says which of a scan's points were read, if they are only a level of detail.
+pub fn level_of_detail(scan: &ScanSelection) -> Option<Fact> {
+    let detail = scan.detail?;
+    let value = json!({ "points": detail.points, "total": scan.total, "level": detail.level, "step": detail.step });
+    let text = format!("{} of {} points", grouped(detail.points), grouped(scan.total));
+    Some(Fact::new(LEVEL_OF_DETAIL, "Level of detail", value, text))
+}
+
+/// Whether the source with these automatic options is a region that a layer asked for.
+pub fn is_region(automatic: &Settings) -> bool {
+    automatic.get("$is_region").is_some_and(|flag| flag == true)
+}
+
+/// Whether the view can draw finer points than the source with these automatic options has.
+pub fn can_refine(automatic: &Settings) -> bool {
+    automatic.get("$can_refine").is_some_and(|flag| flag == true)
+}
+
+pub fn automatic_options(
+    spec: &SourceSpec,
+    opened: &OpenedSource,
+    presentation: &Presentation,
+    companions: &[String],
+) -> Settings {
     let frame = presentation.frame();
     object(json!({
         "crs": frame.georeference().and_then(Crs::label),
@@ -41,6 +66,8 @@ pub fn automatic_options(opened: &OpenedSource, presentation: &Presentation, com
         "$has_heights": !presentation.is_2d,
         "$companions": companions,
         "$unit_doubt": opened.unit_doubt,
+        "$is_region": !spec.scan.region.is_everywhere(),
+        "$can_refine": opened.scan.as_ref().is_some_and(|scan| scan.nodes.is_some()),
     }))
 }
 

@@ -12,14 +12,15 @@ use futures::future::{LocalBoxFuture, lazy};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::facts::{automatic_options, facts};
+use super::facts::{automatic_options, facts, level_of_detail};
 use crate::analysis::{self, Fact, Verdict, VerifyInput};
+use crate::render::Viewpoint;
 use crate::resident::{Feed, KeptPieces, Outline, Packer, PieceSurvey, Portion, ScanAids, SourceSurvey, SurveyTask};
 use crate::scene::{OpenedSource, SourceSpec, Store};
 use octant_data::error::{At, Result};
 use octant_data::settings::Settings;
 use octant_data::{Conversion, Dataset, TrueShape};
-use octant_formats::{Amendment, LoadedSource};
+use octant_formats::{Amendment, LoadedSource, NodeChoice};
 use octant_gpu::Job;
 
 pub trait Backend {
@@ -136,9 +137,21 @@ impl<S: Store> Loader<S> {
         if let Some(opened) = self.opened.borrow().get(spec) {
             return Ok(opened.clone());
         }
-        let opened = spec.hold(&self.store)?;
+        let opened = if spec.scan.nodes.is_empty() {
+            spec.hold(&self.store)?
+        } else {
+            let mut overview = spec.clone();
+            overview.scan.nodes.clear();
+            self.hold(&overview)?.refined(&spec.scan.nodes).at(spec.origin.name())?
+        };
         self.opened.borrow_mut().insert(spec.clone(), opened.clone());
         Ok(opened)
+    }
+
+    /// The nodes of a COPC source that this viewpoint needs, with at most `budget` points beyond the source's own.
+    pub fn nodes_in_view(&self, spec: &SourceSpec, viewpoint: &Viewpoint, budget: u64) -> Result<NodeChoice> {
+        let Some(nodes) = self.hold(spec)?.scan.and_then(|scan| scan.nodes) else { return Ok(NodeChoice::default()) };
+        nodes.choose(&|bounds| viewpoint.finest_pixel_size(bounds), budget).at(spec.origin.name())
     }
 
     pub fn unpack(&self, dataset_ref: DatasetRef) -> Result<LoadedSource> {
@@ -194,6 +207,9 @@ impl<S: Store> Loader<S> {
                 if opened.unit_doubt.is_some() {
                     packer.outline.presentation.true_shape.frame.unit = None;
                 }
+                if let Some(stated) = opened.bounds_of_unread_points(&request.spec) {
+                    packer.outline.widen_to(stated);
+                }
                 packer
             }
         });
@@ -208,13 +224,14 @@ impl<S: Store> Backend for Loader<S> {
             let opened = self.hold(&request.spec)?;
             let name = request.spec.origin.name().to_owned();
             let companions = request.spec.origin.companion_names(&self.store);
-            let packer = self.packer(request)?;
+            let packer = self.packer(request.clone())?;
             let outline = packer.outline.clone();
             let mut warnings = opened.warnings.clone();
             warnings.extend(packer.warnings.iter().map(|warning| format!("{name}: {warning}")));
-            let facts = facts(&opened.data, &outline.presentation);
+            let mut facts = facts(&opened.data, &outline.presentation);
+            facts.extend(opened.scan.as_ref().and_then(level_of_detail));
             Ok(SourceInfo {
-                automatic: automatic_options(&opened, &outline.presentation, &companions),
+                automatic: automatic_options(&request.spec, &opened, &outline.presentation, &companions),
                 outline,
                 facts,
                 warnings,

@@ -3,6 +3,9 @@
 
 mod computed;
 mod converted;
+mod detail;
+#[cfg(test)]
+mod detail_tests;
 mod evaluation;
 mod facts;
 #[cfg(test)]
@@ -10,10 +13,12 @@ mod frame_tests;
 mod frames;
 mod loader;
 mod prepared;
+mod refinement;
 mod results;
 #[cfg(test)]
 mod tests;
 mod undo_cache;
+mod view_state;
 
 use std::any::Any;
 use std::borrow::Cow;
@@ -29,10 +34,11 @@ pub use loader::{Backend, DatasetRef, LoadRequest, Loader, SourceInfo, VerifyReq
 pub use results::Results;
 use serde_json::Value;
 
-use self::computed::LayerInput;
+use self::computed::{LayerInput, note_missing_points};
 use self::loader::SourceFeed;
 use self::prepared::ReconciledInputs;
 use self::undo_cache::UndoCache;
+use self::view_state::Refinements;
 use super::spatial::part_capacity;
 use crate::analysis::{Context, Outcome, Verdict};
 use crate::resident::{Resident, Restorer};
@@ -71,6 +77,9 @@ pub struct Session {
     /// Whether a table whose position is in doubt is refused as a cloud. A scene is not held to this, because it was
     /// made with the table's plot in view, and must open as it was stored.
     pub requires_sure_positions: bool,
+    /// A scan with more points opens at a level of detail. With no budget, all its points are read.
+    pub point_budget: Option<u64>,
+    refinements: RefCell<Refinements>,
 }
 
 fn key(parts: impl Hash) -> u64 {
@@ -104,6 +113,8 @@ impl Session {
             undo_cache: RefCell::default(),
             keeps_results_for_undo: false,
             requires_sure_positions: false,
+            point_budget: None,
+            refinements: RefCell::default(),
         }
     }
 
@@ -126,11 +137,14 @@ impl Session {
             evaluation.nodes.push(Node { id, key, result: self.source(&source.spec, job).await });
         }
         let mut source_specs: Vec<SourceSpec> = scene.sources.iter().map(|source| source.spec.clone()).collect();
+        let mut coarse_keys = Vec::new();
         for layer in &scene.layers {
             self.so_far.replace(evaluation.clone());
             let inputs = self.inputs(scene, layer, &evaluation, job, &mut source_specs).await;
             let layer = &with_up_of_view(layer, scene, &evaluation);
-            let node = self.layer(layer, inputs, &evaluation, job, quality).await;
+            let mut node = self.layer(layer, inputs, &evaluation, job, quality).await;
+            let fine = self.at_full_density(scene, layer, &node, &evaluation, job, quality, &mut source_specs).await;
+            coarse_keys.extend(fine.map(|fine| std::mem::replace(&mut node, fine).key));
             evaluation.nodes.push(node.clone());
             for (name, output) in node.result.iter().flat_map(|computed| &computed.outputs) {
                 let id = format!("{}.{name}", layer.id);
@@ -141,10 +155,11 @@ impl Session {
         self.so_far.take();
         if !job.is_cancelled() {
             let source_keys: Vec<u64> = source_specs.iter().map(key).collect();
-            let keys: Vec<u64> = evaluation.nodes.iter().map(|node| node.key).chain(source_keys.clone()).collect();
+            let node_keys = evaluation.nodes.iter().map(|node| node.key).chain(coarse_keys);
+            let keys: Vec<u64> = node_keys.chain(source_keys.clone()).collect();
             self.drop_results_other_than(keys, source_keys, quality);
             self.seconds.borrow_mut().retain(|id, _| scene.layer(id).is_some());
-            self.backend.keep_only(source_specs);
+            self.backend.keep_only(self.specs_to_hold(&source_specs));
         }
         evaluation
     }
@@ -192,7 +207,8 @@ impl Session {
 
     /// Reads a source, which need not be in a scene yet.
     pub async fn source(&self, spec: &SourceSpec, job: &Job) -> Result<Rc<Computed>> {
-        let request = LoadRequest { spec: spec.clone(), capacity: part_capacity(&self.gpu), conversion: None };
+        let request =
+            LoadRequest { spec: self.within_budget(spec), capacity: part_capacity(&self.gpu), conversion: None };
         let read = async {
             let (outcome, seconds) = self.gpu.time_with_queue(self.upload(request, job)).await?;
             log::info!("read {} in {seconds:.3} s", spec.origin.name());
@@ -348,6 +364,7 @@ impl Session {
         }
         outcome.facts.extend_from_slice(&frames.facts);
         outcome.warnings.extend_from_slice(&frames.warnings);
+        note_missing_points(&mut outcome, inputs);
         Ok(Computed { working_settings, ..Computed::new(outcome, seconds, frames, effort) })
     }
 

@@ -2,6 +2,7 @@
 //! eye.
 
 use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat4, Vec2};
+use serde::{Deserialize, Serialize};
 
 use octant_data::Bounds;
 use octant_data::settings::{Spec, Type, settings};
@@ -38,7 +39,7 @@ shader_struct! {
 }
 
 /// The area to draw in, in device pixels from the top left.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Viewport {
     pub size: DVec2,
     /// The corners of the area that no panel covers. The data is framed in this area.
@@ -55,7 +56,7 @@ impl Viewport {
 }
 
 /// A camera with all its automatic values resolved, together with its viewport.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Viewpoint {
     pub target: DVec3,
     pub distance: f64,
@@ -178,6 +179,24 @@ impl Viewpoint {
     /// The size of a pixel at a depth, in the user's units.
     pub fn pixel_size(&self, depth: f64) -> f64 {
         self.distance / self.focal_length() * if self.orthographic { 1.0 } else { depth }
+    }
+
+    /// The size of a nominal pixel at the nearest part of a box, along x. `None` if the box is surely out of view.
+    pub fn finest_pixel_size(&self, bounds: Bounds) -> Option<f64> {
+        let mut inside = DVec4::NEG_INFINITY;
+        let depths = bounds.corners().map(|corner| {
+            let seen = self.to_seen() * (corner - self.target);
+            let depth = self.depth(corner);
+            // These are the distances from the four sides of the view, in a form that also holds behind the camera.
+            let low = DVec2::new(seen.x, -seen.y) + self.centre() * self.pixel_size(depth);
+            let high = self.viewport.size * self.pixel_size(depth) - low;
+            inside = inside.max(DVec4::new(low.x, low.y, high.x, high.y));
+            depth
+        });
+        let is_in_front = self.orthographic || depths.iter().any(|&depth| depth > NEAR);
+        let nearest = depths.into_iter().fold(f64::INFINITY, f64::min).max(NEAR);
+        (is_in_front && inside.min_element() >= 0.0)
+            .then(|| self.pixel_size(nearest) * self.viewport.scale / self.stretch.x)
     }
 
     /// The pixel at which a point is seen, unless it is behind the camera.

@@ -122,6 +122,12 @@ impl Drawable {
         Ok(drawable)
     }
 
+    /// Draws other points of the same scan in the same colours.
+    pub async fn with_points(&self, gpu: &Gpu, job: &Job, points: Resident) -> Result<Self> {
+        let item = Item { resident: points, held_range: self.value_range.clone(), ..self.item.clone() };
+        Self::prepare(gpu, job, item).await
+    }
+
     fn quantity(&mut self) -> Option<usize> {
         let quantities = self.item.resident.quantities();
         let automatic = self.automatic_quantity();

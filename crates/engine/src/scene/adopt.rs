@@ -6,7 +6,7 @@ use super::files::{FileRef, FilesByHash, Place, Workbook};
 use super::link;
 use octant_data::error::Result;
 use octant_formats::sharing::{self, Shareable};
-use octant_formats::{Companion, File, Options};
+use octant_formats::{Companion, File, Options, tile_list};
 
 /// A file of up to this many bytes travels inside the scene.
 const MAX_INLINE_BYTES: u64 = 16 << 10;
@@ -25,6 +25,7 @@ fn fits_inline(name: &str, file: &File) -> Result<bool> {
     let is_drawing = [".dxf", ".svg", ".geojson"].iter().any(|ending| name.to_lowercase().ends_with(ending));
     let may_pack = is_drawing && file.content.size() <= MAX_DRAWING_BYTES;
     Ok(file.content.size() <= MAX_INLINE_BYTES
+        || tile_list::is_tile_list(file)
         || may_pack && link::packed(&file.bytes()?).len() <= MAX_PACKED_DRAWING_BYTES)
 }
 

@@ -14,7 +14,7 @@ const HTML_TAGS: [&str; 20] = [
     "p", "meta", "link", "form", "center",
 ];
 
-fn broken(url: &str, cause: &str) -> Error {
+pub(super) fn broken(url: &str, cause: &str) -> Error {
     Error::new(ErrorKind::BrokenDownload, format!("{url}: it cannot be fetched: {cause}"))
 }
 

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::examples;
 use octant_data::error::{At, Error, ErrorKind, Result};
 use octant_data::settings::{Declared, Settings};
-use octant_data::{Kind, TrueShape, Unit, UnitDoubt};
-use octant_formats::{self as io, Companion, File, Folder, LoadedFile, LoadedSource, Options, Pieces, base_name};
+use octant_data::{Bounds, Dataset, Kind, TrueShape, Unit, UnitDoubt};
+use octant_formats::{self as io, Companion, File, Folder, LoadedFile, LoadedSource, Options, base_name};
+use octant_formats::{NodeId, Pieces, ScanRequest, ScanSelection};
 
 /// A scan with more points stays in its file. The page spreads such a scan over its workers.
 const MAX_WHOLE_SCAN_POINTS: usize = if cfg!(target_arch = "wasm32") { 1 << 20 } else { 4 << 20 };
@@ -26,6 +27,8 @@ pub struct SourceSpec {
     /// The `io::Options` that differ from their defaults.
     #[serde(with = "octant_data::as_json")]
     pub read: Settings,
+    /// The part of a large scan that is needed. The sources of a scene leave this at its default.
+    pub scan: ScanRequest,
 }
 
 /// An open source.
@@ -36,6 +39,8 @@ pub struct OpenedSource {
     /// Names the group of reading options that applies to this source.
     pub reads: &'static str,
     pub unit_doubt: Option<UnitDoubt>,
+    /// For LAS, LAZ or tiles: which of their points `data` has.
+    pub scan: Option<ScanSelection>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -103,11 +108,16 @@ impl Store for FilesByHash {
     }
 }
 
+/// A shell completes the path of a folder of tiles with a slash.
+fn without_final_slash(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\'])
+}
+
 impl FileRef {
     /// Refers to the file at `place`, and names it after the last part of its path or URL.
     pub fn at(place: Place) -> Self {
         let name = match &place {
-            Place::Path(path) => base_name(path),
+            Place::Path(path) => base_name(without_final_slash(path)),
             Place::Url(url) => base_name(url.split(['?', '#']).next().unwrap_or(url)),
             Place::Inline(_) | Place::Hash(_) | Place::Workbook(_) => "data",
         };
@@ -141,7 +151,7 @@ impl FileRef {
             format!("{folder}{name}")
         };
         let place = match &self.place {
-            Place::Path(path) => Place::Path(beside(path)),
+            Place::Path(path) => Place::Path(beside(without_final_slash(path))),
             Place::Url(url) if !name.starts_with('/') => Place::Url(beside(url.split(['?', '#']).next()?)),
             _ => return None,
         };
@@ -183,6 +193,12 @@ impl Origin {
         CompanionFolder { file, companions, store }.open(name)
     }
 
+    /// Whether this is a folder of tiles that has been taken into a scene.
+    pub fn is_tile_list(&self) -> bool {
+        let Origin::File { file: FileRef { place: Place::Inline(bytes), .. }, .. } = self else { return false };
+        io::tile_list::has_signature(bytes)
+    }
+
     pub(super) fn has_paths(&self) -> bool {
         self.files().iter().any(|file| matches!(file.place, Place::Path(_)))
     }
@@ -214,7 +230,7 @@ impl Folder for CompanionFolder<'_> {
 
 impl SourceSpec {
     pub fn of(origin: Origin) -> Self {
-        Self { origin, kind: None, read: Settings::new() }
+        Self { origin, kind: None, read: Settings::new(), scan: ScanRequest::default() }
     }
 
     pub fn options(&self) -> Result<Options> {
@@ -238,26 +254,20 @@ impl SourceSpec {
         let Origin::File { file, companions } = &self.origin else { return self.read(store).map(OpenedSource::whole) };
         let opened = file.open(store)?;
         let beside = CompanionFolder { file, companions, store };
-        let left_in_file = |loaded: LoadedSource, warnings| {
-            Some(OpenedSource { data: loaded, warnings, reads: "", unit_doubt: None })
-                .filter(|source| self.kind.is_none_or(|kind| kind == source.data.kind()))
-        };
         let options = self.options()?;
+        let allows = |kind| self.kind.is_none_or(|wanted| wanted == kind);
         let large = match io::open_large(&opened, &beside)? {
-            Some(mut field) => {
+            Some(mut field) if allows(Kind::Field) => {
                 options.correct(&mut field.frame).at(&opened.name)?;
                 let warnings = field.warnings.clone();
-                left_in_file(LoadedSource::Field(Rc::new(field)), warnings)
+                let data = LoadedSource::Field(Rc::new(field));
+                Some(OpenedSource { data, warnings, reads: "", unit_doubt: None, scan: None })
             }
-            None => match Pieces::open(&opened, &beside).at(&opened.name)?.filter(stays_in_file) {
-                Some(mut pieces) => {
-                    options.correct(&mut pieces.frame).at(&opened.name)?;
-                    let warnings =
-                        pieces.warnings().iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
-                    left_in_file(LoadedSource::Points(Rc::new(pieces)), warnings)
-                }
-                None => None,
-            },
+            None if allows(Kind::Points) => {
+                let scan = ScanSelection::open(&opened, &beside, &options, &self.scan).at(&opened.name)?;
+                scan.map(|scan| OpenedSource::of_scan(scan, &options, &opened.name)).transpose().at(&opened.name)?
+            }
+            _ => None,
         };
         match (large, self.kind) {
             (Some(source), _) => Ok(source),
@@ -270,12 +280,40 @@ impl SourceSpec {
 
 fn stays_in_file(scan: &Pieces) -> bool {
     let bytes = scan.count() as u64 * scan.record_length() as u64;
-    scan.count() > MAX_WHOLE_SCAN_POINTS && (!scan.is_compressed() || bytes > MAX_DECOMPRESSED_BYTES)
+    // Each of the page's workers would have to clip the scan anew.
+    let is_quick_to_open = scan.has_short_chunks() && !(cfg!(target_arch = "wasm32") && scan.is_clipped());
+    is_quick_to_open
+        && scan.count() > MAX_WHOLE_SCAN_POINTS
+        && (!scan.is_compressed() || bytes > MAX_DECOMPRESSED_BYTES)
 }
 
 impl OpenedSource {
     fn whole(LoadedFile { dataset, warnings, reads, unit_doubt }: LoadedFile) -> Self {
-        Self { data: LoadedSource::Whole(Rc::new(dataset)), warnings, reads, unit_doubt }
+        Self { data: LoadedSource::Whole(Rc::new(dataset)), warnings, reads, unit_doubt, scan: None }
+    }
+
+    fn of_scan(mut scan: ScanSelection, options: &Options, name: &str) -> Result<Self> {
+        options.correct(&mut scan.pieces.frame)?;
+        let data = match stays_in_file(&scan.pieces) {
+            true => LoadedSource::Points(Rc::new(scan.pieces.clone())),
+            false => LoadedSource::Whole(Rc::new(Dataset::Points(scan.pieces.whole()?))),
+        };
+        let warnings = scan.warnings.iter().map(|warning| format!("{name}: {warning}")).collect();
+        Ok(Self { data, warnings, reads: "scan", unit_doubt: None, scan: Some(scan) })
+    }
+
+    /// The bounds that a scan's headers state, if the source is a level of detail of all of the scan.
+    pub fn bounds_of_unread_points(&self, spec: &SourceSpec) -> Option<Bounds> {
+        let is_everywhere = spec.scan.region.is_everywhere() && !spec.read.contains_key("region");
+        self.scan.as_ref().filter(|scan| is_everywhere && scan.detail.is_some())?.pieces.stated_bounds()
+    }
+
+    /// These nodes of a COPC source, for the view.
+    pub fn refined(&self, nodes: &[NodeId]) -> Result<Self> {
+        let cache = self.scan.as_ref().and_then(|scan| scan.nodes.as_ref());
+        let mut points = cache.ok_or_else(|| Error::input("the file changed while it was open"))?.points(nodes)?;
+        points.frame = self.data.frame().clone();
+        Ok(Self { data: LoadedSource::Whole(Rc::new(Dataset::Points(points))), scan: None, ..self.clone() })
     }
 }
 

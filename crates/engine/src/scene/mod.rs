@@ -6,7 +6,7 @@
 //! 1. The model: `files` and `document`.
 //! 2. Edits: `edit`, `history`, `rescale` and `replace`.
 //! 3. Encodings: `read`, `write`, `schema` and `link`.
-//! 4. Files that arrive: `download` and `adopt`.
+//! 4. Files that arrive: `download`, `ranges` and `adopt`.
 //! 5. Files that leave: `credentials`, `manifest`, `strip`, `share` and `bundle`.
 
 mod adopt;
@@ -21,6 +21,7 @@ pub mod link;
 mod manifest;
 #[cfg(test)]
 mod manual;
+pub mod ranges;
 mod read;
 mod replace;
 mod rescale;

@@ -131,9 +131,9 @@ impl Scene {
             found.ok_or_else(|| unknown("kind", name, Kind::ALL.map(Kind::name)).at("as"))
         };
         let spec = SourceSpec {
-            origin,
             kind: object.text("as")?.map(kind).transpose()?,
             read: object.settings("read", &Options::specs())?,
+            ..SourceSpec::of(origin)
         };
         Ok(Source { id, spec, display: object.settings("display", &Display::specs())? })
     }

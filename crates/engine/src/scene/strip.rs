@@ -27,7 +27,7 @@ pub(super) enum Scope<'a> {
 fn check_location(companion: &Companion, beside: &CompanionFolder) -> Result<()> {
     let folder = companion.name.rsplit(['/', '\\']).nth(1).unwrap_or_default().to_lowercase();
     let may_be_anywhere = match companion.role {
-        Role::Buffer { .. } | Role::Samples(_) => false,
+        Role::Buffer { .. } | Role::Samples(_) | Role::Tile => false,
         Role::Texture => TEXTURE_FOLDERS.contains(&folder.as_str()),
         _ => true,
     };

@@ -98,7 +98,7 @@ fn any_scene() -> impl Strategy<Value = Scene> {
         |(sources, layers, (title, camera, view))| {
             let mut scene = Scene { title, camera, view, ..Scene::default() };
             for (origin, kind, read, display) in sources {
-                let id = scene.add_source(SourceSpec { origin, kind, read }).unwrap();
+                let id = scene.add_source(SourceSpec { kind, read, ..SourceSpec::of(origin) }).unwrap();
                 scene.set(&Section::Display(id), display).unwrap();
             }
             for (analysis, params, display, (name, verify, pick)) in layers {

@@ -16,5 +16,9 @@ pub use las::Pieces;
 
 use super::format::{Reader, Writer};
 
-pub const READERS: &[Reader] = &[las::READER, e57::READER, pcd::READER, ptx::READER, xyz::READER];
+pub use las::{
+    LevelOfDetail, NodeCache, NodeChoice, NodeId, Region, ScanRequest, ScanSelection, is_copc, is_las, tile_list,
+};
+
+pub const READERS: &[Reader] = &[las::READER, las::TILES_READER, e57::READER, pcd::READER, ptx::READER, xyz::READER];
 pub const WRITERS: &[Writer] = &[las::LAS_WRITER, las::LAZ_WRITER, las::COPC_WRITER, xyz::WRITER];

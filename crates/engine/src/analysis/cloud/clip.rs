@@ -121,6 +121,10 @@ impl Analysis for Crop {
         ..POINTS_PRESENTER
     };
 
+    fn region(params: &CropParams) -> Option<Vec<SlabBounds>> {
+        (!params.invert).then(|| params.slabs().into())
+    }
+
     async fn run(context: &Context<'_>, mut params: CropParams) -> Result<(Outcome, PatchFrames)> {
         let gpu = context.gpu;
         let geometry = points(context, "points")?;
@@ -161,6 +165,10 @@ impl Analysis for Section {
 
     const PRESENTER: Presenter =
         Presenter { guide: |settings| SectionParams::guide(settings).unwrap_or_default(), ..POINTS_PRESENTER };
+
+    fn region(params: &SectionParams) -> Option<Vec<SlabBounds>> {
+        Some(vec![params.slab()])
+    }
 
     async fn run(context: &Context<'_>, _params: SectionParams) -> Result<(Outcome, PatchFrames)> {
         let gpu = context.gpu;

@@ -13,6 +13,19 @@ pub struct Outline {
     pub body: Body,
 }
 
+impl Outline {
+    /// Widens the bounds of a level of detail to those that its file states, so that they hold the points that were not
+    /// read. Bounds that are far larger are wrong, or are set by strays.
+    pub fn widen_to(&mut self, stated: Bounds) {
+        if let Body::Geometry(geometry) = &mut self.body
+            && let Some(own) = &mut geometry.bounds
+            && own.union(stated).size().max_element() <= 2.0 * own.size().max_element()
+        {
+            *own = own.union(stated);
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Body {
     Field { grid: Grid, channels: Vec<Channel> },

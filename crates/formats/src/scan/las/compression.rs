@@ -40,7 +40,16 @@ const ITEM_BYTES: usize = 6;
 /// A run of points that is compressed by itself.
 pub struct LazChunk {
     pub bytes: Range<u64>,
-    pub points: Range<usize>,
+    pub count: usize,
+}
+
+impl LazChunk {
+    fn new(bytes: Range<u64>, count: u64) -> Result<Self> {
+        let Ok(count) = usize::try_from(count) else {
+            refuse!("header: {} points are more than can be read here", grouped(count));
+        };
+        Ok(Self { bytes, count })
+    }
 }
 
 /// Decompresses the chunks of one file, on any thread.
@@ -65,12 +74,21 @@ impl LazDecoder {
         })
     }
 
-    /// The chunks that have points. The caller has checked that the number of points fits a `usize`.
+    pub fn has_variable_chunks(&self) -> bool {
+        self.has_table && self.vlr.uses_variable_size_chunks()
+    }
+
+    /// The offset of the table stands before the first chunk.
+    pub fn bytes_before_chunks(&self) -> u64 {
+        if self.has_table { 8 } else { 0 }
+    }
+
+    /// The chunks that have points.
     pub fn chunks(&self, file: &File, header: &LasHeader) -> Result<Vec<LazChunk>> {
         match header.count {
             0 => Ok(Vec::new()),
             _ if self.has_table => read_table(file, header, &self.vlr).at("table of chunks"),
-            count => Ok(vec![LazChunk { bytes: header.points.clone(), points: 0..count as usize }]),
+            count => Ok(vec![LazChunk::new(header.points.clone(), count)?]),
         }
     }
 
@@ -142,8 +160,7 @@ fn read_table(file: &File, header: &LasHeader, vlr: &LazVlr) -> Result<Vec<LazCh
         }
         let count = left.min(if vlr.uses_variable_size_chunks() { entry.point_count } else { vlr.chunk_size().into() });
         if count > 0 {
-            let done = (header.count - left) as usize;
-            chunks.push(LazChunk { bytes: start..start + entry.byte_count, points: done..done + count as usize });
+            chunks.push(LazChunk::new(start..start + entry.byte_count, count)?);
         }
         start += entry.byte_count;
         left -= count;

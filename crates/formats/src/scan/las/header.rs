@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::vlr::{self, EXTRA_BYTES, LASZIP, PROJECTION_KEYS, STALE_ON_SAVING, VlrContents, VlrKey, padded_text};
+use super::vlr::{
+    self, COPC_INFO, EXTRA_BYTES, LASZIP, PROJECTION_KEYS, STALE_ON_SAVING, VlrContents, VlrKey, padded_text,
+};
 use crate::binary::{Available, ByteOrder, read_bytes, read_onto};
 use crate::file::File;
 use crate::io_error::read_error;
@@ -35,6 +37,11 @@ pub struct LasHeader {
     pub records: VlrContents,
     pub metadata: Arc<LasMetadata>,
     pub warnings: Vec<String>,
+}
+
+/// COPC's own record comes first, so its user ID and its record ID stand at fixed places.
+pub fn is_copc(head: &[u8]) -> bool {
+    has_signature(head) && head.get(377..382) == Some(b"copc\0") && head.get(393..395) == Some(&[1, 0])
 }
 
 /// The version byte distinguishes LAS from a table whose first column starts with "LASF".
@@ -149,7 +156,7 @@ fn read_records(
         let user = padded_text(&head[2..18]);
         let number = number_at::<u16>(head, 18);
         let is_its = |&key: &VlrKey| key == (user.as_str(), number);
-        if let Some(key) = [EXTRA_BYTES, LASZIP].into_iter().find(is_its) {
+        if let Some(key) = [EXTRA_BYTES, LASZIP, COPC_INFO].into_iter().find(is_its) {
             records.insert(key, read_bytes(&mut reader, Available::Plain(length), length)?);
         } else if STALE_ON_SAVING.iter().any(is_its) {
             reader.position += length;

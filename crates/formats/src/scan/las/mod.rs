@@ -4,18 +4,30 @@
 //! header would cover little of the rest: fields as columns, and saving each record as it was read.
 
 mod column;
+mod common_layout;
 mod compression;
 mod extra_bytes;
 mod header;
+mod hierarchy;
+mod las_file;
 mod lattice;
 mod layout;
 mod no_data;
+mod octrees;
 mod pieces;
 mod projection;
+mod refinement;
+mod region;
+mod segments;
+mod selection;
+#[cfg(test)]
+mod selection_tests;
 mod standard;
 mod tally;
 #[cfg(test)]
 mod tests;
+pub mod tile_list;
+mod tile_set;
 mod vlr;
 mod write;
 mod write_copc;
@@ -27,7 +39,12 @@ mod write_octree;
 mod write_plan;
 
 use self::header::LasHeader;
+pub use self::header::{has_signature as is_las, is_copc};
+pub use self::octrees::NodeId;
 pub use self::pieces::Pieces;
+pub use self::refinement::{NodeCache, NodeChoice};
+pub use self::region::Region;
+pub use self::selection::{LevelOfDetail, ScanRequest, ScanSelection};
 pub use self::write::{COPC_WRITER, LAS_WRITER, LAZ_WRITER};
 use crate::file::File;
 use crate::format::{Companion, ReadContext, Reader};
@@ -43,6 +60,14 @@ pub const READER: Reader = Reader {
     companions,
 };
 
+pub const TILES_READER: Reader = Reader {
+    name: "LAS tiles",
+    extensions: &[],
+    recognises: |_, head| tile_list::has_signature(head),
+    read,
+    companions: tile_list::companions,
+};
+
 /// A `.prj`, for a file that names no coordinate reference system.
 fn companions(file: &File) -> Result<Vec<Companion>> {
     let has_no_crs = LasHeader::read(file).is_ok_and(|header| header.metadata.frame.georeference().is_none());
@@ -50,7 +75,7 @@ fn companions(file: &File) -> Result<Vec<Companion>> {
 }
 
 fn read(input: &mut ReadContext) -> Result<Dataset> {
-    let pieces = Pieces::new(input.file, input.folder)?;
-    input.warnings.extend_from_slice(pieces.warnings());
-    pieces.whole().map(Dataset::Points)
+    let selection = ScanSelection::new(input.file, input.folder, input.options, &ScanRequest::default())?;
+    input.warnings.extend(selection.warnings);
+    selection.pieces.whole().map(Dataset::Points)
 }

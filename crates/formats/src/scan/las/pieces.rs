@@ -1,109 +1,109 @@
-//! Reads any range of the points of a LAS or LAZ file without the rest.
+//! Reads any range of the points of a scan without the rest. The points are those of a sequence of segments, which may
+//! come from several files, and may be clipped to a region and thinned.
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use glam::DVec3;
-
-use super::compression::{LazChunk, LazDecoder};
-use super::header::{self, LasHeader};
-use super::layout::{self, LasRecordLayout};
-use crate::binary::Available;
+use super::common_layout::make_room;
+use super::header;
+use super::layout;
+use super::region::Region;
+use super::segments::{Segment, SegmentRead, read_segments, segments_of};
+use super::tile_list;
+use super::tile_set::TileSet;
+use crate::Options;
 use crate::file::{File, Folder};
-use crate::io_error::read_error;
-use crate::parallel::map_in_order;
 use crate::scan::columns::{is_colour, to_u8};
-use crate::scan::records::{RecordField, cached_runs, number_at, reserve_items};
-use crate::sidecar;
-use crate::values::{product, reserve};
-use octant_data::error::{At, Result, refuse};
+use crate::values::reserve;
+use octant_data::error::{Result, refuse};
 use octant_data::{Array, Bounds, Frame, Points, Values, grouped};
 
-const BLOCK_BYTES: usize = 1 << 20;
 /// A chunk is always decoded from its start, so a file with longer chunks is read whole.
 const MAX_CHUNK_POINTS: usize = 1 << 22;
+const COLOUR_SURVEY_POINTS: usize = 1 << 20;
 
 type PieceTransform = Rc<dyn Fn(&mut Points)>;
 
-/// A LAS or LAZ file, from which any range of points can be read without the rest.
+/// Whether the file is LAS, LAZ or a list of tiles.
+pub fn is_scan(file: &File) -> Result<bool> {
+    let head = file.head(header::LENGTH_IN_1_2)?;
+    Ok(header::has_signature(&head) || tile_list::has_signature(&head))
+}
+
+/// Points of LAS or LAZ files, of which any range can be read without the rest.
 #[derive(Clone)]
 pub struct Pieces {
-    file: File,
-    header: LasHeader,
-    layout: LasRecordLayout,
-    compressed: Option<Rc<(LazDecoder, Vec<LazChunk>)>>,
-    pub frame: Frame,
+    set: Rc<TileSet>,
+    /// Each segment, with the numbers that its points have before thinning.
+    segments: Rc<[(Segment, Range<u64>)]>,
+    /// The region of the segments that are clipped.
+    region: Region,
+    /// One point in this many is kept.
+    step: usize,
     count: usize,
+    pub frame: Frame,
     has_8_bit_colours: bool,
     /// The changes that are applied, in order, to each piece after it is read.
     changes: Vec<PieceTransform>,
-    warnings: Vec<String>,
 }
 
 impl Pieces {
-    /// Reads the header and the table of chunks, and no points. `None` unless the file is LAS, or LAZ in chunks.
+    /// All the points of a file. This reads the headers and the tables of chunks, and no points. `None` unless the file
+    /// is LAS, LAZ in chunks, or a list of such tiles.
     pub fn open(file: &File, folder: &dyn Folder) -> Result<Option<Pieces>> {
-        if !header::has_signature(&file.head(header::LENGTH_IN_1_2)?) {
+        if !is_scan(file)? {
             return Ok(None);
         }
-        let pieces = Pieces::new(file, folder)?;
-        Ok(pieces.chunks().iter().all(|chunk| chunk.points.len() <= MAX_CHUNK_POINTS).then_some(pieces))
+        let set = Rc::new(TileSet::open(file, folder, &Options::default())?);
+        let mut segments = Vec::new();
+        for tile in 0..set.tiles.len() {
+            segments.extend(segments_of(&set, tile)?);
+        }
+        Ok(Some(Self::of_segments(&set, segments, &Region::default(), None)?).filter(Self::has_short_chunks))
     }
 
-    pub(super) fn new(file: &File, folder: &dyn Folder) -> Result<Self> {
-        let header = LasHeader::read(file)?;
-        let mut warnings = header.warnings.clone();
-        let layout = LasRecordLayout::of(&header.metadata, &mut warnings)?;
-        let frame = match &header.metadata.frame {
-            own if own.georeference().is_some() => own.clone(),
-            own => {
-                let beside = sidecar::read_prj(file, folder, &mut warnings)?;
-                if beside.crs.is_some() {
-                    Frame { z_unit: beside.z_unit.or(own.z_unit), ..beside }
-                } else {
-                    own.clone()
-                }
-            }
-        };
-        if !header.is_compressed {
-            let available = header.points.end - header.points.start;
-            let claimed = product(&[header.count, header.record_length as u64]);
-            let place = format!("byte {}: {} points", header.points.start, grouped(header.count));
-            claimed.and_then(|claimed| Available::Plain(available).check(claimed)).at(place)?;
-            let uncounted = available / header.record_length as u64 - header.count;
-            if uncounted > 0 {
-                let [count, uncounted] = [header.count, uncounted].map(grouped);
-                warnings.push(format!(
-                    "the header counts {count} points, and data the size of {uncounted} more is left out; \
-                     if those are points, mend the header with lasinfo -repair"
-                ));
+    /// The points of these segments, thinned to at most `budget`. The clipped segments are read to count their points.
+    pub(super) fn of_segments(
+        set: &Rc<TileSet>,
+        segments: Vec<Segment>,
+        region: &Region,
+        budget: Option<u64>,
+    ) -> Result<Self> {
+        let clipped = segments.iter().filter(|segment| segment.is_clipped);
+        let reads: Vec<_> =
+            clipped.map(|segment| SegmentRead { segment, wanted: 0..segment.stored, step: 1 }).collect();
+        let mut clipped_counts = Vec::new();
+        read_segments(set, region, &reads, &mut |records| {
+            clipped_counts.push(records.len() / set.layout.record_length);
+            Ok(())
+        })?;
+        let mut clipped_counts = clipped_counts.into_iter();
+        let mut total = 0;
+        let mut numbered = Vec::new();
+        for segment in segments {
+            let count = if segment.is_clipped { clipped_counts.next().unwrap_or(0) } else { segment.stored } as u64;
+            if count > 0 {
+                numbered.push((segment, total..total + count));
+                total += count;
             }
         }
-        let Ok(count) = usize::try_from(header.count) else {
-            refuse!("header: {} points are more than can be read here", grouped(header.count));
-        };
-        let compressed = match header.is_compressed {
-            true => {
-                let decoder = LazDecoder::new(&header)?;
-                let chunks = decoder.chunks(file, &header)?;
-                Some(Rc::new((decoder, chunks)))
-            }
-            false => None,
+        let step = budget.map_or(1, |budget| total.div_ceil(budget.max(1)).max(1));
+        let (Ok(count), Ok(step)) = (usize::try_from(total.div_ceil(step)), usize::try_from(step)) else {
+            refuse!("header: {} points are more than can be read here", grouped(total));
         };
         Ok(Self {
-            file: file.clone(),
-            header,
-            layout,
-            compressed,
-            frame,
+            set: set.clone(),
+            segments: numbered.into(),
+            region: region.clone(),
+            step,
             count,
+            frame: set.frame.clone(),
             has_8_bit_colours: false,
             changes: Vec::new(),
-            warnings,
         })
     }
 
-    /// The same file, with a change to each piece that is read.
+    /// The same points, with a change to each piece that is read.
     pub fn changed(&self, change: impl Fn(&mut Points) + 'static) -> Self {
         let mut changed = self.clone();
         changed.changes.push(Rc::new(change));
@@ -114,34 +114,50 @@ impl Pieces {
         self.count
     }
 
+    /// One point in this many is kept.
+    pub(super) fn step(&self) -> usize {
+        self.step
+    }
+
     /// What was guessed or left out.
     pub fn warnings(&self) -> &[String] {
-        &self.warnings
+        &self.set.warnings
     }
 
     pub fn is_compressed(&self) -> bool {
-        self.compressed.is_some()
+        self.set.tiles.iter().any(|tile| tile.decoder.is_some())
     }
 
-    /// The bounds that the header states, before any change. They may be wrong.
+    /// Whether a short range is much quicker to read than all the points.
+    pub fn has_short_chunks(&self) -> bool {
+        self.segments.iter().all(|(segment, _)| segment.stored <= MAX_CHUNK_POINTS)
+    }
+
+    /// Whether points had to be read to count those in a region, which makes opening slow.
+    pub fn is_clipped(&self) -> bool {
+        !self.region.is_everywhere()
+    }
+
+    /// The bounds that the headers state for all the points of the files, before any change. They may be wrong.
     pub fn stated_bounds(&self) -> Option<Bounds> {
-        self.header.stated_bounds()
+        self.set.stated_bounds()
     }
 
     /// The number of bytes that [`Self::records`] gives for each point.
     pub fn record_length(&self) -> usize {
-        self.header.record_length
+        self.set.layout.record_length
     }
 
     /// Divides all the points into consecutive ranges of about `points_each`, which end on the borders of chunks.
     pub fn split(&self, points_each: usize) -> Vec<Range<usize>> {
-        let chunks = self.chunks();
+        let step = self.step as u64;
         let mut ranges = Vec::new();
         let mut start = 0;
         while start < self.count {
             let wanted = self.count.min(start.saturating_add(points_each.max(1)));
-            let last = chunks.get(chunks.partition_point(|chunk| chunk.points.end < wanted));
-            let end = last.map_or(wanted, |chunk| chunk.points.end);
+            let (segment, points) = &self.segments[self.segment_of((wanted as u64 - 1) * step)];
+            let is_chunk = self.set.tiles[segment.tile].decoder.is_some();
+            let end = if is_chunk { points.end.div_ceil(step) as usize } else { wanted };
             ranges.push(start..end);
             start = end;
         }
@@ -152,15 +168,14 @@ impl Pieces {
     /// unless [`Self::with_colour_depth`] has found that they use only 8.
     pub fn piece(&self, range: Range<usize>) -> Result<Points> {
         let count = range.len();
-        let mut points = self.no_points();
+        let mut points = self.set.layout.empty_columns(&self.set.tiles);
         self.visit_records(range, &mut |records| {
             let done = points.position.len();
             let more = records.len() / self.record_length();
             if points.position.capacity() - done < more {
                 make_room(&mut points, self.next_room(count, done, more))?;
             }
-            self.add_columns(records, &mut points);
-            Ok(())
+            self.set.layout.add_rows(&self.set.tiles, records, &mut points)
         })?;
         self.finish(points)
     }
@@ -174,7 +189,8 @@ impl Pieces {
         Ok(points)
     }
 
-    /// The uncompressed records of a range, which are several times smaller than its decoded points.
+    /// The uncompressed records of a range, which are smaller than its decoded points. They are LAS's own records,
+    /// unless the tiles differ in their fields, scale or offset.
     pub fn records(&self, range: Range<usize>) -> Result<Vec<u8>> {
         let count = range.len();
         let length = self.record_length();
@@ -192,19 +208,25 @@ impl Pieces {
 
     /// The points of whole records from [`Self::records`], as [`Self::piece`] gives them.
     pub fn decode(&self, records: &[u8]) -> Result<Points> {
-        let mut points = self.no_points();
-        make_room(&mut points, records.len() / self.record_length())?;
-        self.add_columns(records, &mut points);
+        self.decode_runs(&[records])
+    }
+
+    pub(super) fn decode_runs(&self, runs: &[&[u8]]) -> Result<Points> {
+        let mut points = self.set.layout.empty_columns(&self.set.tiles);
+        make_room(&mut points, runs.iter().map(|records| records.len() / self.record_length()).sum())?;
+        runs.iter().try_for_each(|records| self.set.layout.add_rows(&self.set.tiles, records, &mut points))?;
         self.finish(points)
     }
 
     /// The same points, with colours of the bit depth that [`Self::whole`] finds. This reads until it meets a colour
     /// above 255, so colours of 8 bits cost a pass over the file.
     pub fn with_colour_depth(&self) -> Result<Self> {
-        let Some(red) = layout::colours_start(self.header.format) else { return Ok(self.clone()) };
-        let is_wide = |record: &[u8]| number_at::<[u16; 3]>(record, red).iter().any(|&value| value > 255);
-        for range in self.split(BLOCK_BYTES) {
-            if self.records(range)?.chunks_exact(self.record_length()).any(is_wide) {
+        if !self.has_colours() || self.has_8_bit_colours {
+            return Ok(self.clone());
+        }
+        let unchanged = Self { changes: Vec::new(), ..self.clone() };
+        for range in self.split(COLOUR_SURVEY_POINTS) {
+            if !self.may_have_8_bit_colours(&unchanged.piece(range)?) {
                 return Ok(self.clone());
             }
         }
@@ -219,15 +241,14 @@ impl Pieces {
         Ok(())
     }
 
+    fn has_colours(&self) -> bool {
+        layout::colours_start(header::point_format(&self.set.layout.metadata.header)).is_some()
+    }
+
     fn may_have_8_bit_colours(&self, some: &Points) -> bool {
         let is_narrow =
             |array: &Array| matches!(&array.values, Values::U16(all) if all.iter().all(|&value| value < 256));
-        let has_colours = layout::colours_start(self.header.format).is_some();
-        has_colours && some.attributes.iter().filter(|array| is_colour(array)).all(is_narrow)
-    }
-
-    fn chunks(&self) -> &[LazChunk] {
-        self.compressed.as_ref().map_or(&[], |compressed| &compressed.1)
+        self.has_colours() && some.attributes.iter().filter(|array| is_colour(array)).all(is_narrow)
     }
 
     /// For how many more points to make room. The size of compressed data does not bound the count that its header
@@ -237,77 +258,54 @@ impl Pieces {
         trusted.min(count - done)
     }
 
-    /// Passes the records of a range to `visit` in order, in batches.
-    fn visit_records(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    /// The index of the segment that holds the point with this number before thinning.
+    fn segment_of(&self, point: u64) -> usize {
+        self.segments.partition_point(|(_, points)| points.end <= point)
+    }
+
+    /// Passes the records of a range to `visit` in order, one segment at a time.
+    pub(super) fn visit_records(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
         if range.start > range.end || range.end > self.count {
             refuse!("points {} to {} are not among the file's {}", range.start, range.end, self.count);
         }
         if range.is_empty() {
             return Ok(());
         }
-        let length = self.record_length();
-        let Some((decoder, chunks)) = self.compressed.as_deref() else {
-            let step = BLOCK_BYTES / length;
-            let mut buffer = Vec::new();
-            for start in range.clone().step_by(step) {
-                buffer.resize(step.min(range.end - start) * length, 0);
-                let offset = self.header.points.start + start as u64 * length as u64;
-                self.file.content.read_at(offset, &mut buffer).map_err(read_error)?;
-                visit(&buffer)?;
-            }
-            return Ok(());
-        };
-        let first = chunks.partition_point(|chunk| chunk.points.end <= range.start);
-        let end = chunks.partition_point(|chunk| chunk.points.start < range.end);
-        let mut jobs = chunks[first..end]
-            .iter()
-            .map(|chunk| self.file.window(chunk.bytes.clone()).head(usize::MAX).map(|bytes| (chunk, bytes)));
-        let decompress = |(chunk, bytes): (&LazChunk, Vec<u8>)| {
-            let wanted =
-                range.start.saturating_sub(chunk.points.start)..range.end.min(chunk.points.end) - chunk.points.start;
-            decoder.decompress(&bytes, wanted).at(format!("byte {}", chunk.bytes.start))
-        };
-        map_in_order(&mut jobs, &decompress, &mut |records| visit(&records))
-    }
-
-    fn no_points(&self) -> Points {
-        Points {
-            attributes: self.layout.fields().map(RecordField::empty_values).collect(),
-            frame: self.frame.clone(),
-            lattice: Some(self.header.lattice),
-            las: Some(self.header.metadata.clone()),
-            ..Points::default()
-        }
-    }
-
-    fn add_columns(&self, records: &[u8], points: &mut Points) {
-        let length = self.header.record_length;
-        let lattice = self.header.lattice;
-        let place =
-            |record| DVec3::from(number_at::<[i32; 3]>(record, 0).map(f64::from)) * lattice.scale + lattice.offset;
-        for run in cached_runs(records, length) {
-            points.position.extend(run.chunks_exact(length).map(place));
-            for (field, array) in self.layout.fields().zip(&mut points.attributes) {
-                field.decode(run, length, &mut array.values);
+        let step = self.step as u64;
+        let first = range.start as u64 * step;
+        let last = (range.end as u64 - 1) * step;
+        let mut reads = Vec::new();
+        for (segment, points) in &self.segments[self.segment_of(first)..=self.segment_of(last)] {
+            let start = first.max(points.start).next_multiple_of(step);
+            let end = points.end.min(last + 1);
+            if start < end {
+                let wanted = (start - points.start) as usize..(end - points.start) as usize;
+                reads.push(SegmentRead { segment, wanted, step: self.step });
             }
         }
+        let mut found = 0;
+        read_segments(&self.set, &self.region, &reads, &mut |records| {
+            found += records.len() / self.record_length();
+            visit(records)
+        })?;
+        if found != range.len() {
+            refuse!("the file changed while it was open");
+        }
+        Ok(())
     }
 
     fn finish(&self, mut points: Points) -> Result<Points> {
-        for (extra, array) in self.layout.extras.iter().zip(&mut points.attributes[self.layout.standard.len()..]) {
-            extra.decode(array)?;
-        }
+        let layout = &self.set.layout;
+        layout.finish_columns(&self.set.tiles, &mut points)?;
+        points.frame = self.frame.clone();
+        points.lattice = Some(layout.lattice);
+        points.las = Some(layout.metadata.clone());
         if self.has_8_bit_colours {
             narrow_colours(&mut points)?;
         }
         self.changes.iter().for_each(|change| change(&mut points));
         Ok(points)
     }
-}
-
-fn make_room(points: &mut Points, more: usize) -> Result<()> {
-    reserve(&mut points.position, more as u64)?;
-    points.attributes.iter_mut().try_for_each(|array| reserve_items(array, more as u64))
 }
 
 fn narrow_colours(points: &mut Points) -> Result<()> {

@@ -9,11 +9,12 @@ use octant_data::{Crs, Frame, GeoKeys, LasRecord};
 pub type VlrKey = (&'static str, u16);
 
 pub const EXTRA_BYTES: VlrKey = ("LASF_Spec", 4);
+pub const COPC_INFO: VlrKey = ("copc", 1);
 pub const LASZIP: VlrKey = ("laszip encoded", 22204);
 /// Records that are dropped on saving: spatial indexes and waveform samples, which refer to offsets in the file, and
 /// records marked as superseded.
 pub const STALE_ON_SAVING: [VlrKey; 5] =
-    [("copc", 1), ("copc", 1000), ("LAStools", 30), ("LASF_Spec", 65535), ("LASF_Spec", 7)];
+    [COPC_INFO, ("copc", 1000), ("LAStools", 30), ("LASF_Spec", 65535), ("LASF_Spec", 7)];
 
 /// The contents of the records that are interpreted.
 pub type VlrContents = HashMap<VlrKey, Vec<u8>>;
