@@ -139,7 +139,7 @@ async fn classify(app: App, files: &[(String, Blob)], job: &Job) -> Result<(Drop
     let (Ok(computed), [origin]) = (computed, &contents.origins[..]) else { return Ok((contents, false)) };
     let spec = SourceSpec::of(origin.clone());
     engine.add_source(&spec, computed);
-    app.worker.rename(provisional, spec);
+    app.worker.rename(engine.within_budget(&provisional), engine.within_budget(&spec));
     Ok((contents, true))
 }
 
