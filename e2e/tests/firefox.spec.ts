@@ -44,8 +44,14 @@ test("Firefox reads a field, traces exact circles in it, and draws them", async 
     // Half a turn takes each seed to the opposite side of the axis.
     const ends = positions.filter((_, at) => Math.floor(at / 3) % 51 === 50);
     expect(ends).toEqual([-0.5, 0, 0.5, 0, 0.25, 0.2].map((wanted): unknown => expect.closeTo(wanted, 5)));
-    const shot = PNG.sync.read(Buffer.from(await page.screenshot({ path: testInfo.outputPath("circles.png") as `${string}.png` })));
+    const shot = PNG.sync.read(Buffer.from(await page.screenshot({ path: testInfo.outputPath("circles.png") })));
     expect(share(shot, (r, g, b) => Math.min(r, b) > g + 80)).toBeGreaterThan(0.001);
+    // The EPSG registry is fetched by synchronous requests, which browsers treat differently.
+    const { sources } = await page.evaluate(async () => {
+      await window.octant.load({ version: 1, sources: [{ id: "far", name: "far.csv", text: "x,y,z\n7e5,6e5,1\n", read: { crs: "EPSG:2236" } }] });
+      return window.octant.summary();
+    });
+    expect(sources.far).toMatchObject({ unit: "US survey foot" });
     expect(await page.$$eval("[role=alert]", (alerts) => alerts.map((alert) => alert.textContent))).toEqual([]);
     expect(errors).toEqual([]);
   } finally {

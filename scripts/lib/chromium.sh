@@ -5,19 +5,8 @@
 CHROMIUM_LIBRARIES="libasound2 libatk-bridge2.0-0 libcairo2 libcups2 libgbm1 libnss3 libpango-1.0-0
     libxcomposite1 libxdamage1 libxfixes3 libxkbcommon0 libxrandr2"
 
-# Takes the first candidate that starts, which a snap stub or a browser short of a library does not.
 use_chromium() {
-    local candidate
-    for candidate in "$@"; do
-        if "$candidate" --version >/dev/null 2>&1; then
-            OCTANT_CHROMIUM=$(command -v "$candidate")
-            # The tests run in another folder.
-            case $OCTANT_CHROMIUM in /*) ;; *) OCTANT_CHROMIUM="$PWD/$OCTANT_CHROMIUM" ;; esac
-            export OCTANT_CHROMIUM
-            return 0
-        fi
-    done
-    return 1
+    use_program OCTANT_CHROMIUM "$@"
 }
 
 use_installed_chromium() {

@@ -1,19 +1,8 @@
 # shellcheck shell=bash
 # A stock Firefox for the browser tests, named in OCTANT_FIREFOX.
 
-# Takes the first candidate that starts, which a snap stub or a browser short of a library does not.
 use_firefox() {
-    local candidate
-    for candidate in "$@"; do
-        if "$candidate" --version >/dev/null 2>&1; then
-            OCTANT_FIREFOX=$(command -v "$candidate")
-            # The tests run in another folder.
-            case $OCTANT_FIREFOX in /*) ;; *) OCTANT_FIREFOX="$PWD/$OCTANT_FIREFOX" ;; esac
-            export OCTANT_FIREFOX
-            return 0
-        fi
-    done
-    return 1
+    use_program OCTANT_FIREFOX "$@"
 }
 
 use_installed_firefox() {
