@@ -9,6 +9,7 @@ use super::app::{App, Change};
 use super::dialog::{Dialog, IncomingFile};
 use super::folders;
 use super::placing::{self, PASTED_TABLE_NAME};
+use super::preview;
 use super::report::Report;
 use super::warm_up::PipelineUse;
 use super::worker::{Attachment, DropContents, blob_from_bytes};
@@ -132,7 +133,11 @@ async fn classify(app: App, files: &[(String, Blob)], job: &Job) -> Result<(Drop
     let engine = app.runner.engine()?;
     let provisional = app.worker.provisional_spec(base_name(path), blob.clone())?;
     app.stage.compile_ahead(PipelineUse::Scan);
-    let (contents, computed) = join(classifying, engine.source(&provisional, job)).await;
+    let reading = async {
+        let scan = engine.source(&provisional, job).await?;
+        preview::show_whole(app, &scan).await.map(|()| scan)
+    };
+    let (contents, computed) = join(classifying, reading).await;
     let contents = contents?;
     job.progress("Reading", 1.0)?;
     // A scan that failed is read again under its own spec, which reports the error.

@@ -55,6 +55,7 @@ pub struct Stage {
     /// The job of the full frame in progress. Any change cancels it.
     full_frame_job: RefCell<Job>,
     is_observing_size: Cell<bool>,
+    held_layout: Cell<Option<[[DVec2; 2]; 2]>>,
 }
 
 /// The canvas's surface and renderer on one GPU.
@@ -115,6 +116,7 @@ impl Stage {
             full_frame_viewpoint: Cell::default(),
             full_frame_job: RefCell::default(),
             is_observing_size: Cell::default(),
+            held_layout: Cell::default(),
         })
     }
 
@@ -137,7 +139,11 @@ impl Stage {
         self.screen.replace(Some(Rc::new(screen)));
         if !self.is_observing_size.replace(true) {
             let stage = self.clone();
-            let redraw = Closure::<dyn Fn()>::new(move || stage.redraw()).into_js_value();
+            let redraw = Closure::<dyn Fn()>::new(move || {
+                stage.held_layout.set(None);
+                stage.redraw();
+            })
+            .into_js_value();
             let observer = ResizeObserver::new(redraw.unchecked_ref()).map_err(js_error)?;
             observer.observe(&canvas);
             observer.observe(&clear_area);
@@ -170,19 +176,36 @@ impl Stage {
         !self.drawables.borrow().is_empty() && !self.is_previewing.get_untracked()
     }
 
-    /// Shows a part of a source that is still being read, until there are results to show.
+    /// Shows a source that is still being read, unless the view has results or a preview of more points. The preview
+    /// ends when there are results, or else when the page is idle, as it is after a failure.
     pub fn show_preview(self: &Rc<Self>, drawable: Drawable) {
-        if !self.has_results() {
-            self.show(vec![drawable]);
+        let points = |drawable: &Drawable| match &drawable.item.resident {
+            Resident::Geometry(geometry) => geometry.vertex_count(),
+            Resident::Field(_) => 0,
+        };
+        if self.has_results() || self.drawables().iter().any(|shown| points(shown) > points(&drawable)) {
+            return;
+        }
+        self.drawables.replace(Rc::new([drawable]));
+        self.redraw();
+        if !self.is_previewing.get_untracked() {
             self.is_previewing.set(true);
+            let stage = self.clone();
+            leptos::task::spawn_local(async move {
+                stage.tasks.idle().await;
+                if stage.is_previewing.get_untracked() {
+                    stage.is_previewing.set(false);
+                    stage.show(Vec::new());
+                }
+            });
         }
     }
 
-    pub fn end_preview(self: &Rc<Self>) {
-        if self.is_previewing.get_untracked() {
-            self.is_previewing.set(false);
-            self.show(Vec::new());
-        }
+    /// While held, the canvas is taken to keep its place and size. Asking for them in a drag would make the browser lay
+    /// out the page several times in each frame.
+    pub fn hold_layout(&self, is_held: bool) {
+        self.held_layout.set(None);
+        self.held_layout.set(self.layout().ok().filter(|_| is_held));
     }
 
     /// Starts compiling the pipelines that this use is known to need.
@@ -212,7 +235,7 @@ impl Stage {
 
     /// The position of the canvas's top left corner in the window, in CSS pixels.
     pub fn origin(&self) -> DVec2 {
-        self.canvas.get_untracked().map_or(DVec2::ZERO, |canvas| corners(&canvas)[0])
+        self.layout().map_or(DVec2::ZERO, |[[origin, _], _]| origin)
     }
 
     /// Finds what is drawn at a position on the canvas, given in CSS pixels.
@@ -248,6 +271,12 @@ impl Stage {
         elements.ok_or_else(|| Error::other("the page has no canvas"))
     }
 
+    /// The corners of the canvas, and those of its clear area.
+    fn layout(&self) -> Result<[[DVec2; 2]; 2]> {
+        let measured = || self.elements().map(|(canvas, clear_area)| [corners(&canvas), corners(&clear_area)]);
+        self.held_layout.get().map_or_else(measured, Ok)
+    }
+
     fn current(&self) -> Option<(Rc<Screen>, Rc<[Drawable]>)> {
         Some((self.screen.borrow().clone()?, self.drawables.borrow().clone()))
     }
@@ -260,13 +289,12 @@ impl Stage {
     }
 
     fn viewport(&self, screen: &Screen) -> Result<Viewport> {
-        let (canvas, clear_area) = self.elements()?;
-        let [origin, far_corner] = corners(&canvas);
+        let [[origin, far_corner], clear_area] = self.layout()?;
         let size = far_corner - origin;
         let scale = window().device_pixel_ratio().min(f64::from(screen.gpu.limits.texture_2d) / size.max_element());
         Ok(Viewport {
             size: (size * scale).round().max(DVec2::ONE),
-            clear: corners(&clear_area).map(|corner| (corner - origin) * scale),
+            clear: clear_area.map(|corner| (corner - origin) * scale),
             scale,
         })
     }

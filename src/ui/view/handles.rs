@@ -123,6 +123,7 @@ fn handle(app: App, guide: Memo<Guide>, index: usize) -> AnyView {
     };
     let on_down = move |event: PointerEvent| {
         capture_pointer(&event);
+        app.stage.hold_layout(true);
         drag.set_value(
             handle.get_untracked().and_then(|handle| Drag::start(app, handle, pointer_position(app, &event))),
         );
@@ -134,6 +135,7 @@ fn handle(app: App, guide: Memo<Guide>, index: usize) -> AnyView {
     };
     let on_up = move |_| {
         drag.set_value(None);
+        app.stage.hold_layout(false);
         app.end_drag();
     };
     let on_key = move |event: KeyboardEvent| {

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use futures::future::LocalBoxFuture;
+use futures::future::{LocalBoxFuture, join};
 use glam::DVec3;
 use web_sys::Blob;
 
@@ -24,7 +24,8 @@ use octant_gpu::Job;
 /// Every request carries the surveys, so only the latest are kept.
 const MAX_SURVEYS: usize = 32;
 
-type PreviewListener = Box<dyn Fn(Vec<DVec3>)>;
+/// Receives a number that stands for the scan, and some of its points.
+type PreviewListener = Box<dyn Fn(u64, Vec<DVec3>)>;
 
 pub struct Client {
     main: Rc<Connection>,
@@ -138,19 +139,30 @@ impl Client {
                 let rows = task.rows.clone();
                 let call = self.call_pool(rows.start, WorkerRequest::Survey(request.clone(), task));
                 let mut piece = answer!(call, Survey)?;
-                if let (PieceSurvey::First { preview, .. }, Some(listener)) = (&mut piece, &*self.on_preview.borrow()) {
-                    listener(std::mem::take(preview));
+                if let PieceSurvey::First { preview, .. } = &mut piece {
+                    self.preview(request, std::mem::take(preview));
                 }
                 surveyed.update(|done| done + rows.len());
                 job.progress("Reading", surveyed.get() as f64 / count as f64)?;
                 Ok(piece)
             })
         };
-        let survey = SourceSurvey::gather(pieces_of(count), true, &run).await?;
+        let glimpse = async {
+            // If this fails, the survey fails too, and says why.
+            let positions = async { ask!(self, WorkerRequest::Glimpse(request.spec.clone()), &job.silent(), Glimpse) };
+            self.preview(request, positions.await.unwrap_or_default());
+        };
+        let survey = join(glimpse, SourceSurvey::gather(pieces_of(count), true, &run)).await.1?;
         let mut surveys = self.surveys.borrow_mut();
         surveys.insert(0, (request.key(), survey));
         surveys.truncate(MAX_SURVEYS);
         Ok(())
+    }
+
+    fn preview(&self, request: &LoadRequest, positions: Vec<DVec3>) {
+        if let (Some(listener), None) = (&*self.on_preview.borrow(), &request.conversion) {
+            listener(request.key(), positions);
+        }
     }
 
     /// Cancels the pending requests.

@@ -10,7 +10,7 @@ use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{MessageEvent, Worker};
 
-use super::protocol::{Blobs, Envelope, WorkerEvent, WorkerResponse, decode, encode};
+use super::protocol::{Blobs, Envelope, WorkerEvent, WorkerResponse, decode_event, encode};
 use crate::ui::browser::{WorkerTask, js_error, start_worker};
 use crate::ui::notices::Notices;
 use octant_data::error::{Error, Result};
@@ -120,7 +120,7 @@ impl Connection {
     }
 
     fn receive(&self, message: &JsValue) {
-        let (id, event, blobs) = decode(message);
+        let (id, event, blobs) = decode_event(message);
         match event.unwrap_or_else(|_| WorkerEvent::Finished(Err(version_mismatch()))) {
             WorkerEvent::Ready => {
                 if let Some(running) = &mut *self.running.borrow_mut() {

@@ -1,6 +1,6 @@
 //! The messages between the page and its worker.
 //!
-//! A message is `{ id, body, blobs }`. The body is postcard bytes, which are transferred. The blobs are the files that
+//! A message is `{ id, body, blobs }`, and a portion's bytes are in `portion`. The body is postcard bytes. Both are transferred. The blobs are the files that
 //! the body refers to, and are only handles. Each request carries every file, so the worker can be terminated at any
 //! time without loss.
 //!
@@ -11,14 +11,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use glam::UVec2;
-use js_sys::{Array, Uint8Array};
+use glam::{DVec3, UVec2};
+use js_sys::{Array, Reflect, Uint8Array};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::Blob;
 
-use crate::ui::browser::{object, property};
+use crate::ui::browser::{js_error, object, property};
 use octant_data::error::{Error, Result};
 use octant_data::{Dataset, Kind, bulk};
 use octant_engine::analysis::Verdict;
@@ -53,6 +53,8 @@ pub enum WorkerRequest {
     },
     /// Asks for the number of points in a source, if it is a scan that stays in its file.
     ScanSize(SourceSpec),
+    /// Asks for a few points from all over such a scan.
+    Glimpse(SourceSpec),
     Survey(LoadRequest, SurveyTask),
     /// Looks for the companions of an open source among dropped files, which are passed as for `Classify`.
     Attach(Origin, Vec<String>),
@@ -97,7 +99,9 @@ pub enum WorkerResponse {
     Survey(PieceSurvey),
     Attached(Attachment),
     SourceInfo(SourceInfo),
-    Portion(#[serde(with = "bulk")] Vec<u8>),
+    /// The bytes travel beside the body, which saves copying them twice on each side.
+    Portion(#[serde(skip)] Vec<u8>),
+    Glimpse(#[serde(with = "bulk")] Vec<DVec3>),
     Shown(Rc<Dataset>),
     Nodes(NodeChoice),
     /// Each format's name and extension.
@@ -153,8 +157,31 @@ pub fn encode(id: u32, body: &impl Serialize, blobs: &Blobs) -> Result<(JsValue,
 }
 
 pub fn decode<T: DeserializeOwned>(message: &JsValue) -> (u32, Result<T>, Blobs) {
-    let body = postcard::from_bytes(&Uint8Array::new(&property(message, "body")).to_vec()).map_err(Error::other);
+    let body = postcard::from_bytes(&bytes_in(message, "body")).map_err(Error::other);
     let pairs = Array::from(&property(message, "blobs")).to_vec().into_iter().map(JsCast::unchecked_into::<Array>);
     let blobs = pairs.filter_map(|pair| Some((pair.get(0).as_string()?, pair.get(1).dyn_into().ok()?))).collect();
     (property(message, "id").as_f64().unwrap_or(0.0) as u32, body, blobs)
+}
+
+/// Like `encode`, for an event of the worker.
+pub fn encode_event(id: u32, event: &WorkerEvent, blobs: &Blobs) -> Result<(JsValue, Array)> {
+    let (message, transfer) = encode(id, event, blobs)?;
+    if let WorkerEvent::Finished(Ok(WorkerResponse::Portion(bytes))) = event {
+        let bytes = Uint8Array::from(&bytes[..]);
+        transfer.push(&bytes.buffer());
+        Reflect::set(&message, &"portion".into(), &bytes).map_err(js_error)?;
+    }
+    Ok((message, transfer))
+}
+
+pub fn decode_event(message: &JsValue) -> (u32, Result<WorkerEvent>, Blobs) {
+    let (id, mut event, blobs) = decode(message);
+    if let Ok(WorkerEvent::Finished(Ok(WorkerResponse::Portion(bytes)))) = &mut event {
+        *bytes = bytes_in(message, "portion");
+    }
+    (id, event, blobs)
+}
+
+fn bytes_in(message: &JsValue, name: &str) -> Vec<u8> {
+    property(message, name).dyn_into::<Uint8Array>().map(|bytes| bytes.to_vec()).unwrap_or_default()
 }

@@ -17,7 +17,7 @@ use super::blobs::{BlobStore, blob_from_bytes};
 use super::classify::classify;
 use super::fetch::fetch;
 use super::hash::sha256_of_whole;
-use super::protocol::{Blobs, Envelope, SaveRequest, WorkerEvent, WorkerRequest, WorkerResponse, decode, encode};
+use super::protocol::{Blobs, Envelope, SaveRequest, WorkerEvent, WorkerRequest, WorkerResponse, decode, encode_event};
 use super::ranges;
 use crate::ui::browser::report_panics;
 use octant_data::error::{Error, Result};
@@ -36,7 +36,7 @@ fn scope() -> DedicatedWorkerGlobalScope {
 }
 
 fn post(event: &WorkerEvent, blobs: &Blobs) {
-    if let Ok((message, transfer)) = encode(CURRENT_REQUEST.get(), event, blobs) {
+    if let Ok((message, transfer)) = encode_event(CURRENT_REQUEST.get(), event, blobs) {
         scope().post_message_with_transfer(&message, &transfer).ok();
     }
 }
@@ -125,6 +125,7 @@ async fn run(loader: &Loader<BlobStore>, request: WorkerRequest, new_blobs: &mut
         WorkerRequest::NodesInView(spec, viewpoint, budget) => {
             WorkerResponse::Nodes(loader.nodes_in_view(&spec, &viewpoint, budget)?)
         }
+        WorkerRequest::Glimpse(spec) => WorkerResponse::Glimpse(loader.glimpse(&spec)?),
         WorkerRequest::Survey(request, task) => WorkerResponse::Survey(loader.survey(&request, task)?),
         WorkerRequest::Attach(origin, names) => {
             WorkerResponse::Attached(attach(&loader.store, &origin, &names, new_blobs)?)

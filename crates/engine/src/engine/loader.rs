@@ -169,6 +169,20 @@ impl<S: Store> Loader<S> {
         Ok(if let LoadedSource::Points(pieces) = self.hold(spec)?.data { Some(pieces.count()) } else { None })
     }
 
+    /// A few points from all over such a scan, which take far less time to read than one piece of it.
+    pub fn glimpse(&self, spec: &SourceSpec) -> Result<Vec<DVec3>> {
+        const RUNS: usize = 48;
+        const RUN_LENGTH: usize = 400;
+        let LoadedSource::Points(pieces) = self.hold(spec)?.data else { return Ok(Vec::new()) };
+        let mut positions = Vec::new();
+        for rows in pieces.split(pieces.count() / RUNS) {
+            let mut points = pieces.piece(rows.start..rows.end.min(rows.start + RUN_LENGTH))?;
+            points.hide_withheld();
+            positions.append(&mut points.position);
+        }
+        Ok(positions)
+    }
+
     /// Does one task of the survey of such a scan.
     pub fn survey(&self, request: &LoadRequest, task: SurveyTask) -> Result<PieceSurvey> {
         let stored = self.hold(&request.spec)?.data;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::examples::GALLERY;
-use crate::render::{Camera, Coverage, Detail, Picture, Renderer, Theme, ViewOptions, Viewport};
+use crate::render::{Camera, Coverage, Detail, Drawable, Picture, Renderer, Theme, ViewOptions, Viewport};
 use crate::scene::{FileRef, Section, Store};
 use octant_data::settings::Declared;
 use octant_formats::File;
@@ -416,5 +416,50 @@ fn surface_cells_serve_as_a_mesh_and_polydata_with_vectors_as_a_field() {
             assert!((fact(&evaluation, &scene, "gap", "mean").as_f64().unwrap() - 2.0).abs() < 1e-6);
             assert_eq!(fact(&evaluation, &scene, "lines", "lines"), 3);
         }
+    });
+}
+
+#[test]
+fn undo_finds_earlier_results_until_their_source_is_removed() {
+    on(Limits::DEFAULT, async |gpu| {
+        let mut engine = engine(gpu);
+        engine.keeps_results_for_undo = true;
+        let job = Job::default();
+        let cut = async |scene: &Scene, quality| {
+            Rc::downgrade(engine.evaluate(scene, &job, quality).await.computed("cut").unwrap())
+        };
+        let moved = |height: f64| {
+            let mut scene = chain();
+            set(&mut scene, Section::Params("cut".into()), "centre", json!([0, 0, height]));
+            scene
+        };
+        let first = cut(&chain(), Quality::Full).await;
+        let in_drag = cut(&moved(0.15), Quality::Draft).await;
+        let second = cut(&moved(0.2), Quality::Full).await;
+        assert!(in_drag.upgrade().is_none());
+        assert!(cut(&chain(), Quality::Full).await.ptr_eq(&first));
+        assert!(cut(&moved(0.2), Quality::Full).await.ptr_eq(&second));
+        engine.evaluate(&Scene::default(), &job, Quality::Full).await;
+        assert!(first.upgrade().is_none() && second.upgrade().is_none());
+    });
+}
+
+#[test]
+fn colours_keep_their_range_during_a_drag() {
+    on(Limits::DEFAULT, async |gpu| {
+        let engine = engine(gpu.clone());
+        let job = Job::default();
+        let drawn = async |scene: &Scene, earlier: &[Drawable]| {
+            let evaluation = engine.evaluate(scene, &job, Quality::Full).await;
+            evaluation.drawables_like(earlier, scene, &gpu, &job).await.unwrap()
+        };
+        let range = |drawables: &[Drawable]| {
+            drawables.iter().find(|drawable| drawable.item.id == "arrows").unwrap().automatic()["range"].clone()
+        };
+        let mut scene = chain();
+        let before = drawn(&scene, &[]).await;
+        set(&mut scene, Section::Params("arrows".into()), "across", json!(3));
+        assert_eq!(range(&drawn(&scene, &before).await), range(&before));
+        assert_ne!(range(&drawn(&scene, &[]).await), range(&before));
     });
 }

@@ -108,3 +108,56 @@ impl SourceSurvey {
         Ok(Self { spread: whole.finish(all_bulk, all_outskirts), values: all_values.unwrap_or_default() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+    use std::rc::Rc;
+
+    use futures::future::lazy;
+
+    use super::super::{Body, KeptPieces, Packer, Portion, ScanAids};
+    use super::*;
+    use crate::spatial::Vertex;
+    use octant_data::random::Random;
+    use octant_data::{Array, Dataset, Points, Values};
+    use octant_formats::{EmptyFolder, File, LoadedSource, Pieces, Writer};
+
+    #[test]
+    fn pieces_that_are_surveyed_apart_give_the_bounds_ranges_and_vertices_of_the_whole() {
+        const COUNT: usize = 2 * ITEMS_PER_PORTION + 1000;
+        const STRAY: usize = ITEMS_PER_PORTION + 5;
+        let mut random = Random::seeded(3);
+        let corner = DVec3::new(5e5, 4e5, 100.0);
+        let mut position: Vec<DVec3> = (0..COUNT).map(|_| corner + (100.0 * random.point()).round()).collect();
+        let bulk = Bounds::around(position.iter().copied());
+        position[STRAY] = DVec3::ZERO;
+        let mut intensity = vec![9; COUNT];
+        intensity[COUNT - 1] = 40_000;
+        let attributes = vec![Array::new("intensity", 1, Values::U16(intensity))];
+        let points = Points { attributes, ..Points::new(position.clone()) };
+        let mut bytes = Cursor::new(Vec::new());
+        octant_formats::write(&Dataset::Points(points), Writer::for_name("a.las").unwrap(), &mut bytes).unwrap();
+        let pieces = Pieces::open(&File::from_bytes("a.las", bytes.into_inner()), &EmptyFolder).unwrap().unwrap();
+        let scan = LoadedSource::Points(Rc::new(pieces));
+
+        // There is room for the first piece alone, so the others are read again.
+        let kept = Rc::new(KeptPieces::with_room(60 * ITEMS_PER_PORTION));
+        let run =
+            |task| -> LocalBoxFuture<_> { Box::pin(lazy(|_| Packer::survey(scan.clone(), COUNT, kept.clone(), task))) };
+        let survey = pollster::block_on(SourceSurvey::gather(pieces_of(COUNT), true, &run)).unwrap();
+        let packer =
+            Packer::with_aids(&scan, COUNT, None, ScanAids { survey: Some(survey), kept: kept.clone() }).unwrap();
+        let Body::Geometry(outline) = &packer.outline.body else { panic!("not points") };
+        assert_eq!(outline.bulk, bulk);
+        assert_eq!(outline.bounds, Bounds::around(position.iter().copied()));
+        let intensity = outline.quantities.iter().find(|quantity| quantity.name == "intensity").unwrap();
+        assert_eq!(intensity.scale, octant_data::power_of_two_near(40_000.0));
+        for rows in [7..90, STRAY + 1..STRAY + 90] {
+            let packed = packer.pack(Portion::Vertices { part: 0, vertices: rows.clone() }).unwrap();
+            let vertices: Vec<Vertex> = bytemuck::pod_collect_to_vec(&packed);
+            let placed = vertices.iter().map(|vertex| outline.placement.transform_point3(vertex.position.as_dvec3()));
+            assert!(placed.zip(&position[rows]).all(|(placed, exact)| placed.distance(*exact) < 1e-4));
+        }
+    }
+}
