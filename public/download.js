@@ -2,6 +2,7 @@
 // gzipped because not every static host compresses WebAssembly.
 {
   const SILENCE_SECONDS = 30;
+  const SLICE_BYTES = 1 << 19;
 
   async function download(url) {
     const stop = new AbortController();
@@ -29,10 +30,25 @@
     }
   }
 
+  /** Streams a blob in small slices. Decompressing it in one piece would hold up the page for a tenth of a second. */
+  function inSlices(blob) {
+    let start = 0;
+    return new ReadableStream(
+      {
+        async pull(output) {
+          output.enqueue(await blob.slice(start, start + SLICE_BYTES).arrayBuffer());
+          start += SLICE_BYTES;
+          if (start >= blob.size) output.close();
+        },
+      },
+      { highWaterMark: 0 },
+    );
+  }
+
   self.fetchProgram = async (url) => {
     const gzipped = await download(url);
     try {
-      return await new Response(gzipped.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+      return await new Response(inSlices(gzipped).pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
     } catch {
       throw new Error("the download is damaged or was cut short");
     }

@@ -88,7 +88,8 @@ fn is_unit_or_amount(word: &[u8]) -> bool {
     word.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic()).all(|part| {
         let mut signs = part.iter().filter(|byte| !byte.is_ascii());
         let Some(&sign) = signs.next() else { return true };
-        let is_symbol = part.len() <= "km3".len() || part[0] == MICRO_SIGN;
+        let is_power = matches!(part, [_, b'm' | b't' | b'n', _] if !part[2].is_ascii());
+        let is_symbol = part.len() <= 2 || is_power || part[0] == MICRO_SIGN;
         (0xa0..=0xbf).contains(&sign) && is_symbol && signs.next().is_none()
     })
 }
@@ -242,6 +243,7 @@ mod tests {
             (WINDOWS_1251, "Камера у входа"),
             (WINDOWS_1253, "Κάμερα εισόδου"),
             (WINDOWS_1250, "Łeba"),
+            (WINDOWS_1250, "Łuk"),
             (GBK, "北京"),
             (WINDOWS_1250, "Łódź, wejście główne, Świętokrzyska"),
         ];

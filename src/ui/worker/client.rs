@@ -148,6 +148,10 @@ impl Client {
             })
         };
         let glimpse = async {
+            // From a URL, each run of points would cost a request of its own.
+            if request.spec.origin.files().iter().any(|file| matches!(file.place, Place::Url(_))) {
+                return;
+            }
             // If this fails, the survey fails too, and says why.
             let positions = async { ask!(self, WorkerRequest::Glimpse(request.spec.clone()), &job.silent(), Glimpse) };
             self.preview(request, positions.await.unwrap_or_default());

@@ -20,8 +20,10 @@ impl ResidentField {
             job.progress("Reading the cells", 0.0)?;
             let mut cells = LinearCells::of(&field)?;
             drop(field);
+            gpu.yield_to_page().await?;
             let frame = cells.frame;
             let channels = cells.channels();
+            gpu.yield_to_page().await?;
             let point_arrays = std::mem::take(&mut cells.values.point_arrays);
             let feed = FieldPacker(LoadedSource::Whole(Rc::new(Dataset::Field(Field {
                 point_arrays,

@@ -55,6 +55,7 @@ impl Rooms {
         };
         walls.iter().for_each(|wall| rooms.rasterise(*wall));
 
+        gpu.yield_to_page().await?;
         let clearances = rooms.clearances();
         let is_core = |cell: usize| f64::from(clearances[cell]) > door / 2.0 / rooms.cell + 0.5;
         let cores: Vec<bool> = (0..count).map(is_core).collect();
@@ -71,6 +72,7 @@ impl Rooms {
         gpu.yield_to_page().await?;
         let labelled = (0..count).filter(|cell| cores[*cell]).collect();
         rooms.grow(labelled, |_| true);
+        gpu.yield_to_page().await?;
         rooms.is_indoors = rooms.indoors(has_door);
         rooms.label_all(&mut next, |_| true);
         gpu.yield_to_page().await?;
