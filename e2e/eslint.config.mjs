@@ -15,6 +15,8 @@ export default defineConfig(
       parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
     },
   },
+  // The benchmarks pass functions to the page, as the tests do.
+  { files: ["e2e/bench/*.mjs"], languageOptions: { globals: { window: "readonly" } } },
   { files: ["scripts/*.mjs"], languageOptions: { globals: globals.node } },
   {
     files: ["public/*.js"],
