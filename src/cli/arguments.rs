@@ -5,6 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use glam::UVec2;
 use serde_json::Value;
 
+use super::budget;
 use octant_data::settings::{Declared, Settings, Spec, Type};
 use octant_engine::analysis::{self, DynAnalysis, Input, Output};
 use octant_engine::bench;
@@ -30,10 +31,14 @@ pub fn command() -> Command {
             .args([
                 operand("IN", "A data file"),
                 operand("OUT", "").help(format!("The file to write: {}", io::endings(io::writers()))),
+                memory(),
             ])
             .args(read_flags()),
-        scene_command("run", "Compute a scene, and save each layer as .npz with a summary.json")
-            .args([out("DIR", "The folder to write to"), verify()]),
+        scene_command("run", "Compute a scene, and save each layer as .npz with a summary.json").args([
+            out("DIR", "The folder to write to"),
+            verify(),
+            memory(),
+        ]),
         scene_command("render", "Draw a scene as a PNG image, or its 2D view as an SVG figure")
             .arg(out("IMAGE", "The .png or .svg to write"))
             .args(image()),
@@ -109,6 +114,11 @@ fn verify() -> Arg {
     flag("verify", "Also check a sample of the result against the f64 reference")
 }
 
+fn memory() -> Arg {
+    let help = "The memory budget, such as 2GB. A larger scan is taken tile by tile [default: half of the machine's]";
+    option("memory", "SIZE", help).value_parser(budget::parse_size)
+}
+
 fn image() -> [Arg; 2] {
     let size = |text: &str| {
         let sides = text
@@ -148,6 +158,7 @@ fn analysis_command(analysis: &DynAnalysis) -> Command {
             out("FILE", "")
                 .help(format!("A picture of the result (.png), or the result: {}", io::endings(io::writers()))),
             verify(),
+            memory(),
         ])
         .args(analysis.outputs.iter().map(|output| extra_output(output).help(output.help)))
         .args(image())

@@ -12,7 +12,7 @@ use octant_data::error::{Error, Result, refuse};
 use octant_engine::scene::{FileRef, FilesByHash, Place, Scene, Store};
 use octant_formats::{File, sharing, tile_list};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Disk {
     /// The folder that relative paths start from.
     pub folder: PathBuf,

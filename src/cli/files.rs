@@ -7,8 +7,10 @@ use clap::ArgMatches;
 use serde_json::Value;
 
 use super::arguments::{READ, frame_options, given, text};
+use super::budget::Budget;
 use super::disk::Disk;
 use super::output::{print, remark, require_folder, save_dataset};
+use super::tiles::convert_in_pieces;
 use octant_data::error::{At, Result};
 use octant_data::settings::{Declared, normalise};
 use octant_data::{Dataset, Kind, short};
@@ -82,6 +84,9 @@ pub fn convert(matches: &ArgMatches) -> Result<()> {
     disk.inputs.check_outputs(&[out.to_owned()])?;
     let writer = Writer::for_name(text(matches, "OUT"))?;
     require_folder(out)?;
+    if convert_in_pieces(&source_spec(input, matches)?, &disk, Budget::of(matches), out, writer)? {
+        return Ok(());
+    }
     let dataset = read(input, matches, &disk)?;
     // An ambiguous table position would otherwise be reported on writing, although the fault lies in the input.
     if let Dataset::Table(table) = &dataset

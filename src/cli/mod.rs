@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bench;
+mod budget;
 mod device;
 mod disk;
 mod fetch;
@@ -14,8 +15,10 @@ mod output;
 mod progress;
 mod run;
 mod scenes;
+mod spool;
 mod staging;
 mod tile_folder;
+mod tiles;
 
 use std::process::ExitCode;
 

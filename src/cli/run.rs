@@ -38,8 +38,8 @@ impl SceneRun {
     }
 
     /// Like `compute`, for the scene that an analysis's flags describe.
-    pub async fn of_flags(scene: Scene, verify_all: bool, outputs: &[PathBuf]) -> Result<Self> {
-        Self::run(scene, SceneOrigin::Flags, Disk::default(), verify_all, outputs).await
+    pub async fn of_flags(scene: Scene, disk: Disk, verify_all: bool, outputs: &[PathBuf]) -> Result<Self> {
+        Self::run(scene, SceneOrigin::Flags, disk, verify_all, outputs).await
     }
 
     async fn run(scene: Scene, origin: SceneOrigin, disk: Disk, verify_all: bool, outputs: &[PathBuf]) -> Result<Self> {

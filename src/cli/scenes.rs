@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::ArgMatches;
 
 use super::arguments::{given, output_flag, text};
+use super::budget::Budget;
 use super::disk::Disk;
 use super::files::{at_path, input_spec};
 use super::guard::cannot_write;
 use super::output::{Outputs, print, remark, require_folder};
 use super::run::SceneRun;
+use super::tiles::{Request, Run};
 use octant_data::error::{Error, Result, refuse};
 use octant_engine::analysis::{DynAnalysis, Finding};
 use octant_engine::examples::GALLERY;
@@ -64,12 +66,18 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
     let folder = Path::new(text(matches, "out"));
     let mut planned: Vec<PathBuf> = scene.layers.iter().map(|layer| layer_path(folder, &layer.id)).collect();
     planned.push(folder.join(SUMMARY));
-    let run = SceneRun::compute(scene, disk, matches.get_flag("verify"), &planned).await?;
-    run.require_verified()?;
+    let verify_all = matches.get_flag("verify");
+    let writer = Writer::for_name("layer.npz")?;
+    let budget = Budget::of(matches);
+    let request = Request { scene: &scene, disk: &disk, budget, verify_all, outputs: &planned, writer: Some(writer) };
+    let run = request.run(SceneRun::compute(scene.clone(), disk.clone(), verify_all, &planned)).await?;
+    if let Run::Whole(run) = &run {
+        run.require_verified()?;
+    }
     let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
     let new_folders: Vec<&Path> = folder.ancestors().take_while(is_missing).collect();
     fs::create_dir_all(folder).map_err(|cause| cannot_write(folder, &cause))?;
-    let saved = save_layers(&run, folder).await;
+    let saved = save_layers(&run, Outputs::new(&disk.inputs), folder, writer).await;
     if saved.is_err() {
         for folder in new_folders {
             fs::remove_dir(folder).ok();
@@ -82,12 +90,22 @@ fn layer_path(folder: &Path, id: &str) -> PathBuf {
     folder.join(format!("{id}.npz"))
 }
 
-async fn save_layers(run: &SceneRun, folder: &Path) -> Result<()> {
-    let mut outputs = run.outputs();
-    for id in run.results.layer_ids() {
-        outputs.add_dataset(&layer_path(folder, id), &*run.dataset(id).await?, Writer::for_name("layer.npz")?)?;
-    }
-    outputs.add_bytes(&folder.join(SUMMARY), format!("{:#}\n", run.summary()).as_bytes())?;
+async fn save_layers(run: &Run, mut outputs: Outputs, folder: &Path, writer: &Writer) -> Result<()> {
+    let summary = match run {
+        Run::Whole(run) => {
+            for id in run.results.layer_ids() {
+                outputs.add_dataset(&layer_path(folder, id), &*run.dataset(id).await?, writer)?;
+            }
+            run.summary()
+        }
+        Run::Tiled(run) => {
+            for id in &run.layer_ids {
+                run.add_layer(&mut outputs, id, &layer_path(folder, id), writer)?;
+            }
+            run.summary.clone()
+        }
+    };
+    outputs.add_bytes(&folder.join(SUMMARY), format!("{summary:#}\n").as_bytes())?;
     outputs.commit()
 }
 
@@ -199,7 +217,19 @@ pub async fn one_layer(analysis: &'static DynAnalysis, matches: &ArgMatches) -> 
     let planned: Vec<PathBuf> =
         extra_outputs.iter().map(|(_, path, _)| path.as_str()).chain([out]).map(PathBuf::from).collect();
     planned.iter().try_for_each(|path| require_folder(path))?;
-    let run = SceneRun::of_flags(scene, matches.get_flag("verify"), &planned).await?;
+    let verify_all = matches.get_flag("verify");
+    let disk = Disk::default();
+    let request =
+        Request { scene: &scene, disk: &disk, budget: Budget::of(matches), verify_all, outputs: &planned, writer };
+    let run = match request.run(SceneRun::of_flags(scene.clone(), disk.clone(), verify_all, &planned)).await? {
+        Run::Whole(run) => run,
+        Run::Tiled(run) => {
+            let mut outputs = Outputs::new(&disk.inputs);
+            run.add_layer(&mut outputs, &id, Path::new(out), Writer::for_name(out)?)?;
+            outputs.commit()?;
+            return print(format!("{:#}", run.summary["layers"][&id]));
+        }
+    };
     run.require_verified()?;
     let mut outputs = run.outputs();
     for (id, path, writer) in extra_outputs {

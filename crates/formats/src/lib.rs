@@ -27,6 +27,8 @@ mod options;
 mod parallel;
 mod picture;
 mod picture_plan;
+#[cfg(not(target_arch = "wasm32"))]
+mod piecewise;
 mod plan;
 pub mod png;
 mod point_list;
@@ -61,10 +63,14 @@ pub use loaded_file::LoadedFile;
 pub use mesh::{mipmaps, texture_companions};
 pub use nrrd::{LargeField, open_large};
 pub use options::Options;
+#[cfg(not(target_arch = "wasm32"))]
+pub use parallel::map_in_order;
 pub use plan::{Chart, LegendRow, Rgb, Trace, write_chart};
 pub use scan::Pieces;
 pub use scan::{LevelOfDetail, NodeCache, NodeChoice, NodeId, Region, ScanRequest, ScanSelection, is_copc, tile_list};
 pub use source::LoadedSource;
+#[cfg(not(target_arch = "wasm32"))]
+pub use spool::{PieceSource, Scratch, Spool};
 pub use values::picked;
 
 use octant_data::error::{At, Error, Result, refuse};

@@ -1,4 +1,5 @@
-//! Append-only storage for intermediate data, which is in memory or in a temporary file.
+//! What writing in bounded memory needs: append-only storage for intermediate data, which is in memory or in a temporary
+//! file, and a source of pieces.
 
 use crate::values::reserve;
 use octant_data::error::Result;
@@ -67,4 +68,15 @@ pub struct Scratch<'a> {
 
 impl Scratch<'static> {
     pub const IN_MEMORY: Self = Self { new_spool: &|| Ok(Box::new(Vec::new())), memory: u64::MAX };
+}
+
+/// A cloud as consecutive pieces, which can be read again. All have the same attributes, and there is at least one.
+#[cfg(not(target_arch = "wasm32"))]
+pub trait PieceSource {
+    fn piece_count(&self) -> usize;
+
+    fn piece(&self, index: usize) -> Result<octant_data::Points>;
+
+    /// Whether all the points come from records with the fields and the lattice that the pieces state.
+    fn is_as_stored(&self) -> bool;
 }

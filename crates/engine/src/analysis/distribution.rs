@@ -1,9 +1,12 @@
-//! Exact percentiles, histograms, means and standard deviations of an array on the GPU, found by sorting the array.
+//! Exact percentiles, histograms, means and standard deviations of an array. An array on the GPU is sorted for this.
 
+use std::ops::Range;
+
+use futures::future::LocalBoxFuture;
 use serde_json::json;
 
 use super::{Bar, Fact, Plot};
-use crate::spatial::take_rows;
+use crate::spatial::read_rows;
 use octant_data::error::Result;
 use octant_data::{grouped, short};
 use octant_gpu::shaders::analysis::distribution::{COUNT_UP_TO, MAKE_KEYS, SUM_CHUNKS};
@@ -18,42 +21,31 @@ shader_struct! {
     struct ChunkSums { count: u32, first: f32, offsets: f32, typical_offset: f32 }
 }
 
-/// The distribution of the values that are not missing. If all are missing, its figures are NaN.
-pub struct Distribution<'a> {
-    gpu: &'a Gpu,
-    sorted: Buffer<f32>,
-    unit: f64,
-    pub mean: f64,
-    pub deviation: f64,
+/// Values that can be looked up by their rank. None of them is missing.
+pub trait RankedValues {
+    fn count(&self) -> u64;
+
+    /// The mean and the standard deviation.
+    fn moments(&self) -> [f64; 2];
+
+    fn at(&self, ranks: Vec<u64>) -> LocalBoxFuture<'_, Result<Vec<f32>>>;
+
+    /// For each limit, the number of values that do not exceed it.
+    fn counts_up_to(&self, limits: Vec<f32>) -> LocalBoxFuture<'_, Result<Vec<u64>>>;
+
+    /// The values of these ranks, which must not part equal values.
+    fn part(&self, ranks: Range<u64>) -> LocalBoxFuture<'_, Result<Box<dyn RankedValues>>>;
 }
 
-impl<'a> Distribution<'a> {
-    /// Computes the distribution of `values`, which are in units of `unit`.
-    pub async fn of(gpu: &'a Gpu, values: &Buffer<f32>, unit: f64) -> Result<Self> {
-        let keys = gpu.buffer::<u32>(values.len())?;
-        let unsorted = gpu.buffer::<f32>(values.len())?;
-        let call = gpu.kernel(&MAKE_KEYS).bind("values", values).bind("keys", &keys);
-        call.bind("sorted", &unsorted).run(values.len())?;
-        let sorted = gpu.sort(keys, unsorted.cast(), 32)?.1.cast::<f32>();
-        Self::of_sorted(gpu, sorted, unit).await
-    }
+struct SortedOnGpu {
+    gpu: Gpu,
+    sorted: Buffer<f32>,
+    moments: [f64; 2],
+}
 
-    /// The distribution of the values up to `limit`. There must be at least one such value.
-    pub async fn up_to(self, limit: f64) -> Result<Self> {
-        let count = self.counts_up_to(&[(limit / self.unit).min(1e37) as f32]).await?[0];
-        Self::of_sorted(self.gpu, self.sorted.truncated(count as usize), self.unit).await
-    }
-
-    /// The distribution of the positive values, or of all values if none is positive.
-    pub async fn positive(self) -> Result<Self> {
-        let first = self.counts_up_to(&[0.0]).await?[0] as usize;
-        if first == 0 || first == self.sorted.len() {
-            return Ok(self);
-        }
-        Self::of_sorted(self.gpu, self.gpu.copy_of(&self.sorted, first..self.sorted.len())?, self.unit).await
-    }
-
-    async fn of_sorted(gpu: &'a Gpu, sorted: Buffer<f32>, unit: f64) -> Result<Self> {
+impl SortedOnGpu {
+    /// Any missing values come last in `sorted`.
+    async fn ranked(gpu: &Gpu, sorted: Buffer<f32>) -> Result<Box<dyn RankedValues>> {
         let chunks = gpu.buffer::<ChunkSums>(sorted.len().div_ceil(CHUNK))?;
         gpu.kernel(&SUM_CHUNKS).bind("sorted", &sorted).bind("chunks", &chunks).run(chunks.len())?;
 
@@ -67,41 +59,105 @@ impl<'a> Distribution<'a> {
             count * ((first - mean).powi(2) + typical.powi(2)) + 2.0 * (first - mean) * offsets
         });
         let deviation = (squares.sum::<f64>().max(0.0) / count).sqrt();
-        Ok(Self { gpu, sorted: sorted.truncated(count as usize), unit, mean: mean * unit, deviation: deviation * unit })
+        Ok(Box::new(Self { gpu: gpu.clone(), sorted: sorted.truncated(count as usize), moments: [mean, deviation] }))
+    }
+}
+
+impl RankedValues for SortedOnGpu {
+    fn count(&self) -> u64 {
+        self.sorted.len() as u64
+    }
+
+    fn moments(&self) -> [f64; 2] {
+        self.moments
+    }
+
+    fn at(&self, ranks: Vec<u64>) -> LocalBoxFuture<'_, Result<Vec<f32>>> {
+        let rows: Vec<u32> = ranks.into_iter().map(|rank| rank as u32).collect();
+        Box::pin(async move { read_rows(&self.gpu, &self.sorted, &rows).await })
+    }
+
+    fn counts_up_to(&self, limits: Vec<f32>) -> LocalBoxFuture<'_, Result<Vec<u64>>> {
+        Box::pin(async move {
+            let limits = self.gpu.upload(&limits)?;
+            let counts = self.gpu.buffer::<u32>(limits.len())?;
+            let call = self.gpu.kernel(&COUNT_UP_TO).bind("sorted", &self.sorted).bind("values", &limits);
+            call.bind("counts", &counts).run(limits.len())?;
+            Ok(self.gpu.read(&counts).await?.into_iter().map(u64::from).collect())
+        })
+    }
+
+    fn part(&self, ranks: Range<u64>) -> LocalBoxFuture<'_, Result<Box<dyn RankedValues>>> {
+        Box::pin(async move {
+            let sorted = match ranks.start {
+                0 => self.sorted.clone().truncated(ranks.end as usize),
+                _ => self.gpu.copy_of(&self.sorted, ranks.start as usize..ranks.end as usize)?,
+            };
+            Self::ranked(&self.gpu, sorted).await
+        })
+    }
+}
+
+/// The distribution of the values that are not missing. If all are missing, its figures are NaN.
+pub struct Distribution {
+    values: Box<dyn RankedValues>,
+    unit: f64,
+    pub mean: f64,
+    pub deviation: f64,
+}
+
+impl Distribution {
+    /// Computes the distribution of `values`, which are in units of `unit`.
+    pub async fn of(gpu: &Gpu, values: &Buffer<f32>, unit: f64) -> Result<Self> {
+        let keys = gpu.buffer::<u32>(values.len())?;
+        let unsorted = gpu.buffer::<f32>(values.len())?;
+        let call = gpu.kernel(&MAKE_KEYS).bind("values", values).bind("keys", &keys);
+        call.bind("sorted", &unsorted).run(values.len())?;
+        let sorted = gpu.sort(keys, unsorted.cast(), 32)?.1.cast::<f32>();
+        Ok(Self::of_ranked(SortedOnGpu::ranked(gpu, sorted).await?, unit))
+    }
+
+    pub fn of_ranked(values: Box<dyn RankedValues>, unit: f64) -> Self {
+        let [mean, deviation] = values.moments().map(|moment| moment * unit);
+        Self { values, unit, mean, deviation }
+    }
+
+    /// The distribution of the values up to `limit`. There must be at least one such value.
+    pub async fn up_to(self, limit: f64) -> Result<Self> {
+        let count = self.values.counts_up_to(vec![(limit / self.unit).min(1e37) as f32]).await?[0];
+        Ok(Self::of_ranked(self.values.part(0..count).await?, self.unit))
+    }
+
+    /// The distribution of the positive values, or of all values if none is positive.
+    pub async fn positive(self) -> Result<Self> {
+        let first = self.values.counts_up_to(vec![0.0]).await?[0];
+        if first == 0 || first == self.count() {
+            return Ok(self);
+        }
+        Ok(Self::of_ranked(self.values.part(first..self.count()).await?, self.unit))
     }
 
     pub fn count(&self) -> u64 {
-        self.sorted.len() as u64
+        self.values.count()
     }
 
     /// Returns percentiles, each interpolated linearly between the two nearest values, as in NumPy.
     pub async fn percentiles<const N: usize>(&self, percents: [u32; N]) -> Result<[f64; N]> {
-        let Some(last) = self.sorted.len().checked_sub(1) else { return Ok([f64::NAN; N]) };
+        let Some(last) = self.count().checked_sub(1) else { return Ok([f64::NAN; N]) };
         let places = percents.map(|percent| f64::from(percent) * last as f64 / 100.0);
-        let rows = self.gpu.upload(places.map(|place| [place as u32, place.ceil() as u32]).as_flattened())?;
-        let pairs = take_rows(self.gpu, std::slice::from_ref(&self.sorted), 1, &rows, 0..2 * N)?;
-        let pairs = self.gpu.read(&pairs).await?;
+        let ranks = places.map(|place| [place as u64, place.ceil() as u64]);
+        let pairs = self.values.at(ranks.as_flattened().to_vec()).await?;
         Ok(std::array::from_fn(|i| {
             let [below, above] = [pairs[2 * i], pairs[2 * i + 1]].map(f64::from);
             (below + (above - below) * places[i].fract()) * self.unit
         }))
     }
 
-    /// For each limit, the number of values that do not exceed it.
-    async fn counts_up_to(&self, limits: &[f32]) -> Result<Vec<u32>> {
-        let limit_count = limits.len();
-        let limits = self.gpu.upload(limits)?;
-        let counts = self.gpu.buffer::<u32>(limit_count)?;
-        let call = self.gpu.kernel(&COUNT_UP_TO).bind("sorted", &self.sorted).bind("values", &limits);
-        call.bind("counts", &counts).run(limits.len())?;
-        self.gpu.read(&counts).await
-    }
-
     /// The fraction of the values that lie from `-limit` to `limit`.
     pub async fn fraction_within(&self, limit: f64) -> Result<f64> {
         let limit = ((limit / self.unit) as f32).clamp(1e-30, 1e37);
-        let counts = self.counts_up_to(&[(-limit).next_down(), limit]).await?;
-        Ok(f64::from(counts[1] - counts[0]) / self.count() as f64)
+        let counts = self.values.counts_up_to(vec![(-limit).next_down(), limit]).await?;
+        Ok((counts[1] - counts[0]) as f64 / self.count() as f64)
     }
 
     /// A histogram under this label, the mean and the percentiles.
@@ -135,12 +191,12 @@ impl<'a> Distribution<'a> {
         edges[0] = min;
         edges[BINS] = max;
         let limits: Vec<f32> = edges[1..].iter().map(|edge| (edge / self.unit) as f32).collect();
-        let mut counts = self.counts_up_to(&limits).await?;
+        let mut counts = self.values.counts_up_to(limits).await?;
         (1..BINS).rev().for_each(|bin| counts[bin] -= counts[bin - 1]);
-        let bar = |(ends, &count): (&[f64], &u32)| Bar {
+        let bar = |(ends, &count): (&[f64], &u64)| Bar {
             label: format!("{} to {}", short(ends[0], 3), short(ends[1], 3)),
-            size: count.into(),
-            text: grouped(count.into()),
+            size: count as f64,
+            text: grouped(count),
         };
         let end = |value, sign, is_long| format!("{}{}", if is_long { sign } else { "" }, short(value, 3));
         let ends = [end(low, "≤ ", is_long[0]), end(high, "≥ ", is_long[1])];

@@ -7,7 +7,7 @@ pub mod cloud;
 mod context;
 pub mod coverage;
 pub mod depth;
-mod distribution;
+pub(crate) mod distribution;
 mod editor;
 mod fact;
 pub mod flow;

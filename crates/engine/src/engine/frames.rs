@@ -57,6 +57,66 @@ fn check_datums(moved: &LayerInput, leading: &LayerInput, shift: DatumShift) -> 
     }
 }
 
+/// Chooses a layer's frame. Returns it with no inputs yet, and the conversion that each input needs.
+pub(super) fn choose_frame(
+    analysis: &DynAnalysis,
+    leading: &LayerInput,
+    inputs: &[LayerInput],
+) -> Result<(ReconciledInputs, Vec<Option<Conversion>>)> {
+    let frame = common_frame(leading, inputs)?;
+    let own = leading.resident().presentation();
+    let bounds = leading.resident().bounds();
+    let (shape, stretch) = if frame == own.true_shape.frame {
+        (own.true_shape.clone(), own.stretch)
+    } else {
+        let shape = TrueShape::new(frame.clone(), own.kind, bounds);
+        let stretch = Some(shape.scale / shape.scale.x);
+        (shape, stretch)
+    };
+    let mut reconciled = ReconciledInputs { scale: Some(shape.scale), shape, stretch, ..ReconciledInputs::default() };
+
+    let mut conversions = Vec::new();
+    let mut extent = bounds;
+    for given in inputs {
+        let conversion = Conversion::onto(given.frame(), given.movable_bounds(), &frame, bounds);
+        let converter = conversion.as_ref().map(Conversion::prepare).transpose().at(&given.name)?;
+        let shift = converter.as_ref().map_or(DatumShift::None, |converter| converter.datum_shift());
+        check_datums(given, leading, shift)?;
+        if let Some((conversion, converter)) = conversion.as_ref().zip(converter.as_ref()) {
+            let description = format!("{}: {}", given.name, conversion.describe(converter));
+            let is_too_coarse = shift == DatumShift::Unknown || shift != DatumShift::None && given.is_survey();
+            reconciled.warnings.extend(is_too_coarse.then(|| description.clone()));
+            reconciled.note("transformation", "Transformed", description);
+        }
+        let corners = given.resident().bounds().into_iter().flat_map(|bounds| bounds.corners());
+        let corners = corners.map(|corner| converter.as_ref().map_or(corner, |it| it.convert(corner)));
+        extent = Bounds::around(corners).into_iter().chain(extent).reduce(Bounds::union);
+        conversions.push(conversion);
+    }
+
+    let distortion = extent.map_or(0.0, |extent| reconciled.shape.distortion(extent));
+    // Neighbours on either side of the antimeridian are near each other only on the globe.
+    let wraps = frame.angular_unit().zip(extent).is_some_and(|(unit, extent)| extent.size().x * unit.degrees > 180.0);
+    let is_wide = distortion > TOLERATED_DISTORTION || wraps;
+    if is_wide && analysis.coordinates == Coordinates::DistancesOnly {
+        conversions = inputs.iter().map(|given| Some(Conversion::to_globe(&given.frame().sharing(&frame)))).collect();
+        reconciled.scale = None;
+        reconciled.note("ground_scale", "Measured", "in straight lines between places on the ellipsoid".into());
+    } else if frame.is_distorted() {
+        let text = if own.kind == Kind::Terrain {
+            "on the ground, at each place's latitude".to_owned()
+        } else {
+            format!("on the ground at the middle latitude, and within {}% elsewhere", short(100.0 * distortion, 1))
+        };
+        if own.kind != Kind::Terrain && distortion > 0.01 {
+            reconciled.warnings.push(format!("the data spans many degrees of latitude; lengths are measured {text}"));
+        }
+        reconciled.note("ground_scale", "Measured", text);
+    }
+
+    Ok((reconciled, conversions))
+}
+
 impl Session {
     pub(super) async fn reconcile(
         &self,
@@ -75,62 +135,7 @@ impl Session {
                 ..ReconciledInputs::default()
             });
         };
-        let frame = common_frame(leading, inputs)?;
-        let own = leading.resident().presentation();
-        let bounds = leading.resident().bounds();
-        let (shape, stretch) = if frame == own.true_shape.frame {
-            (own.true_shape.clone(), own.stretch)
-        } else {
-            let shape = TrueShape::new(frame.clone(), own.kind, bounds);
-            let stretch = Some(shape.scale / shape.scale.x);
-            (shape, stretch)
-        };
-        let mut reconciled =
-            ReconciledInputs { scale: Some(shape.scale), shape, stretch, ..ReconciledInputs::default() };
-
-        let mut conversions = Vec::new();
-        let mut extent = bounds;
-        for given in inputs {
-            let conversion = Conversion::onto(given.frame(), given.movable_bounds(), &frame, bounds);
-            let converter = conversion.as_ref().map(Conversion::prepare).transpose().at(&given.name)?;
-            let shift = converter.as_ref().map_or(DatumShift::None, |converter| converter.datum_shift());
-            check_datums(given, leading, shift)?;
-            if let Some((conversion, converter)) = conversion.as_ref().zip(converter.as_ref()) {
-                let description = format!("{}: {}", given.name, conversion.describe(converter));
-                let is_too_coarse = shift == DatumShift::Unknown || shift != DatumShift::None && given.is_survey();
-                reconciled.warnings.extend(is_too_coarse.then(|| description.clone()));
-                reconciled.note("transformation", "Transformed", description);
-            }
-            let corners = given.resident().bounds().into_iter().flat_map(|bounds| bounds.corners());
-            let corners = corners.map(|corner| converter.as_ref().map_or(corner, |it| it.convert(corner)));
-            extent = Bounds::around(corners).into_iter().chain(extent).reduce(Bounds::union);
-            conversions.push(conversion);
-        }
-
-        let distortion = extent.map_or(0.0, |extent| reconciled.shape.distortion(extent));
-        // Neighbours on either side of the antimeridian are near each other only on the globe.
-        let wraps =
-            frame.angular_unit().zip(extent).is_some_and(|(unit, extent)| extent.size().x * unit.degrees > 180.0);
-        let is_wide = distortion > TOLERATED_DISTORTION || wraps;
-        if is_wide && analysis.coordinates == Coordinates::DistancesOnly {
-            conversions =
-                inputs.iter().map(|given| Some(Conversion::to_globe(&given.frame().sharing(&frame)))).collect();
-            reconciled.scale = None;
-            reconciled.note("ground_scale", "Measured", "in straight lines between places on the ellipsoid".into());
-        } else if frame.is_distorted() {
-            let text = if own.kind == Kind::Terrain {
-                "on the ground, at each place's latitude".to_owned()
-            } else {
-                format!("on the ground at the middle latitude, and within {}% elsewhere", short(100.0 * distortion, 1))
-            };
-            if own.kind != Kind::Terrain && distortion > 0.01 {
-                reconciled
-                    .warnings
-                    .push(format!("the data spans many degrees of latitude; lengths are measured {text}"));
-            }
-            reconciled.note("ground_scale", "Measured", text);
-        }
-
+        let (mut reconciled, conversions) = choose_frame(analysis, leading, inputs)?;
         for (given, conversion) in inputs.iter().zip(conversions) {
             let scale = reconciled.scale.unwrap_or(DVec3::ONE);
             let [converted, working] = self.prepare(&given.computed, conversion, scale, job).await.at(&given.name)?;

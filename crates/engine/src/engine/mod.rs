@@ -17,6 +17,8 @@ mod refinement;
 mod results;
 #[cfg(test)]
 mod tests;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod tiles;
 mod undo_cache;
 mod view_state;
 

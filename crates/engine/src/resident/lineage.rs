@@ -50,6 +50,12 @@ impl Geometry {
             let [min, max] = [min, max].map(|end| self.placement.transform_point3(end));
             bounds = bounds.into_iter().chain([Bounds { min, max }]).reduce(Bounds::union);
         }
+        let [bounds, bulk] = self.bounds_of_selection(bounds);
+        Ok(Self { bounds, bulk, absent: 0, ..Lineage { parent: self.clone(), kept: Some(kept) }.into_geometry(parts) })
+    }
+
+    /// The `bounds` and the `bulk` of some of these points, given the box around their f32 positions.
+    pub fn bounds_of_selection(&self, mut bounds: Option<Bounds>) -> [Option<Bounds>; 2] {
         if let Some(rounding) = self.patch_rounding {
             // The box is widened by the f32 rounding error, so that it holds the points' full-precision positions.
             let widened = bounds.map(|own| Bounds { min: own.min - 2.0 * rounding, max: own.max + 2.0 * rounding });
@@ -59,7 +65,7 @@ impl Geometry {
             let has_strays = bounds.size().max_element() > 2.0 * bulk.size().max_element();
             bulk.intersection(bounds).filter(|_| has_strays)
         });
-        Ok(Self { bounds, bulk, absent: 0, ..Lineage { parent: self.clone(), kept: Some(kept) }.into_geometry(parts) })
+        [bounds, bulk]
     }
 
     /// Gathers the vertices whose indices are `rows[places]`.

@@ -36,8 +36,8 @@ pub use geometry::{Geometry, Lineage};
 pub use intermediates::Intermediates;
 pub use locator::Locator;
 pub use pack::{
-    ExactValue, Feed, FieldValues, ITEMS_PER_PORTION, KeptPieces, MATERIAL_COLOUR, Meaning, NO_DATA, Outline, Packer,
-    PieceSurvey, Portion, Precision, Presentation, Roles, ScanAids, SourceSurvey, SurveyTask, pieces_of,
+    Body, ExactValue, Feed, FieldValues, ITEMS_PER_PORTION, KeptPieces, MATERIAL_COLOUR, Meaning, NO_DATA, Outline,
+    Packer, PieceSurvey, Portion, Precision, Presentation, Roles, ScanAids, SourceSurvey, SurveyTask, pieces_of,
 };
 pub use rescale::Restorer;
 pub use saved_array::{RowOwner, SavedArray};

@@ -237,6 +237,21 @@ impl SourceSpec {
         Options::read(&TrueShape::in_unit(Unit::METRE).settings_in(&Options::specs(), &self.read)?)
     }
 
+    /// Opens LAS, LAZ or tiles, and leaves their points in the files however few they are. `None` for other data.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn open_scan(&self, store: &dyn Store) -> Result<Option<OpenedSource>> {
+        let Origin::File { file, companions } = &self.origin else { return Ok(None) };
+        let opened = file.open(store)?;
+        let options = self.options()?;
+        let scan = ScanSelection::open(&opened, &CompanionFolder { file, companions, store }, &options, &self.scan)?;
+        let is_wanted = self.kind.is_none_or(|kind| kind == Kind::Points);
+        let Some(mut scan) = scan.filter(|scan| is_wanted && scan.pieces.has_short_chunks()) else { return Ok(None) };
+        options.correct(&mut scan.pieces.frame)?;
+        let data = LoadedSource::Points(Rc::new(scan.pieces.clone()));
+        let warnings = scan.warnings.iter().map(|warning| format!("{}: {warning}", opened.name)).collect();
+        Ok(Some(OpenedSource { data, warnings, reads: "scan", unit_doubt: None, scan: Some(scan) }))
+    }
+
     pub fn read(&self, store: &dyn Store) -> Result<LoadedFile> {
         match &self.origin {
             Origin::Example(name) => {
@@ -288,7 +303,7 @@ fn stays_in_file(scan: &Pieces) -> bool {
 }
 
 impl OpenedSource {
-    fn whole(LoadedFile { dataset, warnings, reads, unit_doubt }: LoadedFile) -> Self {
+    pub fn whole(LoadedFile { dataset, warnings, reads, unit_doubt }: LoadedFile) -> Self {
         Self { data: LoadedSource::Whole(Rc::new(dataset)), warnings, reads, unit_doubt, scan: None }
     }
 

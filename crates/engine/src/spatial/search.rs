@@ -161,6 +161,26 @@ impl Search {
         Ok(places)
     }
 
+    /// For each query, in the queries' original order, the distance to the last of its `k` nearest points. There must
+    /// be that many points, and every query must have a position.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub async fn reaches(&self, gpu: &Gpu, job: &Job, queries: &SearchPoints, k: u32) -> Result<Vec<f64>> {
+        let mut last_fours = Vec::new();
+        let keep = |squares: &Buffer<Vec4>, batch: &QueryBatch| {
+            last_fours.push(gpu.copy_of(squares, squares.len() - batch.count..squares.len())?);
+            Ok(())
+        };
+        self.nearest_with_squares(gpu, job, queries, k, keep).await?;
+        let mut order = gpu.read(&queries.order).await?.into_iter();
+        let mut reaches = vec![0.0; queries.count()];
+        for fours in last_fours {
+            for (four, query) in gpu.read(&fours).await?.into_iter().zip(&mut order) {
+                reaches[query as usize] = f64::from(four.w).sqrt() * self.unit;
+            }
+        }
+        Ok(reaches)
+    }
+
     /// Finds each query's `k` nearest points, and hands them to `consume` batch by batch.
     pub async fn nearest(
         &self,
@@ -169,6 +189,18 @@ impl Search {
         queries: &SearchPoints,
         k: u32,
         mut consume: impl FnMut(&QueryBatch) -> Result<()>,
+    ) -> Result<()> {
+        self.nearest_with_squares(gpu, job, queries, k, |_, batch| consume(batch)).await
+    }
+
+    /// Like `nearest`, and also hands over the squared distances, as `spatial/search/found.wgsl` lays them out.
+    async fn nearest_with_squares(
+        &self,
+        gpu: &Gpu,
+        job: &Job,
+        queries: &SearchPoints,
+        k: u32,
+        mut consume: impl FnMut(&Buffer<Vec4>, &QueryBatch) -> Result<()>,
     ) -> Result<()> {
         let fours = k.div_ceil(4) as usize;
         let bytes_each = (fours * size_of::<Vec4>()).max(WALK_BYTES);
@@ -181,7 +213,7 @@ impl Search {
                 Bindings::default().uniform("k", &k).bind("found_squares", &squares).bind("found_points", &points);
             let call = || gpu.kernel(&nearest::FIND_NEAREST).constant("FOURS", fours as u32).with(&lists);
             let batch = self.walk_batch(gpu, queries, &batches, range, call).await?;
-            consume(&QueryBatch { bindings: batch.bindings.with(&lists), ..batch })?;
+            consume(&squares, &QueryBatch { bindings: batch.bindings.with(&lists), ..batch })?;
         }
         Ok(())
     }

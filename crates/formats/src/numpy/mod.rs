@@ -12,6 +12,9 @@ mod records;
 pub mod tests;
 mod write;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use write::write_pieces;
+
 use super::archive::{self, Archive};
 use super::file::{File, extension};
 use super::format::{Capabilities, Reader, Writer, no_companions};

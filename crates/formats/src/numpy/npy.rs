@@ -199,6 +199,7 @@ impl<'a> NpyBody<'a> {
         }
     }
 
+    /// Writes the header, and the values that the body holds. Further values may follow.
     pub fn write(&self, shape: &[usize], out: &mut impl Write) -> io::Result<()> {
         let order = if ByteOrder::NATIVE == ByteOrder::Big { '>' } else { '<' };
         let descr = match self {

@@ -19,6 +19,7 @@ use octant_data::{
 
 /// The reserved keys are these keys, the keys with a reserved prefix, and some more for each kind of dataset.
 const GRID_KEYS: [&str; 7] = ["dims", "origin", "spacing", "direction", "axes", "active_vectors", "kind"];
+const POINT_KEYS: [&str; 2] = ["triangles", "offsets"];
 const RESERVED_PREFIXES: [&str; 5] = ["crs/", "lattice/", "materials/", "cells/", "coordinates/"];
 
 pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
@@ -27,10 +28,9 @@ pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
         Dataset::Plan(_) => [&GRID_KEYS, &["segments", "layers"]],
         Dataset::Cells(_) => [&["active_vectors"], &[]],
         Dataset::Table(_) => [&[], &[]],
-        Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => [&["triangles", "offsets"], &[]],
+        Dataset::Points(_) | Dataset::Mesh(_) | Dataset::Lines(_) => [&POINT_KEYS, &[]],
     };
-    let taken = reserved.concat().into_iter().chain(["position", UNIT_KEY, Z_UNIT_KEY]).map(str::to_owned).collect();
-    let mut npz = NpzWriter { zip: ZipWriter::new(out), taken, warnings: Vec::new() };
+    let mut npz = NpzWriter::new(out, &reserved.concat());
     match dataset {
         Dataset::Field(field) => npz.field(field)?,
         Dataset::Cells(field) => npz.cells(field)?,
@@ -55,9 +55,47 @@ pub fn write_npz(dataset: &Dataset, out: &mut dyn Sink) -> Result<Vec<String>> {
         }
         Dataset::Table(table) => npz.columns(&table.columns)?,
     }
-    npz.frame(dataset.frame())?;
-    npz.zip.finish().and_then(|out| Ok(out.flush()?)).map_err(write_error)?;
-    Ok(npz.warnings)
+    npz.finish(dataset.frame())
+}
+
+/// Writes a scan from its pieces. A zip holds one array after another, so the arrays are first gathered in spools.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn write_pieces(
+    pieces: &dyn crate::spool::PieceSource,
+    scratch: crate::spool::Scratch,
+    out: &mut dyn Sink,
+) -> Result<Vec<String>> {
+    use std::io::Write;
+
+    let mut spools = Vec::new();
+    let mut form = Points::default();
+    let mut count = 0;
+    for index in 0..pieces.piece_count() {
+        let piece = pieces.piece(index)?;
+        count += piece.position.len();
+        let attributes = piece.attributes.iter().map(|array| crate::values::as_bytes(&array.values));
+        for (column, bytes) in [bytemuck::cast_slice(&piece.position)].into_iter().chain(attributes).enumerate() {
+            if column == spools.len() {
+                spools.push((scratch.new_spool)()?);
+            }
+            spools[column].append(bytes)?;
+        }
+        let attributes = piece.attributes.iter().map(|array| array.select(&[])).collect::<Result<_>>()?;
+        form = Points { position: Vec::new(), attributes, ..piece };
+    }
+    let mut npz = NpzWriter::new(out, &POINT_KEYS);
+    let position = Array::new("position", 3, Values::F64(Vec::new()));
+    for (column, (array, spool)) in [&position].into_iter().chain(&form.attributes).zip(spools).enumerate() {
+        let key = if column == 0 { array.name.clone() } else { npz.free_key(&array.name, array) };
+        let shape: Vec<usize> = [count].into_iter().chain((array.components > 1).then_some(array.components)).collect();
+        npz.zip.start_file(format!("{key}.npy"), archive::stored(spool.size())).map_err(write_error)?;
+        NpyBody::of(&array.values).write(&shape, &mut npz.zip).map_err(write_error)?;
+        spool.read_blocks(1, &mut |block| npz.zip.write_all(block).map_err(write_error))?;
+        if column == 0 {
+            npz.lattice(&form)?;
+        }
+    }
+    npz.finish(&form.frame)
 }
 
 struct NpzWriter<'a> {
@@ -66,7 +104,24 @@ struct NpzWriter<'a> {
     warnings: Vec<String>,
 }
 
-impl NpzWriter<'_> {
+impl<'out> NpzWriter<'out> {
+    fn new(out: &'out mut dyn Sink, reserved: &[&str]) -> Self {
+        let taken = reserved.iter().chain(&["position", UNIT_KEY, Z_UNIT_KEY]).map(|&key| key.to_owned()).collect();
+        Self { zip: ZipWriter::new(out), taken, warnings: Vec::new() }
+    }
+
+    fn finish(mut self, frame: &Frame) -> Result<Vec<String>> {
+        self.frame(frame)?;
+        self.zip.finish().and_then(|out| Ok(out.flush()?)).map_err(write_error)?;
+        Ok(self.warnings)
+    }
+
+    fn lattice(&mut self, points: &Points) -> Result<()> {
+        let Some(lattice) = points.lattice else { return Ok(()) };
+        self.floats("lattice/scale", &[3], &lattice.scale.to_array())?;
+        self.floats("lattice/offset", &[3], &lattice.offset.to_array())
+    }
+
     fn points(&mut self, points: &Points) -> Result<()> {
         let count = points.position.len();
         if points.planar {
@@ -74,10 +129,7 @@ impl NpzWriter<'_> {
         } else {
             self.floats("position", &[count, 3], bytemuck::cast_slice(&points.position))?;
         }
-        if let Some(lattice) = points.lattice {
-            self.floats("lattice/scale", &[3], &lattice.scale.to_array())?;
-            self.floats("lattice/offset", &[3], &lattice.offset.to_array())?;
-        }
+        self.lattice(points)?;
         self.columns(&points.extras)?;
         for array in &points.attributes {
             let is_short_list = array.components == 1 && points.lists.contains(&array.name);
@@ -220,6 +272,13 @@ impl NpzWriter<'_> {
 
     /// Returns the key under which the array was saved.
     fn array(&mut self, name: &str, mut shape: Vec<usize>, array: &Array) -> Result<String> {
+        let key = self.free_key(name, array);
+        shape.extend((array.components > 1).then_some(array.components));
+        self.entry(&key, &shape, NpyBody::of(&array.values))?;
+        Ok(key)
+    }
+
+    fn free_key(&mut self, name: &str, array: &Array) -> String {
         let is_reserved = RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
         let is_unfit = |letter| letter == '\0' || letter == '\\' || letter == '/' && is_reserved;
         let storable: String = name.chars().take(1000).map(|c| if is_unfit(c) { '_' } else { c }).collect();
@@ -227,9 +286,7 @@ impl NpzWriter<'_> {
         if key != name {
             self.warnings.push(format!("the array {} is saved as {}", quoted(&array.name), quoted(&key)));
         }
-        shape.extend((array.components > 1).then_some(array.components));
-        self.entry(&key, &shape, NpyBody::of(&array.values))?;
-        Ok(key)
+        key
     }
 
     fn text(&mut self, key: &str, text: &str) -> Result<()> {

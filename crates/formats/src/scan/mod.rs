@@ -13,6 +13,8 @@ mod tests;
 mod xyz;
 
 pub use las::Pieces;
+#[cfg(not(target_arch = "wasm32"))]
+pub use las::write_pieces;
 
 use super::format::{Reader, Writer};
 

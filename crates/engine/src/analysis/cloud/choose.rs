@@ -95,17 +95,18 @@ pub async fn keep(gpu: &Gpu, geometry: &Rc<Geometry>, flags: Buffer<u32>) -> Res
 
 /// Like `keep`, for a list of rows.
 pub async fn keep_listed(gpu: &Gpu, geometry: &Rc<Geometry>, kept: Buffer<u32>) -> Result<Outcome> {
-    let count = kept.len() as u64;
-    let all = present(geometry) as u64;
+    let (facts, warnings) = summary(kept.len() as u64, present(geometry) as u64);
+    Ok(Outcome { facts, warnings, ..Outcome::of(geometry.select(gpu, kept).await?) })
+}
+
+/// The facts and the warnings of a selection that keeps `count` of `all` points.
+pub fn summary(count: u64, all: u64) -> (Vec<Fact>, Vec<String>) {
     let with_percentage = |key, label, count: u64| {
         let percent = 100.0 * count as f64 / all as f64;
         // More digits are shown near 100%, so that a selection of nearly all points is never rounded to 100%.
         let digits = 2 + (100.0 / (100.0 - percent)).log10().clamp(0.0, 9.0) as usize;
         Fact::new(key, label, count.into(), format!("{} ({}%)", grouped(count), short(percent, digits)))
     };
-    Ok(Outcome {
-        facts: vec![with_percentage("kept", "Kept", count), with_percentage("removed", "Removed", all - count)],
-        warnings: (count == 0).then(|| "no point is left".to_owned()).into_iter().collect(),
-        ..Outcome::of(geometry.select(gpu, kept).await?)
-    })
+    let facts = vec![with_percentage("kept", "Kept", count), with_percentage("removed", "Removed", all - count)];
+    (facts, Vec::from_iter((count == 0).then(|| "no point is left".to_owned())))
 }

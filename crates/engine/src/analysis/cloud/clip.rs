@@ -75,6 +75,18 @@ impl CropParams {
 }
 
 impl SectionParams {
+    /// The automatic settings for a cloud whose bulk has these bounds.
+    pub fn automatic(bounds: Bounds) -> Settings {
+        let size = bounds.size();
+        let length = if size == DVec3::ZERO { 1.0 } else { size.max_element() };
+        object(json!({
+            "centre": bounds.centre(),
+            "normal": if size.x >= size.y { DVec3::Y } else { DVec3::X },
+            "thickness": tidy(length / 40.0),
+            "$bounds": bounds,
+        }))
+    }
+
     fn slab(&self) -> SlabBounds {
         let normal = self.normal.unwrap_or(DVec3::Y);
         let normal = (normal / normal.abs().max_element()).normalize();
@@ -174,15 +186,7 @@ impl Analysis for Section {
         let gpu = context.gpu;
         let geometry = points(context, "points")?;
         let patches = Patches::of(context, geometry).await?;
-        let bounds = patches.main(geometry).bulk_bounds();
-        let size = bounds.size();
-        let length = if size == DVec3::ZERO { 1.0 } else { size.max_element() };
-        let automatic = object(json!({
-            "centre": bounds.centre(),
-            "normal": if size.x >= size.y { DVec3::Y } else { DVec3::X },
-            "thickness": tidy(length / 40.0),
-            "$bounds": bounds,
-        }));
+        let automatic = SectionParams::automatic(patches.main(geometry).bulk_bounds());
         // The slab needs the automatic values too, so the parameters are parsed again with those values filled in.
         let params: SectionParams =
             filled_in(&automatic.clone().into_iter().chain(context.settings.clone()).collect())?;

@@ -140,7 +140,7 @@ impl Quantity {
         })
     }
 
-    async fn distribution<'a>(&self, gpu: &'a Gpu, no_data: &NoDataRows) -> Result<Distribution<'a>> {
+    async fn distribution(&self, gpu: &Gpu, no_data: &NoDataRows) -> Result<Distribution> {
         no_data.distribution(gpu, &self.values, self.unit).await
     }
 

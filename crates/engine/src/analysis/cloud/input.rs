@@ -48,9 +48,13 @@ pub fn present(geometry: &Geometry) -> usize {
 
 /// Limits `k` to the number of points, with a warning if that lowers it.
 pub fn limit_k(k: u32, geometry: &Geometry, warnings: &mut Vec<String>) -> u32 {
-    let count = present(geometry);
-    warnings.extend((count < k as usize).then(|| format!("there are only {count} points, so each uses them all")));
-    count.min(k as usize) as u32
+    limit_k_to(k, present(geometry) as u64, warnings)
+}
+
+/// Like `limit_k`, for a cloud of `count` points.
+pub fn limit_k_to(k: u32, count: u64, warnings: &mut Vec<String>) -> u32 {
+    warnings.extend((count < k.into()).then(|| format!("there are only {count} points, so each uses them all")));
+    count.min(k.into()) as u32
 }
 
 pub fn count_spec(label: &'static str, min: u32, max: u32) -> Spec {

@@ -4,24 +4,24 @@
 //! (neighbours), `choose` (selections), `strays`, and `reference` (for Verify). `density.rs` is a model for an analysis
 //! that needs neighbours, and `clip.rs` for one with a plain kernel and automatic settings.
 
-pub(super) mod choose;
+pub(crate) mod choose;
 pub mod clip;
 pub mod density;
 pub mod distance;
 pub mod filter;
-pub(super) mod input;
+pub(crate) mod input;
 mod lists;
 pub mod measure;
 pub mod neighbours;
 pub mod normals;
 pub mod octree;
 pub mod outliers;
-pub(super) mod patches;
-pub(super) mod query;
+pub(crate) mod patches;
+pub(crate) mod query;
 pub(super) mod reference;
 pub(super) mod rounding;
 mod sides;
-pub(super) mod strays;
+pub(crate) mod strays;
 #[cfg(test)]
 mod tests;
 pub mod thin;

@@ -24,7 +24,7 @@ use crate::resident::{Attribute, Deferred, Geometry, Resident};
 use crate::spatial::{MAX_NEIGHBOURS, QueryBatch};
 use octant_data::error::Result;
 use octant_data::settings::{Slider, Spec, Type, choices, object, settings};
-use octant_data::{Array, Dataset, grouped};
+use octant_data::{Array, Dataset, TrueShape, grouped};
 use octant_gpu::shaders::analysis::cloud::neighbours::MEAN_DISTANCES;
 use octant_gpu::{Bind, Buffer, Gpu, Job, MISSING};
 
@@ -82,7 +82,7 @@ impl Analysis for Outliers {
     async fn run(context: &Context<'_>, params: Params) -> Result<(Outcome, PatchFrames)> {
         let gpu = context.gpu;
         let geometry = points(context, "points")?;
-        let radius = tidy(2.0 * typical_reach(context, geometry).await?);
+        let radius = automatic_radius(typical_reach(context, geometry).await?);
         let mut facts = Vec::new();
         let mut warnings = Vec::new();
         let reach = match params.method {
@@ -92,21 +92,10 @@ impl Analysis for Outliers {
         let query = NeighbourQuery::new(context, geometry, None, reach).await?;
         let (values, unit, wanted) = match reach {
             NeighbourRange::Nearest(k) => {
-                let means = geometry.positions().results(gpu, MISSING)?;
-                let average = |batch: &QueryBatch| {
-                    gpu.kernel(&MEAN_DISTANCES).with(&batch.bindings).bind("distances", &means).run(batch.count)
-                };
-                query.nearest(k, average).await?;
-                // A cluster of duplicates, such as null returns, says nothing about the spacing of the other points.
-                let all = Distribution::of(gpu, &means, query.unit).await?.positive().await?;
-                let [percentile_90] = all.percentiles([90]).await?;
-                let Distribution { mean, deviation, .. } =
-                    if percentile_90 > 0.0 { all.up_to(GROSS_OUTLIER_FACTOR * percentile_90).await? } else { all };
-                let limit = mean + (params.deviations * deviation).max(MIN_RELATIVE_MARGIN * mean);
-                facts = vec![
-                    Fact::length("mean", "Usual mean distance", mean, context.shape),
-                    Fact::length("limit", "Removed above", limit, context.shape),
-                ];
+                let means = mean_distances(gpu, &query, k).await?;
+                let all = Distribution::of(gpu, &means, query.unit).await?;
+                let limit;
+                (limit, facts) = limit_of_means(all, &params, context.shape).await?;
                 (means, query.unit, [0.0, limit])
             }
             NeighbourRange::Within(radius) => {
@@ -187,6 +176,35 @@ impl Analysis for Outliers {
         verdict.facts.push(Fact::length("limit", "Limit, recomputed", limit, &input.shape));
         Ok(verdict)
     }
+}
+
+pub fn automatic_radius(typical_reach: f64) -> f64 {
+    tidy(2.0 * typical_reach)
+}
+
+/// Each point's mean distance to the others among its `k` nearest points, in the query's unit.
+pub async fn mean_distances(gpu: &Gpu, query: &NeighbourQuery<'_>, k: u32) -> Result<Buffer<f32>> {
+    let means = query.query_points.positions().results(gpu, MISSING)?;
+    let average = |batch: &QueryBatch| {
+        gpu.kernel(&MEAN_DISTANCES).with(&batch.bindings).bind("distances", &means).run(batch.count)
+    };
+    query.nearest(k, average).await?;
+    Ok(means)
+}
+
+/// The mean distance above which a point is removed, and the facts that report it.
+pub async fn limit_of_means(means: Distribution, params: &Params, shape: &TrueShape) -> Result<(f64, Vec<Fact>)> {
+    // A cluster of duplicates, such as null returns, says nothing about the spacing of the other points.
+    let all = means.positive().await?;
+    let [percentile_90] = all.percentiles([90]).await?;
+    let Distribution { mean, deviation, .. } =
+        if percentile_90 > 0.0 { all.up_to(GROSS_OUTLIER_FACTOR * percentile_90).await? } else { all };
+    let limit = mean + (params.deviations * deviation).max(MIN_RELATIVE_MARGIN * mean);
+    let facts = vec![
+        Fact::length("mean", "Usual mean distance", mean, shape),
+        Fact::length("limit", "Removed above", limit, shape),
+    ];
+    Ok((limit, facts))
 }
 
 /// The points that were kept, and every point's mean distance.

@@ -18,6 +18,9 @@ use octant_data::power_of_two_near;
 use octant_gpu::shaders::analysis::cloud::{neighbours::LIST_NEIGHBOURS, within::COUNT_WITHIN};
 use octant_gpu::{Bind, Buffer, Gpu, Job, MISSING, NONE};
 
+/// A point and its eight neighbours.
+pub const TYPICAL_NEIGHBOURS: u32 = 9;
+
 /// A neighbour search and its query points.
 pub struct NeighbourQuery<'a> {
     gpu: &'a Gpu,
@@ -185,7 +188,6 @@ async fn list_neighbours(
 /// duplicates.
 pub async fn typical_reach(context: &Context<'_>, geometry: &Geometry) -> Result<f64> {
     struct TypicalReach(f64);
-    const SAMPLES: usize = 512;
 
     if let Some(known) = geometry.cache.intermediates.get::<TypicalReach>() {
         return Ok(known.0);
@@ -196,12 +198,8 @@ pub async fn typical_reach(context: &Context<'_>, geometry: &Geometry) -> Result
     if !std::ptr::eq(main, geometry) {
         return Box::pin(typical_reach(context, main)).await;
     }
-    let count = present(geometry);
-    let mut places: Vec<u32> = (0..count as u32).step_by(count.div_ceil(SAMPLES)).collect();
-    if geometry.bulk.is_some() {
-        // The bulk comes first in the search's order, and may be a tiny part of a scan that is mostly null returns.
-        places.extend(0..count.min(64) as u32);
-    }
+    let places = sampled_places(present(geometry) as u64, geometry.bulk.is_some());
+    let places: Vec<u32> = places.into_iter().map(|place| place as u32).collect();
     let order = [geometry.search(gpu)?.points.order.clone()];
     let rows = take_rows(gpu, &order, 1, &gpu.upload(&places)?, 0..places.len())?;
     let parts = vec![Part::of(geometry.vertices_at(gpu, &rows, 0..places.len())?)];
@@ -210,13 +208,30 @@ pub async fn typical_reach(context: &Context<'_>, geometry: &Geometry) -> Result
         bulk: geometry.bulk,
         ..Geometry::new(Shape::cloud(), geometry.placement, parts)
     };
-    let (search, queries) = geometry.search_for(gpu, &sample)?;
+    Ok(geometry.cache.intermediates.keep(TypicalReach(median_reach(context, geometry, &sample).await?)).0)
+}
+
+/// The points that `typical_reach` samples, by their places in the order of a search among `count` points.
+pub fn sampled_places(count: u64, has_strays: bool) -> Vec<u64> {
+    const SAMPLES: u64 = 512;
+    let mut places: Vec<u64> = (0..count).step_by(count.div_ceil(SAMPLES) as usize).collect();
+    if has_strays {
+        // The bulk comes first in the search's order, and may be a tiny part of a scan that is mostly null returns.
+        places.extend(0..count.min(64));
+    }
+    places
+}
+
+/// The median distance from the points of `sample` to the last of their `TYPICAL_NEIGHBOURS` nearest points.
+pub async fn median_reach(context: &Context<'_>, geometry: &Geometry, sample: &Geometry) -> Result<f64> {
+    let gpu = context.gpu;
+    let (search, queries) = geometry.search_for(gpu, sample)?;
     let unit = search.unit;
     let scope = SearchScope { among: Rc::new(geometry.clone()), search, queries };
-    let lists = list_neighbours(gpu, context.job, &[scope], &sample.positions(), 9).await?;
+    let lists = list_neighbours(gpu, context.job, &[scope], &sample.positions(), TYPICAL_NEIGHBOURS).await?;
     let mut reaches = gpu.read(&lists.reaches).await?;
     reaches.retain(|reach| *reach > 0.0);
     reaches.sort_by(f32::total_cmp);
     let median = reaches.get(reaches.len() / 2).map_or(0.01, |reach| f64::from(*reach));
-    Ok(geometry.cache.intermediates.keep(TypicalReach(median * unit)).0)
+    Ok(median * unit)
 }

@@ -25,7 +25,7 @@ const MESH_RANGE: f64 = 1e10;
 const NO_DATA_HEIGHTS: [f64; 5] = [-9999.0, -32_767.0, -32_768.0, -99_999.0, -999_999.0];
 
 /// The strays whose position is plainly a no-data code: a huge coordinate, a height such as -9999, or 0, 0, 0.
-pub struct NoDataRows(Vec<u32>);
+pub struct NoDataRows(pub Vec<u32>);
 
 impl NoDataRows {
     pub async fn of(gpu: &Gpu, points: &Geometry) -> Result<Self> {
@@ -50,7 +50,7 @@ impl NoDataRows {
     }
 
     /// The distribution of the other rows' values, which are in units of `unit`.
-    pub async fn distribution<'a>(&self, gpu: &'a Gpu, values: &Buffer<f32>, unit: f64) -> Result<Distribution<'a>> {
+    pub async fn distribution(&self, gpu: &Gpu, values: &Buffer<f32>, unit: f64) -> Result<Distribution> {
         if self.0.is_empty() {
             return Distribution::of(gpu, values, unit).await;
         }
@@ -60,7 +60,7 @@ impl NoDataRows {
     }
 
     /// Fits the colour range of a scalar, stored in units of `unit`, to the `distribution` of the other rows.
-    pub async fn fit_legend(&self, attribute: &Attribute, others: &Distribution<'_>, unit: f64) -> Result<()> {
+    pub async fn fit_legend(&self, attribute: &Attribute, others: &Distribution, unit: f64) -> Result<()> {
         if !self.0.is_empty() && others.count() > 0 {
             let range = others.percentiles([1, 99]).await?.map(|value| (value / unit) as f32);
             attribute.legend_values[0].get_or_init(|| range.to_vec());
@@ -69,7 +69,11 @@ impl NoDataRows {
     }
 
     pub fn warning(&self) -> Option<String> {
-        match self.count() {
+        Self::warning_for(self.count())
+    }
+
+    pub fn warning_for(count: u64) -> Option<String> {
+        match count {
             0 => None,
             1 => Some("1 point has a no-data code for a position; the summary leaves it out".into()),
             count => Some(format!(

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::feed::ITEMS_PER_PORTION;
 use crate::spatial::coordinate_unit;
 use octant_data::{Bounds, FarPatch, far_patches};
 
@@ -99,6 +100,14 @@ pub struct PointSurvey {
 impl PointSurvey {
     /// Surveys `positions`, which are some of a source's `total` points.
     pub fn of(positions: &[DVec3], total: usize) -> Self {
+        // A cloud gets the same frame whether it is held in memory or read in pieces.
+        let mut pieces = positions.chunks(ITEMS_PER_PORTION);
+        let mut survey = Self::of_piece(pieces.next().unwrap_or_default(), total);
+        pieces.for_each(|piece| survey.merge(&Self::of_piece(piece, total)));
+        survey
+    }
+
+    fn of_piece(positions: &[DVec3], total: usize) -> Self {
         let mut sampled = HashSet::new();
         let mut sample = Vec::new();
         // Each run of rows contributes at most one point to the sample.

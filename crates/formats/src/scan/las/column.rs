@@ -28,6 +28,11 @@ impl<'a> LasColumn<'a> {
         Self { no_data_values, ..self }
     }
 
+    /// Whether the values are converted, so that only some values may fit the field.
+    pub fn converts_values(&self) -> bool {
+        !self.scalings.is_empty()
+    }
+
     /// Whether reading the field would give every value back.
     pub fn is_lossless(&self) -> bool {
         let values = &self.array.values;
@@ -38,7 +43,7 @@ impl<'a> LasColumn<'a> {
             let rounding = 4.0 * f64::EPSILON * value.abs().max(scaling.offset.abs());
             back == value || (back - value).abs() <= rounding || back.is_nan() && value.is_nan()
         };
-        self.scalings.is_empty() || (0..values.len()).all(survives)
+        !self.converts_values() || (0..values.len()).all(survives)
     }
 
     /// Writes one point's value into `record`. The field's bytes in `record` must be zero beforehand.

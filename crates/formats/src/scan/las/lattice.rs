@@ -54,14 +54,16 @@ pub fn steps(lattice: &Lattice, point: DVec3) -> DVec3 {
     (point - lattice.offset) / lattice.scale
 }
 
+/// Whether every point lies on the lattice, within the reach of 32 bits.
+pub fn holds(lattice: &Lattice, positions: &[DVec3]) -> bool {
+    positions.iter().filter(|point| point.is_finite()).map(|&point| steps(lattice, point)).all(|steps| {
+        let whole = steps.round();
+        whole.as_ivec3().as_dvec3() == whole && (steps - whole).abs().max_element() < 0.01
+    })
+}
+
 pub fn choose_lattice(points: &Points, bounds: Bounds, warnings: &mut Vec<String>) -> Result<Lattice> {
-    let holds = |lattice: &Lattice| {
-        points.position.iter().filter(|point| point.is_finite()).map(|&point| steps(lattice, point)).all(|steps| {
-            let whole = steps.round();
-            whole.as_ivec3().as_dvec3() == whole && (steps - whole).abs().max_element() < 0.01
-        })
-    };
-    if let Some(lattice) = points.lattice.filter(holds) {
+    if let Some(lattice) = points.lattice.filter(|lattice| holds(lattice, &points.position)) {
         return Ok(lattice);
     }
     let angular_step =

@@ -36,6 +36,8 @@ mod write_copc_tests;
 mod write_file;
 mod write_header;
 mod write_octree;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod write_pieces;
 mod write_plan;
 
 use self::header::LasHeader;

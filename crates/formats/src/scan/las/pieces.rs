@@ -119,6 +119,11 @@ impl Pieces {
         self.step
     }
 
+    /// Whether all the records have the same fields, scale and offset.
+    pub fn has_uniform_records(&self) -> bool {
+        !self.set.layout.numbers_tiles()
+    }
+
     /// What was guessed or left out.
     pub fn warnings(&self) -> &[String] {
         &self.set.warnings

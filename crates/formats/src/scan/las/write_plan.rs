@@ -27,19 +27,31 @@ pub struct LasWritePlan<'a> {
     pub standard: Vec<LasColumn<'a>>,
     pub extras: Vec<LasColumn<'a>>,
     pub descriptors: Vec<Descriptor>,
+    /// The names of the source's extra fields that are not kept as they were.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "the page writes no pieces"))]
+    pub renewed: Vec<String>,
 }
 
 impl<'a> LasWritePlan<'a> {
     pub fn new(points: &'a Points, is_for_copc: bool, warnings: &mut Vec<String>) -> Self {
+        Self::renewing(points, is_for_copc, &[], warnings)
+    }
+
+    /// Like `new`, but the attributes named in `renewed` get new fields even if their source's fields would hold them.
+    pub fn renewing(points: &'a Points, is_for_copc: bool, renewed: &[String], warnings: &mut Vec<String>) -> Self {
         let source = points.las.as_ref().and_then(|las| LasRecordLayout::of(las, &mut Vec::new()).ok());
         let kept_format = source.as_ref().map(|layout| layout.format);
         let kept_format = kept_format.filter(|format| !is_for_copc || COPC_FORMATS.contains(format));
         // In another point format, an extra field may have the name of a standard one.
         let new_fields = if kept_format.is_none() { standard_fields(*COPC_FORMATS.end()) } else { Vec::new() };
-        let is_free = |extra: &&ExtraField| new_fields.iter().all(|field| field.name != extra.field.name);
+        let is_free = |extra: &&ExtraField| {
+            !renewed.contains(&extra.field.name) && new_fields.iter().all(|field| field.name != extra.field.name)
+        };
         let source_extras = source.iter().flat_map(|layout| &layout.extras).filter(is_free);
         let inherited: Vec<_> =
             source_extras.filter_map(|extra| Some((extra, inherited_column(extra, points)?))).collect();
+        let names = source.iter().flat_map(|layout| &layout.extras).map(|extra| extra.field.name.clone());
+        let renewed = names.filter(|name| inherited.iter().all(|(extra, _)| extra.field.name != *name)).collect();
         let is_stored_copy = |array: &Array| {
             let mut copies = source.iter().flat_map(LasRecordLayout::stored_copies);
             copies.any(|field| field.name == array.name)
@@ -65,6 +77,7 @@ impl<'a> LasWritePlan<'a> {
             standard,
             extras: Vec::new(),
             descriptors: Vec::new(),
+            renewed,
         };
         plan.complete_returns(&fields);
         let mut taken: HashSet<String> = fields.iter().map(|field| field.name.clone()).collect();

@@ -2,24 +2,24 @@
 //! the surface of a mesh. `mesh/deviation` measures to meshes.
 
 mod params;
+pub mod summary;
 mod verify;
 
-pub use params::Evidence;
+pub use params::{Evidence, Params};
 
 use std::rc::Rc;
 
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
-use self::params::{ESTIMATED_NORMAL, Params};
+use self::params::ESTIMATED_NORMAL;
+use self::summary::{DistanceSummary, automatic_tolerance};
 use super::input::{POINTS, POINTS_INFO, POINTS_PRESENTER, points, present};
 use super::lists::NeighbourLists;
 use super::patches::Patches;
 use super::query::{NeighbourQuery, NeighbourRange};
 use super::{normals, strays};
 use crate::analysis::audit::named;
-use crate::analysis::automatic::tidy;
-use crate::analysis::distribution::Distribution;
 use crate::analysis::mesh::closure::Closure;
 use crate::analysis::mesh::patches::{MeshPatches, context_with};
 use crate::analysis::mesh::{deviation, mesh};
@@ -30,9 +30,11 @@ use crate::resident::{Attribute, Deferred, Geometry, Resident, RowOwner, SavedAr
 use crate::spatial::{Part, take_rows};
 use octant_data::error::{At, Error, Result};
 use octant_data::settings::object;
-use octant_data::{Array, Bounds, Dataset, Kind, Values, grouped, short};
+use octant_data::{Array, Dataset, Kind, Values};
 use octant_gpu::shaders::analysis::cloud::side::APPLY_SIGNS;
 use octant_gpu::{Bind, Buffer, Gpu, Job, MISSING, shader_struct};
+
+pub const ESTIMATED_SIGNS: &str = "the other cloud has no normals, so the signs come from estimated ones";
 
 const TO: Input = Input {
     name: "to",
@@ -80,33 +82,23 @@ impl Analysis for Distance {
         };
         let no_data = strays::NoDataRows::of(gpu, geometry).await?;
         let spread = no_data.distribution(gpu, &distances, unit).await?;
-        warnings.extend(no_data.warning());
-        let unsigned_count = present(geometry) as u64 - no_data.count() - spread.count();
-        warnings.extend((unsigned_count > 0).then(|| {
-            format!("{} points have no distance, since their nearest has no normal", grouped(unsigned_count))
-        }));
-        warnings.extend(plausibility_warning(context, &spread));
         let size = match context.input("to") {
             Some(Resident::Geometry(to)) if !is_mesh => patches.main(to).bulk_bounds().size().max_element(),
             _ => target.as_ref().map_or(0.0, |target| target.size),
         };
         let is_by_patch = target.as_ref().is_some_and(|target| target.is_by_patch);
         let closures = target.map_or(Vec::new(), |target| target.closures);
-        let automatic = tidy(if size > 0.0 { size / 1000.0 } else { 1.0 });
-        let tolerance = params.tolerance.unwrap_or(automatic);
-        let fraction = spread.fraction_within(tolerance).await?;
-        let percent = format!("{}%", short(100.0 * fraction, 5));
-        let note = Some(format!("{percent} within {}", context.shape.length_text(tolerance, 4)));
-        let mut facts = vec![
-            Fact::length("tolerance", "Tolerance", tolerance, context.shape),
-            Fact::new("within", "Within it", fraction.into(), percent),
-        ];
-        facts.extend(spread.facts("Distance", context.shape.symbol(1)).await?);
-        facts.push(Fact::length("rms", "Root mean square", spread.mean.hypot(spread.deviation), context.shape));
-        facts.extend(
-            closures.first().map(|closure| Fact::new("mesh", "Negative is", json!(closure), closure.meaning())),
-        );
-        facts.push(Fact::count("points", "Points", spread.count()));
+        let automatic = automatic_tolerance(size);
+        let summary = DistanceSummary {
+            distances: &spread,
+            point_count: present(geometry) as u64,
+            no_data_count: no_data.count(),
+            tolerance: params.tolerance.unwrap_or(automatic),
+            closure: closures
+                .first()
+                .map(|closure| Fact::new("mesh", "Negative is", json!(closure), closure.meaning())),
+        };
+        let (facts, note) = summary.report(context, &mut warnings).await?;
         let distance =
             Attribute::spread(gpu, "distance", &geometry.parts, &distances, unit)?.in_unit(context.shape.symbol(1));
         no_data.fit_legend(&distance, &spread, unit).await?;
@@ -127,7 +119,7 @@ impl Analysis for Distance {
             warnings,
             automatic,
             claims,
-            view: ViewAdditions { note, ..ViewAdditions::default() },
+            view: ViewAdditions { note: Some(note), ..ViewAdditions::default() },
             ..Outcome::of(result)
         };
         Ok((outcome, evidence))
@@ -166,29 +158,6 @@ impl EstimatedSigns {
 async fn normal_buffers(gpu: &Gpu, job: &Job, oriented: &Geometry) -> Result<Vec<Buffer<f32>>> {
     let normal = oriented.attribute("normal").ok_or_else(|| Error::other("there are no normals"))?;
     Ok(normal.columns(gpu, job, &oriented.parts).await?.iter().map(|column| column.values.clone()).collect())
-}
-
-/// The bounds of an input, without its strays.
-fn bulk_of(context: &Context<'_>, name: &str) -> Option<Bounds> {
-    match context.input(name)? {
-        Resident::Geometry(geometry) => geometry.bulk.or(geometry.bounds),
-        field => field.bounds(),
-    }
-}
-
-/// Returns a warning if the result is correct but probably not what the user meant.
-fn plausibility_warning(context: &Context<'_>, distances: &Distribution) -> Option<String> {
-    let [one, other] = [bulk_of(context, "points")?, bulk_of(context, "to")?];
-    let [one, other, both] = [one, other, one.union(other)].map(|bounds| bounds.size().length());
-    if (distances.mean, distances.deviation) == (0.0, 0.0) {
-        Some(
-            "every point is also in the other; to see what thinning lost, compare the whole cloud to the thinned one"
-                .into(),
-        )
-    } else {
-        (one > 0.0 && both > 10.0 * (one + other))
-            .then(|| "the two lie far apart; are they in the same coordinates?".into())
-    }
 }
 
 struct Distances {
@@ -276,7 +245,7 @@ async fn with_normals(context: &Context<'_>, to: &Rc<Geometry>, warnings: &mut V
     if to.attribute("normal").is_some_and(Attribute::is_vector) {
         return Ok(to.clone());
     }
-    warnings.push("the other cloud has no normals, so the signs come from estimated ones".into());
+    warnings.push(ESTIMATED_SIGNS.into());
     let (estimated, _) = normals::estimate(context, to, normals::Params::default()).await.at("to")?;
     match estimated.result {
         Resident::Geometry(geometry) => Ok(geometry),

@@ -22,6 +22,12 @@ fn automatic_attribute(geometry: &Geometry) -> Option<&Attribute> {
     classes.chain(main).chain(geometry.attribute("z")).chain(all).find(|attribute| attribute.meaning != Meaning::Colour)
 }
 
+/// Lists the classes that occur in the input.
+pub fn classes_fact(classes: Vec<u8>) -> Fact {
+    let names: Vec<String> = classes.iter().map(|class| class_name(*class)).collect();
+    Fact::new("classes", "Of the classes", classes.into(), names.join(", "))
+}
+
 /// Keeps the points whose attribute has the wanted values.
 pub struct Filter;
 
@@ -67,8 +73,7 @@ impl Analysis for Filter {
         if attribute.meaning == Meaning::Class {
             let classes: Vec<u8> =
                 occurring_classes(gpu, &columns).await?.into_iter().map(|class| class as u8).collect();
-            let names: Vec<String> = classes.iter().map(|class| class_name(*class)).collect();
-            outcome.facts.push(Fact::new("classes", "Of the classes", classes.into(), names.join(", ")));
+            outcome.facts.push(classes_fact(classes));
         }
         Ok((outcome, Evidence { typed_limits: limits, rounding }))
     }

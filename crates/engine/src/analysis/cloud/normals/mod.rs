@@ -8,14 +8,14 @@ mod folds;
 mod params;
 mod verify;
 
-pub use params::Params;
+pub use params::{Orient, Params};
 
 use std::rc::Rc;
 
 use glam::{DVec3, Vec3, Vec4};
 use serde_json::json;
 
-use self::params::{Evidence, Orient};
+use self::params::Evidence;
 use super::input::{POINTS_INFO, POINTS_PRESENTER, limit_k, points, present};
 use super::query::{NeighbourQuery, NeighbourRange, typical_reach};
 use crate::analysis::distribution::Distribution;
@@ -80,9 +80,8 @@ impl Analysis for Normals {
 }
 
 /// In an aerial survey every surface faces up, and trees would mislead a propagation over the surface.
-fn automatic_orient(geometry: &Geometry, main_patch: &Geometry) -> Orient {
+pub fn automatic_orient(is_classified: bool, main_patch: &Geometry) -> Orient {
     let size = main_patch.bulk_bounds().size();
-    let is_classified = geometry.attributes.iter().any(|attribute| attribute.meaning == Meaning::Class);
     if is_classified && size.z < 0.4 * size.x.max(size.y) { Orient::Up } else { Orient::Surface }
 }
 
@@ -95,12 +94,11 @@ pub(super) async fn estimate(
     let cloud = geometry.positions();
     let count = present(geometry);
     let mut warnings = Vec::new();
-    if count < 3 {
-        refuse!("points: a normal needs at least 3 points, and there are {count}");
-    }
+    require_enough_points(count as u64)?;
     let k = limit_k(params.k, geometry, &mut warnings);
     let query = NeighbourQuery::new(context, geometry, None, NeighbourRange::Nearest(k)).await?;
-    let automatic_orientation = automatic_orient(geometry, query.patches.main(geometry));
+    let is_classified = geometry.attributes.iter().any(|attribute| attribute.meaning == Meaning::Class);
+    let automatic_orientation = automatic_orient(is_classified, query.patches.main(geometry));
     let orient = params.orient.unwrap_or(automatic_orientation);
     let facing = Facing { orient, up: geometry.presentation.up(), viewpoint: params.viewpoint };
     let curvatures = cloud.results(gpu, MISSING)?;
@@ -118,21 +116,34 @@ pub(super) async fn estimate(
         }
     }
     let spread = Distribution::of(gpu, &curvatures, 1.0).await?;
-    warnings.extend((spread.count() < count as u64).then(|| {
-        let lines = grouped(count as u64 - spread.count());
-        format!(
-            "the neighbours of {lines} points lie on a line, so their normals are arbitrary; raise k, or thin first"
-        )
-    }));
+    let facts = summarise(count as u64, &spread, &mut warnings).await?;
     let own = vec![
         Attribute::stored("normal", Meaning::Vector, columns),
         Attribute::spread(gpu, "curvature", &geometry.parts, &curvatures, 1.0)?,
     ];
-    let mut facts = vec![Fact::count("points", "Points", count as u64)];
-    facts.extend(spread.facts("Curvature", None).await?);
     let automatic = object(json!({ "orient": automatic_orientation }));
     let evidence = Evidence { up: facing.up, frames: query.patches.frames() };
     Ok((Outcome { facts, warnings, automatic, ..Outcome::of(geometry.with(own, Vec::new())) }, evidence))
+}
+
+pub fn require_enough_points(count: u64) -> Result<()> {
+    if count < 3 {
+        refuse!("points: a normal needs at least 3 points, and there are {count}");
+    }
+    Ok(())
+}
+
+/// The facts of a run on `count` points.
+pub async fn summarise(count: u64, curvatures: &Distribution, warnings: &mut Vec<String>) -> Result<Vec<Fact>> {
+    warnings.extend((curvatures.count() < count).then(|| {
+        let lines = grouped(count - curvatures.count());
+        format!(
+            "the neighbours of {lines} points lie on a line, so their normals are arbitrary; raise k, or thin first"
+        )
+    }));
+    let mut facts = vec![Fact::count("points", "Points", count)];
+    facts.extend(curvatures.facts("Curvature", None).await?);
+    Ok(facts)
 }
 
 /// Fits and orients the normals of a search's points, and returns the buffers that hold them in the search's order.

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use glam::DVec3;
 use serde_json::json;
 
-use self::params::{Method, Params};
+pub use self::params::{Method, Params};
 use super::choose;
 use super::input::{POINTS_INFO, POINTS_PRESENTER, points, present};
 use super::patches::{PatchFrames, Patches};
@@ -45,28 +45,19 @@ impl Analysis for Thin {
         let gpu = context.gpu;
         let geometry = points(context, "points")?;
         let patches = Patches::of(context, geometry).await?;
-        let kept_at = async |size: f64| {
-            kept_rows_by_patch(context, geometry, &patches.holding(1, size), params.method, size).await
+        let cloud = CloudSize {
+            count: present(geometry) as u64,
+            extent: geometry.positions().bounds.size().max_element(),
+            main_extent: patches.main(geometry).bulk_bounds().size().max_element(),
+            typical_reach: typical_reach(context, geometry).await?,
         };
-        let typical_spacing = tidy(1.25 * typical_reach(context, geometry).await?);
-        let (automatic, kept) = match (params.spacing, params.most.map(f64::from)) {
-            (None, Some(max_points)) => {
-                let extent = geometry.positions().bounds.size().max_element();
-                // A spacing of twice the extent leaves at most eight voxels, so it serves as the upper limit.
-                let limits = [
-                    (typical_spacing / 16.0)
-                        .max(voxels::finest_size(patches.main(geometry).bulk_bounds().size().max_element())),
-                    (2.0 * extent).max(typical_spacing),
-                ]
-                .map(tidy);
-                let guess = typical_spacing / 2.0 * (present(geometry) as f64 / max_points).sqrt();
-                spacing_for(max_points, guess, limits, kept_at).await?
-            }
-            (spacing, _) => (typical_spacing, kept_at(spacing.unwrap_or(typical_spacing)).await?),
+        let thin = async |size: f64| {
+            let kept = kept_at(context, geometry, params.method, size).await?;
+            Ok((kept.len() as u64, kept))
         };
+        let (automatic, kept) = thin_as_asked(&params, &cloud, thin).await?;
         let mut outcome = choose::keep_listed(gpu, geometry, kept).await?;
-        let is_overruled = params.most.is_some() && params.spacing.is_some();
-        outcome.warnings.extend(is_overruled.then(|| "`most` has no effect while `spacing` is set".to_owned()));
+        outcome.warnings.extend(params.warning());
         let frames = patches.holding(1, params.spacing.unwrap_or(automatic)).frames();
         outcome.automatic = object(json!({ "spacing": automatic }));
         Ok((outcome, frames))
@@ -77,7 +68,40 @@ impl Analysis for Thin {
     }
 }
 
-/// The rows that are kept, in ascending order.
+/// The figures of a cloud from which the automatic spacing is chosen.
+pub struct CloudSize {
+    pub count: u64,
+    /// The longest side of the box around all the points, and of the box around the bulk of the main patch.
+    pub extent: f64,
+    pub main_extent: f64,
+    pub typical_reach: f64,
+}
+
+/// Returns the automatic spacing, and the selection at the spacing that applies. `thin` gives the number of points that
+/// a spacing keeps, and their selection.
+pub async fn thin_as_asked<T>(
+    params: &Params,
+    cloud: &CloudSize,
+    thin: impl AsyncFn(f64) -> Result<(u64, T)>,
+) -> Result<(f64, T)> {
+    let typical_spacing = tidy(1.25 * cloud.typical_reach);
+    let (None, Some(max_points)) = (params.spacing, params.most.map(f64::from)) else {
+        return Ok((typical_spacing, thin(params.spacing.unwrap_or(typical_spacing)).await?.1));
+    };
+    let too_fine = (typical_spacing / 16.0).max(voxels::finest_size(cloud.main_extent));
+    // A spacing of twice the extent leaves at most eight voxels, so it serves as the upper limit.
+    let wide_enough = (2.0 * cloud.extent).max(typical_spacing);
+    let guess = typical_spacing / 2.0 * (cloud.count as f64 / max_points).sqrt();
+    spacing_for(max_points, guess, [too_fine, wide_enough].map(tidy), thin).await
+}
+
+/// The rows that are kept at a spacing, in ascending order.
+pub async fn kept_at(context: &Context<'_>, geometry: &Rc<Geometry>, method: Method, size: f64) -> Result<Buffer<u32>> {
+    let patches = Patches::of(context, geometry).await?.holding(1, size);
+    kept_rows_by_patch(context, geometry, &patches, method, size).await
+}
+
+/// Like `kept_at`, in the cloud's own f32 frame.
 async fn kept_rows(context: &Context<'_>, geometry: &Rc<Geometry>, method: Method, size: f64) -> Result<Buffer<u32>> {
     match method {
         Method::Voxel => voxels::kept_rows(context.gpu, geometry, size).await,
@@ -120,20 +144,20 @@ async fn kept_rows_by_patch(
 
 /// Searches for a two-digit spacing that keeps nearly `max_points` points, and returns it with the kept rows. The
 /// spacing `wide_enough` must be known to keep no more than that.
-async fn spacing_for(
+async fn spacing_for<T>(
     max_points: f64,
     mut guess: f64,
     [mut too_fine, mut wide_enough]: [f64; 2],
-    kept_at: impl AsyncFn(f64) -> Result<Buffer<u32>>,
-) -> Result<(f64, Buffer<u32>)> {
+    thin: impl AsyncFn(f64) -> Result<(u64, T)>,
+) -> Result<(f64, T)> {
     /// This many guesses assume that the points lie on a surface. Bisection follows.
     const GUESSES: usize = 3;
     let mut too_few = None;
     for tries in 0.. {
         let candidates = (tries < GUESSES).then_some(guess).into_iter().chain([too_fine.sqrt() * wide_enough.sqrt()]);
         let Some(size) = candidates.map(tidy).find(|size| too_fine < *size && *size < wide_enough) else { break };
-        let kept = kept_at(size).await?;
-        let fraction = kept.len() as f64 / max_points;
+        let (count, kept) = thin(size).await?;
+        let fraction = count as f64 / max_points;
         if fraction > 1.0 {
             too_fine = size;
         } else if fraction < 0.9 {
@@ -146,7 +170,7 @@ async fn spacing_for(
     }
     match too_few {
         Some(kept) => Ok((wide_enough, kept)),
-        None => Ok((wide_enough, kept_at(wide_enough).await?)),
+        None => Ok((wide_enough, thin(wide_enough).await?.1)),
     }
 }
 

@@ -15,3 +15,10 @@ settings! {
         most: Option<u32> = None, Spec::new("Max points", Type::Count).range(8.0, 1e9).slider(Slider::Logarithmic(1e3, 1e7));
     }
 }
+
+impl Params {
+    pub fn warning(&self) -> Option<String> {
+        (self.most.is_some() && self.spacing.is_some())
+            .then(|| "`most` has no effect while `spacing` is set".to_owned())
+    }
+}
