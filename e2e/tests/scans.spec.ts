@@ -81,7 +81,7 @@ test("COPC at a URL opens at a level of detail, refines in view, and is cropped 
   await drop(page, tile("grid.las", side));
   const file = (await saveData(page, "copc.laz")).bytes;
   const { url, sent } = await host(file, true);
-  const source = { id: "site", url, read: { max_points: 30_000 } };
+  const source = { id: "site", url, read: { max_points: 60_000 } };
   const look = (x: number, distance: number) => ({ target: [EAST + x, NORTH + 40, 0], distance, elevation: 90, azimuth: 0 });
 
   await load(page, { version: 1, sources: [source], camera: look(40, 1e5) });

@@ -56,6 +56,17 @@ impl Region {
         })
     }
 
+    /// An estimate of the fraction of a box that lies inside.
+    pub(super) fn share_of(&self, bounds: Bounds) -> f64 {
+        let share = |(normal, [low, high]): &(DVec3, [f64; 2])| {
+            let middle = normal.dot(bounds.centre());
+            let reach = normal.abs().dot(bounds.size()) / 2.0;
+            let overlap = high.min(middle + reach) - low.max(middle - reach);
+            if reach > 0.0 { overlap.max(0.0) / (2.0 * reach) } else { 1.0 }
+        };
+        self.0.iter().map(share).product()
+    }
+
     fn bits(&self) -> impl Iterator<Item = u64> {
         self.0.iter().flat_map(|(normal, limits)| normal.to_array().into_iter().chain(*limits)).map(f64::to_bits)
     }

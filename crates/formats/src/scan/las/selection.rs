@@ -23,6 +23,8 @@ use octant_data::{Bounds, grouped};
 const OVERVIEW_POINTS: u64 = 500_000;
 /// A level of detail with more points is not refined in the view, which sends all its points to the GPU each time.
 const MAX_REFINED_POINTS: usize = 2_000_000;
+/// The nodes that a region touches may hold this many times its budget, since their points outside it are dropped.
+const MAX_READ_PER_KEPT: u64 = 3;
 
 /// What Octant itself asks of a scan, besides the user's reading options. It is no part of a scene.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -148,7 +150,8 @@ impl Candidates {
     /// budget.
     fn add_levels(&mut self, set: &TileSet, region: &Region, budget: u64, max_level: Option<u32>) -> Result<()> {
         let mut nodes = set.roots();
-        let mut sum = 0;
+        let mut read = 0;
+        let mut inside = 0.0;
         'levels: while !nodes.is_empty() {
             let before = self.segments.len();
             let mut children = Vec::new();
@@ -162,8 +165,10 @@ impl Candidates {
                 if segment.stored == 0 {
                     continue;
                 }
-                sum += segment.stored as u64;
-                if before > 0 && sum > budget || max_level.is_some_and(|max| node.level() > max) {
+                read += segment.stored as u64;
+                inside += segment.stored as f64 * region.share_of(set.occupied_box(node)?);
+                let fits = inside <= budget as f64 && read <= budget.saturating_mul(MAX_READ_PER_KEPT);
+                if before > 0 && !fits || max_level.is_some_and(|max| node.level() > max) {
                     self.segments.truncate(before);
                     self.level = Some(node.level() - 1);
                     break 'levels;

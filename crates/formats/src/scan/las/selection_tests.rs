@@ -205,6 +205,11 @@ fn copc_opens_whole_within_the_budget_and_else_at_the_levels_that_fit() {
     let section = select(&file, Options::default(), request).unwrap();
     let in_strip = |points: Points| points.position.into_iter().filter(|&at| strip.contains(at)).collect::<Vec<_>>();
     assert_eq!(section.detail, None);
+    // The nodes that the strip touches exceed this budget, but its own points do not.
+    let budget = Some(section.pieces.count() as u64 / 2);
+    let request = ScanRequest { budget, region: strip.clone(), ..Default::default() };
+    let clipped = select(&file, Options::default(), request).unwrap();
+    assert_eq!(clipped.pieces.whole().unwrap().position, in_strip(section.pieces.whole().unwrap()));
     assert_eq!(in_strip(section.pieces.whole().unwrap()), in_strip(whole.pieces.whole().unwrap()));
 }
 
