@@ -59,7 +59,7 @@ test("a large scan is read by several workers, is drawn before it joins the scen
   await load(page, { ...(await scene(page)), layers: [layer] });
   let high = 0;
   for (let row = 0; row < POINTS; row++) high += Number(bytes.readInt32LE(227 + 20 * row + 8) > 60_000);
-  expect(await summary(page, "high")).toMatchObject({ points: high });
+  expect(await summary(page, "high")).toMatchObject({ kept: high });
 });
 
 test("a large scan that is cut short gets its error, and leaves the page empty", async ({ page }, testInfo) => {
