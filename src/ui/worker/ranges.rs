@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use futures::channel::oneshot;
+use futures::future::{Either, select};
 use gloo_events::EventListener;
 use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
@@ -26,11 +27,15 @@ pub async fn open(url: &str) -> Result<Option<File>> {
     let Some(Ok(request)) = is_candidate.then(|| prepare("GET", url, Some(0..MIN_REQUEST_BYTES), true)) else {
         return Ok(None);
     };
+    // Aborting inside the listener would call the listener again while it runs, which throws.
+    let (refusal_sender, refused) = oneshot::channel::<()>();
     let _on_headers = EventListener::new(&request, "readystatechange", {
         let request = request.clone();
+        let mut sender = Some(refusal_sender);
         move |_| {
-            if request.ready_state() == XmlHttpRequest::HEADERS_RECEIVED && request.status() != Ok(PARTIAL_CONTENT) {
-                request.abort().ok();
+            let has_headers = request.ready_state() == XmlHttpRequest::HEADERS_RECEIVED;
+            if let Some(sender) = sender.take_if(|_| has_headers && request.status() != Ok(PARTIAL_CONTENT)) {
+                sender.send(()).ok();
             }
         }
     });
@@ -39,7 +44,10 @@ pub async fn open(url: &str) -> Result<Option<File>> {
     let (end_sender, ended) = oneshot::channel::<()>();
     let _on_end = EventListener::once(&request, "loadend", move |_| end_sender.send(()).unwrap_or(()));
     request.send().map_err(js_error)?;
-    ended.await.ok();
+    if let Either::Left(_) = select(refused, ended).await {
+        request.abort().ok();
+        return Ok(None);
+    }
     if timed_out.try_recv() == Ok(Some(())) {
         return Err(download::stalled(url));
     }
