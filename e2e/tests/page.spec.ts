@@ -160,8 +160,8 @@ test("every pipeline is created", async ({ page }) => {
     { id: "cores", analysis: "isosurface", inputs: { field: "bend" } },
     { id: "across", analysis: "slice", inputs: { field: "spin" }, params: { across: 8 }, display: { colour_by: "vorticity" } },
     { id: "polygons", analysis: "depth", inputs: { points: "rows" }, params: { columns: ["x", "y"], all_contours: true, k: 3 } },
+    { id: "polyhedron", analysis: "depth", inputs: { points: "few" }, params: { k: 12, max_seconds: 600 } },
     { id: "far", analysis: "depth", inputs: { points: "strayed" }, params: { columns: ["x", "y"], contours: [1] } },
-    { id: "polyhedron", analysis: "depth", inputs: { points: "few" }, params: { k: 12 } },
     ...[
       { obstacles: "walls", cell: 0.1 },
       { obstacles: "image" },

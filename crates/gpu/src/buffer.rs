@@ -63,6 +63,19 @@ impl Gpu {
         Ok(Buffer { memory: Rc::new(self.allocate(bytes, STORAGE)), len, element: PhantomData })
     }
 
+    /// Like `buffer`, for memory that is given back soon. It takes a spare buffer of any size that is large enough, so
+    /// that work with scratch of many sizes does not allocate for each.
+    pub fn scratch<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+        let fitting =
+            |spare: &wgpu::Buffer| Some(spare.size()).filter(|size| *size >= bytes && spare.usage() == STORAGE);
+        let smallest = self.pool.borrow().spare.iter().filter_map(fitting).min();
+        match smallest.filter(|_| bytes <= self.limits.binding_bytes) {
+            Some(size) => Ok(Buffer { memory: Rc::new(self.allocate(size, STORAGE)), len, element: PhantomData }),
+            None => self.buffer(len),
+        }
+    }
+
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         let buffer = self.buffer(values.len())?;
         self.write(&buffer, 0, bytemuck::cast_slice(values));
@@ -100,6 +113,7 @@ impl Gpu {
         let raw = match pool.spare.iter().rposition(|spare| spare.size() == size && spare.usage() == usage) {
             Some(index) => pool.spare.remove(index),
             None => {
+                log::trace!("allocating {size} bytes");
                 self.raw.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
             }
         };

@@ -454,7 +454,7 @@ fn colours_keep_their_range_during_a_drag() {
             evaluation.drawables_like(earlier, scene, &gpu, &job).await.unwrap()
         };
         let range = |drawables: &[Drawable]| {
-            drawables.iter().find(|drawable| drawable.item.id == "arrows").unwrap().automatic()["range"].clone()
+            drawables.iter().find(|drawable| drawable.item.id == "lines").unwrap().automatic()["range"].clone()
         };
         let mut scene = chain();
         let before = drawn(&scene, &[]).await;

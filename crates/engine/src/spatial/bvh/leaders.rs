@@ -58,7 +58,7 @@ impl Bvh {
             inner_winding: if query.faces_inwards { -1 } else { 1 },
         };
         let leaders = gpu.buffer::<u32>(count.div_ceil(GROUP_SIZE))?;
-        let segments = gpu.buffer::<IVec2>(2 * count)?;
+        let segments = gpu.scratch::<IVec2>(2 * count)?;
         let shared = Bindings::default()
             .uniform("transfer", &query.transfer)
             .uniform("following", &following)

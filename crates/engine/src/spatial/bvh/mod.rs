@@ -112,7 +112,7 @@ impl Bvh {
         let rows = self.trees.iter().map(|tree| tree.depth + 1).fold(5, usize::max);
         let mut batches = Batches::new(gpu, job, activity, count, 2, 4 * rows);
         while let Some(range) = batches.advance()? {
-            let walks = gpu.buffer::<u32>(rows * range.len())?;
+            let walks = gpu.scratch::<u32>(rows * range.len())?;
             for (Tree { nodes, corners, .. }, tree) in self.trees.iter().zip(0..) {
                 let turn = |is_resumed: bool| TraversalBatch {
                     first: range.start as u32,

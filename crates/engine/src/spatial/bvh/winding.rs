@@ -54,7 +54,7 @@ impl Bvh {
         };
         let fan = RayFan { aim, first_ray: rays.start };
         let passages = gpu.buffer(points.len() * rays.len())?;
-        let recent = gpu.buffer::<Vec4>(passages.len())?;
+        let recent = gpu.scratch::<Vec4>(passages.len())?;
         let call = || {
             let call = gpu.kernel(&COUNT_WINDINGS).uniform("transfer", &transfer).uniform("fan", &fan);
             call.bind("vertices", points).bind("passages", &passages).bind("recent_crossings", &recent)
