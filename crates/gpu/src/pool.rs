@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-/// Spare buffers may take this many bytes, or a quarter more than the peak use if that is larger, so that repeated work
-/// allocates nothing.
+/// Spare buffers may take this many bytes, or half as much again as the peak use if that is larger, so that repeated
+/// work allocates nothing. Not all of its buffers are in use at once, so together they exceed the peak.
 pub const SPARE_BYTES: u64 = 1 << 30;
 /// The limit on a modest GPU, whatever the peak use. iOS ends a tab at about 1.5 GB, GPU buffers included.
 pub const MODEST_SPARE_BYTES: u64 = 128 << 20;
@@ -33,7 +33,7 @@ pub struct Pool {
 
 impl Pool {
     fn max_spare_bytes(&self) -> u64 {
-        if self.is_modest.get() { MODEST_SPARE_BYTES } else { (self.peak_bytes / 4 * 5).max(SPARE_BYTES) }
+        if self.is_modest.get() { MODEST_SPARE_BYTES } else { (self.peak_bytes / 2 * 3).max(SPARE_BYTES) }
     }
 
     pub(super) fn destroy_retired(&mut self) {
