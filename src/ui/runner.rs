@@ -214,22 +214,22 @@ impl Runner {
         Ok(())
     }
 
-    /// While a newly opened scene has a slow layer, shows the sources and layers before it. This never resolves.
+    /// If a newly opened scene has a slow layer, shows the sources and layers before it. This happens only once, since
+    /// drawing would distort the times that layers measure. The future never resolves.
     async fn show_what_is_ready(&self, engine: &Session, scene: &Scene, job: &Job) -> Evaluation {
         let is_new = scene.sources.iter().all(|source| self.evaluation().node(&source.id).is_none());
-        let mut shown = 0;
-        while is_new && !job.is_cancelled() {
+        let mut ready = Evaluation::default();
+        while is_new && ready.nodes.is_empty() {
             engine.gpu.compiled().await;
             TimeoutFuture::new(engine.gpu.sized(SLOW_LAYER_MS)).await;
-            let mut ready = engine.so_far();
-            if ready.nodes.len() > shown {
-                shown = ready.nodes.len();
-                let job = job.silent();
-                engine.align(scene, &mut ready, &job).await;
-                // Errors are reported when the whole scene is published.
-                if let Ok(drawables) = ready.drawables(scene, &engine.gpu, &job).await {
-                    self.stage.show(drawables);
-                }
+            ready = engine.so_far();
+        }
+        if is_new && !job.is_cancelled() {
+            let job = job.silent();
+            engine.align(scene, &mut ready, &job).await;
+            // Errors are reported when the whole scene is published.
+            if let Ok(drawables) = ready.drawables(scene, &engine.gpu, &job).await {
+                self.stage.show(drawables);
             }
         }
         pending().await
