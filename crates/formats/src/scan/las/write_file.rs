@@ -18,7 +18,7 @@ use octant_data::error::Result;
 use octant_data::{Lattice, Points};
 
 /// How many bytes of records are gathered at most, so that their chunks can be compressed side by side.
-const MAX_PENDING_BYTES: u64 = if cfg!(target_arch = "wasm32") { 0 } else { 128 << 20 };
+const MAX_PENDING_BYTES: u64 = if cfg!(target_arch = "wasm32") { 1 << 20 } else { 128 << 20 };
 
 #[derive(Clone, Copy)]
 pub enum Storage {
